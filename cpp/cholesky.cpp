@@ -1,0 +1,202 @@
+#include "cholesky.hpp"
+
+#include <cmath>
+#include <string>
+
+#include "parallel.hpp"
+
+namespace pata {
+namespace {
+
+using StripColumn = Eigen::Matrix<double, kStrip, 1>;
+
+void require_positive(double pivot, Index row) {
+  if (!(pivot > 0.0) || std::isinf(pivot)) {
+    throw NumericalError("the covariance matrix is not positive definite at row " +
+                         std::to_string(row) +
+                         "; points that (nearly) coincide need a larger noise_variance");
+  }
+}
+
+Vector padded_copy(const VectorView& values) {
+  Vector copy = Vector::Zero(padded(values.size()));
+  copy.head(values.size()) = values;
+  return copy;
+}
+
+}  // namespace
+
+Cholesky::Cholesky(const MatrixView& matrix) {
+  append(matrix.rows(), [&](Index first, Panel& panel) {
+    for (Index i = 0; i < first + kWidth; ++i) {
+      panel[i] = i < matrix.rows() ? load_row(matrix.row(i).transpose(), first) : Row{};
+    }
+  });
+}
+
+void Cholesky::append(Index size, const Columns& columns) {
+  blocks_.resize(size_ / kWidth);  // A partly filled block is made again.
+  Panel panel(padded(size));
+  for (Index first = size_ / kWidth * kWidth; first < size; first += kWidth) {
+    checkpoint();
+    columns(first, panel);
+    for (Index row = size; row < first + kWidth; ++row) {
+      panel[row].set(row - first, 1.0);
+    }
+    append_block(first, panel);
+  }
+  size_ = size;
+}
+
+// [A B; B^T C] has the new rows [(L^-1 B)^T, chol(C - |L^-1 B|^2)].
+void Cholesky::append_block(Index first, Panel& panel) {
+  const Index depth = first + kWidth;
+  auto block = std::make_shared<Block>();
+  block->strips.resize(kWidth * depth);
+  solve_rows(panel, 0, first);
+  pack_strips(panel, first, block->strips.data(), kStrip * depth);
+  for (Index row = first; row < depth; row += kStrip) {
+    Tile tile = load_tile(panel, row);
+    subtract_product(tile, block->strips.data() + offset(row, 0), panel.data(), 0, first);
+    store_tile(tile, panel, row);
+  }
+  for (Index j = 0; j < kWidth; ++j) {
+    Row& pivot_row = panel[first + j];
+    require_positive(pivot_row.at(j), first + j);
+    block->inverse_diagonal[j] = 1.0 / std::sqrt(pivot_row.at(j));
+    pivot_row.scale(block->inverse_diagonal[j]);
+    for (Index i = 0; i < kWidth; ++i) {
+      block->strips[offset(first + i, first + j)] = i < j ? 0.0 : pivot_row.at(i);
+      if (i > j) {
+        panel[first + i].add_scaled(-pivot_row.at(i), pivot_row);
+      }
+    }
+  }
+  blocks_.push_back(std::move(block));
+}
+
+// One rotation per column, hyperbolic for a removal, applied a row at a time.
+void Cholesky::rank_one(Vector v, Change change) {
+  const auto sign = static_cast<double>(change);
+  Vector cosine(size_);
+  Vector sine(size_);
+  auto blocks = blocks_;  // A failed removal leaves the factor as it was.
+  for (Index first = 0; first < size_; first += kWidth) {
+    auto block = std::make_shared<Block>(*blocks[first / kWidth]);
+    for (Index row = first; row < std::min(size_, first + kWidth); ++row) {
+      for (Index k = 0; k < row; ++k) {
+        double& entry = block->strips[offset(row, k)];
+        entry = (entry + sign * sine[k] * v[row]) / cosine[k];
+        v[row] = cosine[k] * v[row] - sine[k] * entry;
+      }
+      double& diagonal = block->strips[offset(row, row)];
+      const double pivot = (diagonal * diagonal) + (sign * v[row] * v[row]);
+      require_positive(pivot, row);
+      cosine[row] = std::sqrt(pivot) / diagonal;
+      sine[row] = v[row] / diagonal;
+      diagonal = std::sqrt(pivot);
+      block->inverse_diagonal[row - first] = 1.0 / diagonal;
+    }
+    blocks[first / kWidth] = std::move(block);
+  }
+  blocks_ = std::move(blocks);
+}
+
+// Substitution runs as fast as a product with L^-1 would, and is backward stable.
+void Cholesky::solve_rows(Panel& panel, Index begin, Index end) const {
+  for (Index row = begin; row < end; row += kStrip) {
+    const double* entries = strip(row);
+    const double* inverse = &blocks_[row / kWidth]->inverse_diagonal[row % kWidth];
+    Tile tile = load_tile(panel, row);
+    subtract_product(tile, entries, panel.data(), begin, row);
+    PATA_UNROLL for (Index j = 0; j < kStrip; ++j) {
+      tile[j].scale(inverse[j]);
+      PATA_UNROLL for (Index i = j + 1; i < kStrip; ++i) {
+        tile[i].add_scaled(-entries[((row + j) * kStrip) + i], tile[j]);
+      }
+    }
+    store_tile(tile, panel, row);
+  }
+}
+
+void Cholesky::solve_transposed(Panel& panel, Index first) const {
+  for (Index row = padded(size_) - kWidth; row >= first; row -= kWidth) {
+    const Block& block = *blocks_[row / kWidth];
+    for (Index j = kWidth - 1; j >= 0; --j) {
+      Row solved = panel[row + j];
+      solved.scale(block.inverse_diagonal[j]);
+      panel[row + j] = solved;
+      const double* entries = block.strips.data() + offset(row + j, row);
+      for (Index k = 0; k < j; ++k) {
+        panel[row + k].add_scaled(-entries[k * kStrip], solved);
+      }
+    }
+    const Row* solved = &panel[row];
+    const Index strip_size = (row + kWidth) * kStrip;
+    for (Index above = first; above < row; above += kStrip) {
+      Tile tile = load_tile(panel, above);
+      const double* entries = block.strips.data() + (above * kStrip);
+      for (Index j = 0; j < kWidth; j += kStrip, entries += strip_size) {
+        _Pragma("GCC unroll 1") for (Index k = 0; k < kStrip; ++k) {
+          PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
+            PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
+              tile[i].packets[p] -= entries[(i * kStrip) + k] * solved[j + k].packets[p];
+            }
+          }
+        }
+      }
+      store_tile(tile, panel, above);
+    }
+  }
+}
+
+void Cholesky::inverse_columns(Index first, Panel& panel) const {
+  std::fill(panel.begin() + first, panel.end(), Row{});
+  for (Index row = first; row < std::min(size_, first + kWidth); ++row) {
+    panel[row].set(row - first, 1.0);
+  }
+  solve(panel, first);
+}
+
+Vector Cholesky::solve(const VectorView& values) const {
+  Vector x = padded_copy(values);
+  for (Index row = 0; row < size_; row += kStrip) {
+    const double* entries = strip(row);
+    StripColumn rest = x.segment<kStrip>(row);
+    for (Index k = 0; k < row; ++k) {
+      rest -= x[k] * StripColumn::Map(entries + (k * kStrip));
+    }
+    for (Index j = 0; j < kStrip; ++j) {
+      x[row + j] = rest[j] * inverse_diagonal(row + j);
+      rest -= x[row + j] * StripColumn::Map(entries + ((row + j) * kStrip));
+    }
+  }
+  return x.head(size_);
+}
+
+Vector Cholesky::solve_transposed(const VectorView& values) const {
+  Vector x = padded_copy(values);
+  for (Index row = padded(size_) - kStrip; row >= 0; row -= kStrip) {
+    const double* entries = strip(row);
+    StripColumn solved = StripColumn::Zero();
+    for (Index j = kStrip - 1; j >= 0; --j) {
+      const double known = solved.dot(StripColumn::Map(entries + ((row + j) * kStrip)));
+      solved[j] = (x[row + j] - known) * inverse_diagonal(row + j);
+    }
+    x.segment<kStrip>(row) = solved;
+    for (Index k = 0; k < row; ++k) {
+      x[k] -= solved.dot(StripColumn::Map(entries + (k * kStrip)));
+    }
+  }
+  return x.head(size_);
+}
+
+double Cholesky::log_determinant() const {
+  double total = 0.0;
+  for (Index row = 0; row < size_; ++row) {
+    total -= 2.0 * std::log(inverse_diagonal(row));
+  }
+  return total;
+}
+
+}  // namespace pata

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "cholesky.hpp"
+#include "panel.hpp"
+
+namespace pata {
+
+// variance * exp(-|inverse_lengthscales o (x - x')|^2 / 2). A zero drops that input.
+struct Term {
+  double variance = 0.0;
+  Vector inverse_lengthscales;
+};
+
+// The prior of one output: a sum of terms, observed with noise.
+struct Kernel {
+  std::vector<Term> terms;
+  double noise_variance = 0.0;
+
+  [[nodiscard]] double signal_variance() const;
+};
+
+// A kernel with its first argument fixed to a set of points Z.
+// Distances come from differences: the usual |x|^2 + |z|^2 - 2 x.z loses the digits that
+// variances near the noise floor live on.
+class KernelColumns {
+ public:
+  struct ScaledTerm {
+    double variance = 0.0;
+    std::vector<Index> inputs;  // those that the term depends on
+    Vector scales;              // their inverse lengthscales / sqrt(2)
+    Matrix points;              // (padded M, inputs), centred and scaled
+  };
+
+  KernelColumns(const Kernel& kernel, const MatrixView& points);
+
+  // panel <- k(Z, x[first : first + kWidth]), with zeros past the end of Z or x.
+  void fill(const MatrixView& x, Index first, Panel& panel) const {
+    fill_rows(x, first, padded(size_), panel);
+  }
+  // Grows `factor` to that of k(Z, Z) + diagonal * I, where `points` is Z.
+  void factorise(const MatrixView& points, double diagonal, Cholesky& factor) const;
+
+  // The pieces of `fill`, for gradients: x[first : first + kWidth] in a term's coordinates,
+  // and panel[begin : end] += that term.
+  [[nodiscard]] Panel coordinates(const ScaledTerm& term, const MatrixView& x, Index first) const;
+  static void add_term(const ScaledTerm& term, const Panel& coordinates, Index begin, Index end,
+                       Panel& panel);
+
+  [[nodiscard]] const std::vector<ScaledTerm>& terms() const { return terms_; }
+  [[nodiscard]] Index size() const { return size_; }
+
+ private:
+  void fill_rows(const MatrixView& x, Index first, Index rows, Panel& panel) const;
+
+  Index size_;
+  Vector origin_;
+  std::vector<ScaledTerm> terms_;
+};
+
+}  // namespace pata

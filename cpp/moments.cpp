@@ -1,0 +1,175 @@
+#include "moments.hpp"
+
+#include <cmath>
+
+#include "moment_pairs.hpp"
+#include "parallel.hpp"
+
+namespace pata {
+namespace {
+
+// R^T, (rank, D), with Sigma = R R^T. Pivots are judged against each input's own variance,
+// so the rank does not depend on units.
+Matrix covariance_root(const Matrix& covariance) {
+  const Index inputs = covariance.rows();
+  Matrix rest = covariance;
+  Matrix root(inputs, inputs);
+  Index rank = 0;
+  for (; rank < inputs; ++rank) {
+    Index pivot = -1;
+    double largest_share = 1e-14;
+    for (Index d = 0; d < inputs; ++d) {
+      if (covariance(d, d) > 0.0 && rest(d, d) > largest_share * covariance(d, d)) {
+        largest_share = rest(d, d) / covariance(d, d);
+        pivot = d;
+      }
+    }
+    if (pivot < 0) {
+      break;
+    }
+    root.row(rank) = rest.row(pivot) / std::sqrt(rest(pivot, pivot));
+    rest -= root.row(rank).transpose().lazyProduct(root.row(rank));
+  }
+  return root.topRows(rank);
+}
+
+using OutputTerms = std::vector<TermMoments>;
+
+// weights_a^T C weights_b, less sum(B o C) where a = b.
+double spread(const Posterior& posterior, const std::vector<OutputTerms>& terms, Index a, Index b) {
+  double total = 0.0;
+  for (const TermMoments& left : terms[a]) {
+    for (const TermMoments& right : terms[b]) {
+      checkpoint();
+      // A term that ignores the uncertain inputs is constant, and covaries with nothing.
+      if (left.curvature.trace() == 0.0 || right.curvature.trace() == 0.0) {
+        continue;
+      }
+      total += a == b ? 2.0 * sum_within_output(left, right, posterior.output(a).pair_weights())
+                      : sum_between_outputs(left, posterior.output(a).weights(), right,
+                                            posterior.output(b).weights());
+    }
+  }
+  return total;
+}
+
+// All but the mean and s^2 - q^T B q; for those, q goes into one column of each projection.
+Moments match_one(const Posterior& posterior, const Gaussian& input, Pairs pairs, Index column,
+                  std::vector<Projection>& projections) {
+  const Index outputs = posterior.outputs();
+  const Matrix root = covariance_root(input.covariance);
+  const Matrix offsets = posterior.basis().transpose().colwise() - input.mean;
+  Moments result{Vector(outputs), Matrix::Zero(outputs, outputs),
+                 Matrix::Zero(posterior.inputs(), outputs)};
+  std::vector<OutputTerms> terms(outputs);
+  for (Index a = 0; a < outputs; ++a) {
+    const Output& output = posterior.output(a);
+    Vector expected = Vector::Zero(posterior.size());
+    for (const Term& term : output.kernel().terms) {
+      const TermMoments& moments = terms[a].emplace_back(term, offsets, root);
+      expected += moments.expected;
+      const Vector weighted = output.weights().cwiseProduct(moments.expected);
+      for (Index d = 0; d < posterior.inputs(); ++d) {
+        result.slope(d, a) += moments.gradients.row(d).dot(weighted);
+      }
+    }
+    for (Index i = 0; i < posterior.size(); ++i) {
+      projections[a].whitened[i].set(column, expected[i]);
+    }
+    for (Index b = pairs == Pairs::kAll ? 0 : a; b <= a && posterior.size() > 0; ++b) {
+      result.covariance(a, b) = result.covariance(b, a) = spread(posterior, terms, a, b);
+    }
+  }
+  return result;
+}
+
+// Calls store(row, input, moments) for every row, a batch at a time.
+template <class Covariance, class Store>
+void match_rows(const Posterior& posterior, const MatrixView& means, Pairs pairs,
+                const Covariance& covariance_of, const Store& store) {
+  prepare_moments(posterior);
+  parallel_chunks(means.rows(), moment_flops(posterior, pairs), [&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += kWidth) {
+      std::vector<Gaussian> inputs;
+      for (Index row = first; row < std::min(end, first + kWidth); ++row) {
+        inputs.push_back({means.row(row).transpose(), covariance_of(row)});
+      }
+      const std::vector<Moments> moments = match_batch(posterior, inputs, pairs);
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        store(first + static_cast<Index>(i), inputs[i], moments[i]);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void prepare_moments(const Posterior& posterior) {
+  std::vector<Index> missing;
+  for (Index index = 0; index < posterior.outputs(); ++index) {
+    if (!posterior.output(index).has_pair_weights()) {
+      missing.push_back(index);
+    }
+  }
+  parallel_for(static_cast<Index>(missing.size()),
+               posterior.projection_flops() * static_cast<double>(posterior.size()),
+               [&](Index i) { static_cast<void>(posterior.output(missing[i]).pair_weights()); });
+}
+
+double moment_flops(const Posterior& posterior, Pairs pairs) {
+  return 15.0 * posterior.projection_flops() *
+         static_cast<double>(pairs == Pairs::kAll ? posterior.outputs() : 1);
+}
+
+std::vector<Moments> match_batch(const Posterior& posterior, const std::vector<Gaussian>& inputs,
+                                 Pairs pairs) {
+  std::vector<Projection> projections(posterior.outputs(), posterior.output(0).workspace());
+  std::vector<Moments> results;
+  const auto count = static_cast<Index>(inputs.size());
+  results.reserve(count);
+  for (Index column = 0; column < count; ++column) {
+    results.push_back(match_one(posterior, inputs[column], pairs, column, projections));
+  }
+  for (Index a = 0; a < posterior.outputs(); ++a) {
+    posterior.output(a).project_columns(projections[a]);
+    for (Index column = 0; column < count; ++column) {
+      double& variance = results[column].covariance(a, a);
+      variance = std::max(variance + projections[a].variance.at(column), 0.0);
+      results[column].mean[a] = projections[a].mean.at(column);
+    }
+  }
+  return results;
+}
+
+MatchedMoments moment_match(const Posterior& posterior, const MatrixView& means,
+                            const MatrixView& covariances) {
+  const Index inputs = posterior.inputs();
+  const Index outputs = posterior.outputs();
+  MatchedMoments result{Matrix(means.rows(), outputs), Matrix(means.rows(), outputs * outputs),
+                        Matrix(means.rows(), inputs * outputs)};
+  match_rows(
+      posterior, means, Pairs::kAll,
+      [&](Index row) { return Matrix::Map(covariances.row(row).data(), inputs, inputs); },
+      [&](Index row, const Gaussian& input, const Moments& moments) {
+        result.mean.row(row) = moments.mean.transpose();
+        Matrix::Map(result.covariance.row(row).data(), outputs, outputs) = moments.covariance;
+        Matrix::Map(result.cross.row(row).data(), inputs, outputs) =
+            input.covariance.lazyProduct(moments.slope);
+      });
+  return result;
+}
+
+Marginals predict_uncertain(const Posterior& posterior, const MatrixView& means,
+                            const MatrixView& covariance) {
+  Marginals result{Matrix(means.rows(), posterior.outputs()),
+                   Matrix(means.rows(), posterior.outputs())};
+  match_rows(
+      posterior, means, Pairs::kVariancesOnly, [&](Index /*row*/) { return covariance; },
+      [&](Index row, const Gaussian& /*input*/, const Moments& moments) {
+        result.mean.row(row) = moments.mean.transpose();
+        result.variance.row(row) = moments.covariance.diagonal().transpose();
+      });
+  return result;
+}
+
+}  // namespace pata

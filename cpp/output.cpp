@@ -1,0 +1,161 @@
+#include "output.hpp"
+
+#include <utility>
+
+#include "parallel.hpp"
+
+namespace pata {
+
+Output::Output(Kernel kernel, Index inputs)
+    : kernel_(std::move(kernel)), columns_(kernel_, Matrix(0, inputs)) {}
+
+Output::Output(Kernel kernel, const MatrixView& basis, double jitter,
+               const VectorView& whitened_mean, const MatrixView& whitened_precision)
+    : kernel_(std::move(kernel)),
+      columns_(kernel_, basis),
+      precision_(Cholesky(whitened_precision)),
+      whitened_mean_(whitened_mean) {
+  columns_.factorise(basis, jitter, chol_);
+  update_weights();
+}
+
+void Output::update_weights() {
+  weights_ = chol_.solve_transposed(whitened_mean_);
+  if (!weights_.allFinite()) {
+    throw NumericalError("the posterior's weights overflow; rescale y or raise noise_variance");
+  }
+  pair_weights_ = std::make_shared<LazyPanels>();
+}
+
+Output Output::extended(const MatrixView& basis, const VectorView& targets) const {
+  Output next = *this;
+  next.columns_ = KernelColumns(kernel_, basis);
+  next.columns_.factorise(basis, kernel_.noise_variance, next.chol_);
+  next.whitened_mean_ = next.chol_.solve(targets);
+  next.update_weights();
+  return next;
+}
+
+// With a = L^-1 k(Z, x) the precision gains a a^T / noise, and then the mean gains
+// precision^-1 a (y - a . mean) / noise. A removal is the same with the noise negated.
+Output Output::changed(const MatrixView& x, const VectorView& y, Change change) const {
+  Output next = *this;
+  Cholesky precision = precision_.value_or(Cholesky());
+  const double noise = kernel_.noise_variance;
+  Projection projection = workspace();
+  Vector whitened(size());
+  for (Index point = 0; point < x.rows(); ++point) {
+    checkpoint();
+    if (point % kWidth == 0) {
+      project(x, point, projection);
+    }
+    for (Index i = 0; i < size(); ++i) {
+      whitened[i] = projection.whitened[i].at(point % kWidth);
+    }
+    precision.rank_one(whitened / std::sqrt(noise), change);
+    const double surprise = y[point] - whitened.dot(next.whitened_mean_);
+    next.whitened_mean_ += precision.solve_transposed(precision.solve(whitened)) *
+                           (static_cast<double>(change) * surprise / noise);
+  }
+  next.precision_ = std::move(precision);
+  next.update_weights();
+  return next;
+}
+
+Projection Output::workspace() const {
+  return {Panel(padded(size())), Panel(is_sparse() ? padded(size()) : 0), {}, {}};
+}
+
+void Output::project(const MatrixView& x, Index first, Projection& projection) const {
+  columns_.fill(x, first, projection.whitened);
+  project_columns(projection);
+}
+
+void Output::project_columns(Projection& projection) const {
+  projection.mean = weighted_sum(weights_, projection.whitened);
+  chol_.solve(projection.whitened);
+  const Row explained = squared_norms(projection.whitened);
+  const double prior = kernel_.signal_variance();
+  for (Index p = 0; p < kPackets; ++p) {
+    const Lanes rest = prior - explained.packets[p];
+    projection.variance.packets[p] = rest < 0.0 ? Lanes{} : rest;  // rounding, at the noise floor
+  }
+  if (precision_) {
+    projection.restored = projection.whitened;
+    precision_->solve(projection.restored);
+    projection.variance.add_scaled(1.0, squared_norms(projection.restored));
+  }
+}
+
+void Output::apply_b(Projection& projection) const {
+  if (precision_) {
+    precision_->solve_transposed(projection.restored);
+    for (Index i = 0; i < size(); ++i) {
+      projection.whitened[i].add_scaled(-1.0, projection.restored[i]);
+    }
+  }
+  chol_.solve_transposed(projection.whitened);
+}
+
+const std::vector<Panel>& Output::pair_weights() const {
+  if (pair_weights_->ready) {
+    return pair_weights_->panels;
+  }
+  std::vector<Panel> panels;
+  Projection columns = workspace();
+  for (Index first = 0; first < size(); first += kWidth) {
+    checkpoint();
+    if (precision_) {
+      clear(columns.whitened);
+      chol_.inverse_columns(first, columns.whitened);
+      columns.restored = columns.whitened;
+      precision_->solve(columns.restored, first);
+      apply_b(columns);
+    } else {
+      chol_.inverse_columns(first, columns.whitened);
+      chol_.solve_transposed(columns.whitened, first);
+    }
+    Panel& panel = panels.emplace_back(padded(size()) - first);
+    const Row column_weights = load_row(weights_, first);
+    for (Index i = first; i < size(); ++i) {
+      Row& row = panel[i - first];
+      row.add_scaled(weights_[i], column_weights);
+      row.add_scaled(-1.0, columns.whitened[i]);
+      row.scale(i < first + kWidth ? 0.5 : 1.0);
+    }
+  }
+  // Built outside the lock, so that an interrupt or a fork never finds it held for long.
+  const std::scoped_lock lock(pair_weights_->mutex);
+  if (!pair_weights_->ready) {
+    pair_weights_->panels = std::move(panels);
+    pair_weights_->ready = true;
+  }
+  return pair_weights_->panels;
+}
+
+CrossCovariance::CrossCovariance(const Output& output, const MatrixView& reference)
+    : prior_(output.kernel(), reference), whitened_(reference.rows(), output.size()) {
+  if (output.is_sparse()) {
+    minus_restored_.emplace(reference.rows(), output.size());
+  }
+  Projection projection = output.workspace();
+  for (Index first = 0; first < reference.rows(); first += kWidth) {
+    checkpoint();
+    output.project(reference, first, projection);
+    whitened_.set_rows(first, projection.whitened);
+    if (minus_restored_) {
+      minus_restored_->set_rows(first, projection.restored, -1.0);
+    }
+  }
+}
+
+void CrossCovariance::fill(const MatrixView& x, Index first, const Projection& projection,
+                           Panel& panel) const {
+  prior_.fill(x, first, panel);
+  whitened_.subtract_product_from(panel, projection.whitened, height(panel));
+  if (minus_restored_) {
+    minus_restored_->subtract_product_from(panel, projection.restored, height(panel));
+  }
+}
+
+}  // namespace pata

@@ -1,0 +1,126 @@
+#include "posterior.hpp"
+
+#include "parallel.hpp"
+
+namespace pata {
+
+Posterior::Posterior(const std::vector<Kernel>& kernels, Index inputs)
+    : basis_(0, inputs), targets_(0, static_cast<Index>(kernels.size())) {
+  for (const Kernel& kernel : kernels) {
+    outputs_.emplace_back(kernel, inputs);
+  }
+}
+
+void Posterior::replace_outputs(double flops, const std::function<Output(Index)>& make) {
+  parallel_for(outputs(), flops, [&](Index index) { outputs_[index] = make(index); });
+}
+
+double Posterior::mean_flops() const {
+  return static_cast<double>(outputs() * (size() + kWidth) * (4 * inputs() + 60));
+}
+
+double Posterior::projection_flops() const {
+  return mean_flops() + static_cast<double>(outputs() * size() * size());
+}
+
+Posterior Posterior::exact(const std::vector<Kernel>& kernels, const MatrixView& x,
+                           const MatrixView& y) {
+  return Posterior(kernels, x.cols()).condition(x, y);
+}
+
+Posterior Posterior::sparse(const std::vector<Kernel>& kernels, const MatrixView& basis,
+                            const VectorView& jitter, const MatrixView& whitened_means,
+                            const MatrixView& whitened_precisions) {
+  Posterior result(kernels, basis.cols());
+  result.basis_ = basis;
+  const Index size = basis.rows();
+  result.replace_outputs(result.projection_flops() * static_cast<double>(size), [&](Index index) {
+    return Output(kernels[index], basis, jitter[index], whitened_means.row(index).transpose(),
+                  whitened_precisions.middleRows(index * size, size));
+  });
+  return result;
+}
+
+Posterior Posterior::condition(const MatrixView& x, const MatrixView& y) const {
+  if (is_sparse()) {
+    return changed(x, y, Change::kAdd);
+  }
+  Posterior next = *this;
+  next.basis_.conservativeResize(size() + x.rows(), Eigen::NoChange);
+  next.targets_.conservativeResize(size() + x.rows(), Eigen::NoChange);
+  next.basis_.bottomRows(x.rows()) = x;
+  next.targets_.bottomRows(x.rows()) = y;
+  next.replace_outputs(next.projection_flops() * static_cast<double>(x.rows()), [&](Index index) {
+    return outputs_[index].extended(next.basis_, next.targets_.col(index));
+  });
+  return next;
+}
+
+Posterior Posterior::withdraw(const MatrixView& x, const MatrixView& y) const {
+  if (!is_sparse()) {
+    throw std::invalid_argument("only a sparse posterior can withdraw points");
+  }
+  return changed(x, y, Change::kRemove);
+}
+
+Posterior Posterior::changed(const MatrixView& x, const MatrixView& y, Change change) const {
+  Posterior next = *this;
+  next.replace_outputs(10.0 * projection_flops() * static_cast<double>(x.rows()), [&](Index index) {
+    return outputs_[index].changed(x, y.col(index), change);
+  });
+  return next;
+}
+
+Marginals Posterior::predict(const MatrixView& x) const {
+  Marginals result{Matrix(x.rows(), outputs()), Matrix(x.rows(), outputs())};
+  // A quarter of the true cost makes chunks long enough to reuse each factor from cache.
+  parallel_chunks(x.rows(), projection_flops() / 4.0, [&](Index begin, Index end) {
+    Projection projection = outputs_.front().workspace();
+    for (Index index = 0; index < outputs(); ++index) {
+      for (Index first = begin; first < end; first += kWidth) {
+        outputs_[index].project(x, first, projection);
+        store_column(projection.mean, first, index, result.mean);
+        store_column(projection.variance, first, index, result.variance);
+      }
+    }
+  });
+  return result;
+}
+
+Matrix Posterior::mean(const MatrixView& x) const {
+  Matrix result(x.rows(), outputs());
+  parallel_chunks(x.rows(), mean_flops(), [&](Index begin, Index end) {
+    Panel panel(padded(size()));
+    for (Index index = 0; index < outputs(); ++index) {
+      for (Index first = begin; first < end; first += kWidth) {
+        outputs_[index].columns().fill(x, first, panel);
+        store_column(weighted_sum(outputs_[index].weights(), panel), first, index, result);
+      }
+    }
+  });
+  return result;
+}
+
+Matrix Posterior::covariance(const MatrixView& x) const {
+  const Index count = x.rows();
+  Matrix result(outputs() * count, count);
+  parallel_for(outputs(), projection_flops() * static_cast<double>(count), [&](Index index) {
+    const CrossCovariance cross(outputs_[index], x);
+    Projection projection = outputs_[index].workspace();
+    Panel panel(padded(count));
+    for (Index first = 0; first < count; first += kWidth) {
+      checkpoint();
+      outputs_[index].project(x, first, projection);
+      cross.fill(x, first, projection, panel);
+      for (Index j = first; j < std::min(count, first + kWidth); ++j) {
+        for (Index i = 0; i < count; ++i) {
+          result((index * count) + j, i) = panel[i].at(j - first);
+        }
+        result((index * count) + j, j) = projection.variance.at(j - first);
+      }
+    }
+  });
+  return result;
+}
+
+}  // namespace pata

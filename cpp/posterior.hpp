@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "output.hpp"
+
+namespace pata {
+
+struct Marginals {
+  Matrix mean;      // (n, E)
+  Matrix variance;  // (n, E), without noise
+};
+
+// E independent outputs over one basis. Immutable, so threads may share it.
+class Posterior {
+ public:
+  static Posterior exact(const std::vector<Kernel>& kernels, const MatrixView& x,
+                         const MatrixView& y);
+  // whitened_means is (E, M) and whitened_precisions (E * M, M); see Output.
+  static Posterior sparse(const std::vector<Kernel>& kernels, const MatrixView& basis,
+                          const VectorView& jitter, const MatrixView& whitened_means,
+                          const MatrixView& whitened_precisions);
+
+  [[nodiscard]] Posterior condition(const MatrixView& x, const MatrixView& y) const;
+  // Undoes `condition` on a sparse posterior.
+  [[nodiscard]] Posterior withdraw(const MatrixView& x, const MatrixView& y) const;
+
+  [[nodiscard]] Marginals predict(const MatrixView& x) const;
+  // The mean alone, (n, E), at O(M D) a point.
+  [[nodiscard]] Matrix mean(const MatrixView& x) const;
+  // c(x, x) per output, (E * n, n).
+  [[nodiscard]] Matrix covariance(const MatrixView& x) const;
+
+  [[nodiscard]] const Matrix& basis() const { return basis_; }
+  [[nodiscard]] const Output& output(Index index) const { return outputs_[index]; }
+  [[nodiscard]] Index size() const { return basis_.rows(); }
+  [[nodiscard]] Index inputs() const { return basis_.cols(); }
+  [[nodiscard]] Index outputs() const { return static_cast<Index>(outputs_.size()); }
+  [[nodiscard]] bool is_sparse() const { return outputs_.front().is_sparse(); }
+  // Rough costs of one point over all outputs, for sizing chunks.
+  [[nodiscard]] double mean_flops() const;
+  [[nodiscard]] double projection_flops() const;
+
+ private:
+  Posterior(const std::vector<Kernel>& kernels, Index inputs);
+  void replace_outputs(double flops, const std::function<Output(Index)>& make);
+  [[nodiscard]] Posterior changed(const MatrixView& x, const MatrixView& y, Change change) const;
+
+  Matrix basis_;
+  Matrix targets_;  // exact only
+  std::vector<Output> outputs_;
+};
+
+// result[first : first + kWidth, output] <- row
+inline void store_column(const Row& row, Index first, Index output, Matrix& result) {
+  for (Index column = 0; column < std::min(kWidth, result.rows() - first); ++column) {
+    result(first + column, output) = row.at(column);
+  }
+}
+
+}  // namespace pata

@@ -1,0 +1,184 @@
+#include "utilities.hpp"
+
+#include <cmath>
+
+#include "abs_moment.hpp"
+#include "parallel.hpp"
+
+namespace pata {
+namespace {
+
+// The p-norm of each column, with one more entry `extra`.
+Row column_norms(const Panel& panel, double extra, double power) {
+  Row result{};
+  if (power == 2.0) {
+    const Row squares = squared_norms(panel);
+    for (Index column = 0; column < kWidth; ++column) {
+      result.set(column, std::sqrt(squares.at(column) + (extra * extra)));
+    }
+    return result;
+  }
+  for (Index column = 0; column < kWidth; ++column) {
+    double largest = extra;  // Dividing by it keeps large powers in range.
+    double total = extra;
+    for (const Row& row : panel) {
+      largest = std::max(largest, std::abs(row.at(column)));
+      total += std::abs(row.at(column));
+    }
+    if (power != 1.0 && largest > 0.0) {
+      total = std::pow(extra / largest, power);
+      for (const Row& row : panel) {
+        total += std::pow(std::abs(row.at(column)) / largest, power);
+      }
+      total = largest * std::pow(total, 1.0 / power);
+    }
+    result.set(column, total);
+  }
+  return result;
+}
+
+// Fills one column of `result` with size(first, projection) / (v + n^2) * E|z|^p.
+template <class MakeSize>
+void score_changes(const Posterior& posterior, Index index, const MatrixView& x, double power,
+                   const Labels& labels, double flops, const MakeSize& make_size, Matrix& result) {
+  const Output& output = posterior.output(index);
+  const AbsMoment moment(power);
+  parallel_chunks(x.rows(), flops, [&](Index begin, Index end) {
+    Projection projection = output.workspace();
+    auto size = make_size();
+    for (Index first = begin; first < end; first += kWidth) {
+      output.project(x, first, projection);
+      Row surprise_mean{};
+      Row surprise_variance = projection.variance;
+      for (Index point = first; labels && point < std::min(end, first + kWidth); ++point) {
+        const Index column = point - first;
+        surprise_mean.set(column, labels->mean(point, index) - projection.mean.at(column));
+        surprise_variance.set(column, labels->variance(point, index));
+      }
+      Row score = moment(surprise_mean, surprise_variance);
+      const Row sizes = size(first, projection);
+      for (Index p = 0; p < kPackets; ++p) {
+        score.packets[p] *=
+            sizes.packets[p] / (projection.variance.packets[p] + output.kernel().noise_variance);
+      }
+      store_column(score, first, index, result);
+    }
+  });
+}
+
+double output_flops(const Posterior& posterior, Index references) {
+  return (posterior.projection_flops() / static_cast<double>(posterior.outputs())) +
+         static_cast<double>(references * (2 * posterior.size() + 100));
+}
+
+// The variance reduction of one group, whose points are the rows of x.
+double group_reduction(const Output& output, const CrossCovariance& cross, Index references,
+                       const MatrixView& x) {
+  const Index count = x.rows();
+  const KernelColumns prior(output.kernel(), x);
+  PackedMatrix whitened(count, output.size());
+  PackedMatrix minus_restored(output.is_sparse() ? count : 0, output.size());
+  Projection projection = output.workspace();
+  Panel to_reference(padded(references));
+  std::vector<Panel> by_reference(ceil_div(references, kWidth), Panel(padded(count)));
+  Cholesky joint;
+  joint.append(count, [&](Index first, Panel& panel) {
+    output.project(x, first, projection);
+    cross.fill(x, first, projection, to_reference);
+    for (Index r = 0; r < references; ++r) {
+      for (Index column = 0; column < kWidth; ++column) {
+        by_reference[r / kWidth][first + column].set(r % kWidth, to_reference[r].at(column));
+      }
+    }
+    prior.fill(x, first, panel);
+    whitened.set_rows(first, projection.whitened);
+    whitened.subtract_product_from(panel, projection.whitened, first + kWidth);
+    if (output.is_sparse()) {
+      minus_restored.set_rows(first, projection.restored, -1.0);
+      minus_restored.subtract_product_from(panel, projection.restored, first + kWidth);
+    }
+    for (Index i = first; i < std::min(count, first + kWidth); ++i) {
+      panel[i].set(i - first, projection.variance.at(i - first) + output.kernel().noise_variance);
+    }
+  });
+  double total = 0.0;
+  for (Panel& panel : by_reference) {
+    joint.solve(panel);
+    total += squared_norms(panel).sum();
+  }
+  return total / static_cast<double>(references);
+}
+
+}  // namespace
+
+Matrix expected_model_change(const Posterior& posterior, const MatrixView& x, double power,
+                             const Labels& labels) {
+  Matrix result(x.rows(), posterior.outputs());
+  for (Index index = 0; index < posterior.outputs(); ++index) {
+    const auto make_size = [&] {
+      return [&](Index /*first*/, Projection& projection) {
+        posterior.output(index).apply_b(projection);
+        return column_norms(projection.whitened, 1.0, power);
+      };
+    };
+    score_changes(posterior, index, x, power, labels, 2.0 * output_flops(posterior, 0), make_size,
+                  result);
+  }
+  return result;
+}
+
+Matrix expected_output_change(const Posterior& posterior, const MatrixView& x,
+                              const MatrixView& reference, double power, const Labels& labels) {
+  Matrix result(x.rows(), posterior.outputs());
+  const Index references = reference.rows();
+  const double to_mean = std::pow(static_cast<double>(references), -1.0 / power);
+  for (Index index = 0; index < posterior.outputs(); ++index) {
+    const CrossCovariance cross(posterior.output(index), reference);
+    const auto make_size = [&] {
+      return [&, panel = Panel(padded(references))](Index first, Projection& projection) mutable {
+        cross.fill(x, first, projection, panel);
+        Row norms = column_norms(panel, 0.0, power);
+        norms.scale(to_mean);
+        return norms;
+      };
+    };
+    score_changes(posterior, index, x, power, labels, output_flops(posterior, references),
+                  make_size, result);
+  }
+  return result;
+}
+
+Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
+                          const MatrixView& reference, Index group) {
+  Matrix result(x.rows() / group, posterior.outputs());
+  const Index references = reference.rows();
+  const double flops = output_flops(posterior, references);
+  for (Index index = 0; index < posterior.outputs(); ++index) {
+    const Output& output = posterior.output(index);
+    const CrossCovariance cross(output, reference);
+    if (group > 1) {
+      parallel_for(result.rows(), flops * static_cast<double>(x.rows()), [&](Index row) {
+        result(row, index) =
+            group_reduction(output, cross, references, x.middleRows(row * group, group));
+      });
+      continue;
+    }
+    parallel_chunks(x.rows(), flops, [&](Index begin, Index end) {
+      Projection projection = output.workspace();
+      Panel panel(padded(references));
+      for (Index first = begin; first < end; first += kWidth) {
+        output.project(x, first, projection);
+        cross.fill(x, first, projection, panel);
+        Row score = squared_norms(panel);
+        for (Index p = 0; p < kPackets; ++p) {
+          score.packets[p] /= (projection.variance.packets[p] + output.kernel().noise_variance) *
+                              static_cast<double>(references);
+        }
+        store_column(score, first, index, result);
+      }
+    });
+  }
+  return result;
+}
+
+}  // namespace pata

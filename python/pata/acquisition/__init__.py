@@ -1,0 +1,1 @@
+"""Candidates, and the tactics that score them."""

@@ -1,0 +1,23 @@
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
+
+from numpy.typing import ArrayLike
+
+from pata._checks import Array
+from pata.tasks._data import Data
+from pata.tasks._space import Space
+
+
+@runtime_checkable
+class System(Protocol):
+    """A family of systems that an experiment can run."""
+
+    @property
+    def space(self) -> Space:
+        """The configurations of the family."""
+
+    def controls(self, seed: int, steps: int = 30) -> Array:
+        """The control sequence, (steps, K), that every task of that seed is run with."""
+
+    def run(self, config: Mapping[str, Any], controls: ArrayLike) -> Data:
+        """Run one configuration. A simulation that diverges raises a `PataError`."""

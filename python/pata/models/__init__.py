@@ -1,0 +1,1 @@
+"""The meta-model: priors, fitting and adaptation."""

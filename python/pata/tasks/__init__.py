@@ -1,0 +1,1 @@
+"""What users hand in, checked once: spaces, pools and the data of a task."""

@@ -1,0 +1,152 @@
+"""Checks configurations, and moves them between dicts and numbers.
+
+Inside pata a set of configurations is a *table*: an (n, parameters) array of their values, with
+a choice as the index of its option.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pata._checks import Array, as_number, did_you_mean, is_number, listing
+from pata._errors import InputError
+from pata.tasks._parameters import Choice, Integer, Parameter, Real, as_label, as_whole
+
+Config = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Schema:
+    parameters: dict[str, Parameter]
+
+    def __post_init__(self) -> None:
+        for name in self.parameters:
+            if not isinstance(name, str):
+                raise InputError(f"the parameter name {name!r} must be a text")
+
+    @classmethod
+    def infer(cls, configs: Sequence[Any]) -> "Schema":
+        """Ranges and options, as far as `configs` shows them."""
+        names = list(_as_mapping("configs[0]", configs[0]))
+        if not names:
+            raise InputError("configs[0] is empty; a configuration needs at least one parameter")
+        rows = [_with_names(f"configs[{i}]", row, names) for i, row in enumerate(configs)]
+        return cls({name: _infer_parameter(name, [row[name] for row in rows]) for name in names})
+
+    def row(self, config: Any, name: str = "config") -> Array:
+        """One row of a table. Numbers may lie outside their range."""
+        config = _with_names(name, config, list(self.parameters))
+        return np.array(
+            [_value(f"{name}[{key!r}]", config[key], p) for key, p in self.parameters.items()]
+        )
+
+    def table(self, configs: Sequence[Any], name: str = "configs") -> Array:
+        rows = [self.row(config, f"{name}[{i}]") for i, config in enumerate(configs)]
+        return np.array(rows).reshape(len(rows), len(self.parameters))
+
+    def config(self, row: Array) -> Config:
+        config: Config = {}
+        for (name, parameter), value in zip(self.parameters.items(), row.tolist(), strict=True):
+            if isinstance(parameter, Choice):
+                config[name] = parameter.options[int(value)]
+            else:
+                config[name] = int(value) if isinstance(parameter, Integer) else value
+        return config
+
+    @property
+    def is_ordered(self) -> Array:
+        """Per column of `features`: one for a number, zero for an option of a choice."""
+        return np.concatenate(
+            [
+                np.zeros(len(p.options)) if isinstance(p, Choice) else np.ones(1)
+                for p in self.parameters.values()
+            ]
+        )
+
+    def features(self, table: Array) -> Array:
+        """Numbers scaled so that their range is [0, 1]; options as points a distance 1 apart."""
+        columns = []
+        for parameter, values in zip(self.parameters.values(), table.T, strict=True):
+            if isinstance(parameter, Choice):
+                columns.append((values[:, None] == np.arange(len(parameter.options))) * 0.5**0.5)
+            else:
+                low, high = parameter.low, parameter.high
+                if isinstance(parameter, Real) and parameter.log:
+                    values, low, high = np.log(values), np.log(low), np.log(high)
+                columns.append(((values - low) / (high - low))[:, None])
+        return np.concatenate(columns, axis=1)
+
+    def from_cube(self, cube: Array) -> Array:
+        """A table from points of the unit cube. Uniform points give uniform configurations."""
+        table = np.empty_like(cube)
+        for column, parameter in enumerate(self.parameters.values()):
+            unit = cube[:, column]
+            if isinstance(parameter, Real):
+                low, high = parameter.low, parameter.high
+                if parameter.log:
+                    values = np.exp(np.log(low) + unit * (np.log(high) - np.log(low)))
+                else:
+                    values = low + unit * (high - low)
+                ends = [unit <= 0, unit >= 1]  # Exactly the bounds, whatever the rounding.
+                table[:, column] = np.select(ends, [low, high], np.clip(values, low, high))
+            else:
+                count = level_count(parameter)
+                first = parameter.low if isinstance(parameter, Integer) else 0
+                table[:, column] = first + np.clip(np.floor(unit * count), 0, count - 1)
+        return table
+
+
+def level_count(parameter: Integer | Choice) -> int:
+    if isinstance(parameter, Integer):
+        return parameter.high - parameter.low + 1
+    return len(parameter.options)
+
+
+def _as_mapping(name: str, config: Any) -> Mapping[str, Any]:
+    if not isinstance(config, Mapping) and hasattr(config, "to_dict"):
+        config = config.to_dict()  # a row of a data frame
+    if not isinstance(config, Mapping):
+        raise InputError(f"{name} must be a dict of names and values, not {type(config).__name__}")
+    return config
+
+
+def _with_names(name: str, config: Any, names: list[str]) -> Mapping[str, Any]:
+    mapping = _as_mapping(name, config)
+    faults = [
+        f"has the unknown parameter {key!r}{did_you_mean(key, names)}"
+        for key in mapping
+        if key not in names
+    ]
+    faults += [f"lacks {key!r}" for key in names if key not in mapping]
+    if faults:
+        raise InputError(f"{name} {' and '.join(faults)}; the parameters are {listing(names)}")
+    return mapping
+
+
+def _value(name: str, value: Any, parameter: Parameter) -> float:
+    if isinstance(parameter, Choice):
+        label = as_label(name, value)
+        if label not in parameter.options:
+            raise InputError(f"{name} is {value!r}; it must be one of {listing(parameter.options)}")
+        return float(parameter.options.index(label))
+    if isinstance(parameter, Integer):
+        return float(as_whole(name, value))
+    return as_number(name, value, above=0 if parameter.log else -np.inf)
+
+
+def _infer_parameter(name: str, column: list[Any]) -> Parameter:
+    values = [as_label(f"configs[{i}][{name!r}]", value) for i, value in enumerate(column)]
+    numeric = [is_number(value) for value in values]
+    if not any(numeric):
+        return Choice(list(dict.fromkeys(values)))
+    if not all(numeric):
+        odd, number = numeric.index(False), numeric.index(True)
+        raise InputError(
+            f"configs[{odd}][{name!r}] is {values[odd]!r} but configs[{number}][{name!r}] is "
+            f"{values[number]!r}; a column must be all numbers, or all categories"
+        )
+    low, high = min(values), max(values)
+    margin = 0.0 if low < high else abs(low) / 2 or 0.5  # A constant column still needs a scale.
+    return Real(low - margin, high + margin)

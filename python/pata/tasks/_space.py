@@ -1,0 +1,94 @@
+"""The configurations that a study may choose from."""
+
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from pata._checks import as_list
+from pata._errors import InputError
+from pata.tasks._parameters import Choice, Integer, Parameter, Real
+from pata.tasks._schema import Config, Schema
+
+
+class Space:
+    """Named parameters with their ranges.
+
+    Each value is `(low, high)`, a `Real`, an `Integer` or a `Choice`. Only configurations for
+    which `feasible(config)` is true are suggested.
+    """
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Parameter | tuple[float, float]],
+        *,
+        feasible: Callable[[Config], bool] | None = None,
+    ) -> None:
+        if not isinstance(parameters, Mapping) or not parameters:
+            raise InputError("parameters must be a non-empty dict, such as {'mass': (0.3, 3.5)}")
+        if feasible is not None and not callable(feasible):
+            raise InputError(f"feasible is {feasible!r}; it must be a function of a configuration")
+        self._schema = Schema({name: _parameter(name, v) for name, v in parameters.items()})
+        self._feasible = feasible
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return MappingProxyType(self._schema.parameters)
+
+    @property
+    def feasible(self) -> Callable[[Config], bool] | None:
+        return self._feasible
+
+    def __repr__(self) -> str:
+        return f"Space({self._schema.parameters})"
+
+
+class Pool:
+    """A finite list of allowed configurations: dicts with the same names, or a data frame.
+
+    A column of numbers is scaled by its range; any other column is categorical.
+    """
+
+    def __init__(self, configs: Iterable[Mapping[str, Any]] | Any) -> None:
+        rows = as_rows("configs", configs)
+        if not rows:
+            raise InputError("configs is empty; a Pool needs at least one configuration")
+        self._schema = Schema.infer(rows)
+        self._rows = [dict(row) for row in rows]
+
+    @property
+    def configs(self) -> list[Config]:
+        return [dict(row) for row in self._rows]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return f"<Pool of {len(self)} configurations of {', '.join(self._schema.parameters)}>"
+
+
+def schema_of(space: Any) -> Schema:
+    if not isinstance(space, Space | Pool):
+        raise InputError(f"space must be a pata.Space or a pata.Pool, not {type(space).__name__}")
+    return space._schema
+
+
+def as_rows(name: str, configs: Any) -> list[Any]:
+    """A list or a data frame, as a list. The schema checks each row."""
+    if hasattr(configs, "columns") and hasattr(configs, "to_dict"):
+        columns = list(configs.columns)
+        if len(set(columns)) < len(columns):
+            repeated = next(column for column in columns if columns.count(column) > 1)
+            raise InputError(f"{name} has two columns named {repeated!r}")
+        configs = configs.to_dicts() if hasattr(configs, "to_dicts") else configs.to_dict("records")
+    return as_list(name, configs, "configurations (dicts) or a data frame")
+
+
+def _parameter(name: str, value: Any) -> Parameter:
+    if isinstance(value, Real | Integer | Choice):
+        return value
+    try:
+        if isinstance(value, str | Mapping | set) or not hasattr(value, "__len__") or len(value) != 2:
+            raise InputError(f"{value!r} is not (low, high), Real, Integer or Choice")
+        return Real(*value)
+    except InputError as error:
+        raise InputError(f"parameter {name!r}: {error}") from None
