@@ -169,6 +169,20 @@ void bind_predictions(py::class_<Posterior>& posterior) {
           },
           WithoutGil())
       .def(
+          "linearise",
+          [](const Posterior& self, const MatrixView& x) {
+            require_shape("x", x, kAny, self.inputs());
+            return self.linearise(x);
+          },
+          WithoutGil())
+      .def(
+          "precision_block",
+          [](const Posterior& self, Index first, Index count) {
+            require(first >= 0 && count >= 0 && count <= self.size() - first, "no such block");
+            return self.precision_block(first, count);
+          },
+          WithoutGil())
+      .def(
           "covariance",
           [](const Posterior& self, const MatrixView& x) {
             require_shape("x", x, kAny, self.inputs());
@@ -236,11 +250,16 @@ void bind_utilities(py::class_<Posterior>& posterior) {
           WithoutGil())
       .def(
           "variance_reduction",
-          [](const Posterior& self, const MatrixView& x, const MatrixView& reference, Index group) {
+          [](const Posterior& self, const MatrixView& x, const MatrixView& reference, Index group,
+             const std::optional<Matrix>& weights) {
             require_reference(self, x, reference);
             require(group > 0 && x.rows() % group == 0, "x is not a whole number of groups");
-            return variance_reduction(self, x, reference, group);
+            if (weights) {
+              require_data(self, reference, *weights);
+            }
+            return variance_reduction(self, x, reference, group, weights);
           },
+          py::arg("x"), py::arg("reference"), py::arg("group"), py::arg("weights") = py::none(),
           WithoutGil())
       .def(
           "mutual_information",

@@ -78,8 +78,10 @@ Row AbsMoment::operator()(const Row& mean, const Row& variance) const {
         far.packets[p] < 0.0 ? decay.packets[p] * kummer.packets[p] : result.packets[p];
   }
   for (Index column = 0; column < kWidth; ++column) {
+    // In two halves, as t^p alone can underflow where the result does not.
     const double size = std::abs(base.at(column));
-    result.set(column, result.at(column) * (power_ == 1.0 ? size : std::pow(size, power_)));
+    const double half = power_ == 1.0 ? std::sqrt(size) : std::pow(size, power_ / 2.0);
+    result.set(column, result.at(column) * half * half);
   }
   return result;
 }

@@ -56,9 +56,7 @@ void Cholesky::append_block(Index first, Panel& panel) {
   solve_rows(panel, 0, first);
   pack_strips(panel, first, block->strips.data(), kStrip * depth);
   for (Index row = first; row < depth; row += kStrip) {
-    Tile tile = load_tile(panel, row);
-    subtract_product(tile, block->strips.data() + offset(row, 0), panel.data(), 0, first);
-    store_tile(tile, panel, row);
+    subtract_product(&panel[row], block->strips.data() + offset(row, 0), panel.data(), first);
   }
   for (Index j = 0; j < kWidth; ++j) {
     Row& pivot_row = panel[first + j];
@@ -107,15 +105,16 @@ void Cholesky::solve_rows(Panel& panel, Index begin, Index end) const {
   for (Index row = begin; row < end; row += kStrip) {
     const double* entries = strip(row);
     const double* inverse = &blocks_[row / kWidth]->inverse_diagonal[row % kWidth];
-    Tile tile = load_tile(panel, row);
-    subtract_product(tile, entries, panel.data(), begin, row);
+    subtract_product(&panel[row], entries + (begin * kStrip), &panel[begin], row - begin);
+    Tile tile;
+    copy_tile(&panel[row], tile.data());
     PATA_UNROLL for (Index j = 0; j < kStrip; ++j) {
       tile[j].scale(inverse[j]);
       PATA_UNROLL for (Index i = j + 1; i < kStrip; ++i) {
         tile[i].add_scaled(-entries[((row + j) * kStrip) + i], tile[j]);
       }
     }
-    store_tile(tile, panel, row);
+    copy_tile(tile.data(), &panel[row]);
   }
 }
 
@@ -131,21 +130,9 @@ void Cholesky::solve_transposed(Panel& panel, Index first) const {
         panel[row + k].add_scaled(-entries[k * kStrip], solved);
       }
     }
-    const Row* solved = &panel[row];
-    const Index strip_size = (row + kWidth) * kStrip;
     for (Index above = first; above < row; above += kStrip) {
-      Tile tile = load_tile(panel, above);
-      const double* entries = block.strips.data() + (above * kStrip);
-      for (Index j = 0; j < kWidth; j += kStrip, entries += strip_size) {
-        _Pragma("GCC unroll 1") for (Index k = 0; k < kStrip; ++k) {
-          PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
-            PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
-              tile[i].packets[p] -= entries[(i * kStrip) + k] * solved[j + k].packets[p];
-            }
-          }
-        }
-      }
-      store_tile(tile, panel, above);
+      subtract_transposed(&panel[above], block.strips.data() + (above * kStrip),
+                          (row + kWidth) * kStrip, &panel[row]);
     }
   }
 }

@@ -87,6 +87,31 @@ void KernelColumns::fill_rows(const MatrixView& x, Index first, Index rows, Pane
   }
 }
 
+Row KernelColumns::linearise(const Vector& weights, const MatrixView& x, Index first,
+                             Panel& scratch, Panel& gradient) const {
+  Row value{};
+  clear(gradient);
+  for (const ScaledTerm& term : terms_) {
+    const Panel own = coordinates(term, x, first);
+    clear(scratch);
+    add_term(term, own, 0, height(scratch), scratch);
+    for (Index i = 0; i < size_; ++i) {
+      scratch[i].scale(weights[i]);
+      value.add_scaled(1.0, scratch[i]);
+    }
+    for (Index d = 0; d < height(own); ++d) {
+      Row pull{};
+      for (Index i = 0; i < size_; ++i) {
+        PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
+          pull.packets[p] += scratch[i].packets[p] * (term.points(i, d) - own[d].packets[p]);
+        }
+      }
+      gradient[term.inputs[d]].add_scaled(2.0 * term.scales[d], pull);
+    }
+  }
+  return value;
+}
+
 void KernelColumns::factorise(const MatrixView& points, double diagonal, Cholesky& factor) const {
   factor.append(size_, [&](Index first, Panel& panel) {
     fill_rows(points, first, first + kWidth, panel);

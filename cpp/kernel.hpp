@@ -39,6 +39,9 @@ class KernelColumns {
   void fill(const MatrixView& x, Index first, Panel& panel) const {
     fill_rows(x, first, padded(size_), panel);
   }
+  // Returns k(x, Z) weights for the same points, and fills one row of `gradient` per input.
+  Row linearise(const Vector& weights, const MatrixView& x, Index first, Panel& scratch,
+                Panel& gradient) const;
   // Grows `factor` to that of k(Z, Z) + diagonal * I, where `points` is Z.
   void factorise(const MatrixView& points, double diagonal, Cholesky& factor) const;
 

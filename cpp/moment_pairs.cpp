@@ -10,14 +10,22 @@ namespace {
 // then at most 300 wherever it counts, and far from the data no 0 * infinity arises.
 constexpr double kLargestExponent = 300.0;
 
-// (I + H)^-1 and log|I + H|
-std::pair<Matrix, double> invert_shifted(const Matrix& curvature) {
+// (I + H)^-1 and log|I + H|. The elimination never forms 1 + H, which would round a tiny H away.
+std::pair<Matrix, double> invert_shifted(Matrix curvature) {
   const Matrix identity = Matrix::Identity(curvature.rows(), curvature.cols());
   const Eigen::LLT<Matrix> factor(identity + curvature);
   if (factor.info() != Eigen::Success || !factor.matrixLLT().allFinite()) {
     throw NumericalError("an input covariance is too large for the lengthscales");
   }
-  return {factor.solve(identity), 2.0 * factor.matrixLLT().diagonal().array().log().sum()};
+  double log_determinant = 0.0;
+  for (Index j = 0; j < curvature.rows(); ++j) {
+    const double pivot = std::max(curvature(j, j), 0.0);
+    log_determinant += std::log1p(pivot);
+    for (Index i = j + 1; i < curvature.rows(); ++i) {
+      curvature.row(i) -= curvature(i, j) / (1.0 + pivot) * curvature.row(j);
+    }
+  }
+  return {factor.solve(identity), log_determinant};
 }
 
 // small * wide, where `wide` has a column per basis point. Eigen's blocked product spends

@@ -8,8 +8,9 @@
 namespace pata {
 namespace {
 
-// R^T, (rank, D), with Sigma = R R^T. Pivots are judged against each input's own variance,
-// so the rank does not depend on units.
+// R^T, (rank, D), with Sigma = R R^T. The largest pivot goes first, so rounding noise in a
+// certain input is never divided by. What is negligible is judged against each input's own
+// variance, so the rank does not depend on units.
 Matrix covariance_root(const Matrix& covariance) {
   const Index inputs = covariance.rows();
   Matrix rest = covariance;
@@ -17,10 +18,10 @@ Matrix covariance_root(const Matrix& covariance) {
   Index rank = 0;
   for (; rank < inputs; ++rank) {
     Index pivot = -1;
-    double largest_share = 1e-14;
+    double largest = 0.0;
     for (Index d = 0; d < inputs; ++d) {
-      if (covariance(d, d) > 0.0 && rest(d, d) > largest_share * covariance(d, d)) {
-        largest_share = rest(d, d) / covariance(d, d);
+      if (rest(d, d) > largest && rest(d, d) > 1e-14 * covariance(d, d)) {
+        largest = rest(d, d);
         pivot = d;
       }
     }

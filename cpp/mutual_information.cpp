@@ -117,7 +117,8 @@ Vector low_rank_variances(const Kernel& kernel, const MatrixView& x, Index rank)
     for (Index i = first; i < std::min(x.rows(), first + kWidth); ++i) {
       const double own = diagonal.at(i - first);
       // No conditional variance exceeds the prior's, whatever rounding does to the leverage.
-      result[i] = own / std::max(1.0 - leverage.at(i - first), own / (prior + kernel.noise_variance));
+      result[i] =
+          own / std::max(1.0 - leverage.at(i - first), own / (prior + kernel.noise_variance));
     }
   }
   return result;
@@ -137,7 +138,8 @@ Matrix mutual_information(const Posterior& posterior, const MatrixView& x, Index
     const Vector given_others =
         rank > 0 ? low_rank_variances(kernel, x, rank) : leave_one_out_variances(kernel, x);
     for (Index i = 0; i < x.rows(); ++i) {
-      result(i, index) = 0.5 * std::log((result(i, index) + kernel.noise_variance) / given_others[i]);
+      result(i, index) =
+          0.5 * std::log((result(i, index) + kernel.noise_variance) / given_others[i]);
     }
   });
   return result;

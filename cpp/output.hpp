@@ -51,6 +51,7 @@ class Output {
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const KernelColumns& columns() const { return columns_; }
+  [[nodiscard]] const Cholesky& chol() const { return chol_; }
   [[nodiscard]] const Vector& weights() const { return weights_; }
   [[nodiscard]] Index size() const { return columns_.size(); }
   [[nodiscard]] bool is_sparse() const { return precision_.has_value(); }

@@ -76,33 +76,44 @@ inline Row weighted_sum(const Vector& weights, const Panel& panel) {
   return total;
 }
 
-PATA_INLINE Tile load_tile(const Panel& panel, Index first) {
-  Tile tile;
+PATA_INLINE void copy_tile(const Row* source, Row* target) {
   PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
     PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
-      tile[i].packets[p] = panel[first + i].packets[p];
+      target[i].packets[p] = source[i].packets[p];
     }
   }
-  return tile;
 }
 
-PATA_INLINE void store_tile(const Tile& tile, Panel& panel, Index first) {
-  Row* rows = &panel[first];
-  PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
-    PATA_UNROLL for (Index p = 0; p < kPackets; ++p) { rows[i].packets[p] = tile[i].packets[p]; }
-  }
-}
-
-// tile -= strip[:, begin:end] rows[begin:end]. A strip is kStrip rows, stored column by column.
-PATA_INLINE void subtract_product(Tile& tile, const double* strip, const Row* rows, Index begin,
-                                  Index end) {
-  _Pragma("GCC unroll 2") for (Index k = begin; k < end; ++k) {
+// target[0 : kStrip] -= strip[:, 0 : depth] rows[0 : depth]. A strip is kStrip rows, stored
+// column by column. The tile takes every AVX2 register; inlined, it spills and runs at half speed.
+[[gnu::noinline]] inline void subtract_product(Row* target, const double* strip, const Row* rows,
+                                               Index depth) {
+  Tile tile;
+  copy_tile(target, tile.data());
+  for (Index k = 0; k < depth; ++k) {
     PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
       PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
         tile[i].packets[p] -= strip[(k * kStrip) + i] * rows[k].packets[p];
       }
     }
   }
+  copy_tile(tile.data(), target);
+}
+
+// target[0 : kStrip] -= strips[:, 0 : kStrip]^T rows[0 : kWidth], over kWidth / kStrip strips.
+[[gnu::noinline]] inline void subtract_transposed(Row* target, const double* strips,
+                                                  Index strip_size, const Row* rows) {
+  Tile tile;
+  copy_tile(target, tile.data());
+  _Pragma("GCC unroll 1") for (std::size_t k = 0; k < kWidth; ++k) {
+    const double* entries = strips + ((k / kStrip) * strip_size) + (k % kStrip);
+    PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
+      PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
+        tile[i].packets[p] -= entries[i * kStrip] * rows[k].packets[p];
+      }
+    }
+  }
+  copy_tile(tile.data(), target);
 }
 
 // Writes the transpose of a panel's first `depth` rows as kWidth / kStrip strips.
@@ -119,8 +130,7 @@ inline void pack_strips(const Panel& panel, Index depth, double* strips, Index s
 // A matrix laid out as the left factor of products with panels.
 class PackedMatrix {
  public:
-  PackedMatrix(Index rows, Index depth)
-      : depth_(depth), strips_(padded(rows) * depth) {}
+  PackedMatrix(Index rows, Index depth) : depth_(depth), strips_(padded(rows) * depth) {}
 
   // Rows first .. first + kWidth become the columns of the panel.
   void set_rows(Index first, const Panel& panel, double sign = 1.0) {
@@ -130,9 +140,7 @@ class PackedMatrix {
   // target[:rows] -= this[:rows] * panel
   void subtract_product_from(Panel& target, const Panel& panel, Index rows) const {
     for (Index first = 0; first < rows; first += kStrip) {
-      Tile tile = load_tile(target, first);
-      subtract_product(tile, strips_.data() + (first * depth_), panel.data(), 0, depth_);
-      store_tile(tile, target, first);
+      subtract_product(&target[first], strips_.data() + (first * depth_), panel.data(), depth_);
     }
   }
 

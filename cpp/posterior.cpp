@@ -101,6 +101,46 @@ Matrix Posterior::mean(const MatrixView& x) const {
   return result;
 }
 
+std::pair<Matrix, Matrix> Posterior::linearise(const MatrixView& x) const {
+  Matrix means(x.rows(), outputs());
+  Matrix gradients(x.rows(), outputs() * inputs());
+  parallel_chunks(x.rows(), mean_flops(), [&](Index begin, Index end) {
+    Panel scratch(padded(size()));
+    Panel gradient(inputs());
+    for (Index index = 0; index < outputs(); ++index) {
+      const Output& output = outputs_[index];
+      for (Index first = begin; first < end; first += kWidth) {
+        const Row mean = output.columns().linearise(output.weights(), x, first, scratch, gradient);
+        store_column(mean, first, index, means);
+        for (Index input = 0; input < inputs(); ++input) {
+          store_column(gradient[input], first, (index * inputs()) + input, gradients);
+        }
+      }
+    }
+  });
+  return {std::move(means), std::move(gradients)};
+}
+
+Matrix Posterior::precision_block(Index first, Index count) const {
+  Matrix result(outputs() * count, count);
+  const Index end = first + count;
+  parallel_for(outputs(), projection_flops() * static_cast<double>(count), [&](Index index) {
+    auto block = result.middleRows(index * count, count);
+    Panel panel(padded(size()));
+    for (Index start = first / kWidth * kWidth; start < end; start += kWidth) {
+      checkpoint();
+      outputs_[index].chol().inverse_columns(start, panel);
+      outputs_[index].chol().solve_transposed(panel, start);
+      for (Index j = std::max(start, first); j < std::min(end, start + kWidth); ++j) {
+        for (Index i = j; i < end; ++i) {
+          block(i - first, j - first) = block(j - first, i - first) = panel[i].at(j - start);
+        }
+      }
+    }
+  });
+  return result;
+}
+
 Matrix Posterior::covariance(const MatrixView& x) const {
   const Index count = x.rows();
   Matrix result(outputs() * count, count);

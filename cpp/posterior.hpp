@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "output.hpp"
@@ -29,8 +30,12 @@ class Posterior {
   [[nodiscard]] Marginals predict(const MatrixView& x) const;
   // The mean alone, (n, E), at O(M D) a point.
   [[nodiscard]] Matrix mean(const MatrixView& x) const;
+  // The mean, and its gradient (n, E * D) with respect to x.
+  [[nodiscard]] std::pair<Matrix, Matrix> linearise(const MatrixView& x) const;
   // c(x, x) per output, (E * n, n).
   [[nodiscard]] Matrix covariance(const MatrixView& x) const;
+  // The block of (L L^T)^-1 over `count` basis points from `first` on, (E * count, count).
+  [[nodiscard]] Matrix precision_block(Index first, Index count) const;
 
   [[nodiscard]] const Matrix& basis() const { return basis_; }
   [[nodiscard]] const Output& output(Index index) const { return outputs_[index]; }

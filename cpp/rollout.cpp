@@ -131,7 +131,8 @@ Rollouts moment_rollout(const Posterior& posterior, const Dynamics& dynamics,
   const Index states = start.size();
   const Index size = states + contexts.cols();
   const Matrix per_step(contexts.rows() * steps, states);
-  Rollouts result{Matrix(per_step.rows(), posterior.inputs()), {per_step, per_step}, {per_step, per_step}};
+  Rollouts result{
+      Matrix(per_step.rows(), posterior.inputs()), {per_step, per_step}, {per_step, per_step}};
   Gaussian initial{Vector::Zero(size), Matrix::Zero(size, size)};
   initial.mean.head(states) = start;
   initial.covariance.bottomRightCorner(contexts.cols(), contexts.cols()) = context_covariance;
@@ -159,7 +160,8 @@ Rollouts moment_rollout(const Posterior& posterior, const Dynamics& dynamics,
           result.labels.mean.row(row) = moments[i].mean.transpose();
           result.labels.variance.row(row) = moments[i].covariance.diagonal().transpose();
           result.states.mean.row(row) = joints[i].mean.head(states).transpose();
-          result.states.variance.row(row) = joints[i].covariance.diagonal().head(states).transpose();
+          result.states.variance.row(row) =
+              joints[i].covariance.diagonal().head(states).transpose();
         }
       }
     }

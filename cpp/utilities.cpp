@@ -8,13 +8,13 @@
 namespace pata {
 namespace {
 
-// The p-norm of each column, with one more entry `extra`.
-Row column_norms(const Panel& panel, double extra, double power) {
+// (sum |entry|^p / count)^(1/p) over each column, with one more entry `extra`.
+Row column_norms(const Panel& panel, double extra, double count, double power) {
   Row result{};
   if (power == 2.0) {
     const Row squares = squared_norms(panel);
     for (Index column = 0; column < kWidth; ++column) {
-      result.set(column, std::sqrt(squares.at(column) + (extra * extra)));
+      result.set(column, std::sqrt((squares.at(column) + extra * extra) / count));
     }
     return result;
   }
@@ -25,14 +25,15 @@ Row column_norms(const Panel& panel, double extra, double power) {
       largest = std::max(largest, std::abs(row.at(column)));
       total += std::abs(row.at(column));
     }
-    if (power != 1.0 && largest > 0.0) {
-      total = std::pow(extra / largest, power);
-      for (const Row& row : panel) {
-        total += std::pow(std::abs(row.at(column)) / largest, power);
-      }
-      total = largest * std::pow(total, 1.0 / power);
+    if (power == 1.0 || largest == 0.0) {
+      result.set(column, total / count);
+      continue;
     }
-    result.set(column, total);
+    total = std::pow(extra / largest, power);
+    for (const Row& row : panel) {
+      total += std::pow(std::abs(row.at(column)) / largest, power);
+    }
+    result.set(column, largest * std::pow(total / count, 1.0 / power));
   }
   return result;
 }
@@ -72,8 +73,9 @@ double output_flops(const Posterior& posterior, Index references) {
 }
 
 // The variance reduction of one group, whose points are the rows of x.
-double group_reduction(const Output& output, const CrossCovariance& cross, Index references,
+double group_reduction(const Output& output, const CrossCovariance& cross, const Vector& shares,
                        const MatrixView& x) {
+  const Index references = shares.size();
   const Index count = x.rows();
   const KernelColumns prior(output.kernel(), x);
   PackedMatrix whitened(count, output.size());
@@ -101,12 +103,13 @@ double group_reduction(const Output& output, const CrossCovariance& cross, Index
       panel[i].set(i - first, projection.variance.at(i - first) + output.kernel().noise_variance);
     }
   });
-  double total = 0.0;
-  for (Panel& panel : by_reference) {
+  Row total{};
+  for (Index first = 0; first < references; first += kWidth) {
+    Panel& panel = by_reference[first / kWidth];
     joint.solve(panel);
-    total += squared_norms(panel).sum();
+    total.add_product(squared_norms(panel), load_row(shares, first));
   }
-  return total / static_cast<double>(references);
+  return total.sum();
 }
 
 }  // namespace
@@ -118,7 +121,7 @@ Matrix expected_model_change(const Posterior& posterior, const MatrixView& x, do
     const auto make_size = [&] {
       return [&](Index /*first*/, Projection& projection) {
         posterior.output(index).apply_b(projection);
-        return column_norms(projection.whitened, 1.0, power);
+        return column_norms(projection.whitened, 1.0, 1.0, power);
       };
     };
     score_changes(posterior, index, x, power, labels, 2.0 * output_flops(posterior, 0), make_size,
@@ -131,15 +134,12 @@ Matrix expected_output_change(const Posterior& posterior, const MatrixView& x,
                               const MatrixView& reference, double power, const Labels& labels) {
   Matrix result(x.rows(), posterior.outputs());
   const Index references = reference.rows();
-  const double to_mean = std::pow(static_cast<double>(references), -1.0 / power);
   for (Index index = 0; index < posterior.outputs(); ++index) {
     const CrossCovariance cross(posterior.output(index), reference);
     const auto make_size = [&] {
       return [&, panel = Panel(padded(references))](Index first, Projection& projection) mutable {
         cross.fill(x, first, projection, panel);
-        Row norms = column_norms(panel, 0.0, power);
-        norms.scale(to_mean);
-        return norms;
+        return column_norms(panel, 0.0, static_cast<double>(references), power);
       };
     };
     score_changes(posterior, index, x, power, labels, output_flops(posterior, references),
@@ -149,17 +149,20 @@ Matrix expected_output_change(const Posterior& posterior, const MatrixView& x,
 }
 
 Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
-                          const MatrixView& reference, Index group) {
+                          const MatrixView& reference, Index group,
+                          const std::optional<Matrix>& weights) {
   Matrix result(x.rows() / group, posterior.outputs());
   const Index references = reference.rows();
   const double flops = output_flops(posterior, references);
   for (Index index = 0; index < posterior.outputs(); ++index) {
     const Output& output = posterior.output(index);
     const CrossCovariance cross(output, reference);
+    const Vector shares = (weights ? Vector(weights->col(index)) : Vector::Ones(references)) /
+                          static_cast<double>(references);
     if (group > 1) {
       parallel_for(result.rows(), flops * static_cast<double>(x.rows()), [&](Index row) {
         result(row, index) =
-            group_reduction(output, cross, references, x.middleRows(row * group, group));
+            group_reduction(output, cross, shares, x.middleRows(row * group, group));
       });
       continue;
     }
@@ -169,10 +172,14 @@ Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
       for (Index first = begin; first < end; first += kWidth) {
         output.project(x, first, projection);
         cross.fill(x, first, projection, panel);
-        Row score = squared_norms(panel);
+        Row score{};
+        for (Index r = 0; r < references; ++r) {
+          Row square{};
+          square.add_product(panel[r], panel[r]);
+          score.add_scaled(shares[r], square);
+        }
         for (Index p = 0; p < kPackets; ++p) {
-          score.packets[p] /= (projection.variance.packets[p] + output.kernel().noise_variance) *
-                              static_cast<double>(references);
+          score.packets[p] /= projection.variance.packets[p] + output.kernel().noise_variance;
         }
         store_column(score, first, index, result);
       }

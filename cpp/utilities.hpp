@@ -21,9 +21,11 @@ Matrix expected_output_change(const Posterior& posterior, const MatrixView& x,
                               const MatrixView& reference, double power, const Labels& labels);
 
 // The mean fall of v(r) on observing each run of `group` consecutive points X at once:
-// mean_r c(r, X) (c(X, X) + n^2 I)^-1 c(X, r). One row per group.
+// mean_r w_r c(r, X) (c(X, X) + n^2 I)^-1 c(X, r). One row per group. The weights w are (R, E),
+// and default to one.
 Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
-                          const MatrixView& reference, Index group);
+                          const MatrixView& reference, Index group,
+                          const std::optional<Matrix>& weights);
 
 // log((v(x) + n^2) / the prior's noisy variance at x given all other rows of x) / 2.
 // Exact for rank 0, in O(n^3); otherwise through `rank` landmarks, in O(n rank^2).

@@ -25,6 +25,10 @@ class DivergedError(PataError):
     """A simulation blew up, so its states are not data."""
 
 
+class StorageError(PataError):
+    """A file cannot be read or written."""
+
+
 class PataWarning(UserWarning):
     """The root of all of pata's warnings."""
 

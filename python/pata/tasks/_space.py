@@ -87,7 +87,11 @@ def _parameter(name: str, value: Any) -> Parameter:
     if isinstance(value, Real | Integer | Choice):
         return value
     try:
-        if isinstance(value, str | Mapping | set) or not hasattr(value, "__len__") or len(value) != 2:
+        if (
+            isinstance(value, str | Mapping | set)
+            or not hasattr(value, "__len__")
+            or len(value) != 2
+        ):
             raise InputError(f"{value!r} is not (low, high), Real, Integer or Choice")
         return Real(*value)
     except InputError as error:

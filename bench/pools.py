@@ -1,0 +1,73 @@
+"""The pool protocol on real measurements: python bench/pools.py DATA_FOLDER"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import pata
+from pool_data import Family, airfoil, yacht
+
+FAMILIES = {"airfoil": airfoil, "yacht": yacht}
+
+
+def run(family: Family, tactic: str, seed: int) -> tuple[float, float, float, float]:
+    """Zero-shot RMSE, 3-shot RMSE, zero-shot coverage, and the average curve's RMSE."""
+    order = np.random.default_rng(seed).permutation(len(family.tasks))
+    held_out = round(0.3 * len(order))
+    test, known = order[:held_out], order[held_out:]
+    study = pata.Study(pata.Pool([family.configs[i] for i in known]), tactic=tactic, seed=seed)
+    for index in known[:3]:
+        study.tell(family.configs[index], family.tasks[index])
+    for _ in range(family.budget):
+        config = study.ask()
+        study.tell(config, family.tasks[family.configs.index(config)])
+
+    curve = average_curve([task.data for task in study.tasks])
+    zero_shot, three_shot, inside, average = [], [], [], []
+    for index in test:
+        config, data = family.configs[index], family.tasks[index]
+        mean, variance = study.model.task(config=config).predict(data.x)
+        zero_shot.append(mean - data.y)
+        inside.append(np.abs(mean - data.y) <= 1.959964 * np.sqrt(variance))
+        average.append(np.interp(data.x, *curve) - data.y)
+        given = np.isin(np.arange(len(data)), [0, len(data) // 2, len(data) - 1])
+        task = study.model.task(config=config, data=pata.Samples(data.x[given], data.y[given]))
+        three_shot.append(task.predict(data.x[~given]).mean - data.y[~given])
+    return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean()), rms(average)
+
+
+def average_curve(tasks: list[pata.Samples]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    x, rows = np.unique(np.concatenate([task.x[:, 0] for task in tasks]), return_inverse=True)
+    y = np.concatenate([task.y[:, 0] for task in tasks])
+    return x, np.bincount(rows, y) / np.bincount(rows)
+
+
+def rms(errors: list[NDArray[np.float64]]) -> float:
+    return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the two data files")
+    parser.add_argument("--tactics", default="auto,rdn,gscs")
+    parser.add_argument("--families", default=",".join(FAMILIES))
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=10)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    print(
+        "| data | tactic | zero-shot | 3-shot | coverage | average curve |\n" + "| --- " * 6 + "|"
+    )
+    for name in options.families.split(","):
+        family = FAMILIES[name](options.folder)
+        for tactic in options.tactics.split(","):
+            results = np.array([run(family, tactic, seed) for seed in seeds])
+            errors = results.std(axis=0, ddof=1) / np.sqrt(len(results))
+            cells = [f"{m:.3f} ± {e:.3f}" for m, e in zip(results.mean(0), errors, strict=True)]
+            print(f"| {name} | `{tactic}` | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""The configurations that a tactic chooses among."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import qmc
+
+from pata._checks import Array
+from pata._errors import ExhaustedError
+from pata.tasks._parameters import Real
+from pata.tasks._schema import Config, Schema, level_count
+from pata.tasks._space import Pool, Space, schema_of
+
+DEFAULT_COUNT = 289  # 17 x 17
+_SEARCH_DRAWS = 2**17  # How far to look for feasible configurations before giving up.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    table: Array
+    embeddings: Array | None = None  # set where the candidates come from the latent space
+
+    def take(self, rows: Array | slice) -> "Candidates":
+        embeddings = None if self.embeddings is None else self.embeddings[rows]
+        return Candidates(self.table[rows], embeddings)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+
+class Domain:
+    """A Space or a Pool, as tables."""
+
+    def __init__(self, space: Space | Pool) -> None:
+        self.schema: Schema = schema_of(space)
+        self._feasible = space.feasible if isinstance(space, Space) else None
+        self._rows: dict[tuple[float, ...], Config] = {}
+        self.pool: Array | None = None
+        if isinstance(space, Pool):
+            configs = space.configs
+            for row, config in zip(self.schema.table(configs).tolist(), configs, strict=True):
+                self._rows.setdefault(tuple(row), config)
+            self.pool = np.array(list(self._rows))
+
+    def config(self, row: Array) -> Config:
+        """A pool's row comes back exactly as it was given."""
+        return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
+
+    def allowed(self, table: Array) -> Array:
+        if self._feasible is None:
+            return np.ones(len(table), dtype=bool)
+        return np.array([bool(self._feasible(self.config(row))) for row in table], dtype=bool)
+
+    def candidates(
+        self, count: int, taken: Array, generator: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """Configurations that stand for the whole domain, and those of them not yet `taken`."""
+        table = self.pool if self.pool is not None else self._cover(count, taken, generator)
+        return table, table[is_new(table, taken)]
+
+    def require_some(self, free: Array) -> None:
+        if len(free):
+            return
+        if self.pool is not None:
+            raise ExhaustedError(
+                f"the pool is exhausted: all {len(self.pool)} of its configurations are told, "
+                "pending or failed"
+            )
+        which = "that `feasible` accepts and " if self._feasible else ""
+        raise ExhaustedError(
+            f"the space is exhausted: no configuration was found {which}that is not told, "
+            "pending or failed"
+        )
+
+    def _cover(self, count: int, taken: Array, generator: np.random.Generator) -> Array:
+        """Adds batches until enough of them are feasible and new."""
+        table = np.empty((0, len(self.schema.parameters)))
+        for batch in self._batches(count, generator):
+            batch = _distinct(batch)
+            batch = batch[is_new(batch, table)]
+            table = np.concatenate([table, batch[self.allowed(batch)]])
+            if is_new(table, taken).sum() >= count / 2:
+                break
+        return table
+
+    def _batches(self, count: int, generator: np.random.Generator) -> Iterator[Array]:
+        parameters = self.schema.parameters.values()
+        levels = [math.inf if isinstance(p, Real) else level_count(p) for p in parameters]
+        yield self.schema.from_cube(_first_batch(levels, count, generator))
+        if math.prod(levels) <= count:
+            return
+        sobol = qmc.Sobol(len(levels), rng=generator)
+        size = 2 ** math.ceil(math.log2(count))
+        for _ in range(max(_SEARCH_DRAWS // size, 1)):
+            yield self.schema.from_cube(sobol.random(size))
+        if math.prod(levels) <= _SEARCH_DRAWS:
+            yield self.schema.from_cube(_grid([int(level) for level in levels]))
+
+
+def is_new(table: Array, taken: Array) -> Array:
+    seen = set(map(tuple, taken.tolist()))
+    return np.array([tuple(row) not in seen for row in table.tolist()], dtype=bool)
+
+
+def _distinct(table: Array) -> Array:
+    return table[np.sort(np.unique(table, axis=0, return_index=True)[1])]
+
+
+def _grid(sides: list[int]) -> Array:
+    axes = [np.linspace(0, 1, side) for side in sides]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(sides))
+
+
+def _first_batch(levels: list[float], count: int, generator: np.random.Generator) -> Array:
+    """A grid where a fine one fits. Otherwise corners, points on edges and faces, and the inside.
+
+    The most informative systems tend to be extreme ones, which random points all but never hit.
+    """
+    if math.prod(levels) <= count:
+        return _grid([int(level) for level in levels])
+    side = 1
+    while math.prod(min(level, side + 1) for level in levels) <= count:
+        side += 1
+    if side >= 6:
+        return _grid([int(min(level, side)) for level in levels])
+    size = len(levels)
+    if 2**size <= count:
+        corners = np.array(list(itertools.product([0.0, 1.0], repeat=size)))
+    else:
+        corners = generator.integers(2, size=(max(count // 2, 1), size)).astype(np.float64)
+    inside = qmc.Sobol(size, rng=generator).random_base2(math.ceil(math.log2(count)))[:count]
+    free = generator.integers(size + 1, size=(count, 1)) + (np.arange(count) % 2)[:, None]
+    free[::3] = 1  # an edge
+    pinned = generator.random((count, size)).argsort(axis=1) >= np.maximum(free, 1)
+    return np.concatenate([corners, np.where(pinned, inside.round(), inside)])

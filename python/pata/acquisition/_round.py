@@ -1,0 +1,143 @@
+"""One choice: the candidates, and their scores under a built-in tactic."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pata._checks import Array, as_matrix
+from pata._errors import InputError
+from pata.acquisition._candidates import Candidates, Domain, is_new
+from pata.acquisition._designs import design_point
+from pata.acquisition._geometry import mixture_surprise, nearest_distance
+from pata.acquisition._probe import Probe, spread_rows
+from pata.acquisition._rollouts import DEFAULT_HORIZON, RolloutScorer
+from pata.acquisition._tactic import DESIGNS, ROLLOUT_TACTICS, Tactic
+from pata.models._coding import Coding
+from pata.models._fitted import Fitted, Gaussian
+from pata.models._meta_gp import MetaGP
+from pata.tasks._data import Data
+
+# One task says nothing about how systems differ.
+_TASKS_FOR_A_MODEL = 2
+_POPULATION = 64  # configurations that stand for the systems to be predicted
+_NEIGHBOURHOOD = 0.5  # in ranges of a parameter
+_AUTO = Tactic("imse", horizon=30)
+
+
+@dataclass
+class Round:
+    """A choice depends on these fields alone, so looking at one never changes the next."""
+
+    domain: Domain
+    count: int  # of candidates, roughly
+    seed: int
+    index: int  # how many asks came before
+    tasks: Sequence[Data]
+    told: Array
+    pending: Array
+    failed: Array
+    probe: Probe | None
+    model: Callable[[], Any]  # fits on demand
+
+    @cached_property
+    def taken(self) -> Array:
+        return np.concatenate([self.told, self.pending, self.failed])
+
+    @cached_property
+    def _cover(self) -> tuple[Array, Array]:
+        return self.domain.candidates(self.count, self.taken, self._generator(4))
+
+    def candidates(self, tactic: Tactic | None) -> Candidates:
+        if tactic is not None and self.domain.pool is None:
+            tactic = self._resolve(tactic)
+            if tactic.name in DESIGNS:
+                table = self._design_point(tactic)[None]
+                if is_new(table, self.taken)[0] and self.domain.allowed(table)[0]:
+                    return Candidates(table)
+        self.domain.require_some(self._cover[1])
+        return Candidates(self._cover[1])
+
+    def scores(self, tactic: Tactic, candidates: Candidates) -> Array:
+        tactic, features = self._resolve(tactic), self.domain.schema.features
+        if tactic.name == "rdn" or (tactic.name == "uniform" and self.domain.pool is not None):
+            return self._generator(5).random(len(candidates))
+        if tactic.name in DESIGNS:
+            target = features(self._design_point(tactic)[None])
+            return -nearest_distance(features(candidates.table), target, tactic)
+        if tactic.name == "gscs":
+            return nearest_distance(features(candidates.table), features(self.taken), tactic)
+        model = self.model()
+        if not isinstance(model, MetaGP):
+            return self._predictive_variances(tactic, model, candidates.table)
+        return self._model_scores(tactic, model._require_fitted(), candidates)
+
+    def _resolve(self, tactic: Tactic) -> Tactic:
+        """A study begins with a Sobol point, and then the farthest ones, until it has a model."""
+        if tactic.name in ("rdn", *DESIGNS):
+            return tactic
+        if len(self.taken) == 0:
+            return Tactic("sobol")
+        if tactic.name != "gscs" and len(self.tasks) < _TASKS_FOR_A_MODEL:
+            return Tactic("gscs")
+        return tactic
+
+    def _model_scores(self, tactic: Tactic, fitted: Fitted, candidates: Candidates) -> Array:
+        tactic = _AUTO if tactic.name == "auto" else tactic
+        embeddings = candidates.embeddings
+        if embeddings is None:
+            embeddings = fitted.centres(candidates.table)
+        # A failure teaches nothing, but counting it as seen keeps its neighbours from being next.
+        pending = fitted.centres(np.concatenate([self.pending, self.failed]))
+        if tactic.name in ROLLOUT_TACTICS:
+            population = fitted.centres(self._population())
+            return RolloutScorer(tactic, fitted, self._probe(), population, pending).scores(
+                embeddings
+            )
+        means = np.concatenate([fitted.embeddings.mean, pending])
+        if tactic.name == "gsls":
+            return nearest_distance(embeddings, means, tactic)
+        known = fitted.embeddings.covariance
+        expected = np.repeat(known.mean(axis=0)[None], len(pending), axis=0)
+        return mixture_surprise(embeddings, Gaussian(means, np.concatenate([known, expected])))
+
+    def _predictive_variances(self, tactic: Tactic, model: Any, table: Array) -> Array:
+        """`var` for any model: through its public predictions alone."""
+        if tactic.name not in ("auto", "var"):
+            raise InputError(
+                f"the tactic {tactic.name!r} needs a MetaGP; with {type(model).__name__} use "
+                "'var', 'gscs', 'rdn' or a design"
+            )
+        probe, horizon = self._probe(), tactic.horizon or DEFAULT_HORIZON
+        totals = []
+        for row in table:
+            task = model.task(config=self.domain.config(row))
+            if probe.start is None:
+                variance = task.predict(probe.inputs)[1]
+            else:
+                variance = task.rollout(probe.start, probe.inputs[:horizon])[1]
+            totals.append(as_matrix("the model's variance", variance).sum(axis=0))
+        scores: Array = (np.array(totals) / Coding.of(self.tasks).y_scale ** 2).sum(axis=1)
+        # Such a model cannot be told of pending tasks, so their neighbours are discounted.
+        unseen = np.concatenate([self.pending, self.failed])
+        if len(unseen):
+            features = self.domain.schema.features
+            gaps = nearest_distance(features(table), features(unseen), Tactic("gscs"))
+            scores *= -np.expm1(-((gaps / _NEIGHBOURHOOD) ** 2))
+        return scores
+
+    def _population(self) -> Array:
+        table, _ = self.domain.candidates(_POPULATION, self.taken[:0], self._generator(6))
+        table = table if len(table) else np.concatenate([self._cover[0], self.taken])
+        return table[spread_rows(len(table), 4 * _POPULATION)]
+
+    def _probe(self) -> Probe:
+        return self.probe or Probe.typical(self.tasks)
+
+    def _design_point(self, tactic: Tactic) -> Array:
+        return design_point(tactic, self.domain, self.seed, self.index, self.taken)
+
+    def _generator(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream, self.index])

@@ -1,0 +1,60 @@
+"""Parses the command line. Each command loads its heavy imports only when it runs."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from pata import __version__
+from pata._errors import InputError, PataError, PataWarning
+
+_COMMANDS = {
+    "run": "run a simulated experiment",
+    "info": "show the version, the CPU level and the threads",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", PataWarning)
+            warnings.showwarning = _show_warning
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+            sys.stdout.flush()
+            return status
+    except PataError as error:
+        print(f"pata: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("pata: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _dispatch(words: list[str]) -> int:
+    parser = Parser(prog="pata", description="Which system should I measure next?")
+    parser.add_argument("--version", action="version", version=f"pata {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, text in _COMMANDS.items():
+        commands.add_parser(name, help=text, add_help=False)
+    name = parser.parse_args(words[:1]).command
+
+    command = import_module(f"pata.cli._{name}")
+    parser = Parser(prog=f"pata {name}", description=_COMMANDS[name], allow_abbrev=False)
+    command.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return int(command.execute(parser.parse_args(words[1:])) or 0)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"pata: warning: {message}", file=sys.stderr)

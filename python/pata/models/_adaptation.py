@@ -1,0 +1,141 @@
+"""Infers the embedding of a new task from its data. The model itself stays as it is."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtri, softmax
+from scipy.stats import qmc
+
+from pata._checks import Array
+from pata.models._covariance import join
+from pata.models._fitted import Gaussian, Surface
+
+_SEARCH_POINTS = 64
+_SEARCH_ROWS = 8
+_MODES = 3
+_BLOCK_ROWS = 64  # Errors count as correlated within blocks, so the cost is linear in the rows.
+_REWEIGHTINGS = 6
+_STEPS = 4
+
+
+@dataclass(frozen=True)
+class _Mode:
+    mean: Array
+    precision: Array
+    cost: float  # minus the log posterior density, up to a constant
+
+
+class _Objective:
+    """Minus the log posterior of h, where the model's own errors at the task are correlated."""
+
+    def __init__(self, surface: Surface, prior: Gaussian, x: Array, y: Array) -> None:
+        self._surface, self._prior_mean, self._x, self._y = surface, prior.mean, x, y
+        self._prior_precision = np.linalg.inv(prior.covariance)
+        self._blocks = [slice(i, i + _BLOCK_ROWS) for i in range(0, len(x), _BLOCK_ROWS)]
+
+    def rough_costs(self, embeddings: Array) -> Array:
+        """On a few rows, taken as independent."""
+        rows = np.unique(np.linspace(0, len(self._x) - 1, _SEARCH_ROWS).round().astype(int))
+        points = join(self._x[rows], self._surface.contexts(embeddings))
+        shape = (len(embeddings), len(rows), -1)
+        mean, variance = (part.reshape(shape) for part in self._surface.posterior.predict(points))
+        variance = variance + self._surface.kernels.noise_variances
+        # Heavy tails: a start near a sharp mode misses it by many standard deviations.
+        misfit = 4 * np.log1p((self._y[rows] - mean) ** 2 / (4 * variance)) + np.log(variance)
+        gaps = embeddings - self._prior_mean
+        costs: Array = misfit.sum(axis=(1, 2)) + (gaps @ self._prior_precision * gaps).sum(axis=1)
+        return costs / 2
+
+    def refine(self, start: Array, known: list[_Mode]) -> _Mode | None:
+        """Gauss-Newton steps, with the error covariance refreshed every few.
+
+        Returns None on arriving at a mode that is already known.
+        """
+        whiteners, volume = self._whiteners(start)
+        here, gradient = self._expand(start, whiteners, volume)
+        for _ in range(_REWEIGHTINGS):
+            origin = here.mean
+            here = self._descend(here, gradient, whiteners, volume)
+            if any(_distance(here, mode.mean) < 3 for mode in known):
+                return None
+            if _distance(here, origin) < 0.5:
+                break
+            whiteners, volume = self._whiteners(here.mean)
+            here, gradient = self._expand(here.mean, whiteners, volume)
+        return here
+
+    def _descend(
+        self, here: _Mode, gradient: Array, whiteners: list[Array], volume: float
+    ) -> _Mode:
+        length = 1.0
+        for _ in range(_STEPS):
+            step = -np.linalg.solve(here.precision, gradient)
+            if -step @ gradient < 1e-2:
+                break
+            trial, slope = self._expand(here.mean + length * step, whiteners, volume)
+            if trial.cost < here.cost:
+                here, gradient, length = trial, slope, min(1.0, 2 * length)
+            else:
+                length /= 4
+        return here
+
+    def _points(self, embedding: Array) -> Array:
+        return join(self._x, self._surface.contexts(embedding[None]))
+
+    def _whiteners(self, embedding: Array) -> tuple[list[Array], float]:
+        points, noise = self._points(embedding), self._surface.kernels.noise_variances
+        whiteners, volume = [], 0.0
+        for block in self._blocks:
+            joint = self._surface.joint_covariance(points[block])
+            chol = np.linalg.cholesky(joint + noise[:, None, None] * np.eye(joint.shape[1]))
+            whiteners.append(np.linalg.inv(chol))
+            volume += np.log(np.diagonal(chol, axis1=1, axis2=2)).sum()
+        return whiteners, volume
+
+    def _expand(
+        self, embedding: Array, whiteners: list[Array], volume: float
+    ) -> tuple[_Mode, Array]:
+        mean, slopes = self._surface.linearise(self._points(embedding))
+        columns = np.concatenate([(mean - self._y.T)[:, :, None], slopes], axis=2)
+        white = np.concatenate(
+            [w @ columns[:, block] for w, block in zip(whiteners, self._blocks, strict=True)],
+            axis=1,
+        ).reshape(-1, columns.shape[2])
+        gram = white.T @ white
+        gap = embedding - self._prior_mean
+        pull = self._prior_precision @ gap
+        cost = 0.5 * (gram[0, 0] + gap @ pull) + volume
+        return _Mode(embedding, gram[1:, 1:] + self._prior_precision, cost), gram[0, 1:] + pull
+
+
+def infer_embedding(surface: Surface, prior: Gaussian, x: Array, y: Array) -> Gaussian:
+    """q(h): search the prior, refine the best starts, and merge the modes by their evidence."""
+    objective = _Objective(surface, prior, x, y)
+    starts = prior.mean + _normal_points(len(prior.mean)) @ np.linalg.cholesky(prior.covariance).T
+    modes: list[_Mode] = []
+    for start in starts[np.argsort(objective.rough_costs(starts), kind="stable")[:_MODES]]:
+        if (mode := objective.refine(start, modes)) is not None:
+            modes.append(mode)
+    precisions = np.array([mode.precision for mode in modes])
+    costs = np.array([mode.cost for mode in modes]) + 0.5 * np.linalg.slogdet(precisions)[1]
+    return merge(softmax(-costs), np.array([m.mean for m in modes]), np.linalg.inv(precisions))
+
+
+def merge(weights: Array, means: Array, covariances: Array) -> Gaussian:
+    """The moments of a mixture."""
+    mean = weights @ means
+    gaps = means - mean
+    return Gaussian(mean, np.tensordot(weights, covariances, 1) + gaps.T * weights @ gaps)
+
+
+def _distance(mode: _Mode, embedding: Array) -> float:
+    gap = embedding - mode.mean
+    return float(np.sqrt(abs(gap @ mode.precision @ gap)))
+
+
+@cache
+def _normal_points(size: int) -> Array:
+    points: Array = ndtri(qmc.Sobol(size, rng=0).random(_SEARCH_POINTS))
+    points[0] = 0.0
+    return points

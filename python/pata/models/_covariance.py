@@ -1,0 +1,113 @@
+"""The kernel of the family: its terms, and the priors of its hyper-parameters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from pata._checks import Array
+from pata.models._embedding import Embedding
+from pata.models._likelihood import KernelTensors
+from pata.models._parameters import Block, Tensors, Values
+
+# Task numbers differ by at least one, so at this inverse lengthscale tasks share nothing.
+_TASK_SEPARATION = 64.0
+# In standardised units. The noise floor and the variance ceiling keep K's condition in range.
+_LENGTHSCALES = np.log([0.02, 1e4])
+_VARIANCES = np.log([1e-7, 1e3])
+_NOISES = np.log([1e-6, 4.0])
+
+
+class Term(NamedTuple):
+    """The prior medians of a term. Lengthscales grow with the root of the dimensions they span."""
+
+    variance: float
+    x_length: float
+    h_length: float | None = None  # None: the term ignores the embedding
+    is_per_task: bool = False
+
+
+class Family(NamedTuple):
+    terms: tuple[Term, ...]
+    length_spread: float  # of the log
+    noise: float
+
+
+# A smooth term and a small rough one: a single lengthscale would be set by the wildest tasks.
+DYNAMICS = Family((Term(4.0, 3.0, 2.0), Term(0.01, 0.9, 0.6)), length_spread=1.5, noise=1e-3)
+# How tasks differ with h, the curve that they share, and what each has for itself.
+CURVES = Family(
+    (Term(0.3, 1.5, 1.5), Term(0.5, 1.5), Term(0.03, 1.5, is_per_task=True)),
+    length_spread=1.0,
+    noise=1e-2,
+)
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """A sum of squared-exponential terms over the GP's input: [x, h] and perhaps a task number."""
+
+    family: Family
+    inputs: int
+    outputs: int
+    embedding: Embedding
+    uses_free: bool = True  # whether the embedding's untied coordinates count
+
+    @property
+    def has_deviation(self) -> bool:
+        return any(term.is_per_task for term in self.family.terms)
+
+    def blocks(self) -> dict[str, Block]:
+        tied, size = self.embedding.tied, self.embedding.size
+        lengths = np.ones((self.outputs, len(self.family.terms), self.inputs + size))
+        for index, term in enumerate(self.family.terms):
+            lengths[:, index, : self.inputs] = term.x_length * np.sqrt(self.inputs)
+            lengths[:, index, self.inputs :] = (term.h_length or 1) * np.sqrt(tied or size)
+        if tied:  # What the configuration doesn't tell is expected to matter less.
+            lengths[:, :, self.inputs + tied :] *= 2.5
+        variances = np.tile([term.variance for term in self.family.terms], (self.outputs, 1))
+        return {
+            "log_lengthscales": Block(np.log(lengths), self.family.length_spread, *_LENGTHSCALES),
+            "log_variances": Block(np.log(variances), 1.5, *_VARIANCES),
+            "log_noise": Block(np.full(self.outputs, np.log(self.family.noise)), 3.0, *_NOISES),
+        }
+
+    def kernels(self, values: Tensors) -> KernelTensors:
+        inverse = torch.exp(-values["log_lengthscales"])
+        inverse = inverse * inverse.new_tensor(self._sees)
+        if self.has_deviation:
+            apart = inverse.new_tensor(
+                [[_TASK_SEPARATION * t.is_per_task] for t in self.family.terms]
+            )
+            inverse = torch.cat([inverse, apart.expand(len(inverse), -1, -1)], dim=2)
+        return KernelTensors(values["log_variances"].exp(), inverse, values["log_noise"].exp())
+
+    def stretched(self, values: Values, factors: Array) -> Values:
+        """The same GP, with each untied coordinate of the embeddings multiplied by its factor."""
+        lengths = values["log_lengthscales"].copy()
+        lengths[:, :, self.inputs :] += np.log(factors)
+        return values | {"log_lengthscales": lengths, "residuals": values["residuals"] * factors}
+
+    @cached_property
+    def _sees(self) -> Array:
+        """(terms, inputs + Q): one where a term depends on a coordinate."""
+        sees = np.ones((len(self.family.terms), self.inputs + self.embedding.size))
+        sees[[term.h_length is None for term in self.family.terms], self.inputs :] = 0
+        sees[:, self.inputs + self.embedding.tied :] *= self.uses_free
+        return sees
+
+    def contexts(self, embeddings: Array, task_numbers: Array) -> Array:
+        """The inputs that stay the same throughout a task, one row per task."""
+        if not self.has_deviation:
+            return embeddings
+        return np.column_stack([embeddings, np.broadcast_to(task_numbers, len(embeddings))])
+
+
+def join(x: Array, contexts: Array) -> Array:
+    """Every row of x under every context, context by context."""
+    joined = np.empty((len(contexts), len(x), x.shape[1] + contexts.shape[1]))
+    joined[:, :, : x.shape[1]] = x
+    joined[:, :, x.shape[1] :] = contexts[:, None]
+    return joined.reshape(-1, joined.shape[2])

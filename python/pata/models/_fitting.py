@@ -1,0 +1,157 @@
+"""Finds the posterior mode of hyper-parameters, warps and residuals.
+
+A fit always starts from the priors, never from an earlier fit. Chains of warm starts get stuck,
+and this way a model depends on its tasks alone.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pata._checks import Array
+from pata.models._fitted import Gaussian, Surface
+from pata.models._parameters import Block, Values, as_tensors, maximise
+from pata.models._problem import Misfit, Problem
+
+_TOLERANCE = 0.3  # nats
+# Standard deviations of a residual, where a parameter's range is 2 wide.
+_TIGHT_RESIDUAL = 0.005
+_LOOSE_RESIDUAL = 0.05
+# If the other tasks predict the median task this well, its configuration tells all.
+_WELL_PREDICTED = 0.1
+_CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
+_SIGNATURE_POINTS = 64
+
+
+@dataclass(frozen=True)
+class Solution:
+    values: Values
+    surface: Surface
+    embeddings: Gaussian
+    residual_variances: Array  # (Q,)
+    misfit: Misfit
+    evidence: float  # log, with the residuals integrated out by Laplace's method
+
+
+def solve(problem: Problem, evaluations: int) -> Solution:
+    """First with every task exactly where its configuration puts it; then, if that leaves much
+    unexplained, with free residuals. Those always fit better, but spoil predictions from a
+    configuration when they only soak up misfit, so the evidence decides.
+    """
+    embedding = problem.covariance.embedding
+    tied = fit_tied(problem, evaluations)
+    typical_error = np.median(
+        [np.sqrt(np.mean(tied.misfit.errors[span] ** 2)) for span in problem.spans]
+    )
+    if embedding.tied and len(problem.spans) < 2:
+        return tied
+    if embedding.tied and typical_error < _WELL_PREDICTED:
+        return _calibrated(problem, tied)
+    residuals = np.zeros_like(tied.values["residuals"])
+    residuals[:, embedding.tied :] = signatures(problem, tied, embedding.size - embedding.tied)
+    start = tied.values | {"residuals": residuals}
+    if not embedding.tied:  # A pooled fit's hyper-parameters call all differences noise.
+        start = {"residuals": residuals}
+    free = fit_free(problem, start, evaluations)
+    if not embedding.tied or free.evidence > tied.evidence:
+        return free
+    # Tasks this poorly predicted may well lie off their configurations, by too little to prove.
+    loose = np.full(embedding.size, _LOOSE_RESIDUAL**2)
+    return _solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
+
+
+def fit_tied(problem: Problem, evaluations: int) -> Solution:
+    problem = replace(problem, covariance=replace(problem.covariance, uses_free=False))
+    embedding = problem.covariance.embedding
+    start = {"residuals": np.zeros((len(problem.features), embedding.size))}
+    values, score = maximise(
+        problem.log_likelihood,
+        problem.blocks(),
+        start,
+        evaluations=evaluations,
+        tolerance=_TOLERANCE,
+    )
+    surface = problem.surface(values)
+    variances = np.full(embedding.size, _TIGHT_RESIDUAL**2)
+    misfit = problem.misfit(values, surface)
+    return _solution(problem, values, surface, misfit, variances, score)
+
+
+def fit_free(problem: Problem, start: Values, evaluations: int) -> Solution:
+    embedding, blocks = problem.covariance.embedding, problem.blocks()
+    is_tied = np.arange(embedding.size) < embedding.tied
+    prior = np.where(is_tied, _LOOSE_RESIDUAL**2, 1.0)
+    values = {name: block.mean for name, block in blocks.items()} | start
+    misfit = problem.misfit(values, problem.surface(values))
+    variances = prior
+    for _ in range(2):  # expectation-maximisation of the residuals' scales
+        # Steps of a few posterior deviations keep L-BFGS well conditioned.
+        precisions = np.diagonal(misfit.curvatures, axis1=1, axis2=2) + 1 / variances
+        steps = np.minimum(3 / np.sqrt(precisions), 1.0)
+        blocks["residuals"] = Block(np.zeros(steps.shape), np.sqrt(variances), -8.0, 8.0, steps)
+        values, score = maximise(
+            problem.log_likelihood, blocks, values, evaluations=evaluations, tolerance=_TOLERANCE
+        )
+        surface = problem.surface(values)
+        misfit = problem.misfit(values, surface)
+        volume = np.linalg.slogdet(np.eye(embedding.size) + misfit.curvatures * variances)[1].sum()
+        solution = _solution(problem, values, surface, misfit, variances, score - volume / 2)
+        spreads = np.diagonal(solution.embeddings.covariance, axis1=1, axis2=2)
+        squares = (values["residuals"] ** 2 + spreads).sum(axis=0)
+        variances = (squares + prior) / (len(spreads) + 1)
+        # A free coordinate has no scale of its own: stretch it, with its lengthscales, to one.
+        stretch = np.where(is_tied, 1.0, variances**-0.5)
+        values = problem.covariance.stretched(values, stretch)
+        misfit = replace(misfit, curvatures=misfit.curvatures / np.outer(stretch, stretch))
+        variances = variances * stretch**2
+    return _solution(problem, values, problem.surface(values), misfit, variances, solution.evidence)
+
+
+def _calibrated(problem: Problem, solution: Solution) -> Solution:
+    """Scales the signal variances by how well each task is predicted from the others.
+
+    On near-deterministic data the likelihood sets them for the wildest tasks, and the
+    intervals of all the rest come out about twice too wide.
+    """
+    squares = solution.misfit.errors**2 / solution.misfit.error_variances
+    total = sum(squares[span].mean(axis=0) for span in problem.spans)
+    factors = (total + _CALIBRATION_TASKS) / (len(problem.spans) + _CALIBRATION_TASKS)
+    values = dict(solution.values)
+    values["log_variances"] = values["log_variances"] + np.log(np.minimum(factors, 10))[:, None]
+    surface = replace(problem, covariance=solution.surface.covariance).surface(values)
+    return replace(solution, values=values, surface=surface)
+
+
+def signatures(problem: Problem, solution: Solution, count: int) -> Array:
+    """Starting residuals, (tasks, count): zero is a saddle, and random ones end in poor modes.
+
+    Each task's errors are smoothed on to common inputs; these are their principal components.
+    """
+    x, kernels = problem.x.numpy(), solution.surface.kernels
+    scaled = x * kernels.inverse_lengthscales[:, :, : x.shape[1]].mean(axis=(0, 1))
+    common = scaled[np.linspace(0, len(x) - 1, _SIGNATURE_POINTS).astype(int)]
+    curves = []
+    for span in problem.spans:
+        near = np.exp(-0.5 * ((scaled[span, None] - common) ** 2).sum(axis=2))
+        gram = near.T @ near
+        ridge = (1e-4 * np.trace(gram) + 1e-6) * np.eye(len(common))
+        curves.append(np.linalg.solve(gram + ridge, near.T @ solution.misfit.errors[span]))
+    basis = np.exp(-0.5 * ((common[:, None] - common) ** 2).sum(axis=2))
+    flat = (basis @ np.array(curves)).reshape(len(curves), -1)
+    scores, sizes, _ = np.linalg.svd(flat - flat.mean(axis=0), full_matrices=False)
+    scores = scores * (sizes > 1e-6 * sizes[0] + 1e-9) * np.sqrt(len(flat))
+    scores *= np.where(scores[0] < 0, -1, 1)
+    return np.pad(scores[:, :count], ((0, 0), (0, max(count - scores.shape[1], 0))))
+
+
+def _solution(
+    problem: Problem,
+    values: Values,
+    surface: Surface,
+    misfit: Misfit,
+    variances: Array,
+    evidence: float,
+) -> Solution:
+    means = problem.embeddings(as_tensors(values)).numpy()
+    covariances = np.linalg.inv(misfit.curvatures + np.diag(1 / variances))
+    return Solution(values, surface, Gaussian(means, covariances), variances, misfit, evidence)

@@ -1,0 +1,95 @@
+"""Named blocks of bounded parameters with Gaussian priors, and L-BFGS over them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from scipy.optimize import Bounds, minimize
+from torch import Tensor
+
+from pata._checks import Array
+
+Values = dict[str, Array]
+Tensors = Mapping[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Block:
+    """All fields broadcast to the shape of `mean`. Bounds keep every trial step factorisable."""
+
+    mean: Array
+    spread: ArrayLike
+    low: ArrayLike
+    high: ArrayLike
+    step: ArrayLike = 1.0  # the change that the optimiser treats as one unit
+
+
+def as_tensors(values: Values) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(value) for name, value in values.items()}
+
+
+def maximise(
+    log_likelihood: Callable[[Tensors], Tensor],
+    blocks: Mapping[str, Block],
+    start: Values,
+    *,
+    evaluations: int,
+    tolerance: float,
+) -> tuple[Values, float]:
+    """The best values found, and their log likelihood plus log prior.
+
+    Blocks missing from `start` begin at their prior mean; values without a block stay fixed.
+    It stops once ten iterations together gain less than `tolerance`.
+    """
+    mean, spread, low, high, step = (
+        _flatten(blocks, {name: getattr(block, field) for name, block in blocks.items()})
+        for field in ("mean", "spread", "low", "high", "step")
+    )
+    fixed = {name: value for name, value in start.items() if name not in blocks}
+    fixed_tensors = as_tensors(fixed)
+    history: list[float] = []
+
+    def loss(point: Array) -> tuple[float, Array]:
+        flat = point * step
+        leaves = as_tensors(_split(blocks, flat))
+        inputs = [leaf.requires_grad_() for leaf in leaves.values()]
+        value = log_likelihood(fixed_tensors | leaves)
+        gradients = torch.autograd.grad(value, inputs, materialize_grads=True)
+        gradient = np.concatenate([part.numpy().ravel() for part in gradients])
+        standard = (flat - mean) / spread
+        return 0.5 * standard @ standard - value.item(), (standard / spread - gradient) * step
+
+    def stop_on_plateau(intermediate_result: Mapping[str, float]) -> None:
+        history.append(intermediate_result["fun"])
+        if len(history) > 10 and history[-11] - history[-1] < tolerance:
+            raise StopIteration
+
+    first = _flatten(blocks, {name: start.get(name, block.mean) for name, block in blocks.items()})
+    with torch.inference_mode(False), torch.enable_grad():
+        result = minimize(
+            loss,
+            np.clip(first, low, high) / step,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(low / step, high / step),
+            callback=stop_on_plateau,
+            options={"maxfun": evaluations, "maxcor": 30},
+        )
+    return fixed | _split(blocks, result.x * step), -float(result.fun)
+
+
+def _flatten(blocks: Mapping[str, Block], parts: Mapping[str, ArrayLike]) -> Array:
+    return np.concatenate(
+        [np.broadcast_to(parts[name], block.mean.shape).ravel() for name, block in blocks.items()],
+        dtype=np.float64,
+    )
+
+
+def _split(blocks: Mapping[str, Block], flat: Array) -> Values:
+    values, first = {}, 0
+    for name, block in blocks.items():
+        values[name] = flat[first : first + block.mean.size].reshape(block.mean.shape)
+        first += block.mean.size
+    return values

@@ -1,0 +1,78 @@
+"""The data of a fit, and the likelihood and posterior that parameter values give it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pata._checks import Array
+from pata.gp import _native
+from pata.models._covariance import Covariance
+from pata.models._fitted import Surface
+from pata.models._likelihood import marginal_likelihood
+from pata.models._parameters import Block, Tensors, Values, as_tensors
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """How each task sits in a fit."""
+
+    curvatures: Array  # (tasks, Q, Q): Gauss-Newton, of the likelihood in the task's embedding
+    errors: Array  # (N, E): the targets less their prediction from the other tasks
+    error_variances: Array  # (N, E): what the model expects of their squares
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Exact inference."""
+
+    covariance: Covariance
+    x: Tensor
+    y: Tensor
+    owners: Tensor  # the task of each row, ascending
+    features: Tensor  # of each task's configuration
+
+    @property
+    def spans(self) -> list[slice]:
+        edges = np.searchsorted(self.owners.numpy(), np.arange(len(self.features) + 1))
+        return [slice(*span) for span in pairwise(edges.tolist())]
+
+    def blocks(self) -> dict[str, Block]:
+        return self.covariance.blocks() | self.covariance.embedding.blocks()
+
+    def embeddings(self, values: Tensors) -> Tensor:
+        return self.covariance.embedding.centres(values, self.features) + values["residuals"]
+
+    def points(self, values: Tensors) -> Tensor:
+        columns = [self.x, self.embeddings(values)[self.owners]]
+        if self.covariance.has_deviation:
+            columns.append(self.owners[:, None].to(self.x.dtype))
+        return torch.cat(columns, dim=1)
+
+    def log_likelihood(self, values: Tensors) -> Tensor:
+        return marginal_likelihood(self.points(values), self.y, self.covariance.kernels(values))
+
+    def surface(self, values: Values) -> Surface:
+        tensors = as_tensors(values)
+        kernels = self.covariance.kernels(tensors).detach()
+        points = self.points(tensors).numpy()
+        posterior = _native.core.Posterior.exact(kernels.native(), points, self.y.numpy())
+        return Surface(self.covariance, kernels, posterior)
+
+    def misfit(self, values: Values, surface: Surface) -> Misfit:
+        """A task's block of (K + n² I)^-1 is the precision of its prediction from the others."""
+        points, weights = self.points(as_tensors(values)).numpy(), surface.posterior.weights()
+        curvatures, errors, variances = [], [], []
+        for span in self.spans:
+            count = span.stop - span.start
+            precision = surface.posterior.precision_block(span.start, count).reshape(
+                -1, count, count
+            )
+            _, slopes = surface.linearise(points[span])
+            curvatures.append(np.einsum("enq,enr->qr", slopes, precision @ slopes))
+            covariance = np.linalg.inv(precision)
+            errors.append(np.einsum("enm,em->ne", covariance, weights[:, span]))
+            variances.append(np.einsum("enn->ne", covariance))
+        return Misfit(np.array(curvatures), np.concatenate(errors), np.concatenate(variances))

@@ -1,0 +1,104 @@
+"""One system, as a fitted model sees it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pata._checks import Array, as_array, as_matrix, require_same_rows
+from pata._errors import InputError, NumericalError
+from pata._prediction import Prediction
+from pata.models._covariance import join
+from pata.models._fitted import Fitted, Gaussian
+
+
+class Task:
+    """Predictions for one system, in the user's units and with the noise included.
+
+    They integrate over the embedding. A task is a snapshot: later fits do not change it.
+    """
+
+    def __init__(
+        self, fitted: Fitted, embedding: Gaussian, own: tuple[Array, Array] | None
+    ) -> None:
+        self._coding, self._surface = fitted.coding, fitted.surface
+        self._embedding = embedding
+        self._own = own
+
+    @property
+    def embedding(self) -> Gaussian:
+        """The named pair (mean, covariance) of q(h)."""
+        return Gaussian(self._embedding.mean.copy(), self._embedding.covariance.copy())
+
+    def predict(self, x: ArrayLike) -> Prediction:
+        """For `Samples`: the outputs at `x`, (n, E) each."""
+        self._require_kind("predict", is_trajectory=False)
+        return self._outputs(self._coding.inputs(as_matrix("x", x, self._coding.layout.inputs)))
+
+    def step(self, states: ArrayLike, controls: ArrayLike) -> Prediction:
+        """For a `Trajectory`: the state that follows each row, (T, D) each."""
+        self._require_kind("step", is_trajectory=True)
+        states = as_matrix("states", states, self._coding.layout.outputs)
+        controls = as_matrix("controls", controls, self._coding.layout.inputs)
+        require_same_rows("states", states, "controls", controls)
+        change, variance = self._outputs(self._coding.step_inputs(states, controls))
+        return Prediction(states + change, variance)
+
+    def rollout(self, state: ArrayLike, controls: ArrayLike) -> Prediction:
+        """For a `Trajectory`: the state after each control, open loop, (T, D) each."""
+        self._require_kind("rollout", is_trajectory=True)
+        layout = self._coding.layout
+        start = as_state("state", state, layout.outputs)
+        scaled = self._coding.controls(as_matrix("controls", controls, layout.inputs))
+        context = self._surface.contexts(self._embedding.mean[None])
+        _, _, states = self._surface.posterior.moment_rollout(
+            self._coding.dynamics(), start, scaled, context, self._embedding.covariance
+        )
+        return _finite(*states)
+
+    def _outputs(self, x: Array) -> Prediction:
+        mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
+        variance += self._surface.kernels.noise_variances
+        scale = self._coding.y_scale
+        return _finite(self._coding.y_offset + scale * mean, scale**2 * variance)
+
+    def _matched(self, x: Array) -> tuple[Array, Array]:
+        points = join(x, self._surface.contexts(self._embedding.mean[None]))
+        latent = slice(x.shape[1], x.shape[1] + len(self._embedding.mean))
+        covariance = np.zeros((points.shape[1], points.shape[1]))
+        covariance[latent, latent] = self._embedding.covariance
+        mean, variance = self._surface.posterior.predict_uncertain(points, covariance)
+        return mean, variance
+
+    def _conditioned(self, x: Array, own_x: Array, own_y: Array) -> tuple[Array, Array]:
+        """The task's own points move with h, so moment matching cannot serve: use cubature."""
+        centre, covariance = self._embedding
+        reach = np.sqrt(len(centre)) * np.linalg.cholesky(covariance).T
+        contexts = self._surface.contexts(np.concatenate([centre + reach, centre - reach]))
+        shape = (len(x), own_y.shape[1])
+        mean, total = np.zeros(shape), np.zeros(shape)
+        for count, context in enumerate(contexts[:, None], start=1):
+            posterior = self._surface.posterior.condition(join(own_x, context), own_y)
+            node_mean, node_variance = posterior.predict(join(x, context))
+            gap = node_mean - mean
+            mean += gap / count
+            total += node_variance + gap * (node_mean - mean)
+        return mean, total / len(contexts)
+
+    def _require_kind(self, method: str, *, is_trajectory: bool) -> None:
+        if self._coding.layout.is_trajectory != is_trajectory:
+            instead = "predict" if is_trajectory else "step or rollout"
+            raise InputError(
+                f"{method} does not suit a model of {self._coding.layout}; use {instead}"
+            )
+
+
+def as_state(name: str, value: ArrayLike, size: int) -> Array:
+    state = as_array(name, value)
+    if state.size != size or state.ndim > 2 or size not in (*state.shape, 1):
+        raise InputError(f"{name} has shape {state.shape}; it must be ({size},)")
+    return state.ravel()
+
+
+def _finite(mean: Array, variance: Array) -> Prediction:
+    if not (np.isfinite(mean).all() and np.isfinite(variance).all()):
+        raise NumericalError("the prediction overflows; are the inputs in the data's units?")
+    return Prediction(mean, variance)

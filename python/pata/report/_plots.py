@@ -1,0 +1,108 @@
+"""Figures are built without pyplot, so they need no screen and touch no global state."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from pata._checks import Array
+from pata.tasks._parameters import Choice, Real
+from pata.tasks._schema import Config, Schema
+from pata.tasks._space import Pool, Space, schema_of
+
+BLUE, ORANGE, GREY = "#1f6fb4", "#d9730d", "#6b7280"
+
+
+def learning_curve(rounds: Sequence[Mapping[str, Any]]) -> Figure:
+    figure = Figure(figsize=(10, 3.3), layout="constrained")
+    titles = {"nrmse": "Test error (nRMSE)", "llh": "Log density", "coverage": "95% coverage"}
+    for axes, (metric, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
+        axes.plot([entry[metric] for entry in rounds], "o-", color=BLUE)
+        finish_curve(axes, title, log=metric == "nrmse")
+        if metric == "coverage":
+            axes.axhline(0.95, color=GREY, linestyle="--", linewidth=1)
+    return figure
+
+
+def finish_curve(axes: Axes, title: str, *, log: bool) -> None:
+    axes.set(title=title, xlabel="tasks acquired")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(alpha=0.25)
+    if log:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def configurations(space: Space | Pool, configs: Sequence[Config], initial: int) -> Figure:
+    figure, axes = square_figure("Chosen configurations")
+    schema = schema_of(space)
+    label_parameters(axes, schema)
+    axes.update_datalim(plane(schema.from_cube(np.outer([0, 1], np.ones(len(schema.parameters))))))
+    mark_tasks(axes, plane(schema.table(configs)), initial)
+    return figure
+
+
+def latent_space(model: Any, initial: int) -> Figure:
+    figure, axes = square_figure("Embeddings, with their 95% regions")
+    means, covariances = model.embeddings
+    points = plane(means)
+    for point, covariance in zip(points, covariances, strict=True):
+        flat = np.zeros((2, 2))
+        flat[: len(covariance), : len(covariance)] = covariance[:2, :2]
+        variances, directions = np.linalg.eigh(flat)
+        width, height = 2 * np.sqrt(5.991 * np.maximum(variances, 0))
+        angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+        axes.add_patch(Ellipse(tuple(point), width, height, angle=angle, color=BLUE, alpha=0.2))
+    mark_tasks(axes, points, initial, size=14)
+    axes.set(xlabel="$h_1$", ylabel="$h_2$" if means.shape[1] > 1 else "")
+    return figure
+
+
+def square_figure(title: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(5.4, 5), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_title(title)
+    axes.margins(0.08)
+    return figure, axes
+
+
+def plane(points: Array) -> Array:
+    """The first two columns; a single one lies along the horizontal axis."""
+    return np.column_stack([points, np.zeros(len(points))])[:, :2]
+
+
+def label_parameters(axes: Axes, schema: Schema) -> None:
+    """Users' names are set as plain text, never parsed as mathematics."""
+    parameters = schema.parameters.items()
+    for axis, scale, (name, parameter) in zip(
+        (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), parameters, strict=False
+    ):
+        axis.set_label_text(name, parse_math=False)
+        if isinstance(parameter, Choice):
+            labels = [str(option) for option in parameter.options]
+            axis.set_ticks(range(len(labels)), labels, parse_math=False)
+        elif isinstance(parameter, Real) and parameter.log:
+            scale("log")
+    if len(parameters) == 1:
+        axes.set_yticks([])
+
+
+def mark_tasks(axes: Axes, points: Array, initial: int, size: float = 45) -> None:
+    """Acquired tasks carry the number of their round."""
+    for part, colour, marker, label in (
+        (points[:initial], GREY, "s", "initial"),
+        (points[initial:], ORANGE, "o", "acquired, in order"),
+    ):
+        if len(part):
+            axes.scatter(
+                *part.T, s=size, c=colour, marker=marker, label=label, zorder=3, clip_on=False
+            )
+    for number, point in enumerate(points[initial:], start=1):
+        axes.annotate(str(number), tuple(point), xytext=(5, 5), textcoords="offset points")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False)
