@@ -183,6 +183,13 @@ void bind_predictions(py::class_<Posterior>& posterior) {
           },
           WithoutGil())
       .def(
+          "cross_covariance",
+          [](const Posterior& self, const MatrixView& reference, const MatrixView& x) {
+            require_reference(self, x, reference);
+            return self.cross_covariance(reference, x);
+          },
+          WithoutGil())
+      .def(
           "covariance",
           [](const Posterior& self, const MatrixView& x) {
             require_shape("x", x, kAny, self.inputs());

@@ -158,4 +158,27 @@ void CrossCovariance::fill(const MatrixView& x, Index first, const Projection& p
   }
 }
 
+JointCovariance::JointCovariance(const Output& output, const MatrixView& x)
+    : output_(&output),
+      x_(x),
+      prior_(output.kernel(), x),
+      whitened_(x.rows(), output.size()),
+      minus_restored_(output.is_sparse() ? x.rows() : 0, output.size()),
+      projection_(output.workspace()) {}
+
+const Projection& JointCovariance::fill_next(Index first, Panel& panel) {
+  output_->project(x_, first, projection_);
+  prior_.fill(x_, first, panel);
+  whitened_.set_rows(first, projection_.whitened);
+  whitened_.subtract_product_from(panel, projection_.whitened, first + kWidth);
+  if (output_->is_sparse()) {
+    minus_restored_.set_rows(first, projection_.restored, -1.0);
+    minus_restored_.subtract_product_from(panel, projection_.restored, first + kWidth);
+  }
+  for (Index i = first; i < std::min(x_.rows(), first + kWidth); ++i) {
+    panel[i].set(i - first, projection_.variance.at(i - first));
+  }
+  return projection_;
+}
+
 }  // namespace pata

@@ -88,4 +88,22 @@ class CrossCovariance {
   std::optional<PackedMatrix> minus_restored_;
 };
 
+// Posterior covariances among the rows of x, a panel at a time. Each row is projected once.
+class JointCovariance {
+ public:
+  JointCovariance(const Output& output, const MatrixView& x);
+
+  // panel[0 : first + kWidth] <- c(x, x[first : first + kWidth]), for first = 0, kWidth, ...
+  // Returns the projection of those points.
+  const Projection& fill_next(Index first, Panel& panel);
+
+ private:
+  const Output* output_;
+  Matrix x_;
+  KernelColumns prior_;
+  PackedMatrix whitened_;
+  PackedMatrix minus_restored_;
+  Projection projection_;
+};
+
 }  // namespace pata

@@ -141,22 +141,42 @@ Matrix Posterior::precision_block(Index first, Index count) const {
   return result;
 }
 
-Matrix Posterior::covariance(const MatrixView& x) const {
+Matrix Posterior::cross_covariance(const MatrixView& reference, const MatrixView& x) const {
   const Index count = x.rows();
-  Matrix result(outputs() * count, count);
-  parallel_for(outputs(), projection_flops() * static_cast<double>(count), [&](Index index) {
-    const CrossCovariance cross(outputs_[index], x);
+  Matrix result(outputs() * count, reference.rows());
+  const double flops = projection_flops() * static_cast<double>(count + reference.rows());
+  parallel_for(outputs(), flops, [&](Index index) {
+    const CrossCovariance cross(outputs_[index], reference);
     Projection projection = outputs_[index].workspace();
-    Panel panel(padded(count));
+    Panel panel(padded(reference.rows()));
     for (Index first = 0; first < count; first += kWidth) {
       checkpoint();
       outputs_[index].project(x, first, projection);
       cross.fill(x, first, projection, panel);
       for (Index j = first; j < std::min(count, first + kWidth); ++j) {
-        for (Index i = 0; i < count; ++i) {
+        for (Index i = 0; i < reference.rows(); ++i) {
           result((index * count) + j, i) = panel[i].at(j - first);
         }
-        result((index * count) + j, j) = projection.variance.at(j - first);
+      }
+    }
+  });
+  return result;
+}
+
+Matrix Posterior::covariance(const MatrixView& x) const {
+  const Index count = x.rows();
+  Matrix result(outputs() * count, count);
+  parallel_for(outputs(), projection_flops() * static_cast<double>(count), [&](Index index) {
+    JointCovariance joint(outputs_[index], x);
+    Panel panel(padded(count));
+    auto block = result.middleRows(index * count, count);
+    for (Index first = 0; first < count; first += kWidth) {
+      checkpoint();
+      joint.fill_next(first, panel);
+      for (Index j = first; j < std::min(count, first + kWidth); ++j) {
+        for (Index i = 0; i <= j; ++i) {
+          block(i, j) = block(j, i) = panel[i].at(j - first);
+        }
       }
     }
   });

@@ -32,6 +32,8 @@ class Posterior {
   [[nodiscard]] Matrix mean(const MatrixView& x) const;
   // The mean, and its gradient (n, E * D) with respect to x.
   [[nodiscard]] std::pair<Matrix, Matrix> linearise(const MatrixView& x) const;
+  // c(x, reference) per output, (E * n, R).
+  [[nodiscard]] Matrix cross_covariance(const MatrixView& reference, const MatrixView& x) const;
   // c(x, x) per output, (E * n, n).
   [[nodiscard]] Matrix covariance(const MatrixView& x) const;
   // The block of (L L^T)^-1 over `count` basis points from `first` on, (E * count, count).

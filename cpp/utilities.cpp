@@ -77,30 +77,19 @@ double group_reduction(const Output& output, const CrossCovariance& cross, const
                        const MatrixView& x) {
   const Index references = shares.size();
   const Index count = x.rows();
-  const KernelColumns prior(output.kernel(), x);
-  PackedMatrix whitened(count, output.size());
-  PackedMatrix minus_restored(output.is_sparse() ? count : 0, output.size());
-  Projection projection = output.workspace();
+  JointCovariance covariance(output, x);
   Panel to_reference(padded(references));
   std::vector<Panel> by_reference(ceil_div(references, kWidth), Panel(padded(count)));
   Cholesky joint;
   joint.append(count, [&](Index first, Panel& panel) {
-    output.project(x, first, projection);
-    cross.fill(x, first, projection, to_reference);
+    cross.fill(x, first, covariance.fill_next(first, panel), to_reference);
     for (Index r = 0; r < references; ++r) {
       for (Index column = 0; column < kWidth; ++column) {
         by_reference[r / kWidth][first + column].set(r % kWidth, to_reference[r].at(column));
       }
     }
-    prior.fill(x, first, panel);
-    whitened.set_rows(first, projection.whitened);
-    whitened.subtract_product_from(panel, projection.whitened, first + kWidth);
-    if (output.is_sparse()) {
-      minus_restored.set_rows(first, projection.restored, -1.0);
-      minus_restored.subtract_product_from(panel, projection.restored, first + kWidth);
-    }
     for (Index i = first; i < std::min(count, first + kWidth); ++i) {
-      panel[i].set(i - first, projection.variance.at(i - first) + output.kernel().noise_variance);
+      panel[i].set(i - first, panel[i].at(i - first) + output.kernel().noise_variance);
     }
   });
   Row total{};

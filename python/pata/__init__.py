@@ -8,9 +8,11 @@ from pata._errors import PataError, PataWarning
 if TYPE_CHECKING:
     from pata import envs, experiments, gp
     from pata._prediction import Prediction
+    from pata.acquisition._secs import SECS
     from pata.acquisition._tactic import Tactic
     from pata.gp._native import set_num_threads
     from pata.models._meta_gp import MetaGP
+    from pata.study._stopping import Stop
     from pata.study._study import Study
     from pata.tasks._data import Samples, Trajectory
     from pata.tasks._parameters import Choice, Integer, Real
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "SECS",
     "Choice",
     "Integer",
     "MetaGP",
@@ -29,6 +32,7 @@ __all__ = [
     "Real",
     "Samples",
     "Space",
+    "Stop",
     "Study",
     "Tactic",
     "Trajectory",
@@ -46,6 +50,8 @@ _HOMES = {
     "Pool": "tasks._space",
     "Prediction": "_prediction",
     "Real": "tasks._parameters",
+    "SECS": "acquisition._secs",
+    "Stop": "study._stopping",
     "Samples": "tasks._data",
     "Space": "tasks._space",
     "Study": "study._study",

@@ -3,6 +3,7 @@
 import difflib
 import math
 import numbers
+import sys
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -11,16 +12,18 @@ from numpy.typing import NDArray
 
 from pata._errors import InputError
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
-def place(name: str, where: NDArray[np.bool_]) -> tuple[str, tuple[int, ...]]:
+def place(name: str, where: Mask) -> tuple[str, tuple[int, ...]]:
     """The first marked element, as `name[i, j]` and as an index."""
     index = tuple(int(i) for i in np.unravel_index(int(np.argmax(where)), where.shape))
     return (f"{name}[{', '.join(map(str, index))}]" if index else name), index
 
 
-def require(name: str, values: Array, good: NDArray[np.bool_], rule: str) -> None:
+def require(name: str, values: Array, good: Mask, rule: str) -> None:
     if not good.all():
         label, index = place(name, ~good)
         raise InputError(f"{label} is {values[index]:g}; {rule}")
@@ -78,9 +81,9 @@ def is_number(value: Any) -> bool:
 
 
 def as_number(name: str, value: Any, *, above: float = -math.inf, most: float = math.inf) -> float:
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
-    if not is_number(value) or not abs(value) <= np.finfo(np.float64).max:
+    if not is_number(value) or not abs(value) <= sys.float_info.max:
         raise InputError(f"{name} is {value!r}; it must be a finite number")
     if not above < value <= most:
         limits = [f"above {above:g}"] * (above > -math.inf)
@@ -96,6 +99,12 @@ def as_count(name: str, value: Any, *, least: int = 1, most: float = math.inf) -
         limits = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} is {value}; it must be {limits}")
     return int(value)
+
+
+def as_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} is {value!r}; it must be true or false")
+    return bool(value)
 
 
 def as_list(name: str, value: Any, what: str) -> list[Any]:

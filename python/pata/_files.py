@@ -17,11 +17,45 @@ def as_path(name: str, value: Any) -> Path:
     return Path(value).expanduser()
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise StorageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
+    """One of our own files, of a format that this version knows."""
+    try:
+        content = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise StorageError(f"{path} is damaged, or is not a pata {kind} file: {error}") from None
+    require_format(path, kind, content.get("format") if isinstance(content, dict) else None, newest)
+    checked: dict[str, Any] = content
+    return checked
+
+
+def require_format(path: Path, kind: str, found: Any, newest: int) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise StorageError(f"{path} is not a pata {kind} file")
+    if found > newest:
+        raise StorageError(
+            f"{path} has format {found}, and this pata reads up to {newest}; upgrade pata"
+        )
+
+
 def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"cannot make the folder {path}: {error.strerror}") from None
+
+
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(f"cannot remove {path}: {error.strerror}") from None
 
 
 @contextmanager

@@ -53,7 +53,6 @@ def test_a_rerun_leaves_no_plot_of_the_earlier_run(tmp_path):
     [
         ("", "COMMAND"),
         ("rnu", "rnu"),
-        ("run", "--out"),
         ("run --out o --env moon", "moon"),
         ("run --out o --tactic emco", "emco"),
         ("run --out o --budget -1", "budget"),

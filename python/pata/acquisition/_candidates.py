@@ -6,26 +6,35 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.stats import qmc
 
-from pata._checks import Array
+from pata._checks import Array, Mask
 from pata._errors import ExhaustedError
 from pata.tasks._parameters import Real
 from pata.tasks._schema import Config, Schema, level_count
 from pata.tasks._space import Pool, Space, schema_of
 
+MOST_CANDIDATES = 10_000_000
 DEFAULT_COUNT = 289  # 17 x 17
 _SEARCH_DRAWS = 2**17  # How far to look for feasible configurations before giving up.
 
 
 @dataclass(frozen=True)
+class Region:
+    """A latent grid, as SECS judged it."""
+
+    points: Array
+    feasible: Mask
+    slack: Array  # (dimensions, 2)
+    means: Array  # of the embeddings that it was built around
+
+
+@dataclass(frozen=True)
 class Candidates:
     table: Array
-    embeddings: Array | None = None  # set where the candidates come from the latent space
-
-    def take(self, rows: Array | slice) -> "Candidates":
-        embeddings = None if self.embeddings is None else self.embeddings[rows]
-        return Candidates(self.table[rows], embeddings)
+    embeddings: Array | None = None  # These two are set where they come from the latent space.
+    region: Region | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -49,10 +58,17 @@ class Domain:
         """A pool's row comes back exactly as it was given."""
         return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
 
-    def allowed(self, table: Array) -> Array:
+    def allowed(self, table: Array) -> Mask:
         if self._feasible is None:
             return np.ones(len(table), dtype=bool)
         return np.array([bool(self._feasible(self.config(row))) for row in table], dtype=bool)
+
+    def nearest(self, features: Array) -> Array:
+        """The table of the domain's configurations that lie closest."""
+        if self.pool is None:
+            return self.schema.from_features(features)
+        rows: Array = self.pool[KDTree(self.schema.features(self.pool)).query(features)[1]]
+        return rows
 
     def candidates(
         self, count: int, taken: Array, generator: np.random.Generator
@@ -97,10 +113,10 @@ class Domain:
         for _ in range(max(_SEARCH_DRAWS // size, 1)):
             yield self.schema.from_cube(sobol.random(size))
         if math.prod(levels) <= _SEARCH_DRAWS:
-            yield self.schema.from_cube(_grid([int(level) for level in levels]))
+            yield self.schema.from_cube(unit_grid([int(level) for level in levels]))
 
 
-def is_new(table: Array, taken: Array) -> Array:
+def is_new(table: Array, taken: Array) -> Mask:
     seen = set(map(tuple, taken.tolist()))
     return np.array([tuple(row) not in seen for row in table.tolist()], dtype=bool)
 
@@ -109,8 +125,8 @@ def _distinct(table: Array) -> Array:
     return table[np.sort(np.unique(table, axis=0, return_index=True)[1])]
 
 
-def _grid(sides: list[int]) -> Array:
-    axes = [np.linspace(0, 1, side) for side in sides]
+def unit_grid(sides: list[int]) -> Array:
+    axes = [np.linspace(0, 1, side) if side > 1 else [0.5] for side in sides]
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(sides))
 
 
@@ -120,12 +136,12 @@ def _first_batch(levels: list[float], count: int, generator: np.random.Generator
     The most informative systems tend to be extreme ones, which random points all but never hit.
     """
     if math.prod(levels) <= count:
-        return _grid([int(level) for level in levels])
+        return unit_grid([int(level) for level in levels])
     side = 1
     while math.prod(min(level, side + 1) for level in levels) <= count:
         side += 1
-    if side >= 6:
-        return _grid([int(min(level, side)) for level in levels])
+    if side >= 6 or (side > 1 and side ** len(levels) == count):
+        return unit_grid([int(min(level, side)) for level in levels])
     size = len(levels)
     if 2**size <= count:
         corners = np.array(list(itertools.product([0.0, 1.0], repeat=size)))

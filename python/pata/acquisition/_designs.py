@@ -20,13 +20,14 @@ def design_point(tactic: Tactic, domain: Domain, seed: int, index: int, taken: A
     A point that is infeasible or taken is replaced by a uniform draw, so that the rest of the
     design stays as it is. If those fail too, the caller takes the nearest candidate.
     """
-    wanted = None
-    for cube in _tries(tactic, len(domain.schema.parameters), seed, index):
-        table = domain.schema.from_cube(cube[None])
-        if domain.pool is not None or (is_new(table, taken)[0] and domain.allowed(table)[0]):
-            return table[0]
-        wanted = table[0] if wanted is None else wanted
-    return wanted
+    table = domain.schema.from_cube(
+        np.array(list(_tries(tactic, len(domain.schema.parameters), seed, index)))
+    )
+    usable = (
+        row for row in np.flatnonzero(is_new(table, taken)) if domain.allowed(table[[row]])[0]
+    )
+    point: Array = table[0 if domain.pool is not None else next(usable, 0)]
+    return point
 
 
 def _tries(tactic: Tactic, size: int, seed: int, index: int) -> Iterator[Array]:

@@ -11,10 +11,11 @@ from pata.models._fitted import Gaussian
 _CHUNK = 4096
 
 
-def nearest_distance(points: Array, known: Array, tactic: Tactic) -> Array:
+def nearest_distance(points: Array, known: Array, tactic: Tactic | None = None) -> Array:
     """`gsls` and `gscs`. With nothing known, all points tie."""
     if len(known) == 0:
         return np.zeros(len(points))
+    tactic = tactic or Tactic("gscs")
     metric = {None: "euclidean", "manhattan": "cityblock"}.get(tactic.metric, tactic.metric)
     options = {"p": tactic.p or 2} if metric == "minkowski" else {}
     distances = np.empty(len(points))

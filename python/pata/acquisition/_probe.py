@@ -8,6 +8,7 @@ import numpy as np
 
 from pata._checks import Array, as_array, as_matrix, frozen_copy
 from pata._errors import InputError
+from pata._sampling import spread_rows
 from pata.tasks._data import Data, Layout, Samples, Trajectory
 
 _TYPICAL_INPUTS = 24
@@ -22,7 +23,7 @@ class Probe:
     def given(cls, value: Any) -> "Probe":
         if isinstance(value, Trajectory):
             return cls(value.states[0], value.controls)
-        if isinstance(value, tuple) and len(value) == 2 and np.ndim(value[1]) > 0:
+        if isinstance(value, tuple) and len(value) == 2 and as_array("probe[1]", value[1]).ndim:
             start = frozen_copy(as_array("probe's start state", value[0]).ravel())
             inputs = as_matrix("probe's controls", value[1])
         else:
@@ -60,10 +61,3 @@ class Probe:
                 else f"inputs of shape (n, {layout.inputs})"
             )
             raise InputError(f"probe does not suit data that is {layout}; it must be {form}")
-
-
-def spread_rows(total: int, count: int) -> Array:
-    """Up to `count` rows by golden-ratio steps, which do not alias with a grid as a stride does."""
-    if total <= count:
-        return np.arange(total)
-    return (np.arange(1, count + 1) * 0.6180339887498949 % 1 * total).astype(int)

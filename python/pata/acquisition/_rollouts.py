@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pata._checks import Array
-from pata.acquisition._probe import Probe, spread_rows
+from pata._sampling import spread_rows
+from pata.acquisition._probe import Probe
 from pata.acquisition._tactic import Tactic
 from pata.gp._limits import require_factorisable
 from pata.models._covariance import join
@@ -86,7 +87,7 @@ class RolloutScorer:
 
     def _paths(self, embeddings: Array, propagation: str | None) -> Paths:
         # Each candidate is a task of its own, which shares no deviation with any other.
-        numbers = self._next_number - np.arange(len(embeddings))
+        numbers = self._next_number - np.arange(len(embeddings), dtype=np.float64)
         self._next_number -= len(embeddings)
         contexts = self._surface.contexts(embeddings, numbers)
         if self._start is None:

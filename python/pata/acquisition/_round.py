@@ -1,19 +1,21 @@
 """One choice: the candidates, and their scores under a built-in tactic."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pata._checks import Array, as_matrix
-from pata._errors import InputError
-from pata.acquisition._candidates import Candidates, Domain, is_new
+from pata._errors import warn
+from pata._sampling import spread_rows
+from pata.acquisition._candidates import DEFAULT_COUNT, Candidates, Domain, is_new
 from pata.acquisition._designs import design_point
 from pata.acquisition._geometry import mixture_surprise, nearest_distance
-from pata.acquisition._probe import Probe, spread_rows
+from pata.acquisition._probe import Probe
 from pata.acquisition._rollouts import DEFAULT_HORIZON, RolloutScorer
+from pata.acquisition._secs import SECS, LatentGrid
 from pata.acquisition._tactic import DESIGNS, ROLLOUT_TACTICS, Tactic
 from pata.models._coding import Coding
 from pata.models._fitted import Fitted, Gaussian
@@ -21,10 +23,16 @@ from pata.models._meta_gp import MetaGP
 from pata.tasks._data import Data
 
 # One task says nothing about how systems differ.
-_TASKS_FOR_A_MODEL = 2
+TASKS_FOR_A_MODEL = 2
 _POPULATION = 64  # configurations that stand for the systems to be predicted
 _NEIGHBOURHOOD = 0.5  # in ranges of a parameter
-_AUTO = Tactic("imse", horizon=30)
+_AUTO_HORIZON = 30
+
+
+class Pick(NamedTuple):
+    candidates: Candidates
+    scores: Array
+    best: int
 
 
 @dataclass
@@ -32,7 +40,7 @@ class Round:
     """A choice depends on these fields alone, so looking at one never changes the next."""
 
     domain: Domain
-    count: int  # of candidates, roughly
+    source: int | SECS  # of the candidates: about how many configurations, or the latent grid
     seed: int
     index: int  # how many asks came before
     tasks: Sequence[Data]
@@ -48,15 +56,27 @@ class Round:
 
     @cached_property
     def _cover(self) -> tuple[Array, Array]:
-        return self.domain.candidates(self.count, self.taken, self._generator(4))
+        count = self.source if isinstance(self.source, int) else DEFAULT_COUNT
+        return self.domain.candidates(count, self.taken, self._generator(4))
 
     def candidates(self, tactic: Tactic | None) -> Candidates:
-        if tactic is not None and self.domain.pool is None:
-            tactic = self._resolve(tactic)
-            if tactic.name in DESIGNS:
-                table = self._design_point(tactic)[None]
-                if is_new(table, self.taken)[0] and self.domain.allowed(table)[0]:
-                    return Candidates(table)
+        """`tactic` is None for a user's own."""
+        tactic = tactic and self._resolve(tactic)
+        if tactic and tactic.name in DESIGNS:
+            table = self._design_point(tactic)[None]
+            if (
+                self.domain.pool is None
+                and (is_new(table, self.taken) & self.domain.allowed(table))[0]
+            ):
+                return Candidates(table)
+        elif isinstance(self.source, SECS) and len(self.tasks) >= TASKS_FOR_A_MODEL:
+            grid = LatentGrid(
+                self.source, self.model()._require_fitted(), self.domain, self._generator(7)
+            )
+            if len(latent := grid.candidates(self.taken)):
+                return latent
+            self.domain.require_some(self._cover[1])
+            warn("the latent grid holds no feasible new point; choosing among configurations")
         self.domain.require_some(self._cover[1])
         return Candidates(self._cover[1])
 
@@ -80,12 +100,13 @@ class Round:
             return tactic
         if len(self.taken) == 0:
             return Tactic("sobol")
-        if tactic.name != "gscs" and len(self.tasks) < _TASKS_FOR_A_MODEL:
+        if tactic.name != "gscs" and len(self.tasks) < TASKS_FOR_A_MODEL:
             return Tactic("gscs")
         return tactic
 
     def _model_scores(self, tactic: Tactic, fitted: Fitted, candidates: Candidates) -> Array:
-        tactic = _AUTO if tactic.name == "auto" else tactic
+        if tactic.name == "auto":
+            tactic = replace(tactic, name="imse", horizon=tactic.horizon or _AUTO_HORIZON)
         embeddings = candidates.embeddings
         if embeddings is None:
             embeddings = fitted.centres(candidates.table)
@@ -105,11 +126,6 @@ class Round:
 
     def _predictive_variances(self, tactic: Tactic, model: Any, table: Array) -> Array:
         """`var` for any model: through its public predictions alone."""
-        if tactic.name not in ("auto", "var"):
-            raise InputError(
-                f"the tactic {tactic.name!r} needs a MetaGP; with {type(model).__name__} use "
-                "'var', 'gscs', 'rdn' or a design"
-            )
         probe, horizon = self._probe(), tactic.horizon or DEFAULT_HORIZON
         totals = []
         for row in table:
@@ -124,7 +140,7 @@ class Round:
         unseen = np.concatenate([self.pending, self.failed])
         if len(unseen):
             features = self.domain.schema.features
-            gaps = nearest_distance(features(table), features(unseen), Tactic("gscs"))
+            gaps = nearest_distance(features(table), features(unseen))
             scores *= -np.expm1(-((gaps / _NEIGHBOURHOOD) ** 2))
         return scores
 

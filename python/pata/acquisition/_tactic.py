@@ -1,6 +1,8 @@
 """The names and options of the built-in tactics."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any
 
 from pata._checks import as_count, as_number, as_option, listing
 from pata._errors import InputError
@@ -8,14 +10,15 @@ from pata._errors import InputError
 DESIGNS = ("uniform", "lhs", "sobol")
 ROLLOUT_TACTICS = ("var", "emc", "emoc", "mi", "imse")
 NAMES = ("auto", "gsls", "gscs", "gmm", *ROLLOUT_TACTICS, "rdn", *DESIGNS)
+FOR_ANY_MODEL = ("auto", "var", "gscs", "rdn", *DESIGNS)
 METRICS = ("euclidean", "manhattan", "chebyshev", "minkowski")
 PROPAGATIONS = ("mean", "moments")
 
 _USERS = {
     "metric": ("gsls", "gscs"),
     "p": ("gsls", "gscs", "emc", "emoc"),
-    "horizon": ROLLOUT_TACTICS,
-    "propagation": ROLLOUT_TACTICS,
+    "horizon": ("auto", *ROLLOUT_TACTICS),
+    "propagation": ("auto", *ROLLOUT_TACTICS),
     "rank": ("mi",),
     "size": ("lhs",),
 }
@@ -25,9 +28,9 @@ _USERS = {
 class Tactic:
     """A built-in tactic with options. Without options, its name will do.
 
-    metric: the distance of `gsls` and `gscs`: euclidean (default), manhattan, chebyshev or minkowski.
+    metric: of `gsls` and `gscs`: euclidean (default), manhattan, chebyshev or minkowski.
     p: the norm of `emc` and `emoc`, or Minkowski's exponent (default 2).
-    horizon: how many predicted steps of a trajectory are scored (default 5).
+    horizon: how many predicted steps of a trajectory are scored (default 5; `auto` 30).
     propagation: predict them by the `"mean"` (default) or by matching `"moments"`.
     rank: approximates `mi` through this many landmarks, for large sets of candidates.
     size: the points in each Latin hypercube of `lhs` (default 8); best set to your budget.
@@ -44,7 +47,7 @@ class Tactic:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", as_option("tactic", self.name, NAMES))
-        checks = {
+        checks: dict[str, Callable[[Any], Any]] = {
             "metric": lambda value: as_option("metric", value, METRICS),
             "p": lambda value: as_number("p", value, above=0, most=100),
             "horizon": lambda value: as_count("horizon", value),

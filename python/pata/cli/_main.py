@@ -13,6 +13,7 @@ from pata._errors import InputError, PataError, PataWarning
 
 _COMMANDS = {
     "run": "run a simulated experiment",
+    "sweep": "run systems x tactics x seeds, and compare them",
     "info": "show the version, the CPU level and the threads",
 }
 
@@ -53,7 +54,8 @@ def _dispatch(words: list[str]) -> int:
     parser = Parser(prog=f"pata {name}", description=_COMMANDS[name], allow_abbrev=False)
     command.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    return int(command.execute(parser.parse_args(words[1:])) or 0)
+    rest = command.normalise(words[1:]) if hasattr(command, "normalise") else words[1:]
+    return int(command.execute(parser.parse_args(rest)) or 0)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

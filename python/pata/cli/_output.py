@@ -38,7 +38,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[str], None]]:
+def progress(title: str, total: int | None) -> Iterator[Callable[..., None]]:
     """Yields a function that counts one step, with a note. A log gets a line for each."""
     console = Console(stderr=True)
     columns = (
@@ -51,8 +51,8 @@ def progress(title: str, total: int) -> Iterator[Callable[[str], None]]:
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
         task = bar.add_task(title, total=total, note="")
 
-        def advance(note: str) -> None:
-            bar.update(task, advance=1, note=note)
+        def advance(note: str, done: int | None = None, total: int | None = total) -> None:
+            bar.update(task, completed=done or bar.tasks[0].completed + 1, total=total, note=note)
             if not console.is_terminal:
                 console.out(f"{title} {bar.tasks[0].completed:.0f}/{total} {note}", highlight=False)
 

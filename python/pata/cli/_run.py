@@ -1,32 +1,23 @@
 """`pata run`"""
 
 import argparse
-from dataclasses import fields
 
 from pata._files import as_path
+from pata.cli._flags import add_settings, given_settings, normalise, read_file
 from pata.cli._output import cell, print_json, print_table, progress
+from pata.experiments._presets import resolve
 from pata.experiments._result import METRICS, Result, Round
-from pata.experiments._settings import Settings
 
-
-def _flag(text: str) -> bool | str:
-    return {"true": True, "false": False}.get(text.lower(), text)
+__all__ = ["add_arguments", "execute", "normalise"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for entry in fields(Settings):
-        parser.add_argument(
-            f"--{entry.name.replace('_', '-')}",
-            type=_flag if isinstance(entry.default, bool) else type(entry.default),
-            default=entry.default,
-            help=f"{entry.metadata['help']} (default: {entry.default})",
-        )
-    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the results")
+    add_settings(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
-    settings = Settings(**{entry.name: getattr(options, entry.name) for entry in fields(Settings)})
-    out = as_path("--out", options.out)
+    settings = resolve(given_settings(options, read_file(options)))
+    out = None if options.out is None else as_path("--out", options.out)
     with progress(settings.env, settings.budget + 1) as advance:
         from pata.experiments._run import Experiment
 
@@ -38,9 +29,14 @@ def execute(options: argparse.Namespace) -> None:
         result = Experiment(settings).run(out, show)
     if options.json:
         print_json(result.to_dict())
-    else:
-        _print_tables(result)
-        print(f"Results are in {out}")
+        return
+    _print_tables(result)
+    print(f"Stopped by: {result.stopped}.")
+    print(
+        "Nothing was saved; --out DIR keeps results and plots."
+        if out is None
+        else f"Results are in {out}"
+    )
 
 
 def _print_tables(result: Result) -> None:

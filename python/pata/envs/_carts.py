@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import mujoco
-import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_count, as_matrix, as_number
+from pata._checks import Array, as_matrix, as_number
 from pata._errors import InputError
-from pata.envs._simulate import simulate
+from pata.envs._simulate import random_controls, simulate
 from pata.tasks._data import Trajectory
 from pata.tasks._space import Space, schema_of
 
@@ -47,8 +46,7 @@ class CartPoles:
         return Space({"mass": (0.3, 3.5), "length": (0.3, 3.5)})
 
     def controls(self, seed: int, steps: int = 30) -> Array:
-        generator = np.random.default_rng(1000 + as_count("seed", seed, least=0))
-        return generator.uniform(-5, 5, (as_count("steps", steps), 1))
+        return random_controls(seed, steps, motors=1, limit=5.0)
 
     def run(self, config: Mapping[str, Any], controls: ArrayLike) -> Trajectory:
         mass, length = schema_of(self.space).row(config).tolist()

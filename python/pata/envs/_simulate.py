@@ -8,8 +8,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from pata._checks import Array
-from pata._errors import DivergedError
+from pata._checks import Array, as_count
+from pata._errors import DivergedError, InputError
 
 _HANDLER_LOCK = threading.Lock()
 
@@ -27,8 +27,15 @@ def _captured_warnings() -> Iterator[list[str]]:
             mujoco.set_mju_user_warning(previous)
 
 
+def random_controls(seed: int, steps: int, *, motors: int, limit: float) -> Array:
+    generator = np.random.default_rng(1000 + as_count("seed", seed, least=0))
+    return generator.uniform(-limit, limit, (as_count("steps", steps), motors))
+
+
 def simulate(model: Any, controls: Array, step: float) -> Array:
     """Positions, then velocities, (T + 1, D), with each control held for `step` seconds."""
+    if len(controls) == 0:
+        raise InputError("controls is empty; it needs at least one row")
     data = mujoco.MjData(model)
     substeps = round(step / model.opt.timestep)
     states = [np.concatenate([data.qpos, data.qvel])]

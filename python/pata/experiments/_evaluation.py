@@ -1,88 +1,62 @@
 """Scores a model on test tasks, which never touch the fit or the choices."""
 
-import itertools
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from pata._checks import Array
-from pata._errors import DivergedError, warn
-from pata.envs._system import System
-from pata.tasks._data import Trajectory
+from pata._errors import DivergedError, InputError, PataError, warn
+from pata.acquisition._candidates import Domain, unit_grid
+from pata.experiments._setup import Rig
+from pata.study._metrics import Scores, output_scale, score_tasks
+from pata.tasks._data import Data, split_few
 from pata.tasks._schema import Config
-from pata.tasks._space import schema_of
 
-_FEW_STEPS = 5
-_Z_95 = 1.959963984540054
-
-
-@dataclass(frozen=True)
-class Scores:
-    nrmse: float
-    rmse: float
-    llh: float
-    coverage: float
-    by_task: Array  # nrmse
-
-    def summary(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in ("nrmse", "rmse", "llh", "coverage")}
+_MOST_TASKS = 10_000
+_FIRST_NUMBER = 10**6  # Random control signals differ from those of any training task.
 
 
-class TestSet:
-    """An even grid of configurations, all run with the same controls."""
+class EvaluationGrid:
+    """An even grid of configurations."""
 
-    def __init__(self, system: System, controls: Array, side: int = 7) -> None:
-        schema = schema_of(system.space)
-        cube = np.array(
-            list(itertools.product(np.linspace(0, 1, side), repeat=len(schema.parameters)))
-        )
+    def __init__(self, rig: Rig, side: int, *, seed_offset: int = 0) -> None:
+        domain, size = Domain(rig.space), len(rig.space.parameters)
+        if side**size > _MOST_TASKS:
+            raise InputError(
+                f"evaluation_task_grid_size {side} in {size} dimensions is {side**size:,} test "
+                f"tasks; the limit is {_MOST_TASKS:,}"
+            )
+        table = domain.schema.from_cube(unit_grid([side] * size))
         self.configs: list[Config] = []
-        self._tasks: list[Trajectory] = []
-        for config in map(schema.config, schema.from_cube(cube)):
+        self._tasks: list[Data] = []
+        for number, config in enumerate(
+            map(domain.config, table[domain.allowed(table)]), _FIRST_NUMBER
+        ):
             try:
-                self._tasks.append(system.run(config, controls))
+                self._tasks.append(rig.run(config, rig.controls(number, seed_offset=seed_offset)))
                 self.configs.append(config)
-            except DivergedError as error:
-                warn(f"the test task {config} is left out, as {error}")
+            except InputError:
+                raise
+            except PataError as error:
+                warn(f"the test task {config} is left out: {error}")
         if not self._tasks:
-            raise DivergedError("every test task diverged; narrow the bounds")
-        self._scale = np.concatenate([np.diff(t.states, axis=0) for t in self._tasks]).std(axis=0)
+            raise DivergedError("no test task could be run; narrow the bounds")
+        self._scale = output_scale(self._tasks)
 
     def adapted(self, model: Any) -> Scores:
         """The embedding comes from the whole trajectory, with the configuration hidden."""
-        return self._score(lambda _, data: model.task(data=data), 0)
+        return score_tasks(
+            [model.task(data=data) for data in self._tasks], self._tasks, self._scale
+        )
 
-    def few_shot(self, model: Any) -> Scores:
-        """It comes from the first few steps, and the rest are scored."""
-        steps = min(_FEW_STEPS, len(self._tasks[0]) - 1)
-
-        def adapt(_: Config, data: Trajectory) -> Any:
-            head = Trajectory(data.states[: steps + 1], data.controls[:steps], angles=data.angles)
-            return model.task(data=head)
-
-        return self._score(adapt, steps)
+    def few_shot(self, model: Any) -> Scores | None:
+        """It comes from the first few steps, and the rest are scored. None if there is no rest."""
+        splits = [split for split in map(split_few, self._tasks) if split is not None]
+        if not splits:
+            return None
+        return score_tasks(
+            [model.task(data=few) for few, _ in splits], [rest for _, rest in splits], self._scale
+        )
 
     def zero_shot(self, model: Any) -> Scores:
         """It comes from the configuration alone."""
-        return self._score(lambda config, _: model.task(config=config), 0)
-
-    def _score(self, make_task: Callable[[Config, Trajectory], Any], skip: int) -> Scores:
-        errors, variances = [], []
-        for config, data in zip(self.configs, self._tasks, strict=True):
-            mean, variance = make_task(config, data).step(
-                data.states[skip:-1], data.controls[skip:]
-            )
-            errors.append(mean - data.states[skip + 1 :])
-            variances.append(variance)
-        error = np.array(errors)
-        scaled, variance = error / self._scale, np.array(variances) / self._scale**2
-        by_task = np.sqrt((scaled**2).mean(axis=(1, 2)))
-        return Scores(
-            nrmse=float(by_task.mean()),
-            rmse=float(np.sqrt((error**2).mean(axis=(1, 2))).mean()),
-            llh=float(-0.5 * (np.log(2 * np.pi * variance) + scaled**2 / variance).mean()),
-            coverage=float((scaled**2 <= _Z_95**2 * variance).mean()),
-            by_task=by_task,
+        return score_tasks(
+            [model.task(config=config) for config in self.configs], self._tasks, self._scale
         )

@@ -23,11 +23,19 @@ class Round:
 
 @dataclass(frozen=True)
 class Result:
-    """`final` holds the last model's few_shot, zero_shot and new_controls metrics."""
+    """`final` holds the last model's few_shot, zero_shot and new_controls metrics. `stopped` is
+    the criterion that ended the run: budget, error, variance or exhausted.
+    """
 
     settings: dict[str, Any]
     rounds: list[Round]
     final: dict[str, dict[str, float]] = field(default_factory=dict)
+    stopped: str | None = None
+
+    @classmethod
+    def from_dict(cls, content: dict[str, Any]) -> "Result":
+        rounds = [Round(**entry) for entry in content["rounds"]]
+        return cls(content["settings"], rounds, content["final"], content["stopped"])
 
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""

@@ -1,26 +1,40 @@
 """One simulated experiment: choose, measure, learn and evaluate."""
 
+import itertools
 import os
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pata import envs
-from pata._errors import DivergedError, InputError, warn
-from pata._files import as_path, make_folder, replacing, write_json
-from pata.acquisition._tactic import Tactic
-from pata.experiments._evaluation import TestSet
+from pata._errors import DivergedError, ExhaustedError, InputError
+from pata._files import as_path, make_folder, remove, write_json
+from pata.acquisition._candidates import Domain
+from pata.acquisition._round import Pick
+from pata.experiments._evaluation import EvaluationGrid
+from pata.experiments._presets import resolve
 from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
+from pata.experiments._setup import Rig, study_arguments
+from pata.study._metrics import Scores
+from pata.study._running import MOST_FAILURES, attempt
+from pata.study._stopping import Stop
 from pata.study._study import Study
 from pata.tasks._schema import Config
-from pata.tasks._space import schema_of
 
-_INITIAL_TASKS = 2
-_MOST_FAILURES = 20  # in a row
+_NEW_CONTROLS_OFFSET = 1000
+_PICTURES = (
+    "configurations",
+    "latent_space",
+    "learning_curve",
+    "task_errors",
+    "utility",
+    "secs_regions",
+)
+_FEASIBLE_DRAWS = 100_000
 
 
 def run(
@@ -35,96 +49,126 @@ def run(
     `settings` are the flags of `pata run`: `tactic`, `budget`, `seed` and so on. With `out`, that
     folder gets results.json after every round, and the plots. `on_round` sees each round.
     """
-    named = isinstance(env, str)
-    chosen = Settings.of(settings | ({"env": env} if named else {}))
-    if not (env is None or named or isinstance(env, envs.System)):
+    if not (env is None or isinstance(env, str | envs.System)):
         raise InputError(f"env is {env!r}; it must be a name, or have space, controls and run")
+    if on_round is not None and not callable(on_round):
+        raise InputError(f"on_round is {on_round!r}; it must be a function of a round")
     own = env if isinstance(env, envs.System) else None
+    chosen = resolve(settings | ({"env": env} if isinstance(env, str) else {}))
     return Experiment(chosen, own).run(None if out is None else as_path("out", out), on_round)
 
 
 class Experiment:
     def __init__(self, settings: Settings, system: envs.System | None = None) -> None:
         self._settings = settings
-        self._system = system or envs.make(settings.env)
         self._recorded = asdict(settings) | ({"env": type(system).__name__} if system else {})
-        self._controls = self._system.controls(settings.seed)
-        size = max(settings.budget, 1) if settings.tactic == "lhs" else None
-        self._study = Study(
-            self._system.space, tactic=Tactic(settings.tactic, size=size), seed=settings.seed
+        self._rig = Rig(system or envs.make(settings.env), settings)
+        self._given = None if settings.train_envs_rdn else self._rig.given_tasks()
+        self._study = Study(self._rig.space, **study_arguments(settings, self._rig.space))
+        self._stop = Stop(
+            budget=settings.budget, variance=settings.stop_variance, reduce=settings.stop_reduce
         )
+        side = settings.evaluation_task_grid_size
+        self._tests = EvaluationGrid(self._rig, side) if settings.evaluation else None
+        self._picks: list[Pick] = []
+        self._scores: Scores | None = None
 
-    def run(self, out: Path | None, on_round: Callable[[Round], object] | None) -> Result:
+    def run(
+        self, out: Path | None = None, on_round: Callable[[Round], object] | None = None
+    ) -> Result:
         if out is not None:
             make_folder(out)
-        tests = TestSet(self._system, self._controls) if self._settings.evaluation else None
+            for name in _PICTURES:  # An earlier run's would pass for this one's.
+                remove(out / f"{name}.png")
         result = Result(self._recorded, [])
-        for index in range(self._settings.budget + 1):
-            configs, failed = self._acquire(1, self._study.ask) if index else self._start()
-            metrics = tests.adapted(self._study.model).summary() if tests else {}
-            result.rounds.append(Round(configs, failed, **metrics))
+        while result.stopped is None:
+            try:
+                entry = self._acquire() if result.rounds else self._start()
+            except ExhaustedError:
+                result = replace(result, stopped="exhausted")
+                break
+            stopped = self._study._stopped(self._stop, len(result.rounds))
+            reason = None if stopped is None else stopped.reason
+            if self._tests and (self._settings.evaluation is True or reason):
+                self._scores = self._tests.adapted(self._study.model)
+                entry = replace(entry, **self._scores.summary())  # type: ignore[arg-type]
+                reason = (
+                    "error" if self._scores.nrmse <= (self._settings.stop_error or -1) else reason
+                )
+            result = replace(result, rounds=[*result.rounds, entry], stopped=reason)
             if out is not None:
                 write_json(out / "results.json", result.to_dict())
             if on_round is not None:
-                on_round(result.rounds[-1])
-        if tests:
-            result.final.update(self._final_scores(tests))
+                on_round(entry)
+        if self._tests and self._settings.evaluation is True:
+            result = replace(result, final=self._final_scores(self._tests))
         if out is not None:
             write_json(out / "results.json", result.to_dict())
             if self._settings.draw_plots:
                 self._draw(result, out)
         return result
 
-    def _start(self) -> tuple[list[Config], list[Config]]:
-        schema = schema_of(self._system.space)
-        generator = np.random.default_rng(self._settings.seed)
+    def _start(self) -> Round:
+        if self._given is not None:
+            return self._measure(len(self._given), iter(self._given))
+        return self._measure(self._settings.n_train_envs, self._random_configs())
 
-        def draw() -> Config:
-            return schema.config(schema.from_cube(generator.random((1, len(schema.parameters))))[0])
+    def _acquire(self) -> Round:
+        entry = self._measure(1, iter(self._study.ask, None))
+        assert self._study._last_pick is not None
+        self._picks.append(self._study._last_pick)
+        return entry
 
-        return self._acquire(_INITIAL_TASKS, draw)
+    def _random_configs(self) -> Iterator[Config]:
+        domain, generator = Domain(self._rig.space), np.random.default_rng(self._settings.seed)
+        for _ in range(_FEASIBLE_DRAWS):
+            table = domain.schema.from_cube(generator.random((1, len(domain.schema.parameters))))
+            if domain.allowed(table)[0]:
+                yield domain.config(table[0])
 
-    def _acquire(
-        self, count: int, choose: Callable[[], Config]
-    ) -> tuple[list[Config], list[Config]]:
-        """A diverged simulation is a failed task, and another is chosen in its place."""
-        configs: list[Config] = []
-        failed: list[Config] = []
-        while len(configs) < count:
-            config = choose()
-            try:
-                self._study.tell(config, self._system.run(config, self._controls))
-                configs.append(config)
-            except DivergedError as error:
-                self._study.fail(config)
-                failed.append(config)
-                if len(failed) >= _MOST_FAILURES:
-                    raise DivergedError(
-                        f"{len(failed)} tasks failed in one round; last, {error}"
-                    ) from None
-                warn(f"the task {config} failed: {error}")
-        return configs, failed
+    def _measure(self, count: int, source: Iterator[Config]) -> Round:
+        """A diverged simulation is a failed task, and the next from `source` takes its place."""
+        entry = Round([])
+        for config in itertools.islice(source, count + MOST_FAILURES):
+            controls = self._rig.controls(len(self._study.tasks))
 
-    def _final_scores(self, tests: TestSet) -> dict[str, dict[str, float]]:
-        model = self._study.model
-        other = TestSet(self._system, self._system.controls(self._settings.seed + 1000))
-        return {
-            "few_shot": tests.few_shot(model).summary(),
-            "zero_shot": tests.zero_shot(model).summary(),
-            "new_controls": other.zero_shot(model).summary(),
+            def system(config: Mapping[str, Any], controls: Any = controls) -> Any:
+                return self._rig.run(config, controls)
+
+            (entry.configs if attempt(self._study, system, config) else entry.failed).append(config)
+            if len(entry.configs) == count:
+                break
+        if not entry.configs:
+            raise DivergedError(f"no task could be run in this round; {len(entry.failed)} failed")
+        return entry
+
+    def _final_scores(self, tests: EvaluationGrid) -> dict[str, dict[str, float]]:
+        model, side = self._study.model, self._settings.evaluation_task_grid_size
+        other = EvaluationGrid(self._rig, side, seed_offset=_NEW_CONTROLS_OFFSET)
+        scores = {
+            "few_shot": tests.few_shot(model),
+            "zero_shot": tests.zero_shot(model),
+            "new_controls": other.zero_shot(model),
         }
+        return {name: score.summary() for name, score in scores.items() if score is not None}
 
     def _draw(self, result: Result, out: Path) -> None:
-        from pata.report import _plots  # Matplotlib is slow to import.
+        from pata.report import _plots, _round_plots  # Matplotlib is slow to import.
 
-        initial = len(result.rounds[0].configs)
+        initial, space = len(result.rounds[0].configs), self._rig.space
         configs = [task.config for task in self._study.tasks]
         figures = {
-            "configurations": _plots.configurations(self._system.space, configs, initial),
+            "configurations": _plots.configurations(space, configs, initial),
             "latent_space": _plots.latent_space(self._study.model, initial),
         }
-        if self._settings.evaluation:
+        if self._tests and self._scores:
             figures["learning_curve"] = _plots.learning_curve(result.to_dict()["rounds"])
+            figures["task_errors"] = _plots.task_errors(
+                space, self._tests.configs, self._scores.by_task, configs, initial
+            )
+        if self._picks:
+            figures["utility"] = _round_plots.utilities(space, self._picks)
+        if any(pick.candidates.region for pick in self._picks):
+            figures["secs_regions"] = _round_plots.regions(self._picks)
         for name, figure in figures.items():
-            with replacing(out / f"{name}.png") as scratch:
-                figure.savefig(scratch, dpi=130)
+            _plots.save(figure, out / f"{name}.png")

@@ -15,8 +15,8 @@ _SEARCH_POINTS = 64
 _SEARCH_ROWS = 8
 _MODES = 3
 _BLOCK_ROWS = 64  # Errors count as correlated within blocks, so the cost is linear in the rows.
-_REWEIGHTINGS = 6
-_STEPS = 4
+_STEPS_PER_WEIGHTING = 4
+DEFAULT_STEPS = 24
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,16 @@ class _Objective:
         costs: Array = misfit.sum(axis=(1, 2)) + (gaps @ self._prior_precision * gaps).sum(axis=1)
         return costs / 2
 
-    def refine(self, start: Array, known: list[_Mode]) -> _Mode | None:
+    def refine(self, start: Array, known: list[_Mode], steps: int) -> _Mode | None:
         """Gauss-Newton steps, with the error covariance refreshed every few.
 
         Returns None on arriving at a mode that is already known.
         """
         whiteners, volume = self._whiteners(start)
         here, gradient = self._expand(start, whiteners, volume)
-        for _ in range(_REWEIGHTINGS):
+        for left in range(steps, 0, -_STEPS_PER_WEIGHTING):
             origin = here.mean
-            here = self._descend(here, gradient, whiteners, volume)
+            here = self._descend(here, gradient, whiteners, volume, min(left, _STEPS_PER_WEIGHTING))
             if any(_distance(here, mode.mean) < 3 for mode in known):
                 return None
             if _distance(here, origin) < 0.5:
@@ -66,10 +66,10 @@ class _Objective:
         return here
 
     def _descend(
-        self, here: _Mode, gradient: Array, whiteners: list[Array], volume: float
+        self, here: _Mode, gradient: Array, whiteners: list[Array], volume: float, steps: int
     ) -> _Mode:
         length = 1.0
-        for _ in range(_STEPS):
+        for _ in range(steps):
             step = -np.linalg.solve(here.precision, gradient)
             if -step @ gradient < 1e-2:
                 break
@@ -84,11 +84,10 @@ class _Objective:
         return join(self._x, self._surface.contexts(embedding[None]))
 
     def _whiteners(self, embedding: Array) -> tuple[list[Array], float]:
-        points, noise = self._points(embedding), self._surface.kernels.noise_variances
+        points = self._points(embedding)
         whiteners, volume = [], 0.0
         for block in self._blocks:
-            joint = self._surface.joint_covariance(points[block])
-            chol = np.linalg.cholesky(joint + noise[:, None, None] * np.eye(joint.shape[1]))
+            chol = np.linalg.cholesky(self._surface.noisy_covariance(points[block]))
             whiteners.append(np.linalg.inv(chol))
             volume += np.log(np.diagonal(chol, axis1=1, axis2=2)).sum()
         return whiteners, volume
@@ -109,13 +108,15 @@ class _Objective:
         return _Mode(embedding, gram[1:, 1:] + self._prior_precision, cost), gram[0, 1:] + pull
 
 
-def infer_embedding(surface: Surface, prior: Gaussian, x: Array, y: Array) -> Gaussian:
+def infer_embedding(
+    surface: Surface, prior: Gaussian, x: Array, y: Array, steps: int = DEFAULT_STEPS
+) -> Gaussian:
     """q(h): search the prior, refine the best starts, and merge the modes by their evidence."""
     objective = _Objective(surface, prior, x, y)
     starts = prior.mean + _normal_points(len(prior.mean)) @ np.linalg.cholesky(prior.covariance).T
     modes: list[_Mode] = []
     for start in starts[np.argsort(objective.rough_costs(starts), kind="stable")[:_MODES]]:
-        if (mode := objective.refine(start, modes)) is not None:
+        if (mode := objective.refine(start, modes, steps)) is not None:
             modes.append(mode)
     precisions = np.array([mode.precision for mode in modes])
     costs = np.array([mode.cost for mode in modes]) + 0.5 * np.linalg.slogdet(precisions)[1]

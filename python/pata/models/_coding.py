@@ -26,12 +26,12 @@ class Coding:
 
     @classmethod
     def of(cls, tasks: Sequence[Data]) -> "Coding":
-        x, y = (np.concatenate(part) for part in zip(*map(_raw_pairs, tasks), strict=True))
-        return cls(Layout.of(tasks[0]), *_offset_and_scale(x), *_offset_and_scale(y))
+        x, y = (np.concatenate(part) for part in zip(*map(raw_pairs, tasks), strict=True))
+        return cls(Layout.of(tasks[0]), *offset_and_scale(x), *offset_and_scale(y))
 
     def pairs(self, data: Data) -> tuple[Array, Array]:
         """Standardised inputs and targets."""
-        x, y = _raw_pairs(data)
+        x, y = raw_pairs(data)
         return snap(self.inputs(x)), snap((y - self.y_offset) / self.y_scale)
 
     def inputs(self, x: Array) -> Array:
@@ -60,7 +60,7 @@ class Coding:
         return self.layout.outputs + len(self.layout.angles)
 
 
-def _raw_pairs(data: Data) -> tuple[Array, Array]:
+def raw_pairs(data: Data) -> tuple[Array, Array]:
     if isinstance(data, Samples):
         return data.x, data.y
     features = _step_features(data.states[:-1], data.controls, data.angles)
@@ -75,7 +75,7 @@ def _step_features(states: Array, controls: Array, angles: tuple[int, ...]) -> A
     return features
 
 
-def _offset_and_scale(values: Array) -> tuple[Array, Array]:
+def offset_and_scale(values: Array) -> tuple[Array, Array]:
     offset = values.mean(axis=0)
     largest = np.abs(values).max(axis=0)
     largest[largest == 0] = 1.0

@@ -43,6 +43,8 @@ CURVES = Family(
     length_spread=1.0,
     noise=1e-2,
 )
+# The thesis's kernel.
+SINGLE = Family((Term(1.0, 1.5, 1.5),), length_spread=1.5, noise=1e-2)
 
 
 @dataclass(frozen=True)
@@ -53,21 +55,23 @@ class Covariance:
     inputs: int
     outputs: int
     embedding: Embedding
+    is_shared: bool = False  # whether all outputs have the same kernel; the noise is their own
     uses_free: bool = True  # whether the embedding's untied coordinates count
 
     @property
     def has_deviation(self) -> bool:
-        return any(term.is_per_task for term in self.family.terms)
+        return self.family.terms[-1].is_per_task
 
     def blocks(self) -> dict[str, Block]:
         tied, size = self.embedding.tied, self.embedding.size
-        lengths = np.ones((self.outputs, len(self.family.terms), self.inputs + size))
+        copies = 1 if self.is_shared else self.outputs
+        lengths = np.ones((copies, len(self.family.terms), self.inputs + size))
         for index, term in enumerate(self.family.terms):
             lengths[:, index, : self.inputs] = term.x_length * np.sqrt(self.inputs)
             lengths[:, index, self.inputs :] = (term.h_length or 1) * np.sqrt(tied or size)
         if tied:  # What the configuration doesn't tell is expected to matter less.
             lengths[:, :, self.inputs + tied :] *= 2.5
-        variances = np.tile([term.variance for term in self.family.terms], (self.outputs, 1))
+        variances = np.tile([term.variance for term in self.family.terms], (copies, 1))
         return {
             "log_lengthscales": Block(np.log(lengths), self.family.length_spread, *_LENGTHSCALES),
             "log_variances": Block(np.log(variances), 1.5, *_VARIANCES),
@@ -82,7 +86,10 @@ class Covariance:
                 [[_TASK_SEPARATION * t.is_per_task] for t in self.family.terms]
             )
             inverse = torch.cat([inverse, apart.expand(len(inverse), -1, -1)], dim=2)
-        return KernelTensors(values["log_variances"].exp(), inverse, values["log_noise"].exp())
+        variances = values["log_variances"].exp().expand(self.outputs, -1)
+        return KernelTensors(
+            variances, inverse.expand(self.outputs, -1, -1), values["log_noise"].exp()
+        )
 
     def stretched(self, values: Values, factors: Array) -> Values:
         """The same GP, with each untied coordinate of the embeddings multiplied by its factor."""

@@ -1,15 +1,19 @@
 """Everything that a fit leaves behind."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pata._checks import Array
+from pata.gp import _native
 from pata.gp._kernel import Kernels
 from pata.models._coding import Coding, snap
 from pata.models._covariance import Covariance
-from pata.models._parameters import Values
+from pata.models._embedding import Embedding
+from pata.models._parameters import Values, as_tensors
+from pata.models._spanning_map import SpanningMap
 from pata.tasks._schema import Schema
 
 NEW_TASK = -1.0  # Fitted tasks are numbered from zero.
@@ -23,12 +27,53 @@ class Gaussian(NamedTuple):
 
 
 @dataclass(frozen=True)
+class ExactBasis:
+    points: Array
+    targets: Array
+
+
+@dataclass(frozen=True)
+class SparseBasis:
+    """q(u) at the inducing `points`, as the mean and precision of L^-1 u."""
+
+    points: Array  # (M, D)
+    jitter: Array  # (E,), on Kzz's diagonal
+    means: Array  # (E, M)
+    precisions: Array  # (E, M, M)
+
+
+@dataclass(frozen=True)
 class Surface:
     """A posterior over [x, h, task number], seen as a function of the embedding."""
 
     covariance: Covariance
     kernels: Kernels
+    basis: ExactBasis | SparseBasis
     posterior: Any  # the core's
+
+    @classmethod
+    def build(
+        cls, covariance: Covariance, values: Values, basis: ExactBasis | SparseBasis
+    ) -> "Surface":
+        return cls._factorise(covariance, covariance.kernels(as_tensors(values)).detach(), basis)
+
+    @classmethod
+    def _factorise(
+        cls, covariance: Covariance, kernels: Kernels, basis: ExactBasis | SparseBasis
+    ) -> "Surface":
+        native = _native.core.Posterior
+        if isinstance(basis, ExactBasis):
+            posterior = native.exact(kernels.native(), basis.points, basis.targets)
+        else:
+            precisions = basis.precisions.reshape(-1, len(basis.points))
+            posterior = native.sparse(
+                kernels.native(), basis.points, basis.jitter, basis.means, precisions
+            )
+        return cls(covariance, kernels, basis, posterior)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets a model travel to another process, which factorises it again."""
+        return Surface._factorise, (self.covariance, self.kernels, self.basis)
 
     def contexts(self, embeddings: Array, task_numbers: Array | float = NEW_TASK) -> Array:
         return self.covariance.contexts(embeddings, np.asarray(task_numbers, dtype=np.float64))
@@ -40,24 +85,56 @@ class Surface:
         slopes = gradient.reshape(len(points), -1, points.shape[1])[:, :, first : first + size]
         return mean.T, slopes.transpose(1, 0, 2)
 
-    def joint_covariance(self, points: Array) -> Array:
-        """(E, n, n), without noise."""
-        joint: Array = self.posterior.covariance(points).reshape(-1, len(points), len(points))
-        return joint
+    def noisy_covariance(self, points: Array) -> Array:
+        """Of observations at `points`, (E, n, n)."""
+        count = len(points)
+        joint: Array = self.posterior.covariance(points).reshape(-1, count, count)
+        return joint + self.kernels.noise_variances[:, None, None] * np.eye(count)
 
 
 @dataclass(frozen=True)
 class Fitted:
     coding: Coding
     schema: Schema | None
+    features: Array  # of the fitted tasks' configurations
     values: Values
     surface: Surface
     embeddings: Gaussian  # of the fitted tasks
-    residual_variances: Array  # (Q,): how far a task lies from warp(configuration)
-    population: Gaussian  # the prior of a task whose configuration is unknown
+    residual_variances: Array  # (Q,): the prior's, about warp(configuration)
+    task_errors: Array  # standardised; from the other tasks where inference is exact
+
+    @property
+    def embedding(self) -> Embedding:
+        return self.surface.covariance.embedding
 
     def centres(self, table: Array) -> Array:
         """The expected embeddings of a table of configurations."""
+        if self.embedding.tied:
+            return self.embedding.embed(self.values, self._features(table))
+        return self._from_configuration.predict(self._features(table))[0]
+
+    def prior_of(self, row: Array) -> Gaussian:
+        """The embedding of a new task with that configuration."""
+        if self.embedding.tied:
+            return Gaussian(self.centres(row[None])[0], np.diag(self.residual_variances))
+        mean, variance = self._from_configuration.predict(self._features(row[None]))
+        return Gaussian(mean[0], np.diag(variance[0]))
+
+    @cached_property
+    def population(self) -> Gaussian:
+        """The embedding of a new task whose configuration is unknown."""
+        centres = np.zeros((1, self.embedding.size))
+        if self.schema is not None and self.embedding.tied:
+            centres = self.centres(self.schema.spread(256))
+        gaps = centres - centres.mean(axis=0)
+        spread = gaps.T @ gaps / len(gaps) + np.diag(self.residual_variances)
+        return Gaussian(centres.mean(axis=0), spread)
+
+    @cached_property
+    def _from_configuration(self) -> SpanningMap:
+        """Free embeddings know nothing of configurations, so a small regression links them."""
+        return SpanningMap(self.features, self.embeddings.mean)
+
+    def _features(self, table: Array) -> Array:
         assert self.schema is not None
-        features = snap(self.schema.features(table))
-        return self.surface.covariance.embedding.embed(self.values, features)
+        return snap(self.schema.features(table))

@@ -40,30 +40,25 @@ def solve(problem: Problem, evaluations: int) -> Solution:
     """
     embedding = problem.covariance.embedding
     tied = fit_tied(problem, evaluations)
-    typical_error = np.median(
-        [np.sqrt(np.mean(tied.misfit.errors[span] ** 2)) for span in problem.spans]
-    )
     if embedding.tied and len(problem.spans) < 2:
         return tied
-    if embedding.tied and typical_error < _WELL_PREDICTED:
-        return _calibrated(problem, tied)
+    if embedding.tied and np.median(problem.task_errors(tied.misfit)) < _WELL_PREDICTED:
+        return tied if problem.covariance.has_deviation else _calibrated(problem, tied)
     residuals = np.zeros_like(tied.values["residuals"])
     residuals[:, embedding.tied :] = signatures(problem, tied, embedding.size - embedding.tied)
-    start = tied.values | {"residuals": residuals}
-    if not embedding.tied:  # A pooled fit's hyper-parameters call all differences noise.
-        start = {"residuals": residuals}
-    free = fit_free(problem, start, evaluations)
+    # From the priors: the tied fit's hyper-parameters have written the differences off as noise.
+    free = fit_free(problem, {"residuals": residuals}, evaluations)
     if not embedding.tied or free.evidence > tied.evidence:
         return free
     # Tasks this poorly predicted may well lie off their configurations, by too little to prove.
     loose = np.full(embedding.size, _LOOSE_RESIDUAL**2)
-    return _solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
+    return make_solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
 
 
-def fit_tied(problem: Problem, evaluations: int) -> Solution:
+def fit_tied(problem: Problem, evaluations: int, start: Values | None = None) -> Solution:
     problem = replace(problem, covariance=replace(problem.covariance, uses_free=False))
     embedding = problem.covariance.embedding
-    start = {"residuals": np.zeros((len(problem.features), embedding.size))}
+    start = start or {"residuals": np.zeros((len(problem.features), embedding.size))}
     values, score = maximise(
         problem.log_likelihood,
         problem.blocks(),
@@ -74,17 +69,17 @@ def fit_tied(problem: Problem, evaluations: int) -> Solution:
     surface = problem.surface(values)
     variances = np.full(embedding.size, _TIGHT_RESIDUAL**2)
     misfit = problem.misfit(values, surface)
-    return _solution(problem, values, surface, misfit, variances, score)
+    return make_solution(problem, values, surface, misfit, variances, score)
 
 
-def fit_free(problem: Problem, start: Values, evaluations: int) -> Solution:
+def fit_free(problem: Problem, start: Values, evaluations: int, rounds: int = 2) -> Solution:
     embedding, blocks = problem.covariance.embedding, problem.blocks()
     is_tied = np.arange(embedding.size) < embedding.tied
     prior = np.where(is_tied, _LOOSE_RESIDUAL**2, 1.0)
     values = {name: block.mean for name, block in blocks.items()} | start
     misfit = problem.misfit(values, problem.surface(values))
     variances = prior
-    for _ in range(2):  # expectation-maximisation of the residuals' scales
+    for _ in range(rounds):  # expectation-maximisation of the residuals' scales
         # Steps of a few posterior deviations keep L-BFGS well conditioned.
         precisions = np.diagonal(misfit.curvatures, axis1=1, axis2=2) + 1 / variances
         steps = np.minimum(3 / np.sqrt(precisions), 1.0)
@@ -95,7 +90,7 @@ def fit_free(problem: Problem, start: Values, evaluations: int) -> Solution:
         surface = problem.surface(values)
         misfit = problem.misfit(values, surface)
         volume = np.linalg.slogdet(np.eye(embedding.size) + misfit.curvatures * variances)[1].sum()
-        solution = _solution(problem, values, surface, misfit, variances, score - volume / 2)
+        solution = make_solution(problem, values, surface, misfit, variances, score - volume / 2)
         spreads = np.diagonal(solution.embeddings.covariance, axis1=1, axis2=2)
         squares = (values["residuals"] ** 2 + spreads).sum(axis=0)
         variances = (squares + prior) / (len(spreads) + 1)
@@ -104,22 +99,42 @@ def fit_free(problem: Problem, start: Values, evaluations: int) -> Solution:
         values = problem.covariance.stretched(values, stretch)
         misfit = replace(misfit, curvatures=misfit.curvatures / np.outer(stretch, stretch))
         variances = variances * stretch**2
-    return _solution(problem, values, problem.surface(values), misfit, variances, solution.evidence)
+    return make_solution(
+        problem, values, problem.surface(values), misfit, variances, solution.evidence
+    )
 
 
 def _calibrated(problem: Problem, solution: Solution) -> Solution:
     """Scales the signal variances by how well each task is predicted from the others.
 
     On near-deterministic data the likelihood sets them for the wildest tasks, and the
-    intervals of all the rest come out about twice too wide.
+    intervals of all the rest come out about twice too wide. A per-task deviation already
+    takes up such differences.
     """
     squares = solution.misfit.errors**2 / solution.misfit.error_variances
     total = sum(squares[span].mean(axis=0) for span in problem.spans)
     factors = (total + _CALIBRATION_TASKS) / (len(problem.spans) + _CALIBRATION_TASKS)
+    shifts = np.log(np.minimum(factors, 10))[:, None]
+    shifts = shifts.mean() if problem.covariance.is_shared else shifts
     values = dict(solution.values)
-    values["log_variances"] = values["log_variances"] + np.log(np.minimum(factors, 10))[:, None]
+    values["log_variances"] = values["log_variances"] + shifts
     surface = replace(problem, covariance=solution.surface.covariance).surface(values)
     return replace(solution, values=values, surface=surface)
+
+
+def solve_from_configurations(problem: Problem, guide: Problem, evaluations: int) -> Solution:
+    """Free embeddings, started where the tied model `guide` puts them.
+
+    The configurations only choose the start, so the latent axes keep their meaning from one fit
+    to the next.
+    """
+    tied = fit_tied(guide, evaluations)
+    size, known = problem.covariance.embedding.size, guide.covariance.embedding.tied
+    residuals = tied.embeddings.mean.copy()
+    residuals[:, known:] = 0.3 * signatures(guide, tied, size - known)
+    start = {name: tied.values[name] for name in problem.blocks()} | {"residuals": residuals}
+    start = problem.covariance.stretched(start, np.full(size, 1.5))
+    return fit_free(problem, start, evaluations, rounds=1)
 
 
 def signatures(problem: Problem, solution: Solution, count: int) -> Array:
@@ -144,7 +159,7 @@ def signatures(problem: Problem, solution: Solution, count: int) -> Array:
     return np.pad(scores[:, :count], ((0, 0), (0, max(count - scores.shape[1], 0))))
 
 
-def _solution(
+def make_solution(
     problem: Problem,
     values: Values,
     surface: Surface,

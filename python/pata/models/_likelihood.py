@@ -16,6 +16,31 @@ class KernelTensors(NamedTuple):
     inverse_lengthscales: Tensor
     noise_variances: Tensor
 
+    def between(self, left: Tensor, right: Tensor) -> Tensor:
+        """k(left, right) by PyTorch's own operations: (..., n, D), (..., m, D) -> (E, ..., n, m)."""
+        total = None
+        batch = (1,) * (max(left.ndim, right.ndim) - 1)
+        for variance, inverse in zip(
+            self.variances.T, self.inverse_lengthscales.unbind(1), strict=True
+        ):
+            scale = inverse.reshape(len(inverse), *batch, -1)
+            a, b = left * scale, right * scale
+            # The norms and the variance ride along in the product, which saves passes over it.
+            own_a = variance.log().reshape(-1, *batch, 1) - 0.5 * a.square().sum(-1, keepdim=True)
+            own_b = -0.5 * b.square().sum(-1, keepdim=True)
+            a = torch.cat([a, own_a, torch.ones_like(own_a)], dim=-1)
+            b = torch.cat([b, torch.ones_like(own_b), own_b], dim=-1)
+            term = (a @ b.mT).exp()
+            total = term if total is None else total + term
+        assert total is not None
+        return total
+
+    def terms(self, chosen: slice) -> "KernelTensors":
+        return self._replace(
+            variances=self.variances[:, chosen],
+            inverse_lengthscales=self.inverse_lengthscales[:, chosen],
+        )
+
     def detach(self) -> Kernels:
         return Kernels(*(part.detach().cpu().numpy() for part in self))
 
@@ -40,5 +65,5 @@ class _MarginalLikelihood(torch.autograd.Function):
 
 def marginal_likelihood(x: Tensor, y: Tensor, kernels: KernelTensors) -> Tensor:
     """log p(y | x), summed over the outputs."""
-    value: Tensor = _MarginalLikelihood.apply(x, y, *kernels)
+    value: Tensor = _MarginalLikelihood.apply(x, y, *kernels)  # type: ignore[no-untyped-call]
     return value

@@ -4,36 +4,61 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
-import torch
-from scipy.stats import qmc
 
-from pata._blas import one_blas_thread
-from pata._checks import Array, as_count, as_list
+from pata._checks import Array, as_list
 from pata._errors import InputError
-from pata.gp._limits import require_factorisable
-from pata.models._adaptation import infer_embedding
-from pata.models._coding import Coding, snap
-from pata.models._covariance import CURVES, DYNAMICS, Covariance
-from pata.models._embedding import Embedding
+from pata.models._adaptation import DEFAULT_STEPS, infer_embedding
+from pata.models._coding import snap
 from pata.models._fitted import Fitted, Gaussian
-from pata.models._fitting import Solution, solve
-from pata.models._problem import Problem
+from pata.models._settings import ModelSettings
 from pata.models._task import Task
+from pata.models._training import numerics, train
+from pata.models._variational import refine_embedding
 from pata.tasks._data import Data, Layout, require_task
 from pata.tasks._schema import Schema
 from pata.tasks._space import Pool, Space, as_rows, schema_of
 
 
 class MetaGP:
-    """A GP over inputs and a task's embedding h = warp(configuration) + residual.
+    """A GP over a task's inputs and its Gaussian embedding h.
 
     latent_dim: the embedding's size. By default one coordinate per parameter (or per option of
-        a choice) and one more for what they don't tell; two without configurations.
+        a choice); `prior="config"` adds one for what they don't tell. At least two.
+    prior: `"config"` for h = warp(configuration) + residual; `"standard"` for free h ~ N(0, I).
+    inference: `"exact"`; `"collapsed"` or `"variational"`, with inducing points; or `"auto"`,
+        which is exact up to 2,500 points (or `inducing_points`, if fewer) and then collapsed.
+    inducing_points: at most this many (default 384 collapsed, 180 variational).
+    shared_kernel: one kernel for all outputs, in place of one each.
+    train_steps: Adam's steps, or the most L-BFGS evaluations in each stage of a fit.
+    adapt_steps: the same for inferring a new task's embedding.
+    batch_size, learning_rate, seed: of variational inference. The others are deterministic.
     """
 
-    def __init__(self, *, latent_dim: int | None = None) -> None:
-        self._latent_dim = (
-            None if latent_dim is None else as_count("latent_dim", latent_dim, most=256)
+    def __init__(
+        self,
+        *,
+        latent_dim: int | None = None,
+        prior: str = "config",
+        inference: str = "auto",
+        inducing_points: int | None = None,
+        shared_kernel: bool = False,
+        train_steps: int | None = None,
+        adapt_steps: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._settings = ModelSettings(
+            latent_dim=latent_dim,
+            prior=prior,
+            inference=inference,
+            inducing_points=inducing_points,
+            shared_kernel=shared_kernel,
+            train_steps=train_steps,
+            adapt_steps=adapt_steps,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
         )
         self._fitted: Fitted | None = None
 
@@ -50,27 +75,7 @@ class MetaGP:
         """
         tasks = _checked_tasks(tasks)
         schema, features = _checked_configs(configs, space, len(tasks))
-        coding = Coding.of(tasks)
-        x, y = (np.concatenate(part) for part in zip(*map(coding.pairs, tasks), strict=True))
-        require_factorisable("exact inference", len(x), y.shape[1], "Fit fewer points.")
-        owners = np.repeat(np.arange(len(tasks)), [len(task) for task in tasks])
-        is_ordered = np.empty(0) if schema is None else schema.is_ordered
-        embedding = Embedding(is_ordered, self._latent_dim or max(len(is_ordered) + 1, 2))
-        family = DYNAMICS if coding.layout.is_trajectory else CURVES
-        covariance = Covariance(family, x.shape[1], y.shape[1], embedding)
-        with one_blas_thread():
-            solution = solve(
-                Problem(covariance, *map(torch.from_numpy, (x, y, owners, features))), 200
-            )
-        self._fitted = Fitted(
-            coding,
-            schema,
-            solution.values,
-            solution.surface,
-            solution.embeddings,
-            solution.residual_variances,
-            _population(solution, schema),
-        )
+        self._fitted = train(tasks, schema, features, self._settings)
         return self
 
     def task(self, config: Mapping[str, Any] | None = None, data: Data | None = None) -> Task:
@@ -83,15 +88,13 @@ class MetaGP:
         if config is not None:
             if fitted.schema is None:
                 raise InputError("config cannot be used: the model was fitted without configs")
-            centre = fitted.centres(fitted.schema.row(config)[None])[0]
-            embedding = Gaussian(centre, np.diag(fitted.residual_variances))
+            embedding = fitted.prior_of(fitted.schema.row(config))
         if data is not None:
             fitted.coding.layout.require(data)
         if data is not None and len(data):
             require_task("data", data, None)
             pairs = fitted.coding.pairs(data)
-            with one_blas_thread():
-                embedding = infer_embedding(fitted.surface, embedding, *pairs)
+            embedding = self._adapt(fitted, embedding, *pairs)
             own = pairs if fitted.surface.covariance.has_deviation else None
         return Task(fitted, embedding, own)
 
@@ -109,6 +112,16 @@ class MetaGP:
         clone = object.__new__(type(self))
         vars(clone).update(vars(self))  # A fit is never changed in place, so copies can share it.
         return clone
+
+    def _adapt(self, fitted: Fitted, prior: Gaussian, x: Array, y: Array) -> Gaussian:
+        settings = self._settings
+        with numerics():
+            if settings.inference != "variational":
+                return infer_embedding(
+                    fitted.surface, prior, x, y, settings.adapt_steps or DEFAULT_STEPS
+                )
+            start = infer_embedding(fitted.surface, prior, x, y)
+            return refine_embedding(fitted.surface, prior, start, x, y, settings)
 
     def _require_fitted(self) -> Fitted:
         if self._fitted is None:
@@ -137,16 +150,3 @@ def _checked_configs(configs: Any, space: Any, tasks: int) -> tuple[Schema | Non
         )
     schema = Schema.infer(rows) if space is None else schema_of(space)
     return schema, snap(schema.features(schema.table(rows)))
-
-
-def _population(solution: Solution, schema: Schema | None) -> Gaussian:
-    """The embeddings of the whole space, as one Gaussian."""
-    embedding = solution.surface.covariance.embedding
-    centres = np.zeros((1, embedding.size))
-    if schema is not None:
-        table = schema.from_cube(qmc.Sobol(len(schema.parameters), rng=0).random(256))
-        centres = embedding.embed(solution.values, snap(schema.features(table)))
-    gaps = centres - centres.mean(axis=0)
-    return Gaussian(
-        centres.mean(axis=0), gaps.T @ gaps / len(gaps) + np.diag(solution.residual_variances)
-    )

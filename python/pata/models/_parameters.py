@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,10 +21,10 @@ class Block:
     """All fields broadcast to the shape of `mean`. Bounds keep every trial step factorisable."""
 
     mean: Array
-    spread: ArrayLike
-    low: ArrayLike
-    high: ArrayLike
-    step: ArrayLike = 1.0  # the change that the optimiser treats as one unit
+    spread: Any
+    low: float
+    high: float
+    step: Array | float = 1.0  # the change that the optimiser treats as one unit
 
 
 def as_tensors(values: Values) -> dict[str, Tensor]:
@@ -59,7 +60,7 @@ def maximise(
         gradients = torch.autograd.grad(value, inputs, materialize_grads=True)
         gradient = np.concatenate([part.numpy().ravel() for part in gradients])
         standard = (flat - mean) / spread
-        return 0.5 * standard @ standard - value.item(), (standard / spread - gradient) * step
+        return float(standard @ standard) / 2 - value.item(), (standard / spread - gradient) * step
 
     def stop_on_plateau(intermediate_result: Mapping[str, float]) -> None:
         history.append(intermediate_result["fun"])
@@ -67,16 +68,15 @@ def maximise(
             raise StopIteration
 
     first = _flatten(blocks, {name: start.get(name, block.mean) for name, block in blocks.items()})
-    with torch.inference_mode(False), torch.enable_grad():
-        result = minimize(
-            loss,
-            np.clip(first, low, high) / step,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(low / step, high / step),
-            callback=stop_on_plateau,
-            options={"maxfun": evaluations, "maxcor": 30},
-        )
+    result = minimize(
+        loss,
+        np.clip(first, low, high) / step,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(low / step, high / step),
+        callback=stop_on_plateau,
+        options={"maxfun": evaluations, "maxcor": 30},
+    )
     return fixed | _split(blocks, result.x * step), -float(result.fun)
 
 

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 
 from pata._checks import Array
-from pata.gp import _native
 from pata.models._covariance import Covariance
-from pata.models._fitted import Surface
+from pata.models._fitted import ExactBasis, Surface
 from pata.models._likelihood import marginal_likelihood
 from pata.models._parameters import Block, Tensors, Values, as_tensors
 
@@ -55,11 +54,11 @@ class Problem:
         return marginal_likelihood(self.points(values), self.y, self.covariance.kernels(values))
 
     def surface(self, values: Values) -> Surface:
-        tensors = as_tensors(values)
-        kernels = self.covariance.kernels(tensors).detach()
-        points = self.points(tensors).numpy()
-        posterior = _native.core.Posterior.exact(kernels.native(), points, self.y.numpy())
-        return Surface(self.covariance, kernels, posterior)
+        basis = ExactBasis(self.points(as_tensors(values)).numpy(), self.y.numpy())
+        return Surface.build(self.covariance, values, basis)
+
+    def task_errors(self, misfit: Misfit) -> Array:
+        return np.array([np.sqrt(np.mean(misfit.errors[span] ** 2)) for span in self.spans])
 
     def misfit(self, values: Values, surface: Surface) -> Misfit:
         """A task's block of (K + n² I)^-1 is the precision of its prediction from the others."""

@@ -2,12 +2,15 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import solve_triangular
 
 from pata._checks import Array, as_array, as_matrix, require_same_rows
 from pata._errors import InputError, NumericalError
 from pata._prediction import Prediction
 from pata.models._covariance import join
 from pata.models._fitted import Fitted, Gaussian
+
+_CHUNK = 2048
 
 
 class Task:
@@ -76,12 +79,28 @@ class Task:
         shape = (len(x), own_y.shape[1])
         mean, total = np.zeros(shape), np.zeros(shape)
         for count, context in enumerate(contexts[:, None], start=1):
-            posterior = self._surface.posterior.condition(join(own_x, context), own_y)
-            node_mean, node_variance = posterior.predict(join(x, context))
+            node_mean, node_variance = self._given(join(x, context), join(own_x, context), own_y)
             gap = node_mean - mean
             mean += gap / count
             total += node_variance + gap * (node_mean - mean)
         return mean, total / len(contexts)
+
+    def _given(self, points: Array, own: Array, targets: Array) -> tuple[Array, Array]:
+        """By the joint covariance, as inducing points cannot hold a task's own deviation."""
+        posterior = self._surface.posterior
+        mean, variance = posterior.predict(points)
+        chols = np.linalg.cholesky(self._surface.noisy_covariance(own))
+        surprises = (targets - posterior.mean(own)).T
+        for start in range(0, len(points), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            crosses = posterior.cross_covariance(own, points[rows]).reshape(
+                len(chols), -1, len(own)
+            )
+            for output, (chol, cross) in enumerate(zip(chols, crosses, strict=True)):
+                white = solve_triangular(chol, np.vstack([surprises[output], cross]).T, lower=True)
+                mean[rows, output] += white[:, 0] @ white[:, 1:]
+                variance[rows, output] -= (white[:, 1:] ** 2).sum(axis=0)
+        return mean, np.maximum(variance, 0)
 
     def _require_kind(self, method: str, *, is_trajectory: bool) -> None:
         if self._coding.layout.is_trajectory != is_trajectory:

@@ -1,6 +1,7 @@
 """Figures are built without pyplot, so they need no screen and touch no global state."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.patches import Ellipse
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pata._checks import Array
+from pata._files import replacing
 from pata.tasks._parameters import Choice, Real
 from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Pool, Space, schema_of
@@ -21,16 +23,42 @@ def learning_curve(rounds: Sequence[Mapping[str, Any]]) -> Figure:
     figure = Figure(figsize=(10, 3.3), layout="constrained")
     titles = {"nrmse": "Test error (nRMSE)", "llh": "Log density", "coverage": "95% coverage"}
     for axes, (metric, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-        axes.plot([entry[metric] for entry in rounds], "o-", color=BLUE)
+        axes.plot([entry.get(metric, np.nan) for entry in rounds], "o-", color=BLUE)
         finish_curve(axes, title, log=metric == "nrmse")
         if metric == "coverage":
             axes.axhline(0.95, color=GREY, linestyle="--", linewidth=1)
     return figure
 
 
+def sweep_curves(curves: Mapping[str, Mapping[str, Mapping[str, Array]]]) -> Figure:
+    """Means over seeds, with the range from the worst seed to the best."""
+    figure = Figure(figsize=(4.2 * len(curves) + 1.6, 6.6), layout="constrained")
+    grid = figure.subplots(2, len(curves), squeeze=False)
+    tactics = list(dict.fromkeys(tactic for group in curves.values() for tactic in group))
+    lines = {}
+    for column, (env, group) in zip(grid.T, curves.items(), strict=True):
+        for axes, metric in zip(column, ("nrmse", "llh"), strict=True):
+            for tactic, metrics in group.items():
+                rounds = np.flatnonzero(np.isfinite(metrics[metric]).any(axis=0))
+                values, order = metrics[metric][:, rounds], tactics.index(tactic)
+                low, high, colour = np.nanmin(values, 0), np.nanmax(values, 0), f"C{order}"
+                x = rounds + (order - len(tactics) / 2) / (2 * len(tactics)) * (len(rounds) == 1)
+                style = "o-" if order < 10 else "s--"
+                (lines[tactic],) = axes.plot(
+                    x, np.nanmean(values, 0), style, color=colour, markersize=4
+                )
+                if len(rounds) > 1:
+                    axes.fill_between(x, low, high, color=colour, alpha=0.1, linewidth=0)
+                else:
+                    axes.vlines(x, low, high, color=colour)
+            finish_curve(axes, f"{env}: {metric}", log=metric == "nrmse")
+    figure.legend(lines.values(), lines, loc="outside right center", frameon=False)
+    return figure
+
+
 def finish_curve(axes: Axes, title: str, *, log: bool) -> None:
     axes.set(title=title, xlabel="tasks acquired")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(alpha=0.25)
     if log:
         axes.set_yscale("log")
@@ -62,6 +90,42 @@ def latent_space(model: Any, initial: int) -> Figure:
     mark_tasks(axes, points, initial, size=14)
     axes.set(xlabel="$h_1$", ylabel="$h_2$" if means.shape[1] > 1 else "")
     return figure
+
+
+def task_errors(
+    space: Space | Pool,
+    tests: Sequence[Config],
+    errors: Array,
+    configs: Sequence[Config],
+    initial: int,
+) -> Figure:
+    """Each test task's error. Over any further parameters, the mean."""
+    figure, axes = square_figure("Error of each test task")
+    figure.set_figwidth(6.4)
+    schema = schema_of(space)
+    points = plane(schema.table(tests))
+    (xs, columns), (ys, rows) = (np.unique(values, return_inverse=True) for values in points.T)
+    totals, counts = np.zeros((2, len(ys), len(xs)))
+    np.add.at(totals, (rows, columns), errors)
+    np.add.at(counts, (rows, columns), 1)
+    means = np.ma.masked_where(counts == 0, np.maximum(totals / np.maximum(counts, 1), 1e-12))
+    mesh = axes.pcolormesh(_edges(xs), _edges(ys), means, norm="log", cmap="Blues")
+    figure.colorbar(mesh, label="nRMSE")
+    label_parameters(axes, schema)
+    mark_tasks(axes, plane(schema.table(configs)), initial)
+    return figure
+
+
+def _edges(centres: Array) -> Array:
+    if len(centres) == 1:
+        return centres + np.array([-0.5, 0.5])
+    middles = (centres[1:] + centres[:-1]) / 2
+    return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=130)
 
 
 def square_figure(title: str) -> tuple[Figure, Axes]:
@@ -101,7 +165,14 @@ def mark_tasks(axes: Axes, points: Array, initial: int, size: float = 45) -> Non
     ):
         if len(part):
             axes.scatter(
-                *part.T, s=size, c=colour, marker=marker, label=label, zorder=3, clip_on=False
+                part[:, 0],
+                part[:, 1],
+                s=size,
+                c=colour,
+                marker=marker,
+                label=label,
+                zorder=3,
+                clip_on=False,
             )
     for number, point in enumerate(points[initial:], start=1):
         axes.annotate(str(number), tuple(point), xytext=(5, 5), textcoords="offset points")

@@ -7,18 +7,19 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_array, as_count
-from pata._errors import InputError
-from pata.acquisition._candidates import DEFAULT_COUNT, Candidates, Domain
+from pata._checks import Array, as_array, as_count, as_flag, listing
+from pata._errors import DivergedError, ExhaustedError, InputError
+from pata.acquisition._candidates import DEFAULT_COUNT, MOST_CANDIDATES, Candidates, Domain
 from pata.acquisition._probe import Probe
-from pata.acquisition._round import Round
-from pata.acquisition._tactic import Tactic
+from pata.acquisition._round import TASKS_FOR_A_MODEL, Pick, Round
+from pata.acquisition._secs import SECS
+from pata.acquisition._tactic import FOR_ANY_MODEL, Tactic, takes
 from pata.models._meta_gp import MetaGP
+from pata.study._running import MOST_FAILURES, Measure, attempt
+from pata.study._stopping import Stop, Stopped, check
 from pata.tasks._data import Data, Layout, require_task
 from pata.tasks._schema import Config
 from pata.tasks._space import Pool, Space, as_rows
-
-_MOST_CANDIDATES = 10_000_000
 
 
 class OwnTactic(Protocol):
@@ -37,7 +38,7 @@ class Study:
     space: a `Space` or a `Pool`.
     tactic: a name, a `Tactic`, or an object with `scores(configs, study)`.
     model: a `MetaGP`, or an object with its `fit` and `task`. The study fits copies of it.
-    candidates: about how many configurations of a `Space` each choice considers.
+    candidates: about how many configurations of a `Space` each choice considers; or `SECS()`.
     probe: what the next task will be run with: `(start state, controls)`, or inputs.
         By default, what the tasks so far were.
     seed: the same seed, asks and tells give the same study.
@@ -49,26 +50,30 @@ class Study:
         *,
         tactic: str | Tactic | OwnTactic = "auto",
         model: Any = None,
-        candidates: int | None = None,
+        candidates: int | SECS | None = None,
         probe: Any = None,
         seed: int | None = None,
     ) -> None:
         self._space, self._domain = space, Domain(space)
         self._tactic = _as_tactic(tactic)
         self._template = MetaGP() if model is None else copy.deepcopy(_as_model(model))
-        if candidates is not None and isinstance(space, Pool):
-            raise InputError("candidates has no effect on a Pool, whose rows are the candidates")
-        self._count = as_count(
-            "candidates", DEFAULT_COUNT if candidates is None else candidates, most=_MOST_CANDIDATES
-        )
+        needs_meta_gp = isinstance(self._tactic, Tactic) and self._tactic.name not in FOR_ANY_MODEL
+        if needs_meta_gp and not isinstance(self._template, MetaGP):
+            raise InputError(
+                f"the tactic {tactic!r} needs a MetaGP; with {type(model).__name__} use one of "
+                f"{listing(FOR_ANY_MODEL)}"
+            )
+        self._candidates = _as_candidates(candidates, space, self._template)
         self._probe = None if probe is None else Probe.given(probe)
         fresh = int(np.random.default_rng().integers(2**63))
         self._seed = fresh if seed is None else as_count("seed", seed, least=0)
         self._asks = 0
         self._tasks: list[Told] = []
         self._pending: list[Config] = []
+        self._settled: list[Config] = []  # suggestions, which the rig may have met only nearly
         self._failed: list[Config] = []
         self._model: Any = None
+        self._last_pick: Pick | None = None  # for the pictures of a run
 
     @property
     def tasks(self) -> list[Told]:
@@ -83,7 +88,7 @@ class Study:
     @property
     def model(self) -> Any:
         """The model of the tasks so far, fitted now if need be."""
-        return copy.copy(self._fitted_model())  # Refitting a copy cannot reach the study.
+        return copy.deepcopy(self._fitted_model())  # Refitting a copy cannot reach the study.
 
     def ask(self) -> Config:
         """The configuration to measure next. It stays pending until it is told or failed."""
@@ -95,6 +100,7 @@ class Study:
         config = self._domain.config(candidates.table[best])
         self._pending.append(config)
         self._asks += 1
+        self._last_pick = Pick(candidates, scores, best)
         return dict(config)
 
     def tell(
@@ -115,17 +121,18 @@ class Study:
             raise InputError(
                 f"asked is {asked!r}, which is not pending; pending are {self._pending}"
             )
-        self._tasks.append(Told(self._domain.config(row), data))
-        self._model = None
+        config = self._domain.config(row)
         if settled is not None:
-            del self._pending[settled]
+            self._settled.append(self._pending.pop(settled))
+            config = self._settled[-1] if asked is None else config
+        self._tasks.append(Told(config, data))
+        self._model = None
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
         """Give up on a configuration: for good, or with `retry` so that it may come up again."""
-        row = self._domain.schema.row(config)
-        if (settled := self._find_pending(row)) is not None:
-            del self._pending[settled]
-        config = self._domain.config(row)
+        row, retry = self._domain.schema.row(config), as_flag("retry", retry)
+        settled = self._find_pending(row)
+        config = self._domain.config(row) if settled is None else self._pending.pop(settled)
         self._failed = [other for other in self._failed if other != config]
         if not retry:
             self._failed.append(config)
@@ -135,6 +142,28 @@ class Study:
         rows = configs.configs if isinstance(configs, Pool) else as_rows("configs", configs)
         table = self._domain.schema.table(rows)
         return self._score(self._round(), Candidates(table)) if rows else np.empty(0)
+
+    def run(self, system: Measure, *, stop: Stop | int) -> Stopped:
+        """Ask, call `system(config)` and tell, until `stop`: a `Stop`, or a budget of tasks.
+
+        A system fails a configuration by returning None or raising `PataError`. Returns the named
+        triple (reason, acquired, value).
+        """
+        if not callable(system):
+            raise InputError(
+                f"system is {system!r}; it must be a function from a config to its data"
+            )
+        stop = stop if isinstance(stop, Stop) else Stop(budget=as_count("stop", stop, least=0))
+        acquired = failures = 0
+        try:
+            while (stopped := self._stopped(stop, acquired)) is None:
+                told = attempt(self, system, self.ask())
+                acquired, failures = acquired + told, 0 if told else failures + 1
+                if failures >= MOST_FAILURES:
+                    raise DivergedError(f"the system failed {failures} configurations in a row")
+        except ExhaustedError:
+            return Stopped("exhausted", acquired, None)
+        return stopped
 
     def __repr__(self) -> str:
         return f"<Study: {len(self._tasks)} tasks, {len(self._pending)} pending>"
@@ -149,15 +178,26 @@ class Study:
             self._model = model
         return self._model
 
+    def _stopped(self, stop: Stop, acquired: int) -> Stopped | None:
+        def variances() -> Array:
+            own, choice = self._tactic, self._round()
+            rolls = isinstance(own, Tactic) and takes(own.name, "horizon")
+            options = {n: getattr(own, n) for n in ("horizon", "propagation")} if rolls else {}
+            tactic = Tactic("var", **options)
+            return choice.scores(tactic, choice.candidates(tactic))
+
+        ready = len(self._tasks) >= TASKS_FOR_A_MODEL
+        return check(stop, acquired, self._fitted_model if ready else None, variances)
+
     def _round(self) -> Round:
         table = self._domain.schema.table
         return Round(
             domain=self._domain,
-            count=self._count,
+            source=self._candidates,
             seed=self._seed,
             index=self._asks,
             tasks=[task.data for task in self._tasks],
-            told=table([task.config for task in self._tasks]),
+            told=table([task.config for task in self._tasks] + self._settled),
             pending=table(self._pending),
             failed=table(self._failed),
             probe=self._probe,
@@ -194,6 +234,18 @@ def _as_tactic(tactic: Any) -> Tactic | OwnTactic:
         )
     checked: Tactic | OwnTactic = tactic
     return checked
+
+
+def _as_candidates(candidates: Any, space: Space | Pool, model: Any) -> int | SECS:
+    if candidates is None:
+        return DEFAULT_COUNT
+    if isinstance(candidates, SECS):
+        if not isinstance(model, MetaGP):
+            raise InputError("candidates=SECS() needs the embeddings of a MetaGP")
+        return candidates
+    if isinstance(space, Pool):
+        raise InputError("candidates has no effect on a Pool, whose rows are the candidates")
+    return as_count("candidates", candidates, most=MOST_CANDIDATES)
 
 
 def _as_model(model: Any) -> Any:

@@ -1,5 +1,6 @@
 """What running one system yields."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from pata._checks import Array, as_count, as_list, as_matrix, frozen_copy, require_same_rows
 from pata._errors import InputError, warn
+
+_FEW_STEPS = 5
 
 
 class Trajectory:
@@ -58,6 +61,11 @@ class Trajectory:
 
     def __repr__(self) -> str:
         return f"<{Layout.of(self)}: {len(self)} steps>"
+
+    def _part(self, first: int, last: int) -> "Trajectory":
+        part = copy.copy(self)  # Checked, and warned of, already.
+        part._states, part._controls = self._states[first : last + 1], self._controls[first:last]
+        return part
 
     def _warn_of_wrapping(self) -> None:
         for column in self._angles:
@@ -132,6 +140,22 @@ class Layout:
                 f"and angles {list(self.angles)}"
             )
         return f"Samples with {self.inputs} x columns and {self.outputs} y columns"
+
+
+def split_few(data: Data) -> tuple[Data, Data] | None:
+    """What a few-shot prediction is given, and the rest; None if nothing would be left.
+
+    A trajectory gives its first five steps; samples their first, middle and last by input.
+    """
+    if isinstance(data, Trajectory):
+        if len(data) <= _FEW_STEPS:
+            return None
+        return data._part(0, _FEW_STEPS), data._part(_FEW_STEPS, len(data))
+    if len(data) <= 3:
+        return None
+    few = np.zeros(len(data), dtype=bool)
+    few[np.lexsort(data.x.T[::-1])[[0, len(data) // 2, -1]]] = True
+    return Samples(data.x[few], data.y[few]), Samples(data.x[~few], data.y[~few])
 
 
 def require_task(name: str, data: Any, layout: Layout | None) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import as_count, as_list, as_number, is_number
+from pata._checks import as_count, as_flag, as_list, as_number, is_number
 from pata._errors import InputError
 
 _LARGEST_INTEGER = 2**53
@@ -28,8 +28,7 @@ class Real:
     log: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.log, bool | np.bool_):
-            raise InputError(f"log is {self.log!r}; it must be True or False")
+        object.__setattr__(self, "log", as_flag("log", self.log))
         object.__setattr__(self, "low", as_number("low", self.low))
         object.__setattr__(self, "high", as_number("high", self.high))
         _require_ordered(self.low, self.high)

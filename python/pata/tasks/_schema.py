@@ -65,6 +65,17 @@ class Schema:
             ]
         )
 
+    @property
+    def margins(self) -> Array:
+        """Per column of `features`: how far outside [0, 1] a value still rounds to an allowed one."""
+        margins: list[float] = []
+        for p in self.parameters.values():
+            if isinstance(p, Choice):
+                margins += [0.5] * len(p.options)
+            else:
+                margins.append(0.5 / (p.high - p.low) if isinstance(p, Integer) else 0.0)
+        return np.array(margins)
+
     def features(self, table: Array) -> Array:
         """Numbers scaled so that their range is [0, 1]; options as points a distance 1 apart."""
         columns = []
@@ -77,6 +88,27 @@ class Schema:
                     values, low, high = np.log(values), np.log(low), np.log(high)
                 columns.append(((values - low) / (high - low))[:, None])
         return np.concatenate(columns, axis=1)
+
+    def from_features(self, features: Array) -> Array:
+        """The table of the nearest configurations inside the ranges."""
+        cube, first = [], 0
+        for parameter in self.parameters.values():
+            width = len(parameter.options) if isinstance(parameter, Choice) else 1
+            block, first = features[:, first : first + width], first + width
+            if isinstance(parameter, Choice):
+                cube.append((block.argmax(axis=1) + 0.5) / width)
+            elif isinstance(parameter, Integer):
+                count = level_count(parameter)
+                cube.append((np.round(block[:, 0] * (count - 1)) + 0.5) / count)
+            else:
+                cube.append(block[:, 0])
+        return self.from_cube(np.column_stack(cube).clip(0, 1))
+
+    def spread(self, count: int) -> Array:
+        """A fixed, even sample of the ranges."""
+        from scipy.stats import qmc  # Slow to import, and declaring a space does not need it.
+
+        return self.from_cube(qmc.Sobol(len(self.parameters), rng=0).random(count))
 
     def from_cube(self, cube: Array) -> Array:
         """A table from points of the unit cube. Uniform points give uniform configurations."""

@@ -87,12 +87,9 @@ def _parameter(name: str, value: Any) -> Parameter:
     if isinstance(value, Real | Integer | Choice):
         return value
     try:
-        if (
-            isinstance(value, str | Mapping | set)
-            or not hasattr(value, "__len__")
-            or len(value) != 2
-        ):
+        bounds = value.tolist() if hasattr(value, "tolist") else value
+        if not isinstance(bounds, tuple | list) or len(bounds) != 2:
             raise InputError(f"{value!r} is not (low, high), Real, Integer or Choice")
-        return Real(*value)
+        return Real(*bounds)
     except InputError as error:
         raise InputError(f"parameter {name!r}: {error}") from None

@@ -1,0 +1,36 @@
+"""The built-in systems by name. MuJoCo loads only once one is made."""
+
+from importlib import import_module
+from typing import Any
+
+from pata._checks import as_option
+from pata.envs._system import System
+
+_SYSTEMS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "cartpole": ("_carts", "CartPoles", {"poles": 1, "step": 0.2}),
+    "cart-double-pole": ("_carts", "CartPoles", {"poles": 2, "step": 0.15}),
+    "cart-triple-pole": ("_carts", "CartPoles", {"poles": 3, "step": 0.15}),
+    "reacher": ("_reacher", "Reacher", {}),
+}
+_THESIS_NAMES = {
+    "cartpoledmenv": "cartpole",
+    "twopolesenv": "cart-double-pole",
+    "threepolesenv": "cart-triple-pole",
+    "reacherenv": "reacher",
+}
+
+
+def names() -> list[str]:
+    """The names that `make` knows."""
+    return list(_SYSTEMS)
+
+
+def canonical_name(argument: str, name: Any) -> str:
+    return _THESIS_NAMES.get(str(name).lower()) or as_option(argument, name, _SYSTEMS)
+
+
+def make(name: str) -> System:
+    """A built-in family of systems, by its name or by the thesis's."""
+    module, kind, arguments = _SYSTEMS[canonical_name("env", name)]
+    system: System = getattr(import_module(f"pata.envs.{module}"), kind)(**arguments)
+    return system

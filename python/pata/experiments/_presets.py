@@ -1,0 +1,79 @@
+"""Fills in the settings that were not given, and warns of those that would have no effect."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pata._errors import InputError, warn
+from pata.acquisition._tactic import DESIGNS, takes
+from pata.experiments._settings import Settings, checked
+
+_MODELS: dict[str, dict[str, Any]] = {
+    "MetaGP": {},
+    "MLGP": {"prior": "standard"},
+    "MLSVGP": {"prior": "standard", "inference": "variational", "shared_kernel": True},
+}
+_THESIS_TRAIN_STEPS = {"cart-double-pole": 9000, "cart-triple-pole": 12000}
+_TACTIC_OPTIONS = ("horizon", "propagation", "metric", "p")
+_FIXED_SLACK = [f"slack_{side}_const_dim_{dim}" for dim in (1, 2) for side in ("min", "max")]
+
+
+def resolve(given: Mapping[str, Any], *, quiet: bool = False) -> Settings:
+    values = checked(given)
+    implied = _thesis(values) if values.get("preset") == "thesis" else {}
+    implied |= _MODELS[(implied | values).get("model_name", "MetaGP")]
+    if "train_envs" in values:
+        implied["train_envs_rdn"] = False
+    elif values.get("train_envs_rdn") is False:
+        implied["train_envs"] = [[1.0, 0.5], [0.5, 1.0]]
+    settings = Settings(**(implied | values))
+    if settings.stop_error is not None and settings.evaluation is not True:
+        raise InputError("stop_error needs the test error of every round; set evaluation true")
+    for name, reason in idle_settings(settings).items():
+        if name in values and not quiet:
+            warn(f"{name} has no effect {reason}")
+    return settings
+
+
+def idle_settings(settings: Settings) -> dict[str, str]:
+    idle = {
+        name: f"on the tactic {settings.tactic}"
+        for name in _TACTIC_OPTIONS
+        if not takes(settings.tactic, name)
+    }
+    if takes(settings.tactic, "metric") and settings.metric != "minkowski":
+        idle["p"] = "unless the metric is minkowski"
+    if settings.latent_space_filtering != "opt":
+        names = ("alpha", "bo_init_trials", "bo_trials")
+        idle |= dict.fromkeys(names, "without --latent_space_filtering opt")
+    if settings.latent_space_filtering != "fixed":
+        idle |= dict.fromkeys(_FIXED_SLACK, "without --latent_space_filtering fixed")
+    if settings.tactic in DESIGNS:
+        names = ("latent_space_filtering", "candidate_grid_size")
+        idle |= dict.fromkeys(names, f"on the design {settings.tactic}")
+    if settings.inference == "exact":
+        idle["inducing_points"] = "on exact inference"
+    if settings.stop_variance is None:
+        idle["stop_reduce"] = "without stop_variance"
+    if settings.train_envs_rdn:
+        idle["train_envs"] = "while train_envs_rdn is true"
+    else:
+        idle["n_train_envs"] = "when the initial tasks are given by train_envs"
+    return idle
+
+
+def _thesis(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Its tables 7.3, 7.7 and 7.11, and then A.1."""
+    tactic = values.get("tactic", "gmm")
+    return {
+        "model_name": "MLSVGP",
+        "tactic": tactic,
+        "seed": 4,
+        "latent_dim": 2,
+        "inducing_points": 350,
+        "train_steps": _THESIS_TRAIN_STEPS.get(values.get("env", ""), 7000),
+        "adapt_steps": 200,
+        "horizon": 5,
+        "propagation": "moments",
+        "latent_space_filtering": "opt",
+        "candidate_grid_size": 25 if tactic == "mi" else 40,
+    }

@@ -1,0 +1,158 @@
+"""Titsias's collapsed bound, in which q(u) is optimal in closed form. Linear in the data.
+
+    log N(y | 0, Q + S) - tr(S^-1 (K - Q)) / 2,    Q = Kxz Kzz^-1 Kzx
+
+S is the noise. It also takes each task's own deviation, which no shared inducing point could
+represent, so it is block diagonal.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from pata._sampling import spread_rows
+from pata.models._fitted import SparseBasis, Surface
+from pata.models._fitting import Solution, fit_free, fit_tied, make_solution
+from pata.models._inducing import JITTER, chol_kzz, choose_rows, sparse_misfit
+from pata.models._likelihood import KernelTensors
+from pata.models._parameters import Tensors, Values, as_tensors
+from pata.models._problem import Misfit, Problem
+
+_BLOCK_ROWS = 256
+_CHUNK_ELEMENTS = 2**21
+
+
+class _Sums(NamedTuple):
+    """With A = L^-1 Kzx, per output."""
+
+    gram: Tensor  # A S^-1 A^T
+    projected: Tensor  # A S^-1 y
+    rest: Tensor  # log|S| + y^T S^-1 y + tr(S^-1 K)
+
+
+@dataclass(frozen=True)
+class CollapsedProblem(Problem):
+    inducing_rows: Tensor  # rows of the data, so the inducing points move with the embeddings
+
+    def log_likelihood(self, values: Tensors) -> Tensor:
+        gram, projected, rest = self._sums(values)
+        chol = torch.linalg.cholesky(gram + torch.eye(gram.shape[1], device=gram.device))
+        white = torch.linalg.solve_triangular(chol, projected[..., None], upper=False)
+        total: Tensor = rest.sum() + 2 * chol.diagonal(dim1=1, dim2=2).log().sum()
+        total = total - white.square().sum() - gram.diagonal(dim1=1, dim2=2).sum()
+        return -0.5 * (total + self.y.numel() * math.log(2 * math.pi))
+
+    def surface(self, values: Values) -> Surface:
+        tensors = as_tensors(values)
+        gram, projected, _ = self._sums(tensors)
+        precisions = (gram + torch.eye(gram.shape[1])).numpy()
+        means = np.linalg.solve(precisions, projected.numpy()[..., None])[..., 0]
+        kernels = self.covariance.kernels(tensors)
+        points = self.points(tensors)[self.inducing_rows].numpy()
+        jitter = JITTER * _shared_terms(self, kernels).variances.sum(dim=1).numpy()
+        if self.covariance.has_deviation:
+            # As tasks of their own, the points meet the deviation only on Kzz's diagonal.
+            points[:, -1] = len(self.features) + np.arange(len(points))
+            jitter = jitter - kernels.variances[:, -1].numpy()
+        return Surface.build(
+            self.covariance, values, SparseBasis(points, jitter, means, precisions)
+        )
+
+    def misfit(self, values: Values, surface: Surface) -> Misfit:
+        return sparse_misfit(self, values, surface)
+
+    def _sums(self, values: Tensors) -> _Sums:
+        kernels, points = self.covariance.kernels(values), self.points(values)
+        if self.covariance.has_deviation:  # The blocks keep tasks apart.
+            points = points[:, :-1]
+            kernels = kernels._replace(inverse_lengthscales=kernels.inverse_lengthscales[..., :-1])
+        inducing = points[self.inducing_rows]
+        chol = chol_kzz(_shared_terms(self, kernels), inducing, JITTER)
+        totals = [points.new_zeros(())] * 3
+        for rows in self._chunks:
+            # Recomputing a chunk in the backward pass keeps memory flat in the data.
+            parts = checkpoint(
+                self._chunk_sums, points, rows, inducing, chol, *kernels, use_reentrant=False
+            )
+            totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        return _Sums(*totals)
+
+    def _chunk_sums(
+        self, all_points: Tensor, rows: Tensor, inducing: Tensor, chol: Tensor, *parts: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """`rows` is (blocks, n)."""
+        kernels = KernelTensors(*parts)
+        shared, points, noise = (
+            _shared_terms(self, kernels),
+            all_points[rows],
+            kernels.noise_variances,
+        )
+        cross = shared.between(points.flatten(0, 1), inducing)
+        targets = self.y[rows].flatten(0, 1).T[..., None]
+        if self.covariance.has_deviation:
+            eye = torch.eye(rows.shape[1], dtype=points.dtype, device=points.device)
+            own = kernels.terms(slice(-1, None)).between(points, points)
+            root = torch.linalg.cholesky(own + noise[:, None, None, None] * eye)
+            whitener = torch.linalg.solve_triangular(root, eye, upper=False)
+            cross, targets = (
+                (whitener @ part.unflatten(1, tuple(rows.shape))).flatten(1, 2)
+                for part in (cross, targets)
+            )
+            rest = (whitener @ shared.between(points, points) * whitener).sum(dim=(1, 2, 3))
+            rest = rest + 2 * root.diagonal(dim1=2, dim2=3).log().sum(dim=(1, 2))
+        else:
+            cross, targets = (part * noise.rsqrt()[:, None, None] for part in (cross, targets))
+            rest = rows.numel() * (shared.variances.sum(dim=1) / noise + noise.log())
+        white = torch.linalg.solve_triangular(chol, cross.mT, upper=False)
+        return white @ white.mT, (white @ targets)[..., 0], rest + targets.square().sum(dim=(1, 2))
+
+    @cached_property
+    def _chunks(self) -> list[Tensor]:
+        """Blocks of equal length, stacked. A very long task counts as several blocks."""
+        size = max(_CHUNK_ELEMENTS // (len(self.inducing_rows) * self.y.shape[1]), _BLOCK_ROWS)
+        if not self.covariance.has_deviation:
+            return [rows[None] for rows in torch.arange(len(self.x)).split(size)]
+        by_length: dict[int, list[Tensor]] = {}
+        for span in self.spans:
+            for block in torch.arange(span.start, span.stop).split(_BLOCK_ROWS):
+                by_length.setdefault(len(block), []).append(block)
+        return [
+            chunk
+            for length, blocks in by_length.items()
+            for chunk in torch.stack(blocks).split(size // length)
+        ]
+
+
+def _shared_terms(problem: Problem, kernels: KernelTensors) -> KernelTensors:
+    return kernels.terms(slice(-1)) if problem.covariance.has_deviation else kernels
+
+
+def solve_collapsed(
+    problem: Problem, pilot: Solution, start: Values, inducing_points: int, evaluations: int
+) -> Solution:
+    problem = replace(problem, covariance=pilot.surface.covariance)
+    tensors = as_tensors(start)
+    kernels = _shared_terms(problem, problem.covariance.kernels(tensors))
+    rows = torch.from_numpy(choose_rows(problem.points(tensors), kernels, inducing_points))
+    sparse = CollapsedProblem(**vars(problem), inducing_rows=rows)
+    # The bound counts what the inducing points miss as noise; starting there saves most steps.
+    points = problem.points(tensors)
+    sample = points[spread_rows(len(points), 1024)]
+    cross = kernels.between(points[rows], sample)
+    white = torch.linalg.solve_triangular(
+        chol_kzz(kernels, points[rows], JITTER), cross, upper=False
+    )
+    missed = (kernels.variances.sum(dim=1) - white.square().sum(dim=1).mean(dim=1)).clamp(min=0)
+    start = start | {"log_noise": np.log(np.exp(start["log_noise"]) + missed.numpy())}
+    if problem.covariance.uses_free:
+        return fit_free(sparse, start, evaluations, rounds=1)
+    tied = fit_tied(sparse, evaluations, start)
+    return make_solution(
+        sparse, tied.values, tied.surface, tied.misfit, pilot.residual_variances, tied.evidence
+    )

@@ -1,0 +1,57 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pata._checks import as_count, as_flag, as_number, as_option
+from pata._errors import InputError
+
+PRIORS = ("config", "standard")
+INFERENCES = ("auto", "exact", "collapsed", "variational")
+_EXACT_UP_TO = 2500  # points; about where a sparse fit of like accuracy becomes the quicker
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "latent_dim": partial(as_count, most=256),
+    "prior": partial(as_option, options=PRIORS),
+    "inference": partial(as_option, options=INFERENCES),
+    "inducing_points": partial(as_count, most=8192),
+    "shared_kernel": as_flag,
+    "train_steps": as_count,
+    "adapt_steps": as_count,
+    "batch_size": as_count,
+    "learning_rate": partial(as_number, above=0, most=1),
+    "seed": partial(as_count, least=0, most=2**63 - 1),
+}
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """The arguments of `MetaGP`, checked. None leaves the choice to the fit."""
+
+    latent_dim: int | None
+    prior: str
+    inference: str
+    inducing_points: int | None
+    shared_kernel: bool
+    train_steps: int | None
+    adapt_steps: int | None
+    batch_size: int | None
+    learning_rate: float | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        for name, check in _CHECKS.items():
+            value = getattr(self, name)
+            if value is not None or name in ("prior", "inference", "shared_kernel", "seed"):
+                object.__setattr__(self, name, check(name, value))
+        for name in ("batch_size", "learning_rate"):
+            if getattr(self, name) is not None and self.inference != "variational":
+                raise InputError(f"{name} has no effect unless inference='variational'")
+        if self.inducing_points is not None and self.inference == "exact":
+            raise InputError("inducing_points has no effect with inference='exact'")
+
+    def inference_for(self, points: int) -> str:
+        if self.inference != "auto":
+            return self.inference
+        outgrown = points > min(self.inducing_points or _EXACT_UP_TO, _EXACT_UP_TO)
+        return "collapsed" if outgrown else "exact"

@@ -1,0 +1,91 @@
+"""From checked tasks to a fitted model, by the prior and inference that the settings name."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from pata._blas import one_blas_thread
+from pata._checks import Array
+from pata._errors import NumericalError
+from pata.gp._limits import require_factorisable
+from pata.models._coding import Coding
+from pata.models._collapsed import solve_collapsed
+from pata.models._covariance import CURVES, DYNAMICS, SINGLE, Covariance
+from pata.models._embedding import Embedding
+from pata.models._fitted import Fitted
+from pata.models._fitting import Solution, solve, solve_from_configurations
+from pata.models._inducing import pilot
+from pata.models._problem import Problem
+from pata.models._settings import ModelSettings
+from pata.models._variational import solve_variational
+from pata.tasks._data import Data
+from pata.tasks._schema import Schema
+
+_EXACT_EVALUATIONS = 200
+_COLLAPSED_EVALUATIONS = 60  # The pilot has done most of the work.
+_COLLAPSED_POINTS = 384
+
+
+@contextmanager
+def numerics() -> Iterator[None]:
+    """Gradients on whatever the caller's mode, and every failed factorisation our own error."""
+    try:
+        with one_blas_thread(), torch.inference_mode(False), torch.enable_grad():
+            yield
+    except (np.linalg.LinAlgError, torch.linalg.LinAlgError) as error:
+        raise NumericalError(f"a factorisation failed: {error}") from error
+
+
+def train(
+    tasks: Sequence[Data], schema: Schema | None, features: Array, settings: ModelSettings
+) -> Fitted:
+    coding = Coding.of(tasks)
+    x, y = (np.concatenate(part) for part in zip(*map(coding.pairs, tasks), strict=True))
+    inference = settings.inference_for(len(x))
+    if inference == "exact":
+        require_factorisable("exact inference", len(x), y.shape[1], "Use inference='auto'.")
+    owners = np.repeat(np.arange(len(tasks)), [len(task) for task in tasks])
+    is_ordered = np.empty(0) if schema is None else schema.is_ordered
+    if settings.prior == "config":
+        embedding = Embedding(is_ordered, settings.latent_dim or max(len(is_ordered) + 1, 2))
+    else:
+        embedding = Embedding(np.empty(0), settings.latent_dim or max(len(is_ordered), 2))
+    family = DYNAMICS if coding.layout.is_trajectory else CURVES
+    family = SINGLE if inference == "variational" else family
+    covariance = Covariance(family, x.shape[1], y.shape[1], embedding, settings.shared_kernel)
+    steps = settings.train_steps if inference == "exact" else None
+
+    def solve_exact(part: Problem) -> Solution:
+        if embedding.tied or schema is None:
+            return solve(part, steps or _EXACT_EVALUATIONS)
+        tied = replace(covariance, embedding=Embedding(is_ordered, embedding.size))
+        return solve_from_configurations(
+            part, replace(part, covariance=tied), steps or _EXACT_EVALUATIONS
+        )
+
+    with numerics():
+        problem = Problem(covariance, *map(torch.from_numpy, (x, y, owners, features)))
+        if inference == "exact":
+            solution = solve_exact(problem)
+        elif inference == "collapsed":
+            solution = solve_collapsed(
+                problem,
+                *pilot(problem, solve_exact),
+                settings.inducing_points or _COLLAPSED_POINTS,
+                settings.train_steps or _COLLAPSED_EVALUATIONS,
+            )
+        else:
+            solution = solve_variational(problem, *pilot(problem, solve_exact), settings)
+    return Fitted(
+        coding=coding,
+        schema=schema,
+        features=features,
+        values=solution.values,
+        surface=solution.surface,
+        embeddings=solution.embeddings,
+        residual_variances=solution.residual_variances,
+        task_errors=problem.task_errors(solution.misfit),
+    )

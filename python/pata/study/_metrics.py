@@ -1,0 +1,57 @@
+"""How well predictions match data that the fit has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pata._checks import Array
+from pata.models._coding import offset_and_scale, raw_pairs
+from pata.tasks._data import Data, Trajectory
+
+Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Scores:
+    nrmse: float  # per task, with each output divided by its spread; then the mean over tasks
+    rmse: float  # the same, unscaled
+    llh: float  # the mean log density, in the scaled units
+    coverage: float  # the share inside the 95% interval
+    by_task: Array  # nrmse
+
+    def summary(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("nrmse", "rmse", "llh", "coverage")}
+
+
+def output_scale(tasks: Sequence[Data]) -> Array:
+    """The standard deviation of each output, or of each state's one-step change."""
+    return offset_and_scale(np.concatenate([raw_pairs(task)[1] for task in tasks]))[1]
+
+
+def errors_of(task: Any, data: Data) -> tuple[Array, Array]:
+    """A model's errors and variances at each point or step."""
+    if isinstance(data, Trajectory):
+        mean, variance = task.step(data.states[:-1], data.controls)
+        return mean - data.states[1:], variance
+    mean, variance = task.predict(data.x)
+    return mean - data.y, variance
+
+
+def score_tasks(tasks: Sequence[Any], data: Sequence[Data], scale: Array | None = None) -> Scores:
+    pairs = [errors_of(*pair) for pair in zip(tasks, data, strict=True)]
+    return score_errors(pairs, output_scale(data) if scale is None else scale)
+
+
+def score_errors(pairs: Sequence[tuple[Array, Array]], scale: Array) -> Scores:
+    by_task = np.array([np.sqrt(np.mean((error / scale) ** 2)) for error, _ in pairs])
+    errors, variances = (np.concatenate(part) for part in zip(*pairs, strict=True))
+    squares = errors**2 / variances
+    return Scores(
+        nrmse=float(by_task.mean()),
+        rmse=float(np.mean([np.sqrt(np.mean(error**2)) for error, _ in pairs])),
+        llh=float(-0.5 * np.mean(np.log(2 * np.pi * variances / scale**2) + squares)),
+        coverage=float(np.mean(squares <= Z_95**2)),
+        by_task=by_task,
+    )

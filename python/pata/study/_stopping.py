@@ -1,0 +1,80 @@
+"""When a study has measured enough."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pata._checks import Array, as_count, as_list, as_number, as_option
+from pata._errors import InputError
+from pata.study._metrics import score_tasks
+from pata.tasks._data import Data, require_task
+
+REDUCTIONS = {"max": np.max, "mean": np.mean, "sum": np.sum}
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Criteria for `Study.run`. The first to be met ends the run.
+
+    budget: this many tasks have been acquired.
+    error: the nRMSE on `tests` is at most this. Each test is a task's data, from which its
+        embedding is inferred, or a pair (config, data), which is predicted from the config alone.
+    variance: the candidates' scores under the `var` tactic are at most this, by their `reduce`:
+        `"max"`, `"mean"` or `"sum"`.
+    """
+
+    _: KW_ONLY
+    budget: int | None = None
+    error: float | None = None
+    tests: Sequence[Any] | None = None
+    variance: float | None = None
+    reduce: str = "max"
+
+    def __post_init__(self) -> None:
+        if self.budget is None and self.error is None and self.variance is None:
+            raise InputError("Stop needs a criterion: budget, error or variance")
+        if self.budget is not None:
+            as_count("budget", self.budget, least=0)
+        for name in ("error", "variance"):
+            if getattr(self, name) is not None:
+                as_number(name, getattr(self, name), above=0)
+        object.__setattr__(self, "reduce", as_option("reduce", self.reduce, REDUCTIONS))
+        if (self.error is None) != (self.tests is None):
+            raise InputError("error and tests go together: the error is measured on the tests")
+        if self.tests is not None:
+            object.__setattr__(self, "tests", tuple(as_list("tests", self.tests, "tasks")))
+            if not self.tests:
+                raise InputError("tests is empty; it needs at least one task")
+            for index, test in enumerate(self.tests):
+                require_task(f"tests[{index}]", _split(test)[1], None)
+
+
+class Stopped(NamedTuple):
+    reason: str  # "budget", "error", "variance", or "exhausted" if nothing was left to run
+    acquired: int
+    value: float | None  # what the criterion measured
+
+
+def check(
+    stop: Stop, acquired: int, model: Callable[[], Any] | None, variances: Callable[[], Array]
+) -> Stopped | None:
+    """A goal that is met goes before the budget. `model` is None while there is none to judge."""
+    if model is not None and stop.error is not None:
+        pairs = [_split(test) for test in stop.tests or ()]
+        tasks = [model().task(data=d) if c is None else model().task(config=c) for c, d in pairs]
+        error = score_tasks(tasks, [data for _, data in pairs]).nrmse
+        if error <= stop.error:
+            return Stopped("error", acquired, error)
+    if model is not None and stop.variance is not None:
+        variance = float(REDUCTIONS[stop.reduce](variances()))
+        if variance <= stop.variance:
+            return Stopped("variance", acquired, variance)
+    if stop.budget is not None and acquired >= stop.budget:
+        return Stopped("budget", acquired, acquired)
+    return None
+
+
+def _split(test: Any) -> tuple[Any, Data]:
+    return (test[0], test[1]) if isinstance(test, tuple | list) and len(test) == 2 else (None, test)
