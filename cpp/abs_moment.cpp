@@ -67,10 +67,10 @@ Row AbsMoment::operator()(const Row& mean, const Row& variance) const {
         deviation.packets[p] > 0.0 ? ratio * ratio * (0.5 / kLargeArgument) : broadcast(HUGE_VAL);
     near.packets[p] = scaled < 1.0 ? scaled : Lanes{};
     far.packets[p] = scaled < 1.0 ? broadcast(-1.0) : 1.0 / scaled;
-    decay.packets[p] = near.packets[p] * -kLargeArgument;
+    decay.packets[p] = near.packets[p] * (-kLargeArgument * kLog2E);
     base.packets[p] = scaled < 1.0 ? deviation.packets[p] : mean.packets[p];
   }
-  exp_in_place(decay.packets);
+  exp2_in_place(decay.packets);
   const Row kummer = polynomial(kummer_, near);
   Row result = polynomial(asymptotic_, far);
   for (Index p = 0; p < kPackets; ++p) {

@@ -30,7 +30,7 @@ KernelColumns::KernelColumns(const Kernel& kernel, const MatrixView& points)
     scaled.points.setZero(padded(size_), count);
     for (Index d = 0; d < count; ++d) {
       const Index input = scaled.inputs[d];
-      scaled.scales[d] = term.inverse_lengthscales[input] * std::sqrt(0.5);
+      scaled.scales[d] = term.inverse_lengthscales[input] * std::sqrt(0.5 * kLog2E);
       for (Index i = 0; i < size_; ++i) {
         scaled.points(i, d) = (points(i, input) - origin_[input]) * scaled.scales[d];
       }
@@ -63,7 +63,7 @@ void KernelColumns::add_term(const ScaledTerm& term, const Panel& coordinates, I
         exponent[slot] -= gap * gap;
       }
     }
-    exp_in_place(exponent);
+    exp2_in_place(exponent);
     Row* rows = &panel[i];
     PATA_UNROLL for (Index slot = 0; slot < 2 * kPackets; ++slot) {
       rows[slot / kPackets].packets[slot % kPackets] += variance * exponent[slot];
@@ -78,7 +78,7 @@ void KernelColumns::fill_rows(const MatrixView& x, Index first, Index rows, Pane
   }
   std::fill(panel.begin() + std::min(size_, rows), panel.begin() + rows, Row{});
   if (first + kWidth > x.rows()) {
-    const Row present = load_row(Vector::Ones(x.rows() - first), 0);
+    const Row present = first_columns(x.rows() - first);
     for (Index i = 0; i < rows; ++i) {
       Row masked{};
       masked.add_product(present, panel[i]);
@@ -106,7 +106,7 @@ Row KernelColumns::linearise(const Vector& weights, const MatrixView& x, Index f
           pull.packets[p] += scratch[i].packets[p] * (term.points(i, d) - own[d].packets[p]);
         }
       }
-      gradient[term.inputs[d]].add_scaled(2.0 * term.scales[d], pull);
+      gradient[term.inputs[d]].add_scaled(2.0 * kLn2 * term.scales[d], pull);
     }
   }
   return value;

@@ -29,7 +29,7 @@ class KernelColumns {
   struct ScaledTerm {
     double variance = 0.0;
     std::vector<Index> inputs;  // those that the term depends on
-    Vector scales;              // their inverse lengthscales / sqrt(2)
+    Vector scales;              // their inverse lengthscales * sqrt(log2(e) / 2)
     Matrix points;              // (padded M, inputs), centred and scaled
   };
 

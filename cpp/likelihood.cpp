@@ -103,7 +103,7 @@ double one_output(const Kernel& kernel, const MatrixView& x, const Vector& y, In
       const Index input = term.inputs[d];
       double spread = 0.0;
       for (Index i = 0; i < size; ++i) {
-        const double pull = sums[t].pull(i, d);
+        const double pull = kLn2 * sums[t].pull(i, d);
         x_gradient(i, input) -= 2.0 * term.scales[d] * pull;
         spread += term.points(i, d) * pull;
       }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "moment_pairs.hpp"
+#include "moment_series.hpp"
 #include "parallel.hpp"
 
 namespace pata {
@@ -34,54 +35,78 @@ Matrix covariance_root(const Matrix& covariance) {
   return root.topRows(rank);
 }
 
-using OutputTerms = std::vector<TermMoments>;
-
-// weights_a^T C weights_b, less sum(B o C) where a = b.
-double spread(const Posterior& posterior, const std::vector<OutputTerms>& terms, Index a, Index b) {
-  double total = 0.0;
-  for (const TermMoments& left : terms[a]) {
-    for (const TermMoments& right : terms[b]) {
-      checkpoint();
-      // A term that ignores the uncertain inputs is constant, and covaries with nothing.
-      if (left.curvature.trace() == 0.0 || right.curvature.trace() == 0.0) {
-        continue;
+// Inputs that no term depends on would only raise the rank.
+Matrix relevant_covariance(const Posterior& posterior, const Matrix& covariance) {
+  Vector matters = Vector::Zero(posterior.inputs());
+  for (Index a = 0; a < posterior.outputs(); ++a) {
+    for (const auto& term : posterior.output(a).columns().terms()) {
+      for (const Index input : term.inputs) {
+        matters[input] = 1.0;
       }
-      total += a == b ? 2.0 * sum_within_output(left, right, posterior.output(a).pair_weights())
-                      : sum_between_outputs(left, posterior.output(a).weights(), right,
-                                            posterior.output(b).weights());
     }
   }
-  return total;
+  return matters.asDiagonal() * covariance * matters.asDiagonal();
 }
 
-// All but the mean and s^2 - q^T B q; for those, q goes into one column of each projection.
-Moments match_one(const Posterior& posterior, const Gaussian& input, Pairs pairs, Index column,
-                  std::vector<Projection>& projections) {
+// (E, E): weights_a^T C weights_b, less sum(B o C) on the diagonal.
+Matrix spread(const Posterior& posterior, const std::vector<OutputTerms>& terms, Pairs pairs) {
   const Index outputs = posterior.outputs();
-  const Matrix root = covariance_root(input.covariance);
-  const Matrix offsets = posterior.basis().transpose().colwise() - input.mean;
-  Moments result{Vector(outputs), Matrix::Zero(outputs, outputs),
-                 Matrix::Zero(posterior.inputs(), outputs)};
-  std::vector<OutputTerms> terms(outputs);
+  const Index rank = terms.front().front().pulls.values();
+  Matrix result = Matrix::Zero(outputs, outputs);
+  if (rank == 0 || posterior.size() == 0) {
+    return result;
+  }
+  const auto points =
+      static_cast<double>(posterior.size()) * static_cast<double>(terms.front().size());
+  const auto blocks = static_cast<double>(outputs * (pairs == Pairs::kAll ? outputs : 1));
+  const double direct_flops = points * points * blocks * static_cast<double>(rank + 12);
+  if (const auto orders = series_orders(posterior, terms, direct_flops)) {
+    return sum_series(posterior, terms, *orders);
+  }
   for (Index a = 0; a < outputs; ++a) {
-    const Output& output = posterior.output(a);
-    Vector expected = Vector::Zero(posterior.size());
-    for (const Term& term : output.kernel().terms) {
-      const TermMoments& moments = terms[a].emplace_back(term, offsets, root);
-      expected += moments.expected;
-      const Vector weighted = output.weights().cwiseProduct(moments.expected);
-      for (Index d = 0; d < posterior.inputs(); ++d) {
-        result.slope(d, a) += moments.gradients.row(d).dot(weighted);
+    for (Index b = pairs == Pairs::kAll ? 0 : a; b <= a; ++b) {
+      for (const TermMoments& left : terms[a]) {
+        for (const TermMoments& right : terms[b]) {
+          checkpoint();
+          result(a, b) +=
+              a == b ? 2.0 * sum_within_output(left, right, posterior.output(a).pair_weights())
+                     : sum_between_outputs(left, right);
+        }
       }
-    }
-    for (Index i = 0; i < posterior.size(); ++i) {
-      projections[a].whitened[i].set(column, expected[i]);
-    }
-    for (Index b = pairs == Pairs::kAll ? 0 : a; b <= a && posterior.size() > 0; ++b) {
-      result.covariance(a, b) = result.covariance(b, a) = spread(posterior, terms, a, b);
+      result(b, a) = result(a, b);
     }
   }
   return result;
+}
+
+// All but the mean and s^2 - q^T B q; for those, q goes into one column of each projection.
+Moments match_one(const Posterior& posterior, const PerPoint& basis, const Gaussian& input,
+                  Pairs pairs, Index column, std::vector<Projection>& projections) {
+  checkpoint();
+  const Index outputs = posterior.outputs();
+  const Matrix root = covariance_root(relevant_covariance(posterior, input.covariance));
+  PerPoint offsets = basis;
+  for (Index block = 0; block < offsets.blocks(); ++block) {
+    for (Index d = 0; d < offsets.values(); ++d) {
+      for (Lanes& lanes : offsets.block(block)[d].packets) {
+        lanes -= input.mean[d];
+      }
+    }
+  }
+  Matrix slope = Matrix::Zero(posterior.inputs(), outputs);
+  std::vector<OutputTerms> terms(outputs);
+  for (Index a = 0; a < outputs; ++a) {
+    const Output& output = posterior.output(a);
+    for (const Term& term : output.kernel().terms) {
+      const TermMoments& moments = terms[a].emplace_back(term, offsets, root, output.weights());
+      slope.col(a) += moments.slope;
+      for (Index i = 0; i < posterior.size(); ++i) {
+        Row& row = projections[a].whitened[i];
+        row.set(column, row.at(column) + moments.expected.block(i / kWidth)->at(i % kWidth));
+      }
+    }
+  }
+  return {Vector(outputs), spread(posterior, terms, pairs), std::move(slope)};
 }
 
 // Calls store(row, input, moments) for every row, a batch at a time.
@@ -128,8 +153,9 @@ std::vector<Moments> match_batch(const Posterior& posterior, const std::vector<G
   std::vector<Moments> results;
   const auto count = static_cast<Index>(inputs.size());
   results.reserve(count);
+  const PerPoint basis(posterior.basis());
   for (Index column = 0; column < count; ++column) {
-    results.push_back(match_one(posterior, inputs[column], pairs, column, projections));
+    results.push_back(match_one(posterior, basis, inputs[column], pairs, column, projections));
   }
   for (Index a = 0; a < posterior.outputs(); ++a) {
     posterior.output(a).project_columns(projections[a]);

@@ -73,18 +73,23 @@ void Output::project(const MatrixView& x, Index first, Projection& projection) c
 
 void Output::project_columns(Projection& projection) const {
   projection.mean = weighted_sum(weights_, projection.whitened);
-  chol_.solve(projection.whitened);
-  const Row explained = squared_norms(projection.whitened);
+  const Row known = explained(projection);
   const double prior = kernel_.signal_variance();
   for (Index p = 0; p < kPackets; ++p) {
-    const Lanes rest = prior - explained.packets[p];
+    const Lanes rest = prior - known.packets[p];
     projection.variance.packets[p] = rest < 0.0 ? Lanes{} : rest;  // rounding, at the noise floor
   }
+}
+
+Row Output::explained(Projection& projection) const {
+  chol_.solve(projection.whitened);
+  Row result = squared_norms(projection.whitened);
   if (precision_) {
     projection.restored = projection.whitened;
     precision_->solve(projection.restored);
-    projection.variance.add_scaled(1.0, squared_norms(projection.restored));
+    result.add_scaled(-1.0, squared_norms(projection.restored));
   }
+  return result;
 }
 
 void Output::apply_b(Projection& projection) const {

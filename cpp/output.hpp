@@ -41,6 +41,8 @@ class Output {
   void project(const MatrixView& x, Index first, Projection& projection) const;
   // The same, where projection.whitened already holds the kernel columns.
   void project_columns(Projection& projection) const;
+  // k^T B k for each column k in projection.whitened, which it overwrites.
+  [[nodiscard]] Row explained(Projection& projection) const;
   // projection.whitened <- B k(Z, x)
   void apply_b(Projection& projection) const;
 
@@ -53,6 +55,8 @@ class Output {
   [[nodiscard]] const KernelColumns& columns() const { return columns_; }
   [[nodiscard]] const Cholesky& chol() const { return chol_; }
   [[nodiscard]] const Vector& weights() const { return weights_; }
+  // A bound on the mean's squared norm in the kernel's Hilbert space.
+  [[nodiscard]] double mean_norm() const { return whitened_mean_.squaredNorm(); }
   [[nodiscard]] Index size() const { return columns_.size(); }
   [[nodiscard]] bool is_sparse() const { return precision_.has_value(); }
 

@@ -18,8 +18,10 @@ static_assert(kWidth % kStrip == 0);
 struct Row {
   Bundle<kPackets> packets;
 
-  [[nodiscard]] double at(Index column) const { return packets[column / kLanes][column % kLanes]; }
-  void set(Index column, double value) { packets[column / kLanes][column % kLanes] = value; }
+  // GCC and Clang let a vector be read and written as an array of its elements.
+  [[nodiscard]] const double* data() const { return reinterpret_cast<const double*>(this); }
+  [[nodiscard]] double at(Index column) const { return data()[column]; }
+  void set(Index column, double value) { reinterpret_cast<double*>(this)[column] = value; }
 
   PATA_INLINE void add_scaled(double scale, const Row& other) {
     PATA_UNROLL for (Index p = 0; p < kPackets; ++p) { packets[p] += scale * other.packets[p]; }
@@ -32,6 +34,12 @@ struct Row {
   PATA_INLINE void scale(double factor) {
     PATA_UNROLL for (auto& lanes : packets) { lanes *= factor; }
   }
+  PATA_INLINE void keep_largest(const Row& other) {
+    PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
+      packets[p] = other.packets[p] > packets[p] ? other.packets[p] : packets[p];
+    }
+  }
+  [[nodiscard]] double max() const { return *std::max_element(data(), data() + kWidth); }
   [[nodiscard]] double sum() const {
     Lanes total{};
     PATA_UNROLL for (const auto& lanes : packets) { total += lanes; }
@@ -52,6 +60,15 @@ inline Row load_row(const VectorView& values, Index first) {
   Row row{};
   for (Index column = 0; column < std::min(kWidth, values.size() - first); ++column) {
     row.set(column, values[first + column]);
+  }
+  return row;
+}
+
+// One in the first `count` columns, and zero in the rest.
+inline Row first_columns(Index count) {
+  Row row{};
+  for (Index column = 0; column < std::min(kWidth, count); ++column) {
+    row.set(column, 1.0);
   }
   return row;
 }

@@ -39,65 +39,73 @@ PATA_INLINE double lane_sum(Lanes lanes) {
   return total;
 }
 
-constexpr double inverse_factorial(int order) {
-  double factorial = 1.0;
-  for (int factor = 2; factor <= order; ++factor) {
-    factorial *= factor;
-  }
-  return 1.0 / factorial;
-}
+// Exponentials are to base two: callers fold this factor into scales they apply anyway.
+constexpr double kLog2E = 1.4426950408889634;
+constexpr double kLn2 = 0.6931471805599453;
 
-// x <- x + x^2/2! + ... + x^Degree/Degree!
-template <int Degree, std::size_t Count>
-PATA_INLINE void expm1_series(std::array<Lanes, Count>& x) {
-  static constexpr auto kCoefficients = [] {
-    std::array<double, Degree + 1> table{};
-    for (int order = 0; order <= Degree; ++order) {
-      table[order] = inverse_factorial(order);
-    }
-    return table;
-  }();
+// x <- x * (the polynomial with these coefficients, highest first)
+template <std::size_t Degree, std::size_t Count>
+PATA_INLINE void times_polynomial(const std::array<double, Degree>& coefficients,
+                                  std::array<Lanes, Count>& x) {
   std::array<Lanes, Count> sum;
-  PATA_UNROLL for (auto& lanes : sum) { lanes = broadcast(kCoefficients[Degree]); }
-  PATA_UNROLL for (int order = Degree - 1; order >= 1; --order) {
+  PATA_UNROLL for (auto& lanes : sum) { lanes = broadcast(coefficients[0]); }
+  PATA_UNROLL for (std::size_t k = 1; k < Degree; ++k) {
     PATA_UNROLL for (std::size_t i = 0; i < Count; ++i) {
-      sum[i] = sum[i] * x[i] + kCoefficients[order];
+      sum[i] = sum[i] * x[i] + coefficients[k];
     }
   }
   PATA_UNROLL for (std::size_t i = 0; i < Count; ++i) { x[i] *= sum[i]; }
 }
 
-// Splits exp(x) into 2^n (1 + e): returns 2^n and leaves e in x. Needs x < 709.
-// Below about -708.7, and for NaN, 2^n is exactly zero, so no subnormal ever comes out.
+// x <- 2^x - 1, by its Taylor series to that degree.
+template <int Degree, std::size_t Count>
+PATA_INLINE void exp2m1_series(std::array<Lanes, Count>& x) {
+  static constexpr auto kTaylor = [] {
+    std::array<double, Degree> table{};
+    double term = 1.0;
+    for (int order = 1; order <= Degree; ++order) {
+      term *= kLn2 / order;
+      table[Degree - order] = term;
+    }
+    return table;
+  }();
+  times_polynomial(kTaylor, x);
+}
+
+// Splits 2^x into 2^n (1 + e): returns 2^n and leaves e in x. Needs -1023 <= x < 1023.
+// Below -1022.5, 2^n is exactly zero.
 template <std::size_t Count>
-PATA_INLINE std::array<Lanes, Count> split_exp(std::array<Lanes, Count>& x) {
-  constexpr double kLog2E = 1.4426950408889634;
-  constexpr double kLn2High = 0.6931471803691238;
-  constexpr double kLn2Low = 1.9082149292705877e-10;
+PATA_INLINE std::array<Lanes, Count> split_exp2(std::array<Lanes, Count>& x) {
+  // The Chebyshev fit of (2^x - 1) / x on [-1/2, 1/2], good to 2e-17.
+  static constexpr std::array<double, 11> kFit{
+      4.4549605981865186e-10, 7.072585949269223e-09, 1.0178062445845774e-07, 1.321544258792169e-06,
+      1.525273382983612e-05,  0.0001540353044173605, 0.0013333558146416936,  0.009618129107606888,
+      0.0555041086648216,     0.24022650695910097,   0.6931471805599453};
   // Adding this rounds to an integer and leaves the biased exponent in the low bits.
   constexpr double kRounder = 0x1.8p52 + 1023.0;
-  const Lanes lowest = broadcast(-709.0);
   std::array<Lanes, Count> power;
   PATA_UNROLL for (std::size_t i = 0; i < Count; ++i) {
-    const Lanes clamped = x[i] > lowest ? x[i] : lowest;
-    const Lanes shifted = clamped * kLog2E + kRounder;
-    const Lanes whole = shifted - kRounder;
-    x[i] = (clamped - whole * kLn2High) - whole * kLn2Low;
+    const Lanes shifted = x[i] + kRounder;
+    x[i] -= shifted - kRounder;
     power[i] = __builtin_bit_cast(Lanes, __builtin_bit_cast(LaneBits, shifted) << 52U);
   }
-  expm1_series<12>(x);
+  times_polynomial(kFit, x);
   return power;
 }
 
+// For x <= 0. What would underflow, and NaN, give zero.
 template <std::size_t Count>
-PATA_INLINE void exp_in_place(std::array<Lanes, Count>& x) {
-  const auto power = split_exp(x);
+PATA_INLINE void exp2_in_place(std::array<Lanes, Count>& x) {
+  const Lanes lowest = broadcast(-1023.0);
+  PATA_UNROLL for (Lanes& lanes : x) { lanes = lanes > lowest ? lanes : lowest; }
+  const auto power = split_exp2(x);
   PATA_UNROLL for (std::size_t i = 0; i < Count; ++i) { x[i] = power[i] * x[i] + power[i]; }
 }
 
+// For |x| < 1023.
 template <std::size_t Count>
-PATA_INLINE void expm1_in_place(std::array<Lanes, Count>& x) {
-  const auto power = split_exp(x);
+PATA_INLINE void exp2m1_in_place(std::array<Lanes, Count>& x) {
+  const auto power = split_exp2(x);
   PATA_UNROLL for (std::size_t i = 0; i < Count; ++i) { x[i] = power[i] * x[i] + (power[i] - 1.0); }
 }
 
