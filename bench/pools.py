@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,13 +39,13 @@ def run(family: Family, tactic: str, seed: int) -> tuple[float, float, float, fl
     return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean()), rms(average)
 
 
-def average_curve(tasks: list[pata.Samples]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def average_curve(tasks: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     x, rows = np.unique(np.concatenate([task.x[:, 0] for task in tasks]), return_inverse=True)
     y = np.concatenate([task.y[:, 0] for task in tasks])
     return x, np.bincount(rows, y) / np.bincount(rows)
 
 
-def rms(errors: list[NDArray[np.float64]]) -> float:
+def rms(errors: list[NDArray[Any]]) -> float:
     return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
 
 

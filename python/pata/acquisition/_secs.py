@@ -104,7 +104,7 @@ class LatentGrid:
         if secs.slack is not None:
             if len(secs.slack) not in (1, self._size):
                 raise InputError(
-                    f"slack has {len(secs.slack)} rows, but the latent grid has {self._size} dimensions"
+                    f"slack has {len(secs.slack)} rows, but the grid has {self._size} dimensions"
                 )
             return np.array(secs.slack) + np.zeros((self._size, 2))
         from pata.acquisition._slack import widest_slack  # BoTorch is slow to import.

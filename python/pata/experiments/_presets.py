@@ -48,8 +48,8 @@ def idle_settings(settings: Settings) -> dict[str, str]:
     if settings.latent_space_filtering != "fixed":
         idle |= dict.fromkeys(_FIXED_SLACK, "without --latent_space_filtering fixed")
     if settings.tactic in DESIGNS:
-        names = ("latent_space_filtering", "candidate_grid_size")
-        idle |= dict.fromkeys(names, f"on the design {settings.tactic}")
+        sources = ("latent_space_filtering", "candidate_grid_size")
+        idle |= dict.fromkeys(sources, f"on the design {settings.tactic}")
     if settings.inference == "exact":
         idle["inducing_points"] = "on exact inference"
     if settings.stop_variance is None:

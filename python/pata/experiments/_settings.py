@@ -72,7 +72,7 @@ _downward = partial(as_number, most=0)
 
 @dataclass(frozen=True)
 class Settings:
-    """None leaves a choice to the system, the tactic or the model. Aliases are the thesis's names."""
+    """None leaves a choice to the system, tactic or model. Aliases are the thesis's names."""
 
     preset: str = setting(
         "default", one_of("default", "thesis"), "'thesis' starts from the thesis's settings"

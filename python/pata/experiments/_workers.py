@@ -56,7 +56,7 @@ class _Worker:
         for _ in range(_ATTEMPTS):
             if (process := self._started()) is None:
                 break
-            assert process.stdin is not None and process.stdout is not None
+            assert process.stdout is not None
             with suppress(OSError, ValueError):
                 print(json.dumps(job), file=process.stdin, flush=True)
                 outcome: Outcome = json.loads(process.stdout.readline())

@@ -17,6 +17,7 @@ from pata._errors import InputError, NumericalError
 from pata._prediction import Prediction
 from pata.gp import _native
 from pata.gp._abs_moment import LARGEST_POWER
+from pata.gp._botorch import convert
 from pata.gp._kernel import Kernels
 from pata.gp._limits import require_factorisable
 
@@ -33,19 +34,20 @@ class Moments(NamedTuple):
 class Posterior:
     """A Gaussian-process posterior with D inputs and E independent outputs.
 
-    Make one with `Posterior.exact`. It never changes, so threads may share it. Inputs are (n, D)
+    Make one with `exact` or `from_botorch`. It never changes, so threads may share it. Inputs are (n, D)
     and results (n, E); variances exclude the noise.
     """
 
     _core: Any
+    _offset: Array | float  # the prior mean
 
     def __init__(self) -> None:
         raise InputError("make a Posterior with Posterior.exact(x, y, ...)")
 
     @classmethod
-    def _wrap(cls, core: Any) -> "Posterior":
+    def _wrap(cls, core: Any, offset: Array | float = 0.0) -> "Posterior":
         posterior = object.__new__(cls)
-        posterior._core = core
+        posterior._core, posterior._offset = core, offset
         return posterior
 
     @classmethod
@@ -76,17 +78,29 @@ class Posterior:
         require_factorisable("exact inference", len(x), outputs, "Use a subset of the rows.")
         return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y))
 
+    @classmethod
+    def from_botorch(cls, model: Any) -> "Posterior":
+        """The posterior of a BoTorch `SingleTaskGP` with an RBF kernel, in the user's units.
+
+        Affine input transforms and `Standardize` are included. Anything else is refused by name.
+        """
+        kernels, x, y, offset = convert(model)
+        require_factorisable("exact inference", len(x), y.shape[1], "Use a subset of the rows.")
+        return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y), offset)
+
     def condition(self, x: ArrayLike, y: ArrayLike) -> "Posterior":
         """A new posterior that has also seen `y` at `x`, by extending the Cholesky factors."""
         x, y = self._points("x", x), as_matrix("y", y, self._core.outputs)
         require_same_rows("x", x, "y", y)
         total = self._core.size + len(x)
         require_factorisable("exact inference", total, y.shape[1], "Use a subset of the rows.")
-        return self._wrap(self._core.condition(x, y))
+        return self._wrap(self._core.condition(x, y - self._offset), self._offset)
 
     def predict(self, x: ArrayLike) -> Prediction:
         """The mean and variance at each row of `x`."""
-        return Prediction(*map(_finite, self._core.predict(self._points("x", x))))
+        mean, variance = map(_finite, self._core.predict(self._points("x", x)))
+        mean += self._offset
+        return Prediction(mean, variance)
 
     def moment_match(self, means: ArrayLike, covs: ArrayLike) -> Moments:
         """Exact output moments for Gaussian inputs: `means` (n, D) and `covs` (n, D, D).
@@ -98,6 +112,7 @@ class Posterior:
         count, inputs, outputs = len(means), self._core.inputs, self._core.outputs
         flat = _covariances(covs, count, inputs).reshape(count, inputs * inputs)
         mean, cov, cross = map(_finite, self._core.moment_match(means, flat))
+        mean += self._offset
         return Moments(
             mean, cov.reshape(count, outputs, outputs), cross.reshape(count, inputs, outputs)
         )

@@ -7,7 +7,7 @@ represent, so it is block diagonal.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,11 +21,12 @@ from pata.models._fitted import SparseBasis, Surface
 from pata.models._fitting import Solution, fit_free, fit_tied, make_solution
 from pata.models._inducing import JITTER, chol_kzz, choose_rows, sparse_misfit
 from pata.models._likelihood import KernelTensors
-from pata.models._parameters import Tensors, Values, as_tensors
+from pata.models._parameters import Tensors, Values, as_tensors, on_device
 from pata.models._problem import Misfit, Problem
 
 _BLOCK_ROWS = 256
-_CHUNK_ELEMENTS = 2**21
+_CHUNK_ELEMENTS = 2**20
+_CHUNKS_KEPT = 8
 
 
 class _Sums(NamedTuple):
@@ -46,71 +47,42 @@ class CollapsedProblem(Problem):
         white = torch.linalg.solve_triangular(chol, projected[..., None], upper=False)
         total: Tensor = rest.sum() + 2 * chol.diagonal(dim1=1, dim2=2).log().sum()
         total = total - white.square().sum() - gram.diagonal(dim1=1, dim2=2).sum()
-        return -0.5 * (total + self.y.numel() * math.log(2 * math.pi))
+        return -0.5 * (total.cpu() + self.y.numel() * math.log(2 * math.pi))
 
     def surface(self, values: Values) -> Surface:
         tensors = as_tensors(values)
-        gram, projected, _ = self._sums(tensors)
+        gram, projected, _ = (part.cpu() for part in self._sums(tensors))
         precisions = (gram + torch.eye(gram.shape[1])).numpy()
         means = np.linalg.solve(precisions, projected.numpy()[..., None])[..., 0]
-        kernels = self.covariance.kernels(tensors)
-        points = self.points(tensors)[self.inducing_rows].numpy()
-        jitter = JITTER * _shared_terms(self, kernels).variances.sum(dim=1).numpy()
-        if self.covariance.has_deviation:
+        points, shared, own = self.split_kernels(tensors)
+        inducing = points[self.inducing_rows].numpy()
+        jitter = JITTER * shared.variances.sum(dim=1).numpy()
+        if own is not None:
             # As tasks of their own, the points meet the deviation only on Kzz's diagonal.
-            points[:, -1] = len(self.features) + np.arange(len(points))
-            jitter = jitter - kernels.variances[:, -1].numpy()
+            inducing = np.column_stack([inducing, len(self.features) + np.arange(len(inducing))])
+            jitter = jitter - own.variances[:, 0].numpy()
         return Surface.build(
-            self.covariance, values, SparseBasis(points, jitter, means, precisions)
+            self.covariance, values, SparseBasis(inducing, jitter, means, precisions)
         )
 
     def misfit(self, values: Values, surface: Surface) -> Misfit:
         return sparse_misfit(self, values, surface)
 
     def _sums(self, values: Tensors) -> _Sums:
-        kernels, points = self.covariance.kernels(values), self.points(values)
-        if self.covariance.has_deviation:  # The blocks keep tasks apart.
-            points = points[:, :-1]
-            kernels = kernels._replace(inverse_lengthscales=kernels.inverse_lengthscales[..., :-1])
-        inducing = points[self.inducing_rows]
-        chol = chol_kzz(_shared_terms(self, kernels), inducing, JITTER)
+        moved = self.moved
+        points, shared, own = moved.split_kernels(on_device(values, self.device))
+        inducing = points[moved.inducing_rows]
+        chol = chol_kzz(shared, inducing, JITTER)
         totals = [points.new_zeros(())] * 3
         for rows in self._chunks:
+            arguments = (points[rows], moved.y[rows], inducing, chol, shared, own)
             # Recomputing a chunk in the backward pass keeps memory flat in the data.
-            parts = checkpoint(
-                self._chunk_sums, points, rows, inducing, chol, *kernels, use_reentrant=False
-            )
+            if len(self._chunks) > _CHUNKS_KEPT:
+                parts = checkpoint(_chunk_sums, *arguments, use_reentrant=False)
+            else:
+                parts = _chunk_sums(*arguments)
             totals = [total + part for total, part in zip(totals, parts, strict=True)]
         return _Sums(*totals)
-
-    def _chunk_sums(
-        self, all_points: Tensor, rows: Tensor, inducing: Tensor, chol: Tensor, *parts: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """`rows` is (blocks, n)."""
-        kernels = KernelTensors(*parts)
-        shared, points, noise = (
-            _shared_terms(self, kernels),
-            all_points[rows],
-            kernels.noise_variances,
-        )
-        cross = shared.between(points.flatten(0, 1), inducing)
-        targets = self.y[rows].flatten(0, 1).T[..., None]
-        if self.covariance.has_deviation:
-            eye = torch.eye(rows.shape[1], dtype=points.dtype, device=points.device)
-            own = kernels.terms(slice(-1, None)).between(points, points)
-            root = torch.linalg.cholesky(own + noise[:, None, None, None] * eye)
-            whitener = torch.linalg.solve_triangular(root, eye, upper=False)
-            cross, targets = (
-                (whitener @ part.unflatten(1, tuple(rows.shape))).flatten(1, 2)
-                for part in (cross, targets)
-            )
-            rest = (whitener @ shared.between(points, points) * whitener).sum(dim=(1, 2, 3))
-            rest = rest + 2 * root.diagonal(dim1=2, dim2=3).log().sum(dim=(1, 2))
-        else:
-            cross, targets = (part * noise.rsqrt()[:, None, None] for part in (cross, targets))
-            rest = rows.numel() * (shared.variances.sum(dim=1) / noise + noise.log())
-        white = torch.linalg.solve_triangular(chol, cross.mT, upper=False)
-        return white @ white.mT, (white @ targets)[..., 0], rest + targets.square().sum(dim=(1, 2))
 
     @cached_property
     def _chunks(self) -> list[Tensor]:
@@ -129,20 +101,45 @@ class CollapsedProblem(Problem):
         ]
 
 
-def _shared_terms(problem: Problem, kernels: KernelTensors) -> KernelTensors:
-    return kernels.terms(slice(-1)) if problem.covariance.has_deviation else kernels
+def _chunk_sums(
+    points: Tensor,
+    y: Tensor,
+    inducing: Tensor,
+    chol: Tensor,
+    shared: KernelTensors,
+    own: KernelTensors | None,
+) -> _Sums:
+    """`points` is (blocks, n, D) and `y` (blocks, n, E)."""
+    blocks, noise = tuple(points.shape[:2]), shared.noise_variances
+    cross = shared.between(points.flatten(0, 1), inducing)
+    targets = y.flatten(0, 1).T[..., None]
+    if own is None:
+        cross, targets = (part * noise.rsqrt()[:, None, None] for part in (cross, targets))
+        rest = math.prod(blocks) * (shared.variances.sum(dim=1) / noise + noise.log())
+    else:
+        eye = torch.eye(blocks[1], dtype=points.dtype, device=points.device)
+        root = torch.linalg.cholesky(own.between(points, points) + noise[:, None, None, None] * eye)
+        whitener = torch.linalg.solve_triangular(root, eye, upper=False)
+        cross, targets = (
+            (whitener @ part.unflatten(1, blocks)).flatten(1, 2) for part in (cross, targets)
+        )
+        rest = (whitener @ shared.between(points, points) * whitener).sum(dim=(1, 2, 3))
+        rest = rest + 2 * root.diagonal(dim1=2, dim2=3).log().sum(dim=(1, 2))
+    white = torch.linalg.solve_triangular(chol, cross.mT, upper=False)
+    return _Sums(
+        white @ white.mT, (white @ targets)[..., 0], rest + targets.square().sum(dim=(1, 2))
+    )
 
 
 def solve_collapsed(
     problem: Problem, pilot: Solution, start: Values, inducing_points: int, evaluations: int
 ) -> Solution:
     problem = replace(problem, covariance=pilot.surface.covariance)
-    tensors = as_tensors(start)
-    kernels = _shared_terms(problem, problem.covariance.kernels(tensors))
-    rows = torch.from_numpy(choose_rows(problem.points(tensors), kernels, inducing_points))
-    sparse = CollapsedProblem(**vars(problem), inducing_rows=rows)
+    points, kernels, _ = problem.split_kernels(as_tensors(start))
+    rows = torch.from_numpy(choose_rows(points, kernels, inducing_points))
+    known = {entry.name: getattr(problem, entry.name) for entry in fields(problem)}
+    sparse = CollapsedProblem(**known, inducing_rows=rows)
     # The bound counts what the inducing points miss as noise; starting there saves most steps.
-    points = problem.points(tensors)
     sample = points[spread_rows(len(points), 1024)]
     cross = kernels.between(points[rows], sample)
     white = torch.linalg.solve_triangular(

@@ -123,7 +123,7 @@ class Fitted:
     @cached_property
     def population(self) -> Gaussian:
         """The embedding of a new task whose configuration is unknown."""
-        centres = np.zeros((1, self.embedding.size))
+        centres: Array = np.zeros((1, self.embedding.size))
         if self.schema is not None and self.embedding.tied:
             centres = self.centres(self.schema.spread(256))
         gaps = centres - centres.mean(axis=0)

@@ -17,7 +17,7 @@ class KernelTensors(NamedTuple):
     noise_variances: Tensor
 
     def between(self, left: Tensor, right: Tensor) -> Tensor:
-        """k(left, right) by PyTorch's own operations: (..., n, D), (..., m, D) -> (E, ..., n, m)."""
+        """k(left, right) in plain PyTorch: (..., n, D), (..., m, D) -> (E, ..., n, m)."""
         total = None
         batch = (1,) * (max(left.ndim, right.ndim) - 1)
         for variance, inverse in zip(

@@ -32,6 +32,7 @@ class MetaGP:
     train_steps: Adam's steps, or the most L-BFGS evaluations in each stage of a fit.
     adapt_steps: the same for inferring a new task's embedding.
     batch_size, learning_rate, seed: of variational inference. The others are deterministic.
+    device: where PyTorch trains, such as `"cuda"`. Predictions always use the CPU core.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class MetaGP:
         batch_size: int | None = None,
         learning_rate: float | None = None,
         seed: int = 0,
+        device: Any = "cpu",
     ) -> None:
         self._settings = ModelSettings(
             latent_dim=latent_dim,
@@ -59,6 +61,7 @@ class MetaGP:
             batch_size=batch_size,
             learning_rate=learning_rate,
             seed=seed,
+            device=device,
         )
         self._fitted: Fitted | None = None
 

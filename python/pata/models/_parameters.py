@@ -31,6 +31,10 @@ def as_tensors(values: Values) -> dict[str, Tensor]:
     return {name: torch.from_numpy(value) for name, value in values.items()}
 
 
+def on_device(tensors: Tensors, device: str) -> dict[str, Tensor]:
+    return {name: tensor.to(device) for name, tensor in tensors.items()}
+
+
 def maximise(
     log_likelihood: Callable[[Tensors], Tensor],
     blocks: Mapping[str, Block],

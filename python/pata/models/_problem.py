@@ -1,7 +1,10 @@
 """The data of a fit, and the likelihood and posterior that parameter values give it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -10,8 +13,8 @@ from torch import Tensor
 from pata._checks import Array
 from pata.models._covariance import Covariance
 from pata.models._fitted import ExactBasis, Surface
-from pata.models._likelihood import marginal_likelihood
-from pata.models._parameters import Block, Tensors, Values, as_tensors
+from pata.models._likelihood import KernelTensors, marginal_likelihood
+from pata.models._parameters import Block, Tensors, Values, as_tensors, on_device
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,14 @@ class Problem:
     y: Tensor
     owners: Tensor  # the task of each row, ascending
     features: Tensor  # of each task's configuration
+    device: str = field(default="cpu", kw_only=True)  # of the likelihood; the tensors stay put
+
+    @cached_property
+    def moved(self) -> Self:
+        """A copy whose tensors are on the device."""
+        tensors = {name: value for name, value in vars(self).items() if isinstance(value, Tensor)}
+        changes: dict[str, Any] = on_device(tensors, self.device)
+        return replace(self, **changes)
 
     @property
     def spans(self) -> list[slice]:
@@ -51,7 +62,29 @@ class Problem:
         return torch.cat(columns, dim=1)
 
     def log_likelihood(self, values: Tensors) -> Tensor:
+        if self.device != "cpu":
+            return self.moved.dense_log_likelihood(on_device(values, self.device)).cpu()
         return marginal_likelihood(self.points(values), self.y, self.covariance.kernels(values))
+
+    def dense_log_likelihood(self, values: Tensors) -> Tensor:
+        """The same by PyTorch's own operations, which run on any device."""
+        points, shared, own = self.split_kernels(values)
+        gram = shared.between(points, points)
+        if own is not None:
+            gram = gram + own.between(points, points) * (self.owners[:, None] == self.owners)
+        noise = shared.noise_variances[:, None].expand(-1, len(points))
+        chol = torch.linalg.cholesky(gram + torch.diag_embed(noise))
+        white = torch.linalg.solve_triangular(chol, self.y.T[..., None], upper=False)
+        total = white.square().sum() + 2 * chol.diagonal(dim1=1, dim2=2).log().sum()
+        return -0.5 * (total + self.y.numel() * math.log(2 * math.pi))
+
+    def split_kernels(self, values: Tensors) -> tuple[Tensor, KernelTensors, KernelTensors | None]:
+        """The points without task numbers, the terms that tasks share, and the per-task one."""
+        points, kernels = self.points(values), self.covariance.kernels(values)
+        if not self.covariance.has_deviation:
+            return points, kernels, None
+        kernels = kernels._replace(inverse_lengthscales=kernels.inverse_lengthscales[..., :-1])
+        return points[:, :-1], kernels.terms(slice(-1)), kernels.terms(slice(-1, None))
 
     def surface(self, values: Values) -> Surface:
         basis = ExactBasis(self.points(as_tensors(values)).numpy(), self.y.numpy())

@@ -10,6 +10,21 @@ PRIORS = ("config", "standard")
 INFERENCES = ("auto", "exact", "collapsed", "variational")
 _EXACT_UP_TO = 2500  # points; about where a sparse fit of like accuracy becomes the quicker
 
+
+def _as_device(name: str, value: Any) -> str:
+    import torch
+
+    try:
+        device = torch.device(value)
+        torch.ones(1, dtype=torch.float64, device=device).item()
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            f"{name} is {value!r}, where PyTorch cannot compute in float64: {cause}"
+        ) from None
+    return device.type if device.type == "cpu" else str(device)
+
+
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "latent_dim": partial(as_count, most=256),
     "prior": partial(as_option, options=PRIORS),
@@ -21,6 +36,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "batch_size": as_count,
     "learning_rate": partial(as_number, above=0, most=1),
     "seed": partial(as_count, least=0, most=2**63 - 1),
+    "device": _as_device,
 }
 
 
@@ -38,11 +54,18 @@ class ModelSettings:
     batch_size: int | None
     learning_rate: float | None
     seed: int
+    device: str
 
     def __post_init__(self) -> None:
         for name, check in _CHECKS.items():
             value = getattr(self, name)
-            if value is not None or name in ("prior", "inference", "shared_kernel", "seed"):
+            if value is not None or name in (
+                "prior",
+                "inference",
+                "shared_kernel",
+                "seed",
+                "device",
+            ):
                 object.__setattr__(self, name, check(name, value))
         for name in ("batch_size", "learning_rate"):
             if getattr(self, name) is not None and self.inference != "variational":

@@ -26,6 +26,7 @@ from pata.tasks._schema import Schema
 
 _EXACT_EVALUATIONS = 200
 _COLLAPSED_EVALUATIONS = 60  # The pilot has done most of the work.
+_LARGE, _LARGE_EVALUATIONS = 20_000, 20
 _COLLAPSED_POINTS = 384
 
 
@@ -35,7 +36,7 @@ def numerics() -> Iterator[None]:
     try:
         with one_blas_thread(), torch.inference_mode(False), torch.enable_grad():
             yield
-    except (np.linalg.LinAlgError, torch.linalg.LinAlgError) as error:
+    except (np.linalg.LinAlgError, torch.linalg.LinAlgError) as error:  # type: ignore[attr-defined]
         raise NumericalError(f"a factorisation failed: {error}") from error
 
 
@@ -67,7 +68,9 @@ def train(
         )
 
     with numerics():
-        problem = Problem(covariance, *map(torch.from_numpy, (x, y, owners, features)))
+        problem = Problem(
+            covariance, *map(torch.from_numpy, (x, y, owners, features)), device=settings.device
+        )
         if inference == "exact":
             solution = solve_exact(problem)
         elif inference == "collapsed":
@@ -75,7 +78,8 @@ def train(
                 problem,
                 *pilot(problem, solve_exact),
                 settings.inducing_points or _COLLAPSED_POINTS,
-                settings.train_steps or _COLLAPSED_EVALUATIONS,
+                settings.train_steps
+                or (_LARGE_EVALUATIONS if len(x) > _LARGE else _COLLAPSED_EVALUATIONS),
             )
         else:
             solution = solve_variational(problem, *pilot(problem, solve_exact), settings)

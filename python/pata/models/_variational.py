@@ -93,7 +93,7 @@ def solve_variational(
     count = settings.inducing_points or _INDUCING_POINTS
     inducing = points[choose_rows(points, problem.covariance.kernels(tensors), count)]
     state = {
-        name: torch.tensor(value, requires_grad=True)
+        name: torch.tensor(value, requires_grad=True, device=problem.device)
         for name, value in (
             values
             | {
@@ -107,14 +107,17 @@ def solve_variational(
     }
     generator = np.random.default_rng(settings.seed)
     size = min(settings.batch_size or _BATCH_SIZE, len(problem.x))
-    centres = {name: torch.tensor(block.mean) for name, block in blocks.items()}
+    centres = {
+        name: torch.tensor(block.mean, device=problem.device) for name, block in blocks.items()
+    }
 
     def objective() -> Tensor:
         for name, block in blocks.items():
             state[name].data.clamp_(block.low, block.high)
-        rows = torch.from_numpy(generator.choice(len(problem.x), size, replace=False))
-        draws = torch.from_numpy(generator.standard_normal((size, len(variances))))
-        total = elbo(problem, state, torch.from_numpy(variances), rows, draws)
+        rows = generator.choice(len(problem.x), size, replace=False)
+        draws = generator.standard_normal((size, len(variances)))
+        arguments = (torch.from_numpy(part).to(problem.device) for part in (variances, rows, draws))
+        total = elbo(problem.moved, state, *arguments)
         for name, block in blocks.items():
             total = total - 0.5 * ((state[name] - centres[name]) / block.spread).square().sum()
         return total
@@ -125,7 +128,7 @@ def solve_variational(
         settings.train_steps or _TRAIN_STEPS,
         settings.learning_rate,
     )
-    found = {name: tensor.detach().numpy() for name, tensor in state.items()}
+    found = {name: tensor.detach().cpu().numpy() for name, tensor in state.items()}
     values = {name: found[name] for name in values}
     inverse_roots = np.linalg.inv(np.tril(found["roots"]))
     signal = problem.covariance.kernels(as_tensors(values)).variances.sum(dim=1).numpy()
@@ -199,5 +202,5 @@ def _ascend(
         value = objective()
         if not value.isfinite():
             raise NumericalError(f"the ELBO diverged in step {step}; lower learning_rate")
-        value.backward()  # type: ignore[no-untyped-call]
+        value.backward()
         optimiser.step()

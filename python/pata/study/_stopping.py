@@ -11,7 +11,7 @@ from pata._errors import InputError
 from pata.study._metrics import score_tasks
 from pata.tasks._data import Data, require_task
 
-REDUCTIONS = {"max": np.max, "mean": np.mean, "sum": np.sum}
+REDUCTIONS: dict[str, Callable[[Array], Any]] = {"max": np.max, "mean": np.mean, "sum": np.sum}
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,10 @@ class Schema:
         )
 
     def table(self, configs: Sequence[Any], name: str = "configs") -> Array:
-        rows = [self.row(config, f"{name}[{i}]") for i, config in enumerate(configs)]
-        return np.array(rows).reshape(len(rows), len(self.parameters))
+        table = np.empty((len(configs), len(self.parameters)))
+        for index, config in enumerate(configs):
+            table[index] = self.row(config, f"{name}[{index}]")
+        return table
 
     def config(self, row: Array) -> Config:
         config: Config = {}
@@ -67,7 +69,7 @@ class Schema:
 
     @property
     def margins(self) -> Array:
-        """Per column of `features`: how far outside [0, 1] a value still rounds to an allowed one."""
+        """Per column of `features`: how far outside [0, 1] a value still rounds into range."""
         margins: list[float] = []
         for p in self.parameters.values():
             if isinstance(p, Choice):

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+from botorch.models import MultiTaskGP, SingleTaskGP
+from botorch.models.transforms import input as inputs
+from botorch.models.transforms import outcome as outcomes
+from gpytorch import kernels, means
+
+import pata
+
+RNG = np.random.default_rng(0)
+X = torch.tensor(RNG.uniform(2, 9, (25, 3)))
+Y = torch.stack([40 + 5 * X[:, 0].sin() * X[:, 1], 0.1 * X[:, 2] ** 2], dim=1)
+QUERIES = RNG.uniform(0, 11, (17, 3))
+
+pytestmark = pytest.mark.filterwarnings("ignore::botorch.exceptions.InputDataWarning")
+
+SETTINGS = {
+    "defaults": dict,
+    "normalised": lambda: {"input_transform": inputs.Normalize(3)},
+    "some columns": lambda: {"input_transform": inputs.InputStandardize(3, indices=[0, 2])},
+    "chained": lambda: {
+        "input_transform": inputs.ChainedInputTransform(
+            a=inputs.Normalize(3), b=inputs.InputStandardize(3)
+        )
+    },
+    "unscaled": lambda: {"outcome_transform": None, "mean_module": means.ZeroMean()},
+    "one lengthscale": lambda: {"covar_module": kernels.ScaleKernel(kernels.RBFKernel())},
+    "active dims": lambda: {
+        "covar_module": kernels.ScaleKernel(kernels.RBFKernel(ard_num_dims=2, active_dims=[0, 2]))
+    },
+}
+
+
+def perturbed(model):
+    generator = torch.Generator().manual_seed(0)
+    for parameter in model.parameters():
+        parameter.data += 0.3 * torch.rand(parameter.shape, generator=generator)
+    return model
+
+
+def assert_predicts_like(gp, model):
+    expected = model.posterior(torch.tensor(QUERIES))
+    mean, variance = gp.predict(QUERIES)
+    np.testing.assert_allclose(mean, expected.mean.detach(), rtol=1e-8, atol=1e-10)
+    np.testing.assert_allclose(variance, expected.variance.detach(), rtol=1e-8)
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+@pytest.mark.parametrize("name", SETTINGS)
+def test_it_predicts_what_botorch_does(name, outputs):
+    model = perturbed(SingleTaskGP(X, Y[:, :outputs], **SETTINGS[name]()))
+    gp = pata.gp.Posterior.from_botorch(model)
+    assert model.training
+    assert_predicts_like(gp, model)
+    assert_predicts_like(pata.gp.Posterior.from_botorch(model), model)  # now in eval mode
+
+
+def test_equal_fixed_noise_is_taken():
+    model = perturbed(SingleTaskGP(X, Y, torch.full_like(Y, 0.3)))
+    assert_predicts_like(pata.gp.Posterior.from_botorch(model), model)
+
+
+def test_conditioning_and_moments_are_in_the_users_units():
+    model = perturbed(SingleTaskGP(X, Y, input_transform=inputs.Normalize(3)))
+    gp = pata.gp.Posterior.from_botorch(model)
+    matched = gp.moment_match(QUERIES, np.zeros((17, 3, 3)))
+    np.testing.assert_allclose(matched.mean, gp.predict(QUERIES).mean, rtol=1e-10)
+    model.posterior(X)
+    updated = model.condition_on_observations(X[:2] + 0.5, Y[:2] + 1)
+    assert_predicts_like(gp.condition(X[:2] + 0.5, Y[:2] + 1), updated)
+
+
+@pytest.mark.parametrize(
+    ("make", "named"),
+    [
+        (lambda: SingleTaskGP(X, Y, covar_module=kernels.MaternKernel()), "MaternKernel"),
+        (lambda: SingleTaskGP(X, Y[:, :1], mean_module=means.LinearMean(3)), "LinearMean"),
+        (lambda: SingleTaskGP(X, Y.abs(), outcome_transform=outcomes.Log()), "Log"),
+        (lambda: SingleTaskGP(X, Y, input_transform=inputs.Log10([0])), "Log10"),
+        (lambda: SingleTaskGP(X, Y, Y.abs() / 100), "noise that differs"),
+        (lambda: SingleTaskGP(X.expand(2, -1, -1), Y.expand(2, -1, -1)), "batch shape"),
+        (lambda: MultiTaskGP((X > 5).double(), Y[:, :1], task_feature=2), "MultiTaskGP"),
+        (lambda: "model.pt", "str"),
+    ],
+)
+def test_what_it_cannot_represent_is_refused_by_name(make, named):
+    with pytest.raises(pata.PataError, match=named):
+        pata.gp.Posterior.from_botorch(make())

@@ -1,0 +1,72 @@
+"""No GPU is needed: the path that one takes is run on the CPU, and on PyTorch's meta device."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import pata
+from pata.models._collapsed import CollapsedProblem
+from pata.models._covariance import CURVES, DYNAMICS, Covariance
+from pata.models._embedding import Embedding
+from pata.models._parameters import on_device
+from pata.models._problem import Problem
+
+
+def problem_and_values(family):
+    rng = np.random.default_rng(0)
+    data = (
+        rng.normal(size=(12, 2)),
+        rng.normal(size=(12, 2)),
+        np.arange(12) // 4,
+        rng.random((3, 1)),
+    )
+    problem = Problem(Covariance(family, 2, 2, Embedding(np.ones(1), 2)), *map(torch.tensor, data))
+    values = {name: block.mean for name, block in problem.blocks().items()}
+    values["residuals"] = rng.normal(size=(3, 2))
+    return problem, {name: torch.tensor(v, requires_grad=True) for name, v in values.items()}
+
+
+@pytest.mark.parametrize("family", [CURVES, DYNAMICS])
+def test_the_dense_likelihood_equals_the_fused_one(family):
+    problem, values = problem_and_values(family)
+    fused, dense = problem.log_likelihood(values), problem.dense_log_likelihood(values)
+    torch.testing.assert_close(dense, fused)
+    leaves = list(values.values())
+    torch.testing.assert_close(
+        torch.autograd.grad(dense, leaves), torch.autograd.grad(fused, leaves)
+    )
+
+
+@pytest.mark.parametrize("family", [CURVES, DYNAMICS])
+def test_the_likelihoods_stay_on_their_device(family):
+    problem, values = problem_and_values(family)
+    sparse = CollapsedProblem(**vars(problem), inducing_rows=torch.arange(5))
+    moved = replace(problem, device="meta").moved
+    assert moved.dense_log_likelihood(on_device(values, "meta")).is_meta
+    assert all(part.is_meta for part in replace(sparse, device="meta")._sums(values))
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "abacus", "meta", 1.5])
+def test_a_device_that_cannot_train_is_refused(device):
+    with pytest.raises(pata.PataError, match="device is"):
+        pata.MetaGP(device=device)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("inference", ["exact", "collapsed", "variational"])
+def test_a_gpu_fit_agrees_with_the_cpu(inference):
+    x = np.linspace(0, 3, 12)
+    tasks, configs = (
+        [pata.Samples(x, np.sin(x + a)) for a in range(4)],
+        [{"a": a} for a in range(4)],
+    )
+    cpu, gpu = (
+        pata.MetaGP(inference=inference, train_steps=20, device=device)
+        .fit(tasks, configs)
+        .task({"a": 1.5})
+        .predict(x)
+        for device in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(gpu, cpu, atol=1e-3)
