@@ -6,6 +6,7 @@ NATIVE := CMakeLists.txt $(wildcard cpp/* bindings/*)
 .PHONY: demo test install lint clean
 
 demo: install
+	rm -rf runs/demo
 	$(BIN)/pata run --env cartpole --out runs/demo
 
 test: install

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pata._errors import PataError, PataWarning
 
 if TYPE_CHECKING:
-    from pata import envs, experiments, gp
+    from pata import envs, experiments, gp, report
     from pata._prediction import Prediction
     from pata.acquisition._secs import SECS
     from pata.acquisition._tactic import Tactic
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pata.models._meta_gp import MetaGP
     from pata.study._stopping import Stop
     from pata.study._study import Study
+    from pata.tables._table import Table
     from pata.tasks._data import Samples, Trajectory
     from pata.tasks._parameters import Choice, Integer, Real
     from pata.tasks._space import Pool, Space
@@ -34,11 +35,13 @@ __all__ = [
     "Space",
     "Stop",
     "Study",
+    "Table",
     "Tactic",
     "Trajectory",
     "envs",
     "experiments",
     "gp",
+    "report",
     "set_num_threads",
 ]
 
@@ -55,6 +58,7 @@ _HOMES = {
     "Samples": "tasks._data",
     "Space": "tasks._space",
     "Study": "study._study",
+    "Table": "tables._table",
     "Tactic": "acquisition._tactic",
     "Trajectory": "tasks._data",
     "set_num_threads": "gp._native",

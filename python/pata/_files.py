@@ -51,13 +51,6 @@ def make_folder(path: Path) -> None:
         raise StorageError(f"cannot make the folder {path}: {error.strerror}") from None
 
 
-def remove(path: Path) -> None:
-    try:
-        path.unlink(missing_ok=True)
-    except OSError as error:
-        raise StorageError(f"cannot remove {path}: {error.strerror}") from None
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file, which takes the place of `path` once it is complete and on disk."""
@@ -76,7 +69,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -63,6 +63,16 @@ class Domain:
             return np.ones(len(table), dtype=bool)
         return np.array([bool(self._feasible(self.config(row))) for row in table], dtype=bool)
 
+    def find(self, row: Array, configs: list[Config]) -> int | None:
+        """The nearest of `configs` that equals `row`, to float32's rounding."""
+        table = self.schema.table(configs)
+        gaps = np.abs(self.schema.features(table) - self.schema.features(row[None])).max(axis=1)
+        slack = [1e-7 * isinstance(p, Real) for p in self.schema.parameters.values()]
+        matches = (np.abs(table - row) <= np.abs(row) * slack).all(axis=1) & (gaps < 1e-4)
+        if self.pool is not None and tuple(row.tolist()) in self._rows:
+            matches &= gaps == 0  # It is another row, however close.
+        return int(np.argmin(np.where(matches, gaps, np.inf))) if matches.any() else None
+
     def nearest(self, features: Array) -> Array:
         """The table of the domain's configurations that lie closest."""
         if self.pool is None:
@@ -104,7 +114,7 @@ class Domain:
 
     def _batches(self, count: int, generator: np.random.Generator) -> Iterator[Array]:
         parameters = self.schema.parameters.values()
-        levels = [math.inf if isinstance(p, Real) else level_count(p) for p in parameters]
+        levels = [math.inf if isinstance(p, Real) else float(level_count(p)) for p in parameters]
         yield self.schema.from_cube(_first_batch(levels, count, generator))
         if math.prod(levels) <= count:
             return

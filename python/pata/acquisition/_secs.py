@@ -166,9 +166,7 @@ def warn_of_degeneracy(fitted: Fitted) -> None:
     size = fitted.embedding.tied or fitted.embedding.size
     wanted = min(int((_spreads(features) > _COLLINEAR_DISTANCE / 2).sum()), size)
     # In units of their own uncertainty: a coordinate that the model ignores separates nothing.
-    unit = np.linalg.cholesky(
-        np.median(fitted.embeddings.covariance, axis=0) * np.eye(means.shape[1])
-    )
+    unit = np.linalg.cholesky(fitted.embeddings.covariance.mean(axis=0))
     found = int((_spreads(np.linalg.solve(unit, means.T).T) > 1.5).sum())
     if found < wanted:
         warn(

@@ -12,6 +12,10 @@ from pata import __version__
 from pata._errors import InputError, PataError, PataWarning
 
 _COMMANDS = {
+    "suggest": "choose what to measure next, from a table of measurements",
+    "predict": "predict systems from a table of measurements",
+    "validate": "test the model on tasks that it has not seen",
+    "report": "write an HTML page for a study, table, run or sweep",
     "run": "run a simulated experiment",
     "sweep": "run systems x tactics x seeds, and compare them",
     "info": "show the version, the CPU level and the threads",

@@ -26,7 +26,7 @@ def execute(options: argparse.Namespace) -> None:
                 cell(entry.configs[-1] | ({} if entry.nrmse is None else {"nrmse": entry.nrmse}))
             )
 
-        result = Experiment(settings).run(out, show)
+        result = Experiment(settings, out=out).run(show)
     if options.json:
         print_json(result.to_dict())
         return

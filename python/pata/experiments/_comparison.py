@@ -1,7 +1,5 @@
 """What a sweep returns: its runs, and their means and spreads."""
 
-import csv
-import io
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +7,7 @@ import numpy as np
 
 from pata._checks import Array
 from pata.experiments._result import METRICS, Result
+from pata.tables._csv import to_csv
 
 Curves = dict[str, dict[str, dict[str, Array]]]
 
@@ -64,11 +63,8 @@ class Sweep:
 
     def to_csv(self) -> str:
         """The table."""
-        rows, text = self.table(), io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        return text.getvalue()
+        rows = self.table()
+        return to_csv(list(rows[0]), (list(row.values()) for row in rows))
 
     def _groups(self) -> dict[tuple[str, str], list[Result]]:
         groups: dict[tuple[str, str], list[Result]] = {

@@ -24,6 +24,10 @@ def resolve(given: Mapping[str, Any], *, quiet: bool = False) -> Settings:
     if "train_envs" in values:
         implied["train_envs_rdn"] = False
     elif values.get("train_envs_rdn") is False:
+        if values.get("env") == "reacher":
+            raise InputError(
+                "train_envs_rdn false needs train_envs here: its default is the carts'"
+            )
         implied["train_envs"] = [[1.0, 0.5], [0.5, 1.0]]
     settings = Settings(**(implied | values))
     if settings.stop_error is not None and settings.evaluation is not True:
@@ -52,6 +56,8 @@ def idle_settings(settings: Settings) -> dict[str, str]:
         idle |= dict.fromkeys(sources, f"on the design {settings.tactic}")
     if settings.inference == "exact":
         idle["inducing_points"] = "on exact inference"
+    if not settings.evaluation:
+        idle |= dict.fromkeys(("evaluation_task_grid_size", "adapt_steps"), "without evaluation")
     if settings.stop_variance is None:
         idle["stop_reduce"] = "without stop_variance"
     if settings.train_envs_rdn:

@@ -2,8 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from pata import envs
 from pata._errors import DivergedError, ExhaustedError, InputError
-from pata._files import as_path, make_folder, remove, write_json
+from pata._files import as_path, write_json
 from pata.acquisition._candidates import Domain
 from pata.acquisition._round import Pick
 from pata.experiments._evaluation import EvaluationGrid
+from pata.experiments._folder import RESULTS, open_run
 from pata.experiments._presets import resolve
 from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
@@ -26,14 +28,6 @@ from pata.study._study import Study
 from pata.tasks._schema import Config
 
 _NEW_CONTROLS_OFFSET = 1000
-_PICTURES = (
-    "configurations",
-    "latent_space",
-    "learning_curve",
-    "task_errors",
-    "utility",
-    "secs_regions",
-)
 _FEASIBLE_DRAWS = 100_000
 
 
@@ -47,7 +41,8 @@ def run(
     """Run an experiment on a built-in system, or on an object that meets `envs.System`.
 
     `settings` are the flags of `pata run`: `tactic`, `budget`, `seed` and so on. With `out`, that
-    folder gets results.json after every round, and the plots. `on_round` sees each round.
+    folder gets the study, results.json and the plots, and a stopped run resumes from it.
+    `on_round` sees each round.
     """
     if not (env is None or isinstance(env, str | envs.System)):
         raise InputError(f"env is {env!r}; it must be a name, or have space, controls and run")
@@ -55,68 +50,77 @@ def run(
         raise InputError(f"on_round is {on_round!r}; it must be a function of a round")
     own = env if isinstance(env, envs.System) else None
     chosen = resolve(settings | ({"env": env} if isinstance(env, str) else {}))
-    return Experiment(chosen, own).run(None if out is None else as_path("out", out), on_round)
+    return Experiment(chosen, own, None if out is None else as_path("out", out)).run(on_round)
 
 
 class Experiment:
-    def __init__(self, settings: Settings, system: envs.System | None = None) -> None:
-        self._settings = settings
-        self._recorded = asdict(settings) | ({"env": type(system).__name__} if system else {})
+    def __init__(
+        self, settings: Settings, system: envs.System | None = None, out: Path | None = None
+    ) -> None:
+        self._settings, self._out = settings, out
         self._rig = Rig(system or envs.make(settings.env), settings)
         self._given = None if settings.train_envs_rdn else self._rig.given_tasks()
-        self._study = Study(self._rig.space, **study_arguments(settings, self._rig.space))
         self._stop = Stop(
             budget=settings.budget, variance=settings.stop_variance, reduce=settings.stop_reduce
         )
+        self._study = Study(self._rig.space, **study_arguments(settings, self._rig.space))
         side = settings.evaluation_task_grid_size
         self._tests = EvaluationGrid(self._rig, side) if settings.evaluation else None
-        self._picks: list[Pick] = []
+        self._result = Result(
+            asdict(settings) | ({"env": type(system).__name__} if system else {}), []
+        )
+        self._picks: dict[int, Pick] = {}  # by round; a resumed run lacks the earlier ones
         self._scores: Scores | None = None
+        if out is not None:
+            self._result, self._study = open_run(out, self._result, self._rig.space, settings)
 
-    def run(
-        self, out: Path | None = None, on_round: Callable[[Round], object] | None = None
-    ) -> Result:
-        if out is not None:
-            make_folder(out)
-            for name in _PICTURES:  # An earlier run's would pass for this one's.
-                remove(out / f"{name}.png")
-        result = Result(self._recorded, [])
-        while result.stopped is None:
+    def run(self, on_round: Callable[[Round], object] | None = None) -> Result:
+        report = on_round or (lambda _: None)
+        for entry in self._result.rounds:
+            report(entry)
+        while self._result.stopped is None:
             try:
-                entry = self._acquire() if result.rounds else self._start()
-            except ExhaustedError:
-                result = replace(result, stopped="exhausted")
-                break
-            stopped = self._study._stopped(self._stop, len(result.rounds))
-            reason = None if stopped is None else stopped.reason
-            if self._tests and (self._settings.evaluation is True or reason):
-                self._scores = self._tests.adapted(self._study.model)
-                entry = replace(entry, **self._scores.summary())  # type: ignore[arg-type]
-                reason = (
-                    "error" if self._scores.nrmse <= (self._settings.stop_error or -1) else reason
+                entry, reason = self._judge(
+                    self._acquire() if self._result.rounds else self._start()
                 )
-            result = replace(result, rounds=[*result.rounds, entry], stopped=reason)
-            if out is not None:
-                write_json(out / "results.json", result.to_dict())
-            if on_round is not None:
-                on_round(entry)
-        if self._tests and self._settings.evaluation is True:
-            result = replace(result, final=self._final_scores(self._tests))
-        if out is not None:
-            write_json(out / "results.json", result.to_dict())
-            if self._settings.draw_plots:
-                self._draw(result, out)
-        return result
+            except ExhaustedError:
+                self._update(stopped="exhausted")
+                break
+            self._update(rounds=[*self._result.rounds, entry], stopped=reason)
+            report(entry)
+        if self._tests and self._settings.evaluation is True and not self._result.final:
+            self._update(final=self._final_scores(self._tests))
+        if self._out is not None and self._settings.draw_plots:
+            self._draw(self._result, self._out)
+        return self._result
+
+    def _update(self, **changes: Any) -> None:
+        self._result = replace(self._result, **changes)
+        if self._out is not None:
+            write_json(self._out / RESULTS, self._result.to_dict())
+
+    def _judge(self, entry: Round) -> tuple[Round, str | None]:
+        """The round with its metrics, and the criterion that ends the run here, if any."""
+        stopped = self._study._stopped(self._stop, len(self._result.rounds))
+        reason = None if stopped is None else stopped.reason
+        if self._tests and (self._settings.evaluation is True or reason):
+            self._scores = self._tests.adapted(self._study.model)
+            entry = Round(entry.configs, entry.failed, **self._scores.summary())
+            if self._scores.nrmse <= (self._settings.stop_error or -1):
+                reason = "error"
+        return entry, reason
 
     def _start(self) -> Round:
-        if self._given is not None:
-            return self._measure(len(self._given), iter(self._given))
-        return self._measure(self._settings.n_train_envs, self._random_configs())
+        source = self._random_configs() if self._given is None else iter(self._given)
+        count = self._settings.n_train_envs if self._given is None else len(self._given)
+        done = len(self._study.tasks) + len(self._study.failed)
+        return self._measure(count, itertools.islice(source, done, None))
 
     def _acquire(self) -> Round:
-        entry = self._measure(1, iter(self._study.ask, None))
-        assert self._study._last_pick is not None
-        self._picks.append(self._study._last_pick)
+        self._study._last_pick = None
+        entry = self._measure(1, itertools.chain(self._study.pending, iter(self._study.ask, None)))
+        if (pick := self._study._last_pick) is not None:
+            self._picks[len(self._result.rounds)] = pick
         return entry
 
     def _random_configs(self) -> Iterator[Config]:
@@ -128,16 +132,15 @@ class Experiment:
 
     def _measure(self, count: int, source: Iterator[Config]) -> Round:
         """A diverged simulation is a failed task, and the next from `source` takes its place."""
-        entry = Round([])
-        for config in itertools.islice(source, count + MOST_FAILURES):
-            controls = self._rig.controls(len(self._study.tasks))
-
-            def system(config: Mapping[str, Any], controls: Any = controls) -> Any:
-                return self._rig.run(config, controls)
-
+        rounds = self._result.rounds
+        entry = Round(  # After a kill, the study may hold a part of this round already.
+            [task.config for task in self._study.tasks[sum(len(r.configs) for r in rounds) :]],
+            self._study.failed[sum(len(r.failed) for r in rounds) :],
+        )
+        tries = itertools.islice(source, count + MOST_FAILURES)
+        while len(entry.configs) < count and (config := next(tries, None)) is not None:
+            system = partial(self._rig.run, controls=self._rig.controls(len(self._study.tasks)))
             (entry.configs if attempt(self._study, system, config) else entry.failed).append(config)
-            if len(entry.configs) == count:
-                break
         if not entry.configs:
             raise DivergedError(f"no task could be run in this round; {len(entry.failed)} failed")
         return entry
@@ -161,14 +164,15 @@ class Experiment:
             "configurations": _plots.configurations(space, configs, initial),
             "latent_space": _plots.latent_space(self._study.model, initial),
         }
-        if self._tests and self._scores:
+        if self._tests:
+            scores = self._scores or self._tests.adapted(self._study.model)
             figures["learning_curve"] = _plots.learning_curve(result.to_dict()["rounds"])
             figures["task_errors"] = _plots.task_errors(
-                space, self._tests.configs, self._scores.by_task, configs, initial
+                space, self._tests.configs, scores.by_task, configs, initial
             )
         if self._picks:
             figures["utility"] = _round_plots.utilities(space, self._picks)
-        if any(pick.candidates.region for pick in self._picks):
+        if any(pick.candidates.region for pick in self._picks.values()):
             figures["secs_regions"] = _round_plots.regions(self._picks)
         for name, figure in figures.items():
             _plots.save(figure, out / f"{name}.png")

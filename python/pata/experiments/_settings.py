@@ -52,7 +52,9 @@ def _evaluation(name: str, value: Any) -> bool | str:
 
 
 def _filtering(name: str, value: Any) -> str:
-    word = "opt" if value is True else str(value).lower()
+    if not isinstance(value, bool | str):
+        raise InputError(f"{name} is {value!r}; it must be off, opt or fixed")
+    word = value.lower() if isinstance(value, str) else "opt" if value else "off"
     if word not in ("off", "opt", "fixed"):
         warn(f"{name} is {value!r}, which like any word but 'opt' and 'off' means 'fixed'")
         return "fixed"

@@ -16,7 +16,7 @@ from pata.models._meta_gp import MetaGP
 from pata.study._study import Study
 from pata.tasks._data import Data
 from pata.tasks._parameters import Parameter, Real
-from pata.tasks._schema import Config
+from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Space, schema_of
 
 
@@ -37,16 +37,18 @@ class Rig:
                 f"conf_space_dim is {varied}, but the system has {len(parameters)} parameters"
             )
         whole = schema_of(Space(parameters))
-        self._middle = whole.config(whole.from_cube(np.full((1, len(parameters)), 0.5))[0])
+        self._middle = _middle(whole)
         feasible = system.space.feasible
         self.space = Space(
             dict(list(parameters.items())[:varied]),
             feasible=None if feasible is None else lambda config: feasible(self._middle | config),
         )
+        usual = _middle(schema_of(system.space))
         for dimension, name in moved:
             for side, edge in (("lower", "low"), ("upper", "high")):
                 self.require_possible(
-                    f"eval_{side}_bound_dim_{dimension}", {name: getattr(parameters[name], edge)}
+                    f"eval_{side}_bound_dim_{dimension}",
+                    usual | {name: getattr(parameters[name], edge)},
                 )
 
     def controls(self, task: int = 0, *, seed_offset: int = 0) -> Array:
@@ -79,6 +81,10 @@ class Rig:
             raise InputError(f"{source} is physically impossible: {error}") from None
         except PataError:  # It can be built; whether it diverges is for the run to find.
             return
+
+
+def _middle(schema: Schema) -> Config:
+    return schema.config(schema.from_cube(np.full((1, len(schema.parameters)), 0.5))[0])
 
 
 def _bounded(parameter: Parameter, settings: Settings, dimension: int) -> Real | None:

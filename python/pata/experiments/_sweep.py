@@ -105,18 +105,19 @@ class _Folder:
     def __init__(self, path: Path, common: dict[str, Any]) -> None:
         self._path, manifest = path, path / "sweep.json"
         make_folder(path / "runs")
-        if manifest.exists() and any((path / "runs").glob("[!.]*.json")):
-            stored = read_json(manifest, "sweep", FORMAT).get("settings", {})
-            self._require_same(
-                asdict(resolve(stored, quiet=True)), asdict(resolve(common, quiet=True))
-            )
+        if manifest.exists():
+            read_json(manifest, "sweep", FORMAT)
+        for file in sorted((path / "runs").glob("[!.]*.json")):
+            if "result" in (outcome := read_outcome(file)):
+                own = {name: outcome[name] for name in Key._fields}
+                stored = asdict(Settings()) | outcome["result"]["settings"]
+                self._require_same(stored, asdict(resolve(common | own, quiet=True)))
         write_json(manifest, {"format": FORMAT, "settings": common})
 
     def finished(self, jobs: Mapping[Key, Job]) -> dict[Key, Outcome]:
         outcomes = {}
-        for key, job in jobs.items():
+        for key in jobs:
             if self._file(key).exists() and "result" in (outcome := read_outcome(self._file(key))):
-                self._require_same(asdict(Settings()) | outcome["result"]["settings"], job)
                 outcomes[key] = outcome
         return outcomes
 
@@ -140,6 +141,12 @@ class _Folder:
                     f"{self._path} holds runs with {name} = {stored[name]!r}, not {value!r}; "
                     "runs of different settings cannot be compared, so use another folder"
                 )
+
+
+def read_sweep(folder: Path) -> Sweep:
+    read_json(folder / "sweep.json", "sweep", FORMAT)
+    outcomes = map(read_outcome, sorted((folder / "runs").glob("[!.]*.json")))
+    return collect({Key(*(outcome[name] for name in Key._fields)): outcome for outcome in outcomes})
 
 
 def read_outcome(path: Path) -> Outcome:

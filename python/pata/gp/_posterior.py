@@ -34,8 +34,8 @@ class Moments(NamedTuple):
 class Posterior:
     """A Gaussian-process posterior with D inputs and E independent outputs.
 
-    Make one with `exact` or `from_botorch`. It never changes, so threads may share it. Inputs are (n, D)
-    and results (n, E); variances exclude the noise.
+    Make one with `exact` or `from_botorch`. It never changes, so threads may share it.
+    Inputs are (n, D) and results (n, E); variances exclude the noise.
     """
 
     _core: Any

@@ -8,6 +8,7 @@ from scipy.special import ndtri, softmax
 from scipy.stats import qmc
 
 from pata._checks import Array
+from pata._sampling import spread_rows
 from pata.models._covariance import join
 from pata.models._fitted import Gaussian, Surface
 
@@ -109,11 +110,16 @@ class _Objective:
 
 
 def infer_embedding(
-    surface: Surface, prior: Gaussian, x: Array, y: Array, steps: int = DEFAULT_STEPS
+    surface: Surface, prior: Gaussian, x: Array, y: Array, known: Array, steps: int = DEFAULT_STEPS
 ) -> Gaussian:
-    """q(h): search the prior, refine the best starts, and merge the modes by their evidence."""
+    """q(h): search the prior, refine the best starts, and merge the modes by their evidence.
+
+    The `known` tasks' embeddings are searched too: free ones can bunch where no sample falls.
+    """
     objective = _Objective(surface, prior, x, y)
     starts = prior.mean + _normal_points(len(prior.mean)) @ np.linalg.cholesky(prior.covariance).T
+    if surface.covariance.uses_free:
+        starts = np.concatenate([starts, known[spread_rows(len(known), _SEARCH_POINTS)]])
     modes: list[_Mode] = []
     for start in starts[np.argsort(objective.rough_costs(starts), kind="stable")[:_MODES]]:
         if (mode := objective.refine(start, modes, steps)) is not None:

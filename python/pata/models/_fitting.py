@@ -91,6 +91,8 @@ def fit_free(problem: Problem, start: Values, evaluations: int, rounds: int = 2)
         misfit = problem.misfit(values, surface)
         volume = np.linalg.slogdet(np.eye(embedding.size) + misfit.curvatures * variances)[1].sum()
         solution = make_solution(problem, values, surface, misfit, variances, score - volume / 2)
+        if not embedding.tied:  # Only differences reach the kernel, and the prior is centred.
+            values["residuals"] = values["residuals"] - values["residuals"].mean(axis=0)
         spreads = np.diagonal(solution.embeddings.covariance, axis1=1, axis2=2)
         squares = (values["residuals"] ** 2 + spreads).sum(axis=0)
         variances = (squares + prior) / (len(spreads) + 1)
@@ -130,7 +132,7 @@ def solve_from_configurations(problem: Problem, guide: Problem, evaluations: int
     """
     tied = fit_tied(guide, evaluations)
     size, known = problem.covariance.embedding.size, guide.covariance.embedding.tied
-    residuals = tied.embeddings.mean.copy()
+    residuals = tied.embeddings.mean - tied.embeddings.mean.mean(axis=0)
     residuals[:, known:] = 0.3 * signatures(guide, tied, size - known)
     start = {name: tied.values[name] for name in problem.blocks()} | {"residuals": residuals}
     start = problem.covariance.stretched(start, np.full(size, 1.5))

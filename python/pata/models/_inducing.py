@@ -48,7 +48,11 @@ def pilot(problem: Problem, solve: Callable[[Problem], Solution]) -> tuple[Solut
             own = _some_rows(spans[task], _ROWS_PER_TASK)
             prior = Gaussian(centres[task], np.diag(solution.residual_variances))
             found = infer_embedding(
-                solution.surface, prior, problem.x[own].numpy(), problem.y[own].numpy()
+                solution.surface,
+                prior,
+                problem.x[own].numpy(),
+                problem.y[own].numpy(),
+                solution.embeddings.mean,
             )
             residuals[task] = found.mean - centres[task]
     return solution, solution.values | {"residuals": residuals}

@@ -1,15 +1,18 @@
 """One Gaussian process for a whole family of systems."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from pata._checks import Array, as_list
-from pata._errors import InputError
+from pata._errors import InputError, StorageError
+from pata._files import as_path, read_bytes, replacing
 from pata.models._adaptation import DEFAULT_STEPS, infer_embedding
 from pata.models._coding import snap
 from pata.models._fitted import Fitted, Gaussian
+from pata.models._model_file import from_bytes, to_bytes
 from pata.models._settings import ModelSettings
 from pata.models._task import Task
 from pata.models._training import numerics, train
@@ -23,7 +26,7 @@ class MetaGP:
     """A GP over a task's inputs and its Gaussian embedding h.
 
     latent_dim: the embedding's size. By default one coordinate per parameter (or per option of
-        a choice); `prior="config"` adds one for what they don't tell. At least two.
+        a choice); `prior="config"` adds one for what they don't tell. From 2 to 32.
     prior: `"config"` for h = warp(configuration) + residual; `"standard"` for free h ~ N(0, I).
     inference: `"exact"`; `"collapsed"` or `"variational"`, with inducing points; or `"auto"`,
         which is exact up to 2,500 points (or `inducing_points`, if fewer) and then collapsed.
@@ -107,6 +110,24 @@ class MetaGP:
         mean, covariance = self._require_fitted().embeddings
         return Gaussian(mean.copy(), covariance.copy())
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file, whole or not at all. It holds no pickle."""
+        content = to_bytes(self._settings, self._require_fitted())
+        path = as_path("path", path)
+        if path.is_file() and path.stat().st_size:
+            try:
+                from_bytes(read_bytes(path), path)
+            except StorageError as error:
+                raise StorageError(f"only a saved model is overwritten, and {error}") from None
+        with replacing(path) as scratch:
+            scratch.write_bytes(content)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A model written by `save`."""
+        path = as_path("path", path)
+        return cls._restore(*from_bytes(read_bytes(path), path))
+
     def __repr__(self) -> str:
         state = "not fitted" if self._fitted is None else f"{len(self.embeddings.mean)} tasks"
         return f"<MetaGP: {state}>"
@@ -116,14 +137,33 @@ class MetaGP:
         vars(clone).update(vars(self))  # A fit is never changed in place, so copies can share it.
         return clone
 
+    @classmethod
+    def _restore(cls, settings: ModelSettings, fitted: Fitted) -> Self:
+        model = object.__new__(cls)
+        model._settings, model._fitted = settings, fitted
+        return model
+
+    def _known_task(self, index: int, config: Any, data: Data) -> Task:
+        """The fitted task itself, with its own deviation, and not another system like it."""
+        fitted = self._require_fitted()
+        if fitted.surface.posterior.is_sparse and fitted.surface.covariance.has_deviation:
+            return self.task(config, data)
+        mean = fitted.embeddings.mean[index]
+        return Task(fitted, Gaussian(mean, np.zeros((len(mean), len(mean)))), None, number=index)
+
     def _adapt(self, fitted: Fitted, prior: Gaussian, x: Array, y: Array) -> Gaussian:
         settings = self._settings
         with numerics():
             if settings.inference != "variational":
                 return infer_embedding(
-                    fitted.surface, prior, x, y, settings.adapt_steps or DEFAULT_STEPS
+                    fitted.surface,
+                    prior,
+                    x,
+                    y,
+                    fitted.embeddings.mean,
+                    settings.adapt_steps or DEFAULT_STEPS,
                 )
-            start = infer_embedding(fitted.surface, prior, x, y)
+            start = infer_embedding(fitted.surface, prior, x, y, fitted.embeddings.mean)
             return refine_embedding(fitted.surface, prior, start, x, y, settings)
 
     def _require_fitted(self) -> Fitted:

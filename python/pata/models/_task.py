@@ -8,7 +8,7 @@ from pata._checks import Array, as_array, as_matrix, require_same_rows
 from pata._errors import InputError, NumericalError
 from pata._prediction import Prediction
 from pata.models._covariance import join
-from pata.models._fitted import Fitted, Gaussian
+from pata.models._fitted import NEW_TASK, Fitted, Gaussian
 
 _CHUNK = 2048
 
@@ -20,11 +20,15 @@ class Task:
     """
 
     def __init__(
-        self, fitted: Fitted, embedding: Gaussian, own: tuple[Array, Array] | None
+        self,
+        fitted: Fitted,
+        embedding: Gaussian,
+        own: tuple[Array, Array] | None,
+        number: float = NEW_TASK,
     ) -> None:
         self._coding, self._surface = fitted.coding, fitted.surface
         self._embedding = embedding
-        self._own = own
+        self._own, self._number = own, number
 
     @property
     def embedding(self) -> Gaussian:
@@ -51,7 +55,7 @@ class Task:
         layout = self._coding.layout
         start = as_state("state", state, layout.outputs)
         scaled = self._coding.controls(as_matrix("controls", controls, layout.inputs))
-        context = self._surface.contexts(self._embedding.mean[None])
+        context = self._surface.contexts(self._embedding.mean[None], self._number)
         _, _, states = self._surface.posterior.moment_rollout(
             self._coding.dynamics(), start, scaled, context, self._embedding.covariance
         )
@@ -64,7 +68,7 @@ class Task:
         return _finite(self._coding.y_offset + scale * mean, scale**2 * variance)
 
     def _matched(self, x: Array) -> tuple[Array, Array]:
-        points = join(x, self._surface.contexts(self._embedding.mean[None]))
+        points = join(x, self._surface.contexts(self._embedding.mean[None], self._number))
         latent = slice(x.shape[1], x.shape[1] + len(self._embedding.mean))
         covariance = np.zeros((points.shape[1], points.shape[1]))
         covariance[latent, latent] = self._embedding.covariance

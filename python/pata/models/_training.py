@@ -40,6 +40,10 @@ def numerics() -> Iterator[None]:
         raise NumericalError(f"a factorisation failed: {error}") from error
 
 
+def _default_size(wanted: int) -> int:
+    return min(max(wanted, 2), 32)
+
+
 def train(
     tasks: Sequence[Data], schema: Schema | None, features: Array, settings: ModelSettings
 ) -> Fitted:
@@ -51,9 +55,9 @@ def train(
     owners = np.repeat(np.arange(len(tasks)), [len(task) for task in tasks])
     is_ordered = np.empty(0) if schema is None else schema.is_ordered
     if settings.prior == "config":
-        embedding = Embedding(is_ordered, settings.latent_dim or max(len(is_ordered) + 1, 2))
+        embedding = Embedding(is_ordered, settings.latent_dim or _default_size(len(is_ordered) + 1))
     else:
-        embedding = Embedding(np.empty(0), settings.latent_dim or max(len(is_ordered), 2))
+        embedding = Embedding(np.empty(0), settings.latent_dim or _default_size(len(is_ordered)))
     family = DYNAMICS if coding.layout.is_trajectory else CURVES
     family = SINGLE if inference == "variational" else family
     covariance = Covariance(family, x.shape[1], y.shape[1], embedding, settings.shared_kernel)

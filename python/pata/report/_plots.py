@@ -16,6 +16,7 @@ from pata.tasks._parameters import Choice, Real
 from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Pool, Space, schema_of
 
+_MOST_LABELS = 40
 BLUE, ORANGE, GREY = "#1f6fb4", "#d9730d", "#6b7280"
 
 
@@ -76,7 +77,7 @@ def configurations(space: Space | Pool, configs: Sequence[Config], initial: int)
     return figure
 
 
-def latent_space(model: Any, initial: int) -> Figure:
+def latent_space(model: Any, initial: int | None) -> Figure:
     figure, axes = square_figure("Embeddings, with their 95% regions")
     means, covariances = model.embeddings
     points = plane(means)
@@ -157,8 +158,9 @@ def label_parameters(axes: Axes, schema: Schema) -> None:
         axes.set_yticks([])
 
 
-def mark_tasks(axes: Axes, points: Array, initial: int, size: float = 45) -> None:
-    """Acquired tasks carry the number of their round."""
+def mark_tasks(axes: Axes, points: Array, initial: int | None, size: float = 45) -> None:
+    """Acquired tasks carry the number of their round. Without `initial`, all are numbered."""
+    has_legend, initial = initial is not None, initial or 0
     for part, colour, marker, label in (
         (points[:initial], GREY, "s", "initial"),
         (points[initial:], ORANGE, "o", "acquired, in order"),
@@ -174,6 +176,7 @@ def mark_tasks(axes: Axes, points: Array, initial: int, size: float = 45) -> Non
                 zorder=3,
                 clip_on=False,
             )
-    for number, point in enumerate(points[initial:], start=1):
+    for number, point in enumerate(points[initial:][:_MOST_LABELS], start=1):
         axes.annotate(str(number), tuple(point), xytext=(5, 5), textcoords="offset points")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False)
+    if has_legend:
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False)

@@ -1,7 +1,7 @@
 """One small panel per round: how its choice was made."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,12 +16,15 @@ _MOST_PANELS = 24
 _MOST_DOTS = 4000
 
 
-def utilities(space: Space | Pool, picks: Sequence[Pick]) -> Figure:
+def utilities(space: Space | Pool, picks: Mapping[int, Pick]) -> Figure:
     """By rank, as utilities span orders of magnitude and differ in scale between rounds."""
     figure = Figure(layout="constrained")
     figure.suptitle("Utility over the candidates; the star is the pick")
     for axes, pick in _panels(figure, picks):
         points, rows = plane(pick.candidates.table), spread_rows(len(pick.scores), _MOST_DOTS)
+        rows = rows[
+            pick.scores[rows].argsort()
+        ]  # Where further parameters overlap, the best shows.
         ranks = rankdata(pick.scores) / len(pick.scores)
         size = min(60, 9000 / len(rows))
         dots = axes.scatter(
@@ -33,7 +36,7 @@ def utilities(space: Space | Pool, picks: Sequence[Pick]) -> Figure:
     return figure
 
 
-def regions(picks: Sequence[Pick]) -> Figure:
+def regions(picks: Mapping[int, Pick]) -> Figure:
     figure = Figure(layout="constrained")
     figure.suptitle(
         "The latent grid: feasible (green), rejected (grey), embeddings (squares), pick (star)"
@@ -57,14 +60,14 @@ def regions(picks: Sequence[Pick]) -> Figure:
     return figure
 
 
-def _panels(figure: Figure, picks: Sequence[Pick]) -> Iterator[tuple[Axes, Pick]]:
-    shown = list(enumerate(picks, start=1))[-_MOST_PANELS:]
+def _panels(figure: Figure, picks: Mapping[int, Pick]) -> Iterator[tuple[Axes, Pick]]:
+    shown = list(picks.items())[-_MOST_PANELS:]
     columns = min(len(shown), 4)
     rows = math.ceil(len(shown) / columns)
-    figure.set_size_inches(max(3 * columns + 0.6, 8), 2.8 * rows + 0.4)
+    figure.set_size_inches(max(3 * columns + 0.6, 7.5), max(2.8 * rows + 0.4, 4))
     for slot, (number, pick) in enumerate(shown, start=1):
         axes = figure.add_subplot(rows, columns, slot)
-        axes.set_title(f"round {number}", fontsize=10)
+        axes.set_title(f"round {number}" if number else "", fontsize=10)
         yield axes, pick
 
 

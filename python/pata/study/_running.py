@@ -15,23 +15,16 @@ MOST_FAILURES = 20  # in a row; after that the fault is the system's, not the co
 
 
 def attempt(study: "Study", system: Measure, config: Config) -> bool:
-    """Whether it gave a task. None, or a `PataError` that is not about a bad value, is a failure.
-
-    Any other error is passed on, and the configuration is freed to come up again.
-    """
+    """Whether it gave a task. None is a failure, as is a `PataError` not about a bad value."""
     try:
-        try:
-            data, cause = system(dict(config)), "the system returned None"
-        except InputError:
-            raise
-        except PataError as error:
-            data, cause = None, str(error)
-        if data is not None:
-            study.tell(config, data)
-            return True
-    except BaseException:
-        study.fail(config, retry=True)
+        data, cause = system(dict(config)), "the system returned None"
+    except InputError:
         raise
-    study.fail(config)
-    warn(f"the task {config} failed: {cause}")
-    return False
+    except PataError as error:
+        data, cause = None, str(error)
+    if data is None:
+        study.fail(config)
+        warn(f"the task {config} failed: {cause}")
+    else:
+        study.tell(config, data)
+    return data is not None

@@ -9,7 +9,8 @@ import numpy as np
 from pata._checks import Array, as_count, as_list, as_number, as_option
 from pata._errors import InputError
 from pata.study._metrics import score_tasks
-from pata.tasks._data import Data, require_task
+from pata.tasks._data import Data, Layout, require_task
+from pata.tasks._schema import Schema
 
 REDUCTIONS: dict[str, Callable[[Array], Any]] = {"max": np.max, "mean": np.mean, "sum": np.sum}
 
@@ -55,6 +56,15 @@ class Stopped(NamedTuple):
     reason: str  # "budget", "error", "variance", or "exhausted" if nothing was left to run
     acquired: int
     value: float | None  # what the criterion measured
+
+
+def require_fits(stop: Stop, schema: Schema, layout: Layout | None) -> None:
+    """Before anything is measured: a typo in a test must not cost real runs."""
+    for index, (config, data) in enumerate(map(_split, stop.tests or ())):
+        if config is not None:
+            schema.row(config, f"tests[{index}]'s config")
+        layout = layout or Layout.of(data)
+        layout.require(data, f"tests[{index}]")
 
 
 def check(

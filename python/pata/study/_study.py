@@ -1,22 +1,27 @@
 """Ask which system to measure, and tell what came of it."""
 
 import copy
+import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_array, as_count, as_flag, listing
+from pata._checks import Array, as_array, as_count, as_flag
 from pata._errors import DivergedError, ExhaustedError, InputError
-from pata.acquisition._candidates import DEFAULT_COUNT, MOST_CANDIDATES, Candidates, Domain
-from pata.acquisition._probe import Probe
+from pata._files import as_path
+from pata.acquisition._candidates import DEFAULT_COUNT, Candidates, Domain
 from pata.acquisition._round import TASKS_FOR_A_MODEL, Pick, Round
 from pata.acquisition._secs import SECS
-from pata.acquisition._tactic import FOR_ANY_MODEL, Tactic, takes
-from pata.models._meta_gp import MetaGP
+from pata.acquisition._tactic import Tactic, takes
+from pata.study._file import StudyFile
+from pata.study._journal import Journal
+from pata.study._ledger import Event, Ledger, Told
 from pata.study._running import MOST_FAILURES, Measure, attempt
-from pata.study._stopping import Stop, Stopped, check
+from pata.study._setup import Setup
+from pata.study._stopping import Stop, Stopped, check, require_fits
+from pata.study._validation import Validation, validate
 from pata.tasks._data import Data, Layout, require_task
 from pata.tasks._schema import Config
 from pata.tasks._space import Pool, Space, as_rows
@@ -25,11 +30,6 @@ from pata.tasks._space import Pool, Space, as_rows
 class OwnTactic(Protocol):
     def scores(self, configs: list[Config], study: "Study") -> ArrayLike:
         """One finite utility per configuration; higher is better."""
-
-
-class Told(NamedTuple):
-    config: Config
-    data: Data
 
 
 class Study:
@@ -42,6 +42,7 @@ class Study:
     probe: what the next task will be run with: `(start state, controls)`, or inputs.
         By default, what the tasks so far were.
     seed: the same seed, asks and tells give the same study.
+    path: a new file that keeps the study, to continue with `Study.open`. Without, it is in memory.
     """
 
     def __init__(
@@ -53,55 +54,75 @@ class Study:
         candidates: int | SECS | None = None,
         probe: Any = None,
         seed: int | None = None,
+        path: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._space, self._domain = space, Domain(space)
-        self._tactic = _as_tactic(tactic)
-        self._template = MetaGP() if model is None else copy.deepcopy(_as_model(model))
-        needs_meta_gp = isinstance(self._tactic, Tactic) and self._tactic.name not in FOR_ANY_MODEL
-        if needs_meta_gp and not isinstance(self._template, MetaGP):
-            raise InputError(
-                f"the tactic {tactic!r} needs a MetaGP; with {type(model).__name__} use one of "
-                f"{listing(FOR_ANY_MODEL)}"
-            )
-        self._candidates = _as_candidates(candidates, space, self._template)
-        self._probe = None if probe is None else Probe.given(probe)
-        fresh = int(np.random.default_rng().integers(2**63))
-        self._seed = fresh if seed is None else as_count("seed", seed, least=0)
-        self._asks = 0
-        self._tasks: list[Told] = []
-        self._pending: list[Config] = []
-        self._settled: list[Config] = []  # suggestions, which the rig may have met only nearly
-        self._failed: list[Config] = []
-        self._model: Any = None
-        self._last_pick: Pick | None = None  # for the pictures of a run
+        setup, file = Setup.checked(space, tactic, model, candidates, probe, seed), None
+        if path is not None:
+            file = StudyFile(as_path("path", path))
+            file.create(setup.record())
+        self._begin(setup, file)
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        feasible: Any = None,
+        tactic: str | Tactic | OwnTactic | None = None,
+        model: Any = None,
+    ) -> Self:
+        """Continue a stored study. Several processes may have it open at once.
+
+        Pass again the function, tactic or model of your own that it was made with. Anything
+        passed takes the place of what is stored, for this object only.
+        """
+        file = StudyFile(as_path("path", path))
+        given = {"feasible": feasible, "tactic": tactic, "model": model}
+        study = object.__new__(cls)
+        study._begin(Setup.from_record(file.read_setup(), file.path, given), file)
+        study._journal.current()
+        return study
 
     @property
     def tasks(self) -> list[Told]:
         """The named pairs (config, data) told so far, in order."""
-        return [Told(dict(config), data) for config, data in self._tasks]
+        return [Told(dict(config), data) for config, data in self._journal.current().tasks]
 
     @property
     def pending(self) -> list[Config]:
         """The configurations asked for, and neither told nor failed."""
-        return [dict(config) for config in self._pending]
+        return [dict(config) for config in self._journal.current().pending]
+
+    @property
+    def failed(self) -> list[Config]:
+        """The configurations given up for good."""
+        return [dict(config) for config in self._journal.current().failed]
 
     @property
     def model(self) -> Any:
         """The model of the tasks so far, fitted now if need be."""
-        return copy.deepcopy(self._fitted_model())  # Refitting a copy cannot reach the study.
+        return copy.deepcopy(self._model())  # Refitting a copy cannot reach the study.
 
     def ask(self) -> Config:
         """The configuration to measure next. It stays pending until it is told or failed."""
-        choice = self._round()
-        candidates = choice.candidates(self._tactic if isinstance(self._tactic, Tactic) else None)
-        scores = self._score(choice, candidates)
-        # Rounding must not break what is really a tie.
-        best = int(np.argmax(scores >= scores.max() - 1e-12 * abs(scores.max())))
-        config = self._domain.config(candidates.table[best])
-        self._pending.append(config)
-        self._asks += 1
-        self._last_pick = Pick(candidates, scores, best)
-        return dict(config)
+        return self.ask_batch(1)[0]
+
+    def ask_batch(self, n: int) -> list[Config]:
+        """`n` configurations, each chosen as if the pending ones were measured. All, or none."""
+        n = as_count("n", n)
+        while True:
+            draft = self._draft()
+            seen = draft._journal.current().events
+            events = [Event("ask", config) for config, _ in draft._pick_several(n)]
+
+            def unless_outdated(
+                ledger: Ledger, seen: int = seen, events: list[Event] = events
+            ) -> list[Event]:
+                return events if ledger.events == seen else []  # Another process came first.
+
+            if self._journal.record(unless_outdated):
+                self._last_pick: Pick | None = draft._last_pick
+                return [dict(event.config) for event in events]
 
     def tell(
         self, config: Mapping[str, Any], data: Data, *, asked: Mapping[str, Any] | None = None
@@ -111,31 +132,36 @@ class Study:
         `asked` names the suggestion that it settles, where the rig could not be set to just that.
         """
         row = self._domain.schema.row(config)
-        require_task("data", data, Layout.of(self._tasks[0].data) if self._tasks else None)
-        if self._probe is not None:
-            self._probe.require_fits(Layout.of(data))
-        settled = self._find_pending(
-            row if asked is None else self._domain.schema.row(asked, "asked")
-        )
-        if asked is not None and settled is None:
-            raise InputError(
-                f"asked is {asked!r}, which is not pending; pending are {self._pending}"
+        suggestion = row if asked is None else self._domain.schema.row(asked, "asked")
+
+        def decide(ledger: Ledger) -> list[Event]:
+            require_task("data", data, Layout.of(ledger.tasks[0].data) if ledger.tasks else None)
+            if self._setup.probe is not None:
+                self._setup.probe.require_fits(Layout.of(data))
+            place = self._domain.find(suggestion, ledger.pending)
+            if asked is not None and place is None:
+                raise InputError(
+                    f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
+                )
+            told = (
+                self._domain.config(row)
+                if place is None or asked is not None
+                else ledger.pending[place]
             )
-        config = self._domain.config(row)
-        if settled is not None:
-            self._settled.append(self._pending.pop(settled))
-            config = self._settled[-1] if asked is None else config
-        self._tasks.append(Told(config, data))
-        self._model = None
+            return [Event("tell", told, place, data)]
+
+        self._journal.record(decide)
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
         """Give up on a configuration: for good, or with `retry` so that it may come up again."""
         row, retry = self._domain.schema.row(config), as_flag("retry", retry)
-        settled = self._find_pending(row)
-        config = self._domain.config(row) if settled is None else self._pending.pop(settled)
-        self._failed = [other for other in self._failed if other != config]
-        if not retry:
-            self._failed.append(config)
+
+        def decide(ledger: Ledger) -> list[Event]:
+            place = self._domain.find(row, ledger.pending)
+            failed = self._domain.config(row) if place is None else ledger.pending[place]
+            return [Event("retry" if retry else "fail", failed, place)]
+
+        self._journal.record(decide)
 
     def scores(self, configs: Iterable[Mapping[str, Any]] | Any) -> Array:
         """The tactic's utility of each configuration; higher is better."""
@@ -146,116 +172,119 @@ class Study:
     def run(self, system: Measure, *, stop: Stop | int) -> Stopped:
         """Ask, call `system(config)` and tell, until `stop`: a `Stop`, or a budget of tasks.
 
-        A system fails a configuration by returning None or raising `PataError`. Returns the named
-        triple (reason, acquired, value).
+        A system fails a configuration by returning None or raising `PataError`. Any other error
+        is passed on, and frees the configuration. Returns the named (reason, acquired, value).
         """
         if not callable(system):
             raise InputError(
                 f"system is {system!r}; it must be a function from a config to its data"
             )
         stop = stop if isinstance(stop, Stop) else Stop(budget=as_count("stop", stop, least=0))
+        require_fits(
+            stop, self._domain.schema, Layout.of(self.tasks[0].data) if self.tasks else None
+        )
         acquired = failures = 0
-        try:
-            while (stopped := self._stopped(stop, acquired)) is None:
-                told = attempt(self, system, self.ask())
-                acquired, failures = acquired + told, 0 if told else failures + 1
-                if failures >= MOST_FAILURES:
-                    raise DivergedError(f"the system failed {failures} configurations in a row")
-        except ExhaustedError:
-            return Stopped("exhausted", acquired, None)
+        while (stopped := self._stopped(stop, acquired)) is None:
+            try:
+                config = self.ask()
+            except ExhaustedError:
+                return Stopped("exhausted", acquired, None)
+            try:
+                told = attempt(self, system, config)
+            except BaseException:
+                if config in self.pending:
+                    self.fail(config, retry=True)
+                raise
+            acquired, failures = acquired + told, 0 if told else failures + 1
+            if failures >= MOST_FAILURES:
+                raise DivergedError(f"the system failed {failures} configurations in a row")
         return stopped
 
-    def __repr__(self) -> str:
-        return f"<Study: {len(self._tasks)} tasks, {len(self._pending)} pending>"
+    def validate(self, *, folds: int | None = None) -> Validation:
+        """Leave each task out, fit again, and compare the predictions with simple baselines.
 
-    def _fitted_model(self) -> Any:
-        if not self._tasks:
-            raise InputError("the study has no tasks, so it has no model yet; tell it one first")
-        if self._model is None:
-            model = copy.deepcopy(self._template)
-            configs, tasks = map(list, zip(*self.tasks, strict=True))
-            model.fit(tasks, configs, space=self._space)
-            self._model = model
-        return self._model
+        It warns if the model loses. A large study leaves out a fifth of its tasks at a time;
+        `folds` sets that number.
+        """
+        tasks = self.tasks
+        data, configs = [task.data for task in tasks], [task.config for task in tasks]
+        return validate(self._setup.model, self._model, data, configs, self._setup.space, folds)
+
+    def __repr__(self) -> str:
+        return f"<Study: {len(self.tasks)} tasks, {len(self.pending)} pending>"
+
+    def _begin(self, setup: Setup, file: StudyFile | None) -> None:
+        self._setup, self._domain, self._journal = setup, Domain(setup.space), Journal(setup, file)
+        self._last_pick = None  # for the pictures of a run
+
+    def _model(self) -> Any:
+        return self._journal.model(self._journal.current())
+
+    def _draft(self) -> Self:
+        """A copy to ask, which changes neither this study nor its file."""
+        draft = copy.copy(self)
+        draft._journal = self._journal.draft()
+        return draft
+
+    def _pick_several(self, count: int) -> list[tuple[Config, Pick]]:
+        """On a draft."""
+        tactic, picks = self._setup.tactic, []
+        for done in range(count):
+            choice = self._round()
+            try:
+                candidates = choice.candidates(tactic if isinstance(tactic, Tactic) else None)
+            except ExhaustedError as error:
+                if done:
+                    raise ExhaustedError(f"n is {count}, but after {done} {error}") from None
+                raise
+            scores = self._score(choice, candidates)
+            # Rounding must not break what is really a tie.
+            best = int(np.argmax(scores >= scores.max() - 1e-12 * abs(scores.max())))
+            config, self._last_pick = (
+                self._domain.config(candidates.table[best]),
+                Pick(candidates, scores, best),
+            )
+            self._journal.current().apply(Event("ask", config))
+            picks.append((config, self._last_pick))
+        return picks
 
     def _stopped(self, stop: Stop, acquired: int) -> Stopped | None:
         def variances() -> Array:
-            own, choice = self._tactic, self._round()
+            own, choice = self._setup.tactic, self._round()
             rolls = isinstance(own, Tactic) and takes(own.name, "horizon")
             options = {n: getattr(own, n) for n in ("horizon", "propagation")} if rolls else {}
             tactic = Tactic("var", **options)
             return choice.scores(tactic, choice.candidates(tactic))
 
-        ready = len(self._tasks) >= TASKS_FOR_A_MODEL
-        return check(stop, acquired, self._fitted_model if ready else None, variances)
+        ready = len(self.tasks) >= TASKS_FOR_A_MODEL
+        try:
+            return check(stop, acquired, self._model if ready else None, variances)
+        except ExhaustedError:
+            return Stopped("exhausted", acquired, None)
 
     def _round(self) -> Round:
-        table = self._domain.schema.table
+        ledger, table = self._journal.current().copy(), self._domain.schema.table
         return Round(
             domain=self._domain,
-            source=self._candidates,
-            seed=self._seed,
-            index=self._asks,
-            tasks=[task.data for task in self._tasks],
-            told=table([task.config for task in self._tasks] + self._settled),
-            pending=table(self._pending),
-            failed=table(self._failed),
-            probe=self._probe,
-            model=self._fitted_model,
+            source=self._setup.candidates or DEFAULT_COUNT,
+            seed=self._setup.seed,
+            index=ledger.asks,
+            tasks=[task.data for task in ledger.tasks],
+            told=table([task.config for task in ledger.tasks] + ledger.settled),
+            pending=table(ledger.pending),
+            failed=table(ledger.failed),
+            probe=self._setup.probe,
+            model=lambda: self._journal.model(ledger),
         )
 
     def _score(self, choice: Round, candidates: Candidates) -> Array:
-        if isinstance(self._tactic, Tactic):
-            return choice.scores(self._tactic, candidates)
+        tactic = self._setup.tactic
+        if isinstance(tactic, Tactic):
+            return choice.scores(tactic, candidates)
         configs = [self._domain.config(row) for row in candidates.table]
-        scores = as_array("the tactic's scores", self._tactic.scores(configs, self))
+        scores = as_array("the tactic's scores", tactic.scores(configs, self))
         if scores.shape != (len(configs),):
             raise InputError(
                 f"the tactic's scores have shape {scores.shape}; they must be ({len(configs)},)"
             )
         return scores
-
-    def _find_pending(self, row: Array) -> int | None:
-        """The nearest pending configuration that equals `row`, to float32's rounding."""
-        schema = self._domain.schema
-        pending = schema.table(self._pending)
-        gaps = np.abs(schema.features(pending) - schema.features(row[None])).max(axis=1)
-        matches = np.isclose(pending, row, rtol=1e-7, atol=0).all(axis=1) & (gaps < 1e-4)
-        return int(np.argmin(np.where(matches, gaps, np.inf))) if matches.any() else None
-
-
-def _as_tactic(tactic: Any) -> Tactic | OwnTactic:
-    if isinstance(tactic, str):
-        return Tactic(tactic)
-    if not isinstance(tactic, Tactic) and not _has_methods(tactic, "scores"):
-        raise InputError(
-            f"tactic is {tactic!r}; it must be a name, a pata.Tactic, or an object with the "
-            "method scores(configs, study)"
-        )
-    checked: Tactic | OwnTactic = tactic
-    return checked
-
-
-def _as_candidates(candidates: Any, space: Space | Pool, model: Any) -> int | SECS:
-    if candidates is None:
-        return DEFAULT_COUNT
-    if isinstance(candidates, SECS):
-        if not isinstance(model, MetaGP):
-            raise InputError("candidates=SECS() needs the embeddings of a MetaGP")
-        return candidates
-    if isinstance(space, Pool):
-        raise InputError("candidates has no effect on a Pool, whose rows are the candidates")
-    return as_count("candidates", candidates, most=MOST_CANDIDATES)
-
-
-def _as_model(model: Any) -> Any:
-    if not _has_methods(model, "fit", "task"):
-        raise InputError(
-            f"model is {model!r}; it must be an object such as pata.MetaGP(), with the methods "
-            "fit and task"
-        )
-    return model
-
-
-def _has_methods(value: Any, *names: str) -> bool:
-    return not isinstance(value, type) and all(callable(getattr(value, n, None)) for n in names)

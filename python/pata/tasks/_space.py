@@ -55,6 +55,13 @@ class Pool:
         self._schema = Schema.infer(rows)
         self._rows = [dict(row) for row in rows]
 
+    @classmethod
+    def _within(cls, schema: Schema, rows: list[Config]) -> "Pool":
+        """With ranges and options that are known, not inferred."""
+        pool = object.__new__(cls)
+        pool._schema, pool._rows = schema, rows
+        return pool
+
     @property
     def configs(self) -> list[Config]:
         return [dict(row) for row in self._rows]

@@ -1,0 +1,58 @@
+"""Arrays and a JSON header as one checksummed block of bytes (NumPy's npz). Never a pickle."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pata._errors import StorageError
+
+_HEADER = "header"
+
+
+def to_json(content: Any) -> str:
+    def plain(value: Any) -> Any:
+        return value.item() if isinstance(value, np.generic) else float(value)
+
+    return json.dumps(content, allow_nan=False, default=plain)
+
+
+def pack(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    entries: dict[str, Any] = {_HEADER: np.frombuffer(to_json(header).encode(), np.uint8), **arrays}
+    np.savez(buffer, **entries)
+    return buffer.getvalue()
+
+
+def unpack(content: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        # Read whole, so that each entry's checksum is verified before it is parsed.
+        arrays = {
+            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+        }
+    return json.loads(arrays.pop(_HEADER).tobytes()), arrays
+
+
+@contextmanager
+def decoding(path: Path, kind: str) -> Iterator[None]:
+    """Whatever goes wrong in making sense of a file's content is the file's fault."""
+    try:
+        yield
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        AttributeError,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise StorageError(f"{path} is damaged, or is not a pata {kind} file: {error}") from error

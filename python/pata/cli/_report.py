@@ -1,0 +1,63 @@
+"""`pata report`"""
+
+import argparse
+
+from pata._errors import InputError
+from pata._files import as_path
+from pata.cli._output import print_json
+from pata.cli._tables import (
+    add_choices,
+    add_table,
+    choices,
+    read_study,
+    read_table,
+    require_no_table_flags,
+    require_spare,
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table(parser, "a study file, the folder of a run or a sweep, or a table")
+    add_choices(parser)
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="the page (default: report.html in a folder, or the file's name with .html)",
+    )
+
+
+def execute(options: argparse.Namespace) -> None:
+    from pata.report import _page
+
+    source = as_path("FILE", options.source)
+    source = source.parent if source.name in ("results.json", "sweep.json") else source
+    options.out = options.out or (
+        source / "report.html" if source.is_dir() else source.with_suffix(".html")
+    )
+    require_spare(options)
+    out, title = as_path("--out", options.out), source.resolve().name
+    if not source.is_dir():
+        subject = read_study(options) or read_table(options)
+        _page.write(
+            subject, out, title=title, **({} if hasattr(subject, "ask") else choices(options))
+        )
+    elif (source / "sweep.json").exists():
+        from pata.experiments._sweep import read_sweep
+
+        require_no_table_flags(options)
+        _page.write(read_sweep(source), out, title=title)
+    elif (source / "results.json").exists():
+        from pata.experiments._folder import STUDY, read_result
+        from pata.study._study import Study
+
+        require_no_table_flags(options)
+        study = (
+            Study.open(source / STUDY, tactic=options.tactic) if (source / STUDY).exists() else None
+        )
+        _page.write_run(read_result(source), study, out, title)
+    else:
+        raise InputError(f"{source} holds neither a run's results.json nor a sweep's sweep.json")
+    if options.json:
+        print_json({"report": str(out)})
+    else:
+        print(f"The report is in {out}")

@@ -1,0 +1,137 @@
+"""What `suggest`, `predict`, `validate` and `report` share: a table or a study in, rows out."""
+
+import argparse
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from pata._errors import InputError
+from pata._files import as_path, replacing
+from pata.cli._output import print_json, print_table
+from pata.tables._csv import to_csv
+from pata.tables._roles import Roles
+
+if TYPE_CHECKING:
+    from pata.study._study import Study
+    from pata.tables._table import Table
+
+
+def add_table(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument("source", metavar="FILE", help=text)
+    group = parser.add_argument_group(
+        "the table", "Columns go by name or by number from one, with commas between."
+    )
+    for entry in fields(Roles):
+        form: dict[str, Any] = (
+            {"action": "store_true"} if entry.default is False else {"metavar": "X"}
+        )
+        if entry.default == ():
+            form = {"action": "append", "metavar": "A,B"}
+        group.add_argument(f"--{entry.name.replace('_', '-')}", help=entry.metadata["help"], **form)
+
+
+def add_choices(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--pool", metavar="FILE", help="a table of the configurations to choose from"
+    )
+    parser.add_argument(
+        "--bounds",
+        action="append",
+        metavar="NAME=LOW:HIGH",
+        help="or ranges, with commas between, and NAME=A|B|C for categories (default: as in the table)",
+    )
+    parser.add_argument("--tactic", help="how to choose (default: auto)")
+    parser.add_argument("--seed", type=int, help="(default: 0)")
+
+
+def given_roles(options: argparse.Namespace) -> dict[str, Any]:
+    values = {entry.name: getattr(options, entry.name) for entry in fields(Roles)}
+    return {name: ",".join(v) if isinstance(v, list) else v for name, v in values.items() if v}
+
+
+def read_table(options: argparse.Namespace) -> "Table":
+    Roles(**given_roles(options))  # A mistake shows before PyTorch has loaded.
+    from pata.tables._table import Table
+
+    return Table(options.source, **given_roles(options))
+
+
+def read_study(options: argparse.Namespace) -> "Study | None":
+    """None if the source is not a study file."""
+    from pata.study._file import is_sqlite
+    from pata.study._study import Study
+
+    if not (options.source.endswith(".pata") or is_sqlite(as_path("FILE", options.source))):
+        return None
+    require_no_table_flags(options)
+    return Study.open(options.source, tactic=getattr(options, "tactic", None))
+
+
+def require_no_table_flags(options: argparse.Namespace) -> None:
+    for name in [*given_roles(options), *(name for name in choices(options) if name != "tactic")]:
+        raise InputError(
+            f"--{name.replace('_', '-')} is for tables, and {options.source} is not one"
+        )
+
+
+def choices(options: argparse.Namespace) -> dict[str, Any]:
+    values = {name: getattr(options, name, None) for name in ("pool", "bounds", "tactic", "seed")}
+    if values["bounds"]:
+        values["bounds"] = {
+            name: _bound(name, text)
+            for name, text in assignments("--bounds", values["bounds"]).items()
+        }
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def assignments(flag: str, texts: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for part in ",".join(texts).split(","):
+        name, equals, value = (piece.strip() for piece in part.partition("="))
+        if not (name and equals and value) or name in pairs:
+            raise InputError(
+                f"{flag} has {part!r}; it takes NAME=VALUE, once for each name, with a decimal point"
+            )
+        pairs[name] = value
+    return pairs
+
+
+def _bound(name: str, text: str) -> Any:
+    from pata.tasks._parameters import Choice
+
+    if "|" in text or ":" not in text:
+        return Choice([option.strip() for option in text.split("|")])
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        raise InputError(f"--bounds has {name}={text}; a range is two numbers, LOW:HIGH") from None
+    return low, high
+
+
+def require_spare(options: argparse.Namespace) -> None:
+    """--out must not replace anything that was read."""
+    if options.out is None or not (out := as_path("--out", options.out)).exists():
+        return
+    for source in (getattr(options, name, None) for name in ("source", "pool", "given")):
+        if source and (path := as_path("FILE", source)).exists() and out.samefile(path):
+            raise InputError(f"--out is {options.out}, which would overwrite an input")
+
+
+def emit(options: argparse.Namespace, key: str, rows: list[dict[str, Any]], digits: int) -> None:
+    columns = list(rows[0])
+    if options.out is not None:
+        with replacing(as_path("--out", options.out)) as scratch:
+            text = to_csv(columns, (list(row.values()) for row in rows))
+            # Without the mark, Excel misreads any letter beyond ASCII.
+            scratch.write_text(
+                text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline=""
+            )
+    if options.json:
+        print_json({key: rows})
+    else:
+        print_table(
+            columns,
+            (
+                [f"{v:.{digits}g}" if isinstance(v, float) else v for v in row.values()]
+                for row in rows
+            ),
+        )

@@ -1,0 +1,26 @@
+"""`pata validate`"""
+
+import argparse
+import warnings
+
+from pata.cli._output import print_json
+from pata.cli._tables import add_table, read_study, read_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table(parser, "the measurements, or a study file")
+    parser.add_argument(
+        "--folds", type=int, metavar="N", help="groups of tasks to leave out in turn"
+    )
+
+
+def execute(options: argparse.Namespace) -> None:
+    source = read_study(options) or read_table(options)
+    with warnings.catch_warnings():
+        if not options.json:  # The result repeats them.
+            warnings.filterwarnings("ignore", "the model (loses|is overconfident)")
+        validation = source.validate(folds=options.folds)
+    if options.json:
+        print_json(validation.to_dict())
+    else:
+        print(validation)

@@ -1,0 +1,156 @@
+"""A study's SQLite file. docs/formats.md describes the format.
+
+Each call opens its own connection, so threads, forks and other processes can share the file.
+"""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from pata._archive import decoding, pack, to_json, unpack
+from pata._errors import StorageError
+from pata._files import require_format
+from pata.study._ledger import Event
+from pata.tasks._records import data_record, read_data
+
+FORMAT = 1
+_APPLICATION = int.from_bytes(b"pata", "big")
+_WAIT_SECONDS = 60.0
+_TABLES = (
+    "CREATE TABLE setup (record TEXT NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE TABLE events (number INTEGER PRIMARY KEY, record TEXT NOT NULL, data BLOB,"
+    " checksum INTEGER NOT NULL)",
+    "CREATE TABLE model (tasks INTEGER NOT NULL, archive BLOB NOT NULL)",
+)
+
+
+def is_sqlite(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(16) == b"SQLite format 3\0"
+    except OSError:
+        return False
+
+
+class StudyFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()  # The working directory may change while a study runs.
+        self._setup: str | None = None
+
+    def create(self, setup: dict[str, Any]) -> None:
+        taken = StorageError(
+            f"{self.path} exists, and is left as it is; continue it with pata.Study.open(path), "
+            "or choose another path"
+        )
+        if self.path.is_file() and self.path.stat().st_size:
+            raise taken
+        record = to_json(setup)
+        with self._transaction(write=True, mode="rwc") as connection:
+            if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise taken
+            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
+            connection.execute(f"PRAGMA user_version = {FORMAT}")
+            for statement in _TABLES:
+                connection.execute(statement)
+            connection.execute("INSERT INTO setup VALUES (?, ?)", (record, _checksum(record)))
+        self._setup = record
+
+    def read_setup(self) -> dict[str, Any]:
+        if not self.path.is_file():
+            raise StorageError(f"there is no study file at {self.path}")
+        with self._transaction() as connection, decoding(self.path, "study"):
+            ours = connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            require_format(self.path, "study", version if ours else None, FORMAT)
+            if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise ValueError(verdict)
+            record, checksum = connection.execute("SELECT record, checksum FROM setup").fetchone()
+            if checksum != _checksum(record):
+                raise ValueError("the settings fail their checksum")
+            self._setup = record
+            return json.loads(record)
+
+    def events_after(self, count: int) -> list[Event]:
+        with self._transaction() as connection:
+            return self._events_after(connection, count)
+
+    def append(
+        self, count: int, decide: Callable[[list[Event]], Sequence[Event]]
+    ) -> Sequence[Event]:
+        """Under the write lock, shows `decide` what others added after the first `count` events,
+        and stores those that it returns. They are on the disk when this returns.
+        """
+        with self._transaction(write=True) as connection:
+            others = self._events_after(connection, count)
+            events = decide(others)
+            for number, event in enumerate(events, start=count + len(others) + 1):
+                record = to_json(
+                    {"kind": event.kind, "config": event.config, "settles": event.settles}
+                )
+                data = None if event.data is None else pack(*data_record(event.data))
+                row = (number, record, data, _checksum(record, data))
+                connection.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
+        return events
+
+    def read_model(self, tasks: int) -> bytes | None:
+        with self._transaction() as connection:
+            row = connection.execute(
+                "SELECT archive FROM model WHERE tasks = ?", (tasks,)
+            ).fetchone()
+        return None if row is None else row[0]
+
+    def write_model(self, tasks: int, archive: bytes) -> None:
+        with self._transaction(write=True) as connection:
+            connection.execute("DELETE FROM model")
+            connection.execute("INSERT INTO model VALUES (?, ?)", (tasks, archive))
+
+    def _events_after(self, connection: sqlite3.Connection, count: int) -> list[Event]:
+        same, total = connection.execute(
+            "SELECT record = ?, (SELECT count(*) FROM events) FROM setup", (self._setup,)
+        ).fetchone() or (False, 0)
+        if not same or total < count:
+            raise StorageError(
+                f"{self.path} was replaced since this study opened it; open it again"
+            )
+        query = "SELECT number, record, data, checksum FROM events WHERE number > ? ORDER BY number"
+        events: list[Event] = []
+        with decoding(self.path, "study"):
+            for number, record, data, checksum in connection.execute(query, (count,)).fetchall():
+                if number != count + len(events) + 1 or checksum != _checksum(record, data):
+                    raise ValueError(f"event {count + len(events) + 1} is missing or altered")
+                events.append(Event(**json.loads(record), data=data and read_data(*unpack(data))))
+        return events
+
+    @contextmanager
+    def _transaction(
+        self, *, write: bool = False, mode: str = "rw"
+    ) -> Iterator[sqlite3.Connection]:
+        """Closing without the commit rolls everything back."""
+        try:
+            address = f"{self.path.as_uri()}?mode={mode}"
+            with closing(
+                sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+            ) as db:
+                db.execute("PRAGMA synchronous = EXTRA")
+                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield db
+                db.execute("COMMIT")
+        except sqlite3.Error as error:
+            name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+            if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")):
+                raise StorageError(
+                    f"{self.path} is damaged, or is not a pata study file: {error}"
+                ) from None
+            hint = " (is the disk full?)" if name.startswith("SQLITE_IOERR") and write else ""
+            verb = "write" if write else "read"
+            raise StorageError(
+                f"cannot {verb} {self.path}: {error}{hint}; nothing was changed"
+            ) from None
+
+
+def _checksum(record: str, data: bytes | None = None) -> int:
+    return zlib.crc32(data or b"", zlib.crc32(record.encode()))

@@ -1,0 +1,48 @@
+"""The state of a study: the sum of what has happened to it, in order."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pata.tasks._data import Data
+from pata.tasks._schema import Config
+
+
+class Told(NamedTuple):
+    config: Config
+    data: Data
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: Literal["ask", "tell", "fail", "retry"]
+    config: Config
+    settles: int | None = None  # the place, among the pending, of the suggestion that it ends
+    data: Data | None = None
+
+
+@dataclass
+class Ledger:
+    events: int = 0
+    asks: int = 0  # With the seed, this is all the random state that there is.
+    tasks: list[Told] = field(default_factory=list)
+    pending: list[Config] = field(default_factory=list)
+    settled: list[Config] = field(default_factory=list)  # The rig may have met these only nearly.
+    failed: list[Config] = field(default_factory=list)
+
+    def apply(self, event: Event) -> None:
+        ended = [] if event.settles is None else [self.pending.pop(event.settles)]
+        self.events += 1
+        if event.kind == "ask":
+            self.asks += 1
+            self.pending.append(event.config)
+            return
+        self.failed = [config for config in self.failed if config != event.config]
+        if event.data is not None:
+            self.tasks.append(Told(event.config, event.data))
+            self.settled += ended
+        elif event.kind == "fail":
+            self.failed.append(event.config)
+
+    def copy(self) -> "Ledger":
+        lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])
+        return Ledger(self.events, self.asks, *lists)

@@ -1,0 +1,1 @@
+"""One long table of measurements in; suggestions, predictions and validation out."""

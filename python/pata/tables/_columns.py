@@ -1,0 +1,263 @@
+"""Finds the wanted columns in a sheet, and reads their cells with errors that say where."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pata._checks import Array, did_you_mean, listing
+from pata._errors import InputError, warn
+from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
+from pata.tables._sheets import WHITESPACE, Cell, Sheet
+
+_HEADER_ROWS = 200  # How far down a header may be.
+Rows = list[tuple[Any, list[Cell]]]
+
+
+def fold(cell: Cell) -> str:
+    """Names and labels match whatever their letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
+
+
+def text_of(cell: Cell) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+@dataclass(frozen=True)
+class Columns:
+    sheet: Sheet
+    header: list[Cell] | None
+    places: dict[str, int]  # of the wanted columns that it has
+    rows: Rows
+    decimal: str | None
+
+    def title(self, name: str) -> str:
+        """A column that was asked for by number goes by its header, if there is one."""
+        return (self.header and text_of(self.header[self.places[name]])) or name
+
+    def where(self, row: int, name: str) -> str:
+        return f"{self.sheet.source}, row {self.rows[row][0]}, column {self.title(name)!r}"
+
+    def cells(self, name: str) -> list[Cell]:
+        place = self.places[name]
+        return [cells[place] if place < len(cells) else "" for _, cells in self.rows]
+
+    def numbers(self, name: str, *, optional: bool = False) -> Array:
+        """With `optional`, missing values become NaN."""
+        cells = self.cells(name)
+        mark = self.decimal or decimal_mark(cells, self._marks, self.sheet.delimiter)
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            found = readings(cell)
+            if is_missing(cell):
+                if not optional:
+                    raise self.missing(row, name)
+            elif not found or (self.decimal and self.decimal not in found):
+                raise InputError(f"{self.where(row, name)}: {cell!r} is not a finite number")
+            elif mark is None and is_ambiguous(cell):
+                raise InputError(
+                    f"{self.where(row, name)}: {cell!r} could be {found['.']:g} or "
+                    f"{found[',']:g}; name the decimal mark, with --decimal . or --decimal ,"
+                )
+            else:
+                values[row] = found.get(mark or ".", next(iter(found.values())))
+        return values
+
+    def labels(self, name: str) -> list[str]:
+        cells = self.cells(name)
+        if "" in cells:
+            raise self.missing(cells.index(""), name)
+        return [text_of(cell) for cell in cells]
+
+    def missing(self, row: int, name: str) -> InputError:
+        return InputError(
+            f"{self.where(row, name)}: the value is missing; fill it in, or leave such rows out "
+            "with --skip-incomplete"
+        )
+
+    def without(self, unwanted: Sequence[bool], reason: str) -> "Columns":
+        """No row goes silently."""
+        if any(unwanted):
+            numbers = [number for (number, _), out in zip(self.rows, unwanted, strict=True) if out]
+            warn(f"{self.sheet.source}: left out {len(numbers)} {reason}: row {listing(numbers)}")
+        return replace(
+            self, rows=[row for row, out in zip(self.rows, unwanted, strict=True) if not out]
+        )
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return marks_shown(cell for _, cells in self.rows for cell in cells)
+
+
+def find_columns(
+    sheets: Sequence[Sheet],
+    required: Sequence[str],
+    *,
+    optional: Sequence[str] = (),
+    decimal: str | None,
+) -> Columns:
+    """The reading of the file that has the columns, by name or by number from one."""
+    found = [
+        c
+        for sheet in sheets
+        if (c := _by_name(sheet, required, optional) or _by_number(sheet, required))
+    ]
+    if not found:
+        raise _not_found(sheets, required or optional)
+    if len({columns.sheet.source for columns in found}) > 1:
+        sources = "; ".join(columns.sheet.source for columns in found)
+        raise InputError(f"several sheets have the columns ({sources}); choose one with --sheet")
+    columns = max(found, key=_plausibility)
+    if columns.sheet.fault:
+        raise InputError(columns.sheet.fault)
+    _require_only_titles_above(columns)
+    columns = _without_notes(replace(columns, decimal=decimal))
+    _require_aligned(columns)
+    return columns
+
+
+def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> Columns | None:
+    for index, (number, cells) in enumerate(sheet.rows[: 1 if sheet.is_frame else _HEADER_ROWS]):
+        if sheet.delimiter == WHITESPACE and cells[0] == "#":
+            cells = cells[1:]
+        matches = {name: _matches(name, cells) for name in (*required, *optional)}
+        named = [name for name, places in matches.items() if places]
+        # Numbers mean places, unless a header is made of numbers and the rest are names.
+        if not sheet.is_frame and all(name.isdecimal() for name in named):
+            continue
+        for name in required:
+            if not matches[name] and name.isdecimal() and 0 < int(name) <= len(cells):
+                matches[name] = [int(name) - 1]
+        if all(matches[name] for name in required) and any(matches.values()):
+            for name, places in matches.items():
+                if len(places) > 1:
+                    both = " and ".join(str(place + 1) for place in places)
+                    raise InputError(
+                        f"{sheet.source}, row {number}: columns {both} are both named {name!r}"
+                    )
+            positions = {name: places[0] for name, places in matches.items() if places}
+            return Columns(sheet, cells, positions, sheet.rows[index + 1 :], None)
+    return None
+
+
+def _matches(name: str, cells: list[Cell]) -> list[int]:
+    """The exact spelling wins, so that the columns T and t stay apart."""
+    tests = (
+        lambda cell: text_of(cell) == name,
+        lambda cell: fold(cell) == fold(name),
+        lambda cell: _loose(cell) == _loose(name) != "",
+    )
+    candidates = ([place for place, cell in enumerate(cells) if test(cell)] for test in tests)
+    return next(filter(None, candidates), [])
+
+
+def _loose(cell: Cell) -> str:
+    return fold(cell).strip("#*: ").replace("_", "").replace(" ", "").replace("-", "")
+
+
+def _by_number(sheet: Sheet, required: Sequence[str]) -> Columns | None:
+    if sheet.is_frame or not required or not all(n.isdecimal() and int(n) > 0 for n in required):
+        return None
+    places = {name: int(name) - 1 for name in required}
+    widths = Counter(len(cells) for _, cells in sheet.rows)
+    if not widths or (width := widths.most_common(1)[0][0]) <= max(places.values()):
+        return None
+    full = [(i, cells) for i, (_, cells) in enumerate(sheet.rows) if len(cells) >= width]
+    usual = [p for p in range(width) if 2 * sum(bool(readings(c[p])) for _, c in full) > len(full)]
+    first = next(
+        (i for i, cells in full if 2 * sum(bool(readings(cells[p])) for p in usual) > len(usual)),
+        None,
+    )
+    if first is None:
+        return None
+    above = sheet.rows[first - 1][1] if first else []
+    is_header = len(above) == width and all(above[place] != "" for place in places.values())
+    return Columns(sheet, above if is_header else None, places, sheet.rows[first:], None)
+
+
+def _plausibility(columns: Columns) -> tuple[int, int, int]:
+    sample = replace(columns, rows=columns.rows[:200])
+    numbers = sum(bool(readings(cell)) for name in sample.places for cell in sample.cells(name))
+    even = sum(len(cells) == _width(sample) for _, cells in sample.rows)
+    return len(columns.places), even if numbers else 0, numbers
+
+
+def _width(columns: Columns) -> int:
+    if columns.header is not None:
+        return len(columns.header)
+    return Counter(len(cells) for _, cells in columns.rows).most_common(1)[0][0]
+
+
+def _require_only_titles_above(columns: Columns) -> None:
+    above = len(columns.sheet.rows) - len(columns.rows) - (columns.header is not None)
+    numeric = [
+        p for n, p in columns.places.items() if columns.rows and readings(columns.cells(n)[0])
+    ]
+    for number, cells in columns.sheet.rows[:above]:
+        count = sum(place < len(cells) and bool(readings(cells[place])) for place in numeric)
+        if count >= 2 and 2 * count > len(numeric) and not _is_comment(cells):
+            raise InputError(
+                f"{columns.sheet.source}, row {number} looks like data, but stands above the "
+                "table or lacks cells; complete it, move it or delete it"
+            )
+
+
+def _is_comment(cells: list[Cell]) -> bool:
+    first = str(cells[0])
+    return first.startswith("#") and not first[1:].isdecimal() and not is_missing(first)
+
+
+def _without_notes(columns: Columns) -> Columns:
+    """Repeated headers, comments, and lines of plain text under the table."""
+    header, width = [fold(cell) for cell in columns.header or []], _width(columns)
+    unwanted, is_footer = [], True
+    for _, cells in reversed(columns.rows):
+        filled = [cell for cell in cells if cell != ""]
+        is_text = not any(map(readings, filled)) and (len(filled) == 1 or len(cells) != width)
+        is_text = is_text and width > 1
+        is_footer = is_footer and is_text
+        repeats = not readings(filled[-1]) and [fold(cell) for cell in cells] == header
+        is_comment = _is_comment(cells) and (is_text or len(cells) != width)
+        unwanted.append(not columns.sheet.is_frame and (is_footer or repeats or is_comment))
+    return columns.without(unwanted[::-1], "lines of text or repeated headers")
+
+
+def _require_aligned(columns: Columns) -> None:
+    """A cell too many or too few would put numbers into their neighbours' columns."""
+    if columns.sheet.delimiter is None or not columns.rows:
+        return
+    width = _width(columns)
+    full = [cells for _, cells in columns.rows if len(cells) >= width]
+    last = max((p for p in range(width) if full and all(readings(c[p]) for c in full)), default=-1)
+    for number, cells in columns.rows:
+        extra = any(cell != "" for cell in cells[width:])
+        short = len(cells) <= last or (len(cells) < width and columns.sheet.delimiter == WHITESPACE)
+        if extra or short:
+            hint = "; quote any cell that holds the separator" if extra else ""
+            raise InputError(
+                f"{columns.sheet.source}, row {number} has {len(cells)} cells, where the table "
+                f"has {width} columns{hint}"
+            )
+
+
+def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
+    rows = [(sheet, cells) for sheet in sheets for _, cells in sheet.rows[:_HEADER_ROWS]]
+    if fault := next((sheet.fault for sheet in sheets if sheet.fault), None):
+        return InputError(fault)
+    if not rows:
+        return InputError(f"{sheets[0].source} is empty")
+    sheet, cells = max(
+        rows, key=lambda row: (sum(bool(_matches(n, row[1])) for n in names), len(row[1]))
+    )
+    lacking = next((name for name in names if not _matches(name, cells)), names[0])
+    if 2 * sum(bool(readings(cell)) for cell in cells) > len(cells):
+        known = f"it has no header, so give columns by number, from 1 to {len(cells)}"
+    else:
+        known = f"its columns are {listing(cell for cell in cells if cell != '')}"
+    return InputError(
+        f"{sheet.source} has no column {lacking!r}{did_you_mean(lacking, cells)}; {known}"
+    )

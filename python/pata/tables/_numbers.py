@@ -1,0 +1,61 @@
+"""Numbers as people write them: 1,5 and 1.5, with or without groups of thousands."""
+
+import math
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from pata.tables._sheets import Cell
+
+MARKS = (".", ",")
+_MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
+_SPACERS = " \u00a0\u202f\u2009'\u2019"
+_PATTERNS = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eEdD][+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in (MARKS, MARKS[::-1])
+}
+
+
+def is_missing(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.casefold() in _MISSING
+
+
+@lru_cache(maxsize=2**16)
+def readings(cell: Cell) -> dict[str, float]:
+    """Its value under each decimal mark that makes it a finite number."""
+    if not isinstance(cell, str):
+        return dict.fromkeys(MARKS, float(cell)) if math.isfinite(cell) else {}
+    text, values = cell.replace("\u2212", "-").removeprefix("'"), {}
+    for mark, pattern in _PATTERNS.items():
+        if pattern.fullmatch(text):
+            plain = re.sub(rf"[^\d{mark}eEdD+-]", "", text).replace(",", ".")
+            if math.isfinite(value := float(re.sub("[dD]", "e", plain))):
+                values[mark] = value
+    return values
+
+
+def is_ambiguous(cell: Cell) -> bool:
+    """Such as 1,234."""
+    return len(set(readings(cell).values())) > 1
+
+
+def marks_shown(cells: Iterable[Cell]) -> set[str]:
+    """The decimal marks that some cell leaves no doubt about."""
+    return {next(iter(found)) for found in map(readings, cells) if len(found) == 1}
+
+
+def decimal_mark(column: list[Cell], in_table: set[str], delimiter: str | None) -> str | None:
+    """What settles the column's ambiguous cells, if anything does."""
+    if shown := marks_shown(column):
+        return next(iter(shown)) if len(shown) == 1 else None
+    written = {mark for cell in column if is_ambiguous(cell) for mark in MARKS if mark in str(cell)}
+    if len(in_table) == 1:
+        # A column with three decimals throughout may follow another custom than its neighbours,
+        # so groups of thousands are believed only beside plain numbers.
+        has_plain = any(readings(cell) and not is_ambiguous(cell) for cell in column)
+        return next(iter(in_table)) if written == in_table or has_plain else None
+    return "." if written == {"."} and not in_table and delimiter != ";" else None

@@ -1,0 +1,100 @@
+"""Which column is what. The arguments of `Table` and the flags follow from this declaration."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from pata._checks import as_flag, as_list, as_option
+from pata._errors import InputError
+
+Names = Iterable[str | int] | str | int
+
+
+def _columns(text: str) -> Any:
+    return field(default=(), metadata={"help": text})
+
+
+def _option(text: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass(frozen=True)
+class Roles:
+    config: tuple[str, ...] = _columns("the columns that describe a system")
+    inputs: tuple[str, ...] = _columns("the columns that vary within a task")
+    outputs: tuple[str, ...] = _columns("the measured columns")
+    states: tuple[str, ...] = _columns("for runs over time: the state columns")
+    controls: tuple[str, ...] = _columns("and the control columns")
+    angles: tuple[str, ...] = _columns("the states that are angles, in radians")
+    time: str | None = _option("the column that orders a run")
+    task: str | None = _option("the column that names each task (default: one per configuration)")
+    log: tuple[str, ...] = _columns("parameters, inputs or outputs to model on a log scale")
+    integer: tuple[str, ...] = _columns("parameters that take whole numbers only")
+    categorical: tuple[str, ...] = _columns(
+        "parameters that are categories, though they may look like numbers"
+    )
+    decimal: str | None = _option("the decimal mark, . or , where the file leaves it open")
+    encoding: str | None = _option("the text encoding, if not Unicode or Western European")
+    sheet: str | None = _option("the sheet of a workbook")
+    skip_incomplete: bool = _option("leave out rows with a missing value, with a warning", False)
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value = getattr(self, entry.name)
+            if entry.default == ():
+                object.__setattr__(self, entry.name, _names(entry.name, value))
+            elif entry.name in ("time", "task") and value is not None:
+                object.__setattr__(self, entry.name, str(value).strip())
+        as_flag("skip_incomplete", self.skip_incomplete)
+        if self.decimal is not None:
+            as_option("decimal", self.decimal, (".", ","))
+        self._require_one_kind()
+        used = [name for name in self.used if name != self.task or name not in self.config]
+        for name in used:
+            if used.count(name) > 1:
+                raise InputError(f"the column {name!r} is given two roles")
+        for option, among, kind in (
+            ("angles", self.states, "states"),
+            ("log", (*self.config, *self.inputs, *self.outputs), "config, inputs or outputs"),
+            ("integer", self.config, "config"),
+            ("categorical", self.config, "config"),
+        ):
+            for name in getattr(self, option):
+                if name not in among:
+                    raise InputError(f"{option} names {name!r}, which is not among the {kind}")
+        for name in self.config:
+            if sum(name in kind for kind in (self.log, self.integer, self.categorical)) > 1:
+                raise InputError(f"{name!r} can be only one of log, integer and categorical")
+
+    @property
+    def used(self) -> list[str]:
+        single = [name for name in (self.time, self.task) if name is not None]
+        return [*self.config, *self.inputs, *self.outputs, *self.states, *self.controls, *single]
+
+    def _require_one_kind(self) -> None:
+        over_time = self.states or self.controls or self.time is not None
+        is_samples = self.inputs and self.outputs and not over_time
+        is_runs = self.states and self.time is not None and not (self.inputs or self.outputs)
+        if not (is_samples or is_runs):
+            raise InputError(
+                "name either inputs and outputs, or states and time (with any controls)"
+            )
+        if not self.config and self.task is None:
+            raise InputError("name config columns or a task column, to tell the tasks apart")
+
+
+def _names(option: str, value: Any) -> tuple[str, ...]:
+    """A list, or one text with commas. A range of places, such as 1-5, is spelt out."""
+    if isinstance(value, str | int):
+        value = str(value).split(",")
+    names = []
+    for name in (
+        str(part).strip() for part in as_list(option, () if value is None else value, "columns")
+    ):
+        span = re.fullmatch(r"(\d{1,4})-(\d{1,4})", name)
+        is_span = span and int(span[1]) < int(span[2])
+        names += (
+            list(map(str, range(int(span[1]), int(span[2]) + 1))) if span and is_span else [name]
+        )
+    return tuple(name for name in names if name)
