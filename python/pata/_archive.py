@@ -18,7 +18,9 @@ _HEADER = "header"
 
 def to_json(content: Any) -> str:
     def plain(value: Any) -> Any:
-        return value.item() if isinstance(value, np.generic) else float(value)
+        if isinstance(value, np.generic | np.ndarray) and not isinstance(value, np.floating):
+            return value.tolist()
+        return float(value)
 
     return json.dumps(content, allow_nan=False, default=plain)
 
@@ -32,6 +34,8 @@ def pack(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> bytes:
 
 def unpack(content: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()):
+            raise ValueError("an entry is compressed")
         # Read whole, so that each entry's checksum is verified before it is parsed.
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
@@ -51,6 +55,7 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
         AttributeError,
         EOFError,
         LookupError,
+        OverflowError,
         RuntimeError,
         TypeError,
         ValueError,

@@ -41,11 +41,10 @@ def test_json_output_is_the_results_file(env, tmp_path, capsys):
     assert "nrmse" not in printed["rounds"][0]
 
 
-def test_a_rerun_leaves_no_plot_of_the_earlier_run(tmp_path):
-    stale = tmp_path / "learning_curve.png"
-    stale.write_text("from an evaluated run")
-    assert main(["run", *BLIND, "--draw-plots", "false", "--out", str(tmp_path)]) == 0
-    assert not stale.exists()
+def test_a_folder_that_holds_another_run_is_refused(tmp_path, capsys):
+    words = ["run", *BLIND, "--draw-plots", "false", "--out", str(tmp_path)]
+    assert [main(words), main(words), main([*words, "--seed", "1"])] == [0, 0, 2]
+    assert "seed = 0, not 1" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

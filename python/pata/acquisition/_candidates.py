@@ -137,7 +137,12 @@ def _distinct(table: Array) -> Array:
 
 def unit_grid(sides: list[int]) -> Array:
     axes = [np.linspace(0, 1, side) if side > 1 else [0.5] for side in sides]
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(sides))
+    total, columns = math.prod(sides), []
+    run = total  # Not `meshgrid`, which has a limit on the number of axes.
+    for axis in axes:
+        run //= len(axis)
+        columns.append(np.take(axis, np.arange(total) // run % len(axis)))
+    return np.column_stack(columns)
 
 
 def _first_batch(levels: list[float], count: int, generator: np.random.Generator) -> Array:

@@ -1,19 +1,33 @@
 """The output folder of a run, from which it resumes."""
 
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pata._archive import decoding
-from pata._errors import InputError
+from pata._archive import decoding, to_json
+from pata._errors import InputError, StorageError
 from pata._files import make_folder, read_json, write_json
-from pata.experiments._result import FORMAT, Result
+from pata.experiments._result import FORMAT, Result, Round
 from pata.experiments._settings import Settings
 from pata.experiments._setup import study_arguments
+from pata.study._file import StudyFile
 from pata.study._study import Study
-from pata.tasks._space import Space
+from pata.tasks._space import Space, schema_of
 
 RESULTS = "results.json"
 STUDY = "study.pata"
+_PLOTS = (
+    "configurations",
+    "latent_space",
+    "learning_curve",
+    "task_errors",
+    "utility",
+    "secs_regions",
+)
 
 
 def read_result(folder: Path) -> Result:
@@ -21,30 +35,79 @@ def read_result(folder: Path) -> Result:
         return Result.from_dict(read_json(folder / RESULTS, "results", FORMAT))
 
 
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keeps a second run out, where folders can be locked. A kill releases the lock."""
+    make_folder(folder)
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                handle = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, handle)
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                stack.callback(fcntl.flock, handle, fcntl.LOCK_UN)  # A fork may hold a copy.
+            except BlockingIOError:
+                raise StorageError(
+                    f"another run is using {folder}; wait for it, or use another folder"
+                ) from None
+            except OSError:  # Some network file systems have no such locks.
+                pass
+        yield
+
+
 def open_run(folder: Path, fresh: Result, space: Space, settings: Settings) -> tuple[Result, Study]:
     """What the folder holds, if that is the same run; a larger budget carries it on."""
-    make_folder(folder)
-    result, study = fresh, folder / STUDY
-    has_study = study.is_file() and study.stat().st_size > 0
-    if (folder / RESULTS).exists():
-        stored = read_result(folder)
-        longer = settings.budget > stored.settings["budget"] and settings.tactic != "lhs"
-        for name, value in fresh.settings.items():
-            same = stored.settings.get(name, getattr(Settings, name)) == value
-            if not (same or name == "draw_plots" or (name == "budget" and longer)):
-                raise InputError(
-                    f"{folder} holds a run with {name} = {stored.settings.get(name)!r}, not "
-                    f"{value!r}; use another folder, or delete that one"
-                )
-        if has_study:
-            result = replace(stored, settings=fresh.settings)
-            if longer and stored.stopped == "budget":
-                result = replace(result, final={}, stopped=None)
-    elif has_study:
+    path = folder / STUDY
+    stored = read_result(folder) if (folder / RESULTS).exists() else None
+    longer = stored is not None and _is_longer(folder, stored, fresh)
+    if StudyFile(path).is_vacant():
+        if longer:
+            _drop_plots(folder)
+        write_json(folder / RESULTS, fresh.to_dict())
+        return fresh, Study(space, **study_arguments(settings, space), path=path)
+    if stored is None:
         raise InputError(
-            f"{study} has no {RESULTS} beside it, so it is not a run's; use another folder"
+            f"{path} has no {RESULTS} beside it, so it is not a run's; use another folder"
         )
+    study = Study.open(path, feasible=space.feasible)
+    if schema_of(study._setup.space) != schema_of(space):
+        raise InputError(f"{folder} holds a run in another space; use another folder")
+    configs = [config for entry in stored.rounds for config in entry.configs]
+    if [task.config for task in study.tasks[: len(configs)]] != configs:
+        raise StorageError(
+            f"{path} lacks tasks that {RESULTS} lists, so they are not of one run; "
+            "use another folder"
+        )
+    result = replace(stored, settings=fresh.settings)
+    if longer and stored.stopped == "budget":
+        rounds = stored.rounds[:]
+        if rounds and settings.evaluation is not True:  # It is no longer the final round.
+            rounds[-1] = Round(rounds[-1].configs, rounds[-1].failed)
+        result = replace(result, rounds=rounds, final={}, stopped=None)
+        _drop_plots(folder)
     write_json(folder / RESULTS, result.to_dict())
-    if has_study:
-        return result, Study.open(study, feasible=space.feasible)
-    return result, Study(space, **study_arguments(settings, space), path=study)
+    return result, study
+
+
+def _drop_plots(folder: Path) -> None:
+    """They show the shorter run."""
+    for name in _PLOTS:
+        with suppress(OSError):
+            (folder / f"{name}.png").unlink()
+
+
+def _is_longer(folder: Path, stored: Result, fresh: Result) -> bool:
+    """Whether the budget grew. Other changes, but for the plots, are refused."""
+    wanted = json.loads(to_json(fresh.settings))  # Tuples come back as lists.
+    with decoding(folder / RESULTS, "results"):
+        longer = wanted["budget"] > stored.settings["budget"] and wanted["tactic"] != "lhs"
+    for name, value in wanted.items():
+        held = stored.settings.get(name, getattr(Settings, name, None))
+        if not (held == value or name == "draw_plots" or (name == "budget" and longer)):
+            raise InputError(
+                f"{folder} holds a run with {name} = {held!r}, not {value!r}; "
+                "use another folder, or delete that one"
+            )
+    return longer

@@ -16,7 +16,7 @@ from pata._files import as_path, write_json
 from pata.acquisition._candidates import Domain
 from pata.acquisition._round import Pick
 from pata.experiments._evaluation import EvaluationGrid
-from pata.experiments._folder import RESULTS, open_run
+from pata.experiments._folder import RESULTS, claimed, open_run
 from pata.experiments._presets import resolve
 from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
@@ -71,11 +71,18 @@ class Experiment:
         )
         self._picks: dict[int, Pick] = {}  # by round; a resumed run lacks the earlier ones
         self._scores: Scores | None = None
-        if out is not None:
-            self._result, self._study = open_run(out, self._result, self._rig.space, settings)
 
     def run(self, on_round: Callable[[Round], object] | None = None) -> Result:
         report = on_round or (lambda _: None)
+        if self._out is None:
+            return self._carry_on(report)
+        with claimed(self._out):
+            self._result, self._study = open_run(
+                self._out, self._result, self._rig.space, self._settings
+            )
+            return self._carry_on(report)
+
+    def _carry_on(self, report: Callable[[Round], object]) -> Result:
         for entry in self._result.rounds:
             report(entry)
         while self._result.stopped is None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pata._archive import decoding, pack, to_json, unpack
-from pata._errors import StorageError
+from pata._errors import InputError, StorageError
 from pata._files import require_format
 from pata.study._ledger import Event
 from pata.tasks._records import data_record, read_data
@@ -38,16 +38,35 @@ def is_sqlite(path: Path) -> bool:
 
 class StudyFile:
     def __init__(self, path: Path) -> None:
+        if "\0" in str(path):  # SQLite would cut the name there, and use another file.
+            raise InputError(f"path is {str(path)!r}; it must not hold a null character")
         self.path = path.absolute()  # The working directory may change while a study runs.
         self._setup: str | None = None
+        self._checksums: dict[int, int] = {}  # of the events seen, by number
+
+    def is_vacant(self) -> bool:
+        """Whether nothing is there, or only what a kill during `create` left."""
+        try:
+            if self.path.is_file() and Path(f"{self.path}-journal").is_file():
+                with self._transaction() as connection:  # The first read rolls it back.
+                    connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+            return not (self.path.is_file() and self.path.stat().st_size)
+        except OSError as error:
+            raise StorageError(f"cannot use {self.path}: {error.strerror}") from None
+
+    def is_for(self, model: dict[str, Any] | None) -> bool:
+        """Whether these are the model's settings that the study was made with."""
+        return model is not None and json.loads(self._setup or "{}").get("model") == model
 
     def create(self, setup: dict[str, Any]) -> None:
         taken = StorageError(
             f"{self.path} exists, and is left as it is; continue it with pata.Study.open(path), "
             "or choose another path"
         )
-        if self.path.is_file() and self.path.stat().st_size:
+        if not self.is_vacant() or self.path.is_dir():
             raise taken
+        if not self.path.parent.is_dir():
+            raise StorageError(f"cannot write {self.path}: its folder does not exist")
         record = to_json(setup)
         with self._transaction(write=True, mode="rwc") as connection:
             if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -60,7 +79,7 @@ class StudyFile:
         self._setup = record
 
     def read_setup(self) -> dict[str, Any]:
-        if not self.path.is_file():
+        if self.is_vacant():
             raise StorageError(f"there is no study file at {self.path}")
         with self._transaction() as connection, decoding(self.path, "study"):
             ours = connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION
@@ -84,6 +103,7 @@ class StudyFile:
         """Under the write lock, shows `decide` what others added after the first `count` events,
         and stores those that it returns. They are on the disk when this returns.
         """
+        written: dict[int, int] = {}
         with self._transaction(write=True) as connection:
             others = self._events_after(connection, count)
             events = decide(others)
@@ -94,6 +114,8 @@ class StudyFile:
                 data = None if event.data is None else pack(*data_record(event.data))
                 row = (number, record, data, _checksum(record, data))
                 connection.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
+                written[number] = row[-1]
+        self._checksums.update(written)
         return events
 
     def read_model(self, tasks: int) -> bytes | None:
@@ -105,17 +127,24 @@ class StudyFile:
 
     def write_model(self, tasks: int, archive: bytes) -> None:
         with self._transaction(write=True) as connection:
+            self._require_same(connection, max(list(self._checksums), default=0))
+            if connection.execute("SELECT 1 FROM model WHERE tasks > ?", (tasks,)).fetchone():
+                return  # A slow process must not displace a later fit.
             connection.execute("DELETE FROM model")
             connection.execute("INSERT INTO model VALUES (?, ?)", (tasks, archive))
 
-    def _events_after(self, connection: sqlite3.Connection, count: int) -> list[Event]:
-        same, total = connection.execute(
-            "SELECT record = ?, (SELECT count(*) FROM events) FROM setup", (self._setup,)
-        ).fetchone() or (False, 0)
-        if not same or total < count:
+    def _require_same(self, connection: sqlite3.Connection, count: int) -> None:
+        found = connection.execute(
+            "SELECT record = ?, (SELECT checksum FROM events WHERE number = ?) FROM setup",
+            (self._setup, count),
+        ).fetchone()
+        if found != (True, self._checksums.get(count)):
             raise StorageError(
                 f"{self.path} was replaced since this study opened it; open it again"
             )
+
+    def _events_after(self, connection: sqlite3.Connection, count: int) -> list[Event]:
+        self._require_same(connection, count)
         query = "SELECT number, record, data, checksum FROM events WHERE number > ? ORDER BY number"
         events: list[Event] = []
         with decoding(self.path, "study"):
@@ -123,6 +152,7 @@ class StudyFile:
                 if number != count + len(events) + 1 or checksum != _checksum(record, data):
                     raise ValueError(f"event {count + len(events) + 1} is missing or altered")
                 events.append(Event(**json.loads(record), data=data and read_data(*unpack(data))))
+                self._checksums[number] = checksum
         return events
 
     @contextmanager
@@ -139,7 +169,7 @@ class StudyFile:
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield db
                 db.execute("COMMIT")
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite quotes damaged bytes.
             name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR")):
                 raise StorageError(

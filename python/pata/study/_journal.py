@@ -1,19 +1,24 @@
 """Keeps a study's ledger and its fitted model in step with its file, if it has one."""
 
 import copy
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pata._errors import InputError, StorageError, warn
 from pata.models._meta_gp import MetaGP
-from pata.models._model_file import from_bytes, to_bytes
+from pata.models._model_file import from_bytes, settings_record, to_bytes
 from pata.study._file import StudyFile
 from pata.study._ledger import Event, Ledger
 from pata.study._setup import Setup
 
+_IN_MEMORY = threading.RLock()  # Not one per study, which could then not be copied.
+
 
 class Journal:
+    """The ledger is replaced whole, so neither a thread nor Ctrl-C can leave it half changed."""
+
     def __init__(self, setup: Setup, file: StudyFile | None) -> None:
         self._setup, self._file = setup, file
         self._ledger = Ledger()
@@ -21,44 +26,54 @@ class Journal:
 
     def current(self) -> Ledger:
         """With whatever other processes have added."""
+        ledger = self._ledger
         if self._file is not None:
-            self._apply(self._file.events_after(self._ledger.events))
-        return self._ledger
+            self._ledger = ledger = ledger.after(self._file.events_after(ledger.events))
+        return ledger
 
     def record(self, decide: Callable[[Ledger], Sequence[Event]]) -> bool:
         """Adds the events that `decide` makes of the latest ledger: all of them, or none."""
+        if self._file is None:
+            with _IN_MEMORY:
+                events = decide(self._ledger)
+                self._ledger = self._ledger.after(events)
+            return bool(events)
+        ledger = self._ledger
 
-        def after(others: Sequence[Event]) -> Sequence[Event]:
-            self._apply(others)
-            return decide(self._ledger)
+        def catch_up(others: Sequence[Event]) -> Sequence[Event]:
+            nonlocal ledger
+            ledger = ledger.after(others)
+            return decide(ledger)
 
-        events = after([]) if self._file is None else self._file.append(self._ledger.events, after)
-        self._apply(events)
+        events = self._file.append(ledger.events, catch_up)
+        self._ledger = ledger.after(events)
         return bool(events)
 
     def draft(self) -> "Journal":
         """A copy in memory, in which to try things out. Fits are shared, as they can be reused."""
         draft = _Draft(self._setup, None)
-        draft._ledger, draft.origin = self.current().copy(), self
+        draft._ledger, draft.origin = self.current(), self
         return draft
+
+    def assume(self, event: Event) -> None:
+        """On a draft."""
+        self._ledger = self._ledger.after([event])
 
     def model(self, ledger: Ledger) -> Any:
         count = len(ledger.tasks)
         if count == 0:
             raise InputError("the study has no tasks, so it has no model yet; tell it one first")
-        if self._model[0] != count:
-            self._model = (count, self._stored_model(count) or self._fit(ledger))
-        return self._model[1]
-
-    def _apply(self, events: Sequence[Event]) -> None:
-        for event in events:
-            self._ledger.apply(event)
+        fitted_to, model = self._model
+        if fitted_to != count:
+            model = self._stored_model(count) or self._fit(ledger)
+            self._model = (count, model)
+        return model
 
     def _fit(self, ledger: Ledger) -> Any:
         model = copy.deepcopy(self._setup.model)
         tasks, configs = [t.data for t in ledger.tasks], [dict(t.config) for t in ledger.tasks]
         model.fit(tasks, configs, space=self._setup.space)
-        if self._file is not None and type(model) is MetaGP:
+        if self._file is not None and self._file.is_for(_settings_of(model)):
             try:
                 self._file.write_model(
                     len(tasks), to_bytes(model._settings, model._require_fitted())
@@ -82,6 +97,10 @@ class Journal:
             return None
         same = replace(settings, device=template._settings.device) == template._settings
         return MetaGP._restore(template._settings, fitted) if same else None
+
+
+def _settings_of(model: Any) -> dict[str, Any] | None:
+    return settings_record(model._settings) if type(model) is MetaGP else None
 
 
 class _Draft(Journal):

@@ -1,5 +1,6 @@
 """The state of a study: the sum of what has happened to it, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -29,7 +30,17 @@ class Ledger:
     settled: list[Config] = field(default_factory=list)  # The rig may have met these only nearly.
     failed: list[Config] = field(default_factory=list)
 
-    def apply(self, event: Event) -> None:
+    def after(self, events: Sequence[Event]) -> "Ledger":
+        """This one stays as it is."""
+        if not events:
+            return self
+        lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])
+        ledger = Ledger(self.events, self.asks, *lists)
+        for event in events:
+            ledger._apply(event)
+        return ledger
+
+    def _apply(self, event: Event) -> None:
         ended = [] if event.settles is None else [self.pending.pop(event.settles)]
         self.events += 1
         if event.kind == "ask":
@@ -42,7 +53,3 @@ class Ledger:
             self.settled += ended
         elif event.kind == "fail":
             self.failed.append(event.config)
-
-    def copy(self) -> "Ledger":
-        lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])
-        return Ledger(self.events, self.asks, *lists)

@@ -92,9 +92,10 @@ class Setup:
     def from_record(cls, record: dict[str, Any], path: Path, given: dict[str, Any]) -> "Setup":
         """What is `given` takes the place of what the file holds."""
         if missing := [name for name in record["needs"] if given[name] is None]:
+            arguments = ", ".join(f"{name}=..." for name in missing)
             raise InputError(
                 f"{path} was made with {' and '.join(_OWN[name] for name in missing)}, which is "
-                f"never stored; open it with Study.open(path, {', '.join(f'{n}=...' for n in missing)})"
+                f"never stored; open it with Study.open(path, {arguments})"
             )
         if given["feasible"] is not None:
             if record["space"]["pool"] is not None:

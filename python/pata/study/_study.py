@@ -244,7 +244,7 @@ class Study:
                 self._domain.config(candidates.table[best]),
                 Pick(candidates, scores, best),
             )
-            self._journal.current().apply(Event("ask", config))
+            self._journal.assume(Event("ask", config))
             picks.append((config, self._last_pick))
         return picks
 
@@ -263,7 +263,7 @@ class Study:
             return Stopped("exhausted", acquired, None)
 
     def _round(self) -> Round:
-        ledger, table = self._journal.current().copy(), self._domain.schema.table
+        ledger, table = self._journal.current(), self._domain.schema.table
         return Round(
             domain=self._domain,
             source=self._setup.candidates or DEFAULT_COUNT,

@@ -1,0 +1,55 @@
+"""Files of each released format still open. Never make these fixtures anew: add a folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pata
+from families import CONFIGS, CONTROLS, UNSEEN, X, swing, truth
+from pata.experiments._folder import read_result
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "format1"
+EXPECTED = json.loads((FIXTURES / "expected.json").read_text())
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(pata.MetaGP, "fit", lambda *_, **__: pytest.fail("the fit is stored"))
+    return shutil.copytree(FIXTURES, tmp_path / "copy")
+
+
+def test_a_study_of_every_kind_of_parameter(folder):
+    study, expected = pata.Study.open(folder / "space.pata"), EXPECTED["space"]
+    assert [task.config["kind"] for task in study.tasks] == ["a", "é", None]
+    assert study.tasks[1].config == {"gain": 3, "shift": 1, "rate": 1, "kind": "é"}
+    np.testing.assert_allclose(study.tasks[1].data.y[:, 0], truth(CONFIGS[1]))
+    assert (study.pending, study.failed) == (expected["pending"], expected["failed"])
+    task = study.model.task(config={"gain": 2.4, "shift": 0, "rate": 2, "kind": "é"})
+    np.testing.assert_allclose(task.predict(X[::4]), expected["prediction"], rtol=1e-6)
+    assert study.ask() == pytest.approx(expected["next"])
+
+
+def test_a_study_of_a_pool_and_trajectories(folder):
+    study, expected = pata.Study.open(folder / "pool.pata"), EXPECTED["pool"]
+    assert [task.config for task in study.tasks] == CONFIGS[:3]
+    np.testing.assert_allclose(study.tasks[2].data.states, swing(CONFIGS[2]).states)
+    assert (study.tasks[2].data.angles, study.pending) == ((0,), expected["pending"])
+    found = study.model.task(config=UNSEEN).rollout([0.5, 0], CONTROLS[:2])
+    np.testing.assert_allclose(found, expected["prediction"], rtol=1e-6)
+    assert study.ask() == expected["next"]
+
+
+@pytest.mark.parametrize("name", ["exact", "sparse"])
+def test_a_saved_model(folder, name):
+    task = pata.MetaGP.load(folder / f"{name}.npz").task(config=UNSEEN)
+    np.testing.assert_allclose(task.predict(X[::4]), EXPECTED[name], rtol=1e-6)
+
+
+def test_the_results_of_a_run(folder):
+    result = read_result(folder)
+    assert (result.settings["tactic"], result.stopped) == ("gscs", "budget")
+    assert [entry.nrmse for entry in result.rounds] == EXPECTED["results"]["nrmse"]
+    assert result.rounds[1].configs == EXPECTED["results"]["picked"]
