@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from pata._errors import InputError
 from pata.cli._tables import add_table, assignments, emit, read_table, require_spare
 
 
@@ -22,12 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     require_spare(options)
     is_row = "=" in options.at and not Path(options.at[:255]).exists()
-    if (
-        not is_row
-        and options.out is not None
-        and Path(options.out).resolve() == Path(options.at).resolve()
-    ):
-        raise InputError(f"--out is {options.out}, which would overwrite an input")
     at = assignments("--at", [options.at]) if is_row else options.at
     frame = read_table(options).predict(at, given=options.given)
     emit(options, "predictions", frame.to_dict("records"), digits=6)

@@ -1,6 +1,7 @@
 """What `suggest`, `predict`, `validate` and `report` share: a table or a study in, rows out."""
 
 import argparse
+from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +38,8 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
         "--bounds",
         action="append",
         metavar="NAME=LOW:HIGH",
-        help="or ranges, with commas between, and NAME=A|B|C for categories (default: as in the table)",
+        help="or ranges, with commas between, and NAME=A|B|C for categories "
+        "(default: as in the table)",
     )
     parser.add_argument("--tactic", help="how to choose (default: auto)")
     parser.add_argument("--seed", type=int, help="(default: 0)")
@@ -89,7 +91,8 @@ def assignments(flag: str, texts: list[str]) -> dict[str, str]:
         name, equals, value = (piece.strip() for piece in part.partition("="))
         if not (name and equals and value) or name in pairs:
             raise InputError(
-                f"{flag} has {part!r}; it takes NAME=VALUE, once for each name, with a decimal point"
+                f"{flag} has {part!r}; it takes NAME=VALUE, once for each name, "
+                "with a decimal point"
             )
         pairs[name] = value
     return pairs
@@ -108,12 +111,18 @@ def _bound(name: str, text: str) -> Any:
 
 
 def require_spare(options: argparse.Namespace) -> None:
-    """--out must not replace anything that was read."""
-    if options.out is None or not (out := as_path("--out", options.out)).exists():
+    """--out must not replace anything that was read, nor fail once a study has recorded asks."""
+    if options.out is None:
         return
-    for source in (getattr(options, name, None) for name in ("source", "pool", "given")):
-        if source and (path := as_path("FILE", source)).exists() and out.samefile(path):
-            raise InputError(f"--out is {options.out}, which would overwrite an input")
+    out = as_path("--out", options.out)
+    for source in (getattr(options, name, None) for name in ("source", "pool", "at", "given")):
+        with suppress(OSError):  # One of the two does not exist.
+            if source and out.samefile(as_path("FILE", source)):
+                raise InputError(f"--out is {options.out}, which would overwrite an input")
+    if out.suffix.lower() in (".xlsx", ".xls", ".pata"):
+        raise InputError(f"--out is {options.out}, but what it writes is CSV; end the name in .csv")
+    if not out.parent.is_dir() or out.is_dir():
+        raise InputError(f"--out is {options.out}; it must be a file in a folder that exists")
 
 
 def emit(options: argparse.Namespace, key: str, rows: list[dict[str, Any]], digits: int) -> None:

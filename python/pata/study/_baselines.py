@@ -69,7 +69,8 @@ class PooledGP:
             return Problem(covariance, *map(torch.from_numpy, parts))
 
         with numerics():
-            sample, start = problem(_FIT_POINTS), {"residuals": np.zeros((1, 1))}
+            sample = problem(_FIT_POINTS)
+            start: dict[str, Array] = {"residuals": np.zeros((1, 1))}
             values, _ = maximise(
                 sample.log_likelihood, sample.blocks(), start, evaluations=100, tolerance=0.3
             )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata._checks import Array
+from pata._errors import InputError
 from pata.models._coding import offset_and_scale, raw_pairs
 from pata.tasks._data import Data, Trajectory
 
@@ -33,10 +34,19 @@ def output_scale(tasks: Sequence[Data]) -> Array:
 def errors_of(task: Any, data: Data) -> tuple[Array, Array]:
     """A model's errors and variances at each point or step."""
     if isinstance(data, Trajectory):
-        mean, variance = task.step(data.states[:-1], data.controls)
-        return mean - data.states[1:], variance
-    mean, variance = task.predict(data.x)
-    return mean - data.y, variance
+        found, truth = task.step(data.states[:-1], data.controls), data.states[1:]
+    else:
+        found, truth = task.predict(data.x), data.y
+    mean, variance = (np.asarray(part, dtype=float) for part in found)
+    # An own model's column of numbers would broadcast, and its NaN would never lose.
+    if mean.shape != truth.shape or variance.shape != truth.shape:
+        raise InputError(
+            f"the model predicts a mean of shape {mean.shape} and a variance of shape "
+            f"{variance.shape}; both must be {truth.shape}, points by outputs"
+        )
+    if not (np.isfinite(mean).all() and np.isfinite(variance).all() and (variance >= 0).all()):
+        raise InputError("the model predicts a value that is not finite, or a negative variance")
+    return mean - truth, variance
 
 
 def score_tasks(tasks: Sequence[Any], data: Sequence[Data], scale: Array | None = None) -> Scores:
@@ -47,6 +57,7 @@ def score_tasks(tasks: Sequence[Any], data: Sequence[Data], scale: Array | None 
 def score_errors(pairs: Sequence[tuple[Array, Array]], scale: Array) -> Scores:
     by_task = np.array([np.sqrt(np.mean((error / scale) ** 2)) for error, _ in pairs])
     errors, variances = (np.concatenate(part) for part in zip(*pairs, strict=True))
+    variances = np.maximum(variances, (1e-12 * scale) ** 2)  # An own model may claim certainty.
     squares = errors**2 / variances
     return Scores(
         nrmse=float(by_task.mean()),

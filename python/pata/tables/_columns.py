@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from pata._checks import Array, did_you_mean, listing
 from pata._errors import InputError, warn
 from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
-from pata.tables._sheets import WHITESPACE, Cell, Sheet
+from pata.tables._sheets import WHITESPACE, WHOLE_LINE, Cell, Sheet
 
 _HEADER_ROWS = 200  # How far down a header may be.
 Rows = list[tuple[Any, list[Cell]]]
@@ -99,8 +99,12 @@ def find_columns(
     *,
     optional: Sequence[str] = (),
     decimal: str | None,
+    taken: str | None = None,
 ) -> Columns:
-    """The reading of the file that has the columns, by name or by number from one."""
+    """The reading of the file that has the columns, by name or by number from one.
+
+    The sheet whose source is `taken` serves only if no other does.
+    """
     found = [
         c
         for sheet in sheets
@@ -108,14 +112,16 @@ def find_columns(
     ]
     if not found:
         raise _not_found(sheets, required or optional)
+    found = [columns for columns in found if columns.sheet.source != taken] or found
     if len({columns.sheet.source for columns in found}) > 1:
         sources = "; ".join(columns.sheet.source for columns in found)
-        raise InputError(f"several sheets have the columns ({sources}); choose one with --sheet")
+        remedy = "save one as a file of its own" if taken else "choose one with --sheet"
+        raise InputError(f"several sheets have the columns ({sources}); {remedy}")
     columns = max(found, key=_plausibility)
     if columns.sheet.fault:
         raise InputError(columns.sheet.fault)
     _require_only_titles_above(columns)
-    columns = _without_notes(replace(columns, decimal=decimal))
+    columns = _without_second_header(_without_notes(replace(columns, decimal=decimal)))
     _require_aligned(columns)
     return columns
 
@@ -127,7 +133,8 @@ def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> 
         matches = {name: _matches(name, cells) for name in (*required, *optional)}
         named = [name for name, places in matches.items() if places]
         # Numbers mean places, unless a header is made of numbers and the rest are names.
-        if not sheet.is_frame and all(name.isdecimal() for name in named):
+        is_header = sheet.is_frame or (sheet.is_headed and index == 0 and named)
+        if not is_header and all(name.isdecimal() for name in named):
             continue
         for name in required:
             if not matches[name] and name.isdecimal() and 0 < int(name) <= len(cells):
@@ -146,7 +153,7 @@ def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> 
 
 def _matches(name: str, cells: list[Cell]) -> list[int]:
     """The exact spelling wins, so that the columns T and t stay apart."""
-    tests = (
+    tests: tuple[Callable[[Cell], bool], ...] = (
         lambda cell: text_of(cell) == name,
         lambda cell: fold(cell) == fold(name),
         lambda cell: _loose(cell) == _loose(name) != "",
@@ -162,16 +169,21 @@ def _loose(cell: Cell) -> str:
 def _by_number(sheet: Sheet, required: Sequence[str]) -> Columns | None:
     if sheet.is_frame or not required or not all(n.isdecimal() and int(n) > 0 for n in required):
         return None
+    if sheet.delimiter == WHOLE_LINE:  # Only a header can show that 1,5 is not two columns.
+        return None
     places = {name: int(name) - 1 for name in required}
     widths = Counter(len(cells) for _, cells in sheet.rows)
     if not widths or (width := widths.most_common(1)[0][0]) <= max(places.values()):
         return None
     full = [(i, cells) for i, (_, cells) in enumerate(sheet.rows) if len(cells) >= width]
     usual = [p for p in range(width) if 2 * sum(bool(readings(c[p])) for _, c in full) > len(full)]
-    first = next(
-        (i for i, cells in full if 2 * sum(bool(readings(cells[p])) for p in usual) > len(usual)),
-        None,
-    )
+
+    def is_data(cells: list[Cell]) -> bool:
+        """A first row with gaps must not pass for a header."""
+        values = [c for p in usual if (c := cells[p]) != "" and (readings(c) or is_missing(c))]
+        return bool(values) and 2 * len(values) >= len(usual) and not _is_comment(cells)
+
+    first = next((i for i, cells in full if is_data(cells) and (i or not sheet.is_headed)), None)
     if first is None:
         return None
     above = sheet.rows[first - 1][1] if first else []
@@ -179,11 +191,12 @@ def _by_number(sheet: Sheet, required: Sequence[str]) -> Columns | None:
     return Columns(sheet, above if is_header else None, places, sheet.rows[first:], None)
 
 
-def _plausibility(columns: Columns) -> tuple[int, int, int]:
+def _plausibility(columns: Columns) -> tuple[int, bool, int, int]:
     sample = replace(columns, rows=columns.rows[:200])
     numbers = sum(bool(readings(cell)) for name in sample.places for cell in sample.cells(name))
     even = sum(len(cells) == _width(sample) for _, cells in sample.rows)
-    return len(columns.places), even if numbers else 0, numbers
+    is_single = columns.sheet.delimiter == WHOLE_LINE
+    return len(columns.places), is_single, even if numbers else 0, numbers
 
 
 def _width(columns: Columns) -> int:
@@ -192,14 +205,23 @@ def _width(columns: Columns) -> int:
     return Counter(len(cells) for _, cells in columns.rows).most_common(1)[0][0]
 
 
+def _numeric_places(columns: Columns) -> list[int]:
+    sample = replace(columns, rows=columns.rows[:200])
+    return [
+        place
+        for name, place in columns.places.items()
+        if 2 * sum(bool(readings(cell)) for cell in sample.cells(name)) >= max(len(sample.rows), 1)
+    ]
+
+
 def _require_only_titles_above(columns: Columns) -> None:
     above = len(columns.sheet.rows) - len(columns.rows) - (columns.header is not None)
-    numeric = [
-        p for n, p in columns.places.items() if columns.rows and readings(columns.cells(n)[0])
-    ]
+    numeric = _numeric_places(columns)
     for number, cells in columns.sheet.rows[:above]:
         count = sum(place < len(cells) and bool(readings(cells[place])) for place in numeric)
-        if count >= 2 and 2 * count > len(numeric) and not _is_comment(cells):
+        is_bare = columns.header is None and all(readings(c) or is_missing(c) for c in cells)
+        is_data = (count >= 2 and 2 * count > len(numeric)) or (count and is_bare)
+        if is_data and not _is_comment(cells):
             raise InputError(
                 f"{columns.sheet.source}, row {number} looks like data, but stands above the "
                 "table or lacks cells; complete it, move it or delete it"
@@ -226,6 +248,23 @@ def _without_notes(columns: Columns) -> Columns:
     return columns.without(unwanted[::-1], "lines of text or repeated headers")
 
 
+def _without_second_header(columns: Columns) -> Columns:
+    """Units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
+    if len(columns.rows) < 2 or columns.sheet.is_frame:
+        return columns
+    cells, rest = columns.rows[0][1], [False] * (len(columns.rows) - 1)
+    if columns.header is None:
+        texts = [text_of(cell) for cell in cells]
+        counts = len(cells) >= 4 and texts == [str(place) for place in range(len(cells))]
+        return columns.without([counts, *rest], "line that numbers the columns")
+    numeric = [cells[place] for place in _numeric_places(columns) if place < len(cells)]
+    is_units = not any(map(readings, cells)) and any(
+        cell == "-" or not (is_missing(cell) or str(cell).startswith("#")) for cell in numeric
+    )
+    # With one column of numbers, a word in it is more likely a mistake than a unit.
+    return columns.without([is_units and len(numeric) > 1, *rest], "line of units")
+
+
 def _require_aligned(columns: Columns) -> None:
     """A cell too many or too few would put numbers into their neighbours' columns."""
     if columns.sheet.delimiter is None or not columns.rows:
@@ -248,7 +287,7 @@ def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
     rows = [(sheet, cells) for sheet in sheets for _, cells in sheet.rows[:_HEADER_ROWS]]
     if fault := next((sheet.fault for sheet in sheets if sheet.fault), None):
         return InputError(fault)
-    if not rows:
+    if not any(cells for _, cells in rows):
         return InputError(f"{sheets[0].source} is empty")
     sheet, cells = max(
         rows, key=lambda row: (sum(bool(_matches(n, row[1])) for n in names), len(row[1]))

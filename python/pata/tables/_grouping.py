@@ -1,5 +1,6 @@
 """Sorts the rows of a long table into tasks, in an order that does not depend on the file's."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -9,13 +10,14 @@ import numpy as np
 from pata._checks import Array, Indices, listing
 from pata._errors import InputError, warn
 from pata.tables._columns import Columns, fold
-from pata.tables._numbers import readings
+from pata.tables._numbers import is_missing, label_number, readings
 from pata.tables._parameters import positive
 from pata.tables._roles import Roles
 from pata.tasks._data import Data, Samples, Trajectory
 from pata.tasks._schema import Config
 
 _STEP_TOLERANCE = 0.2  # A clock may jitter; a missing row doubles the step.
+_CLOCK = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 
 
 class Group(NamedTuple):
@@ -32,13 +34,21 @@ class TableTask(NamedTuple):
 
 def label_key(label: str) -> tuple[float, str]:
     """Numbers in order, and 308 the same as 308.0; then texts."""
-    numbers = set(readings(label).values())
-    is_whole = len(numbers) == 1 and (number := numbers.pop()).is_integer() and abs(number) < 2**53
-    return (number, "") if is_whole else (np.inf, fold(label))
+    number = label_number(label)
+    return (number, "") if number is not None and number.is_integer() else (np.inf, fold(label))
+
+
+def _task_labels(columns: Columns, name: str) -> list[str]:
+    """Among numbered tasks, NA is a gap and not one more task."""
+    labels = columns.labels(name)
+    gaps = [row for row, label in enumerate(labels) if is_missing(label)]
+    if 0 < len(gaps) < len(labels) and all(readings(v) or is_missing(v) for v in labels):
+        raise columns.missing(gaps[0], name)
+    return labels
 
 
 def group_rows(columns: Columns, task: str | None, configs: Sequence[Config]) -> list[Group]:
-    labels: Sequence[str | None] = [None] * len(configs) if task is None else columns.labels(task)
+    labels: Sequence[str | None] = _task_labels(columns, task) if task else [None] * len(configs)
     members: dict[tuple[object, ...], list[int]] = {}
     for row, (label, config) in enumerate(zip(labels, configs, strict=True)):
         values = tuple(fold(v) if isinstance(v, str) else v for v in config.values())
@@ -46,8 +56,8 @@ def group_rows(columns: Columns, task: str | None, configs: Sequence[Config]) ->
         if rows and task is not None and config != configs[rows[0]]:
             name = next(name for name in config if config[name] != configs[rows[0]][name])
             raise InputError(
-                f"{columns.where(row, task)}: the task {label!r} has {name} = {config[name]!r} here, "
-                f"but {configs[rows[0]][name]!r} in row {columns.rows[rows[0]][0]}"
+                f"{columns.where(row, task)}: the task {label!r} has {name} = {config[name]!r} "
+                f"here, but {configs[rows[0]][name]!r} in row {columns.rows[rows[0]][0]}"
             )
         rows.append(row)
     return [Group(labels[r[0]], configs[r[0]], np.array(r)) for _, r in sorted(members.items())]
@@ -80,40 +90,39 @@ def _trajectories(columns: Columns, roles: Roles, groups: Sequence[Group]) -> li
     states, controls = matrix(columns, roles.states), matrix(columns, roles.controls, optional=True)
     times = _times(columns, roles.time)
     runs = [(group, rows) for group in groups for rows in _runs(columns, roles, times, group.rows)]
-    steps = np.concatenate([np.diff(times[rows]) for _, rows in runs] or [[]])
+    steps = np.concatenate([np.diff(times[rows]) for _, rows in runs] or [np.empty(0)])
     usual = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else 0.0
     angles = [roles.states.index(name) for name in roles.angles]
-    tasks, gaps, lone = [], [], []
+    tasks, gaps, blanks, lone = [], [], [], []
     for group, rows in runs:
         own = np.diff(times[rows])
         odd = np.flatnonzero(np.abs(own - usual) > _STEP_TOLERANCE * usual)
         if len(odd) > max(len(own) // 2, 1) or (own[odd] < usual).any():
             raise InputError(
-                f"{columns.where(rows[odd[0] + 1], roles.time)}: the step to here is {own[odd[0]]:g}, "
-                f"but the usual one is {usual:g}; the model needs one time step throughout"
+                f"{columns.where(rows[odd[0] + 1], roles.time)}: the step to here is "
+                f"{own[odd[0]]:g}, but the usual one is {usual:g}; the model needs one time step "
+                "throughout"
             )
         gaps += rows[odd + 1].tolist()
-        for part in np.split(rows, odd + 1):
-            for row, column in np.argwhere(np.isnan(controls[part[:-1]]))[:1]:
-                raise columns.missing(part[row], roles.controls[column])
+        unknown = np.setdiff1d(np.flatnonzero(np.isnan(controls[rows[:-1]]).any(axis=1)), odd)
+        if len(unknown) and not roles.skip_incomplete:
+            row = rows[unknown[0]]
+            raise columns.missing(row, roles.controls[np.isnan(controls[row]).argmax()])
+        blanks += rows[unknown].tolist()
+        for part in np.split(rows, np.union1d(odd, unknown) + 1):
             if len(part) == 1:
                 lone.append(part[0])
             else:
-                tasks.append(
-                    TableTask(
-                        group.label,
-                        group.config,
-                        Trajectory(states[part], controls[part[:-1]], angles=angles),
-                    )
-                )
+                run = Trajectory(states[part], controls[part[:-1]], angles=angles)
+                tasks.append(TableTask(group.label, group.config, run))
     for found, text in (
         (gaps, "the time skips, so a new run starts, at"),
-        (lone, "no step leads to or from, so left out is,"),
+        (blanks, "a control is missing, so a new run starts, after"),
+        (lone, "left out what belongs to no step:"),
     ):
         if found:
-            warn(
-                f"{columns.sheet.source}: {text} row {listing(columns.rows[row][0] for row in found)}"
-            )
+            numbers = listing(columns.rows[row][0] for row in found)
+            warn(f"{columns.sheet.source}: {text} row {numbers}")
     return tasks
 
 
@@ -140,17 +149,22 @@ def _runs(columns: Columns, roles: Roles, times: Array, rows: Indices) -> list[I
 
 
 def _times(columns: Columns, name: str) -> Array:
-    """Numbers, or ISO 8601 timestamps."""
+    """Numbers, times on a clock, or ISO 8601 timestamps."""
     cells = columns.cells(name)
     if not cells or readings(cells[0]):
         return columns.numbers(name)
+    clock = [match for cell in cells if (match := _CLOCK.fullmatch(str(cell)))]
+    if len(clock) == len(cells):
+        parts = [[float(part.replace(",", ".")) for part in match.groups("0")] for match in clock]
+        return np.array(parts) @ np.array([86400.0, 3600.0, 60.0, 1.0])
     moments = []
     for row, cell in enumerate(cells):
         try:
             moment = datetime.fromisoformat(str(cell))
         except ValueError:
             raise InputError(
-                f"{columns.where(row, name)}: {cell!r} is neither a number nor a time such as 2024-03-01 14:30:00"
+                f"{columns.where(row, name)}: {cell!r} is neither a number nor a time such as "
+                "2024-03-01 14:30:00"
             ) from None
         moments.append(moment.replace(tzinfo=moment.tzinfo or UTC))
     return np.array([(moment - moments[0]).total_seconds() for moment in moments])

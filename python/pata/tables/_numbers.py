@@ -10,6 +10,8 @@ from pata.tables._sheets import Cell
 MARKS = (".", ",")
 _MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
+# The minus sign and full-width forms. Unicode normalisation would also turn 10² into 102.
+_PLAIN = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}}
 _PATTERNS = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -29,13 +31,22 @@ def readings(cell: Cell) -> dict[str, float]:
     """Its value under each decimal mark that makes it a finite number."""
     if not isinstance(cell, str):
         return dict.fromkeys(MARKS, float(cell)) if math.isfinite(cell) else {}
-    text, values = cell.replace("\u2212", "-").removeprefix("'"), {}
+    text, values = cell.translate(_PLAIN).removeprefix("'"), {}
     for mark, pattern in _PATTERNS.items():
         if pattern.fullmatch(text):
             plain = re.sub(rf"[^\d{mark}eEdD+-]", "", text).replace(",", ".")
             if math.isfinite(value := float(re.sub("[dD]", "e", plain))):
                 values[mark] = value
     return values
+
+
+def label_number(label: str) -> float | None:
+    """The number that a label spells. The wells 1D2 and 1E2 and long serial numbers spell none."""
+    numbers = set(readings(label).values())
+    if len(numbers) != 1 or re.search("[dDeE][0-9]", label):
+        return None
+    number = numbers.pop()
+    return number if abs(number) < 2**53 else None
 
 
 def is_ambiguous(cell: Cell) -> bool:

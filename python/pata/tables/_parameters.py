@@ -6,7 +6,7 @@ from typing import Any
 from pata._checks import Array, did_you_mean, listing
 from pata._errors import InputError
 from pata.tables._columns import Columns, fold
-from pata.tables._numbers import is_missing, readings
+from pata.tables._numbers import is_missing, label_number, readings
 from pata.tables._roles import Roles
 from pata.tasks._parameters import Choice, Integer, Parameter, Real
 from pata.tasks._schema import Config, Schema
@@ -27,6 +27,7 @@ class ConfigReader:
         self._roles, self._titles = roles, titles
         self._is_text: dict[str, bool] = dict.fromkeys(roles.categorical, True)
         self._spellings: dict[str, dict[str, str]] = {name: {} for name in roles.config}
+        self._numbers: dict[str, dict[str, float]] = {name: {} for name in roles.config}
 
     def read(self, columns: Columns) -> list[Config]:
         values = {self._titles[n]: self._column(columns, n) for n in self._roles.config}
@@ -38,6 +39,8 @@ class ConfigReader:
     def space(self, seen: Sequence[Config], bounds: Mapping[str, Any]) -> Space:
         """A parameter without bounds keeps to the range, or the options, that were seen."""
         given = {self._find(name): value for name, value in bounds.items()}
+        if not given and seen and all(config == seen[0] for config in seen):
+            raise InputError("the table has one configuration, so no ranges; give bounds or a pool")
         parameters = {}
         for name in self._roles.config:
             title = self._titles[name]
@@ -101,12 +104,15 @@ class ConfigReader:
                     f"{columns.where(row, name)}: {values[row]:g} is not a whole number"
                 )
             return [int(value) for value in values]
-        return (positive(columns, name, values) if name in self._roles.log else values).tolist()
+        if name in self._roles.log:
+            positive(columns, name, values)
+        # A spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3.
+        return [self._numbers[name].setdefault(f"{v:.14g}", v) for v in (values + 0.0).tolist()]
 
     def _spelling(self, name: str, label: str) -> str:
         """The first that was seen; 2, 2.0 and 2,0 are one category."""
-        number = set(readings(label).values())
-        key = repr(number.pop()) if len(number) == 1 else fold(label)
+        number = label_number(label)
+        key = fold(label) if number is None else repr(number)
         return self._spellings[name].setdefault(key, label)
 
     def _find(self, given: str) -> str:
@@ -116,7 +122,8 @@ class ConfigReader:
                     return name
         titles = [self._titles[name] for name in self._roles.config]
         raise InputError(
-            f"bounds names {given!r}{did_you_mean(given, titles)}; the parameters are {listing(titles)}"
+            f"bounds names {given!r}{did_you_mean(given, titles)}; "
+            f"the parameters are {listing(titles)}"
         )
 
     def _options(self, name: str, value: Any) -> list[str]:
@@ -124,7 +131,9 @@ class ConfigReader:
         return [self._spelling(name, str(option)) for option in options]
 
     def _bounded(self, name: str, value: Any, seen: list[Any]) -> Parameter:
-        if isinstance(value, Choice) or self._is_text.get(name):
+        # With no rows yet, only the bounds can tell that a parameter is a category.
+        has_text = isinstance(value, tuple | list) and any(isinstance(v, str) for v in value)
+        if isinstance(value, Choice) or self._is_text.get(name, has_text):
             if not self._is_text.setdefault(name, True):
                 raise InputError(
                     "its column holds numbers; to list options, name it in --categorical"

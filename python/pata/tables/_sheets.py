@@ -4,10 +4,11 @@ import codecs
 import csv
 import io
 import math
+import os
 import re
+import sys
 import warnings
-import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from pata._files import as_path, read_bytes
 
 Cell = str | float | int  # An empty cell is "".
 WHITESPACE = " "
-_DELIMITERS = ("\t", ";", ",", "|", WHITESPACE)
+WHOLE_LINE = "\x1f"  # No text holds it, so this reads a single column, spaces and commas included.
+_DELIMITERS = ("\t", ";", ",", "|")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -28,6 +30,7 @@ _MARKS = (
 )
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
+_ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t ]"[^"]*")*\s*')
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
@@ -36,7 +39,8 @@ class Sheet:
     source: str  # how messages name it
     rows: list[tuple[Any, list[Cell]]]  # with the number that the user sees; none is empty
     delimiter: str | None = None
-    is_frame: bool = False  # Then the first row is the header.
+    is_frame: bool = False
+    is_headed: bool = False  # The first row is a header, even if it is made of numbers.
     fault: str | None = None  # why the rows end early
 
 
@@ -46,14 +50,16 @@ def sheets_of(name: str, source: Any, *, sheet: str | None, encoding: str | None
     if isinstance(source, dict | list):
         import pandas
 
+        is_row = isinstance(source, dict) and not any(
+            map(pandas.api.types.is_list_like, source.values())
+        )
         try:
-            return [
-                _from_frame(
-                    name, pandas.DataFrame([source] if isinstance(source, dict) else source)
-                )
-            ]
+            return [_from_frame(name, pandas.DataFrame([source] if is_row else source))]
         except (TypeError, ValueError) as error:
             raise InputError(f"{name} cannot be read as rows: {error}") from None
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise InputError(f"{name} must be a path, a pandas data frame or a dict, not {kind}")
     path = as_path(name, source)
     content = read_bytes(path)
     if content.startswith(b"PK\x03\x04"):
@@ -70,7 +76,7 @@ def _cell(value: Any) -> Cell:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, int | float) and not isinstance(value, bool):
-        return value
+        return value if abs(value) <= sys.float_info.max else math.inf
     text = str(value).translate(_INVISIBLE).strip()
     return text[1:] if re.match(r"'[=+\-@]", text) else text  # our own guard against formulas
 
@@ -84,11 +90,13 @@ def _from_frame(name: str, frame: Any) -> Sheet:
     labels = frame.index.tolist()
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
-    values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy(copy=True)
+    for place, dtype in enumerate(frame.dtypes):
+        if str(dtype).lower() == "float32":  # Its 0.1 must equal a file's 0.1.
+            cells[:, place] = [value and float(str(np.float32(value))) for value in cells[:, place]]
     header: list[Cell] = [str(_cell(column)) for column in frame.columns]
-    return Sheet(
-        name, [("header", header), *_filled(zip(labels, values, strict=True))], is_frame=True
-    )
+    rows = [("header", header), *_filled(zip(labels, cells, strict=True))]
+    return Sheet(name, rows, is_frame=True, is_headed=True)
 
 
 def _from_workbook(path: Path, content: bytes, wanted: str | None) -> list[Sheet]:
@@ -98,7 +106,7 @@ def _from_workbook(path: Path, content: bytes, wanted: str | None) -> list[Sheet
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
             book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
-    except (zipfile.BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError) as error:
+    except Exception as error:  # Damage comes up as the error of any unzipper or XML parser.
         raise InputError(f"{path} is not a readable xlsx workbook: {error}") from None
     pages = [
         p for p in book.worksheets if wanted is None or p.title.casefold() == str(wanted).casefold()
@@ -135,13 +143,17 @@ def _decode(path: Path, content: bytes, encoding: str | None) -> str:
 
 def _from_text(source: str, text: str) -> list[Sheet]:
     lines = _LINE.findall(text)
-    declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE) if lines else None
+    declared = re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0], re.IGNORECASE) if lines else None
     if declared:
         lines[0] = "\n"
-    delimiters = (
-        [declared[1]] if declared else [d for d in _DELIMITERS if d in text or d == WHITESPACE]
-    )
-    return [_split(source, lines, delimiter) for delimiter in delimiters]
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in text]
+    delimiters = [declared[1]] if declared else [*present, WHITESPACE, WHOLE_LINE]
+    # As we and R write tables: texts in quotes, and numbers bare.
+    quoted = [bool(_ALL_QUOTED.fullmatch(line)) for line in lines[:2]]
+    return [
+        replace(_split(source, lines, delimiter), is_headed=quoted == [True, False])
+        for delimiter in delimiters
+    ]
 
 
 def _split(source: str, lines: list[str], delimiter: str) -> Sheet:

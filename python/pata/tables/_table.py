@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas
 
-from pata._checks import Array
+from pata._checks import Array, did_you_mean, listing
 from pata._errors import InputError, NumericalError, warn
 from pata.acquisition._probe import Probe
 from pata.models._meta_gp import MetaGP
@@ -78,7 +78,7 @@ class Table:
             raise InputError(
                 f"{columns.sheet.source}: two of {list(columns.places)} are the same column"
             )
-        self._has_header = columns.header is not None
+        self._source, self._has_header = columns.sheet.source, columns.header is not None
         self._reader = ConfigReader(self._roles, self._titles)
         self._tasks = tasks_of(columns, self._roles, self._groups(columns))
 
@@ -131,6 +131,8 @@ class Table:
         roles = self._roles
         points = [*roles.inputs, *roles.states, *roles.controls]
         columns = self._other("at", at, [], [*self._keys, *points])
+        if isinstance(at, dict):
+            self._require_all_used(columns, [*self._keys, *points])
         lacking = [name for name in points if name not in columns.places]
         if lacking and (roles.states or len(lacking) < len(points)):
             raise InputError(f"{columns.sheet.source} has no column {self._titles[lacking[0]]!r}")
@@ -138,7 +140,13 @@ class Table:
             raise InputError(f"{columns.sheet.source} has no rows to predict")
         known = [] if given is None else self._given(given)
         values = None if lacking else (matrix(columns, points), matrix(columns, points, roles.log))
-        frames = [self._predict(values, group, known) for group in self._groups(columns)]
+        groups = self._groups(columns)
+        if len(groups) > 1 and any((task.label, task.config) == (None, {}) for task in known):
+            raise InputError(
+                f"at has {len(groups)} systems, and given does not say which one was measured; "
+                f"add the columns {listing(self._titles[name] for name in self._keys)}"
+            )
+        frames = [self._predict(values, group, known) for group in groups]
         return pandas.concat(frames).sort_index(kind="stable").reset_index(drop=True)
 
     def validate(self, *, folds: int | None = None) -> Validation:
@@ -194,16 +202,18 @@ class Table:
         if not self._roles.skip_incomplete:
             return columns
         # A run's last row needs no control, and None may well be a category.
-        needed = [
-            columns.cells(name) for name in columns.places if name not in self._roles.controls
+        needed = {n: columns.cells(n) for n in columns.places if n not in self._roles.controls}
+        has_text = [
+            name in self._roles.categorical
+            or (name in self._keys and not any(map(readings, cells)))
+            for name, cells in needed.items()
         ]
-        has_text = [not any(map(readings, cells)) for cells in needed]
         gaps = [
             any(
                 c == "" or (is_missing(c) and not text)
                 for c, text in zip(row, has_text, strict=True)
             )
-            for row in zip(*needed, strict=True)
+            for row in zip(*needed.values(), strict=True)
         ]
         return columns.without(gaps, "rows with a missing value")
 
@@ -212,7 +222,7 @@ class Table:
     ) -> Columns:
         """A further table, whose columns have this one's titles."""
         sheets = sheets_of(name, source, sheet=None, encoding=self._roles.encoding)
-        if not self._has_header and not sheets[0].is_frame and not required:
+        if not self._has_header and not sheets[0].is_headed and not required:
             required = [
                 *self._keys,
                 *self._roles.inputs,
@@ -220,13 +230,24 @@ class Table:
                 *self._roles.controls,
             ]
         wanted = [[self._titles[own] for own in names] for names in (required, optional)]
-        columns = find_columns(sheets, wanted[0], optional=wanted[1], decimal=self._roles.decimal)
+        columns = find_columns(
+            sheets, wanted[0], optional=wanted[1], decimal=self._roles.decimal, taken=self._source
+        )
         places = {
             own: columns.places[title]
             for own, title in self._titles.items()
             if title in columns.places
         }
         return replace(columns, places=places)
+
+    def _require_all_used(self, columns: Columns, names: Sequence[str]) -> None:
+        """A mistyped name would give the prediction for something else."""
+        titles = [self._titles[name] for name in names]
+        for place, cell in enumerate(columns.header or []):
+            if place not in columns.places.values():
+                raise InputError(
+                    f"at names {cell!r}{did_you_mean(cell, titles)}; it takes {listing(titles)}"
+                )
 
     def _groups(self, columns: Columns) -> list[Group]:
         lacking = [name for name in self._roles.config if name not in columns.places]
@@ -265,7 +286,9 @@ class Table:
                 raise InputError(
                     "given holds several tasks that a row of at could mean; name the task in both"
                 )
-            return self._model.task(config=config or own[0].config or None, data=own[0].data)
+            listed = next((task.config for task in self._tasks if is_same(task)), None)
+            config = config or own[0].config or listed or None
+            return self._model.task(config=config, data=own[0].data)
         # A configuration alone means a measured task only if tasks have no other name.
         if group.label is not None or self._roles.task is None:
             for index, task in enumerate(self._tasks):
@@ -281,6 +304,9 @@ class Table:
                 else "it is not in the table, and has no configuration"
             )
             warn(f"nothing measured is known of {subject}: {cause}")
+        elif config is None and self._roles.config:
+            titles = listing(self._titles[name] for name in self._keys)
+            warn(f"at has none of the columns {titles}, so this predicts an unknown system")
         return self._model.task(config=config)
 
     def _predict(

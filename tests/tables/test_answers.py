@@ -1,0 +1,138 @@
+"""Suggestions and predictions from a table."""
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+from families import CONFIGS, CONTROLS, UNSEEN, X, rmse, swing, truth
+
+CURVES = {"inputs": "x", "outputs": "y"}
+FEW = X[[0, 4, 8]]
+
+
+def measure(config, x=X, **more):
+    return pandas.DataFrame({**config, **more, "x": x, "y": truth(config, x)})
+
+
+DATA = pandas.concat(measure(config, run=f"r{i}") for i, config in enumerate(CONFIGS))
+MIXED = pandas.concat(
+    pandas.DataFrame({"rate": rate, "fins": fins, "coat": coat, "size": 4, "x": X, "y": fins * X})
+    for rate, fins, coat in [(0.01, 1, "wax"), (1, 3, "oil"), (100, 2, "wax")]
+)
+
+
+@pytest.fixture(scope="module")
+def table():
+    return pata.Table(DATA, config="gain,shift", task="run", **CURVES)
+
+
+def mixed(data=MIXED):
+    return pata.Table(data, config="rate,fins,coat,size", log="rate", integer="fins", **CURVES)
+
+
+def test_suggestions_keep_to_the_kinds_and_ranges_seen():
+    picks = mixed().suggest(3)
+    assert len(picks.drop_duplicates()) == 3
+    assert picks.rate.between(0.01, 100).all()
+    assert picks.fins.dtype.kind == "i"
+    assert set(picks.fins) <= {1, 2, 3}
+    assert set(picks.coat) <= {"wax", "oil"}
+    assert set(picks["size"]) == {4}
+
+
+@pytest.mark.parametrize("data", [MIXED, MIXED[:0]], ids=["measured", "empty"])
+def test_bounds_may_lie_beyond_what_was_measured(data):
+    bounds = {"RATE": (200, 900), "fins": (5, 8), "coat": ["tar"], "size": (1, 2)}
+    picks = mixed(data).suggest(2, bounds=bounds)
+    assert picks.rate.between(200, 900).all()
+    assert set(picks.fins) <= {5, 6, 7, 8}
+    assert set(picks.coat) == {"tar"}
+
+
+def test_a_pool_offers_only_what_was_not_measured():
+    pool = [
+        {"rate": 1, "fins": 3, "coat": "OIL", "size": 4},
+        {"rate": 5, "fins": 9, "coat": "tar", "size": 4},
+    ]
+    study = mixed().study(pool=pool)
+    assert study.ask() == pool[1]
+    with pytest.raises(pata.PataError):
+        study.ask()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"bounds": {"rat": (1, 2)}}, "did you mean 'rate'"),
+        ({"bounds": {"rate": (0, 2)}}, "the bounds of 'rate'"),
+        ({"bounds": {"rate": (1, 2)}, "pool": MIXED}, "not both"),
+        ({"pool": MIXED.drop(columns="fins")}, "no column 'fins'"),
+        ({"pool": MIXED[:0]}, "no rows"),
+    ],
+)
+def test_bad_choices_are_refused(options, message):
+    with pytest.raises(pata.PataError, match=message):
+        mixed().suggest(**options)
+
+
+def test_prediction_by_configuration_keeps_the_order_of_rows(table):
+    at = pandas.concat([measure(UNSEEN), measure(CONFIGS[0])]).sample(frac=1, random_state=0)
+    found = table.predict(at.drop(columns="y"))
+    np.testing.assert_array_equal(found[["gain", "x"]], at[["gain", "x"]])
+    assert rmse(found.y_mean, at.y) < 0.1
+    np.testing.assert_allclose(found.y_high - found.y_mean, 1.96 * found.y_sd, rtol=1e-4)
+
+
+def test_prediction_by_task_at_typical_inputs(table):
+    found = table.predict({"run": "R1"})
+    assert rmse(found.y_mean, truth(CONFIGS[1], found.x.to_numpy())) < 0.02
+
+
+@pytest.mark.parametrize("config", ["gain,shift", ()])
+def test_a_few_points_tell_a_new_system(config):
+    table = pata.Table(DATA, config=config, task="run", **CURVES)
+    at, few = {"run": "new", "x": X}, measure(UNSEEN, FEW, run="new")[["run", "x", "y"]]
+    with pytest.warns(pata.PataWarning, match="nothing measured is known of 'new'"):
+        blind = rmse(table.predict(at).y_mean, truth(UNSEEN))
+    assert rmse(table.predict(at, given=few).y_mean, truth(UNSEEN)) < blind / 3
+
+
+def test_a_listed_task_keeps_its_configuration_beside_given_points(table):
+    one = {"run": "r1", "x": 0, "y": 0}
+    assert rmse(table.predict({"run": "r1", "x": X}, given=one).y_mean, truth(CONFIGS[1])) < 0.1
+
+
+def test_an_unclear_system_is_never_predicted_silently(table):
+    with pytest.raises(pata.PataError, match="did you mean 'run'"):
+        table.predict({"runn": "r1", "x": 1})
+    with pytest.raises(pata.PataError, match="no column 'shift'"):
+        table.predict({"gain": 1, "x": 1})
+    with pytest.raises(pata.PataError, match="does not say which"):
+        table.predict({"run": ["a", "b"], "x": 1}, given={"x": 1, "y": 1})
+    with pytest.warns(pata.PataWarning, match="unknown system"):
+        table.predict({"x": 1})
+
+
+def test_log_scales_are_undone():
+    data = DATA.assign(x=np.exp(DATA.x), y=np.exp(DATA.y))
+    found = pata.Table(data, config="gain,shift", log="x,y", **CURVES).predict(UNSEEN)
+    assert rmse(np.log(found.y_mean), truth(UNSEEN, np.log(found.x.to_numpy()))) < 0.1
+    assert ((found.y_low > 0) & (found.y_low < found.y_mean) & (found.y_mean < found.y_high)).all()
+
+
+def test_the_next_state_is_predicted():
+    def log(config):
+        angle, speed = swing(config).states.T
+        force = [*CONTROLS[:, 0], None]
+        return pandas.DataFrame(config | {"t": range(11), "a": angle, "v": speed, "f": force})
+
+    data = pandas.concat(map(log, CONFIGS))
+    table = pata.Table(data, config="gain,shift", states="a,v", controls="f", time="t", angles="a")
+    found = table.predict(log(UNSEEN)[:-1])
+    assert rmse(found[["a_next_mean", "v_next_mean"]], swing(UNSEEN).states[1:]) < 0.05
+
+
+def test_one_configuration_gives_no_ranges():
+    with pytest.raises(pata.PataError, match="give bounds or a pool"):
+        mixed(MIXED[: len(X)]).suggest()
