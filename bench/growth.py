@@ -40,10 +40,11 @@ def scoring() -> None:
     exact = gp.mutual_information(x).sum(axis=1)
     for rank in (RANK, 4 * RANK):
         rough = gp.mutual_information(x, rank=rank).sum(axis=1)
+        error, order = np.abs(rough - exact).mean() / 4, spearmanr(rough, exact).statistic
+        place = 1 + (exact > exact[rough.argmax()]).sum()
         print(
-            f"MI at rank {rank} on 3,000 points: mean error {np.abs(rough - exact).mean() / 4:.3f} nats "
-            f"an output, rank correlation {spearmanr(rough, exact).statistic:.3f}, its best point is "
-            f"number {1 + (exact > exact[rough.argmax()]).sum()} by the exact values"
+            f"MI at rank {rank} on 3,000 points: mean error {error:.3f} nats an output, rank "
+            f"correlation {order:.3f}; its best point is number {place} by the exact values"
         )
 
 

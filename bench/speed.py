@@ -161,7 +161,7 @@ def variance_reduction() -> Iterator[Row]:
 
 def utilities() -> Iterator[Row]:
     shape = Shape.random()
-    x, reference, solve = shape.points(1600), shape.points(400, seed=3), 4 * 300**2
+    x, reference, solve = shape.points(1600), shape.points(400, seed=3), 4.0 * 300**2
     yield row("EMC, 1,600 points", "NumPy", 1.3, *against_numpy(shape, "emc", x), 2 * 1600 * solve)
     flops = 2000 * solve + 8 * 1600 * 300 * 400
     yield row(
@@ -297,10 +297,11 @@ def main() -> None:
     for found in itertools.chain.from_iterable(group() for group in groups):
         rows.append(asdict(found))
         ratio = found.peer_seconds / found.seconds
+        verdict = "" if ratio >= found.target else " **missed**"
         share = f"{found.flops / found.seconds / rate / 1e9:.0%}" if found.flops else ""
         print(
             f"| {found.work} | {found.seconds:.3g} s | {found.peer} | {found.peer_seconds:.4g} s "
-            f"| {ratio:,.{2 if ratio < 10 else 0}f} | {found.target:,g}{'' if ratio >= found.target else ' **missed**'} "
+            f"| {ratio:,.{2 if ratio < 10 else 0}f} | {found.target:,g}{verdict} "
             f"| {share} | {found.megabytes:.0f} / {found.peer_megabytes:.0f} |",
             flush=True,
         )

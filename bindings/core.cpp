@@ -325,13 +325,12 @@ void raise_pending_signal() {
   }
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
 void translate(std::exception_ptr error) {
   const auto raise = [](const char* name, const std::exception& cause) {
     py::set_error(py::module_::import("pata._errors").attr(name), cause.what());
   };
   try {
-    std::rethrow_exception(error);
+    std::rethrow_exception(std::move(error));
   } catch (const NumericalError& cause) {
     raise("NumericalError", cause);
   } catch (const std::invalid_argument& cause) {

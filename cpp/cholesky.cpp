@@ -145,9 +145,11 @@ void Cholesky::inverse_columns(Index first, Panel& panel) const {
   solve(panel, first);
 }
 
-Vector Cholesky::solve(const VectorView& values) const {
+Vector Cholesky::solve(const VectorView& values, const Vector& known) const {
   Vector x = padded_copy(values);
-  for (Index row = 0; row < size_; row += kStrip) {
+  const Index first = known.size() / kStrip * kStrip;
+  x.head(first) = known.head(first);
+  for (Index row = first; row < size_; row += kStrip) {
     const double* entries = strip(row);
     StripColumn rest = x.segment<kStrip>(row);
     for (Index k = 0; k < row; ++k) {

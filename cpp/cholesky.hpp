@@ -33,7 +33,8 @@ class Cholesky {
   // The columns first .. first + kWidth of L^-1, from row `first` on.
   void inverse_columns(Index first, Panel& panel) const;
 
-  [[nodiscard]] Vector solve(const VectorView& values) const;
+  // L^-1 values, whose first entries may be `known` from before an append.
+  [[nodiscard]] Vector solve(const VectorView& values, const Vector& known = Vector()) const;
   [[nodiscard]] Vector solve_transposed(const VectorView& values) const;
   [[nodiscard]] double log_determinant() const;  // of A
   [[nodiscard]] Index size() const { return size_; }

@@ -31,7 +31,7 @@ Output Output::extended(const MatrixView& basis, const VectorView& targets) cons
   Output next = *this;
   next.columns_ = KernelColumns(kernel_, basis);
   next.columns_.factorise(basis, kernel_.noise_variance, next.chol_);
-  next.whitened_mean_ = next.chol_.solve(targets);
+  next.whitened_mean_ = next.chol_.solve(targets, whitened_mean_);
   next.update_weights();
   return next;
 }

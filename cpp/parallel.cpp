@@ -44,7 +44,7 @@ class FlushSubnormals {
 #endif
 };
 
-struct Abandoned {};
+struct Abandoned : std::exception {};
 
 struct Job {
   const std::function<void(Index)>* task = nullptr;

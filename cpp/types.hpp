@@ -5,7 +5,7 @@
 
 namespace pata {
 
-using Index = Eigen::Index;
+using Eigen::Index;
 using Vector = Eigen::VectorXd;
 // Row-major, as in NumPy: one point per row.
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

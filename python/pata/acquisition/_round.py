@@ -114,9 +114,14 @@ class Round:
         pending = fitted.centres(np.concatenate([self.pending, self.failed]))
         if tactic.name in ROLLOUT_TACTICS:
             population = fitted.centres(self._population())
-            return RolloutScorer(tactic, fitted, self._probe(), population, pending).scores(
+            # With little noise the weights move most right beside a point, so conditioning on
+            # the pending tasks would draw `emc` towards them.
+            is_emc = tactic.name == "emc"
+            seen = pending[:0] if is_emc else pending
+            scores = RolloutScorer(tactic, fitted, self._probe(), population, seen).scores(
                 embeddings
             )
+            return scores * self._room(candidates.table) if is_emc else scores
         means = np.concatenate([fitted.embeddings.mean, pending])
         if tactic.name == "gsls":
             return nearest_distance(embeddings, means, tactic)
@@ -136,13 +141,15 @@ class Round:
                 variance = task.rollout(probe.start, probe.inputs[:horizon])[1]
             totals.append(as_matrix("the model's variance", variance).sum(axis=0))
         scores: Array = (np.array(totals) / Coding.of(self.tasks).y_scale ** 2).sum(axis=1)
-        # Such a model cannot be told of pending tasks, so their neighbours are discounted.
-        unseen = np.concatenate([self.pending, self.failed])
-        if len(unseen):
-            features = self.domain.schema.features
-            gaps = nearest_distance(features(table), features(unseen))
-            scores *= -np.expm1(-((gaps / _NEIGHBOURHOOD) ** 2))
-        return scores
+        return scores * self._room(table)  # Such a model cannot be told of pending tasks.
+
+    def _room(self, table: Array) -> Array:
+        """A factor that falls to zero near the pending and failed configurations."""
+        unseen, features = np.concatenate([self.pending, self.failed]), self.domain.schema.features
+        if len(unseen) == 0:
+            return np.ones(len(table))
+        gaps = nearest_distance(features(table), features(unseen))
+        return -np.expm1(-((gaps / _NEIGHBOURHOOD) ** 2))
 
     def _population(self) -> Array:
         table, _ = self.domain.candidates(_POPULATION, self.taken[:0], self._generator(6))

@@ -1,6 +1,7 @@
 """Parses the command line. Each command loads its heavy imports only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -28,6 +29,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A label must not fail on an ASCII terminal.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", PataWarning)

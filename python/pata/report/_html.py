@@ -16,7 +16,8 @@ h2 { margin-top: 2.2rem; border-bottom: 1px solid #d9dce1 }
 img { max-width: 100%; height: auto }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .8rem 0 }
-th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #e5e7eb; white-space: nowrap }
+th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #e5e7eb;
+         white-space: nowrap }
 .warning { background: #fff4e5; border-left: 4px solid #d9730d; padding: .5rem .8rem }
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -66,4 +67,5 @@ def picture(figure: Figure, description: str) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The page's text has the name.
         figure.savefig(buffer, format="png", dpi=130)
     encoded, width = base64.b64encode(buffer.getvalue()).decode(), round(90 * figure.get_figwidth())
-    return f'<p><img alt="{escape(description)}" width="{width}" src="data:image/png;base64,{encoded}"></p>'
+    source = f"data:image/png;base64,{encoded}"
+    return f'<p><img alt="{escape(description)}" width="{width}" src="{source}"></p>'

@@ -171,12 +171,12 @@ def _next(study: Study) -> Iterator[str]:
         else:
             reason = f"{_REASONS[tactic.name]} (the tactic {tactic.name})"
         yield html.paragraph(
-            f"These {reason}. Each was chosen as if those before it were measured. Distances count a parameter's range as 1."
+            f"These {reason}. Each was chosen as if those before it were measured. "
+            "Distances count a parameter's range as 1."
         )
         configs = [config for config, _ in picks]
-        distances = nearest_distance(
-            *(schema.features(schema.table(part)) for part in (configs, told))
-        )
+        new, known = (schema.features(schema.table(part)) for part in (configs, told))
+        distances = nearest_distance(new, known)
         rows = (
             [
                 rank + 1,

@@ -1,0 +1,92 @@
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import pata
+from pata.cli._main import main
+
+HOSTILE = "<script>alert(1)</script> $\\frac$"
+X = np.linspace(0, 3, 8)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sources, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def study_at(path, tasks=5):
+    study = pata.Study(pata.Space({HOSTILE: (0.0, 2.0)}), seed=0, path=path)
+    for gain in np.linspace(0.1, 1.7, tasks):
+        study.tell({HOSTILE: gain}, pata.Samples(X, gain * np.sin(X)))
+    return study
+
+
+def test_a_studys_page_is_whole_and_keeps_text_as_text(tmp_path):
+    study = study_at(tmp_path / "rig.pata")
+    assert main(["report", str(tmp_path / "rig.pata")]) == 0
+    page = Page(tmp_path / "rig.html")
+    assert "script" not in page.tags
+    assert len(page.sources) == 5
+    assert all(source.startswith("data:image/png;base64,") for source in page.sources)
+    for words in (HOSTILE, "What to run next", "average curve", "pooled GP", "Learning curve"):
+        assert words in page.text
+    assert study.pending == []
+    assert f"{study.ask()[HOSTILE]:.8g}" in page.text
+
+
+@pytest.mark.parametrize("tasks", [0, 1, 2])
+def test_a_young_study_says_what_is_not_known_yet(tasks, tmp_path):
+    pata.report.write(study_at(None, tasks), tmp_path / "page.html")
+    text = Page(tmp_path / "page.html").text
+    assert "What to run next" in text
+    assert "validation needs at least 3" in text
+
+
+def test_a_runs_page_holds_its_rounds(tmp_path):
+    small = {"episode_length": 6, "evaluation_task_grid_size": 2, "draw_plots": False}
+    result = pata.experiments.run(budget=1, out=tmp_path, **small)
+    assert main(["report", str(tmp_path)]) == 0
+    assert f"{result.rounds[-1].nrmse:.3g}" in Page(tmp_path / "report.html").text
+
+
+def test_a_sweeps_page_holds_its_table(tmp_path):
+    small = {"episode_length": 6, "evaluation_task_grid_size": 2, "draw_plots": False}
+    sweep = pata.experiments.sweep(
+        tactics="gscs", seeds=[0, 1], budget=1, workers=1, out=tmp_path, **small
+    )
+    assert main(["report", str(tmp_path)]) == 0
+    page = Page(tmp_path / "report.html")
+    assert f"{sweep.table()[0]['nrmse']:.3g}" in page.text
+    assert len(page.sources) == 1
+
+
+@pytest.mark.filterwarnings("ignore:the model loses")
+def test_the_plots_are_figures_of_the_data():
+    study = study_at(None)
+    figure = pata.report.plot_predictions(study)
+    assert isinstance(figure, Figure)
+    measured = figure.axes[0].lines[1].get_ydata()
+    assert any(np.allclose(measured, task.data.y[:, 0]) for task in study.tasks)
+    points = pata.report.plot_latent_space(study).axes[0].collections[0].get_offsets()
+    np.testing.assert_allclose(points, study.model.embeddings.mean[:, :2])
+    assert len(pata.report.plot_utility(study).axes[0].collections[0].get_offsets()) > 200
+
+
+def test_a_report_never_replaces_its_source(tmp_path, capsys):
+    path = tmp_path / "rig.pata"
+    study_at(path, tasks=1)
+    before = path.read_bytes()
+    assert main(["report", str(path), "--out", str(path)]) == 2
+    assert "overwrite" in capsys.readouterr().err
+    assert path.read_bytes() == before
