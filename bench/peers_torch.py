@@ -136,7 +136,7 @@ class _Sparse(gpytorch.models.ApproximateGP):  # type: ignore[misc]
         return gpytorch.distributions.MultivariateNormal(x.new_zeros(x.shape[:-1]), self.kernel(x))
 
 
-def thesis_step(tasks: int, *, adapting: bool = False, shared: bool = False) -> Callable[[], None]:
+def thesis_step(tasks: int, *, adapting: bool = False) -> Callable[[], None]:
     """One Adam step of the thesis's recipe: 350 inducing points, and a sampled q(h) per task.
 
     When `adapting`, only q(h) learns, and the model's factor is cached.
@@ -146,12 +146,13 @@ def thesis_step(tasks: int, *, adapting: bool = False, shared: bool = False) -> 
         torch.randn(30 * tasks, 6, dtype=torch.float64),
         torch.randn(4, 30 * tasks, dtype=torch.float64),
     )
-    model = _Sparse(torch.randn(350, 8), 4, torch.Size([] if shared else [4])).double()
+    model = _Sparse(torch.randn(350, 8), 4, torch.Size([4])).double()
     likelihood = gpytorch.likelihoods.GaussianLikelihood(batch_shape=torch.Size([4])).double()
     objective = VariationalELBO(likelihood, model, num_data=len(x))
     latent = torch.zeros(2, tasks, 2, dtype=torch.float64, requires_grad=True)
     if adapting:
         objective.requires_grad_(False).eval()
+        model(torch.randn(30, 8, dtype=torch.float64))  # Fills the cache, outside any graph.
     optimiser = torch.optim.Adam([latent, *([] if adapting else objective.parameters())], lr=0.02)
 
     def step() -> None:

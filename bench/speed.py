@@ -5,12 +5,10 @@ PATA_CPU chooses the CPU level. Results are checked equal wherever both compute 
 
 import argparse
 import itertools
-import json
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -220,7 +218,10 @@ def study() -> Iterator[Row]:
     steps = [best(peers_torch.thesis_step(tasks), 0.4) for tasks in range(2, 11)]
     total = replace(steps[-1], seconds=7000 * sum(step.seconds for step in steps))
     yield row(work, "thesis in GPyTorch (63,000 steps, scaled)", 1500, ours, total)
-    env, model = pata.envs.make("cartpole"), ours.result.model
+
+
+def embeddings() -> Iterator[Row]:
+    env, model = pata.envs.make("cartpole"), cartpole_study().model
     grid = itertools.product(np.linspace(0.3, 3.5, 7), repeat=2)
     tests = [env.run({"mass": mass, "length": length}, env.controls(0)) for mass, length in grid]
     ours = best(lambda: [model.task(data=data) for data in tests])
@@ -271,6 +272,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
         condition,
         likelihood,
         study,
+        embeddings,
         threads,
         shapes,
     )
@@ -280,7 +282,6 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="ROW", help=f"some of {', '.join(GROUPS)}")
-    parser.add_argument("--json", type=Path, help="also write the rows here, for chart.py")
     options = parser.parse_args()
     groups = [GROUPS[name] for name in options.groups or GROUPS]
     warnings.filterwarnings("ignore", module="botorch|gpytorch|linear_operator")
@@ -293,9 +294,7 @@ def main() -> None:
         "| work | pata | peer | its time | ratio | target | of product rate | MB, ours / peer's |"
     )
     print("| --- " * 8 + "|")
-    rows = []
     for found in itertools.chain.from_iterable(group() for group in groups):
-        rows.append(asdict(found))
         ratio = found.peer_seconds / found.seconds
         verdict = "" if ratio >= found.target else " **missed**"
         share = f"{found.flops / found.seconds / rate / 1e9:.0%}" if found.flops else ""
@@ -305,8 +304,6 @@ def main() -> None:
             f"| {share} | {found.megabytes:.0f} / {found.peer_megabytes:.0f} |",
             flush=True,
         )
-    if options.json:
-        options.json.write_text(json.dumps(rows))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,12 @@
 namespace pata {
 namespace {
 
+// A piece of L of this size stays in the second-level cache, and that many rows of a panel in
+// the first.
+constexpr Index kCachedRows = 96;
+constexpr Index kCachedDepth = 192;
+static_assert(kCachedRows % kWidth == 0 && kCachedDepth % kWidth == 0);
+
 using StripColumn = Eigen::Matrix<double, kStrip, 1>;
 
 void require_positive(double pivot, Index row) {
@@ -118,8 +124,53 @@ void Cholesky::solve_rows(Panel& panel, Index begin, Index end) const {
   }
 }
 
-void Cholesky::solve_transposed(Panel& panel, Index first) const {
-  for (Index row = padded(size_) - kWidth; row >= first; row -= kWidth) {
+void Cholesky::solve(const std::vector<Panel*>& panels) const {
+  for (Index top = 0; top < size_; top += kCachedRows) {
+    const Index bottom = std::min(top + kCachedRows, padded(size_));
+    for (Index begin = 0; begin < top; begin += kCachedDepth) {
+      const Index depth = std::min(kCachedDepth, top - begin);
+      for (Panel* panel : panels) {
+        for (Index row = top; row < bottom; row += kStrip) {
+          subtract_product(&(*panel)[row], strip(row) + (begin * kStrip), &(*panel)[begin], depth);
+        }
+      }
+    }
+    for (Panel* panel : panels) {
+      solve_rows(*panel, top, bottom);
+    }
+  }
+}
+
+void Cholesky::solve_transposed(const std::vector<Panel*>& panels, Index first) const {
+  for (Index bottom = padded(size_); bottom > first; bottom -= kCachedRows) {
+    const Index top = std::max(bottom - kCachedRows, first);
+    for (Panel* panel : panels) {
+      solve_transposed_rows(*panel, top, bottom);
+    }
+    for (Index begin = first; begin < top; begin += kCachedDepth) {
+      for (Panel* panel : panels) {
+        subtract_solved(*panel, top, bottom, begin, std::min(begin + kCachedDepth, top));
+      }
+    }
+  }
+}
+
+void Cholesky::subtract_solved(Panel& panel, Index top, Index bottom, Index begin,
+                               Index end) const {
+  std::array<StripRows, kCachedRows / kStrip> parts{};
+  Index count = 0;
+  for (Index block = bottom - kWidth; block >= top; block -= kWidth) {
+    for (Index row = block; row < block + kWidth; row += kStrip) {
+      parts[count++] = {strip(row), &panel[row]};
+    }
+  }
+  for (Index above = begin; above < end; above += kStrip) {
+    subtract_transposed(&panel[above], above, parts.data(), count);
+  }
+}
+
+void Cholesky::solve_transposed_rows(Panel& panel, Index begin, Index end) const {
+  for (Index row = end - kWidth; row >= begin; row -= kWidth) {
     const Block& block = *blocks_[row / kWidth];
     for (Index j = kWidth - 1; j >= 0; --j) {
       Row solved = panel[row + j];
@@ -130,10 +181,7 @@ void Cholesky::solve_transposed(Panel& panel, Index first) const {
         panel[row + k].add_scaled(-entries[k * kStrip], solved);
       }
     }
-    for (Index above = first; above < row; above += kStrip) {
-      subtract_transposed(&panel[above], block.strips.data() + (above * kStrip),
-                          (row + kWidth) * kStrip, &panel[row]);
-    }
+    subtract_solved(panel, row, row + kWidth, begin, row);
   }
 }
 

@@ -29,7 +29,13 @@ class Cholesky {
   // panel <- L^-1 panel, where the rows above `first` (a multiple of kWidth) are taken as zero.
   void solve(Panel& panel, Index first = 0) const { solve_rows(panel, first, padded(size_)); }
   // panel <- L^-T panel, for the rows from `first` on only.
-  void solve_transposed(Panel& panel, Index first = 0) const;
+  void solve_transposed(Panel& panel, Index first = 0) const {
+    solve_transposed(std::vector{&panel}, first);
+  }
+  // The same on several panels, with the same rounding. A factor too large for the cache is then
+  // read from memory once for all of them.
+  void solve(const std::vector<Panel*>& panels) const;
+  void solve_transposed(const std::vector<Panel*>& panels, Index first = 0) const;
   // The columns first .. first + kWidth of L^-1, from row `first` on.
   void inverse_columns(Index first, Panel& panel) const;
 
@@ -57,6 +63,9 @@ class Cholesky {
     return blocks_[row / kWidth]->inverse_diagonal[row % kWidth];
   }
   void solve_rows(Panel& panel, Index begin, Index end) const;
+  void solve_transposed_rows(Panel& panel, Index begin, Index end) const;
+  // panel[begin : end] -= L[top : bottom, begin : end]^T panel[top : bottom]
+  void subtract_solved(Panel& panel, Index top, Index bottom, Index begin, Index end) const;
   void append_block(Index first, Panel& panel);
 
   Index size_ = 0;

@@ -16,8 +16,8 @@ struct Exponents {
     auto [joint, log_determinant] = invert_shifted(a.curvature + b.curvature);
     joint *= kLog2E;
     const double constant = kLog2E * (log_determinant - a.log_determinant - b.log_determinant);
-    const Matrix own_a = Matrix(a.inverse.lazyProduct(b.curvature)).lazyProduct(joint) * -0.5;
-    const Matrix own_b = Matrix(b.inverse.lazyProduct(a.curvature)).lazyProduct(joint) * -0.5;
+    const Matrix own_a = -0.5 * a.inverse * b.curvature * joint;
+    const Matrix own_b = -0.5 * b.inverse * a.curvature * joint;
     Panel scratch(rank);
     std::array<Row, 4> largest{};
     for (Index block = 0; block < rows.blocks(); ++block) {

@@ -30,7 +30,7 @@ Matrix covariance_root(const Matrix& covariance) {
       break;
     }
     root.row(rank) = rest.row(pivot) / std::sqrt(rest(pivot, pivot));
-    rest -= root.row(rank).transpose().lazyProduct(root.row(rank));
+    rest.noalias() -= root.row(rank).transpose() * root.row(rank);
   }
   return root.topRows(rank);
 }

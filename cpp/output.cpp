@@ -73,16 +73,50 @@ void Output::project(const MatrixView& x, Index first, Projection& projection) c
 
 void Output::project_columns(Projection& projection) const {
   projection.mean = weighted_sum(weights_, projection.whitened);
-  const Row known = explained(projection);
-  const double prior = kernel_.signal_variance();
-  for (Index p = 0; p < kPackets; ++p) {
-    const Lanes rest = prior - known.packets[p];
-    projection.variance.packets[p] = rest < 0.0 ? Lanes{} : rest;  // rounding, at the noise floor
+  set_variance(explained(projection), projection);
+}
+
+void Output::project_each(const MatrixView& x, Index begin, Index end, bool applies_b,
+                          const std::function<void(Index, const Projection&)>& visit) const {
+  std::vector<Projection> batch(ceil_div(std::min(batch_size(), end - begin), kWidth), workspace());
+  std::vector<Panel*> panels;
+  for (Index start = begin; start < end; start += batch_size()) {
+    checkpoint();
+    batch.resize(ceil_div(std::min(batch_size(), end - start), kWidth));
+    panels.clear();
+    Index first = start;
+    for (Projection& projection : batch) {
+      columns_.fill(x, std::exchange(first, first + kWidth), projection.whitened);
+      projection.mean = weighted_sum(weights_, projection.whitened);
+      panels.push_back(&projection.whitened);
+    }
+    if (panels.size() == 1) {
+      chol_.solve(*panels.front());
+    } else {
+      chol_.solve(panels);
+    }
+    for (Projection& projection : batch) {
+      set_variance(explained_after_solve(projection), projection);
+      if (applies_b) {
+        subtract_restored(projection);
+      }
+    }
+    if (applies_b) {
+      chol_.solve_transposed(panels);
+    }
+    first = start;
+    for (const Projection& projection : batch) {
+      visit(std::exchange(first, first + kWidth), projection);
+    }
   }
 }
 
 Row Output::explained(Projection& projection) const {
   chol_.solve(projection.whitened);
+  return explained_after_solve(projection);
+}
+
+Row Output::explained_after_solve(Projection& projection) const {
   Row result = squared_norms(projection.whitened);
   if (precision_) {
     projection.restored = projection.whitened;
@@ -92,14 +126,22 @@ Row Output::explained(Projection& projection) const {
   return result;
 }
 
-void Output::apply_b(Projection& projection) const {
+void Output::set_variance(const Row& explained, Projection& projection) const {
+  const double prior = kernel_.signal_variance();
+  for (Index p = 0; p < kPackets; ++p) {
+    const Lanes rest = prior - explained.packets[p];
+    projection.variance.packets[p] = rest < 0.0 ? Lanes{} : rest;  // rounding, at the noise floor
+  }
+}
+
+// whitened <- (I - R^-T R^-1) a
+void Output::subtract_restored(Projection& projection) const {
   if (precision_) {
     precision_->solve_transposed(projection.restored);
     for (Index i = 0; i < size(); ++i) {
       projection.whitened[i].add_scaled(-1.0, projection.restored[i]);
     }
   }
-  chol_.solve_transposed(projection.whitened);
 }
 
 const std::vector<Panel>& Output::pair_weights() const {
@@ -110,16 +152,14 @@ const std::vector<Panel>& Output::pair_weights() const {
   Projection columns = workspace();
   for (Index first = 0; first < size(); first += kWidth) {
     checkpoint();
+    chol_.inverse_columns(first, columns.whitened);
     if (precision_) {
-      clear(columns.whitened);
-      chol_.inverse_columns(first, columns.whitened);
+      std::fill_n(columns.whitened.begin(), first, Row{});
       columns.restored = columns.whitened;
       precision_->solve(columns.restored, first);
-      apply_b(columns);
-    } else {
-      chol_.inverse_columns(first, columns.whitened);
-      chol_.solve_transposed(columns.whitened, first);
+      subtract_restored(columns);
     }
+    chol_.solve_transposed(columns.whitened, first);
     Panel& panel = panels.emplace_back(padded(size()) - first);
     const Row column_weights = load_row(weights_, first);
     for (Index i = first; i < size(); ++i) {
@@ -143,15 +183,13 @@ CrossCovariance::CrossCovariance(const Output& output, const MatrixView& referen
   if (output.is_sparse()) {
     minus_restored_.emplace(reference.rows(), output.size());
   }
-  Projection projection = output.workspace();
-  for (Index first = 0; first < reference.rows(); first += kWidth) {
-    checkpoint();
-    output.project(reference, first, projection);
-    whitened_.set_rows(first, projection.whitened);
-    if (minus_restored_) {
-      minus_restored_->set_rows(first, projection.restored, -1.0);
-    }
-  }
+  output.project_each(reference, 0, reference.rows(), false,
+                      [&](Index first, const Projection& found) {
+                        whitened_.set_rows(first, found.whitened);
+                        if (minus_restored_) {
+                          minus_restored_->set_rows(first, found.restored, -1.0);
+                        }
+                      });
 }
 
 void CrossCovariance::fill(const MatrixView& x, Index first, const Projection& projection,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -43,8 +44,12 @@ class Output {
   void project_columns(Projection& projection) const;
   // k^T B k for each column k in projection.whitened, which it overwrites.
   [[nodiscard]] Row explained(Projection& projection) const;
-  // projection.whitened <- B k(Z, x)
-  void apply_b(Projection& projection) const;
+  // Calls visit(first, projection) for each panel of x[begin : end]. With `applies_b`,
+  // projection.whitened then holds B k(Z, x).
+  void project_each(const MatrixView& x, Index begin, Index end, bool applies_b,
+                    const std::function<void(Index, const Projection&)>& visit) const;
+  // How many points it takes at once; a chunk should be a multiple.
+  [[nodiscard]] Index batch_size() const { return size() > 400 ? 8 * kWidth : kWidth; }
 
   // weights weights^T - B: its lower triangle by panels, with the diagonal blocks halved.
   // Made on first use, as only moment matching needs it.
@@ -68,6 +73,10 @@ class Output {
   };
 
   void update_weights();
+  // The steps that follow and precede the solve with L.
+  Row explained_after_solve(Projection& projection) const;
+  void set_variance(const Row& explained, Projection& projection) const;
+  void subtract_restored(Projection& projection) const;
 
   Kernel kernel_;
   KernelColumns columns_;

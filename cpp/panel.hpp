@@ -108,6 +108,7 @@ PATA_INLINE void copy_tile(const Row* source, Row* target) {
   Tile tile;
   copy_tile(target, tile.data());
   for (Index k = 0; k < depth; ++k) {
+    __builtin_prefetch(strip + (k * kStrip) + 96);
     PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
       PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
         tile[i].packets[p] -= strip[(k * kStrip) + i] * rows[k].packets[p];
@@ -117,16 +118,25 @@ PATA_INLINE void copy_tile(const Row* source, Row* target) {
   copy_tile(tile.data(), target);
 }
 
-// target[0 : kStrip] -= strips[:, 0 : kStrip]^T rows[0 : kWidth], over kWidth / kStrip strips.
-[[gnu::noinline]] inline void subtract_transposed(Row* target, const double* strips,
-                                                  Index strip_size, const Row* rows) {
+// A strip, and the kStrip rows of a panel that go with its rows.
+struct StripRows {
+  const double* strip;
+  const Row* rows;
+};
+
+// target[0 : kStrip] -= the sum of strip[:, column : column + kStrip]^T rows.
+[[gnu::noinline]] inline void subtract_transposed(Row* target, Index column, const StripRows* parts,
+                                                  Index count) {
   Tile tile;
   copy_tile(target, tile.data());
-  _Pragma("GCC unroll 1") for (std::size_t k = 0; k < kWidth; ++k) {
-    const double* entries = strips + ((k / kStrip) * strip_size) + (k % kStrip);
-    PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
-      PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
-        tile[i].packets[p] -= entries[i * kStrip] * rows[k].packets[p];
+  _Pragma("GCC unroll 1") for (Index part = 0; part < count; ++part) {
+    const double* entries = parts[part].strip + (column * kStrip);
+    const Row* rows = parts[part].rows;
+    _Pragma("GCC unroll 1") for (Index k = 0; k < kStrip; ++k) {
+      PATA_UNROLL for (Index i = 0; i < kStrip; ++i) {
+        PATA_UNROLL for (Index p = 0; p < kPackets; ++p) {
+          tile[i].packets[p] -= entries[(i * kStrip) + k] * rows[k].packets[p];
+        }
       }
     }
   }

@@ -146,10 +146,10 @@ void parallel_for(Index count, double flops, const std::function<void(Index)>& t
   }
 }
 
-void parallel_chunks(Index count, double flops_each,
-                     const std::function<void(Index, Index)>& task) {
+void parallel_chunks(Index count, double flops_each, const std::function<void(Index, Index)>& task,
+                     Index least) {
   const auto wanted = static_cast<Index>(kFlopsPerChunk / std::max(flops_each, 1e3));
-  const Index size = padded(std::max<Index>(wanted, 1));
+  const Index size = padded(std::max(wanted, least));
   parallel_for(ceil_div(count, size), static_cast<double>(count) * flops_each,
                [&](Index chunk) { task(chunk * size, std::min(count, (chunk + 1) * size)); });
 }

@@ -21,7 +21,9 @@ void checkpoint();
 // If tasks fail, the error of the lowest index is rethrown.
 void parallel_for(Index count, double flops, const std::function<void(Index)>& task);
 
-// Runs task(begin, end) over chunks of whole panels, whose size depends on the work alone.
-void parallel_chunks(Index count, double flops_each, const std::function<void(Index, Index)>& task);
+// Runs task(begin, end) over chunks of whole panels, and of at least `least` points. Their size
+// depends on the work alone.
+void parallel_chunks(Index count, double flops_each, const std::function<void(Index, Index)>& task,
+                     Index least = 1);
 
 }  // namespace pata

@@ -73,17 +73,16 @@ Posterior Posterior::changed(const MatrixView& x, const MatrixView& y, Change ch
 
 Marginals Posterior::predict(const MatrixView& x) const {
   Marginals result{Matrix(x.rows(), outputs()), Matrix(x.rows(), outputs())};
-  // A quarter of the true cost makes chunks long enough to reuse each factor from cache.
-  parallel_chunks(x.rows(), projection_flops() / 4.0, [&](Index begin, Index end) {
-    Projection projection = outputs_.front().workspace();
+  const auto task = [&](Index begin, Index end) {
     for (Index index = 0; index < outputs(); ++index) {
-      for (Index first = begin; first < end; first += kWidth) {
-        outputs_[index].project(x, first, projection);
-        store_column(projection.mean, first, index, result.mean);
-        store_column(projection.variance, first, index, result.variance);
-      }
+      outputs_[index].project_each(x, begin, end, false, [&](Index first, const Projection& found) {
+        store_column(found.mean, first, index, result.mean);
+        store_column(found.variance, first, index, result.variance);
+      });
     }
-  });
+  };
+  // A quarter of the true cost makes chunks long enough to reuse each factor from cache.
+  parallel_chunks(x.rows(), projection_flops() / 4.0, task, outputs_.front().batch_size());
   return result;
 }
 

@@ -26,7 +26,8 @@ std::pair<Matrix, double> invert_shifted(Matrix curvature) {
     const double pivot = std::max(curvature(j, j), 0.0);
     log_determinant += std::log1p(pivot);
     for (Index i = j + 1; i < curvature.rows(); ++i) {
-      curvature.row(i) -= curvature(i, j) / (1.0 + pivot) * curvature.row(j);
+      const Index rest = curvature.cols() - i;  // The upper triangle is enough.
+      curvature.row(i).tail(rest) -= curvature(j, i) / (1.0 + pivot) * curvature.row(j).tail(rest);
     }
   }
   return {factor.solve(identity), log_determinant};
@@ -44,7 +45,7 @@ TermMoments::TermMoments(const Term& term, const PerPoint& offsets, const Matrix
   const Vector precisions = term.inverse_lengthscales.cwiseAbs2();
   const Matrix weighted_root = root * precisions.asDiagonal();
   const Matrix minus_root = -root.transpose();
-  curvature = weighted_root.lazyProduct(root.transpose());
+  curvature = weighted_root * root.transpose();
   std::tie(inverse, log_determinant) = invert_shifted(curvature);
 
   Panel shifts(rank);

@@ -41,14 +41,13 @@ Row column_norms(const Panel& panel, double extra, double count, double power) {
 // Fills one column of `result` with size(first, projection) / (v + n^2) * E|z|^p.
 template <class MakeSize>
 void score_changes(const Posterior& posterior, Index index, const MatrixView& x, double power,
-                   const Labels& labels, double flops, const MakeSize& make_size, Matrix& result) {
+                   const Labels& labels, double flops, bool applies_b, const MakeSize& make_size,
+                   Matrix& result) {
   const Output& output = posterior.output(index);
   const AbsMoment moment(power);
-  parallel_chunks(x.rows(), flops, [&](Index begin, Index end) {
-    Projection projection = output.workspace();
+  const auto task = [&](Index begin, Index end) {
     auto size = make_size();
-    for (Index first = begin; first < end; first += kWidth) {
-      output.project(x, first, projection);
+    output.project_each(x, begin, end, applies_b, [&](Index first, const Projection& projection) {
       Row surprise_mean{};
       Row surprise_variance = projection.variance;
       for (Index point = first; labels && point < std::min(end, first + kWidth); ++point) {
@@ -63,8 +62,9 @@ void score_changes(const Posterior& posterior, Index index, const MatrixView& x,
             sizes.packets[p] / (projection.variance.packets[p] + output.kernel().noise_variance);
       }
       store_column(score, first, index, result);
-    }
-  });
+    });
+  };
+  parallel_chunks(x.rows(), flops, task, output.batch_size());
 }
 
 double output_flops(const Posterior& posterior, Index references) {
@@ -108,13 +108,12 @@ Matrix expected_model_change(const Posterior& posterior, const MatrixView& x, do
   Matrix result(x.rows(), posterior.outputs());
   for (Index index = 0; index < posterior.outputs(); ++index) {
     const auto make_size = [&] {
-      return [&](Index /*first*/, Projection& projection) {
-        posterior.output(index).apply_b(projection);
+      return [&](Index /*first*/, const Projection& projection) {
         return column_norms(projection.whitened, 1.0, 1.0, power);
       };
     };
-    score_changes(posterior, index, x, power, labels, 2.0 * output_flops(posterior, 0), make_size,
-                  result);
+    score_changes(posterior, index, x, power, labels, 2.0 * output_flops(posterior, 0), true,
+                  make_size, result);
   }
   return result;
 }
@@ -126,12 +125,13 @@ Matrix expected_output_change(const Posterior& posterior, const MatrixView& x,
   for (Index index = 0; index < posterior.outputs(); ++index) {
     const CrossCovariance cross(posterior.output(index), reference);
     const auto make_size = [&] {
-      return [&, panel = Panel(padded(references))](Index first, Projection& projection) mutable {
+      return [&, panel = Panel(padded(references))](Index first,
+                                                    const Projection& projection) mutable {
         cross.fill(x, first, projection, panel);
         return column_norms(panel, 0.0, static_cast<double>(references), power);
       };
     };
-    score_changes(posterior, index, x, power, labels, output_flops(posterior, references),
+    score_changes(posterior, index, x, power, labels, output_flops(posterior, references), false,
                   make_size, result);
   }
   return result;
@@ -155,11 +155,9 @@ Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
       });
       continue;
     }
-    parallel_chunks(x.rows(), flops, [&](Index begin, Index end) {
-      Projection projection = output.workspace();
+    const auto task = [&](Index begin, Index end) {
       Panel panel(padded(references));
-      for (Index first = begin; first < end; first += kWidth) {
-        output.project(x, first, projection);
+      output.project_each(x, begin, end, false, [&](Index first, const Projection& projection) {
         cross.fill(x, first, projection, panel);
         Row score{};
         for (Index r = 0; r < references; ++r) {
@@ -171,8 +169,9 @@ Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
           score.packets[p] /= projection.variance.packets[p] + output.kernel().noise_variance;
         }
         store_column(score, first, index, result);
-      }
-    });
+      });
+    };
+    parallel_chunks(x.rows(), flops, task, output.batch_size());
   }
   return result;
 }

@@ -40,3 +40,17 @@ def test_a_whole_weight_counts_as_repeating_the_reference(group, rng):
     weights = np.tile(counts[:, None] / counts.mean(), 2)
     repeated = gp._core.variance_reduction(x, reference.repeat(counts, axis=0), group)
     assert_close(gp._core.variance_reduction(x, reference, group, weights), repeated)
+
+
+@pytest.mark.parametrize("kind", ["exact", "sparse"])
+def test_a_large_basis_is_solved_in_batches_to_the_same_result(kind, rng):
+    gp, dense = make(kind, rng, size=413)
+    x, reference = rng.normal(size=(200, 3)), rng.normal(size=(9, 3))
+    variance = dense.variance(x)
+    noisy = variance + dense.kernels.noise_variances
+    gains = np.sqrt(((dense.b @ dense.columns(x)) ** 2).sum(axis=1) + 1).T
+    assert_close(gp.predict(x).variance, variance, rtol=1e-7)
+    assert_close(gp.emc(x), gains * variance / noisy, rtol=1e-7)
+    reduction = (dense.covariance(reference, x) ** 2).mean(axis=1).T / noisy
+    assert_close(gp.variance_reduction(x, reference), reduction, rtol=1e-6)
+    np.testing.assert_array_equal(gp.emc(x)[:3], gp.emc(x[:3]))

@@ -189,7 +189,11 @@ def _covariances(value: ArrayLike, count: int, inputs: int) -> Array:
         with np.errstate(over="ignore"):
             scaled = np.clip(chunk / spread[:, :, None] / spread[:, None, :], -1e9, 1e9)
         lopsided = np.abs(scaled - scaled.transpose(0, 2, 1)).max(axis=(1, 2)) > 1e-5
-        indefinite = np.linalg.eigvalsh(scaled)[:, 0] < -1e-5
+        try:
+            np.linalg.cholesky(scaled + 1e-5 * np.eye(inputs))
+            indefinite = np.zeros(len(chunk), dtype=bool)
+        except np.linalg.LinAlgError:  # Only now is it worth finding which.
+            indefinite = np.linalg.eigvalsh(scaled)[:, 0] < -1e-5
         for bad, fault in ((lopsided, "symmetric"), (indefinite, "positive semi-definite")):
             if bad.any():
                 raise InputError(f"covs[{start + int(np.argmax(bad))}] is not {fault}")
