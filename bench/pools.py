@@ -26,17 +26,21 @@ def run(family: Family, tactic: str, seed: int) -> tuple[float, float, float, fl
         study.tell(config, family.tasks[family.configs.index(config)])
 
     curve = average_curve([task.data for task in study.tasks])
-    zero_shot, three_shot, inside, average = [], [], [], []
+    average = [np.interp(family.tasks[i].x, *curve) - family.tasks[i].y for i in test]
+    return *score(study.model, family, test), rms(average)
+
+
+def score(model: Any, family: Family, test: NDArray[Any]) -> tuple[float, float, float]:
+    zero_shot, three_shot, inside = [], [], []
     for index in test:
         config, data = family.configs[index], family.tasks[index]
-        mean, variance = study.model.task(config=config).predict(data.x)
+        mean, variance = model.task(config=config).predict(data.x)
         zero_shot.append(mean - data.y)
         inside.append(np.abs(mean - data.y) <= 1.959964 * np.sqrt(variance))
-        average.append(np.interp(data.x, *curve) - data.y)
         given = np.isin(np.arange(len(data)), [0, len(data) // 2, len(data) - 1])
-        task = study.model.task(config=config, data=pata.Samples(data.x[given], data.y[given]))
+        task = model.task(config=config, data=pata.Samples(data.x[given], data.y[given]))
         three_shot.append(task.predict(data.x[~given]).mean - data.y[~given])
-    return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean()), rms(average)
+    return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean())
 
 
 def average_curve(tasks: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pata._errors import PataError, PataWarning
 
 if TYPE_CHECKING:
-    from pata import envs, experiments, gp, report
+    from pata import aplv, envs, experiments, gp, report
     from pata._prediction import Prediction
     from pata.acquisition._secs import SECS
     from pata.acquisition._tactic import Tactic
@@ -38,6 +38,7 @@ __all__ = [
     "Table",
     "Tactic",
     "Trajectory",
+    "aplv",
     "envs",
     "experiments",
     "gp",

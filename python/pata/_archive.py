@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pata._errors import StorageError
+from pata._files import read_bytes, replacing, require_format
 
 _HEADER = "header"
 
@@ -42,6 +43,29 @@ def unpack(content: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
             for name in archive.namelist()
         }
     return json.loads(arrays.pop(_HEADER).tobytes()), arrays
+
+
+def read_model(
+    content: bytes, path: Path, kind: str, newest: int
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    with decoding(path, "model"):
+        header, arrays = unpack(content)
+        if header["kind"] != kind:
+            raise StorageError(
+                f"{path} is not a pata model file of {kind}, but of {header['kind']}"
+            )
+        require_format(path, "model", header["format"], newest)
+    return header, arrays
+
+
+def write_model(path: Path, content: bytes, kind: str, newest: int) -> None:
+    if path.is_file() and path.stat().st_size:
+        try:
+            read_model(read_bytes(path), path, kind, newest)
+        except StorageError as error:
+            raise StorageError(f"only a saved model is overwritten, and {error}") from None
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
 
 
 @contextmanager

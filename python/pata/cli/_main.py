@@ -19,6 +19,7 @@ _COMMANDS = {
     "report": "write an HTML page for a study, table, run or sweep",
     "run": "run a simulated experiment",
     "sweep": "run systems x tactics x seeds, and compare them",
+    "aplv": "train APLV-GP and its baselines on a benchmark task",
     "info": "show the version, the CPU level and the threads",
 }
 

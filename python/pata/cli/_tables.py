@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pata._errors import InputError
 from pata._files import as_path, replacing
+from pata.aplv._names import MODELS, make
 from pata.cli._output import print_json, print_table
 from pata.tables._csv import to_csv
 from pata.tables._roles import Roles
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 def add_table(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("source", metavar="FILE", help=text)
+    parser.add_argument(
+        "--model", metavar="NAME", help=f"metagp (the default), {', '.join(MODELS)}"
+    )
     group = parser.add_argument_group(
         "the table", "Columns go by name or by number from one, with commas between."
     )
@@ -54,7 +58,9 @@ def read_table(options: argparse.Namespace) -> "Table":
     Roles(**given_roles(options))  # A mistake shows before PyTorch has loaded.
     from pata.tables._table import Table
 
-    return Table(options.source, **given_roles(options))
+    is_default = (options.model or "metagp").lower() == "metagp"
+    model = None if is_default else make(options.model)
+    return Table(options.source, **given_roles(options), model=model)
 
 
 def read_study(options: argparse.Namespace) -> "Study | None":
@@ -69,7 +75,11 @@ def read_study(options: argparse.Namespace) -> "Study | None":
 
 
 def require_no_table_flags(options: argparse.Namespace) -> None:
-    for name in [*given_roles(options), *(name for name in choices(options) if name != "tactic")]:
+    for name in [
+        *given_roles(options),
+        *["model"] * bool(options.model),
+        *(name for name in choices(options) if name != "tactic"),
+    ]:
         raise InputError(
             f"--{name.replace('_', '-')} is for tables, and {options.source} is not one"
         )

@@ -6,20 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from pata._checks import Array, as_list
-from pata._errors import InputError, StorageError
-from pata._files import as_path, read_bytes, replacing
+from pata._archive import write_model
+from pata._checks import Array
+from pata._errors import InputError
+from pata._files import as_path, read_bytes
 from pata.models._adaptation import DEFAULT_STEPS, infer_embedding
 from pata.models._coding import snap
 from pata.models._fitted import Fitted, Gaussian
-from pata.models._model_file import from_bytes, to_bytes
+from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._settings import ModelSettings
 from pata.models._task import Task
 from pata.models._training import numerics, train
 from pata.models._variational import refine_embedding
-from pata.tasks._data import Data, Layout, require_task
-from pata.tasks._schema import Schema
-from pata.tasks._space import Pool, Space, as_rows, schema_of
+from pata.tasks._data import Data, require_task
+from pata.tasks._family import checked_configs, checked_tasks
+from pata.tasks._space import Pool, Space
 
 
 class MetaGP:
@@ -79,8 +80,9 @@ class MetaGP:
 
         Configurations are scaled by `space`; without one, by their own range.
         """
-        tasks = _checked_tasks(tasks)
-        schema, features = _checked_configs(configs, space, len(tasks))
+        tasks = checked_tasks(tasks)
+        schema, table = checked_configs(configs, space, len(tasks))
+        features = table if schema is None else snap(schema.features(table))
         self._fitted = train(tasks, schema, features, self._settings)
         return self
 
@@ -113,14 +115,7 @@ class MetaGP:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, whole or not at all. It holds no pickle."""
         content = to_bytes(self._settings, self._require_fitted())
-        path = as_path("path", path)
-        if path.is_file() and path.stat().st_size:
-            try:
-                from_bytes(read_bytes(path), path)
-            except StorageError as error:
-                raise StorageError(f"only a saved model is overwritten, and {error}") from None
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
+        write_model(as_path("path", path), content, KIND, FORMAT)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -170,26 +165,3 @@ class MetaGP:
         if self._fitted is None:
             raise InputError("the model is not fitted; call fit(tasks, configs) first")
         return self._fitted
-
-
-def _checked_tasks(tasks: Any) -> list[Data]:
-    checked = as_list("tasks", tasks, "pata.Trajectory or pata.Samples")
-    if not checked:
-        raise InputError("tasks is empty; a fit needs at least one")
-    for index, task in enumerate(checked):
-        require_task(f"tasks[{index}]", task, Layout.of(checked[0], "tasks[0]"))
-    return checked
-
-
-def _checked_configs(configs: Any, space: Any, tasks: int) -> tuple[Schema | None, Array]:
-    if configs is None:
-        if space is not None:
-            raise InputError("space has no effect without configs; give one config per task")
-        return None, np.empty((tasks, 0))
-    rows = as_rows("configs", configs)
-    if len(rows) != tasks:
-        raise InputError(
-            f"configs has {len(rows)} entries and tasks has {tasks}; they must pair up"
-        )
-    schema = Schema.infer(rows) if space is None else schema_of(space)
-    return schema, snap(schema.features(schema.table(rows)))

@@ -4,8 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pata._archive import decoding, pack, unpack
-from pata._files import require_format
+from pata._archive import decoding, pack, read_model
 from pata.models._coding import Coding
 from pata.models._covariance import Covariance, Family, Term
 from pata.models._embedding import Embedding
@@ -15,7 +14,7 @@ from pata.tasks._data import Layout
 from pata.tasks._records import read_schema, schema_record
 
 FORMAT = 1
-_KIND = "MetaGP"
+KIND = "MetaGP"
 
 
 def settings_record(settings: ModelSettings) -> dict[str, Any]:
@@ -26,7 +25,7 @@ def settings_record(settings: ModelSettings) -> dict[str, Any]:
 def to_bytes(settings: ModelSettings, fitted: Fitted) -> bytes:
     covariance = fitted.surface.covariance
     header = {
-        "kind": _KIND,
+        "kind": KIND,
         "format": FORMAT,
         "settings": settings_record(settings),
         "layout": asdict(fitted.coding.layout),
@@ -50,9 +49,8 @@ def to_bytes(settings: ModelSettings, fitted: Fitted) -> bytes:
 
 
 def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, Fitted]:
+    header, arrays = read_model(content, path, KIND, FORMAT)
     with decoding(path, "model"):
-        header, arrays = unpack(content)
-        require_format(path, "model", header["format"] if header["kind"] == _KIND else None, FORMAT)
         groups: dict[str, dict[str, Any]] = {}
         for key, array in arrays.items():
             group, name = key.split(".")

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
 from pata._checks import Array, as_array, as_matrix, require_same_rows
-from pata._errors import InputError, NumericalError
-from pata._prediction import Prediction
+from pata._errors import InputError
+from pata._prediction import Prediction, finite_prediction
 from pata.models._covariance import join
 from pata.models._fitted import NEW_TASK, Fitted, Gaussian
 
@@ -59,13 +59,13 @@ class Task:
         _, _, states = self._surface.posterior.moment_rollout(
             self._coding.dynamics(), start, scaled, context, self._embedding.covariance
         )
-        return _finite(*states)
+        return finite_prediction(*states)
 
     def _outputs(self, x: Array) -> Prediction:
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
         variance += self._surface.kernels.noise_variances
         scale = self._coding.y_scale
-        return _finite(self._coding.y_offset + scale * mean, scale**2 * variance)
+        return finite_prediction(self._coding.y_offset + scale * mean, scale**2 * variance)
 
     def _matched(self, x: Array) -> tuple[Array, Array]:
         points = join(x, self._surface.contexts(self._embedding.mean[None], self._number))
@@ -119,9 +119,3 @@ def as_state(name: str, value: ArrayLike, size: int) -> Array:
     if state.size != size or state.ndim > 2 or size not in (*state.shape, 1):
         raise InputError(f"{name} has shape {state.shape}; it must be ({size},)")
     return state.ravel()
-
-
-def _finite(mean: Array, variance: Array) -> Prediction:
-    if not (np.isfinite(mean).all() and np.isfinite(variance).all()):
-        raise NumericalError("the prediction overflows; are the inputs in the data's units?")
-    return Prediction(mean, variance)

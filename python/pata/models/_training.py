@@ -32,10 +32,15 @@ _COLLAPSED_POINTS = 384
 
 @contextmanager
 def numerics() -> Iterator[None]:
-    """Gradients on whatever the caller's mode, and every failed factorisation our own error."""
+    """Gradients are on, whatever the caller's mode."""
+    with own_errors(), one_blas_thread(), torch.inference_mode(False), torch.enable_grad():
+        yield
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
     try:
-        with one_blas_thread(), torch.inference_mode(False), torch.enable_grad():
-            yield
+        yield
     except (np.linalg.LinAlgError, torch.linalg.LinAlgError) as error:  # type: ignore[attr-defined]
         raise NumericalError(f"a factorisation failed: {error}") from error
 
