@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pata._checks import Array
 from pata.aplv._names import make
 from pata.aplv._training import Progress
-from pata.report._plots import BLUE, GREY, ORANGE
+from pata.report._plots import GREY, ORANGE, draw_band
 from pata.study._metrics import Z_95
 from pata.tasks._data import Samples
 
@@ -71,17 +71,7 @@ def figure(models: Mapping[str, Any], seed: int) -> Figure:
         for axes, count in zip(row, counts, strict=True):
             seen = _rows(pool, chosen[:count])
             mean, variance = (part[:, 0] for part in model.task(data=seen).predict(_GRID))
-            half = Z_95 * np.sqrt(variance)
-            axes.fill_between(
-                _GRID,
-                mean - half,
-                mean + half,
-                color=BLUE,
-                alpha=0.2,
-                linewidth=0,
-                label="95% band",
-            )
-            axes.plot(_GRID, mean, color=BLUE, label="predicted")
+            draw_band(axes, _GRID, mean, variance)
             axes.plot(_GRID, curve, "--", color=GREY, linewidth=1, label="truth")
             axes.plot(seen.x, seen.y, "o", color=ORANGE, markersize=4, label="observed")
         row[0].set(ylabel=name, ylim=(-7, 7))

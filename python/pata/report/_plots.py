@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pata._checks import Array
 from pata._files import replacing
+from pata.study._metrics import Z_95
 from pata.tasks._parameters import Choice, Real
 from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Pool, Space, schema_of
@@ -55,6 +56,14 @@ def sweep_curves(curves: Mapping[str, Mapping[str, Mapping[str, Array]]]) -> Fig
             finish_curve(axes, f"{env}: {metric}", log=metric == "nrmse")
     figure.legend(lines.values(), lines, loc="outside right center", frameon=False)
     return figure
+
+
+def draw_band(axes: Axes, x: Array, mean: Array, variance: Array) -> None:
+    half = Z_95 * np.sqrt(variance)
+    axes.fill_between(
+        x, mean - half, mean + half, color=BLUE, alpha=0.2, linewidth=0, label="95% band"
+    )
+    axes.plot(x, mean, color=BLUE, label="predicted")
 
 
 def finish_curve(axes: Axes, title: str, *, log: bool) -> None:

@@ -10,7 +10,7 @@ from pata._errors import InputError
 from pata.report import _plots, _round_plots
 from pata.report._plots import BLUE, GREY, ORANGE
 from pata.report._subject import Subject
-from pata.study._metrics import Z_95, output_scale
+from pata.study._metrics import output_scale
 from pata.study._study import Study
 from pata.study._validation import Validation
 from pata.tasks._data import Trajectory
@@ -46,17 +46,7 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
             )
         order = np.argsort(x, kind="stable")
         for output, axes in enumerate(column):
-            mean, half = (y + error)[order, output], Z_95 * np.sqrt(variance[order, output])
-            axes.fill_between(
-                x[order],
-                mean - half,
-                mean + half,
-                color=BLUE,
-                alpha=0.2,
-                linewidth=0,
-                label="95% band",
-            )
-            axes.plot(x[order], mean, color=BLUE, label="predicted")
+            _plots.draw_band(axes, x[order], (y + error)[order, output], variance[order, output])
             axes.plot(x, y[:, output], ".", color=ORANGE, label="measured")
         column[0].set_title(
             textwrap.fill(subject.names[index], 34, max_lines=4), fontsize=9, parse_math=False
