@@ -9,8 +9,9 @@ demo: install
 	rm -rf runs/demo
 	$(BIN)/pata run --env cartpole --out runs/demo
 
+# The tests' matrices are tiny, and idle OpenMP threads would only spin.
 test: install
-	$(BIN)/python -m pytest -q
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q
 
 install: .venv/.built
 

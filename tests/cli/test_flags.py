@@ -37,7 +37,7 @@ def configs(experiment):
 
 
 def region(experiment):
-    return experiment._picks[0].candidates.region
+    return experiment._picks[1].candidates.region
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_env_and_episode_length_shape_the_data(run, name, states):
 def test_a_flag_changes_the_outcome(run, context, flag):
     def outcome(line):
         done = run(line)
-        return done.printed["rounds"], [pick.scores.tolist() for pick in done._picks]
+        return done.printed["rounds"], [pick.scores.tolist() for pick in done._picks.values()]
 
     assert outcome(f"{context} {flag}") != outcome(context)
 
@@ -102,9 +102,9 @@ def test_the_bounds_hold_the_picks_and_span_the_tests(run):
 
 
 def test_the_candidate_grid_and_the_parameters_varied(run):
-    assert len(run("--candidate_grid_size 5")._picks[0].scores) == 25
+    assert len(run("--candidate_grid_size 5")._picks[1].scores) == 25
     done = run("--candidate_grid_size 5 --conf_space_dim 1")
-    assert (len(done._picks[0].scores), configs(done).shape) == (5, (3, 1))
+    assert (len(done._picks[1].scores), configs(done).shape) == (5, (3, 1))
 
 
 @pytest.mark.parametrize("prior", ["config", "standard"])
@@ -147,8 +147,9 @@ def test_the_preset_runs_and_draws_every_picture(run, tmp_path):
     run(line, "--out", str(tmp_path))
     for name in ("task_errors", "latent_space", "utility", "secs_regions"):
         assert imread(tmp_path / f"{name}.png")[..., :3].std() > 0.02
-    run("--tactic RDN --draw_plots False", "--out", str(tmp_path))
-    assert [path.name for path in tmp_path.iterdir()] == ["results.json"]
+    run("--tactic RDN --draw_plots False", "--out", str(tmp_path / "plain"))
+    assert (tmp_path / "plain" / "results.json").exists()
+    assert not list((tmp_path / "plain").glob("*.png"))
 
 
 @pytest.mark.parametrize(

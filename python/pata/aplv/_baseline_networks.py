@@ -34,20 +34,27 @@ class NeuralProcessNetwork(Network):
 
     def __init__(self, sizes: Sizes, features: nn.Module | None) -> None:
         super().__init__(sizes, features)
-        width = 2 * HIDDEN
-        self.encoder = mlp(sizes.features + sizes.outputs, width, width, width)
-        self.decoder = mlp(sizes.features + width + 1, width, width, 2 * sizes.outputs)
+        width, products = 2 * HIDDEN, sizes.features * sizes.outputs
+        self.encoder = mlp(sizes.features + sizes.outputs, width, width)
+        self.summary = mlp(width + products + 1, width, width)
+        self.readout = nn.Linear(width, products)
+        self.decoder = mlp(sizes.features + width, HIDDEN, 2 * sizes.outputs)
 
+    # With plain concatenation it stalls, and all but ignores the context. So labels meet the
+    # features in products on the way in, and the summary meets them on the way out.
     def _adapt(self, features: Tensor, y: Tensor, mask: Tensor) -> Tensor:
         weights = mask.to(y.dtype)[:, None]
         count = weights.sum(dim=-1, keepdim=True)
-        pooled = weights @ self.encoder(torch.cat([features, y], dim=-1)) / count.clamp(min=1)
-        return torch.cat([pooled, (1 + count).rsqrt()], dim=-1)
+        products = (features[..., None] * y[..., None, :]).flatten(2)
+        tokens = torch.cat([self.encoder(torch.cat([features, y], dim=-1)), products], dim=-1)
+        pooled = weights @ tokens / count.clamp(min=1)
+        return self.summary(torch.cat([pooled, (1 + count).rsqrt()], dim=-1))
 
     def _predict(self, state: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
         joined = torch.cat([features, state.expand(-1, features.shape[1], -1)], dim=-1)
         mean, raw = self.decoder(joined).chunk(2, dim=-1)
-        return mean, positive(raw) + positive(self.raw_noise)
+        mean = mean + features @ self.readout(state).reshape(len(state), self.sizes.features, -1)
+        return mean, 0.1 * positive(raw) + positive(self.raw_noise)
 
 
 class WeightingNetwork(Network):
