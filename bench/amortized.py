@@ -4,7 +4,6 @@ Each training uses one thread. With --store, finished ones are kept and not run 
 """
 
 import argparse
-import json
 import time
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import torch
 
 import pata
-from measuring import best
+from measuring import best, print_row, stored
 from pata.aplv import _concepts, _sinusoid
 from pata.aplv._names import MODELS, make
 from pool_data import airfoil
@@ -27,30 +26,26 @@ COLUMNS = {
 }
 
 
-def trial(part: str, name: str, seed: int, store: Path | None) -> dict[str, float]:
-    file = store and store / f"{part}_{name}_{seed}.json"
-    if file and file.exists():
-        return json.loads(file.read_text())
+def trial(part: str, name: str, seed: int) -> dict[str, float]:
     task: Any = _sinusoid if part == "sinusoid" else _concepts
     extra = {"rendered": True} if part == "rendered" else {}
     start = time.process_time()
     model = task.train(name, seed, None, **extra)
     metrics = {"training_seconds": time.process_time() - start}
-    metrics |= task.evaluate(model, seed, 1000 if part == "sinusoid" else 500, **extra)
-    if file:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(metrics))
-    return metrics
+    return metrics | task.evaluate(model, seed, 1000 if part == "sinusoid" else 500, **extra)
 
 
 def compare(part: str, names: list[str], store: Path | None) -> None:
     """Three seeds for APLV-GP, and one for each baseline."""
     columns = [*COLUMNS[part], "training_seconds"]
-    print(f"| model | {' | '.join(columns)} |\n" + "| --- " * (len(columns) + 1) + "|")
+    print_row("model", *columns, is_header=True)
     for name in names:
-        trials = [trial(part, name, seed, store) for seed in range(3 if "aplv" in name else 1)]
+        trials = [
+            stored(store, f"{part}_{name}_{seed}", partial(trial, part, name, seed))
+            for seed in range(3 if "aplv" in name else 1)
+        ]
         means = (np.mean([metrics[column] for metrics in trials]) for column in columns)
-        print(f"| `{name}` | {' | '.join(f'{mean:.3g}' for mean in means)} |", flush=True)
+        print_row(f"`{name}`", *(f"{mean:.3g}" for mean in means))
 
 
 def adapting() -> None:
@@ -81,7 +76,7 @@ def adapting() -> None:
 def on_airfoil(folder: Path) -> None:
     """The pool protocol's test tasks, after fitting random ones of the rest."""
     family = airfoil(folder)
-    print("| tasks | model | zero-shot | 3-shot | coverage |\n" + "| --- " * 5 + "|")
+    print_row("tasks", "model", "zero-shot", "3-shot", "coverage", is_header=True)
     for count in (15, 74):
         for name, build in (("MetaGP", pata.MetaGP), ("aplv", partial(make, "aplv"))):
             results = []
@@ -96,12 +91,7 @@ def on_airfoil(folder: Path) -> None:
                     tasks, configs, space=pata.Pool([family.configs[i] for i in order[32:]])
                 )
                 results.append(score(model, family, order[:32]))
-            print(
-                f"| {count} | {name} | "
-                + " | ".join(f"{m:.2f}" for m in np.mean(results, axis=0))
-                + " |",
-                flush=True,
-            )
+            print_row(str(count), name, *(f"{mean:.2f}" for mean in np.mean(results, axis=0)))
 
 
 def main() -> None:

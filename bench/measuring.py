@@ -1,5 +1,6 @@
 """Time and peak memory of a call."""
 
+import json
 import platform
 import time
 from collections.abc import Callable, Iterable
@@ -69,3 +70,18 @@ def product_rate() -> float:
     """NumPy's matrix product, in GFLOP/s."""
     matrix = np.random.default_rng(0).normal(size=(1500, 1500))
     return 2 * 1500**3 / best(lambda: matrix @ matrix).seconds / 1e9
+
+
+def stored(folder: Path | None, name: str, measure: Callable[[], Any]) -> Any:
+    """With a folder, a result is kept there as JSON, so that a long benchmark can resume."""
+    if folder is None:
+        return measure()
+    if not (file := folder / f"{name}.json").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(measure()))
+    return json.loads(file.read_text())
+
+
+def print_row(*cells: str, is_header: bool = False) -> None:
+    """Of a Markdown table."""
+    print(f"| {' | '.join(cells)} |" + ("\n" + "| --- " * len(cells) + "|") * is_header, flush=True)

@@ -40,3 +40,9 @@ def warn(message: str) -> None:
     while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, PataWarning, stacklevel=level)
+
+
+def missing_extra(what: str, extra: str) -> PataError:
+    return PataError(
+        f"{what} needs pata's `{extra}` extra; in pata's folder, run: pip install '.[{extra}]'"
+    )

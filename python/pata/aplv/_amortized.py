@@ -18,7 +18,7 @@ from pata._files import as_path, read_bytes
 from pata.aplv._episodes import Codec, Example, with_setting
 from pata.aplv._network import FEATURES, Network, Sizes
 from pata.aplv._task import AmortizedTask
-from pata.aplv._training import Progress, Schedule, train, train_on_list
+from pata.aplv._training import Progress, Schedule, reporter, train, train_on_list, training_mode
 from pata.gp._limits import require_factorisable
 from pata.models._coding import offset_and_scale
 from pata.models._training import own_errors
@@ -67,7 +67,7 @@ class Amortized:
             "seed": as_count("seed", seed, least=0, most=2**63 - 1),
         }
         self._fitted: tuple[Network, Codec] | None = None
-        self._frozen: tuple[Network, list[tuple[torch.Tensor, torch.Tensor]]] | None = None
+        self._frozen: tuple[Network, list[torch.Tensor]] | None = None
 
     def fit(
         self,
@@ -85,8 +85,7 @@ class Amortized:
         generator = np.random.default_rng(settings["seed"])
         if callable(tasks) and configs is not None:
             raise InputError("configs need a list of tasks; with a sampler, put them into x")
-        if on_step is not None and not callable(on_step):
-            raise InputError(f"on_step is {on_step!r}; it must be a function of (done, total)")
+        on_step = reporter(on_step)
         listed: list[Any] = checked_tasks(
             [tasks(generator) for _ in range(_PILOT_TASKS)] if callable(tasks) else tasks
         )
@@ -110,13 +109,7 @@ class Amortized:
                 require_task("the sampler's task", task, codec.layout)
             return [codec.example(task, np.empty(0), "the sampler's task") for task in drawn]
 
-        with (
-            own_errors(),
-            torch.inference_mode(False),
-            torch.enable_grad(),
-            torch.random.fork_rng([]),
-        ):
-            torch.default_generator.manual_seed(settings["seed"])
+        with training_mode(settings["seed"]):
             network = self._new_network(
                 examples[0].x.shape[1] + len(examples[0].setting), examples[0].y.shape[1]
             )
@@ -194,6 +187,21 @@ class Amortized:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {'not fitted' if self._fitted is None else 'fitted'}>"
 
+    def _initialise(self, tasks: Sequence[Samples]) -> None:
+        """A new network in the units of `tasks`, for an agent to train."""
+        untrained = copy.copy(self)
+        untrained._settings = self._settings | {"steps": 0}
+        self._fitted, self._frozen = untrained.fit(tasks)._fitted, None
+
+    def _require_inputs(self, count: int) -> None:
+        if self._fitted is None:
+            raise InputError("the agent is not trained; call fit() first")
+        if (sizes := self.module.sizes).inputs != count or self._fitted[1].layout.outputs != 1:
+            raise InputError(
+                f"the model was fitted to {sizes.inputs} inputs and {sizes.outputs} outputs, but "
+                f"the agent has {count} inputs and one reward"
+            )
+
     def _build(self, sizes: Sizes, features: nn.Module | None) -> Network:
         raise NotImplementedError
 
@@ -246,9 +254,15 @@ class Amortized:
     def _snapshot(self) -> Network:
         """A float64 copy for predicting, made again whenever the weights have changed."""
         network = self.module
-        if self._frozen is None or not all(now.equal(then) for now, then in self._frozen[1]):
-            weights = [(t, t.detach().clone()) for t in network.state_dict(keep_vars=True).values()]
-            self._frozen = copy.deepcopy(network).cpu().double().eval(), weights
+        weights = [*network.parameters(), *network.buffers()]
+        known = [] if self._frozen is None else self._frozen[1]
+        if (
+            self._frozen is None
+            or len(known) != len(weights)
+            or not all(map(torch.equal, known, weights))
+        ):
+            frozen = copy.deepcopy(network).cpu().double().eval()
+            self._frozen = frozen, [weight.detach().clone() for weight in weights]
         return self._frozen[0]
 
     def _require_fitted(self) -> tuple[Network, Codec]:

@@ -16,6 +16,13 @@ from pata.aplv._network import Network
 _CHUNK = 4096
 
 
+def class_probabilities(mean: Array, variance: Array) -> Array:
+    """From the scores of each class, or of the second of two, along the last axis."""
+    margins = mean / np.sqrt(variance)
+    margins = np.concatenate([-margins, margins], axis=-1) if mean.shape[-1] == 1 else margins
+    return softmax(log_ndtr(margins), axis=-1)
+
+
 class AmortizedTask:
     """A snapshot: later training does not change it."""
 
@@ -41,10 +48,7 @@ class AmortizedTask:
         """For a classifier: (n, classes), with the classes in ascending order."""
         if self._codec.classes is None:
             raise InputError("probabilities needs a model made with classify=True")
-        mean, variance = self.predict(x)
-        margins = mean / np.sqrt(variance)
-        margins = np.hstack([-margins, margins]) if margins.shape[1] == 1 else margins
-        return softmax(log_ndtr(margins), axis=1)
+        return class_probabilities(*self.predict(x))
 
     def classify(self, x: ArrayLike) -> Array:
         """For a classifier: the likeliest label of each row, (n,)."""

@@ -2,16 +2,18 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from pata._errors import NumericalError
+from pata._errors import InputError, NumericalError
 from pata.aplv._episodes import Batch, Example, make_batch
 from pata.aplv._gp_network import GPNetwork
 from pata.aplv._network import Network
+from pata.models._training import own_errors
 
 Draw = Callable[[np.random.Generator, int], Sequence[Example]]
 Progress = Callable[[int, int], object]
@@ -32,12 +34,46 @@ class Schedule:
     leaves_one_out: bool
 
 
+class Descent:
+    """Adam with clipped gradients and a cosine decay."""
+
+    def __init__(self, network: torch.nn.Module, learning_rate: float, steps: int) -> None:
+        self._parameters = [part for part in network.parameters() if part.requires_grad]
+        self._optimiser = torch.optim.Adam(self._parameters, fused=True)
+        self._rate, self._steps, self._done = learning_rate, steps, 0
+
+    def step(self, loss: torch.Tensor) -> None:
+        decay = 0.5 * (1 + math.cos(math.pi * self._done / self._steps))
+        self._optimiser.param_groups[0]["lr"] = self._rate * decay
+        self._done += 1
+        if not loss.isfinite():
+            raise NumericalError(f"training diverged in step {self._done}; lower learning_rate")
+        self._optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self._parameters, 2.0, foreach=True)
+        self._optimiser.step()
+
+
+@contextmanager
+def training_mode(seed: int) -> Iterator[None]:
+    """Gradients are on, and PyTorch's global generator is seeded and afterwards restored."""
+    with own_errors(), torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def reporter(on_step: Progress | None) -> Progress:
+    if on_step is not None and not callable(on_step):
+        raise InputError(f"on_step is {on_step!r}; it must be a function of (done, total)")
+    return on_step or (lambda done, total: None)
+
+
 def train_on_list(
     network: Network,
     examples: Sequence[Example],
     schedule: Schedule,
     generator: np.random.Generator,
-    on_step: Progress | None,
+    on_step: Progress,
 ) -> None:
     """A network soon learns a short list by heart, so a part of it picks the best step."""
     order = generator.permutation(len(examples))
@@ -61,36 +97,27 @@ def train(
     draw: Draw,
     schedule: Schedule,
     generator: np.random.Generator,
-    on_step: Progress | None,
+    on_step: Progress,
     *,
     default_steps: int = DEFAULT_STEPS,
     check: Batch | None = None,
 ) -> None:
     steps = default_steps if schedule.steps is None else schedule.steps
-    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.Adam(parameters, fused=True)
+    descent = Descent(network, schedule.learning_rate, steps)
     best, best_state = math.inf, None
     for step in range(1, steps + 1):
-        decay = 0.5 * (1 + math.cos(math.pi * (step - 1) / steps))
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * decay
         batch = make_batch(draw(generator, schedule.batch_size), schedule.context_points, generator)
         network.train()
         if schedule.leaves_one_out and isinstance(network, GPNetwork):
             loss = network.leave_one_out_loss(batch.x_query, batch.y_query, batch.query_mask)
         else:
             loss = network.loss(*batch)
-        if not loss.isfinite():
-            raise NumericalError(f"training diverged in step {step}; lower learning_rate")
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(parameters, 2.0, foreach=True)
-        optimiser.step()
+        descent.step(loss)
         if check is not None and (step % _CHECK_EVERY == 0 or step == steps):
             with torch.no_grad():
                 if (score := network.eval().loss(*check).item()) < best:
                     best, best_state = score, copy.deepcopy(network.state_dict())
-        if on_step is not None:
-            on_step(step, steps)
+        on_step(step, steps)
     if best_state is not None:
         network.load_state_dict(best_state)
     network.eval()

@@ -1,0 +1,134 @@
+"""I(s): the reward expected on reaching each state, given the memory (equations 11 and 12)."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+
+from pata._checks import Array, as_array
+from pata._errors import InputError
+from pata.aplv._amortized import Amortized
+from pata.aplv._task import class_probabilities
+from pata.aplv._training import Progress
+from pata.aplv.agents._agent import Agent, EnvFactory, own_model
+from pata.aplv.agents._memory import Memory, stack
+from pata.aplv.agents._trial import Step, Trial
+from pata.tasks._data import Samples
+
+StateView = Callable[[Any], tuple[Any, Any]]
+_PRETRAINING_WORLDS = 2000
+_MOST_STATES = 4096
+
+
+class View(NamedTuple):
+    states: Array  # (S, d), or (rows, columns, d); zeros where there is nothing to know
+    place: tuple[int, ...]
+
+
+class Belief(NamedTuple):
+    """Of the reward on reaching each state; one map for each world."""
+
+    mean: Array
+    spread: Array
+
+
+class MapAgent(Agent):
+    """An agent that acts on I(s)."""
+
+    def __init__(
+        self,
+        env: EnvFactory,
+        model: Amortized | None,
+        states: StateView | None,
+        memory: int | None,
+        explore: int,
+        seed: int,
+    ) -> None:
+        super().__init__(env, memory, explore, seed)
+        if states is not None and not callable(states):
+            raise InputError(f"states is {states!r}; it must be a function of an observation")
+        self._states = states or _default_view(self._env.observation_space)
+        self._model = own_model(model, self._seed)
+        self._shape = self._view(self._env.reset(seed=0)[0]).states.shape[:-1]
+
+    @property
+    def model(self) -> Amortized:
+        """The model of I(s), which can be saved."""
+        return self._model
+
+    def _pretrain(self, rng: np.random.Generator, on_step: Progress | None) -> None:
+        """On random play, unless the model came fitted."""
+        if self._model._fitted is not None:
+            return
+        tasks = []
+        for _ in range(10):
+            for trial in self._play(
+                self._trials(_PRETRAINING_WORLDS // 10, rng), rng, self._at_random
+            ):
+                if steps := trial.memory.recall():
+                    parts = (trial.memory.inputs, trial.memory.rewards)
+                    tasks.append(Samples(*([part[step] for step in steps] for part in parts)))
+        if not tasks:
+            raise InputError("random play reached no state whose features are not all zero")
+        self._model.fit(tasks, on_step=on_step)
+
+    def _view(self, observation: Any) -> View:
+        states, place = self._states(observation)
+        states, place = as_array("states", states), tuple(np.ravel(place).tolist())
+        if (
+            states.ndim not in (2, 3)
+            or len(place) != states.ndim - 1
+            or not all(
+                isinstance(index, int) and 0 <= index < size
+                for index, size in zip(place, states.shape, strict=False)
+            )
+        ):
+            raise InputError(
+                f"states(observation) gave the shape {states.shape} and the place {place}; it must "
+                "give (S, d) and an index, or (rows, columns, d) and (row, column)"
+            )
+        return View(states, place)
+
+    def _remember(self, memory: Memory, step: Step) -> None:
+        # As it looked before: what gave the reward may be gone now.
+        reached = self._view(step.observation).states[self._view(step.next_observation).place]
+        if reached.any():
+            memory.add(reached.copy(), step.reward)
+
+    def _believe(self, trials: Sequence[Trial]) -> tuple[Belief, list[tuple[int, ...]]]:
+        views = [self._view(trial.observation) for trial in trials]
+        states = np.array([view.states.reshape(-1, view.states.shape[-1]) for view in views])
+        self._model._require_inputs(states.shape[2])
+        network, classes = self._model.module.eval(), self._model._require_fitted()[1].classes
+        x, y, mask = stack([(trial.memory, -1) for trial in trials], states.shape[2])
+        if classes is not None:
+            labels = (y - torch.from_numpy(classes)).abs().argmin(dim=2)
+            y = 2.0 * torch.eye(len(classes))[labels][..., int(len(classes) == 2) :] - 1
+        with torch.no_grad():
+            mean, variance = (
+                part.numpy() for part in network(x, y, torch.from_numpy(states), mask)
+            )
+        if classes is None:
+            mean, variance = mean[..., 0], variance[..., 0]
+        else:
+            chances = class_probabilities(mean, variance)
+            mean = chances @ classes
+            variance = np.maximum(chances @ classes**2 - mean**2, 0)
+        maps = (part * states.any(axis=2) for part in (mean, np.sqrt(variance)))
+        return Belief(*(part.reshape(-1, *self._shape) for part in maps)), [v.place for v in views]
+
+
+def _default_view(space: Any) -> StateView:
+    if isinstance(space, spaces.Dict) and {"cells", "position"} <= set(space):
+        return lambda observation: (observation["cells"], observation["position"])
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        shape = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec)
+        if len(shape) <= 2 and shape.prod() <= _MOST_STATES:
+            states = np.eye(shape.prod()).reshape(*shape, -1)
+            return lambda observation: (states, observation - space.start)
+    raise InputError(
+        f"I(s) needs a list of the states, and {space} gives none; pass states=, a function from "
+        "an observation to (the features of all states, the agent's place among them)"
+    )

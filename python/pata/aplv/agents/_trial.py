@@ -1,0 +1,40 @@
+"""An agent's stay in one world: some steps to explore it, and then the episode that counts."""
+
+from typing import Any, NamedTuple
+
+from pata._checks import as_number
+
+MOST_STEPS = 1000  # of an episode whose environment sets no limit
+
+
+class Step(NamedTuple):
+    observation: Any
+    action: int
+    reward: float
+    next_observation: Any
+    terminated: bool
+
+
+class Trial:
+    """Resetting with the same seed restarts the same world, so the memory stays true."""
+
+    def __init__(self, env: Any, seed: int, explore: int, memory: Any) -> None:
+        self.env, self.memory, self.seed = env, memory, seed
+        self.steps_to_explore, self.is_over = explore, False
+        self.reward, self.length = 0.0, 0  # of the episode that counts
+        self.observation = env.reset(seed=seed)[0]
+
+    def advance(self, action: int) -> Step:
+        env = self.env
+        seen, reward, terminated, truncated, _ = env.step(int(env.action_space.start) + action)
+        reward = as_number("the environment's reward", reward)
+        step = Step(self.observation, action, reward, seen, bool(terminated))
+        self.observation = seen
+        if self.steps_to_explore:
+            self.steps_to_explore -= 1
+            if terminated or truncated or not self.steps_to_explore:
+                self.observation = env.reset(seed=self.seed)[0]
+        else:
+            self.reward, self.length = self.reward + reward, self.length + 1
+            self.is_over = bool(terminated or truncated) or self.length == MOST_STEPS
+        return step

@@ -1,0 +1,1 @@
+"""The three navigation tasks, as Gymnasium environments."""
