@@ -49,8 +49,25 @@ def test_a_given_split_is_kept_unless_its_classes_overlap(tmp_path):
     fill(tmp_path / "test", [4, 5])
     assert Images.from_folder(tmp_path).classes["test"] == ["class 4", "class 5"]
     fill(tmp_path / "test", [0])
-    train, test = Images.from_folder(tmp_path).classes.values()
+    with pytest.warns(pata.PataWarning, match="split afresh"):
+        train, test = Images.from_folder(tmp_path).classes.values()
     assert len({*train, *test}) == len(train) + len(test) == 6
+
+
+@pytest.mark.parametrize("names", [("Training", "Testing"), ("train", "val")])
+def test_a_split_under_other_names_is_kept(tmp_path, names):
+    fill(tmp_path / names[0], [0, 1])
+    fill(tmp_path / names[1], [2, 3, 4])
+    assert Images.from_folder(tmp_path).classes["train"] == ["class 0", "class 1"]
+
+
+def test_a_class_may_be_named_train_and_unread_images_are_reported(tmp_path):
+    fill(fill(tmp_path, range(3)) / "train", [7, 8])
+    (tmp_path / "class 0" / "album.png").mkdir()
+    (tmp_path / "class 0" / "photo.HEIC").touch()
+    with pytest.warns(pata.PataWarning, match=r"photo\.HEIC"):
+        train, test = Images.from_folder(tmp_path).classes.values()
+    assert sorted(train + test) == ["class 0", "class 1", "class 2", "train"]
 
 
 def sideways(levels, path):
@@ -88,6 +105,10 @@ def test_errors_name_the_cause(tmp_path, monkeypatch):
         Images.from_folder(fill(tmp_path, range(3)))
     with pytest.raises(pata.PataError, match=r"must be \(3, F\)"):
         Images.from_folder(fill(tmp_path, [3]), encoder=lambda pictures: np.ones(5))
+    with pytest.raises(pata.PataError, match="fails on a NumPy array"):
+        Images.from_folder(tmp_path, encoder=lambda pictures: pictures.permute(0, 3, 1, 2))
+    with pytest.raises(pata.PataError, match="from_folder"):
+        Images(tmp_path)
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(pata.PataError, match=r"pip install '\.\[encoder\]'"):
         Images.from_folder(tmp_path, encoder="some/model")
@@ -110,7 +131,7 @@ def test_a_stored_encoder_gives_the_features_and_a_pickle_is_refused(tmp_path):
         scaled = torch.tensor(pictures).permute(0, 3, 1, 2) / 127.5 - 1
         return network(scaled).pooler_output.flatten(1)
 
-    found = features(Images.from_folder(folder, encoder=str(home)))
+    found = features(Images.from_folder(folder, encoder=home))
     assert found.shape == (8, 8, 5)
     expected = features(Images.from_folder(folder, encoder=by_hand))
     np.testing.assert_allclose(found, expected, atol=1e-3)

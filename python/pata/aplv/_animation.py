@@ -16,7 +16,7 @@ from pata.aplv.agents._q_learning import QLearning
 from pata.aplv.agents._trial import Trial
 from pata.aplv.worlds._grid import AGENT_COLOUR, box, neighbours
 
-_CAPTION, _GAP = 36, 12  # pixels
+_CAPTION, _GAP, _LEGEND = 36, 12, 24  # pixels
 _FRAME_MILLISECONDS = 350
 
 
@@ -30,7 +30,7 @@ def write_episode(outcome: Outcome, seed: int, path: Path) -> None:
     title = "Q of entering each cell" if isinstance(agent, QLearning) else "I(s)"
     low, high = np.percentile([belief for _, belief, _, _ in moments], [2, 98])
     frames = [
-        _frame(world, (belief - low) / max(high - low, 1e-9), cell, caption, title)
+        _frame(world, belief, (low, high), cell, caption, title)
         for world, belief, cell, caption in moments
     ]
     with replacing(path) as scratch:
@@ -67,7 +67,7 @@ def entropy_figure(outcome: Outcome, seed: int) -> Figure:
 
 
 def _moment(agent: Any, trial: Trial) -> tuple[Image.Image, Array, Any, str]:
-    phase = "exploring" if trial.steps_to_explore else f"reward {trial.reward:.2f}"
+    phase = "exploring" if trial.steps_to_explore else f"total reward {trial.reward:.2f}"
     return trial.env._picture(), _belief(agent, trial), trial.env._cell, phase
 
 
@@ -84,12 +84,29 @@ def _belief(agent: Any, trial: Trial) -> Array:
     return agent._q.values([trial.memory], inputs)[0].reshape(shape)
 
 
-def _frame(world: Image.Image, belief: Array, cell: Any, caption: str, title: str) -> Image.Image:
-    colours = colormaps["viridis"](belief.clip(0, 1), bytes=True)[..., :3]
-    shown = Image.fromarray(colours).resize(world.size, Image.Resampling.NEAREST)
+def _frame(
+    world: Image.Image,
+    belief: Array,
+    limits: tuple[float, float],
+    cell: Any,
+    caption: str,
+    title: str,
+) -> Image.Image:
+    low, high = limits
+    shown = _coloured((belief - low) / max(high - low, 1e-9), world.size)
     ImageDraw.Draw(shown).ellipse(box(cell, 11), fill=AGENT_COLOUR, outline="white")
-    frame = Image.new("RGB", (2 * world.width + _GAP, world.height + _CAPTION), "white")
+    frame = Image.new("RGB", (2 * world.width + _GAP, world.height + _CAPTION + _LEGEND), "white")
     for left, picture, text in ((0, world, caption), (world.width + _GAP, shown, title)):
         frame.paste(picture, (left, _CAPTION))
         ImageDraw.Draw(frame).text((left + 4, 10), text, fill="black", font_size=15)
+    pen, middle = ImageDraw.Draw(frame), frame.height - _LEGEND // 2
+    left, right = world.width + _GAP + 48, frame.width - 48
+    frame.paste(_coloured(np.linspace(0, 1, 32)[None], (right - left, 10)), (left, middle - 5))
+    pen.text((left - 4, middle), f"{low:.2f}", fill="black", anchor="rm", font_size=12)
+    pen.text((right + 4, middle), f"{high:.2f}", fill="black", anchor="lm", font_size=12)
     return frame
+
+
+def _coloured(levels: Array, size: tuple[int, int]) -> Image.Image:
+    colours = colormaps["viridis"](levels.clip(0, 1), bytes=True)[..., :3]
+    return Image.fromarray(colours).resize(size, Image.Resampling.NEAREST)

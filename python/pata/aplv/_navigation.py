@@ -11,8 +11,9 @@ from pata._checks import Array
 from pata.aplv._names import make
 from pata.aplv._training import Progress
 from pata.aplv.agents._a2c import A2C
-from pata.aplv.agents._agent import Agent, EnvFactory, draw
+from pata.aplv.agents._agent import Agent, draw
 from pata.aplv.agents._duel import Duel
+from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._planner import Planner, plan
 from pata.aplv.agents._q_learning import QLearning
 from pata.aplv.agents._trial import Trial

@@ -90,7 +90,9 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
         "rendered": options.rendered,
         "images": "digits" if options.images is None else options.images,
         "encoder": options.encoder,
-        "prey": as_option("--prey", options.prey or "scripted", ("scripted", "learned")),
+        "prey": as_option(
+            "--prey", "scripted" if options.prey is None else options.prey, ("scripted", "learned")
+        ),
     }
     return {
         "task": task,

@@ -13,7 +13,8 @@ from pata._errors import InputError
 from pata.aplv._amortized import Amortized
 from pata.aplv._network import mlp
 from pata.aplv._training import Descent, Progress, reporter, training_mode
-from pata.aplv.agents._agent import SIDE_BY_SIDE, EnvFactory, draw
+from pata.aplv.agents._agent import SIDE_BY_SIDE, draw
+from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._reward_map import MapAgent, StateView
 from pata.aplv.agents._trial import Trial
 

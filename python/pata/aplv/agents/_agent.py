@@ -4,24 +4,24 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 
-from pata._checks import Array, Indices, as_count
-from pata._errors import InputError
+from pata._checks import Array, Indices, as_count, as_list, as_number
+from pata._errors import InputError, NumericalError
 from pata.aplv._amortized import Amortized
 from pata.aplv._models import AmortizedGP
+from pata.aplv.agents._environment import EnvFactory, make_envs, own_observation
 from pata.aplv.agents._memory import MOST_REMEMBERED, Memory
 from pata.aplv.agents._trial import Step, Trial
+from pata.models._training import own_errors
 
-EnvFactory = Callable[[], gymnasium.Env[Any, Any]]
 SIDE_BY_SIDE = 32
 _TRAINING, _TESTING = 0, 1  # Streams of seeds, so that no test world is trained on.
 
 
 class Agent:
     def __init__(self, env: EnvFactory, memory: int | None, explore: int, seed: int) -> None:
-        self._factory, self._env = env, make_env(env)
+        self._factory, self._env = env, make_envs(env, 1)[0]
         self._window = None if memory is None else as_count("memory", memory, most=MOST_REMEMBERED)
         self._explore = as_count("explore", explore, least=0, most=10_000)
         self._seed = as_count("seed", seed, least=0, most=2**63 - 1)
@@ -31,7 +31,10 @@ class Agent:
         self, episodes: int = 500, *, seed: int = 0, env: EnvFactory | None = None
     ) -> Array:
         """The total reward in each of so many new worlds, of `env` or of the agent's own."""
-        return np.array([trial.reward for trial in self._test(episodes, seed, env)])
+        trials = self._test(episodes, seed, env)
+        for trial in trials:
+            trial.env.close()  # A wrapper that records writes its file only now.
+        return np.array([trial.reward for trial in trials])
 
     def act(
         self, observation: Any, steps: Sequence[Sequence[Any]] = (), *, seed: Any = None
@@ -40,16 +43,31 @@ class Agent:
 
         Each is (observation, action, reward, next observation). `seed` may be a generator.
         """
-        first, trial = int(self._env.action_space.start), object.__new__(Trial)
-        trial.observation, trial.memory = observation, self._new_memory()
-        trial.steps_to_explore = max(self._explore - len(steps), 0)
+        steps, trial = as_list("steps", steps, "steps"), object.__new__(Trial)
+        if seed is not None and not isinstance(seed, np.random.Generator):
+            seed = as_count("seed", seed, least=0)
+        trial.observation = own_observation("observation", self._env.observation_space, observation)
+        trial.memory, trial.steps_to_explore = (
+            self._new_memory(),
+            max(self._explore - len(steps), 0),
+        )
         for index, step in enumerate(steps):
-            if len(step) != 4 or not self._env.action_space.contains(step[1]):
-                raise InputError(
-                    f"steps[{index}] must be (observation, action, reward, next observation)"
-                )
-            self._remember(trial.memory, Step(step[0], step[1] - first, step[2], step[3], False))
-        return first + int(draw(self._policy([trial]), np.random.default_rng(seed))[0])
+            self._remember(trial.memory, self._as_step(f"steps[{index}]", step))
+        with own_errors():
+            (action,) = draw(self._policy([trial]), np.random.default_rng(seed))
+        return int(self._env.action_space.start + action)
+
+    def _as_step(self, name: str, step: Any) -> Step:
+        seen, actions = self._env.observation_space, self._env.action_space
+        if not isinstance(step, Sequence | np.ndarray) or len(step) != 4:
+            raise InputError(f"{name} must be (observation, action, reward, next observation)")
+        return Step(
+            own_observation(f"the observation of {name}", seen, step[0]),
+            int(own_observation(f"the action of {name}", actions, step[1])) - int(actions.start),
+            as_number(f"the reward of {name}", step[2]),
+            own_observation(f"the next observation of {name}", seen, step[3]),
+            terminated=False,
+        )
 
     def _policy(self, trials: Sequence[Trial]) -> Array:
         """The probability of each action, (trials, actions)."""
@@ -68,7 +86,8 @@ class Agent:
         return Trial(env, int(rng.integers(2**31)), self._explore, self._new_memory())
 
     def _trials(self, count: int, rng: np.random.Generator, env: Any = None) -> list[Trial]:
-        return [self._trial(make_env(env or self._factory), rng) for _ in range(count)]
+        envs = make_envs(self._factory if env is None else env, count)
+        return [self._trial(made, rng) for made in envs]
 
     def _advance(self, trials: Sequence[Trial], actions: Indices) -> list[Step]:
         steps = [trial.advance(int(action)) for trial, action in zip(trials, actions, strict=True)]
@@ -100,21 +119,8 @@ class Agent:
         return trials
 
     def _test(self, episodes: int, seed: int, env: Any = None) -> list[Trial]:
-        return self._play(self._test_trials(episodes, seed, env), np.random.default_rng(seed))
-
-
-def make_env(factory: Any) -> Any:
-    if not callable(factory):
-        raise InputError(
-            f"env is {factory!r}; it must be a function that makes an environment, such as "
-            "lambda: gymnasium.make(name), because many are played at once"
-        )
-    env = factory()
-    if not isinstance(env, gymnasium.Env):
-        raise InputError(f"env() gave {type(env).__name__}; it must give a gymnasium.Env")
-    if not isinstance(env.action_space, gymnasium.spaces.Discrete):
-        raise InputError(f"the actions are {env.action_space}; an agent needs Discrete ones")
-    return env
+        with own_errors():
+            return self._play(self._test_trials(episodes, seed, env), np.random.default_rng(seed))
 
 
 def own_model(model: Amortized | None, seed: int) -> Amortized:
@@ -125,5 +131,7 @@ def own_model(model: Amortized | None, seed: int) -> Amortized:
 
 def draw(probabilities: Array, rng: np.random.Generator) -> Indices:
     """One action from each row."""
+    if not np.isfinite(probabilities).all():  # Or the first action would be taken, in silence.
+        raise NumericalError("the policy is not finite; scale the rewards and the observations")
     passed = probabilities.cumsum(axis=1)[:, :-1] <= rng.random((len(probabilities), 1))
     return passed.sum(axis=1)

@@ -9,7 +9,7 @@ from pata._checks import Array
 from pata._errors import InputError
 from pata.aplv._amortized import Amortized
 from pata.aplv._training import Progress
-from pata.aplv.agents._agent import EnvFactory
+from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._reward_map import MapAgent, StateView
 from pata.aplv.agents._trial import Trial
 from pata.aplv.worlds._grid import MOVES, neighbours
@@ -17,6 +17,7 @@ from pata.aplv.worlds._grid import MOVES, neighbours
 _DISCOUNT = 0.9
 _EXPLORING_DISCOUNT = 0.6
 _OPTIMISM = 0.1  # Standard deviations; without any, an even chance would never be tried.
+_PROBES = 200  # random steps that show where the actions lead
 
 
 class Planner(MapAgent):
@@ -42,11 +43,31 @@ class Planner(MapAgent):
                 f"the planner needs a grid and four moves, but the states have shape {self._shape} "
                 f"and there are {self._actions} actions; use A2C"
             )
+        self._require_the_usual_moves()
 
     def fit(self, *, on_step: Progress | None = None) -> Self:
         """Learn I(s) from random play, unless the model came fitted."""
         self._pretrain(self._training_generator(), on_step)
         return self
+
+    def _require_the_usual_moves(self) -> None:
+        """Grids differ in the order of their actions. Slips, walls and jumps are let pass."""
+        rng = np.random.default_rng(0)
+        shifts: list[list[tuple[int, ...]]] = [[] for _ in MOVES]
+        trial = self._trial(self._env, rng)
+        for action in rng.integers(len(MOVES), size=_PROBES).tolist():
+            step = trial.advance(action)
+            before, after = (self._view(o).place for o in (step.observation, step.next_observation))
+            if (shift := (after[0] - before[0], after[1] - before[1])) in MOVES:
+                shifts[action].append(shift)
+            trial = self._trial(self._env, rng) if trial.is_over else trial
+        for action, name in enumerate(("up", "down", "left", "right")):
+            if len(shifts[action]) >= 10 and MOVES[action] not in shifts[action]:
+                raise InputError(
+                    "the planner's actions are up, down, left and right, but action "
+                    f"{self._env.action_space.start + action} never moves {name}; reorder them "
+                    "with gymnasium.wrappers.TransformAction, or use A2C"
+                )
 
     def _policy(self, trials: Sequence[Trial]) -> Array:
         (mean, spread), places = self._believe(trials)

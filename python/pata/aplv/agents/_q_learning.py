@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pata._checks import Array, as_count, as_matrix, as_number
-from pata._errors import InputError
+from pata._errors import InputError, warn
 from pata.aplv._amortized import Amortized
 from pata.aplv._training import Progress, reporter, training_mode
-from pata.aplv.agents._agent import SIDE_BY_SIDE, Agent, EnvFactory, draw, own_model
+from pata.aplv.agents._agent import SIDE_BY_SIDE, Agent, draw, own_model
+from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._q_function import History, QFunction
 from pata.aplv.agents._trial import Step, Trial
 
@@ -49,13 +50,14 @@ class QLearning(Agent):
         super().__init__(env, memory, explore, seed)
         if inputs is not None and not callable(inputs):
             raise InputError(f"inputs is {inputs!r}; it must be a function of an observation")
-        self._inputs = inputs or getattr(self._env, "action_inputs", self._with_each_action)
+        self._inputs = inputs or self._default_inputs()
+        self._columns: int | None = None
         if not 0 <= as_number("discount", discount) < 1:
             raise InputError(f"discount is {discount}; it must be at least 0 and below 1")
         model = own_model(model, self._seed)
         if model._settings["classify"]:
             raise InputError("Q is a regression; make the model without classify=True")
-        self._q = QFunction(model, discount, as_number("temperature", temperature, above=0))
+        self._q = QFunction(model, discount, as_number("temperature", temperature, above=1e-12))
 
     @property
     def model(self) -> Amortized:
@@ -87,7 +89,8 @@ class QLearning(Agent):
     def _step_count(self, steps: int | None) -> int:
         if steps is not None:
             return as_count("steps", steps)
-        return self.model._settings["steps"] or DEFAULT_STEPS
+        own = self.model._settings["steps"]
+        return DEFAULT_STEPS if own is None else as_count("the model's steps", own)
 
     def _policy(self, trials: Sequence[Trial]) -> Array:
         choices = np.array([self._choices(trial.observation) for trial in trials])
@@ -103,13 +106,39 @@ class QLearning(Agent):
         memory.add_step(taken[step.action], step.reward, choices, step.terminated)
 
     def _choices(self, observation: Any) -> Array:
-        choices = as_matrix("inputs(observation)", self._inputs(observation))
+        choices = as_matrix("inputs(observation)", self._inputs(observation), self._columns)
         if len(choices) != self._actions:
             raise InputError(
                 f"inputs(observation) has {len(choices)} rows; it needs one for each of the "
                 f"{self._actions} actions"
             )
-        return choices
+        self._columns = choices.shape[1]
+        return choices.copy()  # It is remembered, and the function may fill one array each time.
+
+    def _default_inputs(self) -> Callable[[Any], ArrayLike]:
+        env, is_changed = self._env, False
+        while isinstance(env, gymnasium.Wrapper) and not hasattr(env, "action_inputs"):
+            is_changed |= (
+                isinstance(env, gymnasium.ObservationWrapper | gymnasium.ActionWrapper)
+                or env.observation_space != env.env.observation_space
+                or env.action_space != env.env.action_space
+            )
+            env = env.env
+        if hasattr(env, "action_inputs"):
+            if not is_changed:
+                return env.action_inputs
+            warn(
+                "a wrapper changes the observations or the actions, so the environment's "
+                "action_inputs is not used; pass inputs= to choose the model's inputs"
+            )
+        try:
+            gymnasium.spaces.flatdim(self._env.observation_space)
+        except (ValueError, NotImplementedError):
+            raise InputError(
+                f"observations in {self._env.observation_space} vary in length; pass inputs=, "
+                "a function from an observation to the model's input for each action"
+            ) from None
+        return self._with_each_action
 
     def _with_each_action(self, observation: Any) -> Array:
         state: Any = gymnasium.spaces.flatten(self._env.observation_space, observation)

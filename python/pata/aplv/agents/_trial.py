@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pata._checks import as_number
+from pata.aplv.agents._environment import move, reset
 
 MOST_STEPS = 1000  # of an episode whose environment sets no limit
 
@@ -22,19 +22,17 @@ class Trial:
         self.env, self.memory, self.seed = env, memory, seed
         self.steps_to_explore, self.is_over = explore, False
         self.reward, self.length = 0.0, 0  # of the episode that counts
-        self.observation = env.reset(seed=seed)[0]
+        self.observation = reset(env, seed)
 
     def advance(self, action: int) -> Step:
-        env = self.env
-        seen, reward, terminated, truncated, _ = env.step(int(env.action_space.start) + action)
-        reward = as_number("the environment's reward", reward)
-        step = Step(self.observation, action, reward, seen, bool(terminated))
+        seen, reward, terminated, truncated = move(self.env, action)
+        step = Step(self.observation, action, reward, seen, terminated)
         self.observation = seen
         if self.steps_to_explore:
             self.steps_to_explore -= 1
             if terminated or truncated or not self.steps_to_explore:
-                self.observation = env.reset(seed=self.seed)[0]
+                self.observation = reset(self.env, self.seed)
         else:
             self.reward, self.length = self.reward + reward, self.length + 1
-            self.is_over = bool(terminated or truncated) or self.length == MOST_STEPS
+            self.is_over = terminated or truncated or self.length == MOST_STEPS
         return step

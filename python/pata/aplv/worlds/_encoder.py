@@ -1,5 +1,6 @@
 """Pretrained image encoders."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,19 +15,25 @@ _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _BATCH = 16
 
 
-def as_encoder(encoder: str | Encoder) -> Callable[[Pixels], Array]:
-    encode = _pretrained(encoder) if isinstance(encoder, str) else encoder
+def as_encoder(encoder: str | os.PathLike[str] | Encoder) -> Callable[[Pixels], Array]:
+    encode = _pretrained(os.fspath(encoder)) if isinstance(encoder, str | os.PathLike) else encoder
     if not callable(encode):
         raise InputError(f"encoder is {encoder!r}; it must be a model's name or a function")
 
     def checked(pictures: Pixels) -> Array:
-        with torch.no_grad():
-            features = as_array("the encoder's result", encode(pictures))
-        if features.ndim < 2 or len(features) != len(pictures):
+        try:
+            with torch.no_grad():
+                result = encode(pictures)
+        except (AttributeError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"the encoder fails on a NumPy array of uint8 and shape {pictures.shape}: {error}"
+            ) from error
+        features = as_array("the encoder's result", result)
+        if features.ndim < 2 or features.size == 0 or len(features) != len(pictures):
             raise InputError(
                 f"the encoder's result has shape {features.shape}; it must be ({len(pictures)}, F)"
             )
-        return features
+        return features.copy()  # It may be the encoder's own buffer.
 
     return checked
 

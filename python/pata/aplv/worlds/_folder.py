@@ -5,32 +5,63 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from pata._errors import InputError, StorageError
+from pata._errors import InputError, StorageError, warn
 from pata.aplv.worlds._grid import Pixels
 
 Classes = dict[str, list[Path]]
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".bmp",
+    ".gif",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".ppm",
+    ".pgm",
+)
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-_SPLITS = ("train", "val", "valid", "validation", "test")
+_UNREAD = (".heic", ".heif", ".avif", ".jxl", ".jp2", ".svg", ".dng", ".cr2", ".nef", ".arw")
+_TRAINING = ("train", "training")
+_HELD_OUT = ("test", "testing", "val", "valid", "validation")  # The first one found is the test.
 _TEST_SHARE = 0.2
+_LEAST_CLASSES = 4
 
 
 def list_classes(folder: Path) -> tuple[Classes, Classes]:
     """The files of the training classes and of the test classes, which share no name."""
-    parts = _sub_folders(folder)
-    splits = {part.name.lower(): _classes(part) for part in parts if part.name.lower() in _SPLITS}
-    if not any(splits.values()):
-        splits = {"train": _classes(folder)}
-    train, test = splits.get("train", {}), splits.get("test", {})
+    parts, whole = _sub_folders(folder), _classes(folder)
+    named = [part for part in parts if part.name.lower() in (*_TRAINING, *_HELD_OUT)]
+    splits = {part.name.lower(): _classes(part) for part in named}
+    # Among enough other classes, "train" is the vehicle.
+    is_class = len(named) == 1 and len(whole) >= _LEAST_CLASSES
+    if is_class or not any(splits.values()):
+        splits = {"train": whole}
+    if unread := [file for file in _files(folder, _UNREAD) if file.parent != folder]:
+        warn(
+            f"images in a format that is not read are left out ({len(unread)}, such as "
+            f"{unread[0]}); convert them to JPEG or PNG"
+        )
+    train, test = (
+        next((splits[name] for name in names if splits.get(name)), {})
+        for names in (_TRAINING, _HELD_OUT)
+    )
     if len(train) >= 2 and len(test) >= 2 and train.keys().isdisjoint(test):
         return train, test
     merged: Classes = {}
     for name, files in (item for split in splits.values() for item in split.items()):
         merged.setdefault(name, []).extend(files)
-    if len(merged) < 4:
+    if len(merged) < _LEAST_CLASSES:
         raise InputError(
             f"{folder} has {len(merged)} sub-folders with images; it needs one for each of at "
             "least four classes, as two are kept for the test"
+        )
+    if train and test:
+        warn(
+            f"the split in {folder} is not kept, as a test needs two or more classes that are not "
+            "trained on, and training needs two; the classes are pooled and split afresh"
         )
     names = np.random.default_rng(0).permutation(sorted(merged)).tolist()
     held = max(round(_TEST_SHARE * len(names)), 2)
@@ -43,9 +74,13 @@ def read_picture(file: Path, side: int) -> Pixels:
     """The middle square, upright and on white, as (side, side, 3)."""
     try:
         with Image.open(file, formats=_FORMATS) as opened:
-            picture = ImageOps.exif_transpose(opened)
+            opened.draft(None, (4 * side, 4 * side))  # Decodes a large photo at a smaller scale.
+            return _square(ImageOps.exif_transpose(opened), side)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{file} cannot be read as an image: {error}") from None
+
+
+def _square(picture: Image.Image, side: int) -> Pixels:
     if picture.mode.startswith(("I", "F")):  # Pillow would clip these at 255.
         levels = np.nan_to_num(np.asarray(picture, dtype=np.float64))
         top = next((top for top in (1, 255, 65535) if levels.max() <= top), levels.max())
@@ -66,18 +101,20 @@ def _sub_folders(folder: Path) -> list[Path]:
 
 
 def _classes(folder: Path) -> Classes:
-    found = {
-        part.name: sorted(
-            file
-            for file in part.rglob("*")
-            if file.suffix.lower() in _SUFFIXES
-            and all(map(_is_shown, file.relative_to(part).parts))
-        )
-        for part in _sub_folders(folder)
-    }
+    found = {part.name: _files(part, _SUFFIXES) for part in _sub_folders(folder)}
     return {name: files for name, files in found.items() if files}
+
+
+def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in suffixes
+        and all(map(_is_shown, file.relative_to(folder).parts))
+        and not file.is_dir()
+    )
 
 
 def _is_shown(name: str) -> bool:
     """Not one of the files that systems and archivers leave about."""
-    return not name.startswith((".", "__MACOSX"))
+    return not name.startswith((".", "__MACOSX", "@eaDir", "$RECYCLE.BIN"))

@@ -31,7 +31,10 @@ class ImageClass(NamedTuple):
 class Images:
     """Training and test classes for `Treasures`. Make them with one of the three class methods."""
 
-    def __init__(self, train: Sequence[ImageClass], test: Sequence[ImageClass]) -> None:
+    def __init__(self, train: Sequence[ImageClass], test: Sequence[ImageClass] = ()) -> None:
+        for part in (train, test):
+            if not (isinstance(part, list) and part and isinstance(part[0], ImageClass)):
+                raise InputError("use Images.from_folder(path), Images.digits() or Images.drawn()")
         self._splits = {"train": list(train), "test": list(test)}
 
     @classmethod
@@ -46,9 +49,15 @@ class Images:
 
     @classmethod
     def from_folder(
-        cls, path: str | os.PathLike[str], *, encoder: str | Encoder | None = None
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        encoder: str | os.PathLike[str] | Encoder | None = None,
     ) -> "Images":
         """One sub-folder a class; or `train`, `val` and `test` folders of such.
+
+        Of each class, the first 60 images by name are read. Unless the folders give a test whose
+        classes are not among the training ones, a fifth of the classes is held out.
 
         encoder: a Hugging Face model's name or folder, or a function from uint8 pictures,
             (n, 224, 224, 3), to features, (n, F). Without one, the features are pixels.
@@ -80,6 +89,11 @@ class Images:
 
 def _compressed(features: dict[str, Array], train: list[str]) -> dict[str, Array]:
     """The training classes' principal components, scaled into [-1, 1]."""
+    if len(widths := {part.shape[1] for part in features.values()}) > 1:
+        raise InputError(
+            f"the encoder gives {min(widths)} features for some pictures and {max(widths)} for "
+            "others; it must always give as many"
+        )
     known = np.concatenate([features[name] for name in train])
     centre = known.mean(axis=0)
     axes = np.linalg.svd(known - centre, full_matrices=False)[2][:_MOST_FEATURES].T
