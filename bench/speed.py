@@ -106,13 +106,28 @@ def rollouts() -> Iterator[Row]:
     table = np.array(list(itertools.product(np.linspace(0.3, 3.5, 40), repeat=2)))
     embeddings, surface = fitted.centres(table), fitted.surface
     controls = fitted.coding.controls(pata.envs.make("cartpole").controls(0)[:5])
-    arguments = (fitted.coding.dynamics(), np.zeros(4), controls, embeddings, np.zeros((3, 3)))
+    arguments = (
+        fitted.coding.dynamics(surface.gains),
+        np.zeros(4),
+        controls,
+        embeddings,
+        np.zeros((3, 3)),
+    )
     ours = once(lambda: surface.posterior.moment_rollout(*arguments)[2])
     settings = (*vars(surface.basis).values(), *vars(surface.kernels).values())
     peers = [MomentPeer(xp, *settings, stable=True) for xp in (np, torch)]
     theirs = min(
         (
-            once(partial(peer.cartpole_rollout, fitted.coding, controls, embeddings[sample], batch))
+            once(
+                partial(
+                    peer.cartpole_rollout,
+                    fitted.coding,
+                    surface.gains,
+                    controls,
+                    embeddings[sample],
+                    batch,
+                )
+            )
             for peer in peers
             for batch in BATCHES
         ),

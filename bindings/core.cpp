@@ -54,8 +54,17 @@ void require_reference(const Posterior& posterior, const MatrixView& x,
   require(reference.rows() > 0, "reference is empty");
 }
 
+void require_gains(const Posterior& posterior, const Gains& gains) {
+  if (!gains.is_empty()) {
+    require_shape("of_outputs", gains.of_outputs, gains.of_inputs.rows(), posterior.outputs());
+    require(gains.of_inputs.rows() + gains.of_inputs.cols() <= posterior.inputs(),
+            "the gains need more inputs than the posterior has");
+  }
+}
+
 void require_rollout(const Posterior& posterior, const Dynamics& dynamics, const VectorView& start,
                      const MatrixView& controls, const MatrixView& contexts) {
+  require_gains(posterior, dynamics.gains);
   require_shape("start", start, posterior.outputs(), 1);
   require_shape("change_scale", dynamics.change_scale, posterior.outputs(), 1);
   require(dynamics.feature_scale.size() + controls.cols() + contexts.cols() == posterior.inputs(),
@@ -208,12 +217,14 @@ void bind_predictions(py::class_<Posterior>& posterior) {
           WithoutGil())
       .def(
           "predict_uncertain",
-          [](const Posterior& self, const MatrixView& means, const MatrixView& covariance) {
+          [](const Posterior& self, const MatrixView& means, const MatrixView& covariance,
+             const Gains& gains) {
             require_shape("means", means, kAny, self.inputs());
             require_shape("covariance", covariance, self.inputs(), self.inputs());
-            return to_pair(predict_uncertain(self, means, covariance));
+            require_gains(self, gains);
+            return to_pair(predict_uncertain(self, gains, means, covariance));
           },
-          WithoutGil())
+          py::arg("means"), py::arg("covariance"), py::arg("gains") = Gains{}, WithoutGil())
       .def(
           "mean_rollout",
           [](const Posterior& self, const Dynamics& dynamics, const VectorView& start,
@@ -279,7 +290,7 @@ void bind_utilities(py::class_<Posterior>& posterior) {
 }
 
 Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector feature_scale,
-                       Vector change_offset, Vector change_scale) {
+                       Vector change_offset, Vector change_scale, Gains gains) {
   const Index states = change_scale.size();
   const Index features = states + static_cast<Index>(angles.size());
   require_shape("feature_offset", feature_offset, features, 1);
@@ -288,8 +299,8 @@ Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector 
   for (const Index angle : angles) {
     require(angle >= 0 && angle < states, "an angle is not a state column");
   }
-  return {std::move(angles), std::move(feature_offset), std::move(feature_scale),
-          std::move(change_offset), std::move(change_scale)};
+  return {std::move(angles),        std::move(feature_offset), std::move(feature_scale),
+          std::move(change_offset), std::move(change_scale),   std::move(gains)};
 }
 
 void bind_functions(py::module_& module) {
@@ -344,7 +355,11 @@ void bind(py::module_& module) {
   // Local types let the modules of several CPU levels live in one process.
   py::class_<Kernels>(module, "Kernels", py::module_local())
       .def(py::init<const MatrixView&, const MatrixView&, const VectorView&>());
-  py::class_<Dynamics>(module, "Dynamics", py::module_local()).def(py::init(&make_dynamics));
+  py::class_<Gains>(module, "Gains", py::module_local()).def(py::init<Matrix, Matrix, double>());
+  py::class_<Dynamics>(module, "Dynamics", py::module_local())
+      .def(py::init(&make_dynamics), py::arg("angles"), py::arg("feature_offset"),
+           py::arg("feature_scale"), py::arg("change_offset"), py::arg("change_scale"),
+           py::arg("gains") = Gains{});
   py::class_<Posterior> posterior(module, "Posterior", py::module_local());
   bind_construction(posterior);
   bind_predictions(posterior);

@@ -109,25 +109,6 @@ Moments match_one(const Posterior& posterior, const PerPoint& basis, const Gauss
   return {Vector(outputs), spread(posterior, terms, pairs), std::move(slope)};
 }
 
-// Calls store(row, input, moments) for every row, a batch at a time.
-template <class Covariance, class Store>
-void match_rows(const Posterior& posterior, const MatrixView& means, Pairs pairs,
-                const Covariance& covariance_of, const Store& store) {
-  prepare_moments(posterior);
-  parallel_chunks(means.rows(), moment_flops(posterior, pairs), [&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += kWidth) {
-      std::vector<Gaussian> inputs;
-      for (Index row = first; row < std::min(end, first + kWidth); ++row) {
-        inputs.push_back({means.row(row).transpose(), covariance_of(row)});
-      }
-      const std::vector<Moments> moments = match_batch(posterior, inputs, pairs);
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        store(first + static_cast<Index>(i), inputs[i], moments[i]);
-      }
-    }
-  });
-}
-
 }  // namespace
 
 void prepare_moments(const Posterior& posterior) {
@@ -174,28 +155,24 @@ MatchedMoments moment_match(const Posterior& posterior, const MatrixView& means,
   const Index outputs = posterior.outputs();
   MatchedMoments result{Matrix(means.rows(), outputs), Matrix(means.rows(), outputs * outputs),
                         Matrix(means.rows(), inputs * outputs)};
-  match_rows(
-      posterior, means, Pairs::kAll,
-      [&](Index row) { return Matrix::Map(covariances.row(row).data(), inputs, inputs); },
-      [&](Index row, const Gaussian& input, const Moments& moments) {
+  prepare_moments(posterior);
+  parallel_chunks(means.rows(), moment_flops(posterior, Pairs::kAll), [&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += kWidth) {
+      std::vector<Gaussian> points;
+      for (Index row = first; row < std::min(end, first + kWidth); ++row) {
+        points.push_back(
+            {means.row(row).transpose(), Matrix::Map(covariances.row(row).data(), inputs, inputs)});
+      }
+      Index row = first;
+      for (const Moments& moments : match_batch(posterior, points, Pairs::kAll)) {
         result.mean.row(row) = moments.mean.transpose();
         Matrix::Map(result.covariance.row(row).data(), outputs, outputs) = moments.covariance;
         Matrix::Map(result.cross.row(row).data(), inputs, outputs) =
-            input.covariance.lazyProduct(moments.slope);
-      });
-  return result;
-}
-
-Marginals predict_uncertain(const Posterior& posterior, const MatrixView& means,
-                            const MatrixView& covariance) {
-  Marginals result{Matrix(means.rows(), posterior.outputs()),
-                   Matrix(means.rows(), posterior.outputs())};
-  match_rows(
-      posterior, means, Pairs::kVariancesOnly, [&](Index /*row*/) { return covariance; },
-      [&](Index row, const Gaussian& /*input*/, const Moments& moments) {
-        result.mean.row(row) = moments.mean.transpose();
-        result.variance.row(row) = moments.covariance.diagonal().transpose();
-      });
+            points[row - first].covariance.lazyProduct(moments.slope);
+        ++row;
+      }
+    }
+  });
   return result;
 }
 

@@ -40,8 +40,4 @@ struct MatchedMoments {
 MatchedMoments moment_match(const Posterior& posterior, const MatrixView& means,
                             const MatrixView& covariances);
 
-// Means and variances alone, for inputs that share one (D, D) covariance.
-Marginals predict_uncertain(const Posterior& posterior, const MatrixView& means,
-                            const MatrixView& covariance);
-
 }  // namespace pata

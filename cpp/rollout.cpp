@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "moments.hpp"
 #include "parallel.hpp"
 
 namespace pata {
@@ -65,12 +64,14 @@ Encoded encode(const Dynamics& dynamics, const Gaussian& joint, const VectorView
 }
 
 void advance(const Posterior& posterior, const Dynamics& dynamics, const Encoded& encoded,
-             const Moments& moments, Gaussian& joint) {
+             const ScaledMoments& scaled, Gaussian& joint) {
+  const Moments& moments = scaled.moments;
   const Index states = dynamics.change_scale.size();
   const auto scale = dynamics.change_scale.asDiagonal();
   Matrix noisy = moments.covariance;
   for (Index index = 0; index < states; ++index) {
-    noisy(index, index) += posterior.output(index).kernel().noise_variance;
+    noisy(index, index) += posterior.output(index).kernel().noise_variance * scaled.factors[index] *
+                           scaled.factors[index];
   }
   const Matrix with_change = Matrix(encoded.cross.lazyProduct(moments.slope)) * scale;
   joint.mean.head(states) += dynamics.change_offset + scale * moments.mean;
@@ -94,8 +95,15 @@ Matrix mean_rollout(const Posterior& posterior, const Dynamics& dynamics, const 
     for (Index first = begin; first < end; first += kWidth) {
       const Index count = std::min(kWidth, end - first);
       Matrix states = start.transpose().replicate(count, 1);
-      Matrix x(count, posterior.inputs());
+      Matrix x = Matrix::Ones(count, posterior.inputs());
       x.rightCols(contexts.cols()) = contexts.middleRows(first, count);
+      Matrix input_factors = x;
+      Matrix output_factors(count, size);
+      for (Index i = 0; i < count; ++i) {
+        output_factors.row(i) =
+            dynamics.gains.apply(input_factors.row(i).transpose(), size).transpose();
+      }
+      input_factors.rightCols(contexts.cols()).setOnes();
       for (Index step = 0; step < steps; ++step) {
         checkpoint();
         for (Index i = 0; i < count; ++i) {
@@ -108,14 +116,16 @@ Matrix mean_rollout(const Posterior& posterior, const Dynamics& dynamics, const 
             x(i, d) = (x(i, d) - dynamics.feature_offset[d]) / dynamics.feature_scale[d];
           }
           x.row(i).segment(features, controls.cols()) = controls.row(step);
+          x.row(i).array() *= input_factors.row(i).array();
           result.row(((first + i) * steps) + step) = x.row(i);
         }
         for (Index index = 0; index < size && step + 1 < steps; ++index) {
           posterior.output(index).columns().fill(x, 0, panel);
           const Row mean = weighted_sum(posterior.output(index).weights(), panel);
           for (Index i = 0; i < count; ++i) {
-            states(i, index) +=
-                dynamics.change_offset[index] + dynamics.change_scale[index] * mean.at(i);
+            states(i, index) += dynamics.change_offset[index] + dynamics.change_scale[index] *
+                                                                    output_factors(i, index) *
+                                                                    mean.at(i);
           }
         }
       }
@@ -152,13 +162,15 @@ Rollouts moment_rollout(const Posterior& posterior, const Dynamics& dynamics,
           encoded[i] = encode(dynamics, joints[i], controls.row(step).transpose());
           inputs[i] = encoded[i].input;
         }
-        const std::vector<Moments> moments = match_batch(posterior, inputs, Pairs::kAll);
+        const auto matched = match_scaled(posterior, dynamics.gains, inputs, Pairs::kAll);
         for (Index i = 0; i < count; ++i) {
-          advance(posterior, dynamics, encoded[i], moments[i], joints[i]);
+          advance(posterior, dynamics, encoded[i], matched[i], joints[i]);
           const Index row = ((first + i) * steps) + step;
-          result.inputs.row(row) = inputs[i].mean.transpose();
-          result.labels.mean.row(row) = moments[i].mean.transpose();
-          result.labels.variance.row(row) = moments[i].covariance.diagonal().transpose();
+          const auto& [moments, input, factors] = matched[i];
+          result.inputs.row(row) = input.transpose();
+          result.labels.mean.row(row) = moments.mean.cwiseQuotient(factors).transpose();
+          result.labels.variance.row(row) =
+              moments.covariance.diagonal().cwiseQuotient(factors.cwiseAbs2()).transpose();
           result.states.mean.row(row) = joints[i].mean.head(states).transpose();
           result.states.variance.row(row) =
               joints[i].covariance.diagonal().head(states).transpose();

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "posterior.hpp"
+#include "gains.hpp"
 
 namespace pata {
 
@@ -16,6 +16,7 @@ struct Dynamics {
   Vector feature_scale;
   Vector change_offset;  // (S,): next state = state + change_offset + change_scale * f
   Vector change_scale;
+  Gains gains;  // between those inputs and changes, and the GP
 };
 
 // One row per context and step, context by context.

@@ -17,6 +17,7 @@ from pata.tasks._space import Pool, Space, schema_of
 
 MOST_CANDIDATES = 10_000_000
 DEFAULT_COUNT = 289  # 17 x 17
+_OVERHANG = 1.4  # So that many draws land on the edges, as those of a grid do.
 _SEARCH_DRAWS = 2**17  # How far to look for feasible configurations before giving up.
 
 
@@ -87,6 +88,16 @@ class Domain:
         table = self.pool if self.pool is not None else self._cover(count, taken, generator)
         return table, table[is_new(table, taken)]
 
+    def population(self, count: int, generator: np.random.Generator) -> Array:
+        """About `count` feasible configurations, spread evenly up to and on the edges."""
+        size = len(self.schema.parameters)
+        if self.pool is None and 6**size > count:
+            cube = qmc.Sobol(size, rng=generator).random_base2(math.ceil(math.log2(2 * count)))
+            table = self.schema.from_cube((_OVERHANG * (cube - 0.5) + 0.5).clip(0, 1))
+            if (allowed := self.allowed(table)).sum() >= count:
+                return table[allowed]
+        return self.candidates(count, np.empty((0, size)), generator)[0]
+
     def require_some(self, free: Array) -> None:
         if len(free):
             return
@@ -105,7 +116,7 @@ class Domain:
         """Adds batches until enough of them are feasible and new."""
         table = np.empty((0, len(self.schema.parameters)))
         for batch in self._batches(count, generator):
-            batch = _distinct(batch)
+            batch = distinct(batch)
             batch = batch[is_new(batch, table)]
             table = np.concatenate([table, batch[self.allowed(batch)]])
             if is_new(table, taken).sum() >= count / 2:
@@ -131,7 +142,7 @@ def is_new(table: Array, taken: Array) -> Mask:
     return np.array([tuple(row) not in seen for row in table.tolist()], dtype=bool)
 
 
-def _distinct(table: Array) -> Array:
+def distinct(table: Array) -> Array:
     return table[np.sort(np.unique(table, axis=0, return_index=True)[1])]
 
 

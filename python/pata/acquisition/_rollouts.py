@@ -14,7 +14,8 @@ from pata.models._covariance import join
 from pata.models._fitted import NEW_TASK, Fitted
 
 DEFAULT_HORIZON = 5
-_REFERENCE_POINTS = 120
+_REFERENCE_POINTS = 360
+_EMOC_POINTS = 240
 _CHUNK_POINTS = 2**16
 
 
@@ -41,7 +42,7 @@ class RolloutScorer:
             self._inputs = self._inputs[: tactic.horizon or DEFAULT_HORIZON]
         if tactic.name == "emoc":
             points = self._paths(population, "mean").points
-            self._reference = points[spread_rows(len(points), 2 * _REFERENCE_POINTS)]
+            self._reference = points[spread_rows(len(points), _EMOC_POINTS)]
         elif tactic.name == "imse":
             self._reference, self._weights = self._uncertain_sample(population)
 
@@ -62,7 +63,7 @@ class RolloutScorer:
         utilities: Array
         match self._tactic.name:
             case "var":
-                utilities = posterior.predict(paths.points)[1]
+                utilities = self._variances(paths.points)
             case "emc":
                 utilities = posterior.emc(paths.points, power, paths.labels)
             case "emoc":
@@ -93,7 +94,12 @@ class RolloutScorer:
         if self._start is None:
             return Paths(join(self._inputs, contexts), None)
         posterior = self._surface.posterior
-        arguments = (self._coding.dynamics(), self._start, self._inputs, contexts)
+        arguments = (
+            self._coding.dynamics(self._surface.gains),
+            self._start,
+            self._inputs,
+            contexts,
+        )
         if propagation != "moments":
             return Paths(posterior.mean_rollout(*arguments), None)
         certain = np.zeros((contexts.shape[1], contexts.shape[1]))
@@ -113,10 +119,14 @@ class RolloutScorer:
         A few extreme tasks hold most of the variance, and an even sample would miss them.
         """
         points = self._paths(population, "mean").points
-        variances = self._surface.posterior.predict(points)[1]
+        variances = self._variances(points)
         chances = variances.sum(axis=1) + 1e-12
         chances /= chances.sum()
         quantiles = (np.arange(_REFERENCE_POINTS) + 0.5) / _REFERENCE_POINTS
         rows, hits = np.unique(np.searchsorted(chances.cumsum(), quantiles), return_counts=True)
         weights = hits / chances[rows] * len(rows) / (_REFERENCE_POINTS * len(points))
-        return points[rows], np.repeat(weights[:, None], variances.shape[1], axis=1)
+        return points[rows], weights[:, None] * self._surface.gains.outputs(points[rows]) ** 2
+
+    def _variances(self, points: Array) -> Array:
+        """In the same units for every task."""
+        return self._surface.posterior.predict(points)[1] * self._surface.gains.outputs(points) ** 2

@@ -1,7 +1,7 @@
 """One choice: the candidates, and their scores under a built-in tactic."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from pata.acquisition._candidates import DEFAULT_COUNT, Candidates, Domain, is_n
 from pata.acquisition._designs import design_point
 from pata.acquisition._geometry import mixture_surprise, nearest_distance
 from pata.acquisition._probe import Probe
+from pata.acquisition._refinement import refine
 from pata.acquisition._rollouts import DEFAULT_HORIZON, RolloutScorer
 from pata.acquisition._secs import SECS, LatentGrid
 from pata.acquisition._tactic import DESIGNS, ROLLOUT_TACTICS, Tactic
@@ -32,7 +33,11 @@ _AUTO_HORIZON = 30
 class Pick(NamedTuple):
     candidates: Candidates
     scores: Array
-    best: int
+
+    @property
+    def best(self) -> int:
+        """Rounding must not break what is really a tie."""
+        return int(np.argmax(self.scores >= self.scores.max() - 1e-12 * abs(self.scores.max())))
 
 
 @dataclass
@@ -49,6 +54,7 @@ class Round:
     failed: Array
     probe: Probe | None
     model: Callable[[], Any]  # fits on demand
+    _scorers: dict[Tactic, RolloutScorer] = field(default_factory=dict)
 
     @cached_property
     def taken(self) -> Array:
@@ -94,6 +100,25 @@ class Round:
             return self._predictive_variances(tactic, model, candidates.table)
         return self._model_scores(tactic, model._require_fitted(), candidates)
 
+    def search(self, tactic: Tactic, candidates: Candidates) -> tuple[Candidates, Array]:
+        """The scores; and for `auto`, further candidates off the grid, with theirs."""
+        scores = self.scores(tactic, candidates)
+        is_open = self.domain.pool is None and candidates.embeddings is None
+        if (
+            self._resolve(tactic).name != "auto"
+            or not is_open
+            or not isinstance(self.model(), MetaGP)
+        ):
+            return candidates, scores
+        table, scores = refine(
+            self.domain,
+            candidates.table,
+            scores,
+            self.taken,
+            lambda rows: self.scores(tactic, Candidates(rows)),
+        )
+        return Candidates(table), scores
+
     def _resolve(self, tactic: Tactic) -> Tactic:
         """A study begins with a Sobol point, and then the farthest ones, until it has a model."""
         if tactic.name in ("rdn", *DESIGNS):
@@ -113,14 +138,15 @@ class Round:
         # A failure teaches nothing, but counting it as seen keeps its neighbours from being next.
         pending = fitted.centres(np.concatenate([self.pending, self.failed]))
         if tactic.name in ROLLOUT_TACTICS:
-            population = fitted.centres(self._population())
             # With little noise the weights move most right beside a point, so conditioning on
             # the pending tasks would draw `emc` towards them.
             is_emc = tactic.name == "emc"
-            seen = pending[:0] if is_emc else pending
-            scores = RolloutScorer(tactic, fitted, self._probe(), population, seen).scores(
-                embeddings
-            )
+            if tactic not in self._scorers:
+                population, seen = self._population(fitted), pending[:0] if is_emc else pending
+                self._scorers[tactic] = RolloutScorer(
+                    tactic, fitted, self._probe(), population, seen
+                )
+            scores = self._scorers[tactic].scores(embeddings)
             return scores * self._room(candidates.table) if is_emc else scores
         means = np.concatenate([fitted.embeddings.mean, pending])
         if tactic.name == "gsls":
@@ -151,10 +177,15 @@ class Round:
         gaps = nearest_distance(features(table), features(unseen))
         return -np.expm1(-((gaps / _NEIGHBOURHOOD) ** 2))
 
-    def _population(self) -> Array:
-        table, _ = self.domain.candidates(_POPULATION, self.taken[:0], self._generator(6))
+    def _population(self, fitted: Fitted) -> Array:
+        """Embeddings of the systems to be predicted, with what no configuration tells."""
+        generator = self._generator(6)
+        table = self.domain.population(_POPULATION, generator)
         table = table if len(table) else np.concatenate([self._cover[0], self.taken])
-        return table[spread_rows(len(table), 4 * _POPULATION)]
+        centres = fitted.centres(table[spread_rows(len(table), 4 * _POPULATION)])
+        if not (fitted.embedding.tied and fitted.surface.covariance.uses_free):
+            return centres
+        return centres + np.sqrt(fitted.residual_variances) * generator.normal(size=centres.shape)
 
     def _probe(self) -> Probe:
         return self.probe or Probe.typical(self.tasks)

@@ -40,8 +40,7 @@ class _Objective:
         rows = np.unique(np.linspace(0, len(self._x) - 1, _SEARCH_ROWS).round().astype(int))
         points = join(self._x[rows], self._surface.contexts(embeddings))
         shape = (len(embeddings), len(rows), -1)
-        mean, variance = (part.reshape(shape) for part in self._surface.posterior.predict(points))
-        variance = variance + self._surface.kernels.noise_variances
+        mean, variance = (part.reshape(shape) for part in self._surface.predict(points))
         # Heavy tails: a start near a sharp mode misses it by many standard deviations.
         misfit = 4 * np.log1p((self._y[rows] - mean) ** 2 / (4 * variance)) + np.log(variance)
         gaps = embeddings - self._prior_mean

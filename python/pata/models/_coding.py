@@ -8,6 +8,7 @@ import numpy as np
 
 from pata._checks import Array
 from pata.gp import _native
+from pata.models._gains import Gains
 from pata.tasks._data import Data, Layout, Samples
 
 
@@ -44,7 +45,7 @@ class Coding:
         first = self._state_features
         return (controls - self.x_offset[first:]) / self.x_scale[first:]
 
-    def dynamics(self) -> Any:
+    def dynamics(self, gains: Gains) -> Any:
         """The same coding, for the core's rollouts."""
         count = self._state_features
         return _native.core.Dynamics(
@@ -53,6 +54,7 @@ class Coding:
             self.x_scale[:count],
             self.y_offset,
             self.y_scale,
+            gains.native(),
         )
 
     @property

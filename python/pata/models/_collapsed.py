@@ -34,7 +34,7 @@ class _Sums(NamedTuple):
 
     gram: Tensor  # A S^-1 A^T
     projected: Tensor  # A S^-1 y
-    rest: Tensor  # log|S| + y^T S^-1 y + tr(S^-1 K)
+    rest: Tensor  # log|S| + y^T S^-1 y + tr(S^-1 K), and a share of the gains' volume
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class CollapsedProblem(Problem):
         gram, projected, _ = (part.cpu() for part in self._sums(tensors))
         precisions = (gram + torch.eye(gram.shape[1])).numpy()
         means = np.linalg.solve(precisions, projected.numpy()[..., None])[..., 0]
-        points, shared, own = self.split_kernels(tensors)
+        (points, _, _), shared, own = self.split_kernels(tensors)
         inducing = points[self.inducing_rows].numpy()
         jitter = JITTER * shared.variances.sum(dim=1).numpy()
         if own is not None:
@@ -70,12 +70,12 @@ class CollapsedProblem(Problem):
 
     def _sums(self, values: Tensors) -> _Sums:
         moved = self.moved
-        points, shared, own = moved.split_kernels(on_device(values, self.device))
+        (points, targets, volume), shared, own = moved.split_kernels(on_device(values, self.device))
         inducing = points[moved.inducing_rows]
         chol = chol_kzz(shared, inducing, JITTER)
-        totals = [points.new_zeros(())] * 3
+        totals = [points.new_zeros(()), points.new_zeros(()), 2 * volume / targets.shape[1]]
         for rows in self._chunks:
-            arguments = (points[rows], moved.y[rows], inducing, chol, shared, own)
+            arguments = (points[rows], targets[rows], inducing, chol, shared, own)
             # Recomputing a chunk in the backward pass keeps memory flat in the data.
             if len(self._chunks) > _CHUNKS_KEPT:
                 parts = checkpoint(_chunk_sums, *arguments, use_reentrant=False)
@@ -135,7 +135,7 @@ def solve_collapsed(
     problem: Problem, pilot: Solution, start: Values, inducing_points: int, evaluations: int
 ) -> Solution:
     problem = replace(problem, covariance=pilot.surface.covariance)
-    points, kernels, _ = problem.split_kernels(as_tensors(start))
+    (points, _, _), kernels, _ = problem.split_kernels(as_tensors(start))
     rows = torch.from_numpy(choose_rows(points, kernels, inducing_points))
     known = {entry.name: getattr(problem, entry.name) for entry in fields(problem)}
     sparse = CollapsedProblem(**known, inducing_rows=rows)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from pata._checks import Array
 from pata.models._embedding import Embedding
@@ -18,6 +19,8 @@ _TASK_SEPARATION = 64.0
 _LENGTHSCALES = np.log([0.02, 1e4])
 _VARIANCES = np.log([1e-7, 1e3])
 _NOISES = np.log([1e-6, 4.0])
+# Without tight bounds, the likelihood trades the wildest tasks for needless precision on calm ones.
+_INPUT_GAIN, _OUTPUT_GAIN = 0.6, 1.0
 
 
 class Term(NamedTuple):
@@ -57,6 +60,7 @@ class Covariance:
     embedding: Embedding
     is_shared: bool = False  # whether all outputs have the same kernel; the noise is their own
     uses_free: bool = True  # whether the embedding's untied coordinates count
+    has_gains: bool = False  # see `_gains.py`
 
     @property
     def has_deviation(self) -> bool:
@@ -72,7 +76,17 @@ class Covariance:
         if tied:  # What the configuration doesn't tell is expected to matter less.
             lengths[:, :, self.inputs + tied :] *= 2.5
         variances = np.tile([term.variance for term in self.family.terms], (copies, 1))
-        return {
+        gains = {
+            "input_gains": Block(
+                np.zeros((size, self.inputs)), 0.5, -_INPUT_GAIN, _INPUT_GAIN, 0.3
+            ),
+            "output_gains": Block(
+                np.zeros((size, self.outputs)), 0.5, -_OUTPUT_GAIN, _OUTPUT_GAIN, 0.3
+            ),
+        }
+        if tied > 2:
+            gains["log_relevances"] = Block(np.zeros(tied), 2.0, -7.0, 0.0)
+        return (gains if self.has_gains else {}) | {
             "log_lengthscales": Block(np.log(lengths), self.family.length_spread, *_LENGTHSCALES),
             "log_variances": Block(np.log(variances), 1.5, *_VARIANCES),
             "log_noise": Block(np.full(self.outputs, np.log(self.family.noise)), 3.0, *_NOISES),
@@ -80,7 +94,8 @@ class Covariance:
 
     def kernels(self, values: Tensors) -> KernelTensors:
         inverse = torch.exp(-values["log_lengthscales"])
-        inverse = inverse * inverse.new_tensor(self._sees)
+        relevances = torch.nn.functional.pad(self._relevances(values), (self.inputs, 0), value=1.0)
+        inverse = inverse * inverse.new_tensor(self._sees) * relevances
         if self.has_deviation:
             apart = inverse.new_tensor(
                 [[_TASK_SEPARATION * t.is_per_task] for t in self.family.terms]
@@ -91,18 +106,36 @@ class Covariance:
             variances, inverse.expand(self.outputs, -1, -1), values["log_noise"].exp()
         )
 
+    def gains(self, values: Tensors) -> tuple[Tensor, Tensor]:
+        """The exponents of the inputs and of the outputs, (Q, inputs) and (Q, outputs)."""
+        if not self.has_gains:
+            empty = values["log_noise"].new_zeros
+            return empty(0, self.inputs), empty(0, self.outputs)
+        weights = self._relevances(values)[:, None]
+        return weights * values["input_gains"], weights * values["output_gains"]
+
+    def _relevances(self, values: Tensors) -> Tensor:
+        """One factor on all that a coordinate of h does, so an idle one is dropped as a whole."""
+        tied, like = self.embedding.tied, values["log_noise"]
+        free = like.new_full((self.embedding.size - tied,), float(self.uses_free))
+        return torch.cat([values.get("log_relevances", like.new_zeros(tied)).exp(), free])
+
     def stretched(self, values: Values, factors: Array) -> Values:
         """The same GP, with each untied coordinate of the embeddings multiplied by its factor."""
         lengths = values["log_lengthscales"].copy()
         lengths[:, :, self.inputs :] += np.log(factors)
-        return values | {"log_lengthscales": lengths, "residuals": values["residuals"] * factors}
+        gains = {name: values[name] / factors[:, None] for name in values if name.endswith("gains")}
+        return (
+            values
+            | gains
+            | {"log_lengthscales": lengths, "residuals": values["residuals"] * factors}
+        )
 
     @cached_property
     def _sees(self) -> Array:
         """(terms, inputs + Q): one where a term depends on a coordinate."""
         sees = np.ones((len(self.family.terms), self.inputs + self.embedding.size))
         sees[[term.h_length is None for term in self.family.terms], self.inputs :] = 0
-        sees[:, self.inputs + self.embedding.tied :] *= self.uses_free
         return sees
 
     def contexts(self, embeddings: Array, task_numbers: Array) -> Array:

@@ -12,6 +12,7 @@ from pata.gp._kernel import Kernels
 from pata.models._coding import Coding, snap
 from pata.models._covariance import Covariance
 from pata.models._embedding import Embedding
+from pata.models._gains import Gains
 from pata.models._parameters import Values, as_tensors
 from pata.models._spanning_map import SpanningMap
 from pata.tasks._schema import Schema
@@ -44,10 +45,14 @@ class SparseBasis:
 
 @dataclass(frozen=True)
 class Surface:
-    """A posterior over [x, h, task number], seen as a function of the embedding."""
+    """A posterior over points [x, h, task number], seen as a function of the embedding.
+
+    Its methods apply the gains. The `posterior` and the `basis` are in the GP's own units.
+    """
 
     covariance: Covariance
     kernels: Kernels
+    gains: Gains
     basis: ExactBasis | SparseBasis
     posterior: Any  # the core's
 
@@ -55,11 +60,13 @@ class Surface:
     def build(
         cls, covariance: Covariance, values: Values, basis: ExactBasis | SparseBasis
     ) -> "Surface":
-        return cls._factorise(covariance, covariance.kernels(as_tensors(values)).detach(), basis)
+        tensors = as_tensors(values)
+        gains = Gains(*(part.numpy() for part in covariance.gains(tensors)))
+        return cls._factorise(covariance, covariance.kernels(tensors).detach(), gains, basis)
 
     @classmethod
     def _factorise(
-        cls, covariance: Covariance, kernels: Kernels, basis: ExactBasis | SparseBasis
+        cls, covariance: Covariance, kernels: Kernels, gains: Gains, basis: ExactBasis | SparseBasis
     ) -> "Surface":
         native = _native.core.Posterior
         if isinstance(basis, ExactBasis):
@@ -69,27 +76,41 @@ class Surface:
             posterior = native.sparse(
                 kernels.native(), basis.points, basis.jitter, basis.means, precisions
             )
-        return cls(covariance, kernels, basis, posterior)
+        return cls(covariance, kernels, gains, basis, posterior)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Lets a model travel to another process, which factorises it again."""
-        return Surface._factorise, (self.covariance, self.kernels, self.basis)
+        return Surface._factorise, (self.covariance, self.kernels, self.gains, self.basis)
 
     def contexts(self, embeddings: Array, task_numbers: Array | float = NEW_TASK) -> Array:
         return self.covariance.contexts(embeddings, np.asarray(task_numbers, dtype=np.float64))
 
+    def mean(self, points: Array) -> Array:
+        return self.gains.outputs(points) * self.posterior.mean(self.gains.inputs(points))
+
+    def predict(self, points: Array) -> tuple[Array, Array]:
+        """The mean and variance of observations, (n, E) each."""
+        mean, variance = self.posterior.predict(self.gains.inputs(points))
+        factors = self.gains.outputs(points)
+        return factors * mean, factors**2 * (variance + self.kernels.noise_variances)
+
     def linearise(self, points: Array) -> tuple[Array, Array]:
         """The mean (E, n) and its gradient in the embedding, (E, n, Q)."""
-        mean, gradient = self.posterior.linearise(points)
+        inputs, factors = self.gains.inputs(points), self.gains.outputs(points)
+        mean, gradient = self.posterior.linearise(inputs)
+        gradient = gradient.reshape(len(points), -1, points.shape[1])
         first, size = self.covariance.inputs, self.covariance.embedding.size
-        slopes = gradient.reshape(len(points), -1, points.shape[1])[:, :, first : first + size]
-        return mean.T, slopes.transpose(1, 0, 2)
+        slopes = gradient[:, :, first : first + size]
+        if self.covariance.has_gains:
+            slopes = (slopes + self.gains.slopes(inputs, mean, gradient)) * factors[:, :, None]
+        return (factors * mean).T, slopes.transpose(1, 0, 2)
 
     def noisy_covariance(self, points: Array) -> Array:
         """Of observations at `points`, (E, n, n)."""
-        count = len(points)
-        joint: Array = self.posterior.covariance(points).reshape(-1, count, count)
-        return joint + self.kernels.noise_variances[:, None, None] * np.eye(count)
+        count, factors = len(points), self.gains.outputs(points).T
+        joint = self.posterior.covariance(self.gains.inputs(points)).reshape(-1, count, count)
+        joint += self.kernels.noise_variances[:, None, None] * np.eye(count)
+        return factors[:, :, None] * joint * factors[:, None]
 
 
 @dataclass(frozen=True)

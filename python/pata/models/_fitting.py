@@ -4,6 +4,7 @@ A fit always starts from the priors, never from an earlier fit. Chains of warm s
 and this way a model depends on its tasks alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +20,11 @@ _TIGHT_RESIDUAL = 0.005
 _LOOSE_RESIDUAL = 0.05
 # If the other tasks predict the median task this well, its configuration tells all.
 _WELL_PREDICTED = 0.1
+_WELL_PREDICTED_IF_COVERED = 0.025  # by a few trajectories for each parameter
+# Without noise, residuals that only soak up misfit gain up to 0.3 nats for each observed value.
+_NEARLY_NOISELESS, _EXACT_MARGIN, _MARGIN = 1e-4, 0.4, 0.05
 _CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
+_MOST_FITTED = 0.3
 _SIGNATURE_POINTS = 64
 
 
@@ -38,21 +43,37 @@ def solve(problem: Problem, evaluations: int) -> Solution:
     unexplained, with free residuals. Those always fit better, but spoil predictions from a
     configuration when they only soak up misfit, so the evidence decides.
     """
-    embedding = problem.covariance.embedding
-    tied = fit_tied(problem, evaluations)
-    if embedding.tied and len(problem.spans) < 2:
+    embedding, is_dynamics = problem.covariance.embedding, not problem.covariance.has_deviation
+    tied, tasks = fit_tied(problem, evaluations), len(problem.spans)
+    if embedding.tied and tasks < 2:
         return tied
-    if embedding.tied and np.median(problem.task_errors(tied.misfit)) < _WELL_PREDICTED:
-        return tied if problem.covariance.has_deviation else _calibrated(problem, tied)
-    residuals = np.zeros_like(tied.values["residuals"])
-    residuals[:, embedding.tied :] = signatures(problem, tied, embedding.size - embedding.tied)
-    # From the priors: the tied fit's hyper-parameters have written the differences off as noise.
-    free = fit_free(problem, {"residuals": residuals}, evaluations)
-    if not embedding.tied or free.evidence > tied.evidence:
-        return free
-    # Tasks this poorly predicted may well lie off their configurations, by too little to prove.
-    loose = np.full(embedding.size, _LOOSE_RESIDUAL**2)
-    return make_solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
+    error = np.median(problem.task_errors(tied.misfit))
+    is_covered = is_dynamics and tasks > 2 * embedding.tied + 2
+    if not embedding.tied or error >= (
+        _WELL_PREDICTED_IF_COVERED if is_covered else _WELL_PREDICTED
+    ):
+        residuals = np.zeros_like(tied.values["residuals"])
+        residuals[:, embedding.tied :] = signatures(problem, tied, embedding.size - embedding.tied)
+
+        def is_better(free: Solution) -> bool:
+            is_exact = np.median(free.surface.kernels.noise_variances) < _NEARLY_NOISELESS
+            margin = (_EXACT_MARGIN if is_exact else _MARGIN) * problem.y.numel() * is_dynamics
+            return not embedding.tied or free.evidence > tied.evidence + margin
+
+        # From the priors: the tied fit has written the differences off as noise.
+        free = fit_free(
+            problem,
+            {"residuals": residuals},
+            evaluations,
+            goes_on=is_better if is_dynamics else None,
+        )
+        if is_better(free):
+            return free
+    if error >= _WELL_PREDICTED:
+        # Such tasks may well lie off their configurations, by too little to prove.
+        loose = np.full(embedding.size, _LOOSE_RESIDUAL**2)
+        tied = make_solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
+    return _calibrated(problem, tied) if is_dynamics else tied
 
 
 def fit_tied(problem: Problem, evaluations: int, start: Values | None = None) -> Solution:
@@ -72,7 +93,13 @@ def fit_tied(problem: Problem, evaluations: int, start: Values | None = None) ->
     return make_solution(problem, values, surface, misfit, variances, score)
 
 
-def fit_free(problem: Problem, start: Values, evaluations: int, rounds: int = 2) -> Solution:
+def fit_free(
+    problem: Problem,
+    start: Values,
+    evaluations: int,
+    rounds: int = 2,
+    goes_on: Callable[[Solution], bool] | None = None,
+) -> Solution:
     embedding, blocks = problem.covariance.embedding, problem.blocks()
     is_tied = np.arange(embedding.size) < embedding.tied
     prior = np.where(is_tied, _LOOSE_RESIDUAL**2, 1.0)
@@ -91,6 +118,8 @@ def fit_free(problem: Problem, start: Values, evaluations: int, rounds: int = 2)
         misfit = problem.misfit(values, surface)
         volume = np.linalg.slogdet(np.eye(embedding.size) + misfit.curvatures * variances)[1].sum()
         solution = make_solution(problem, values, surface, misfit, variances, score - volume / 2)
+        if goes_on is not None and not goes_on(solution):
+            return solution
         if not embedding.tied:  # Only differences reach the kernel, and the prior is centred.
             values["residuals"] = values["residuals"] - values["residuals"].mean(axis=0)
         spreads = np.diagonal(solution.embeddings.covariance, axis1=1, axis2=2)
@@ -107,7 +136,7 @@ def fit_free(problem: Problem, start: Values, evaluations: int, rounds: int = 2)
 
 
 def _calibrated(problem: Problem, solution: Solution) -> Solution:
-    """Scales the signal variances by how well each task is predicted from the others.
+    """Scales the variances by how well each task is predicted from the others.
 
     On near-deterministic data the likelihood sets them for the wildest tasks, and the
     intervals of all the rest come out about twice too wide. A per-task deviation already
@@ -116,10 +145,13 @@ def _calibrated(problem: Problem, solution: Solution) -> Solution:
     squares = solution.misfit.errors**2 / solution.misfit.error_variances
     total = sum(squares[span].mean(axis=0) for span in problem.spans)
     factors = (total + _CALIBRATION_TASKS) / (len(problem.spans) + _CALIBRATION_TASKS)
-    shifts = np.log(np.minimum(factors, 10))[:, None]
+    # The hyper-parameters saw the left-out task too. Akaike's final prediction error allows for it.
+    fitted_share = min(solution.values["log_lengthscales"][0].size / len(squares), _MOST_FITTED)
+    shifts = np.log(np.minimum(factors, 10) * (1 + fitted_share) / (1 - fitted_share))[:, None]
     shifts = shifts.mean() if problem.covariance.is_shared else shifts
     values = dict(solution.values)
     values["log_variances"] = values["log_variances"] + shifts
+    values["log_noise"] = values["log_noise"] + np.ravel(shifts)
     surface = replace(problem, covariance=solution.surface.covariance).surface(values)
     return replace(solution, values=values, surface=surface)
 

@@ -79,7 +79,7 @@ def choose_rows(points: Tensor, kernels: KernelTensors, count: int) -> Indices:
 def sparse_misfit(problem: Problem, values: Values, surface: Surface) -> Misfit:
     """From each task's own predictive distribution, as no leave-out is at hand."""
     points = problem.points(as_tensors(values)).numpy()
-    mean, variance = surface.posterior.predict(points)
+    mean, variance = surface.predict(points)
     curvatures = []
     for span in problem.spans:
         own = points[_some_rows(span, _ROWS_PER_TASK)]
@@ -87,7 +87,7 @@ def sparse_misfit(problem: Problem, values: Values, surface: Surface) -> Misfit:
         weighted = np.linalg.solve(surface.noisy_covariance(own), slopes)
         curvatures.append(np.einsum("enq,enr->qr", slopes, weighted))
     errors: Array = problem.y.numpy() - mean
-    return Misfit(np.array(curvatures), errors, variance + surface.kernels.noise_variances)
+    return Misfit(np.array(curvatures), errors, variance)
 
 
 def chol_kzz(kernels: KernelTensors, inducing: Tensor, jitter: float) -> Tensor:

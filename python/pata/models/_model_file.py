@@ -34,6 +34,7 @@ def to_bytes(settings: ModelSettings, fitted: Fitted) -> bytes:
         "length_spread": covariance.family.length_spread,
         "noise": covariance.family.noise,
         "uses_free": covariance.uses_free,
+        "has_gains": covariance.has_gains,
     }
     groups = {
         "coding": {name: part for name, part in vars(fitted.coding).items() if name != "layout"},
@@ -69,6 +70,7 @@ def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, Fitted]:
             embedding=Embedding(groups["embedding"]["is_ordered"], embeddings.mean.shape[1]),
             is_shared=settings.shared_kernel,
             uses_free=header["uses_free"],
+            has_gains=header.get("has_gains", False),
         )
         kind = ExactBasis if "targets" in groups["basis"] else SparseBasis
         return settings, Fitted(

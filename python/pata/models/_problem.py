@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,8 +13,17 @@ from torch import Tensor
 from pata._checks import Array
 from pata.models._covariance import Covariance
 from pata.models._fitted import ExactBasis, Surface
+from pata.models._gains import LIMIT
 from pata.models._likelihood import KernelTensors, marginal_likelihood
 from pata.models._parameters import Block, Tensors, Values, as_tensors, on_device
+
+
+class Scaled(NamedTuple):
+    """The data in the GP's own units, without the gains."""
+
+    points: Tensor
+    targets: Tensor
+    volume: Tensor  # the log of all the factors that the targets were divided by
 
 
 @dataclass(frozen=True)
@@ -61,33 +70,50 @@ class Problem:
             columns.append(self.owners[:, None].to(self.x.dtype))
         return torch.cat(columns, dim=1)
 
+    def scaled(self, values: Tensors) -> Scaled:
+        points, size = self.points(values), self.x.shape[1]
+        if not self.covariance.has_gains:
+            return Scaled(points, self.y, points.new_zeros(()))
+        embeddings = points[:, size:]
+        of_inputs, of_outputs = (
+            embeddings.clamp(-LIMIT, LIMIT) @ part for part in self.covariance.gains(values)
+        )
+        points = torch.cat([self.x * of_inputs.exp(), embeddings], dim=1)
+        return Scaled(points, self.y / of_outputs.exp(), of_outputs.sum())
+
     def log_likelihood(self, values: Tensors) -> Tensor:
         if self.device != "cpu":
             return self.moved.dense_log_likelihood(on_device(values, self.device)).cpu()
-        return marginal_likelihood(self.points(values), self.y, self.covariance.kernels(values))
+        points, targets, volume = self.scaled(values)
+        return marginal_likelihood(points, targets, self.covariance.kernels(values)) - volume
 
     def dense_log_likelihood(self, values: Tensors) -> Tensor:
         """The same by PyTorch's own operations, which run on any device."""
-        points, shared, own = self.split_kernels(values)
+        (points, targets, volume), shared, own = self.split_kernels(values)
         gram = shared.between(points, points)
         if own is not None:
             gram = gram + own.between(points, points) * (self.owners[:, None] == self.owners)
         noise = shared.noise_variances[:, None].expand(-1, len(points))
         chol = torch.linalg.cholesky(gram + torch.diag_embed(noise))
-        white = torch.linalg.solve_triangular(chol, self.y.T[..., None], upper=False)
+        white = torch.linalg.solve_triangular(chol, targets.T[..., None], upper=False)
         total = white.square().sum() + 2 * chol.diagonal(dim1=1, dim2=2).log().sum()
-        return -0.5 * (total + self.y.numel() * math.log(2 * math.pi))
+        return -0.5 * (total + self.y.numel() * math.log(2 * math.pi)) - volume
 
-    def split_kernels(self, values: Tensors) -> tuple[Tensor, KernelTensors, KernelTensors | None]:
-        """The points without task numbers, the terms that tasks share, and the per-task one."""
-        points, kernels = self.points(values), self.covariance.kernels(values)
+    def split_kernels(self, values: Tensors) -> tuple[Scaled, KernelTensors, KernelTensors | None]:
+        """The data without task numbers, the terms that tasks share, and the per-task one."""
+        data, kernels = self.scaled(values), self.covariance.kernels(values)
         if not self.covariance.has_deviation:
-            return points, kernels, None
+            return data, kernels, None
         kernels = kernels._replace(inverse_lengthscales=kernels.inverse_lengthscales[..., :-1])
-        return points[:, :-1], kernels.terms(slice(-1)), kernels.terms(slice(-1, None))
+        return (
+            data._replace(points=data.points[:, :-1]),
+            kernels.terms(slice(-1)),
+            kernels.terms(slice(-1, None)),
+        )
 
     def surface(self, values: Values) -> Surface:
-        basis = ExactBasis(self.points(as_tensors(values)).numpy(), self.y.numpy())
+        points, targets, _ = self.scaled(as_tensors(values))
+        basis = ExactBasis(points.numpy(), targets.numpy())
         return Surface.build(self.covariance, values, basis)
 
     def task_errors(self, misfit: Misfit) -> Array:
@@ -103,8 +129,10 @@ class Problem:
                 -1, count, count
             )
             _, slopes = surface.linearise(points[span])
+            factors = surface.gains.outputs(points[span.start, None])[0]
+            slopes = slopes / factors[:, None, None]
             curvatures.append(np.einsum("enq,enr->qr", slopes, precision @ slopes))
             covariance = np.linalg.inv(precision)
-            errors.append(np.einsum("enm,em->ne", covariance, weights[:, span]))
-            variances.append(np.einsum("enn->ne", covariance))
+            errors.append(factors * np.einsum("enm,em->ne", covariance, weights[:, span]))
+            variances.append(factors**2 * np.einsum("enn->ne", covariance))
         return Misfit(np.array(curvatures), np.concatenate(errors), np.concatenate(variances))

@@ -57,13 +57,16 @@ class Task:
         scaled = self._coding.controls(as_matrix("controls", controls, layout.inputs))
         context = self._surface.contexts(self._embedding.mean[None], self._number)
         _, _, states = self._surface.posterior.moment_rollout(
-            self._coding.dynamics(), start, scaled, context, self._embedding.covariance
+            self._coding.dynamics(self._surface.gains),
+            start,
+            scaled,
+            context,
+            self._embedding.covariance,
         )
         return finite_prediction(*states)
 
     def _outputs(self, x: Array) -> Prediction:
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
-        variance += self._surface.kernels.noise_variances
         scale = self._coding.y_scale
         return finite_prediction(self._coding.y_offset + scale * mean, scale**2 * variance)
 
@@ -72,8 +75,11 @@ class Task:
         latent = slice(x.shape[1], x.shape[1] + len(self._embedding.mean))
         covariance = np.zeros((points.shape[1], points.shape[1]))
         covariance[latent, latent] = self._embedding.covariance
-        mean, variance = self._surface.posterior.predict_uncertain(points, covariance)
-        return mean, variance
+        gains, noise = self._surface.gains, self._surface.kernels.noise_variances
+        mean, variance = self._surface.posterior.predict_uncertain(
+            points, covariance, gains.native()
+        )
+        return mean, variance + gains.outputs(points) ** 2 * noise
 
     def _conditioned(self, x: Array, own_x: Array, own_y: Array) -> tuple[Array, Array]:
         """The task's own points move with h, so moment matching cannot serve: use cubature."""
@@ -87,7 +93,7 @@ class Task:
             gap = node_mean - mean
             mean += gap / count
             total += node_variance + gap * (node_mean - mean)
-        return mean, total / len(contexts)
+        return mean, total / len(contexts) + self._surface.kernels.noise_variances
 
     def _given(self, points: Array, own: Array, targets: Array) -> tuple[Array, Array]:
         """By the joint covariance, as inducing points cannot hold a task's own deviation."""

@@ -65,7 +65,10 @@ def train(
         embedding = Embedding(np.empty(0), settings.latent_dim or _default_size(len(is_ordered)))
     family = DYNAMICS if coding.layout.is_trajectory else CURVES
     family = SINGLE if inference == "variational" else family
-    covariance = Covariance(family, x.shape[1], y.shape[1], embedding, settings.shared_kernel)
+    has_gains = family is DYNAMICS and embedding.tied > 0
+    covariance = Covariance(
+        family, x.shape[1], y.shape[1], embedding, settings.shared_kernel, has_gains=has_gains
+    )
     steps = settings.train_steps if inference == "exact" else None
 
     def solve_exact(part: Problem) -> Solution:

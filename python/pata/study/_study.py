@@ -113,7 +113,8 @@ class Study:
         while True:
             draft = self._draft()
             seen = draft._journal.current().events
-            events = [Event("ask", config) for config, _ in draft._pick_several(n)]
+            picks = draft._pick_several(n)
+            events = [Event("ask", config) for config, _ in picks]
 
             def unless_outdated(
                 ledger: Ledger, seen: int = seen, events: list[Event] = events
@@ -121,7 +122,7 @@ class Study:
                 return events if ledger.events == seen else []  # Another process came first.
 
             if self._journal.record(unless_outdated):
-                self._last_pick: Pick | None = draft._last_pick
+                self._last_pick: Pick | None = picks[-1][1]
                 return [dict(event.config) for event in events]
 
     def tell(
@@ -228,25 +229,25 @@ class Study:
 
     def _pick_several(self, count: int) -> list[tuple[Config, Pick]]:
         """On a draft."""
-        tactic, picks = self._setup.tactic, []
+        picks = []
         for done in range(count):
-            choice = self._round()
             try:
-                candidates = choice.candidates(tactic if isinstance(tactic, Tactic) else None)
+                pick = self._pick()
             except ExhaustedError as error:
                 if done:
                     raise ExhaustedError(f"n is {count}, but after {done} {error}") from None
                 raise
-            scores = self._score(choice, candidates)
-            # Rounding must not break what is really a tie.
-            best = int(np.argmax(scores >= scores.max() - 1e-12 * abs(scores.max())))
-            config, self._last_pick = (
-                self._domain.config(candidates.table[best]),
-                Pick(candidates, scores, best),
-            )
+            config = self._domain.config(pick.candidates.table[pick.best])
             self._journal.assume(Event("ask", config))
-            picks.append((config, self._last_pick))
+            picks.append((config, pick))
         return picks
+
+    def _pick(self) -> Pick:
+        tactic, choice = self._setup.tactic, self._round()
+        if isinstance(tactic, Tactic):
+            return Pick(*choice.search(tactic, choice.candidates(tactic)))
+        candidates = choice.candidates(None)
+        return Pick(candidates, self._score(choice, candidates))
 
     def _stopped(self, stop: Stop, acquired: int) -> Stopped | None:
         def variances() -> Array:

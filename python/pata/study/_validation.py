@@ -145,7 +145,7 @@ def _importance(fitted: Fitted, tasks: Sequence[Data], table: Array) -> dict[str
     first, second = table[np.random.default_rng(0).integers(len(table), size=(2, 256))]
 
     def means(rows: Array) -> Array:
-        return fitted.surface.posterior.mean(join(x, fitted.surface.contexts(fitted.centres(rows))))
+        return fitted.surface.mean(join(x, fitted.surface.contexts(fitted.centres(rows))))
 
     base, columns = means(first), np.arange(table.shape[1])
     effects = np.array(

@@ -1,0 +1,31 @@
+"""A search off the grid, around the best candidates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pata._checks import Array
+from pata.acquisition._candidates import Domain, distinct, is_new
+
+# How many of the best candidates to start from, and their moves, in ranges of a parameter. In
+# many dimensions the first cover is sparse, so the first moves are long.
+_FAR = ((2, (0.2, 0.45, 1.0)), (2, (0.1, 0.3, 0.6)))
+_NEAR = ((3, (0.03,)), (1, (0.015, 0.04)))
+_WELL_COVERED = 2  # parameters
+
+
+def refine(
+    domain: Domain, table: Array, scores: Array, taken: Array, score: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """The table and its scores, with rows added that differ from the best in one parameter."""
+    schema = domain.schema
+    axes = np.eye(len(schema.is_ordered))[schema.is_ordered > 0]
+    for starts, lengths in (*(_FAR if len(schema.parameters) > _WELL_COVERED else ()), *_NEAR):
+        best = schema.features(table[np.argsort(-scores, kind="stable")[:starts]])
+        moves = np.concatenate([sign * length * axes for length in lengths for sign in (-1, 1)])
+        moved = (best[:, None] + moves).reshape(-1, best.shape[1]).clip(0, 1)
+        rows = distinct(schema.from_features(moved))
+        rows = rows[is_new(rows, np.concatenate([table, taken])) & domain.allowed(rows)]
+        if len(rows):
+            table, scores = np.concatenate([table, rows]), np.concatenate([scores, score(rows)])
+    return table, scores

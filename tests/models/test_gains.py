@@ -1,0 +1,108 @@
+"""The scaling laws that the embedding sets for a trajectory's inputs and outputs."""
+
+import numpy as np
+import pytest
+
+import pata
+from pata.models._covariance import join
+from pata.models._fitted import Gaussian
+from pata.models._task import Task
+
+CART = pata.envs.make("cartpole")
+CONTROLS = CART.controls(0, 15)
+CONFIGS = [
+    {"mass": m, "length": n} for m, n in [(0.3, 0.4), (3, 0.5), (0.5, 3), (3, 3), (1, 1), (2, 1.6)]
+]
+NEW = {"mass": 1.5, "length": 0.7}
+RUN = CART.run(NEW, CONTROLS)
+
+
+@pytest.fixture(scope="module", params=["exact", "collapsed"])
+def model(request):
+    tasks = [CART.run(config, CONTROLS) for config in CONFIGS]
+    return pata.MetaGP(inference=request.param).fit(tasks, CONFIGS, space=CART.space)
+
+
+def by_hand(fitted, embedding, states, controls):
+    """The next states' mean and variance for a certain embedding, from the definition."""
+    gains, coding = fitted.surface.gains, fitted.coding
+    x = coding.step_inputs(states, controls) * np.exp(embedding @ gains.of_inputs)
+    mean, variance = fitted.surface.posterior.predict(join(x, embedding[None]))
+    scale = coding.y_scale * np.exp(embedding @ gains.of_outputs)
+    noise = fitted.surface.kernels.noise_variances
+    return states + coding.y_offset + scale * mean, scale**2 * (variance + noise)
+
+
+def test_a_shorter_pole_is_learned_to_swing_harder(model):
+    assert model._fitted.surface.gains.of_outputs[1, 3] < -0.3
+    error = model.task(config=NEW).step(RUN.states[:-1], CONTROLS).mean - RUN.states[1:]
+    assert np.abs(error).mean() < 0.03 * np.abs(np.diff(RUN.states, axis=0)).mean()
+
+
+def test_an_uncertain_embedding_matches_quadrature(model):
+    fitted, centre = model._fitted, model.task(config=NEW).embedding.mean
+    root = 0.01 * np.array([[1, 0], [0.5, 1], [0, 0]])
+    nodes, weights = np.polynomial.hermite_e.hermegauss(5)
+    weights = np.outer(weights, weights).ravel() / (2 * np.pi)
+    given = RUN.states[:-1], CONTROLS
+    means, variances = np.swapaxes(
+        [by_hand(fitted, centre + root @ [a, b], *given) for a in nodes for b in nodes], 0, 1
+    )
+    mean = np.tensordot(weights, means, 1)
+    variance = np.tensordot(weights, variances + (means - mean) ** 2, 1)
+    found = Task(fitted, Gaussian(centre, root @ root.T), None).step(*given)
+    assert (np.abs(found.mean - mean) < 0.1 * np.sqrt(variance)).all()
+    np.testing.assert_allclose(found.variance, variance, rtol=0.05)
+
+
+def test_rollouts_follow_the_steps(model):
+    fitted, task = model._fitted, model.task(config=NEW)
+    first, step = (
+        task.rollout(RUN.states[4], CONTROLS[4:5]),
+        task.step(RUN.states[4:5], CONTROLS[4:5]),
+    )
+    np.testing.assert_allclose(first, step, rtol=1e-5, atol=1e-9)
+    embedding, surface, states = task.embedding.mean, fitted.surface, [RUN.states[:1]]
+    for control in CONTROLS[:-1, None]:
+        states.append(by_hand(fitted, embedding, states[-1], control)[0])
+    points = join(fitted.coding.step_inputs(np.concatenate(states), CONTROLS), embedding[None])
+    found = surface.posterior.mean_rollout(
+        fitted.coding.dynamics(surface.gains),
+        RUN.states[0],
+        fitted.coding.controls(CONTROLS),
+        embedding[None],
+    )
+    np.testing.assert_allclose(found, surface.gains.inputs(points), atol=1e-6)
+
+
+def test_the_slope_in_the_embedding_matches_differences(model):
+    surface, x = model._fitted.surface, model._fitted.coding.pairs(RUN)[0]
+    for centre in np.array([[0.3, -0.4, 0], [2.5, 0.1, 0]]):
+        shifts = [
+            surface.mean(join(x, (centre + s)[None]))
+            for s in 1e-4 * np.vstack([np.eye(3), -np.eye(3)])
+        ]
+        expected = (np.array(shifts[:3]) - shifts[3:]).T / 2e-4
+        np.testing.assert_allclose(surface.linearise(join(x, centre[None]))[1], expected, atol=1e-4)
+
+
+def test_a_far_system_stays_finite_and_a_saved_model_is_the_same(model, tmp_path):
+    model.save(tmp_path / "m")
+    given, again = (RUN.states[:-1], CONTROLS), pata.MetaGP.load(tmp_path / "m")
+    np.testing.assert_array_equal(
+        again.task(config=NEW).step(*given), model.task(config=NEW).step(*given)
+    )
+    far = model.task(config={"mass": 1e6, "length": 1e6}).step(*given)
+    assert (far.variance > model.task(config=CONFIGS[3]).step(*given).variance).all()
+
+
+def test_auto_refines_its_pick_off_the_grid():
+    study = pata.Study(CART.space, candidates=36, seed=0)
+    for mass, length in [(0.3, 0.3), (3.5, 0.3), (0.3, 3.5), (3.5, 3.5), (1, 1)]:
+        config = {"mass": mass, "length": length}
+        study.tell(config, CART.run(config, CONTROLS))
+    sides = np.linspace(0.3, 3.5, 6)
+    grid = [{"mass": m, "length": n} for m in sides for n in sides]
+    study.fail(pick := study.ask(), retry=True)
+    scores = study.scores([pick, *grid])
+    assert scores[0] > scores[1:].max()
