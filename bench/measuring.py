@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Work = Callable[[], Any]
 
@@ -85,3 +86,11 @@ def stored(folder: Path | None, name: str, measure: Callable[[], Any]) -> Any:
 def print_row(*cells: str, is_header: bool = False) -> None:
     """Of a Markdown table."""
     print(f"| {' | '.join(cells)} |" + ("\n" + "| --- " * len(cells) + "|") * is_header, flush=True)
+
+
+def paired_ratio(ours: ArrayLike, theirs: ArrayLike) -> str:
+    """The ratio of two means over the same seeds, with a 95% interval from resampling the seeds."""
+    pairs = np.column_stack([ours, theirs])
+    means = np.random.default_rng(0).choice(pairs, (10_000, len(pairs))).mean(axis=1)
+    low, high = np.percentile(means[:, 0] / means[:, 1], [2.5, 97.5])
+    return f"{pairs[:, 0].mean() / pairs[:, 1].mean():.2f} ({low:.2f} to {high:.2f})"

@@ -1,16 +1,20 @@
 """The pool protocol on real measurements: python bench/pools.py DATA_FOLDER"""
 
 import argparse
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 import pata
+from measuring import paired_ratio, print_row, stored
+from pata.tasks._data import split_few
 from pool_data import Family, airfoil, yacht
 
 FAMILIES = {"airfoil": airfoil, "yacht": yacht}
+TACTICS = ("auto", "gscs", "lhs", "sobol", "rdn")
 
 
 def run(family: Family, tactic: str, seed: int) -> tuple[float, float, float, float]:
@@ -18,7 +22,8 @@ def run(family: Family, tactic: str, seed: int) -> tuple[float, float, float, fl
     order = np.random.default_rng(seed).permutation(len(family.tasks))
     held_out = round(0.3 * len(order))
     test, known = order[:held_out], order[held_out:]
-    study = pata.Study(pata.Pool([family.configs[i] for i in known]), tactic=tactic, seed=seed)
+    chooser = pata.Tactic(tactic, size=family.budget if tactic == "lhs" else None)
+    study = pata.Study(pata.Pool([family.configs[i] for i in known]), tactic=chooser, seed=seed)
     for index in known[:3]:
         study.tell(family.configs[index], family.tasks[index])
     for _ in range(family.budget):
@@ -37,9 +42,8 @@ def score(model: Any, family: Family, test: NDArray[Any]) -> tuple[float, float,
         mean, variance = model.task(config=config).predict(data.x)
         zero_shot.append(mean - data.y)
         inside.append(np.abs(mean - data.y) <= 1.959964 * np.sqrt(variance))
-        given = np.isin(np.arange(len(data)), [0, len(data) // 2, len(data) - 1])
-        task = model.task(config=config, data=pata.Samples(data.x[given], data.y[given]))
-        three_shot.append(task.predict(data.x[~given]).mean - data.y[~given])
+        few, rest = cast(tuple[Any, Any], split_few(data))
+        three_shot.append(model.task(config=config, data=few).predict(rest.x).mean - rest.y)
     return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean())
 
 
@@ -56,22 +60,28 @@ def rms(errors: list[NDArray[Any]]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the two data files")
-    parser.add_argument("--tactics", default="auto,rdn,gscs")
     parser.add_argument("--families", default=",".join(FAMILIES))
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--store", type=Path, help="keeps finished runs")
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
-    print(
-        "| data | tactic | zero-shot | 3-shot | coverage | average curve |\n" + "| --- " * 6 + "|"
-    )
+    seeds = range(options.first_seed, options.first_seed + 10)
+    titles = ("zero-shot", "3-shot", "coverage", "average curve", "`auto` / this, zero-shot (95%)")
+    print_row("data", "tactic", *titles, is_header=True)
     for name in options.families.split(","):
-        family = FAMILIES[name](options.folder)
-        for tactic in options.tactics.split(","):
-            results = np.array([run(family, tactic, seed) for seed in seeds])
-            errors = results.std(axis=0, ddof=1) / np.sqrt(len(results))
-            cells = [f"{m:.3f} ± {e:.3f}" for m, e in zip(results.mean(0), errors, strict=True)]
-            print(f"| {name} | `{tactic}` | {' | '.join(cells)} |", flush=True)
+        family, results = FAMILIES[name](options.folder), {}
+        for tactic in TACTICS:
+            results[tactic] = found = np.array(
+                [
+                    stored(
+                        options.store, f"{name}_{tactic}_{seed}", partial(run, family, tactic, seed)
+                    )
+                    for seed in seeds
+                ]
+            )
+            errors = found.std(axis=0, ddof=1) / np.sqrt(len(found))
+            cells = [f"{m:.2f} ± {e:.2f}" for m, e in zip(found.mean(0), errors, strict=True)]
+            ratio = "" if tactic == "auto" else paired_ratio(results["auto"][:, 0], found[:, 0])
+            print_row(name, f"`{tactic}`", *cells, ratio)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def test_bad_input_is_named(config, controls, named):
 @pytest.mark.parametrize("prior", ["config", "standard"])
 def test_a_model_tells_targets_apart_by_their_rewards(prior):
     configs = [{"radius": 0.15, "angle": angle} for angle in (-0.5, 0.2, 1.2, 2.0)]
-    model = pata.MetaGP(prior=prior, train_steps=25)
+    model = pata.MetaGP(prior=prior)
     model.fit([ARM.run(config, CONTROLS) for config in configs], configs, space=ARM.space)
     new = ARM.run(TARGET, CONTROLS)
 

@@ -26,6 +26,7 @@ def add_settings(parser: argparse.ArgumentParser, *, skip: Collection[str] = ())
             *(f"--{spelling.replace('_', '-')}" for spelling in (name, *entry.metadata["aliases"])),
             dest=name,
             metavar="X",
+            action="append" if name == "vary" else "store",
             nargs="?" if is_switch else None,
             const="true" if is_switch else None,
             help=entry.metadata["help"] + default,
@@ -39,7 +40,13 @@ def normalise(words: list[str]) -> list[str]:
         match = _WORD.fullmatch(word)
         dashes, name, value = match.groups("") if match else ("", "", "")
         is_setting = name.lower().replace("-", "_") in SPELLINGS
-        takes_a_path = normal[-1:] in (["--out"], ["--settings"])
+        takes_a_path = normal[-1:] in (
+            ["--out"],
+            ["--settings"],
+            ["--mjcf"],
+            ["--vary"],
+            ["--controls"],
+        )
         if dashes == "--" or (is_setting and (dashes or value) and not takes_a_path):
             word = f"--{name.lower().replace('_', '-')}{value}"
         elif re.match(r"-\.?\d", word) and normal and re.fullmatch(r"--[\w-]+", normal[-1]):
@@ -68,5 +75,9 @@ def given_settings(options: argparse.Namespace, from_file: dict[str, Any]) -> di
         raise InputError(f"{options.settings}: {error}") from None
     typed = {name: getattr(options, name, None) for name in FIELDS}
     return stored | checked(
-        {name: from_text(text) for name, text in typed.items() if text is not None}
+        {
+            name: text if name in ("mjcf", "vary") else from_text(text)
+            for name, text in typed.items()
+            if text is not None
+        }
     )

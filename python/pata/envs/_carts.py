@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import mujoco
-from numpy.typing import ArrayLike
+import numpy as np
 
-from pata._checks import Array, as_matrix, as_number
-from pata._errors import InputError
-from pata.envs._simulate import random_controls, simulate
+from pata._checks import as_number
+from pata.envs._controls import Bounded
+from pata.envs._simulate import compiled, simulate
 from pata.tasks._data import Trajectory
 from pata.tasks._space import Space, schema_of
 
@@ -34,25 +34,20 @@ _POLE = """
 """
 
 
-class CartPoles:
+class CartPoles(Bounded):
     """The state is the cart's position and the hinge angles, then their velocities."""
+
+    space = Space({"mass": (0.3, 3.5), "length": (0.3, 3.5)})
+    _limits = np.array([[-5.0, 5.0]])
 
     def __init__(self, poles: int, step: float) -> None:
         self._poles = poles
         self._step = step
 
-    @property
-    def space(self) -> Space:
-        return Space({"mass": (0.3, 3.5), "length": (0.3, 3.5)})
-
-    def controls(self, seed: int, steps: int = 30) -> Array:
-        return random_controls(seed, steps, motors=1, limit=5.0)
-
-    def run(self, config: Mapping[str, Any], controls: ArrayLike) -> Trajectory:
-        mass, length = schema_of(self.space).row(config).tolist()
-        controls = as_matrix("controls", controls, 1)
-        states = simulate(self._model(mass, length), controls, self._step)
-        return Trajectory(states, controls, angles=range(1, self._poles + 1))
+    def run(self, config: Mapping[str, Any], controls: Any) -> Trajectory:
+        model = self._model(*schema_of(self.space).row(config).tolist())
+        path = simulate(model, self._controller(controls), self._step)
+        return Trajectory._unwrapped(*path, range(1, self._poles + 1))
 
     def _model(self, mass: float, length: float) -> Any:
         """Compiled anew each time: editing a compiled model would leave its inertias stale."""
@@ -62,7 +57,5 @@ class CartPoles:
         for pole in reversed(range(self._poles)):
             offset = -length if pole else 0.0
             chain = _POLE.format(offset=offset, end=-length, mass=mass, child=chain)
-        try:
-            return mujoco.MjSpec.from_string(_CART.format(poles=chain)).compile()
-        except ValueError as error:
-            raise InputError(f"MuJoCo cannot build mass {mass}, length {length}: {error}") from None
+        spec = mujoco.MjSpec.from_string(_CART.format(poles=chain))
+        return compiled(spec, f"mass {mass}, length {length}")

@@ -5,11 +5,11 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_matrix
+from pata._checks import Array
 from pata._errors import InputError
-from pata.envs._simulate import random_controls, simulate
+from pata.envs._controls import Bounded
+from pata.envs._simulate import simulate, whole_state
 from pata.tasks._data import Trajectory
 from pata.tasks._space import Space, schema_of
 
@@ -34,27 +34,27 @@ _ARM = f"""
 """
 
 
-class Reacher:
+class Reacher(Bounded):
     """The state is both angles, their velocities, and the reward: the fingertip's distance from
     the target at radius * (sin(angle), cos(angle)).
     """
 
-    @property
-    def space(self) -> Space:
-        return Space({"radius": (0.05, 0.2), "angle": (-3.0, 3.0)})
+    space = Space({"radius": (0.05, 0.2), "angle": (-3.0, 3.0)})
+    _limits = np.array([[-1.0, 1.0]] * 2)
 
-    def controls(self, seed: int, steps: int = 30) -> Array:
-        return random_controls(seed, steps, motors=2, limit=1.0)
-
-    def run(self, config: Mapping[str, Any], controls: ArrayLike) -> Trajectory:
+    def run(self, config: Mapping[str, Any], controls: Any) -> Trajectory:
         radius, angle = schema_of(self.space).row(config).tolist()
         if radius < 0:
             raise InputError(f"config['radius'] is {radius}; it cannot be negative")
-        controls = as_matrix("controls", controls, 2)
-        states = simulate(mujoco.MjSpec.from_string(_ARM).compile(), controls, _STEP)
-        headings = np.cumsum(states[:, :2], axis=1)
-        reward = np.hypot(
-            _LINK * np.cos(headings).sum(axis=1) - radius * np.sin(angle),
-            _LINK * np.sin(headings).sum(axis=1) - radius * np.cos(angle),
-        )
-        return Trajectory(np.column_stack([states, reward]), controls, angles=[0, 1])
+
+        def observe(data: Any) -> Array:
+            headings = np.cumsum(data.qpos)
+            reward = np.hypot(
+                _LINK * np.cos(headings).sum() - radius * np.sin(angle),
+                _LINK * np.sin(headings).sum() - radius * np.cos(angle),
+            )
+            return np.append(whole_state(data), reward)
+
+        model = mujoco.MjSpec.from_string(_ARM).compile()
+        path = simulate(model, self._controller(controls), _STEP, observe)
+        return Trajectory._unwrapped(*path, [0, 1])

@@ -11,12 +11,19 @@ _SYSTEMS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "cart-double-pole": ("_carts", "CartPoles", {"poles": 2, "step": 0.15}),
     "cart-triple-pole": ("_carts", "CartPoles", {"poles": 3, "step": 0.15}),
     "reacher": ("_reacher", "Reacher", {}),
+    "pendubot": ("_pendubot", "Pendubot", {}),
+    "cartpole-idle-1": ("_cart_variants", "IdleParameters", {"count": 1}),
+    "cartpole-idle-4": ("_cart_variants", "IdleParameters", {"count": 4}),
+    "cartpole-hidden-mass": ("_cart_variants", "HiddenMass", {}),
+    "cartpole-noisy": ("_cart_variants", "NoisySensors", {}),
+    "half-cheetah": ("_cheetah", "HalfCheetah", {}),
 }
-_THESIS_NAMES = {
+_OTHER_NAMES = {
     "cartpoledmenv": "cartpole",
     "twopolesenv": "cart-double-pole",
     "threepolesenv": "cart-triple-pole",
     "reacherenv": "reacher",
+    "halfcheetah": "half-cheetah",
 }
 
 
@@ -26,7 +33,7 @@ def names() -> list[str]:
 
 
 def canonical_name(argument: str, name: Any) -> str:
-    return _THESIS_NAMES.get(str(name).lower()) or as_option(argument, name, _SYSTEMS)
+    return _OTHER_NAMES.get(str(name).lower()) or as_option(argument, name, _SYSTEMS)
 
 
 def make(name: str) -> System:

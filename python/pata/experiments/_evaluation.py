@@ -1,7 +1,12 @@
 """Scores a model on test tasks, which never touch the fit or the choices."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from scipy.stats import qmc
+
+from pata._checks import Array
 from pata._errors import DivergedError, InputError, PataError, warn
 from pata.acquisition._candidates import Domain, unit_grid
 from pata.experiments._setup import Rig
@@ -9,54 +14,70 @@ from pata.study._metrics import Scores, output_scale, score_tasks
 from pata.tasks._data import Data, split_few
 from pata.tasks._schema import Config
 
-_MOST_TASKS = 10_000
-_FIRST_NUMBER = 10**6  # Random control signals differ from those of any training task.
+_FIRST_NUMBER = 10**6  # What is random differs from that of any training task.
 
 
 class EvaluationGrid:
-    """An even grid of configurations."""
+    """An even grid over the first two parameters; any others follow a Latin hypercube."""
 
     def __init__(self, rig: Rig, side: int, *, seed_offset: int = 0) -> None:
-        domain, size = Domain(rig.space), len(rig.space.parameters)
-        if side**size > _MOST_TASKS:
-            raise InputError(
-                f"evaluation_task_grid_size {side} in {size} dimensions is {side**size:,} test "
-                f"tasks; the limit is {_MOST_TASKS:,}"
-            )
-        table = domain.schema.from_cube(unit_grid([side] * size))
+        domain = Domain(rig.space)
+        table = domain.schema.from_cube(_test_points(len(rig.space.parameters), side, rig))
         self.configs: list[Config] = []
         self._tasks: list[Data] = []
+        truths = []
         for number, config in enumerate(
             map(domain.config, table[domain.allowed(table)]), _FIRST_NUMBER
         ):
             try:
-                self._tasks.append(rig.run(config, rig.controls(number, seed_offset=seed_offset)))
+                self._tasks.append(rig.run(config, number, seed_offset=seed_offset))
                 self.configs.append(config)
+                if rig.is_noisy:
+                    truths.append(rig.run_noiseless(config, number, seed_offset=seed_offset))
             except InputError:
                 raise
             except PataError as error:
                 warn(f"the test task {config} is left out: {error}")
         if not self._tasks:
             raise DivergedError("no test task could be run; narrow the bounds")
-        self._scale = output_scale(self._tasks)
+        self._truths = truths or self._tasks
+        self._scale = output_scale(self._truths)
 
     def adapted(self, model: Any) -> Scores:
         """The embedding comes from the whole trajectory, with the configuration hidden."""
-        return score_tasks(
-            [model.task(data=data) for data in self._tasks], self._tasks, self._scale
+        return self._score(
+            [model.task(data=data) for data in self._tasks], self._tasks, self._truths
         )
 
     def few_shot(self, model: Any) -> Scores | None:
         """It comes from the first few steps, and the rest are scored. None if there is no rest."""
-        splits = [split for split in map(split_few, self._tasks) if split is not None]
-        if not splits:
-            return None
-        return score_tasks(
-            [model.task(data=few) for few, _ in splits], [rest for _, rest in splits], self._scale
-        )
+        splits = [
+            (model.task(data=seen[0]), seen[1], true[1])
+            for seen, true in zip(
+                map(split_few, self._tasks), map(split_few, self._truths), strict=True
+            )
+            if seen is not None and true is not None
+        ]
+        return self._score(*zip(*splits, strict=True)) if splits else None
 
     def zero_shot(self, model: Any) -> Scores:
         """It comes from the configuration alone."""
-        return score_tasks(
-            [model.task(config=config) for config in self.configs], self._tasks, self._scale
-        )
+        tasks = [model.task(config=config) for config in self.configs]
+        return self._score(tasks, self._tasks, self._truths)
+
+    def _score(self, tasks: Any, observed: Any, truths: Any) -> Scores:
+        """Errors are against the truth; the density and coverage are of the observations."""
+        scores = score_tasks(tasks, observed, self._scale)
+        if self._truths is self._tasks:
+            return scores
+        true = score_tasks(tasks, truths, self._scale)
+        return replace(true, llh=scores.llh, coverage=scores.coverage)
+
+
+def _test_points(size: int, side: int, rig: Rig) -> Array:
+    if size == 1:  # Runs of one configuration may differ, and then it takes several.
+        return np.repeat(unit_grid([side]), side if rig.is_random else 1, axis=0)
+    others = (
+        qmc.LatinHypercube(size - 2, rng=0).random(side**2) if size > 2 else np.empty((side**2, 0))
+    )
+    return np.hstack([unit_grid([side, side]), others])

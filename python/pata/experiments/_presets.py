@@ -13,6 +13,7 @@ _MODELS: dict[str, dict[str, Any]] = {
     "MLSVGP": {"prior": "standard", "inference": "variational", "shared_kernel": True},
 }
 _THESIS_TRAIN_STEPS = {"cart-double-pole": 9000, "cart-triple-pole": 12000}
+_CARTS = ("cartpole", "cart-double-pole", "cart-triple-pole", "cartpole-noisy")
 _TACTIC_OPTIONS = ("horizon", "propagation", "metric", "p")
 _FIXED_SLACK = [f"slack_{side}_const_dim_{dim}" for dim in (1, 2) for side in ("min", "max")]
 
@@ -21,10 +22,18 @@ def resolve(given: Mapping[str, Any], *, quiet: bool = False) -> Settings:
     values = checked(given)
     implied = _thesis(values) if values.get("preset") == "thesis" else {}
     implied |= _MODELS[(implied | values).get("model_name", "MetaGP")]
+    if "mjcf" in values or values.get("env") == "mjcf":
+        implied["env"] = "mjcf"
+        if values.get("env", "mjcf") != "mjcf":
+            raise InputError("mjcf and env both name a system; give one of them")
+        if "mjcf" not in values or "vary" not in values:
+            raise InputError("your own model needs both mjcf and vary, as in body.arm.mass=0.5:3")
+    elif "vary" in values:
+        raise InputError("vary needs mjcf, the model whose quantities it names")
     if "train_envs" in values:
         implied["train_envs_rdn"] = False
     elif values.get("train_envs_rdn") is False:
-        if values.get("env") == "reacher":
+        if (implied | values).get("env", "cartpole") not in _CARTS:
             raise InputError(
                 "train_envs_rdn false needs train_envs here: its default is the carts'"
             )
@@ -54,6 +63,12 @@ def idle_settings(settings: Settings) -> dict[str, str]:
     if settings.tactic in DESIGNS:
         sources = ("latent_space_filtering", "candidate_grid_size")
         idle |= dict.fromkeys(sources, f"on the design {settings.tactic}")
+    if settings.mjcf is None:
+        idle["control_step"] = "without mjcf"
+    if settings.controls != "random":
+        idle["control_signals"] = "unless the controls are random"
+    if not isinstance(settings.controls, str):
+        idle["episode_length"] = "on a given array of controls"
     if settings.inference == "exact":
         idle["inducing_points"] = "on exact inference"
     if not settings.evaluation:

@@ -15,12 +15,13 @@ from pata._errors import DivergedError, ExhaustedError, InputError
 from pata._files import as_path, write_json
 from pata.acquisition._candidates import Domain
 from pata.acquisition._round import Pick
+from pata.envs._controls import Policy
 from pata.experiments._evaluation import EvaluationGrid
 from pata.experiments._folder import RESULTS, claimed, open_run
 from pata.experiments._presets import resolve
 from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
-from pata.experiments._setup import Rig, study_arguments
+from pata.experiments._setup import Rig, make_system, study_arguments
 from pata.study._metrics import Scores
 from pata.study._running import MOST_FAILURES, attempt
 from pata.study._stopping import Stop
@@ -40,25 +41,34 @@ def run(
 ) -> Result:
     """Run an experiment on a built-in system, or on an object that meets `envs.System`.
 
-    `settings` are the flags of `pata run`: `tactic`, `budget`, `seed` and so on. With `out`, that
-    folder gets the study, results.json and the plots, and a stopped run resumes from it.
-    `on_round` sees each round.
+    `settings` are the flags of `pata run`: `tactic`, `budget`, `seed` and so on. `controls` may
+    also be a policy: a function from a state to a control. With `out`, that folder gets the study,
+    results.json and the plots, and a stopped run resumes from it. `on_round` sees each round.
     """
     if not (env is None or isinstance(env, str | envs.System)):
         raise InputError(f"env is {env!r}; it must be a name, or have space, controls and run")
     if on_round is not None and not callable(on_round):
         raise InputError(f"on_round is {on_round!r}; it must be a function of a round")
     own = env if isinstance(env, envs.System) else None
+    if own is not None and settings.get("mjcf") is not None:
+        raise InputError("mjcf and env both name a system; give one of them")
+    policy = settings.pop("controls") if callable(settings.get("controls")) else None
     chosen = resolve(settings | ({"env": env} if isinstance(env, str) else {}))
-    return Experiment(chosen, own, None if out is None else as_path("out", out)).run(on_round)
+    folder = None if out is None else as_path("out", out)
+    return Experiment(chosen, own, folder, policy).run(on_round)
 
 
 class Experiment:
     def __init__(
-        self, settings: Settings, system: envs.System | None = None, out: Path | None = None
+        self,
+        settings: Settings,
+        own: envs.System | None = None,
+        out: Path | None = None,
+        policy: Policy | None = None,
     ) -> None:
         self._settings, self._out = settings, out
-        self._rig = Rig(system or envs.make(settings.env), settings)
+        system = make_system(settings) if own is None else own
+        self._rig = Rig(system, settings, policy)
         self._given = None if settings.train_envs_rdn else self._rig.given_tasks()
         self._stop = Stop(
             budget=settings.budget, variance=settings.stop_variance, reduce=settings.stop_reduce
@@ -66,9 +76,11 @@ class Experiment:
         self._study = Study(self._rig.space, **study_arguments(settings, self._rig.space))
         side = settings.evaluation_task_grid_size
         self._tests = EvaluationGrid(self._rig, side) if settings.evaluation else None
-        self._result = Result(
-            asdict(settings) | ({"env": type(system).__name__} if system else {}), []
-        )
+        record = asdict(settings) | ({} if own is None else {"env": type(own).__name__})
+        record |= {} if policy is None else {"controls": "policy"}
+        if hasattr(system, "_fingerprint"):  # So that a run of an edited model is not resumed.
+            record["mjcf_sha256"] = system._fingerprint
+        self._result = Result(record, [])
         self._picks: dict[int, Pick] = {}  # by round; a resumed run lacks the earlier ones
         self._scores: Scores | None = None
 
@@ -146,7 +158,7 @@ class Experiment:
         )
         tries = itertools.islice(source, count + MOST_FAILURES)
         while len(entry.configs) < count and (config := next(tries, None)) is not None:
-            system = partial(self._rig.run, controls=self._rig.controls(len(self._study.tasks)))
+            system = partial(self._rig.run, task=len(self._study.tasks))
             (entry.configs if attempt(self._study, system, config) else entry.failed).append(config)
         if not entry.configs:
             raise DivergedError(f"no task could be run in this round; {len(entry.failed)} failed")
@@ -154,12 +166,10 @@ class Experiment:
 
     def _final_scores(self, tests: EvaluationGrid) -> dict[str, dict[str, float]]:
         model, side = self._study.model, self._settings.evaluation_task_grid_size
-        other = EvaluationGrid(self._rig, side, seed_offset=_NEW_CONTROLS_OFFSET)
-        scores = {
-            "few_shot": tests.few_shot(model),
-            "zero_shot": tests.zero_shot(model),
-            "new_controls": other.zero_shot(model),
-        }
+        scores = {"few_shot": tests.few_shot(model), "zero_shot": tests.zero_shot(model)}
+        if self._rig.has_new_controls:
+            other = EvaluationGrid(self._rig, side, seed_offset=_NEW_CONTROLS_OFFSET)
+            scores["new_controls"] = other.zero_shot(model)
         return {name: score.summary() for name, score in scores.items() if score is not None}
 
     def _draw(self, result: Result, out: Path) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 
 from pata._checks import as_count, as_flag, as_matrix, as_number, as_option, did_you_mean
 from pata._errors import InputError, warn
+from pata._files import as_path
 from pata.acquisition._tactic import METRICS, NAMES, PROPAGATIONS
 from pata.envs._registry import canonical_name
 from pata.envs._registry import names as env_names
+from pata.experiments._own_system import as_controls, as_ranges
 from pata.models._settings import INFERENCES, PRIORS
 
 Check = Callable[[str, Any], Any]
@@ -61,6 +63,14 @@ def _filtering(name: str, value: Any) -> str:
     return word
 
 
+def _env(name: str, value: Any) -> str:
+    return "mjcf" if isinstance(value, str) and value == "mjcf" else canonical_name(name, value)
+
+
+def _path(name: str, value: Any) -> str:
+    return str(as_path(name, value))
+
+
 def _rows(name: str, value: Any) -> list[list[float]]:
     rows: list[list[float]] = as_matrix(name, value).tolist()
     if not rows:
@@ -79,7 +89,14 @@ class Settings:
     preset: str = setting(
         "default", one_of("default", "thesis"), "'thesis' starts from the thesis's settings"
     )
-    env: str = setting("cartpole", canonical_name, f"the system: {', '.join(env_names())}")
+    env: str = setting("cartpole", _env, f"the system: {', '.join(env_names())}")
+    mjcf: str | None = setting(None, _path, "in its place, your own MuJoCo model")
+    vary: dict[str, list[Any]] | None = setting(
+        None, as_ranges, "a quantity of that model, as in body.arm.mass=0.5:3; give it for each"
+    )
+    control_step: float | None = setting(
+        None, _positive, "the seconds for which that model holds a control (about 0.05)"
+    )
     tactic: str = setting("auto", one_of(*NAMES), f"how to choose: {', '.join(NAMES)}")
     seed: int = setting(
         0, count(0, 2**62), "decides the controls, the initial tasks and random picks"
@@ -99,6 +116,9 @@ class Settings:
     )
 
     episode_length: int | None = setting(None, count(1, 100_000), "steps in each trajectory (30)")
+    controls: str | list[list[float]] = setting(
+        "random", as_controls, "random, alternating, or a file or list with a row for each step"
+    )
     control_signals: str = setting(
         "fixed", one_of("fixed", "random"), "fixed: the same for all tasks; random: new for each"
     )

@@ -6,25 +6,31 @@ from typing import Any
 import numpy as np
 
 from pata import envs
-from pata._checks import Array
+from pata._checks import Array, as_matrix
 from pata._errors import InputError, PataError
 from pata.acquisition._secs import SECS
 from pata.acquisition._tactic import Tactic
+from pata.envs._controls import Bounded, Feedback, Policy, alternating
+from pata.envs._system import takes_seed
 from pata.experiments._presets import idle_settings
 from pata.experiments._settings import Settings
 from pata.models._meta_gp import MetaGP
 from pata.study._study import Study
 from pata.tasks._data import Data
 from pata.tasks._parameters import Parameter, Real
-from pata.tasks._schema import Config, Schema
+from pata.tasks._schema import Config
 from pata.tasks._space import Space, schema_of
+
+_STEPS = 30
 
 
 class Rig:
     """A system with the bounds, the varied parameters and the controls of the settings."""
 
-    def __init__(self, system: envs.System, settings: Settings) -> None:
-        self._system, self._settings = system, settings
+    def __init__(self, system: Any, settings: Settings, policy: Policy | None = None) -> None:
+        if policy is not None and not isinstance(system, Bounded):
+            raise InputError("a policy needs a system of pata.envs; apply it in your own `run`")
+        self._system, self._settings, self._policy = system, settings, policy
         parameters = dict(system.space.parameters)
         moved = []
         for dimension, name in enumerate(list(parameters)[:2], start=1):
@@ -36,14 +42,13 @@ class Rig:
             raise InputError(
                 f"conf_space_dim is {varied}, but the system has {len(parameters)} parameters"
             )
-        whole = schema_of(Space(parameters))
-        self._middle = _middle(whole)
+        self._middle = schema_of(Space(parameters)).middle()
         feasible = system.space.feasible
         self.space = Space(
             dict(list(parameters.items())[:varied]),
             feasible=None if feasible is None else lambda config: feasible(self._middle | config),
         )
-        usual = _middle(schema_of(system.space))
+        usual = schema_of(system.space).middle()
         for dimension, name in moved:
             for side, edge in (("lower", "low"), ("upper", "high")):
                 self.require_possible(
@@ -51,16 +56,50 @@ class Rig:
                     usual | {name: getattr(parameters[name], edge)},
                 )
 
-    def controls(self, task: int = 0, *, seed_offset: int = 0) -> Array:
+    @property
+    def is_random(self) -> bool:
+        return takes_seed(self._system.run)
+
+    @property
+    def is_noisy(self) -> bool:
+        return hasattr(self._system, "run_noiseless")
+
+    @property
+    def has_new_controls(self) -> bool:
+        """Whether another seed gives other controls."""
+        return self._settings.controls == "random" and self._policy is None
+
+    def run(self, config: Mapping[str, Any], task: int, *, seed_offset: int = 0) -> Data:
+        """The task's number decides whatever is random, so a resumed run draws the same."""
+        seed = int(np.random.default_rng([self._settings.seed, task, 1]).integers(2**31))
+        controls = self._controls(task, seed_offset)
+        keywords = {"seed": seed} if self.is_random else {}
+        return self._system.run(self._middle | dict(config), controls, **keywords)
+
+    def run_noiseless(self, config: Mapping[str, Any], task: int, *, seed_offset: int = 0) -> Data:
+        return self._system.run_noiseless(
+            self._middle | dict(config), self._controls(task, seed_offset)
+        )
+
+    def _controls(self, task: int, seed_offset: int) -> Any:
         """With random control signals, each task number has its own."""
+        kind, steps = self._settings.controls, self._settings.episode_length
+        if self._policy is not None:
+            return Feedback(self._policy, steps or _STEPS)
+        if not isinstance(kind, str):
+            return np.array(kind)
+        if kind == "alternating":
+            return alternating(self._limits(), steps or _STEPS)
         seed = self._settings.seed + seed_offset
         if self._settings.control_signals == "random":
             seed = int(np.random.default_rng([seed, task]).integers(2**62))
-        steps = self._settings.episode_length
         return self._system.controls(seed) if steps is None else self._system.controls(seed, steps)
 
-    def run(self, config: Mapping[str, Any], controls: Array) -> Data:
-        return self._system.run(self._middle | dict(config), controls)
+    def _limits(self) -> Array:
+        if isinstance(self._system, Bounded):
+            return self._system._limits
+        drawn = as_matrix("the system's controls", self._system.controls(0, 1000))
+        return np.column_stack([drawn.min(axis=0), drawn.max(axis=0)])
 
     def given_tasks(self) -> list[Config]:
         names = list(self.space.parameters)
@@ -76,15 +115,11 @@ class Rig:
 
     def require_possible(self, source: str, config: Config) -> None:
         try:
-            self.run(config, self.controls()[:1])
+            self.run(config, 0)
         except InputError as error:
             raise InputError(f"{source} is physically impossible: {error}") from None
         except PataError:  # It can be built; whether it diverges is for the run to find.
             return
-
-
-def _middle(schema: Schema) -> Config:
-    return schema.config(schema.from_cube(np.full((1, len(schema.parameters)), 0.5))[0])
 
 
 def _bounded(parameter: Parameter, settings: Settings, dimension: int) -> Real | None:
@@ -104,9 +139,19 @@ def _bounded(parameter: Parameter, settings: Settings, dimension: int) -> Real |
         raise InputError(f"{' and '.join(names)}: {error}") from None
 
 
+def make_system(settings: Settings) -> envs.System:
+    if settings.mjcf is None:
+        return envs.make(settings.env)
+    ranges = {
+        name: Real(low, high, log=bool(flags))
+        for name, (low, high, *flags) in (settings.vary or {}).items()
+    }
+    return envs.from_mjcf(settings.mjcf, ranges, step=settings.control_step)
+
+
 def check_settings(settings: Settings) -> None:
     """Raises what a run would raise on starting."""
-    rig = Rig(envs.make(settings.env), settings)
+    rig = Rig(make_system(settings), settings)
     if not settings.train_envs_rdn:
         rig.given_tasks()
     Study(rig.space, **study_arguments(settings, rig.space))

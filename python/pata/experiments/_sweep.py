@@ -22,7 +22,7 @@ _AXES = {"env": "envs", "tactic": "tactics", "seed": "seeds"}
 
 
 def sweep(
-    envs: Iterable[str] | str = ("cartpole",),
+    envs: Iterable[str] | str | None = None,
     tactics: Iterable[str] | str = ("auto", "gscs", "lhs"),
     seeds: Iterable[int] = range(5),
     *,
@@ -34,6 +34,8 @@ def sweep(
 ) -> Sweep:
     """Run every system with every tactic and seed. `settings` are those of `run`.
 
+    The default system is cart-pole, or the model in `mjcf`.
+
     With `out`, each run is stored as it finishes, and a later call runs only what is missing or
     failed. The runs go to `workers` local processes (by default one per core), or to the Dask
     `scheduler` at that address. `on_run(done, total, label)` reports progress.
@@ -42,6 +44,8 @@ def sweep(
         raise InputError("workers has no effect with a scheduler, which brings its own")
     workers = _native.usable_cores() if workers is None else as_count("workers", workers)
     common = checked(settings)
+    if envs is None:
+        envs = "mjcf" if "mjcf" in common else "cartpole"
     jobs = _plan(common, {"env": envs, "tactic": tactics, "seed": seeds})
     folder = None if out is None else _Folder(as_path("out", out), common)
     outcomes = {} if folder is None else folder.finished(jobs)

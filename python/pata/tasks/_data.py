@@ -24,6 +24,17 @@ class Trajectory:
     def __init__(
         self, states: ArrayLike, controls: ArrayLike, *, angles: Iterable[int] = ()
     ) -> None:
+        self._hold(states, controls, angles)
+        self._warn_of_wrapping()
+
+    @classmethod
+    def _unwrapped(cls, states: Array, controls: Array, angles: Iterable[int]) -> "Trajectory":
+        """From a simulator, in which a jump near 2π is a real turn."""
+        trajectory = object.__new__(cls)
+        trajectory._hold(states, controls, angles)
+        return trajectory
+
+    def _hold(self, states: ArrayLike, controls: ArrayLike, angles: Iterable[int]) -> None:
         self._states = frozen_copy(as_matrix("states", states))
         self._controls = frozen_copy(as_matrix("controls", controls))
         rows, columns = self._states.shape
@@ -42,7 +53,6 @@ class Trajectory:
         if len(set(indices)) < len(indices):
             raise InputError(f"angles is {indices}; it names a column twice")
         self._angles = tuple(sorted(indices))
-        self._warn_of_wrapping()
 
     @property
     def states(self) -> Array:

@@ -106,6 +106,9 @@ class Schema:
                 cube.append(block[:, 0])
         return self.from_cube(np.column_stack(cube).clip(0, 1))
 
+    def middle(self) -> Config:
+        return self.config(self.from_cube(np.full((1, len(self.parameters)), 0.5))[0])
+
     def spread(self, count: int) -> Array:
         """A fixed, even sample of the ranges."""
         from scipy.stats import qmc  # Slow to import, and declaring a space does not need it.

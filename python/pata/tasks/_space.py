@@ -100,3 +100,10 @@ def _parameter(name: str, value: Any) -> Parameter:
         return Real(*bounds)
     except InputError as error:
         raise InputError(f"parameter {name!r}: {error}") from None
+
+
+def as_space(value: Any, name: str = "space") -> Space:
+    """A `Space`, or the dict that makes one."""
+    if not isinstance(value, Space | Mapping):
+        raise InputError(f"{name} is {value!r}; it must be a pata.Space or a dict of ranges")
+    return value if isinstance(value, Space) else Space(value)

@@ -1,0 +1,67 @@
+"""Control sequences, and policies that choose each control from the state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pata._checks import Array, as_array, as_count, as_matrix
+from pata._errors import InputError
+
+Policy = Callable[[Array], ArrayLike]
+_HALF_PERIOD = 3  # steps
+
+
+@dataclass(frozen=True)
+class Feedback:
+    policy: Policy
+    steps: int
+
+
+class Bounded:
+    """A system whose controls have limits, (K, 2)."""
+
+    _limits: Array
+
+    def controls(self, seed: int, steps: int = 30) -> Array:
+        generator = np.random.default_rng(1000 + as_count("seed", seed, least=0))
+        lows, highs = self._limits.T
+        return generator.uniform(lows, highs, (as_count("steps", steps), len(lows)))
+
+    def _controller(self, controls: Any) -> Feedback:
+        """An array is a policy that ignores the state. A bare policy runs for 30 steps."""
+        motors = len(self._limits)
+        if not callable(controls) and not isinstance(controls, Feedback):
+            rows = as_matrix("controls", controls, motors)
+            if len(rows) == 0:
+                raise InputError("controls is empty; it needs at least one row")
+            remaining = iter(rows)
+            return Feedback(lambda state: next(remaining), len(rows))
+        given = controls if isinstance(controls, Feedback) else Feedback(controls, 30)
+
+        def checked(state: Array) -> Array:
+            control = as_array("the policy's control", given.policy(state.copy())).ravel()
+            if len(control) != motors:
+                raise InputError(f"the policy gave {len(control)} values for {motors} controls")
+            return control.copy()
+
+        return Feedback(checked, given.steps)
+
+
+def as_limits(name: str, value: Any) -> Array:
+    limits = as_array(name, value)
+    if limits.ndim > 2 or (limits.size and limits.shape[-1:] != (2,)):
+        raise InputError(f"{name} has shape {limits.shape}; it needs (low, high) for each control")
+    if (np.diff(limits := limits.reshape(-1, 2)) < 0).any():
+        raise InputError(f"{name} is {limits.tolist()}; a low is above its high")
+    return limits
+
+
+def alternating(limits: Array, steps: int) -> Array:
+    """Swings between low and high with a growing amplitude; each control at its own pace."""
+    times = np.arange(steps)[:, None]
+    signs = 1 - 2 * (times // (_HALF_PERIOD + np.arange(len(limits))) % 2)
+    swings = signs * (0.5 + 0.5 * times / max(steps - 1, 1))
+    return limits.mean(axis=1) + swings * np.ptp(limits, axis=1) / 2

@@ -1,0 +1,163 @@
+"""The named quantities of a MuJoCo model, and how each is set."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from pata._checks import did_you_mean, listing
+from pata._errors import InputError, warn
+from pata.envs._simulate import compiled
+
+_GEOM = mujoco.mjtGeom
+_SIZE_COUNTS = {
+    _GEOM.mjGEOM_SPHERE: 1,
+    _GEOM.mjGEOM_CAPSULE: 1,
+    _GEOM.mjGEOM_CYLINDER: 1,
+    _GEOM.mjGEOM_ELLIPSOID: 3,
+    _GEOM.mjGEOM_BOX: 3,
+}
+_RODS = (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER)
+_SHAPING = ("size", "size_x", "size_y", "size_z", "length")
+_FIELDS = {
+    "joint": ("damping", "friction", "stiffness", "armature"),
+    "tendon": ("damping", "friction", "stiffness"),
+    "actuator": ("gear",),
+    "pair": ("friction",),
+}
+_GRAVITY = ("gravity", "gravity.x", "gravity.y", "gravity.z")
+
+
+class Quantity(NamedTuple):
+    kind: str
+    owner: str
+    field: str
+
+    def require_possible(self, name: str, value: float) -> None:
+        is_signed = self.field in ("gear", "x", "y", "z")
+        may_vanish = self.field not in ("mass", *_SHAPING)
+        if not (is_signed or value > 0 or (may_vanish and value == 0)):
+            hint = "; gravity.z is its signed part" if self.kind == "gravity" else ""
+            rule = "cannot be negative" if may_vanish else "must be above 0"
+            raise InputError(f"{name} is {value:g}; it {rule}{hint}")
+
+
+class Blueprint:
+    """A model that is compiled anew for each configuration, so nothing derived is left stale."""
+
+    def __init__(self, spec: Any, source: Any) -> None:
+        spec.compiler.fusestatic = False  # It would remove named bodies.
+        # A total mass would make each change of one body rescale all the others.
+        total, spec.compiler.settotalmass = spec.compiler.settotalmass, -1
+        self._spec, self._source, self.model = spec, source, compiled(spec, source)
+        natural = self.model.body_mass.sum()
+        self._mass_factor = total / natural if total > 0 and natural else 1.0
+        self._quantities = self._list()
+
+    def find(self, name: Any) -> Quantity:
+        key = str(name).removeprefix("option.")
+        key = key.removesuffix("loss") if key.endswith(".frictionloss") else key
+        if key not in self._quantities:
+            alike = [n for n in self._quantities if n.startswith(key.rpartition(".")[0] + ".")]
+            raise InputError(
+                f"{name!r} is not a quantity of {self._source}{did_you_mean(key, self._quantities)}"
+                f"; {'there are' if not alike else 'that part has'} "
+                + (listing(alike) if alike else ", ".join(self._quantities))
+            )
+        quantity = self._quantities[key]
+        if quantity.field in _SHAPING and not self._follows_geoms(self._geom(quantity).parent):
+            warn(f"{name} leaves the inertia as it is, because its body has an <inertial>")
+        return quantity
+
+    def build(self, values: Mapping[Quantity, float]) -> Any:
+        spec = self._spec.copy()
+        for quantity, value in values.items():
+            if quantity.kind == "gravity":
+                _set_gravity(spec.option.gravity, quantity.field, value)
+            elif quantity.kind == "geom":
+                self._set_geom(spec, spec.geom(quantity.owner), quantity.field, value)
+            elif quantity.kind != "body":
+                _set_field(getattr(spec, quantity.kind)(quantity.owner), quantity, value)
+        model = compiled(spec, {".".join(filter(None, q)): value for q, value in values.items()})
+        factors = np.full(model.nbody, self._mass_factor)
+        for quantity, value in values.items():
+            if quantity.kind == "body":
+                body = model.body(quantity.owner)
+                factors[body.id] = value / body.mass[0]
+        # A body keeps its shape, so its inertia grows with its mass.
+        model.body_mass[:] *= factors
+        model.body_inertia[:] *= factors[:, None]
+        mujoco.mj_setConst(model, mujoco.MjData(model))
+        return model
+
+    def _list(self) -> dict[str, Quantity]:
+        spec, found = self._spec, []
+        for body in spec.bodies[1:]:
+            if body.name and self.model.body(body.name).mass[0] > 0:
+                found.append(Quantity("body", body.name, "mass"))
+        for geom in (geom for geom in spec.geoms if geom.name):
+            fields = ["friction"]
+            if geom.type in _SIZE_COUNTS:
+                fields += ["size", *(_SHAPING[1:4] if _SIZE_COUNTS[geom.type] == 3 else [])]
+            fields += ["length"] * (geom.type in _RODS)
+            fields += ["mass"] * (geom.parent.name != "world" and self._follows_geoms(geom.parent))
+            found += [Quantity("geom", geom.name, field) for field in fields]
+        for kind, fields_of_kind in _FIELDS.items():
+            owners = [part.name for part in getattr(spec, f"{kind}s") if part.name]
+            found += [Quantity(kind, owner, field) for owner in owners for field in fields_of_kind]
+        gravity = {name: Quantity("gravity", "", name[8:]) for name in _GRAVITY}
+        return {".".join(quantity): quantity for quantity in found} | gravity
+
+    def _geom(self, quantity: Quantity) -> Any:
+        return self._spec.geom(quantity.owner)
+
+    def _follows_geoms(self, body: Any) -> bool:
+        rule, rules = self._spec.compiler.inertiafromgeom, mujoco.mjtInertiaFromGeom
+        is_inferred = rule == rules.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
+        return bool(is_inferred or rule == rules.mjINERTIAFROMGEOM_TRUE or body.name == "world")
+
+    def _set_geom(self, spec: Any, geom: Any, field: str, value: float) -> None:
+        if field == "mass":
+            geom.mass = value / self._mass_factor
+        elif field == "friction":
+            geom.friction[0] = value
+            # Otherwise a contact takes the larger friction of its two geoms.
+            geom.priority = max(other.priority for other in self._spec.geoms) + 1
+        elif field == "length":
+            _set_length(geom, value)
+        elif field == "size":  # The first, with the others of a box or ellipsoid in proportion.
+            geom.size[: _SIZE_COUNTS[geom.type]] *= value / geom.size[0]
+        else:
+            geom.size["xyz".index(field[-1])] = value
+
+
+def _set_length(geom: Any, length: float) -> None:
+    """A rod given by `fromto` keeps its start, and the bodies at its end move with that."""
+    if np.isnan(geom.fromto[0]):
+        geom.size[1] = length / 2
+        return
+    start, end = geom.fromto[:3].copy(), geom.fromto[3:].copy()
+    geom.fromto[3:] = start + (end - start) * length / np.linalg.norm(end - start)
+    for child in geom.parent.bodies:
+        if np.allclose(child.pos, end, atol=1e-6):
+            child.pos = geom.fromto[3:]
+
+
+def _set_gravity(gravity: Any, axis: str, value: float) -> None:
+    if axis:
+        gravity["xyz".index(axis)] = value
+    else:
+        strength = np.linalg.norm(gravity)
+        gravity[:] = value * (gravity / strength if strength else np.array([0, 0, -1]))
+
+
+def _set_field(part: Any, quantity: Quantity, value: float) -> None:
+    is_loss = quantity.field == "friction" and quantity.kind != "pair"
+    field = "frictionloss" if is_loss else quantity.field
+    if np.ndim(now := getattr(part, field)) == 0:
+        setattr(part, field, value)
+    elif quantity.kind == "actuator" and now.any():  # A site's gear is a direction too.
+        now *= value / now[np.flatnonzero(now)[0]]
+    else:
+        now[: 2 if quantity.kind == "pair" else 1] = value

@@ -1,0 +1,96 @@
+"""Gymnasium factories and plain functions, and the controls that they are run with."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+import pata
+from families import SPACE, swing
+
+QUICK = {"budget": 0, "evaluation": False, "draw_plots": False}
+
+
+def pendulum(config):
+    return gymnasium.make("Pendulum-v1", g=config["g"])
+
+
+def controls_used(tmp_path, system=None, **settings):
+    system = system or pata.envs.from_function(swing, SPACE, control_limits=(-1, 3))
+    pata.experiments.run(system, out=tmp_path / "out", **QUICK, **settings)
+    first, second = (task.data for task in pata.Study.open(tmp_path / "out" / "study.pata").tasks)
+    return first, second
+
+
+def test_a_gymnasium_family_is_stepped_and_learned():
+    system = pata.envs.from_gymnasium(pendulum, {"g": (2, 12)}, reset_seed=3)
+    controls, env = system.controls(0, 5), pendulum({"g": 7})
+    expected = [env.reset(seed=3)[0], *(env.step(np.float32(row))[0] for row in controls)]
+    np.testing.assert_array_equal(system.run({"g": 7}, controls).states, expected)
+    rounds = pata.experiments.run(system, budget=2, episode_length=15).rounds
+    assert rounds[-1].nrmse < min(rounds[0].nrmse, 0.1)
+
+
+def test_discrete_actions_are_all_drawn_and_a_task_ends_with_its_episode():
+    system = pata.envs.from_gymnasium(lambda _: gymnasium.make("CartPole-v1"), {"a": (0, 1)})
+    assert set(system.controls(0).ravel()) == {0, 1}
+    assert 5 < len(system.run({"a": 0}, np.ones(30))) < 15
+    with pytest.raises(pata.PataError, match="not in Discrete"):
+        system.run({"a": 0}, [2])
+
+
+def test_a_function_may_return_bare_states_and_take_a_seed(tmp_path):
+    seeds = []
+
+    def drift(config, controls, seed):
+        seeds.append(seed)
+        return np.cumsum([0, *(config["gain"] * controls[:, 0])])
+
+    first, _ = controls_used(tmp_path, pata.envs.from_function(drift, SPACE))
+    assert first.states.shape == (31, 1)
+    assert len(set(seeds)) == 2
+
+
+def test_alternating_controls_swing_between_the_limits(tmp_path):
+    first, second = controls_used(tmp_path, controls="alternating", episode_length=9)
+    np.testing.assert_array_equal(first.controls, second.controls)
+    assert np.sign(first.controls[:, 0] - 1).tolist() == [1, 1, 1, -1, -1, -1, 1, 1, 1]
+    assert first.controls[[0, -1], 0].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.5\n-1.25\n2\n",
+        "force\r\n0.5\r\n-1.25\r\n2\r\n\r\n",
+        "force\n0,5\n-1,25\n2\n",
+        "time;force\n0;0,5\n1;-1,25\n2;2\n",
+        ",0\n0,0.5\n1,-1.25\n2,2\n",
+        "# forces\n5.0e-01\n-1.25e+00\n2.0e+00\n",
+    ],
+)
+def test_controls_come_from_a_file(tmp_path, text):
+    (tmp_path / "u.csv").write_text(text, newline="")
+    first, _ = controls_used(tmp_path, controls=tmp_path / "u.csv")
+    assert first.controls.tolist() == [[0.5], [-1.25], [2]]
+
+
+def test_an_array_file_is_read_but_never_unpickled(tmp_path):
+    np.save(tmp_path / "u.npy", [[1, 2], [3, 4]])
+    assert controls_used(tmp_path, controls=tmp_path / "u.npy")[0].controls.tolist() == [
+        [1, 2],
+        [3, 4],
+    ]
+    np.save(tmp_path / "u.npy", np.array([{}]))
+    with pytest.raises(pata.PataError, match="not a NumPy array of numbers"):
+        controls_used(tmp_path, controls=tmp_path / "u.npy")
+
+
+def test_a_policy_gives_each_task_its_own_controls(tmp_path):
+    tasks = controls_used(
+        tmp_path, "cartpole", controls=lambda state: 2 - state[2], episode_length=4
+    )
+    for task in tasks:
+        np.testing.assert_array_equal(task.controls[:, 0], 2 - task.states[:-1, 2])
+    assert tasks[0].controls.shape == (4, 1)
+    with pytest.raises(pata.PataError, match="apply it inside your function"):
+        pata.experiments.run(pata.envs.from_function(swing, SPACE), controls=lambda state: 0)
