@@ -17,15 +17,7 @@ from pata.models._problem import Misfit, Problem
 _TOLERANCE = 0.3  # nats
 # Standard deviations of a residual, where a parameter's range is 2 wide.
 _TIGHT_RESIDUAL = 0.005
-_LOOSE_RESIDUAL = 0.05
-# If the other tasks predict the median task this well, its configuration tells all.
-_WELL_PREDICTED = 0.1
-_WELL_PREDICTED_IF_COVERED = 0.025  # by a few trajectories for each parameter
-# Without noise, residuals that only soak up misfit gain up to 0.3 nats for each observed value.
-_NEARLY_NOISELESS, _EXACT_MARGIN, _MARGIN = 1e-4, 0.4, 0.05
-_CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
-_MOST_FITTED = 0.3
-_SIGNATURE_POINTS = 64
+LOOSE_RESIDUAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,45 +30,8 @@ class Solution:
     evidence: float  # log, with the residuals integrated out by Laplace's method
 
 
-def solve(problem: Problem, evaluations: int) -> Solution:
-    """First with every task exactly where its configuration puts it; then, if that leaves much
-    unexplained, with free residuals. Those always fit better, but spoil predictions from a
-    configuration when they only soak up misfit, so the evidence decides.
-    """
-    embedding, is_dynamics = problem.covariance.embedding, not problem.covariance.has_deviation
-    tied, tasks = fit_tied(problem, evaluations), len(problem.spans)
-    if embedding.tied and tasks < 2:
-        return tied
-    error = np.median(problem.task_errors(tied.misfit))
-    is_covered = is_dynamics and tasks > 2 * embedding.tied + 2
-    if not embedding.tied or error >= (
-        _WELL_PREDICTED_IF_COVERED if is_covered else _WELL_PREDICTED
-    ):
-        residuals = np.zeros_like(tied.values["residuals"])
-        residuals[:, embedding.tied :] = signatures(problem, tied, embedding.size - embedding.tied)
-
-        def is_better(free: Solution) -> bool:
-            is_exact = np.median(free.surface.kernels.noise_variances) < _NEARLY_NOISELESS
-            margin = (_EXACT_MARGIN if is_exact else _MARGIN) * problem.y.numel() * is_dynamics
-            return not embedding.tied or free.evidence > tied.evidence + margin
-
-        # From the priors: the tied fit has written the differences off as noise.
-        free = fit_free(
-            problem,
-            {"residuals": residuals},
-            evaluations,
-            goes_on=is_better if is_dynamics else None,
-        )
-        if is_better(free):
-            return free
-    if error >= _WELL_PREDICTED:
-        # Such tasks may well lie off their configurations, by too little to prove.
-        loose = np.full(embedding.size, _LOOSE_RESIDUAL**2)
-        tied = make_solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
-    return _calibrated(problem, tied) if is_dynamics else tied
-
-
 def fit_tied(problem: Problem, evaluations: int, start: Values | None = None) -> Solution:
+    """With every task exactly where its configuration puts it."""
     problem = replace(problem, covariance=replace(problem.covariance, uses_free=False))
     embedding = problem.covariance.embedding
     start = start or {"residuals": np.zeros((len(problem.features), embedding.size))}
@@ -100,9 +55,10 @@ def fit_free(
     rounds: int = 2,
     goes_on: Callable[[Solution], bool] | None = None,
 ) -> Solution:
+    """With a residual for each task. It ends early after a round that `goes_on` rejects."""
     embedding, blocks = problem.covariance.embedding, problem.blocks()
     is_tied = np.arange(embedding.size) < embedding.tied
-    prior = np.where(is_tied, _LOOSE_RESIDUAL**2, 1.0)
+    prior = np.where(is_tied, LOOSE_RESIDUAL**2, 1.0)
     values = {name: block.mean for name, block in blocks.items()} | start
     misfit = problem.misfit(values, problem.surface(values))
     variances = prior
@@ -133,64 +89,6 @@ def fit_free(
     return make_solution(
         problem, values, problem.surface(values), misfit, variances, solution.evidence
     )
-
-
-def _calibrated(problem: Problem, solution: Solution) -> Solution:
-    """Scales the variances by how well each task is predicted from the others.
-
-    On near-deterministic data the likelihood sets them for the wildest tasks, and the
-    intervals of all the rest come out about twice too wide. A per-task deviation already
-    takes up such differences.
-    """
-    squares = solution.misfit.errors**2 / solution.misfit.error_variances
-    total = sum(squares[span].mean(axis=0) for span in problem.spans)
-    factors = (total + _CALIBRATION_TASKS) / (len(problem.spans) + _CALIBRATION_TASKS)
-    # The hyper-parameters saw the left-out task too. Akaike's final prediction error allows for it.
-    fitted_share = min(solution.values["log_lengthscales"][0].size / len(squares), _MOST_FITTED)
-    shifts = np.log(np.minimum(factors, 10) * (1 + fitted_share) / (1 - fitted_share))[:, None]
-    shifts = shifts.mean() if problem.covariance.is_shared else shifts
-    values = dict(solution.values)
-    values["log_variances"] = values["log_variances"] + shifts
-    values["log_noise"] = values["log_noise"] + np.ravel(shifts)
-    surface = replace(problem, covariance=solution.surface.covariance).surface(values)
-    return replace(solution, values=values, surface=surface)
-
-
-def solve_from_configurations(problem: Problem, guide: Problem, evaluations: int) -> Solution:
-    """Free embeddings, started where the tied model `guide` puts them.
-
-    The configurations only choose the start, so the latent axes keep their meaning from one fit
-    to the next.
-    """
-    tied = fit_tied(guide, evaluations)
-    size, known = problem.covariance.embedding.size, guide.covariance.embedding.tied
-    residuals = tied.embeddings.mean - tied.embeddings.mean.mean(axis=0)
-    residuals[:, known:] = 0.3 * signatures(guide, tied, size - known)
-    start = {name: tied.values[name] for name in problem.blocks()} | {"residuals": residuals}
-    start = problem.covariance.stretched(start, np.full(size, 1.5))
-    return fit_free(problem, start, evaluations, rounds=1)
-
-
-def signatures(problem: Problem, solution: Solution, count: int) -> Array:
-    """Starting residuals, (tasks, count): zero is a saddle, and random ones end in poor modes.
-
-    Each task's errors are smoothed on to common inputs; these are their principal components.
-    """
-    x, kernels = problem.x.numpy(), solution.surface.kernels
-    scaled = x * kernels.inverse_lengthscales[:, :, : x.shape[1]].mean(axis=(0, 1))
-    common = scaled[np.linspace(0, len(x) - 1, _SIGNATURE_POINTS).astype(int)]
-    curves = []
-    for span in problem.spans:
-        near = np.exp(-0.5 * ((scaled[span, None] - common) ** 2).sum(axis=2))
-        gram = near.T @ near
-        ridge = (1e-4 * np.trace(gram) + 1e-6) * np.eye(len(common))
-        curves.append(np.linalg.solve(gram + ridge, near.T @ solution.misfit.errors[span]))
-    basis = np.exp(-0.5 * ((common[:, None] - common) ** 2).sum(axis=2))
-    flat = (basis @ np.array(curves)).reshape(len(curves), -1)
-    scores, sizes, _ = np.linalg.svd(flat - flat.mean(axis=0), full_matrices=False)
-    scores = scores * (sizes > 1e-6 * sizes[0] + 1e-9) * np.sqrt(len(flat))
-    scores *= np.where(scores[0] < 0, -1, 1)
-    return np.pad(scores[:, :count], ((0, 0), (0, max(count - scores.shape[1], 0))))
 
 
 def make_solution(

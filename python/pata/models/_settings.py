@@ -38,6 +38,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "seed": partial(as_count, least=0, most=2**63 - 1),
     "device": _as_device,
 }
+_REQUIRED = ("prior", "inference", "shared_kernel", "seed", "device")
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,7 @@ class ModelSettings:
     def __post_init__(self) -> None:
         for name, check in _CHECKS.items():
             value = getattr(self, name)
-            if value is not None or name in (
-                "prior",
-                "inference",
-                "shared_kernel",
-                "seed",
-                "device",
-            ):
+            if value is not None or name in _REQUIRED:
                 object.__setattr__(self, name, check(name, value))
         for name in ("batch_size", "learning_rate"):
             if getattr(self, name) is not None and self.inference != "variational":

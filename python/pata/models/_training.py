@@ -16,9 +16,10 @@ from pata.models._collapsed import solve_collapsed
 from pata.models._covariance import CURVES, DYNAMICS, SINGLE, Covariance
 from pata.models._embedding import Embedding
 from pata.models._fitted import Fitted
-from pata.models._fitting import Solution, solve, solve_from_configurations
+from pata.models._fitting import Solution
 from pata.models._inducing import pilot
 from pata.models._problem import Problem
+from pata.models._selection import solve, solve_from_configurations
 from pata.models._settings import ModelSettings
 from pata.models._variational import solve_variational
 from pata.tasks._data import Data
