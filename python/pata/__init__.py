@@ -1,12 +1,12 @@
 """Which system should I measure next? Active task acquisition with Gaussian processes."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pata._errors import PataError, PataWarning
+from pata._lazy import on_first_use
 
 if TYPE_CHECKING:
     from pata import aplv, envs, experiments, gp, report
+    from pata._errors import PataError, PataWarning
     from pata._prediction import Prediction
     from pata.acquisition._secs import SECS
     from pata.acquisition._tactic import Tactic
@@ -46,33 +46,30 @@ __all__ = [
     "set_num_threads",
 ]
 
-# Names load on first use, so that `import pata` pulls in neither PyTorch nor MuJoCo.
-_HOMES = {
-    "Choice": "tasks._parameters",
-    "Integer": "tasks._parameters",
-    "MetaGP": "models._meta_gp",
-    "Pool": "tasks._space",
-    "Prediction": "_prediction",
-    "Real": "tasks._parameters",
-    "SECS": "acquisition._secs",
-    "Stop": "study._stopping",
-    "Samples": "tasks._data",
-    "Space": "tasks._space",
-    "Study": "study._study",
-    "Table": "tables._table",
-    "Tactic": "acquisition._tactic",
-    "Trajectory": "tasks._data",
-    "set_num_threads": "gp._native",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"pata.{_HOMES[name]}"), name)
-    if name in __all__:
-        return import_module(f"pata.{name}")
-    raise AttributeError(f"module 'pata' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "Choice": "tasks._parameters",
+        "Integer": "tasks._parameters",
+        "MetaGP": "models._meta_gp",
+        "PataError": "_errors",
+        "PataWarning": "_errors",
+        "Pool": "tasks._space",
+        "Prediction": "_prediction",
+        "Real": "tasks._parameters",
+        "SECS": "acquisition._secs",
+        "Samples": "tasks._data",
+        "Space": "tasks._space",
+        "Stop": "study._stopping",
+        "Study": "study._study",
+        "Table": "tables._table",
+        "Tactic": "acquisition._tactic",
+        "Trajectory": "tasks._data",
+        "aplv": None,
+        "envs": None,
+        "experiments": None,
+        "gp": None,
+        "report": None,
+        "set_num_threads": "gp._native",
+    },
+)

@@ -1,7 +1,8 @@
 """One self-contained HTML page for a study, a table, a run or a sweep; and its plots."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from pata._lazy import on_first_use
 
 if TYPE_CHECKING:
     from pata.report._page import write
@@ -22,11 +23,15 @@ __all__ = [
     "write",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    # On first use, so that a sweep's curves do not load the model.
-    if name in __all__:
-        return getattr(
-            import_module(f"{__name__}.{'_page' if name == 'write' else '_study_plots'}"), name
-        )
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# On first use, so that a sweep's curves do not load the model.
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    {
+        "plot_latent_space": "_study_plots",
+        "plot_learning_curve": "_study_plots",
+        "plot_predictions": "_study_plots",
+        "plot_utility": "_study_plots",
+        "plot_validation": "_study_plots",
+        "write": "_page",
+    },
+)
