@@ -12,6 +12,7 @@ from pata._errors import InputError, warn
 from pata.acquisition._candidates import MOST_CANDIDATES, Candidates, Domain, Region, unit_grid
 from pata.acquisition._geometry import nearest_distance
 from pata.models._fitted import Fitted
+from pata.models._forking import ForkSafeLock
 from pata.models._spanning_map import SpanningMap
 
 _LARGEST_GRID_DIMENSION = 3
@@ -19,6 +20,8 @@ _REPEAT_DISTANCE = 0.01  # in ranges of a parameter, as are the next two
 _COLLINEAR_DISTANCE = 0.1
 _STUCK_DISTANCE = 0.15
 _UNLEARNT_ERROR = 0.5  # of the outputs' standard deviation
+# It switches process-wide settings and warning filters, which overlapping uses would leave on.
+_BOTORCH = ForkSafeLock()
 
 
 @dataclass(frozen=True)
@@ -109,14 +112,15 @@ class LatentGrid:
             return np.array(secs.slack) + np.zeros((self._size, 2))
         from pata.acquisition._slack import widest_slack  # BoTorch is slow to import.
 
-        slack, share = widest_slack(
-            lambda flat: float(self._evaluate(flat.reshape(-1, 2))[2].mean()),
-            sides=2 * self._size,
-            largest=secs.max_slack,
-            least_share=secs.alpha,
-            trials=(secs.initial_trials, secs.trials),
-            generator=self._generator,
-        )
+        with _BOTORCH:
+            slack, share = widest_slack(
+                lambda flat: float(self._evaluate(flat.reshape(-1, 2))[2].mean()),
+                sides=2 * self._size,
+                largest=secs.max_slack,
+                least_share=secs.alpha,
+                trials=(secs.initial_trials, secs.trials),
+                generator=self._generator,
+            )
         if share <= secs.alpha:
             warn(
                 f"no slack keeps more than alpha={secs.alpha:g} of the latent grid feasible; "

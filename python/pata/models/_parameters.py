@@ -11,6 +11,9 @@ from scipy.optimize import Bounds, minimize
 from torch import Tensor
 
 from pata._checks import Array
+from pata.models._forking import keep_torch_usable_after_fork
+
+keep_torch_usable_after_fork()  # Here, as every use of PyTorch by a model passes this module.
 
 Values = dict[str, Array]
 Tensors = Mapping[str, Tensor]

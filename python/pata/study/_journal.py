@@ -1,19 +1,19 @@
 """Keeps a study's ledger and its fitted model in step with its file, if it has one."""
 
 import copy
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pata._errors import InputError, StorageError, warn
+from pata.models._forking import ForkSafeLock
 from pata.models._meta_gp import MetaGP
 from pata.models._model_file import from_bytes, settings_record, to_bytes
 from pata.study._file import StudyFile
 from pata.study._ledger import Event, Ledger
 from pata.study._setup import Setup
 
-_IN_MEMORY = threading.RLock()  # Not one per study, which could then not be copied.
+_IN_MEMORY = ForkSafeLock()  # Not one per study, which could then not be copied.
 
 
 class Journal:
