@@ -6,12 +6,14 @@ import numpy as np
 
 from pata._checks import Array
 from pata.acquisition._candidates import Domain, distinct, is_new
+from pata.acquisition._geometry import nearest_distance
 
 # How many of the best candidates to start from, and their moves, in ranges of a parameter. In
 # many dimensions the first cover is sparse, so the first moves are long.
 _FAR = ((2, (0.2, 0.45, 1.0)), (2, (0.1, 0.3, 0.6)))
 _NEAR = ((3, (0.03,)), (1, (0.015, 0.04)))
 _WELL_COVERED = 2  # parameters
+_ROUNDING = 1e-9  # in ranges of a parameter
 
 
 def refine(
@@ -25,7 +27,9 @@ def refine(
         moves = np.concatenate([sign * length * axes for length in lengths for sign in (-1, 1)])
         moved = (best[:, None] + moves).reshape(-1, best.shape[1]).clip(0, 1)
         rows = distinct(schema.from_features(moved))
-        rows = rows[is_new(rows, np.concatenate([table, taken])) & domain.allowed(rows)]
+        # The way through the features changes last bits, which must not make a taken row new.
+        gaps = nearest_distance(schema.features(rows), schema.features(taken))
+        rows = rows[is_new(rows, table) & (gaps > _ROUNDING) & domain.allowed(rows)]
         if len(rows):
             table, scores = np.concatenate([table, rows]), np.concatenate([scores, score(rows)])
     return table, scores

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array
+from pata._checks import Array, Mask
 from pata.models._embedding import Embedding
+from pata.models._gains import LIMIT
 from pata.models._likelihood import KernelTensors
 from pata.models._parameters import Block, Tensors, Values
 
@@ -120,8 +121,13 @@ class Covariance:
         free = like.new_full((self.embedding.size - tied,), float(self.uses_free))
         return torch.cat([values.get("log_relevances", like.new_zeros(tied)).exp(), free])
 
+    def can_stretch(self, values: Values, factors: Array) -> Mask:
+        """Per coordinate, whether `stretched` is exact: the gains' limit does not stretch too."""
+        reach = np.abs(values["residuals"]).max(axis=0) * np.maximum(factors, 1)
+        return reach <= (LIMIT if self.has_gains else np.inf)
+
     def stretched(self, values: Values, factors: Array) -> Values:
-        """The same GP, with each untied coordinate of the embeddings multiplied by its factor."""
+        """The GP with each untied coordinate of the embeddings multiplied by its factor."""
         lengths = values["log_lengthscales"].copy()
         lengths[:, :, self.inputs :] += np.log(factors)
         gains = {name: values[name] / factors[:, None] for name in values if name.endswith("gains")}

@@ -62,7 +62,7 @@ def fit_free(
     values = {name: block.mean for name, block in blocks.items()} | start
     misfit = problem.misfit(values, problem.surface(values))
     variances = prior
-    for _ in range(rounds):  # expectation-maximisation of the residuals' scales
+    for left in reversed(range(rounds)):  # expectation-maximisation of the residuals' scales
         # Steps of a few posterior deviations keep L-BFGS well conditioned.
         precisions = np.diagonal(misfit.curvatures, axis1=1, axis2=2) + 1 / variances
         steps = np.minimum(3 / np.sqrt(precisions), 1.0)
@@ -83,6 +83,8 @@ def fit_free(
         variances = (squares + prior) / (len(spreads) + 1)
         # A free coordinate has no scale of its own: stretch it, with its lengthscales, to one.
         stretch = np.where(is_tied, 1.0, variances**-0.5)
+        if not left:  # No further round would mend a stretch that changes the GP.
+            stretch[~problem.covariance.can_stretch(values, stretch)] = 1.0
         values = problem.covariance.stretched(values, stretch)
         misfit = replace(misfit, curvatures=misfit.curvatures / np.outer(stretch, stretch))
         variances = variances * stretch**2
