@@ -34,8 +34,10 @@ class SECS:
     grid_size: points per side. Above three latent dimensions, its square in Sobol points.
     alpha: the share of the grid that must survive.
     slack: fixes the slack, as one number or (below, above) per dimension. By default Bayesian
-        optimisation finds the largest total, up to `max_slack` a side, in `initial_trials`
-        spread-out trials and `trials` more.
+        optimisation finds the largest total.
+    max_slack: the most that it tries on a side.
+    initial_trials: the spread-out trials that it begins with.
+    trials: the trials that follow them.
     """
 
     _: KW_ONLY

@@ -28,6 +28,8 @@ _USERS = {
 class Tactic:
     """A built-in tactic with options. Without options, its name will do.
 
+    name: `auto`, `gsls`, `gscs`, `gmm`, `var`, `emc`, `emoc`, `mi`, `imse`, `rdn`, `uniform`,
+        `lhs` or `sobol`.
     metric: of `gsls` and `gscs`: euclidean (default), manhattan, chebyshev or minkowski.
     p: the norm of `emc` and `emoc`, or Minkowski's exponent (default 2).
     horizon: how many predicted steps of a trajectory are scored (default 5; `auto` 30).

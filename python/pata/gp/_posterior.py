@@ -26,9 +26,16 @@ _CHECK_CHUNK = 4096
 
 
 class Moments(NamedTuple):
-    mean: Array  # (n, E)
-    cov: Array  # (n, E, E)
-    cross: Array  # (n, D, E): cov(input, output)
+    """The moments of the outputs at Gaussian inputs.
+
+    mean: (n, E).
+    cov: between the outputs, (n, E, E).
+    cross: between the inputs and the outputs, (n, D, E).
+    """
+
+    mean: Array
+    cov: Array
+    cross: Array
 
 
 class Posterior:
@@ -62,8 +69,13 @@ class Posterior:
     ) -> "Posterior":
         """The posterior of a zero-mean GP with a squared-exponential kernel. Nothing is scaled.
 
-        `x` is (n, D), `y` (n, E), `lengthscales` (E, D) and the variances (E,). The three
-        settings broadcast, so outputs and inputs can share a value.
+        The last three arguments broadcast, so outputs and inputs can share a value.
+
+        x: the inputs, (n, D).
+        y: the outputs, (n, E).
+        lengthscales: (E, D).
+        signal_variance: (E,).
+        noise_variance: (E,).
         """
         x, y = as_matrix("x", x), as_matrix("y", y)
         require_same_rows("x", x, "y", y)
@@ -75,7 +87,7 @@ class Posterior:
             1.0 / _positive("lengthscales", lengthscales, (outputs, inputs))[:, None],
             _positive("noise_variance", noise_variance, (outputs,)),
         )
-        require_factorisable("exact inference", len(x), outputs, "Use a subset of the rows.")
+        _require_room(len(x), outputs)
         return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y))
 
     @classmethod
@@ -85,15 +97,14 @@ class Posterior:
         Affine input transforms and `Standardize` are included. Anything else is refused by name.
         """
         kernels, x, y, offset = convert(model)
-        require_factorisable("exact inference", len(x), y.shape[1], "Use a subset of the rows.")
+        _require_room(len(x), y.shape[1])
         return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y), offset)
 
     def condition(self, x: ArrayLike, y: ArrayLike) -> "Posterior":
         """A new posterior that has also seen `y` at `x`, by extending the Cholesky factors."""
         x, y = self._points("x", x), as_matrix("y", y, self._core.outputs)
         require_same_rows("x", x, "y", y)
-        total = self._core.size + len(x)
-        require_factorisable("exact inference", total, y.shape[1], "Use a subset of the rows.")
+        _require_room(self._core.size + len(x), y.shape[1])
         return self._wrap(self._core.condition(x, y - self._offset), self._offset)
 
     def predict(self, x: ArrayLike) -> Prediction:
@@ -118,11 +129,20 @@ class Posterior:
         )
 
     def emc(self, x: ArrayLike, p: float = 2) -> Array:
-        """Expected model change: how far observing each row would move the weights."""
+        """Expected model change: how far observing each row would move the weights.
+
+        x: the candidates, (n, D).
+        p: the norm of the change, above 0 and at most 100.
+        """
         return _finite(self._core.emc(self._points("x", x), _power(p), None))
 
     def emoc(self, x: ArrayLike, reference: ArrayLike, p: float = 2) -> Array:
-        """Expected model output change: how far it would move the mean at `reference`."""
+        """Expected model output change: how far it would move the mean at `reference`.
+
+        x: the candidates, (n, D).
+        reference: where the change is measured, (m, D).
+        p: the norm of the change, above 0 and at most 100.
+        """
         x, reference = self._points("x", x), self._reference(reference)
         return _finite(self._core.emoc(x, reference, _power(p), None))
 
@@ -157,6 +177,10 @@ class Posterior:
         if len(reference) == 0:
             raise InputError("reference is empty; it needs at least one row")
         return reference
+
+
+def _require_room(points: int, outputs: int) -> None:
+    require_factorisable("exact inference", points, outputs, "Use a subset of the rows.")
 
 
 def _power(p: float) -> float:

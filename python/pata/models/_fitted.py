@@ -21,7 +21,11 @@ NEW_TASK = -1.0  # Fitted tasks are numbered from zero.
 
 
 class Gaussian(NamedTuple):
-    """An embedding, (Q,) and (Q, Q), or a stack of them."""
+    """The distribution of a task's embedding, or a stack of n of them.
+
+    mean: (Q,) or (n, Q).
+    covariance: (Q, Q) or (n, Q, Q).
+    """
 
     mean: Array
     covariance: Array

@@ -76,9 +76,11 @@ class MetaGP:
         *,
         space: Space | Pool | None = None,
     ) -> Self:
-        """Learn from `tasks`, and from their `configs` if known. Returns the model itself.
+        """Learn a family of systems. Returns the model itself.
 
-        Configurations are scaled by `space`; without one, by their own range.
+        tasks: one `Trajectory` or `Samples` for each system.
+        configs: their configurations, if known: dicts, or a data frame.
+        space: the `Space` or `Pool` that scales the configurations. By default, their own range.
         """
         tasks = checked_tasks(tasks)
         schema, table = checked_configs(configs, space, len(tasks))
@@ -89,7 +91,10 @@ class MetaGP:
     def task(self, config: Mapping[str, Any] | None = None, data: Data | None = None) -> Task:
         """A system known by its configuration, by some of its data, by both or by neither.
 
-        The configuration may lie outside the space. The model does not change.
+        Returns a `Task`, which predicts it. The model does not change.
+
+        config: its configuration, which may lie outside the space.
+        data: a `Trajectory` or `Samples` measured on it.
         """
         fitted = self._require_fitted()
         embedding, own = fitted.population, None

@@ -16,7 +16,8 @@ _CHUNK = 2048
 class Task:
     """Predictions for one system, in the user's units and with the noise included.
 
-    They integrate over the embedding. A task is a snapshot: later fits do not change it.
+    Get one from `MetaGP.task`. Predictions integrate over the embedding. A task is a snapshot:
+    later fits do not change it.
     """
 
     def __init__(
@@ -41,7 +42,11 @@ class Task:
         return self._outputs(self._coding.inputs(as_matrix("x", x, self._coding.layout.inputs)))
 
     def step(self, states: ArrayLike, controls: ArrayLike) -> Prediction:
-        """For a `Trajectory`: the state that follows each row, (T, D) each."""
+        """For a `Trajectory`: the state that follows each row, (T, D) each.
+
+        states: (T, D).
+        controls: (T, K), one row for each state.
+        """
         self._require_kind("step", is_trajectory=True)
         states = as_matrix("states", states, self._coding.layout.outputs)
         controls = as_matrix("controls", controls, self._coding.layout.inputs)
@@ -50,7 +55,11 @@ class Task:
         return Prediction(states + change, variance)
 
     def rollout(self, state: ArrayLike, controls: ArrayLike) -> Prediction:
-        """For a `Trajectory`: the state after each control, open loop, (T, D) each."""
+        """For a `Trajectory`: the state after each control, open loop, (T, D) each.
+
+        state: the start, (D,).
+        controls: (T, K).
+        """
         self._require_kind("rollout", is_trajectory=True)
         layout = self._coding.layout
         start = as_state("state", state, layout.outputs)

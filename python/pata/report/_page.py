@@ -40,9 +40,12 @@ _REASONS["imse"] = _REASONS["auto"]
 def write(
     source: Any, path: str | os.PathLike[str], *, title: str = "pata report", **choices: Any
 ) -> None:
-    """Write the page for a `Study`, a `Table`, or the result of a run or a sweep.
+    """Write one self-contained HTML page. It changes no study.
 
-    It changes no study. For a table, `choices` are the arguments of `Table.study`.
+    source: a `Study`, a `Table`, or the result of a run or a sweep.
+    path: the file to write.
+    title: the page's heading.
+    choices: for a table, the arguments of `Table.study`.
     """
     path = as_path("path", path)
     if choices and not isinstance(source, Table):

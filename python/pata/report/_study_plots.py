@@ -21,7 +21,11 @@ METHODS = {"model": "pata", "average_curve": "average curve", "pooled_gp": "pool
 
 
 def plot_predictions(source: Any, validation: Validation | None = None) -> Figure:
-    """Tasks as predicted without their data, with 95% bands: from the best to the worst."""
+    """Tasks as predicted without their data, with 95% bands: from the best to the worst.
+
+    source: a `Study` or a `Table`.
+    validation: the result of its `validate()`, which is otherwise run now.
+    """
     subject = Subject.of(source)
     errors = (validation or subject.source.validate())._zero_shot
     if [len(error) for error, _ in errors] != [len(task) for task in subject.tasks]:

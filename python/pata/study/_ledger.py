@@ -9,6 +9,12 @@ from pata.tasks._schema import Config
 
 
 class Told(NamedTuple):
+    """A task of a study.
+
+    config: the configuration that was measured.
+    data: its `Trajectory` or `Samples`.
+    """
+
     config: Config
     data: Data
 

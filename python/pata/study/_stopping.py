@@ -20,10 +20,11 @@ class Stop:
     """Criteria for `Study.run`. The first to be met ends the run.
 
     budget: this many tasks have been acquired.
-    error: the nRMSE on `tests` is at most this. Each test is a task's data, from which its
-        embedding is inferred, or a pair (config, data), which is predicted from the config alone.
-    variance: the candidates' scores under the `var` tactic are at most this, by their `reduce`:
-        `"max"`, `"mean"` or `"sum"`.
+    error: the nRMSE on `tests` is at most this.
+    tests: each is a task's data, from which its embedding is inferred, or a pair (config, data),
+        which is predicted from the config alone.
+    variance: the candidates' scores under the `var` tactic are at most this, once reduced.
+    reduce: how those scores become one number: `"max"`, `"mean"` or `"sum"`.
     """
 
     _: KW_ONLY
@@ -53,9 +54,16 @@ class Stop:
 
 
 class Stopped(NamedTuple):
-    reason: str  # "budget", "error", "variance", or "exhausted" if nothing was left to run
+    """Why `Study.run` ended.
+
+    reason: `"budget"`, `"error"`, `"variance"`, or `"exhausted"` if nothing was left to run.
+    acquired: how many tasks the run added.
+    value: what the criterion measured; None if exhausted.
+    """
+
+    reason: str
     acquired: int
-    value: float | None  # what the criterion measured
+    value: float | None
 
 
 def require_fits(stop: Stop, schema: Schema, layout: Layout | None) -> None:

@@ -28,6 +28,8 @@ from pata.tasks._space import Pool, Space, as_rows
 
 
 class OwnTactic(Protocol):
+    """What a tactic of your own must have."""
+
     def scores(self, configs: list[Config], study: "Study") -> ArrayLike:
         """One finite utility per configuration; higher is better."""
 
@@ -75,6 +77,11 @@ class Study:
 
         Pass again the function, tactic or model of your own that it was made with. Anything
         passed takes the place of what is stored, for this object only.
+
+        path: the study's file.
+        feasible: as for `Space`.
+        tactic: as for `Study`.
+        model: as for `Study`.
         """
         file = StudyFile(as_path("path", path))
         given = {"feasible": feasible, "tactic": tactic, "model": model}
@@ -128,9 +135,11 @@ class Study:
     def tell(
         self, config: Mapping[str, Any], data: Data, *, asked: Mapping[str, Any] | None = None
     ) -> None:
-        """Record a task: any configuration, suggested or not, and replicates too.
+        """Record a task.
 
-        `asked` names the suggestion that it settles, where the rig could not be set to just that.
+        config: any configuration, suggested or not, and replicates too.
+        data: the `Trajectory` or `Samples` that it gave.
+        asked: the suggestion that it settles, where the rig could not be set to just that.
         """
         row = self._domain.schema.row(config)
         suggestion = row if asked is None else self._domain.schema.row(asked, "asked")
@@ -154,7 +163,11 @@ class Study:
         self._journal.record(decide)
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
-        """Give up on a configuration: for good, or with `retry` so that it may come up again."""
+        """Give up on a configuration.
+
+        config: any configuration, pending or not.
+        retry: whether it may be suggested again. By default it is given up for good.
+        """
         row, retry = self._domain.schema.row(config), as_flag("retry", retry)
 
         def decide(ledger: Ledger) -> list[Event]:
@@ -171,10 +184,12 @@ class Study:
         return self._score(self._round(), Candidates(table)) if rows else np.empty(0)
 
     def run(self, system: Measure, *, stop: Stop | int) -> Stopped:
-        """Ask, call `system(config)` and tell, until `stop`: a `Stop`, or a budget of tasks.
+        """Ask, measure and tell, over and over. Returns the named (reason, acquired, value).
 
-        A system fails a configuration by returning None or raising `PataError`. Any other error
-        is passed on, and frees the configuration. Returns the named (reason, acquired, value).
+        system: a function from a configuration to its data. It fails the configuration by
+            returning None or raising `PataError`. Any other error is passed on, and frees the
+            configuration.
+        stop: a `Stop`, or a budget of tasks.
         """
         if not callable(system):
             raise InputError(
@@ -204,8 +219,10 @@ class Study:
     def validate(self, *, folds: int | None = None) -> Validation:
         """Leave each task out, fit again, and compare the predictions with simple baselines.
 
-        It warns if the model loses. A large study leaves out a fifth of its tasks at a time;
-        `folds` sets that number.
+        It warns if the model loses, and returns a `Validation`.
+
+        folds: into how many groups the tasks are split. By default one for each configuration,
+            or five in a large study.
         """
         tasks = self.tasks
         data, configs = [task.data for task in tasks], [task.config for task in tasks]

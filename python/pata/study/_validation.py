@@ -31,7 +31,9 @@ _LEAST_COVERAGE = 0.8
 
 @dataclass(frozen=True)
 class Validation:
-    """scores: `[method][mode]` gives nrmse, rmse, llh and coverage. The methods are `model`,
+    """How well each task is predicted from the others. Print it for a table.
+
+    scores: `[method][mode]` gives nrmse, rmse, llh and coverage. The methods are `model`,
         `average_curve` and `pooled_gp`; the modes `zero_shot` and `few_shot`.
     importance: each parameter's share in how the predictions vary between the tasks.
     warnings: where the model loses or is overconfident, in words.
@@ -45,6 +47,7 @@ class Validation:
     _zero_shot: list[Errors] = field(repr=False, compare=False)  # the model's, per task
 
     def to_dict(self) -> dict[str, Any]:
+        """A copy of the fields, ready for JSON."""
         return copy.deepcopy({name: part for name, part in vars(self).items() if name[0] != "_"})
 
     def __str__(self) -> str:

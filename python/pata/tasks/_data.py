@@ -15,10 +15,12 @@ _FEW_STEPS = 5
 
 
 class Trajectory:
-    """A run of a dynamical system: `states` (T + 1, D) under `controls` (T, K).
+    """A run of a dynamical system.
 
-    `angles` lists the state columns that are angles, in radians and unwrapped. The model sees
-    their sine and cosine. For a system with no controls, give an array of shape (T, 0).
+    states: (T + 1, D), from the start state on.
+    controls: (T, K). For a system with no controls, give an array of shape (T, 0).
+    angles: the state columns that are angles, in radians and unwrapped. The model sees their sine
+        and cosine.
     """
 
     def __init__(
@@ -56,14 +58,17 @@ class Trajectory:
 
     @property
     def states(self) -> Array:
+        """The states, (T + 1, D), read-only."""
         return self._states
 
     @property
     def controls(self) -> Array:
+        """The controls, (T, K), read-only."""
         return self._controls
 
     @property
     def angles(self) -> tuple[int, ...]:
+        """The state columns that are angles, in ascending order."""
         return self._angles
 
     def __len__(self) -> int:
@@ -90,7 +95,11 @@ class Trajectory:
 
 
 class Samples:
-    """Any task that is not a trajectory: inputs `x` (n,) or (n, d), outputs `y` (n,) or (n, E)."""
+    """Any task that is not a trajectory.
+
+    x: the inputs, (n,) or (n, d).
+    y: the outputs, (n,) or (n, E).
+    """
 
     def __init__(self, x: ArrayLike, y: ArrayLike) -> None:
         self._x = frozen_copy(as_matrix("x", x))
@@ -103,10 +112,12 @@ class Samples:
 
     @property
     def x(self) -> Array:
+        """The inputs, (n, d), read-only."""
         return self._x
 
     @property
     def y(self) -> Array:
+        """The outputs, (n, E), read-only."""
         return self._y
 
     def __len__(self) -> int:

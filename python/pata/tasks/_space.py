@@ -13,8 +13,8 @@ from pata.tasks._schema import Config, Schema
 class Space:
     """Named parameters with their ranges.
 
-    Each value is `(low, high)`, a `Real`, an `Integer` or a `Choice`. Only configurations for
-    which `feasible(config)` is true are suggested.
+    parameters: each value is `(low, high)`, a `Real`, an `Integer` or a `Choice`.
+    feasible: a function of a configuration. Only those for which it is true are suggested.
     """
 
     def __init__(
@@ -32,10 +32,12 @@ class Space:
 
     @property
     def parameters(self) -> Mapping[str, Parameter]:
+        """Each name's `Real`, `Integer` or `Choice`, read-only."""
         return MappingProxyType(self._schema.parameters)
 
     @property
     def feasible(self) -> Callable[[Config], bool] | None:
+        """The function that accepts or rejects a configuration, or None."""
         return self._feasible
 
     def __repr__(self) -> str:
@@ -43,9 +45,10 @@ class Space:
 
 
 class Pool:
-    """A finite list of allowed configurations: dicts with the same names, or a data frame.
+    """A finite list of allowed configurations. It stands wherever a `Space` does.
 
-    A column of numbers is scaled by its range; any other column is categorical.
+    configs: dicts with the same names, or a data frame. A column of numbers is scaled by its
+        range; any other column is categorical.
     """
 
     def __init__(self, configs: Iterable[Mapping[str, Any]] | Any) -> None:
@@ -64,6 +67,7 @@ class Pool:
 
     @property
     def configs(self) -> list[Config]:
+        """Copies of the configurations, in the order given."""
         return [dict(row) for row in self._rows]
 
     def __len__(self) -> int:
