@@ -20,11 +20,12 @@ def problem_and_values(family):
         rng.normal(size=(12, 2)),
         rng.normal(size=(12, 2)),
         np.arange(12) // 4,
-        rng.random((3, 1)),
+        rng.random((3, 3)),
     )
-    problem = Problem(Covariance(family, 2, 2, Embedding(np.ones(1), 2)), *map(torch.tensor, data))
-    values = {name: block.mean for name, block in problem.blocks().items()}
-    values["residuals"] = rng.normal(size=(3, 2))
+    covariance = Covariance(family, 2, 2, Embedding(np.ones(3), 4), has_gains=family is DYNAMICS)
+    problem = Problem(covariance, *map(torch.tensor, data))
+    values = {name: rng.normal(block.mean, 0.2) for name, block in problem.blocks().items()}
+    values["residuals"] = rng.normal(size=(3, 4))
     return problem, {name: torch.tensor(v, requires_grad=True) for name, v in values.items()}
 
 
@@ -37,6 +38,14 @@ def test_the_dense_likelihood_equals_the_fused_one(family):
     torch.testing.assert_close(
         torch.autograd.grad(dense, leaves), torch.autograd.grad(fused, leaves)
     )
+
+
+@pytest.mark.parametrize("family", [CURVES, DYNAMICS])
+def test_the_bound_is_tight_when_every_row_is_an_inducing_point(family):
+    problem, values = problem_and_values(family)
+    sparse = CollapsedProblem(**vars(problem), inducing_rows=torch.arange(12))
+    found, exact = sparse.log_likelihood(values), problem.log_likelihood(values)
+    torch.testing.assert_close(found, exact, rtol=1e-5, atol=1e-4)
 
 
 @pytest.mark.parametrize("family", [CURVES, DYNAMICS])

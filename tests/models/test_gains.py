@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 import pata
+from families import drive, swing
+from pata.acquisition._candidates import Domain
+from pata.acquisition._refinement import refine
 from pata.models._covariance import join
 from pata.models._fitted import Gaussian
+from pata.models._fitting import make_solution
+from pata.models._parameters import as_tensors
 from pata.models._task import Task
 
 CART = pata.envs.make("cartpole")
@@ -106,3 +111,75 @@ def test_auto_refines_its_pick_off_the_grid():
     study.fail(pick := study.ask(), retry=True)
     scores = study.scores([pick, *grid])
     assert scores[0] > scores[1:].max()
+
+
+def test_refining_never_repeats_a_taken_configuration_to_rounding():
+    domain = Domain(pata.Space({"a": (0.3, 3.5), "b": pata.Real(0.3, 3.5, log=True), "c": (0, 7)}))
+    grid = domain.candidates(216, np.empty((0, 3)), np.random.default_rng(0))[0]
+    for index in range(0, len(grid), 7):
+
+        def nearness(rows, taken=grid[index]):
+            return -np.linalg.norm(rows - taken, axis=1)
+
+        rest = np.delete(grid, index, axis=0)
+        _, scores = refine(domain, rest, nearness(rest), grid[index, None], nearness)
+        assert scores.max() < -1e-3
+
+
+def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypatch):
+    """One task is so far from the others that its embedding passes the gains' limit."""
+    found = []
+
+    def spy(problem, values, *rest):
+        found.append(problem.log_likelihood(as_tensors(values)).item())
+        return make_solution(problem, values, *rest)
+
+    monkeypatch.setattr("pata.models._fitting.make_solution", spy)
+    generator = np.random.default_rng(1)
+    configs = [{"shift": shift} for shift in generator.uniform(-1, 1, 10)]
+    hidden = [*generator.uniform(1, 2, 9), 4]
+    tasks = [swing(config | {"gain": gain}) for config, gain in zip(configs, hidden, strict=True)]
+    model = pata.MetaGP().fit(tasks, configs, space=pata.Space({"shift": (-1, 1)}))
+    assert model._fitted.surface.covariance.uses_free
+    assert found[-1] == pytest.approx(found[-2], abs=1e-3)
+
+
+MIXED = pata.Space(
+    {
+        "gain": pata.Real(0.5, 3, log=True),
+        "notch": pata.Integer(-2, 2),
+        "kind": pata.Choice(["a", "b", None]),
+    },
+    feasible=lambda config: config["gain"] + config["notch"] < 3.5,
+)
+CHOICES = pata.Space({"kind": pata.Choice(["a", "b", None]), "notch": pata.Choice([0, 1])})
+
+
+@pytest.mark.parametrize(
+    ("space", "options", "candidates"),
+    [
+        (MIXED, {"latent_dim": 1}, 30),
+        (MIXED, {"inference": "collapsed", "inducing_points": 10, "shared_kernel": True}, 30),
+        (MIXED, {"latent_dim": 2}, pata.SECS(grid_size=12, slack=0.2)),
+        (CHOICES, {}, None),
+    ],
+    ids=["projected", "collapsed and shared", "secs", "choices alone"],
+)
+def test_a_study_with_gains_over_every_kind_of_parameter(space, options, candidates, tmp_path):
+    def run(config):
+        gain = config.get("gain", 2) * {"a": 1, "b": 1.3, None: 0.8}[config["kind"]]
+        return swing({"gain": gain, "shift": config["notch"] / 3}, CONTROLS[:6, :1] / 10)
+
+    model = pata.MetaGP(train_steps=8, **options)
+    study = pata.Study(space, model=model, candidates=candidates, seed=0)
+    picks = drive(study, 3, run) + study.ask_batch(2)
+    assert len({tuple(pick.values()) for pick in picks}) == 5
+    assert all(map(space.feasible or bool, picks))
+    study.model.save(tmp_path / "m")
+    data = run(picks[-1])
+    np.testing.assert_array_equal(
+        *(
+            each.task(picks[-1], data).rollout(data.states[0], data.controls)
+            for each in (study.model, pata.MetaGP.load(tmp_path / "m"))
+        )
+    )

@@ -48,6 +48,15 @@ def test_a_saved_model(folder, name):
     np.testing.assert_allclose(task.predict(X[::4]), EXPECTED[name], rtol=1e-6)
 
 
+def test_a_saved_model_with_gains(folder):
+    expected = json.loads((folder / "gains.json").read_text())
+    task, controls = pata.MetaGP.load(folder / "gains.npz").task(expected["config"]), CONTROLS[:3]
+    for name, start in [("step", expected["states"]), ("rollout", expected["states"][0])]:
+        mean, variance = getattr(task, name)(start, controls)
+        np.testing.assert_allclose(mean, expected[name][0], rtol=1e-6)
+        np.testing.assert_allclose(variance, expected[name][1], rtol=1e-4)
+
+
 def test_the_results_of_a_run(folder):
     result = read_result(folder)
     assert (result.settings["tactic"], result.stopped) == ("gscs", "budget")
