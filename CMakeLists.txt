@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
 project(pata LANGUAGES CXX)
 
+if(MSVC)
+  message(FATAL_ERROR "pata needs GCC or Clang; on Windows set CXX=clang++ and CMAKE_GENERATOR=Ninja")
+endif()
+
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

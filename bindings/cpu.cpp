@@ -5,11 +5,23 @@
 #include <string>
 #include <vector>
 
+#if defined(_WIN64)
+#include <windows.h>
+#endif
+
 namespace {
 
 std::vector<std::string> supported_levels() {
   std::vector<std::string> levels{"baseline"};
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(_WIN64)
+  // Clang's own test needs a runtime library that it does not link on Windows.
+  if (IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)) {
+    levels.emplace_back("v3");
+    if (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)) {
+      levels.emplace_back("v4");
+    }
+  }
+#elif defined(__x86_64__)
   // The same features that CMakeLists.txt turns on for each level.
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&

@@ -1,0 +1,1 @@
+from pata.gp._core_baseline import *  # noqa: F403
