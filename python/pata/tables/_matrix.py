@@ -1,5 +1,6 @@
 """A file that holds nothing but rows of numbers, with or without a header."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -7,19 +8,26 @@ from pathlib import Path
 import numpy as np
 
 from pata._checks import Array
-from pata._errors import InputError
-from pata.tables._columns import find_columns, text_of
+from pata._errors import InputError, warn
+from pata.tables._columns import text_of
 from pata.tables._grouping import matrix
-from pata.tables._numbers import readings
+from pata.tables._layout import find_columns
+from pata.tables._numbers import is_error, readings
 from pata.tables._sheets import WHOLE_LINE, Sheet, sheets_of
 
-_CLOCKS = ("", "t", "time", "step", "index")
+# T_1 may well be a torque, so a bare t takes only a unit.
+_CLOCK = re.compile(r"|t ?([(\[/].*)?|(time|timestamp|step|index)([ _(\[/].*)?", re.IGNORECASE)
+_NUMBER_LIKE = re.compile(r"(?!\d{4}-\d\d-|\d+:\d\d)[+-]?[.,]?\d")
 
 
 def read_matrix(path: Path) -> Array:
     """Every column, but a first one that its header shows to count time or rows."""
     sheets = sheets_of("controls", path, sheet=None, encoding=None)
     best = max(sheets, key=_fit)
+    if not _fit(best)[0]:
+        best = max((_without_text(sheet) for sheet in sheets), key=_fit)
+        if _fit(best)[0]:
+            warn(f"{path}: left out the columns that hold only text")
     top = [text_of(cell) for cell in best.rows[0][1]] if best.rows else []
     if len(top) > 1 and top == ["", *map(str, range(len(top) - 1))]:  # as pandas writes an array
         best = replace(
@@ -31,12 +39,28 @@ def read_matrix(path: Path) -> Array:
         best = replace(best, delimiter=";")
     names = [str(place + 1) for place in range(width)]
     columns = find_columns([best], names, decimal=None)
-    is_timed = width > 1 and columns.header and str(columns.header[0]).lower() in _CLOCKS
+    if columns.header and all(_NUMBER_LIKE.match(str(cell)) for cell in columns.header):
+        # With one column, a mistyped first number would pass for its header.
+        for cell in (cell for cell in columns.header if not readings(cell)):
+            raise InputError(f"{path}: {cell!r} is neither a number nor a column's name")
+    is_timed = width > 1 and columns.header and _CLOCK.fullmatch(str(columns.header[0]))
     names = names[bool(is_timed) :]
     values = matrix(columns, names, optional=True)
     for row, column in np.argwhere(np.isnan(values))[:1]:
         raise InputError(f"{columns.where(row, names[column])}: the value is missing")
     return values
+
+
+def _without_text(sheet: Sheet) -> Sheet:
+    """Drops notes and dates, but no column that may be of mistyped numbers."""
+    kept = {
+        place
+        for _, cells in sheet.rows
+        for place, cell in enumerate(cells)
+        if readings(cell) or is_error(cell) or _NUMBER_LIKE.match(str(cell))
+    }
+    rows = [(n, [c for p, c in enumerate(cells) if p in kept]) for n, cells in sheet.rows]
+    return replace(sheet, rows=[(n, cells) for n, cells in rows if any(c != "" for c in cells)])
 
 
 def _fit(sheet: Sheet) -> tuple[int, bool, int]:

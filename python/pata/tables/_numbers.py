@@ -26,6 +26,11 @@ def is_missing(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.casefold() in _MISSING
 
 
+def is_error(cell: Cell) -> bool:
+    """A spreadsheet's #DIV/0! or #NAME?, in any language: a value gone wrong, not a comment."""
+    return isinstance(cell, str) and cell.isupper() and bool(re.fullmatch(r"#[\w/¡¿]+[!?]", cell))
+
+
 @lru_cache(maxsize=2**16)
 def readings(cell: Cell) -> dict[str, float]:
     """Its value under each decimal mark that makes it a finite number."""

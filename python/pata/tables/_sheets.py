@@ -1,6 +1,5 @@
 """Turns a file or a data frame into rows of cells: one sheet for each way to read it."""
 
-import codecs
 import csv
 import io
 import math
@@ -17,17 +16,12 @@ import numpy as np
 from pata._checks import listing
 from pata._errors import InputError
 from pata._files import as_path, read_bytes
+from pata.tables._text import decode
 
 Cell = str | float | int  # An empty cell is "".
 WHITESPACE = " "
 WHOLE_LINE = "\x1f"  # No text holds it, so this reads a single column, spaces and commas included.
 _DELIMITERS = ("\t", ";", ",", "|")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
 _ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t ]"[^"]*")*\s*')
@@ -68,7 +62,7 @@ def sheets_of(name: str, source: Any, *, sheet: str | None, encoding: str | None
         raise InputError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV")
     if sheet is not None:
         raise InputError(f"sheet has no effect on {path}, which is not a workbook")
-    return _from_text(str(path), _decode(path, content, encoding))
+    return _from_text(str(path), decode(path, content, encoding, save_as="CSV or xlsx"))
 
 
 def _cell(value: Any) -> Cell:
@@ -122,23 +116,6 @@ def _from_workbook(path: Path, content: bytes, wanted: str | None) -> list[Sheet
         source = f"{path}, sheet {page.title!r}" if len(book.worksheets) > 1 else str(path)
         sheets.append(Sheet(source, _filled(enumerate(rows, start=1))))
     return sheets
-
-
-def _decode(path: Path, content: bytes, encoding: str | None) -> str:
-    encoding = encoding or next((name for mark, name in _MARKS if content.startswith(mark)), None)
-    if encoding is None and content[:4096].count(0) > len(content[:4096]) // 4:
-        is_little = content[1:4096:2].count(0) > content[:4096:2].count(0)
-        encoding = "utf-16-le" if is_little else "utf-16-be"
-    for name in [encoding] if encoding else ["utf-8", "cp1252", "latin-1"]:
-        try:
-            text = content.decode(name).rstrip("\0")
-        except UnicodeError:
-            continue
-        except (LookupError, TypeError):
-            raise InputError(f"encoding is {name!r}, which Python does not know") from None
-        if "\0" not in text:
-            return text.lstrip("\ufeff")
-    raise InputError(f"{path} is not {encoding or 'a'} text table; save it as CSV or xlsx")
 
 
 def _from_text(source: str, text: str) -> list[Sheet]:

@@ -17,8 +17,9 @@ from pata.study._metrics import Z_95
 from pata.study._setup import as_model
 from pata.study._study import Study
 from pata.study._validation import Validation, validate
-from pata.tables._columns import Columns, find_columns
+from pata.tables._columns import Columns
 from pata.tables._grouping import Group, TableTask, group_rows, label_key, matrix, tasks_of
+from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
 from pata.tables._roles import Names, Roles
@@ -33,6 +34,7 @@ class Table:
 
     Columns go by name or by number from one, as a list or as one text with commas.
 
+    source: the file's path, a data frame, or a dict of columns.
     config: the parameters that describe a system.
     inputs, outputs: what varies within a task, and what was measured. Or, for runs over time:
     states, controls, time, angles: a run's columns, and which states are angles in radians.

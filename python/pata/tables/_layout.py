@@ -1,0 +1,226 @@
+"""Finds the wanted columns in a sheet, among its titles, units, comments and notes."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from pata._checks import did_you_mean, listing
+from pata._errors import InputError
+from pata.tables._columns import Columns, fold, text_of
+from pata.tables._numbers import is_error, is_missing, readings
+from pata.tables._sheets import WHITESPACE, WHOLE_LINE, Cell, Sheet
+
+_HEADER_ROWS = 200  # How far down a header may be.
+
+
+def find_columns(
+    sheets: Sequence[Sheet],
+    required: Sequence[str],
+    *,
+    optional: Sequence[str] = (),
+    decimal: str | None,
+    taken: str | None = None,
+) -> Columns:
+    """The reading of the file that has the columns, by name or by number from one.
+
+    The sheet whose source is `taken` serves only if no other does.
+    """
+    found = [
+        c
+        for sheet in sheets
+        if (c := _by_name(sheet, required, optional) or _by_number(sheet, required))
+    ]
+    if not found:
+        raise _not_found(sheets, required or optional)
+    found = [columns for columns in found if columns.sheet.source != taken] or found
+    if len({columns.sheet.source for columns in found}) > 1:
+        sources = "; ".join(columns.sheet.source for columns in found)
+        remedy = "save one as a file of its own" if taken else "choose one with --sheet"
+        raise InputError(f"several sheets have the columns ({sources}); {remedy}")
+    columns = max(found, key=_plausibility)
+    if columns.sheet.fault:
+        raise InputError(columns.sheet.fault)
+    _require_only_titles_above(columns)
+    columns = _without_second_header(_without_notes(replace(columns, decimal=decimal)))
+    _require_aligned(columns)
+    return columns
+
+
+def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> Columns | None:
+    for index, (number, cells) in enumerate(sheet.rows[: 1 if sheet.is_frame else _HEADER_ROWS]):
+        if sheet.delimiter == WHITESPACE and cells[0] == "#":
+            cells = cells[1:]
+        matches = {name: _matches(name, cells) for name in (*required, *optional)}
+        named = [name for name, places in matches.items() if places]
+        # Numbers mean places, unless a header is made of numbers and the rest are names.
+        is_header = sheet.is_frame or (sheet.is_headed and index == 0 and named)
+        if not is_header and all(name.isdecimal() for name in named):
+            continue
+        for name in required:
+            if not matches[name] and name.isdecimal() and 0 < int(name) <= len(cells):
+                matches[name] = [int(name) - 1]
+        if all(matches[name] for name in required) and any(matches.values()):
+            for name, places in matches.items():
+                if len(places) > 1:
+                    both = " and ".join(str(place + 1) for place in places)
+                    raise InputError(
+                        f"{sheet.source}, row {number}: columns {both} are both named {name!r}"
+                    )
+            positions = {name: places[0] for name, places in matches.items() if places}
+            return Columns(sheet, cells, positions, sheet.rows[index + 1 :], None)
+    return None
+
+
+def _matches(name: str, cells: list[Cell]) -> list[int]:
+    """The exact spelling wins, so that the columns T and t stay apart."""
+    tests: tuple[Callable[[Cell], bool], ...] = (
+        lambda cell: text_of(cell) == name,
+        lambda cell: fold(cell) == fold(name),
+        lambda cell: _loose(cell) == _loose(name) != "",
+    )
+    candidates = ([place for place, cell in enumerate(cells) if test(cell)] for test in tests)
+    return next(filter(None, candidates), [])
+
+
+def _loose(cell: Cell) -> str:
+    return fold(cell).strip("#*: ").replace("_", "").replace(" ", "").replace("-", "")
+
+
+def _by_number(sheet: Sheet, required: Sequence[str]) -> Columns | None:
+    if sheet.is_frame or not required or not all(n.isdecimal() and int(n) > 0 for n in required):
+        return None
+    if sheet.delimiter == WHOLE_LINE:  # Only a header can show that 1,5 is not two columns.
+        return None
+    places = {name: int(name) - 1 for name in required}
+    widths = Counter(len(cells) for _, cells in sheet.rows)
+    if not widths or (width := widths.most_common(1)[0][0]) <= max(places.values()):
+        return None
+    full = [(i, cells) for i, (_, cells) in enumerate(sheet.rows) if len(cells) >= width]
+    # Lines of text do not vote: in a short table they would outnumber the data.
+    data = [cells for _, cells in full if any(map(readings, cells))]
+    usual = [p for p in range(width) if 2 * sum(bool(readings(c[p])) for c in data) > len(data)]
+
+    def is_data(cells: list[Cell]) -> bool:
+        """A first row with gaps must not pass for a header."""
+        filled = (cells[place] for place in usual if cells[place] != "")
+        values = [cell for cell in filled if readings(cell) or is_missing(cell) or is_error(cell)]
+        return bool(values) and 2 * len(values) >= len(usual) and not _is_comment(cells)
+
+    first = next((i for i, cells in full if is_data(cells) and (i or not sheet.is_headed)), None)
+    if first is None:
+        return None
+    above = sheet.rows[first - 1][1] if first else []
+    is_header = len(above) == width and all(above[place] != "" for place in places.values())
+    return Columns(sheet, above if is_header else None, places, sheet.rows[first:], None)
+
+
+def _plausibility(columns: Columns) -> tuple[int, bool, int, int]:
+    sample = replace(columns, rows=columns.rows[:200])
+    numbers = sum(bool(readings(cell)) for name in sample.places for cell in sample.cells(name))
+    even = sum(len(cells) == _width(sample) for _, cells in sample.rows)
+    is_single = columns.sheet.delimiter == WHOLE_LINE
+    return len(columns.places), is_single, even if numbers else 0, numbers
+
+
+def _width(columns: Columns) -> int:
+    if columns.header is not None:
+        return len(columns.header)
+    return Counter(len(cells) for _, cells in columns.rows).most_common(1)[0][0]
+
+
+def _numeric_places(columns: Columns) -> list[int]:
+    sample = replace(columns, rows=columns.rows[:200])
+    return [
+        place
+        for name, place in columns.places.items()
+        if 2 * sum(bool(readings(cell)) for cell in sample.cells(name)) >= max(len(sample.rows), 1)
+    ]
+
+
+def _require_only_titles_above(columns: Columns) -> None:
+    above = len(columns.sheet.rows) - len(columns.rows) - (columns.header is not None)
+    numeric = _numeric_places(columns)
+    for number, cells in columns.sheet.rows[:above]:
+        count = sum(place < len(cells) and bool(readings(cells[place])) for place in numeric)
+        is_bare = columns.header is None and all(readings(c) or is_missing(c) for c in cells)
+        is_data = (count >= 2 and 2 * count > len(numeric)) or (count and is_bare)
+        if is_data and not _is_comment(cells):
+            raise InputError(
+                f"{columns.sheet.source}, row {number} looks like data, but stands above the "
+                "table or lacks cells; complete it, move it or delete it"
+            )
+
+
+def _is_comment(cells: list[Cell]) -> bool:
+    first = str(cells[0])
+    is_value = first[1:].isdecimal() or is_missing(first) or is_error(first)
+    return first.startswith("#") and not is_value
+
+
+def _without_notes(columns: Columns) -> Columns:
+    """Repeated headers, comments, and lines of plain text under the table."""
+    header, width = [fold(cell) for cell in columns.header or []], _width(columns)
+    unwanted, is_footer = [], True
+    for _, cells in reversed(columns.rows):
+        filled = [cell for cell in cells if cell != ""]
+        is_text = not any(map(readings, filled)) and (len(filled) == 1 or len(cells) != width)
+        is_text = is_text and width > 1 and not any(map(is_error, filled))
+        is_footer = is_footer and is_text
+        repeats = not readings(filled[-1]) and [fold(cell) for cell in cells] == header
+        is_comment = _is_comment(cells) and (is_text or len(cells) != width)
+        unwanted.append(not columns.sheet.is_frame and (is_footer or repeats or is_comment))
+    return columns.without(unwanted[::-1], "lines of text or repeated headers")
+
+
+def _without_second_header(columns: Columns) -> Columns:
+    """Units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
+    if len(columns.rows) < 2 or columns.sheet.is_frame:
+        return columns
+    cells, rest = columns.rows[0][1], [False] * (len(columns.rows) - 1)
+    if columns.header is None:
+        texts = [text_of(cell) for cell in cells]
+        counts = len(cells) >= 4 and texts == [str(place) for place in range(len(cells))]
+        return columns.without([counts, *rest], "line that numbers the columns")
+    numeric = [cells[place] for place in _numeric_places(columns) if place < len(cells)]
+    is_units = not any(map(readings, cells)) and any(
+        cell == "-" or not (is_missing(cell) or str(cell).startswith("#")) for cell in numeric
+    )
+    # With one column of numbers, a word in it is more likely a mistake than a unit.
+    return columns.without([is_units and len(numeric) > 1, *rest], "line of units")
+
+
+def _require_aligned(columns: Columns) -> None:
+    """A cell too many or too few would put numbers into their neighbours' columns."""
+    if columns.sheet.delimiter is None or not columns.rows:
+        return
+    width = _width(columns)
+    full = [cells for _, cells in columns.rows if len(cells) >= width]
+    last = max((p for p in range(width) if full and all(readings(c[p]) for c in full)), default=-1)
+    for number, cells in columns.rows:
+        extra = any(cell != "" for cell in cells[width:])
+        short = len(cells) <= last or (len(cells) < width and columns.sheet.delimiter == WHITESPACE)
+        if extra or short:
+            hint = "; quote any cell that holds the separator" if extra else ""
+            raise InputError(
+                f"{columns.sheet.source}, row {number} has {len(cells)} cells, where the table "
+                f"has {width} columns{hint}"
+            )
+
+
+def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
+    rows = [(sheet, cells) for sheet in sheets for _, cells in sheet.rows[:_HEADER_ROWS]]
+    if fault := next((sheet.fault for sheet in sheets if sheet.fault), None):
+        return InputError(fault)
+    if not any(cells for _, cells in rows):
+        return InputError(f"{sheets[0].source} is empty")
+    sheet, cells = max(
+        rows, key=lambda row: (sum(bool(_matches(n, row[1])) for n in names), len(row[1]))
+    )
+    lacking = next((name for name in names if not _matches(name, cells)), names[0])
+    if 2 * sum(bool(readings(cell)) for cell in cells) > len(cells):
+        known = f"it has no header, so give columns by number, from 1 to {len(cells)}"
+    else:
+        known = f"its columns are {listing(cell for cell in cells if cell != '')}"
+    return InputError(
+        f"{sheet.source} has no column {lacking!r}{did_you_mean(lacking, cells)}; {known}"
+    )
