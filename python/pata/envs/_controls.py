@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pata._checks import Array, as_array, as_count, as_matrix
 from pata._errors import InputError
+from pata.envs._system import STEPS, require_function
 
 Policy = Callable[[Array], ArrayLike]
 _HALF_PERIOD = 3  # steps
@@ -25,13 +26,21 @@ class Bounded:
 
     _limits: Array
 
-    def controls(self, seed: int, steps: int = 30) -> Array:
+    def controls(self, seed: int, steps: int = STEPS) -> Array:
         generator = np.random.default_rng(1000 + as_count("seed", seed, least=0))
         lows, highs = self._limits.T
         return generator.uniform(lows, highs, (as_count("steps", steps), len(lows)))
 
+    def _check_controls(self, rows: Array) -> None:
+        """Once for a user's array, before any task runs."""
+        if rows.shape[1] != (motors := len(self._limits)):
+            raise InputError(
+                f"controls has shape {rows.shape}; the system needs a row for each step, with "
+                f"{motors} value{'s' * (motors != 1)} in each"
+            )
+
     def _controller(self, controls: Any) -> Feedback:
-        """An array is a policy that ignores the state. A bare policy runs for 30 steps."""
+        """An array is a policy that ignores the state."""
         motors = len(self._limits)
         if not callable(controls) and not isinstance(controls, Feedback):
             rows = as_matrix("controls", controls, motors)
@@ -39,7 +48,8 @@ class Bounded:
                 raise InputError("controls is empty; it needs at least one row")
             remaining = iter(rows)
             return Feedback(lambda state: next(remaining), len(rows))
-        given = controls if isinstance(controls, Feedback) else Feedback(controls, 30)
+        given = controls if isinstance(controls, Feedback) else Feedback(controls, STEPS)
+        require_function("the policy", given.policy, "state")
 
         def checked(state: Array) -> Array:
             control = as_array("the policy's control", given.policy(state.copy())).ravel()

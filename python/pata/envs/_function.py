@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import as_list, as_matrix
-from pata._errors import InputError
+from pata._checks import Array, as_list, as_matrix
+from pata._errors import DivergedError, InputError
 from pata.envs._controls import Bounded, Feedback, as_limits
-from pata.envs._system import System, takes_seed
+from pata.envs._system import System, require_function, takes_seed
 from pata.tasks._data import Data, Samples, Trajectory
 from pata.tasks._space import Space, as_space
 
@@ -23,13 +24,13 @@ def from_function(
     """The family that `function(config, controls)` simulates or measures.
 
     It returns the states (T + 1, D), a `Trajectory` or `Samples`. If it has a keyword `seed`,
-    each task gets its own.
+    each task gets its own. States that are not finite make a failed task.
 
+    space: the configurations, as a `Space` or a dict of ranges.
     control_limits: (low, high) of each control, within which random ones are drawn.
     angles: the columns of the states that are angles.
     """
-    if not callable(function):
-        raise InputError(f"function is {function!r}; it must be a function of (config, controls)")
+    require_function("function", function, "config", "controls", seeded=True)
     kind = RandomFunction if takes_seed(function) else Function
     return kind(function, as_space(space), control_limits, as_list("angles", angles, "columns"))
 
@@ -44,6 +45,9 @@ class Function(Bounded):
     def run(self, config: Mapping[str, Any], controls: Any) -> Data:
         return self._call(config, controls)
 
+    def _check_controls(self, rows: Array) -> None:
+        """The limits serve only to draw controls; the function may take any."""
+
     def _call(self, config: Mapping[str, Any], controls: Any, **keywords: Any) -> Data:
         if callable(controls) or isinstance(controls, Feedback):
             raise InputError(
@@ -54,6 +58,9 @@ class Function(Bounded):
         result = self._function(dict(config), controls.copy(), **keywords)
         if isinstance(result, Trajectory | Samples):
             return result
+        is_floats = isinstance(result, np.ndarray) and result.dtype.kind == "f"
+        if is_floats and not np.isfinite(result).all():
+            raise DivergedError("the function's result is not finite")
         return Trajectory(as_matrix("the function's result", result), controls, angles=self._angles)
 
 

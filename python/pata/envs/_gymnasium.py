@@ -11,7 +11,7 @@ from gymnasium import spaces
 from pata._checks import Array, as_count, as_list
 from pata._errors import DivergedError, InputError
 from pata.envs._controls import Bounded
-from pata.envs._system import System
+from pata.envs._system import STEPS, System, require_function
 from pata.tasks._data import Trajectory
 from pata.tasks._schema import Config
 from pata.tasks._space import Space, as_space, schema_of
@@ -31,11 +31,13 @@ def from_gymnasium(
     The states are their flattened observations, and the controls their `Box` or `Discrete`
     actions. A task ends early where its episode does.
 
+    space: the configurations, as a `Space` or a dict of ranges.
     angles: the columns of an observation that are angles. They may be wrapped.
     reset_seed: every task starts from `reset(seed=reset_seed)`.
     """
-    if not callable(factory):
-        raise InputError(f"factory is {factory!r}; it must be a function from a config to an env")
+    if factory is gymnasium.make:  # type: ignore[comparison-overlap]
+        raise InputError("factory must name the environment: lambda config: gymnasium.make(...)")
+    require_function("factory", factory, "config")
     columns = as_list("angles", angles, "columns")
     return Environments(
         factory, as_space(space), columns, as_count("reset_seed", reset_seed, least=0)
@@ -57,7 +59,7 @@ class Environments(Bounded):
         else:
             raise InputError(f"the actions are {actions}; they must be a Box or Discrete")
 
-    def controls(self, seed: int, steps: int = 30) -> Array:
+    def controls(self, seed: int, steps: int = STEPS) -> Array:
         controls = super().controls(seed, steps)
         if not isinstance(self._actions, spaces.Discrete):
             return controls
@@ -95,7 +97,11 @@ class Environments(Bounded):
 
     @contextmanager
     def _opened(self, config: Config) -> Iterator[Any]:
-        if not isinstance(env := self._factory(config), gymnasium.Env):
+        try:
+            env = self._factory(config)
+        except gymnasium.error.Error as error:
+            raise InputError(f"Gymnasium cannot make the environment: {error}") from error
+        if not isinstance(env, gymnasium.Env):
             raise InputError(f"factory(config) gave {type(env).__name__}, not a gymnasium.Env")
         try:
             yield env

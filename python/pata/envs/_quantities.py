@@ -54,6 +54,7 @@ class Blueprint:
         natural = self.model.body_mass.sum()
         self._mass_factor = total / natural if total > 0 and natural else 1.0
         self._quantities = self._list()
+        _fix_derived_gains(spec, self.model)
 
     def find(self, name: Any) -> Quantity:
         key = str(name).removeprefix("option.")
@@ -68,7 +69,21 @@ class Blueprint:
         quantity = self._quantities[key]
         if quantity.field in _SHAPING and not self._follows_geoms(self._geom(quantity).parent):
             warn(f"{name} leaves the inertia as it is, because its body has an <inertial>")
+        is_friction = (quantity.kind, quantity.field) == ("geom", "friction")
+        if is_friction and self._contact_dimensions(self._geom(quantity)) < 3:
+            warn(
+                f"{name} has no effect, because that geom makes no contact with friction; "
+                "see its contype, conaffinity and condim"
+            )
         return quantity
+
+    def overlap(self, one: Quantity, other: Quantity) -> bool:
+        """Whether setting one would undo the other."""
+        whole, part = sorted([one, other])
+        if (whole.kind, part.kind, part.field) == ("body", "geom", "mass"):
+            return bool(self._geom(part).parent.name == whole.owner)
+        is_whole = whole.field in ("", "size", part.field)
+        return whole[:2] == part[:2] and is_whole and part.field.startswith(whole.field)
 
     def build(self, values: Mapping[Quantity, float]) -> Any:
         spec = self._spec.copy()
@@ -99,8 +114,9 @@ class Blueprint:
         for geom in (geom for geom in spec.geoms if geom.name):
             fields = ["friction"]
             if geom.type in _SIZE_COUNTS:
-                fields += ["size", *(_SHAPING[1:4] if _SIZE_COUNTS[geom.type] == 3 else [])]
-            fields += ["length"] * (geom.type in _RODS)
+                is_rod = geom.type in _RODS or _has_ends(geom)
+                has_axes = _SIZE_COUNTS[geom.type] == 3 and not is_rod
+                fields += ["size", *(_SHAPING[1:4] if has_axes else []), *["length"] * is_rod]
             fields += ["mass"] * (geom.parent.name != "world" and self._follows_geoms(geom.parent))
             found += [Quantity("geom", geom.name, field) for field in fields]
         for kind, fields_of_kind in _FIELDS.items():
@@ -117,6 +133,20 @@ class Blueprint:
         is_inferred = rule == rules.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
         return bool(is_inferred or rule == rules.mjINERTIAFROMGEOM_TRUE or body.name == "world")
 
+    def _contact_dimensions(self, geom: Any) -> int:
+        """The largest `condim` of the contacts that it can make; below 3 they have no friction."""
+        if self._spec.option.disableflags & int(mujoco.mjtDisableBit.mjDSBL_CONTACT):
+            return 0
+        return max(
+            (
+                max(geom.condim, other.condim)
+                for other in self._spec.geoms
+                if other.id != geom.id
+                and (geom.contype & other.conaffinity or geom.conaffinity & other.contype)
+            ),
+            default=0,
+        )
+
     def _set_geom(self, spec: Any, geom: Any, field: str, value: float) -> None:
         if field == "mass":
             geom.mass = value / self._mass_factor
@@ -124,6 +154,8 @@ class Blueprint:
             geom.friction[0] = value
             # Otherwise a contact takes the larger friction of its two geoms.
             geom.priority = max(other.priority for other in self._spec.geoms) + 1
+            # The priority also imposes its condim, which may have left friction to the floor.
+            geom.condim = max(geom.condim, self._contact_dimensions(self._spec.geom(geom.name)))
         elif field == "length":
             _set_length(geom, value)
         elif field == "size":  # The first, with the others of a box or ellipsoid in proportion.
@@ -132,9 +164,26 @@ class Blueprint:
             geom.size["xyz".index(field[-1])] = value
 
 
+def _fix_derived_gains(spec: Any, model: Any) -> None:
+    """MuJoCo derives `springdamper` and `dampratio` from the inertia, over any value that is set.
+
+    A heavier arm keeps the springs and servos of the file's model.
+    """
+    for joint in (joint for joint in spec.joints if joint.springdamper.all()):
+        joint.springdamper = [0, 0]
+        joint.stiffness[0] = model.jnt_stiffness[joint.id]
+        joint.damping[0] = model.dof_damping[model.jnt_dofadr[joint.id]]
+    for actuator in (actuator for actuator in spec.actuators if actuator.biasprm[2] > 0):
+        actuator.biasprm[2] = model.actuator_biasprm[actuator.id, 2]
+
+
+def _has_ends(geom: Any) -> bool:
+    return not np.isnan(geom.fromto[0])
+
+
 def _set_length(geom: Any, length: float) -> None:
     """A rod given by `fromto` keeps its start, and the bodies at its end move with that."""
-    if np.isnan(geom.fromto[0]):
+    if not _has_ends(geom):
         geom.size[1] = length / 2
         return
     start, end = geom.fromto[:3].copy(), geom.fromto[3:].copy()

@@ -37,7 +37,10 @@ def canonical_name(argument: str, name: Any) -> str:
 
 
 def make(name: str) -> System:
-    """A built-in family of systems, by its name or by the thesis's."""
+    """A built-in family of systems.
+
+    name: one of `names()`, or the thesis's name for it.
+    """
     module, kind, arguments = _SYSTEMS[canonical_name("env", name)]
     system: System = getattr(import_module(f"pata.envs.{module}"), kind)(**arguments)
     return system

@@ -5,19 +5,22 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 from pata._checks import Array
+from pata._errors import InputError
 from pata.tasks._data import Data
 from pata.tasks._space import Space
+
+STEPS = 30  # of a task, unless the settings say otherwise
 
 
 @runtime_checkable
 class System(Protocol):
-    """A family of systems that an experiment can run."""
+    """A family of systems that an experiment can run. Any object with these members is one."""
 
     @property
     def space(self) -> Space:
         """The configurations of the family."""
 
-    def controls(self, seed: int, steps: int = 30) -> Array:
+    def controls(self, seed: int, steps: int = STEPS) -> Array:
         """The control sequence, (steps, K), that every task of that seed is run with."""
 
     def run(self, config: Mapping[str, Any], controls: Any) -> Data:
@@ -25,6 +28,21 @@ class System(Protocol):
 
         If it draws random numbers, give it a keyword `seed`; each task then gets its own.
         """
+
+
+def require_function(name: str, function: Any, *arguments: str, seeded: bool = False) -> None:
+    """It must take these arguments by position, and need no others; if `seeded`, a seed."""
+    wanted = f"it must be a function of ({', '.join(arguments)})"
+    if not callable(function):
+        raise InputError(f"{name} is {function!r}; {wanted}")
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return
+    try:
+        signature.bind(*arguments, **{"seed": 0} if seeded and takes_seed(function) else {})
+    except TypeError:
+        raise InputError(f"{name} takes {signature}; {wanted}") from None
 
 
 def takes_seed(function: Callable[..., Any]) -> bool:
