@@ -6,6 +6,7 @@ import pytest
 
 import pata
 from families import SPACE, swing
+from pata.cli._main import main
 
 QUICK = {"budget": 0, "evaluation": False, "draw_plots": False}
 
@@ -64,6 +65,7 @@ def test_alternating_controls_swing_between_the_limits(tmp_path):
         "force\r\n0.5\r\n-1.25\r\n2\r\n\r\n",
         "force\n0,5\n-1,25\n2\n",
         "time;force\n0;0,5\n1;-1,25\n2;2\n",
+        "Time (s),force\n0,0.5\n1,-1.25\n2,2\n",
         ",0\n0,0.5\n1,-1.25\n2,2\n",
         "# forces\n5.0e-01\n-1.25e+00\n2.0e+00\n",
     ],
@@ -94,3 +96,65 @@ def test_a_policy_gives_each_task_its_own_controls(tmp_path):
     assert tasks[0].controls.shape == (4, 1)
     with pytest.raises(pata.PataError, match="apply it inside your function"):
         pata.experiments.run(pata.envs.from_function(swing, SPACE), controls=lambda state: 0)
+
+
+def test_a_column_of_notes_or_dates_is_left_out_aloud(tmp_path):
+    (tmp_path / "u.csv").write_text("day,u,v,note\n2024-03-01,1,2,ok\n2024-03-02,3,4,try 2\n")
+    with pytest.warns(pata.PataWarning, match="only text"):
+        first, _ = controls_used(tmp_path, controls=tmp_path / "u.csv")
+    assert first.controls.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("u,v\n#DIV/0!,1\n2,3\n4,5\n", "DIV/0"),
+        ("u\n#WERT!\n2\n4\n", "WERT"),
+        ("u,v\n1,2\n3,4\n#REF!,\n", "REF"),
+        ("0.5x\n2\n4\n", "0.5x"),
+    ],
+)
+def test_a_spoilt_row_of_controls_does_not_pass_for_a_comment_or_a_header(tmp_path, text, named):
+    (tmp_path / "u.csv").write_text(text)
+    with pytest.raises(pata.PataError, match=named):
+        controls_used(tmp_path, controls=tmp_path / "u.csv")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: pata.envs.from_function(lambda config: 0, SPACE), r"of \(config, controls\)"),
+        (lambda: pata.envs.from_gymnasium(lambda: 0, SPACE), r"of \(config\)"),
+        (lambda: pata.envs.from_gymnasium(gymnasium.make, SPACE), "must name the environment"),
+        (lambda: pata.envs.from_gymnasium(lambda _: gymnasium.make("No-v1"), SPACE), "cannot make"),
+        (lambda: pata.experiments.run(controls=lambda state, time: 0), r"of \(state\)"),
+        (lambda: pata.experiments.sweep(pata.envs.make("reacher")), "in a loop"),
+    ],
+)
+def test_mistakes_are_named(mistake, message):
+    with pytest.raises(pata.PataError, match=message):
+        mistake()
+
+
+def test_a_function_that_blows_up_makes_a_failed_task(tmp_path):
+    def system(config, controls):
+        return np.full(len(controls) + 1, np.nan if config["a"] > 0.6 else config["a"])
+
+    with pytest.warns(pata.PataWarning, match="not finite"):
+        (entry,) = pata.experiments.run(
+            pata.envs.from_function(system, {"a": (0, 1)}), **QUICK
+        ).rounds
+    assert (len(entry.configs), len(entry.failed)) == (2, 1)
+
+
+def test_a_bound_on_a_parameter_that_is_not_there_is_pointed_out():
+    with pytest.warns(pata.PataWarning, match="one parameter"):
+        pata.experiments.run("cartpole-hidden-mass", eval_lower_bound_dim_2=1, **QUICK)
+
+
+def test_a_run_with_a_feasible_function_has_a_report(tmp_path, capsys):
+    space = pata.Space({"a": (0, 1)}, feasible=lambda config: config["a"] > 0.1)
+    system = pata.envs.from_function(lambda _, controls: np.cumsum([0, *controls[:, 0]]), space)
+    pata.experiments.run(system, out=tmp_path / "out", **QUICK)
+    assert main(["report", str(tmp_path / "out")]) == 0
+    assert "only the run's results" in capsys.readouterr().err

@@ -86,6 +86,8 @@ def test_a_file_saved_on_windows(run, encoding):
     ("content", "named"),
     [
         ("tactic = rdn", "line 1"),
+        (r'mjcf = "models\robot.xml"', "single quotes"),
+        (r'mjcf = "C:\Users\robot.xml"', "single quotes"),
         ("bugdet = 1", "budget"),
         ("alpha = 0,5", "line 1"),
         ("alpha = nan", "alpha"),
@@ -105,3 +107,13 @@ def test_a_mistake_names_the_file_and_the_setting(run, content, named):
 def test_a_missing_file_is_named(tmp_path, capsys):
     assert main(["run", "--settings", str(tmp_path / "Not_here.toml")]) == 2
     assert "Not_here.toml" in capsys.readouterr().err
+
+
+def test_a_name_keeps_its_letters_in_a_windows_code_page(run):
+    assert "'größe' is not a setting" in run('"größe" = 1'.encode("cp1252"))
+
+
+def test_a_sweep_takes_its_seeds_from_one_key(tmp_path, capsys):
+    (tmp_path / "s.toml").write_text("seeds = [1]\nseed = 2")
+    assert main(["sweep", "--settings", str(tmp_path / "s.toml"), "--out", str(tmp_path)]) == 2
+    assert "both seeds and seed" in capsys.readouterr().err

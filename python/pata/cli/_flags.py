@@ -1,16 +1,15 @@
 """The flags that `run` and `sweep` share, made from the settings' declaration."""
 
 import argparse
+import json
 import re
-import tomllib
 from collections.abc import Collection
 from typing import Any
 
-from pata._errors import InputError
-from pata._files import as_path, read_bytes
-from pata.experiments._settings import FIELDS, SPELLINGS, checked, from_text
+from pata.experiments._settings import FIELDS, checked, own_name
 
 _WORD = re.compile(r"(-{0,2})([A-Za-z][\w-]*)(=.*)?", re.DOTALL)
+_TAKE_ANY_TEXT = ("--out", "--settings", "--mjcf", "--vary", "--controls")
 
 
 def add_settings(parser: argparse.ArgumentParser, *, skip: Collection[str] = ()) -> None:
@@ -26,8 +25,8 @@ def add_settings(parser: argparse.ArgumentParser, *, skip: Collection[str] = ())
             *(f"--{spelling.replace('_', '-')}" for spelling in (name, *entry.metadata["aliases"])),
             dest=name,
             metavar="X",
-            action="append" if name == "vary" else "store",
-            nargs="?" if is_switch else None,
+            action="extend" if name == "vary" else "store",
+            nargs="+" if name == "vary" else "?" if is_switch else None,
             const="true" if is_switch else None,
             help=entry.metadata["help"] + default,
         )
@@ -39,14 +38,8 @@ def normalise(words: list[str]) -> list[str]:
     for word in words:
         match = _WORD.fullmatch(word)
         dashes, name, value = match.groups("") if match else ("", "", "")
-        is_setting = name.lower().replace("-", "_") in SPELLINGS
-        takes_a_path = normal[-1:] in (
-            ["--out"],
-            ["--settings"],
-            ["--mjcf"],
-            ["--vary"],
-            ["--controls"],
-        )
+        is_setting = own_name(name) is not None
+        takes_a_path = bool(normal) and normal[-1] in _TAKE_ANY_TEXT
         if dashes == "--" or (is_setting and (dashes or value) and not takes_a_path):
             word = f"--{name.lower().replace('_', '-')}{value}"
         elif re.match(r"-\.?\d", word) and normal and re.fullmatch(r"--[\w-]+", normal[-1]):
@@ -55,29 +48,25 @@ def normalise(words: list[str]) -> list[str]:
     return normal
 
 
-def read_file(options: argparse.Namespace) -> dict[str, Any]:
-    if options.settings is None:
-        return {}
-    path = as_path("--settings", options.settings)
-    content = read_bytes(path)
-    try:
-        is_wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")  # as Windows tools save "Unicode"
-        text = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-        return tomllib.loads("\n".join(text.splitlines()))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
-
-
-def given_settings(options: argparse.Namespace, from_file: dict[str, Any]) -> dict[str, Any]:
-    try:
-        stored = checked(from_file)
-    except InputError as error:
-        raise InputError(f"{options.settings}: {error}") from None
+def typed_settings(options: argparse.Namespace) -> dict[str, Any]:
     typed = {name: getattr(options, name, None) for name in FIELDS}
-    return stored | checked(
+    return checked(
         {
-            name: text if name in ("mjcf", "vary") else from_text(text)
+            name: text if name in ("mjcf", "vary") else _from_text(text)
             for name, text in typed.items()
             if text is not None
         }
     )
+
+
+def _from_text(text: str) -> Any:
+    """A value as typed on a command line."""
+    if text.lower() in ("true", "false", "yes", "no"):
+        return text.lower() in ("true", "yes")
+    for parse in (int, float, json.loads):
+        try:
+            value = parse(text)
+        except (ValueError, RecursionError):
+            continue
+        return text if value is None else value
+    return text

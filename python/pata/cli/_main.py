@@ -63,6 +63,9 @@ def _dispatch(words: list[str]) -> int:
     command.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     rest = command.normalise(words[1:]) if hasattr(command, "normalise") else words[1:]
+    for word in rest:  # argparse would hand such a flag an empty list.
+        if word.startswith("-") and word.partition("=")[2] == "--":
+            parser.error(f"{word} lacks a value")
     return int(command.execute(parser.parse_args(rest)) or 0)
 
 

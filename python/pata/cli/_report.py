@@ -1,8 +1,10 @@
 """`pata report`"""
 
 import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pata._errors import InputError
+from pata._errors import InputError, warn
 from pata._files import as_path
 from pata.cli._output import print_json
 from pata.cli._tables import (
@@ -14,6 +16,9 @@ from pata.cli._tables import (
     require_no_table_flags,
     require_spare,
 )
+
+if TYPE_CHECKING:
+    from pata.study._study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,18 +47,15 @@ def execute(options: argparse.Namespace) -> None:
             subject, out, title=title, **({} if hasattr(subject, "ask") else choices(options))
         )
     elif (source / "sweep.json").exists():
-        from pata.experiments._sweep import read_sweep
+        from pata.experiments._sweep_folder import read_sweep
 
         require_no_table_flags(options)
         _page.write(read_sweep(source), out, title=title)
     elif (source / "results.json").exists():
         from pata.experiments._folder import STUDY, read_result
-        from pata.study._study import Study
 
         require_no_table_flags(options)
-        study = (
-            Study.open(source / STUDY, tactic=options.tactic) if (source / STUDY).exists() else None
-        )
+        study = _study_of_run(source / STUDY, options.tactic)
         _page.write_run(read_result(source), study, out, title)
     else:
         raise InputError(f"{source} holds neither a run's results.json nor a sweep's sweep.json")
@@ -61,3 +63,16 @@ def execute(options: argparse.Namespace) -> None:
         print_json({"report": str(out)})
     else:
         print(f"The report is in {out}")
+
+
+def _study_of_run(path: Path, tactic: str | None) -> "Study | None":
+    from pata.study._study import Study
+
+    try:
+        return Study.open(path, tactic=tactic) if path.exists() else None
+    except InputError as error:
+        if tactic is not None:
+            raise
+        # It needs a function from the script that ran it, which a command cannot supply.
+        warn(f"the report shows only the run's results: {error}")
+        return None

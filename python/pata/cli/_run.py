@@ -3,8 +3,9 @@
 import argparse
 
 from pata._files import as_path
-from pata.cli._flags import add_settings, given_settings, normalise, read_file
+from pata.cli._flags import add_settings, normalise, typed_settings
 from pata.cli._output import cell, print_json, print_table, progress
+from pata.cli._settings_file import read_toml, stored_settings
 from pata.experiments._presets import resolve
 from pata.experiments._result import METRICS, Result, Round
 
@@ -16,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    settings = resolve(given_settings(options, read_file(options)))
+    stored = stored_settings(options.settings, read_toml(options.settings))
+    settings = resolve(stored | typed_settings(options))
     out = None if options.out is None else as_path("--out", options.out)
     with progress(settings.env, settings.budget + 1) as advance:
         from pata.experiments._run import Experiment

@@ -5,8 +5,9 @@ import re
 from typing import Any
 
 from pata._errors import InputError
-from pata.cli._flags import add_settings, given_settings, normalise, read_file
+from pata.cli._flags import add_settings, normalise, typed_settings
 from pata.cli._output import cell, print_json, print_table, progress
+from pata.cli._settings_file import read_toml, stored_settings
 from pata.experiments._result import METRICS
 
 __all__ = ["add_arguments", "execute", "normalise"]
@@ -33,18 +34,9 @@ def execute(options: argparse.Namespace) -> int:
 
     if options.out is None:
         raise InputError("--out DIR is required: a sweep stores each run there, to resume from")
-    stored = read_file(options)
-    axes: dict[str, Any] = {}
-    for name in ("envs", "tactics", "seeds"):
-        in_file = [stored.pop(key) for key in list(stored) if key.lower() in (name, name[:-1])]
-        if given := getattr(options, name) or in_file:
-            listed = given[0] if isinstance(given[0], list) else given
-            words = [
-                word.strip() for part in listed for word in str(part).split(",") if word.strip()
-            ]
-            axes[name] = (
-                [seed for word in words for seed in _seeds(word)] if name == "seeds" else words
-            )
+    stored = read_toml(options.settings)
+    axes = _axes(options, stored)
+    settings = stored_settings(options.settings, stored) | typed_settings(options)
     with progress("sweep", None) as advance:
         result = sweep(
             **axes,
@@ -52,7 +44,7 @@ def execute(options: argparse.Namespace) -> int:
             workers=options.workers,
             scheduler=options.scheduler,
             on_run=lambda done, total, label: advance(label, done, total),
-            **given_settings(options, stored),
+            **settings,
         )
     rows = result.table()
     if options.json:
@@ -71,6 +63,22 @@ def execute(options: argparse.Namespace) -> int:
             print(f"{len(result.warnings)} runs gave warnings, which are kept in their files.")
         print(f"Results are in {options.out}")
     return 1 if result.failures else 0
+
+
+def _axes(options: argparse.Namespace, stored: dict[str, Any]) -> dict[str, Any]:
+    """The systems, tactics and seeds, which are taken out of `stored`."""
+    axes: dict[str, Any] = {}
+    for name in ("envs", "tactics", "seeds"):
+        keys = [key for key in stored if key.lower() in (name, name[:-1])]
+        if len(keys) > 1:
+            raise InputError(f"{options.settings} has both {' and '.join(keys)}; give one")
+        in_file = [stored.pop(key) for key in keys]
+        if given := getattr(options, name) or in_file:
+            listed = given[0] if isinstance(given[0], list) else given
+            parts = (word.strip() for part in listed for word in str(part).split(","))
+            words = [word for word in parts if word]
+            axes[name] = [s for word in words for s in _seeds(word)] if name == "seeds" else words
+    return axes
 
 
 def _seeds(word: str) -> range:

@@ -1,7 +1,8 @@
 """Simulated experiments: what `pata run` and `pata sweep` do, for scripts."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from pata._lazy import on_first_use
 
 if TYPE_CHECKING:
     from pata.experiments._run import run
@@ -9,9 +10,4 @@ if TYPE_CHECKING:
 
 __all__ = ["run", "sweep"]
 
-
-def __getattr__(name: str) -> Any:
-    # On first use, so that reading the settings does not load PyTorch.
-    if name in __all__:
-        return getattr(import_module(f"{__name__}._{name}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__, __dir__ = on_first_use(__name__, {"run": "_run", "sweep": "_sweep"})

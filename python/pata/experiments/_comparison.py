@@ -23,7 +23,12 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class Sweep:
-    """Each field is a dict by (env, tactic, seed)."""
+    """What `sweep` returns. Each field is a dict by (env, tactic, seed).
+
+    results: the `Result` of each run that finished.
+    failures: the error of each that did not.
+    warnings: the messages of each that gave any.
+    """
 
     results: dict[Key, Result]
     failures: dict[Key, str]
@@ -49,7 +54,7 @@ class Sweep:
         return rows
 
     def curves(self) -> Curves:
-        """[env][tactic][metric] is (seeds, rounds), with NaN where a round was not evaluated."""
+        """`[env][tactic][metric]` is (seeds, rounds), with NaN where a round was not evaluated."""
         curves: Curves = {}
         for (env, tactic), results in self._groups().items():
             shape = (len(METRICS), len(results), max((len(r.rounds) for r in results), default=0))
@@ -62,7 +67,7 @@ class Sweep:
         return curves
 
     def to_csv(self) -> str:
-        """The table."""
+        """`table()` as CSV text."""
         rows = self.table()
         return to_csv(list(rows[0]), (list(row.values()) for row in rows))
 

@@ -3,15 +3,16 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pata._archive import decoding, to_json
 from pata._errors import InputError, StorageError
 from pata._files import make_folder, read_json, write_json
-from pata.experiments._result import FORMAT, Result, Round
+from pata.experiments._result import FORMAT, Result, Round, result_from
 from pata.experiments._settings import Settings
 from pata.experiments._setup import study_arguments
 from pata.study._file import StudyFile
@@ -32,7 +33,7 @@ _PLOTS = (
 
 def read_result(folder: Path) -> Result:
     with decoding(folder / RESULTS, "results"):
-        return Result.from_dict(read_json(folder / RESULTS, "results", FORMAT))
+        return result_from(read_json(folder / RESULTS, "results", FORMAT))
 
 
 @contextmanager
@@ -103,11 +104,19 @@ def _is_longer(folder: Path, stored: Result, fresh: Result) -> bool:
     wanted = json.loads(to_json(fresh.settings))  # Tuples come back as lists.
     with decoding(folder / RESULTS, "results"):
         longer = wanted["budget"] > stored.settings["budget"] and wanted["tactic"] != "lhs"
+    require_same(folder, stored.settings | ({"budget": wanted["budget"]} if longer else {}), wanted)
+    return longer
+
+
+def require_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    """Runs of different settings can be neither joined nor compared."""
     for name, value in wanted.items():
-        held = stored.settings.get(name, getattr(Settings, name, None))
-        if not (held == value or name == "draw_plots" or (name == "budget" and longer)):
+        held = stored.get(name, getattr(Settings, name, None))
+        # The order of the varied quantities decides what is drawn.
+        is_same = held == value and (not isinstance(value, dict) or list(held) == list(value))
+        if not is_same and name != "draw_plots":
+            cause = "of a model that has changed since: " * (name == "mjcf_sha256") or "with "
             raise InputError(
-                f"{folder} holds a run with {name} = {held!r}, not {value!r}; "
+                f"{folder} holds a run {cause}{name} = {held!r}, not {value!r}; "
                 "use another folder, or delete that one"
             )
-    return longer

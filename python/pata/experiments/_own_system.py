@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,24 +13,31 @@ from pata._checks import as_list, as_matrix, did_you_mean
 from pata._errors import InputError
 from pata._files import as_path, read_bytes
 from pata.tasks._parameters import Real
+from pata.tasks._space import Space
 
-_KINDS = ("random", "alternating")
+KINDS = ("random", "alternating")
 _FORM = "NAME=LOW:HIGH, with :log after it for a logarithmic scale"
 
 
 def as_ranges(name: str, value: Any) -> dict[str, list[Any]]:
     """From texts, or a dict of pairs or `Real`s, to [low, high] or [low, high, "log"]."""
+    if isinstance(value, Space):
+        if value.feasible is not None:
+            raise InputError(f"{name} has a feasible function, which only envs.from_mjcf can take")
+        value = value.parameters
     if isinstance(value, Mapping):
         items = _flattened(value)
     else:
         texts = [value] if isinstance(value, str) else as_list(name, value, _FORM)
-        items = [str(text).rpartition("=")[::2] for text in texts]
+        # A comma that no further name follows is a decimal comma, and a mistake.
+        parts = (part for text in texts for part in re.split(r",(?=[^,]*=)", str(text)))
+        items = [part.rpartition("=")[::2] for part in parts]
     ranges: dict[str, list[Any]] = {}
     for quantity, given in items:
         if (quantity := quantity.strip()) in ranges:
             raise InputError(f"{name} has {quantity} twice")
         try:
-            real = _as_real(given) if quantity else _as_real("")
+            real = _as_real(given if quantity else None)
         except InputError as error:
             raise InputError(f"{name} {quantity or given}: {error}") from None
         ranges[quantity] = [real.low, real.high, *["log"] * real.log]
@@ -42,11 +50,11 @@ def as_controls(name: str, value: Any) -> str | list[list[float]]:
     """A kind, or rows. A file's rows are read now, so that the results hold them."""
     if callable(value):
         raise InputError(f"{name} is a policy, which only pata.experiments.run can take")
-    if isinstance(value, str) and value.lower() in _KINDS:
+    if isinstance(value, str) and value.lower() in KINDS:
         return value.lower()
-    if isinstance(value, str) and not os.path.lexists(value):
+    if isinstance(value, str) and not os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111
         raise InputError(
-            f"{name} is {value!r}{did_you_mean(value, _KINDS)}; it must be random, alternating, "
+            f"{name} is {value!r}{did_you_mean(value, KINDS)}; it must be random, alternating, "
             "a list of rows or a file that exists"
         )
     is_file = isinstance(value, str | os.PathLike)
@@ -74,7 +82,7 @@ def _as_real(given: Any) -> Real:
             raise ValueError
         low, high = (float(bound) if isinstance(bound, str) else bound for bound in (low, high))
     except (ValueError, TypeError, AttributeError):
-        raise InputError(f"it must be {_FORM}") from None
+        raise InputError(f"it must be {_FORM}, and numbers take a decimal point") from None
     return Real(low, high, log=bool(words))
 
 

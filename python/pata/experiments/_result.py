@@ -11,7 +11,12 @@ METRICS = ("nrmse", "rmse", "llh", "coverage")
 
 @dataclass(frozen=True)
 class Round:
-    """Round 0 is the initial fit. The metrics are the adapted ones; None if not evaluated."""
+    """One round of a run. Round 0 is the initial fit.
+
+    configs: the configurations that were added.
+    failed: those whose simulation failed.
+    nrmse, rmse, llh, coverage: on the test tasks, after adapting to each; None if not evaluated.
+    """
 
     configs: list[Config]
     failed: list[Config] = field(default_factory=list)
@@ -23,19 +28,18 @@ class Round:
 
 @dataclass(frozen=True)
 class Result:
-    """`final` holds the last model's few_shot, zero_shot and new_controls metrics. `stopped` is
-    the criterion that ended the run: budget, error, variance or exhausted.
+    """What `run` returns.
+
+    settings: every setting, given or not.
+    rounds: a `Round` for the initial fit and for each acquisition.
+    final: the last model's few_shot, zero_shot and new_controls metrics.
+    stopped: the criterion that ended the run: budget, error, variance or exhausted.
     """
 
     settings: dict[str, Any]
     rounds: list[Round]
     final: dict[str, dict[str, float]] = field(default_factory=dict)
     stopped: str | None = None
-
-    @classmethod
-    def from_dict(cls, content: dict[str, Any]) -> "Result":
-        rounds = [Round(**entry) for entry in content["rounds"]]
-        return cls(content["settings"], rounds, content["final"], content["stopped"])
 
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""
@@ -44,3 +48,8 @@ class Result:
             for entry in self.rounds
         ]
         return {"format": FORMAT, **vars(self), "rounds": rounds}
+
+
+def result_from(content: dict[str, Any]) -> Result:
+    rounds = [Round(**entry) for entry in content["rounds"]]
+    return Result(content["settings"], rounds, content["final"], content["stopped"])

@@ -16,12 +16,13 @@ from pata._files import as_path, write_json
 from pata.acquisition._candidates import Domain
 from pata.acquisition._round import Pick
 from pata.envs._controls import Policy
+from pata.envs._system import require_function
 from pata.experiments._evaluation import EvaluationGrid
 from pata.experiments._folder import RESULTS, claimed, open_run
 from pata.experiments._presets import resolve
 from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
-from pata.experiments._setup import Rig, make_system, study_arguments
+from pata.experiments._setup import Rig, identity, make_system, study_arguments
 from pata.study._metrics import Scores
 from pata.study._running import MOST_FAILURES, attempt
 from pata.study._stopping import Stop
@@ -39,16 +40,21 @@ def run(
     on_round: Callable[[Round], object] | None = None,
     **settings: Any,
 ) -> Result:
-    """Run an experiment on a built-in system, or on an object that meets `envs.System`.
+    """Run one simulated experiment, as `pata run` does, and return its `Result`.
 
-    `settings` are the flags of `pata run`: `tactic`, `budget`, `seed` and so on. `controls` may
-    also be a policy: a function from a state to a control. With `out`, that folder gets the study,
-    results.json and the plots, and a stopped run resumes from it. `on_round` sees each round.
+    env: the name of a built-in system (cart-pole by default), or an `envs.System`.
+    out: a folder for the study, results.json and the plots. A stopped run resumes from it.
+    on_round: a function that is called with each `Round` as it ends.
+    settings: the flags of `pata run`, such as `tactic`, `budget` and `seed`. Here `controls` may
+        also be a policy: a function from a state to a control.
     """
     if not (env is None or isinstance(env, str | envs.System)):
-        raise InputError(f"env is {env!r}; it must be a name, or have space, controls and run")
-    if on_round is not None and not callable(on_round):
-        raise InputError(f"on_round is {on_round!r}; it must be a function of a round")
+        raise InputError(
+            f"env is {env!r}; it must be a name, or have space, controls and run, "
+            "like what pata.envs.from_mjcf, from_gymnasium and from_function return"
+        )
+    if on_round is not None:
+        require_function("on_round", on_round, "round")
     own = env if isinstance(env, envs.System) else None
     if own is not None and settings.get("mjcf") is not None:
         raise InputError("mjcf and env both name a system; give one of them")
@@ -78,9 +84,7 @@ class Experiment:
         self._tests = EvaluationGrid(self._rig, side) if settings.evaluation else None
         record = asdict(settings) | ({} if own is None else {"env": type(own).__name__})
         record |= {} if policy is None else {"controls": "policy"}
-        if hasattr(system, "_fingerprint"):  # So that a run of an edited model is not resumed.
-            record["mjcf_sha256"] = system._fingerprint
-        self._result = Result(record, [])
+        self._result = Result(record | identity(system), [])
         self._picks: dict[int, Pick] = {}  # by round; a resumed run lacks the earlier ones
         self._scores: Scores | None = None
 

@@ -1,6 +1,5 @@
 """The settings of a run, declared once: the flags, the TOML keys and results.json follow."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -64,6 +63,8 @@ def _filtering(name: str, value: Any) -> str:
 
 
 def _env(name: str, value: Any) -> str:
+    if isinstance(value, str) and value.lower().endswith((".xml", ".mjcf")):
+        raise InputError(f"{name} is {value!r}; give your own model as mjcf, with vary")
     return "mjcf" if isinstance(value, str) and value == "mjcf" else canonical_name(name, value)
 
 
@@ -194,28 +195,18 @@ SPELLINGS = {
 }
 
 
+def own_name(spelling: Any) -> str | None:
+    return SPELLINGS.get(str(spelling).lower().replace("-", "_"))
+
+
 def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """Settings in any spelling, under their own names. Errors use the spelling given."""
     values: dict[str, Any] = {}
     for spelling, value in given.items():
-        name = SPELLINGS.get(str(spelling).lower().replace("-", "_"))
-        if name is None:
+        if (name := own_name(spelling)) is None:
             raise InputError(f"{spelling!r} is not a setting{did_you_mean(spelling, SPELLINGS)}")
         if value is not None:
             value = FIELDS[name].metadata["check"](spelling, value)
             if values.setdefault(name, value) != value:
                 raise InputError(f"{name} is given twice, as {values[name]!r} and as {value!r}")
     return values
-
-
-def from_text(text: str) -> Any:
-    """A value as typed on a command line."""
-    if text.lower() in ("true", "false", "yes", "no"):
-        return text.lower() in ("true", "yes")
-    for parse in (int, float, json.loads):
-        try:
-            value = parse(text)
-        except (ValueError, RecursionError):
-            continue
-        return text if value is None else value
-    return text

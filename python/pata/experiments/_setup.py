@@ -7,11 +7,12 @@ import numpy as np
 
 from pata import envs
 from pata._checks import Array, as_matrix
-from pata._errors import InputError, PataError
+from pata._errors import InputError, PataError, warn
+from pata.acquisition._candidates import MOST_CANDIDATES
 from pata.acquisition._secs import SECS
 from pata.acquisition._tactic import Tactic
 from pata.envs._controls import Bounded, Feedback, Policy, alternating
-from pata.envs._system import takes_seed
+from pata.envs._system import STEPS, takes_seed
 from pata.experiments._presets import idle_settings
 from pata.experiments._settings import Settings
 from pata.models._meta_gp import MetaGP
@@ -21,8 +22,6 @@ from pata.tasks._parameters import Parameter, Real
 from pata.tasks._schema import Config
 from pata.tasks._space import Space, schema_of
 
-_STEPS = 30
-
 
 class Rig:
     """A system with the bounds, the varied parameters and the controls of the settings."""
@@ -31,7 +30,12 @@ class Rig:
         if policy is not None and not isinstance(system, Bounded):
             raise InputError("a policy needs a system of pata.envs; apply it in your own `run`")
         self._system, self._settings, self._policy = system, settings, policy
+        if isinstance(system, Bounded) and not isinstance(settings.controls, str):
+            system._check_controls(np.array(settings.controls))
         parameters = dict(system.space.parameters)
+        for name in ("eval_lower_bound_dim_2", "eval_upper_bound_dim_2"):
+            if len(parameters) == 1 and getattr(settings, name) is not None:
+                warn(f"{name} has no effect on a system with one parameter")
         moved = []
         for dimension, name in enumerate(list(parameters)[:2], start=1):
             if (bounded := _bounded(parameters[name], settings, dimension)) is not None:
@@ -85,11 +89,11 @@ class Rig:
         """With random control signals, each task number has its own."""
         kind, steps = self._settings.controls, self._settings.episode_length
         if self._policy is not None:
-            return Feedback(self._policy, steps or _STEPS)
+            return Feedback(self._policy, steps or STEPS)
         if not isinstance(kind, str):
             return np.array(kind)
         if kind == "alternating":
-            return alternating(self._limits(), steps or _STEPS)
+            return alternating(self._limits(), steps or STEPS)
         seed = self._settings.seed + seed_offset
         if self._settings.control_signals == "random":
             seed = int(np.random.default_rng([seed, task]).integers(2**62))
@@ -149,9 +153,14 @@ def make_system(settings: Settings) -> envs.System:
     return envs.from_mjcf(settings.mjcf, ranges, step=settings.control_step)
 
 
-def check_settings(settings: Settings) -> None:
+def identity(system: envs.System) -> dict[str, str]:
+    """It is kept with the settings, so that a run of an edited model is not resumed."""
+    return {"mjcf_sha256": system._fingerprint} if hasattr(system, "_fingerprint") else {}
+
+
+def check_settings(settings: Settings, system: envs.System) -> None:
     """Raises what a run would raise on starting."""
-    rig = Rig(make_system(settings), settings)
+    rig = Rig(system, settings)
     if not settings.train_envs_rdn:
         rig.given_tasks()
     Study(rig.space, **study_arguments(settings, rig.space))
@@ -186,6 +195,11 @@ def study_arguments(settings: Settings, space: Space) -> dict[str, Any]:
 def _candidates(settings: Settings, parameters: int) -> SECS | int | None:
     side = settings.candidate_grid_size
     if settings.latent_space_filtering == "off":
+        if side is not None and side**parameters > MOST_CANDIDATES:
+            raise InputError(
+                f"candidate_grid_size is {side}, which with {parameters} parameters makes more "
+                f"than {MOST_CANDIDATES:,} candidates"
+            )
         return None if side is None else int(side**parameters)
     if settings.latent_space_filtering == "opt":
         return SECS(

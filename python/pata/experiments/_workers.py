@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pata._errors import PataError, PataWarning
+from pata._errors import PataError, PataWarning, missing_extra
 
 Job = dict[str, Any]  # the settings of one run
 Outcome = dict[str, Any]  # "result" or "error", and "warnings"
@@ -121,7 +121,7 @@ def run_on_dask(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Outcom
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise PataError('a scheduler needs Dask; install it with `pip install ".[dask]"`') from None
+        raise missing_extra("a Dask scheduler", "dask") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

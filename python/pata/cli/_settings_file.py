@@ -1,0 +1,45 @@
+"""The TOML file of `--settings`."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pata._errors import InputError
+from pata._files import as_path, read_bytes
+from pata.experiments._own_system import KINDS
+from pata.experiments._settings import checked, own_name
+from pata.tables._text import decode
+
+
+def read_toml(name: str | None) -> dict[str, Any]:
+    """Files that it names are looked for beside it, and then in the working folder."""
+    if name is None:
+        return {}
+    path = as_path("--settings", name)
+    text = decode(path, read_bytes(path), None, save_as="TOML in UTF-8")
+    try:
+        content = tomllib.loads("\n".join(text.splitlines()))
+    except (ValueError, RecursionError) as error:
+        hint = "; write a Windows path in 'single quotes'" * ("\\" in text)
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
+    for key, value in content.items():
+        if own_name(key) in ("mjcf", "controls") and isinstance(value, str):
+            content[key] = _beside(path, value)
+    return content
+
+
+def stored_settings(name: str | None, content: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return checked(content)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _beside(path: Path, name: str) -> str:
+    if any(letter in name for letter in "\0\b\t\n\f\r"):  # as in "models\robot.xml"
+        raise InputError(
+            f"{path}: {name!r} is no file name; write a Windows path in 'single quotes'"
+        )
+    is_there = name.lower() not in KINDS and os.path.lexists(path.parent / name)
+    return str(path.parent / name) if name and is_there else name
