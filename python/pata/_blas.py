@@ -3,7 +3,6 @@
 Their matrices here are tiny, and their idle threads spin on the cores that ours need.
 """
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,7 +10,9 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
+from pata._forking import ForkSafeLock
+
+_lock = ForkSafeLock()
 _limiters: list[Any] = []
 
 

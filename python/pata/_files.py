@@ -14,7 +14,13 @@ from pata._errors import InputError, StorageError
 def as_path(name: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
         raise InputError(f"{name} is {value!r}; it must be a path")
-    return Path(value).expanduser()
+    try:
+        path = Path(value).expanduser()
+    except (RuntimeError, TypeError, ValueError) as error:  # such as the home of an unknown user
+        raise InputError(f"{name} is {value!r}, which is no usable path: {error}") from None
+    if "\0" in str(path):
+        raise InputError(f"{name} is {value!r}; a path cannot hold a NUL character")
+    return path
 
 
 def read_bytes(path: Path) -> bytes:

@@ -20,7 +20,7 @@ fuzz = settings(
 
 WORDS = ["", "true", "final", "opt", "thesis", "mjcf", "reacher", "mi", "random", "null", "--"]
 WORDS += ["0", "1", "2", "-1", "0.5", "nan", "1e999", "9" * 400, "[[1,2]]", "[[]]", "[1,[2]]", "{}"]
-WORDS += ["a=0:1", "a=1:2:log", "a=0,5:1", "=", "a=:", ".", "x" * 300, "0-2"]
+WORDS += ["a=0:1", "a=1:2:log", "a=0,5:1", "=", "a=:", ".", "x" * 300, "0-2", "~nobody-here/x"]
 names = st.sampled_from(sorted(SPELLINGS)) | st.sampled_from(["vary", "controls", "mjcf", "seeds"])
 texts = st.sampled_from(WORDS) | st.text("ab1.,:=-[] é\0", max_size=6)
 values = st.recursive(

@@ -9,10 +9,10 @@ from scipy.stats import qmc
 
 from pata._checks import Array, Mask, as_array, as_count, as_number, require
 from pata._errors import InputError, warn
+from pata._forking import ForkSafeLock
 from pata.acquisition._candidates import MOST_CANDIDATES, Candidates, Domain, Region, unit_grid
 from pata.acquisition._geometry import nearest_distance
 from pata.models._fitted import Fitted
-from pata.models._forking import ForkSafeLock
 from pata.models._spanning_map import SpanningMap
 
 _LARGEST_GRID_DIMENSION = 3

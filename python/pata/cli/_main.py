@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from pata import __version__
 from pata._errors import InputError, PataError, PataWarning
 
-_COMMANDS = {
+COMMANDS = {
     "suggest": "choose what to measure next, from a table of measurements",
     "predict": "predict systems from a table of measurements",
     "validate": "test the model on tasks that it has not seen",
@@ -36,7 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("default", PataWarning)
             warnings.showwarning = _show_warning
-            status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+            options = parse(list(sys.argv[1:] if argv is None else argv))
+            status = int(options.execute(options) or 0)
             sys.stdout.flush()
             return status
     except PataError as error:
@@ -50,23 +51,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
 
 
-def _dispatch(words: list[str]) -> int:
+def command_parser(name: str) -> Parser:
+    command = import_module(f"pata.cli._{name}")
+    parser = Parser(prog=f"pata {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(execute=command.execute, normalise=getattr(command, "normalise", list))
+    return parser
+
+
+def parse(words: list[str]) -> argparse.Namespace:
     parser = Parser(prog="pata", description="Which system should I measure next?")
     parser.add_argument("--version", action="version", version=f"pata {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, text in _COMMANDS.items():
+    for name, text in COMMANDS.items():
         commands.add_parser(name, help=text, add_help=False)
-    name = parser.parse_args(words[:1]).command
 
-    command = import_module(f"pata.cli._{name}")
-    parser = Parser(prog=f"pata {name}", description=_COMMANDS[name], allow_abbrev=False)
-    command.add_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    rest = command.normalise(words[1:]) if hasattr(command, "normalise") else words[1:]
+    parser = command_parser(parser.parse_args(words[:1]).command)
+    rest = parser.get_default("normalise")(words[1:])
     for word in rest:  # argparse would hand such a flag an empty list.
         if word.startswith("-") and word.partition("=")[2] == "--":
             parser.error(f"{word} lacks a value")
-    return int(command.execute(parser.parse_args(rest)) or 0)
+    return parser.parse_args(rest)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,6 +1,5 @@
 """Steps a MuJoCo model, and notices when it blows up."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,9 +9,10 @@ import numpy as np
 
 from pata._checks import Array
 from pata._errors import DivergedError, InputError
+from pata._forking import ForkSafeLock
 from pata.envs._controls import Feedback
 
-_HANDLER_LOCK = threading.RLock()
+_HANDLER_LOCK = ForkSafeLock()
 
 
 @contextmanager

@@ -5,10 +5,12 @@ import os
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pata._checks import as_count, as_option, listing
 from pata._errors import PataError
+
+__all__ = ["LEVELS", "available_levels", "core", "level", "load", "set_num_threads", "usable_cores"]
 
 LEVELS = {"baseline": "portable", "v3": "AVX2", "v4": "AVX-512"}
 _MOST_THREADS = 4096
@@ -65,5 +67,8 @@ def _default_threads() -> int:
 
 
 level = as_option("PATA_CPU", os.environ.get("PATA_CPU") or available_levels()[-1], LEVELS)
-core: Any = load(level)
+if TYPE_CHECKING:
+    from pata.gp import _core_baseline as core
+else:
+    core = load(level)
 set_num_threads(_default_threads())

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pata._checks import Array
+from pata._checks import Array, Mask
 from pata.models._fitted import Gaussian, Surface
 from pata.models._parameters import Block, Values, as_tensors, maximise
 from pata.models._problem import Misfit, Problem
@@ -30,14 +30,21 @@ class Solution:
     evidence: float  # log, with the residuals integrated out by Laplace's method
 
 
-def fit_tied(problem: Problem, evaluations: int, start: Values | None = None) -> Solution:
+def fit_tied(
+    problem: Problem, evaluations: int, start: Values | None = None, idle: Mask | None = None
+) -> Solution:
+    """The `idle` parameters are held at the least relevance."""
     """With every task exactly where its configuration puts it."""
     problem = replace(problem, covariance=replace(problem.covariance, uses_free=False))
     embedding = problem.covariance.embedding
     start = start or {"residuals": np.zeros((len(problem.features), embedding.size))}
+    blocks = problem.blocks()
+    if idle is not None:
+        free = blocks["log_relevances"]
+        blocks["log_relevances"] = replace(free, high=np.where(idle, free.low, free.high))
     values, score = maximise(
         problem.log_likelihood,
-        problem.blocks(),
+        blocks,
         start,
         evaluations=evaluations,
         tolerance=_TOLERANCE,

@@ -11,9 +11,10 @@ from scipy.optimize import Bounds, minimize
 from torch import Tensor
 
 from pata._checks import Array
-from pata.models._forking import keep_torch_usable_after_fork
+from pata._forking import in_forked_children
 
-keep_torch_usable_after_fork()  # Here, as every use of PyTorch by a model passes this module.
+# Once the parent has used PyTorch's OpenMP pool, a child would hang in its first parallel loop.
+in_forked_children(lambda: torch.set_num_threads(1))
 
 Values = dict[str, Array]
 Tensors = Mapping[str, Tensor]
@@ -26,7 +27,7 @@ class Block:
     mean: Array
     spread: Any
     low: float
-    high: float
+    high: Array | float
     step: Array | float = 1.0  # the change that the optimiser treats as one unit
 
 

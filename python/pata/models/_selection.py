@@ -13,6 +13,8 @@ _WELL_PREDICTED = 0.1
 _WELL_PREDICTED_IF_COVERED = 0.025  # by a few trajectories for each parameter
 # Without noise, residuals that only soak up misfit gain up to 0.3 nats for each observed value.
 _NEARLY_NOISELESS, _EXACT_MARGIN, _MARGIN = 1e-4, 0.4, 0.05
+# Idle parameters gain up to 0.03 nats a value, and one that moves a length by 6% gains 0.13.
+_WEAK, _IDLE_MARGIN = 0.1, 0.08
 _CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
 _MOST_FITTED = 0.3
 _SIGNATURE_POINTS = 64
@@ -27,6 +29,7 @@ def solve(problem: Problem, evaluations: int) -> Solution:
     tied, tasks = fit_tied(problem, evaluations), len(problem.spans)
     if embedding.tied and tasks < 2:
         return tied
+    tied = _without_idle_parameters(problem, tied, evaluations)
     error = np.median(problem.task_errors(tied.misfit))
     is_covered = is_dynamics and tasks > 2 * embedding.tied + 2
     if not embedding.tied or error >= (
@@ -54,6 +57,18 @@ def solve(problem: Problem, evaluations: int) -> Solution:
         loose = np.full(embedding.size, LOOSE_RESIDUAL**2)
         tied = make_solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
     return _calibrated(problem, tied) if is_dynamics else tied
+
+
+def _without_idle_parameters(problem: Problem, tied: Solution, evaluations: int) -> Solution:
+    """A parameter that does nothing keeps a little relevance, to soak up misfit, and that doubles
+    the error of predictions from a configuration. So the weak ones must earn their place.
+    """
+    relevances = np.exp(tied.values.get("log_relevances", np.zeros(1)))
+    idle = relevances < _WEAK * relevances.max()
+    if not idle.any():
+        return tied
+    pruned = fit_tied(problem, evaluations // 2, tied.values, idle)
+    return tied if tied.evidence > pruned.evidence + _IDLE_MARGIN * problem.y.numel() else pruned
 
 
 def _calibrated(problem: Problem, solution: Solution) -> Solution:

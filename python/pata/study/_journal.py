@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pata._errors import InputError, StorageError, warn
-from pata.models._forking import ForkSafeLock
+from pata._forking import ForkSafeLock
 from pata.models._meta_gp import MetaGP
 from pata.models._model_file import from_bytes, settings_record, to_bytes
 from pata.study._file import StudyFile

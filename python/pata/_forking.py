@@ -4,10 +4,8 @@ import os
 import threading
 from collections.abc import Callable
 
-import torch
 
-
-def _in_forked_children(function: Callable[[], None]) -> None:
+def in_forked_children(function: Callable[[], None]) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=function)
 
@@ -17,7 +15,7 @@ class ForkSafeLock:
 
     def __init__(self) -> None:
         self._renew()
-        _in_forked_children(self._renew)
+        in_forked_children(self._renew)
 
     def __enter__(self) -> None:
         self._lock.acquire()
@@ -27,8 +25,3 @@ class ForkSafeLock:
 
     def _renew(self) -> None:
         self._lock = threading.RLock()
-
-
-def keep_torch_usable_after_fork() -> None:
-    """Once the parent has used PyTorch's OpenMP pool, a child hangs in its first parallel loop."""
-    _in_forked_children(lambda: torch.set_num_threads(1))
