@@ -17,7 +17,7 @@ def check_files() -> None:
     levels = _native.LEVELS if platform.machine() in ("x86_64", "AMD64") else ["baseline"]
     for level in levels:
         found = {Path(name).suffix for name in names if name.startswith(f"_core_{level}.")}
-        assert ".pyi" in found and found & {".so", ".pyd"}, f"{level} has only {found}"
+        assert found in ({".pyi", ".so"}, {".pyi", ".pyd"}), f"{level} has only {found}"
     missing = {"py.typed", "LICENSE", "NOTICE.md", "MPL-2.0.txt", "pybind11.txt"} - names
     assert not missing, f"the wheel lacks {missing}"
 
