@@ -66,9 +66,15 @@ def test_conditioning_and_moments_are_in_the_users_units():
     gp = pata.gp.Posterior.from_botorch(model)
     matched = gp.moment_match(QUERIES, np.zeros((17, 3, 3)))
     np.testing.assert_allclose(matched.mean, gp.predict(QUERIES).mean, rtol=1e-10)
-    model.posterior(X)
-    updated = model.condition_on_observations(X[:2] + 0.5, Y[:2] + 1)
-    assert_predicts_like(gp.condition(X[:2] + 0.5, Y[:2] + 1), updated)
+
+    # Not `condition_on_observations`, which gives another result in BoTorch 0.13.
+    x, y = torch.cat([X, X[:2] + 0.5]), torch.cat([Y, Y[:2] + 1])
+    scale_x, scale_y = model.eval().input_transform, model.outcome_transform
+    larger = SingleTaskGP(scale_x(x), scale_y(y)[0], outcome_transform=None)
+    larger.load_state_dict(model.state_dict(), strict=False)
+    scaled = larger.posterior(scale_x(torch.tensor(QUERIES)))
+    expected = [part.detach() for part in scale_y.untransform(scaled.mean, scaled.variance)]
+    np.testing.assert_allclose(gp.condition(x[-2:], y[-2:]).predict(QUERIES), expected, rtol=1e-7)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich import box
@@ -48,7 +48,8 @@ def progress(title: str, total: int | None) -> Iterator[Callable[..., None]]:
         TimeElapsedColumn(),
         TextColumn("{task.fields[note]}", markup=False),
     )
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+    bar = Progress(*columns, console=console)
+    with bar if console.is_terminal else nullcontext():
         task = bar.add_task(title, total=total, note="")
 
         def advance(note: str, done: int | None = None, total: int | None = total) -> None:
