@@ -27,7 +27,7 @@ class Block:
     mean: Array
     spread: Any
     low: float
-    high: Array | float
+    high: Any
     step: Array | float = 1.0  # the change that the optimiser treats as one unit
 
 
