@@ -5,7 +5,7 @@ WITH_VENV := PATH="$(CURDIR)/$(BIN):$$PATH"
 # The matrices of tests and examples are tiny, and idle OpenMP threads would only spin.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 NATIVE := CMakeLists.txt $(wildcard cpp/* bindings/*)
-EIGEN = $(wildcard .venv/lib/*/site-packages/cmeel.prefix/include/eigen3)
+EIGEN := .venv/lib/*/site-packages/cmeel.prefix/include/eigen3
 
 .PHONY: demo test install lint sanitize docs wheel clean
 
