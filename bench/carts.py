@@ -14,21 +14,24 @@ from pathlib import Path
 import numpy as np
 
 import pata
+from measuring import print_row
 from thesis_tables import ENVS
 
 
 def accuracy(out: Path) -> None:
     sweep = pata.experiments.sweep(ENVS, ["auto"], range(5), out=out)
-    print("| system | adapted | worst seed | coverage | few-shot | zero-shot | new controls |")
-    print("| --- " * 7 + "|")
+    modes = ("few-shot", "zero-shot", "new controls")
+    print_row("system", "adapted", "worst seed", "coverage", *modes, is_header=True)
     for env in ENVS:
         results = [result for key, result in sweep.results.items() if key.env == env]
         last = np.array([[r.rounds[-1].nrmse, r.rounds[-1].coverage] for r in results])
         others = np.mean([[mode["nrmse"] for mode in r.final.values()] for r in results], axis=0)
-        print(
-            f"| {env} | {last[:, 0].mean():.4f} | {last[:, 0].max():.4f} | {last[:, 1].mean():.3f} "
-            f"| {' | '.join(f'{value:.4f}' for value in others)} |"
+        adapted = (
+            f"{last[:, 0].mean():.4f}",
+            f"{last[:, 0].max():.4f}",
+            f"{last[:, 1].mean():.3f}",
         )
+        print_row(env, *adapted, *(f"{value:.4f}" for value in others))
 
 
 def timing() -> None:

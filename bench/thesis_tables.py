@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import pata
+from measuring import print_row
 
 ENVS = ["cartpole", "cart-double-pole", "cart-triple-pole"]
 ACTIVE = ["emc", "emoc", "gmm", "gscs", "gsls", "mi", "var"]
@@ -23,14 +24,14 @@ MODELS: dict[str, dict[str, Any]] = {
 def print_table(rows: list[dict[str, Any]]) -> None:
     by_key = {(row["env"], row["tactic"]): row for row in rows}
     envs = list(dict.fromkeys(row["env"] for row in rows))
-    print("| tactic | " + " | ".join(f"{env} nRMSE | RMSE | LLH" for env in envs) + " |")
-    print("| --- " * (1 + 3 * len(envs)) + "|")
+    titles = (title for env in envs for title in (f"{env} nRMSE", "RMSE", "LLH"))
+    print_row("tactic", *titles, is_header=True)
     for tactic in ACTIVE + BASELINES:
         cells = [
             "{nrmse:.4f} ± {nrmse_sd:.4f} | {rmse:.4f} | {llh:.2f}".format(**by_key[env, tactic])
             for env in envs
         ]
-        print(f"| `{tactic}` | {' | '.join(cells)} |")
+        print_row(f"`{tactic}`", *cells)
     for env in envs:
         ratios = [by_key[env, tactic]["nrmse"] / by_key[env, "rdn"]["nrmse"] for tactic in ACTIVE]
         print(f"{env}: against rdn, median {np.median(ratios):.2f}, worst {max(ratios):.2f}")
