@@ -94,14 +94,14 @@ class MomentPeer:
         return ((qa[:, None] @ c)[:, 0] * qb).sum(-1) - ones
 
     def cartpole_rollout(
-        self, coding: Any, gains: Any, controls: Array, embeddings: Array, batch: int
+        self, scaling: Any, gains: Any, controls: Array, embeddings: Array, batch: int
     ) -> tuple[Array, Array]:
         """The states' means and variances, (candidates, steps, 4), from rest."""
         count = len(embeddings)
         mean, cov = np.zeros((count, 4)), np.zeros((count, 4, 4))
         stretch = np.exp(embeddings @ gains.of_inputs)
-        scale, means, variances = coding.x_scale[:5] / stretch[:, :5], [], []
-        change = coding.y_scale * np.exp(embeddings @ gains.of_outputs)
+        scale, means, variances = scaling.x_scale[:5] / stretch[:, :5], [], []
+        change = scaling.y_scale * np.exp(embeddings @ gains.of_outputs)
         for control in controls:
             angle, spread = mean[:, 1], cov[:, 1, 1]
             sine, cosine = np.exp(-spread / 2) * np.sin(angle), np.exp(-spread / 2) * np.cos(angle)
@@ -115,7 +115,7 @@ class MomentPeer:
             inner[:, 1, 4] = inner[:, 4, 1] = -half * decay * np.sin(2 * angle)
             features = np.column_stack([mean[:, 0], sine, mean[:, 2:], cosine])
             inputs = np.column_stack(
-                [(features - coding.x_offset[:5]) / scale, control * stretch[:, 5:], embeddings]
+                [(features - scaling.x_offset[:5]) / scale, control * stretch[:, 5:], embeddings]
             )
             covs = np.zeros((count, inputs.shape[1], inputs.shape[1]))
             covs[:, :5, :5] = inner / (scale[:, :, None] * scale[:, None])
@@ -123,7 +123,7 @@ class MomentPeer:
                 np.asarray, self.match(self.xp.asarray(inputs), self.xp.asarray(covs), batch)
             )
             shared = cross / scale[:, None] @ gradient[:, :5] * change[:, None]
-            mean = mean + coding.y_offset + change * step
+            mean = mean + scaling.y_offset + change * step
             cov = (
                 cov
                 + (step_cov + np.diag(self.noise)) * change[:, :, None] * change[:, None]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import pata
 from measuring import paired_ratio, print_row, stored
-from pata.tasks._data import split_few
+from pata.tasks import kind_of
 from pool_data import Family, airfoil, yacht
 
 FAMILIES = {"airfoil": airfoil, "yacht": yacht}
@@ -42,7 +42,7 @@ def score(model: Any, family: Family, test: NDArray[Any]) -> tuple[float, float,
         mean, variance = model.task(config=config).predict(data.x)
         zero_shot.append(mean - data.y)
         inside.append(np.abs(mean - data.y) <= 1.959964 * np.sqrt(variance))
-        few, rest = cast(tuple[Any, Any], split_few(data))
+        few, rest = cast(tuple[Any, Any], kind_of(data).split_few())
         three_shot.append(model.task(config=config, data=few).predict(rest.x).mean - rest.y)
     return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean())
 

@@ -104,25 +104,25 @@ def moments() -> Iterator[Row]:
 def rollouts() -> Iterator[Row]:
     fitted, sample = cartpole_study().model._fitted, slice(None, None, 50)
     table = np.array(list(itertools.product(np.linspace(0.3, 3.5, 40), repeat=2)))
-    embeddings, surface = fitted.centres(table), fitted.surface
-    controls = fitted.coding.controls(pata.envs.make("cartpole").controls(0)[:5])
+    embeddings, gp = fitted.centres(table), fitted.gp
+    controls = fitted.scaling.controls(pata.envs.make("cartpole").controls(0)[:5])
     arguments = (
-        fitted.coding.dynamics(surface.gains),
+        fitted.scaling.dynamics(gp.gains),
         np.zeros(4),
         controls,
         embeddings,
         np.zeros((3, 3)),
     )
-    ours = once(lambda: surface.posterior.moment_rollout(*arguments)[2])
-    settings = (*vars(surface.basis).values(), *vars(surface.kernels).values())
+    ours = once(lambda: gp.posterior.moment_rollout(*arguments)[2])
+    settings = (*vars(gp.basis).values(), *vars(gp.kernels).values())
     peers = [MomentPeer(xp, *settings, stable=True) for xp in (np, torch)]
     theirs = min(
         (
             once(
                 partial(
                     peer.cartpole_rollout,
-                    fitted.coding,
-                    surface.gains,
+                    fitted.scaling,
+                    gp.gains,
                     controls,
                     embeddings[sample],
                     batch,

@@ -338,7 +338,7 @@ void raise_pending_signal() {
 
 void translate(std::exception_ptr error) {
   const auto raise = [](const char* name, const std::exception& cause) {
-    py::set_error(py::module_::import("pata._errors").attr(name), cause.what());
+    py::set_error(py::module_::import("pata.support").attr(name), cause.what());
   };
   try {
     std::rethrow_exception(std::move(error));

@@ -13,9 +13,10 @@ PACKAGES = ["pata", *(f"pata.{name}" for name in ("gp", "envs", "experiments", "
 RETURNED = [
     "gp._posterior.Moments",
     "models._task.Task",
-    "models._fitted.Gaussian",
+    "models._posterior.Gaussian",
     "study._ledger.Told",
     "study._stopping.Stopped",
+    "study._view.StudyView",
     "study._validation.Validation",
     "experiments._result.Result",
     "experiments._result.Round",
@@ -67,7 +68,7 @@ def lines():
         module, _, name = path.rpartition(".")
         yield from members(f"returned {name}", getattr(import_module(f"pata.{module}"), name))
     yield from (f"system {name}" for name in pata.envs.names())
-    yield from (f"tactic {name}" for name in import_module("pata.acquisition._tactic").NAMES)
+    yield from (f"tactic {name}" for name in import_module("pata.acquisition").UTILITIES)
     for command in COMMANDS:
         for action in command_parser(command)._actions:
             yield from (f"pata {command} {flag}" for flag in action.option_strings or [action.dest])

@@ -1,6 +1,6 @@
 import sys
 
-from pata.cli._main import main
+from pata.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -1,6 +1,7 @@
 """Short trainings, on the three tasks and on environments of a user's own."""
 
 import json
+from unittest.mock import patch
 
 import gymnasium
 import numpy as np
@@ -73,12 +74,22 @@ def test_a_seed_decides_the_training():
 
 @pytest.mark.parametrize("name", ["GP", "DKL", "NP", "EMAML", "NonBayesian", "NoAdaptation"])
 def test_any_baseline_can_take_the_models_place(name):
-    rewards = aplv.QLearning(Levers, getattr(aplv, name)(), memory=3).fit(3).evaluate(5)
+    kind, made = getattr(aplv, name), []
+
+    def recorded():
+        made.append(gymnasium.wrappers.RecordEpisodeStatistics(Levers()))
+        return made[-1]
+
     tasks = [pata.Samples(np.eye(4), np.eye(4)[lever]) for lever in (1, 2, 3)]
-    model = getattr(aplv, name)(steps=3, classify=True).fit(tasks)
-    rewards = np.append(rewards, aplv.A2C(Levers, model).fit(2).evaluate(5))
-    assert ((rewards >= 0) & (rewards <= 12)).all()
-    assert rewards.any()
+    learner = aplv.QLearning(Levers, kind(), memory=3).fit(3)
+    actor = aplv.A2C(Levers, kind(steps=3, classify=True).fit(tasks)).fit(2)
+    for agent in (learner, actor):
+        network = type(agent.model.module)
+        with patch.object(network, "adapt", autospec=True, side_effect=network.adapt) as adapt:
+            rewards = agent.evaluate(5, env=recorded)
+        assert type(agent.model) is kind
+        assert adapt.call_count >= 12  # It is consulted for every move.
+        assert rewards.tolist() == [env.return_queue[-1] for env in made[-5:]]
 
 
 def test_traps_beats_random_and_is_drawn(capsys, tmp_path):

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from matplotlib.image import imread
 
 import pata
 from pata.aplv import _scenes
@@ -121,11 +122,23 @@ def test_the_scenes_follow_their_rules():
         (["concepts", "--rendered"], "accuracy_4"),
     ],
 )
-def test_the_command_compares_and_draws(words, metric, tmp_path, capsys):
+def test_the_command_compares_and_draws(words, metric, tmp_path, capsys, monkeypatch):
+    drawn, save = [], pata.report.save
+    monkeypatch.setattr(pata.report, "save", lambda f, path: (drawn.append(f), save(f, path)))
     small = ["--model", "aplv,gp", "--steps", "2", "--test-tasks", "2", "--json"]
     assert main(["aplv", *words, *small, "--out", str(tmp_path)]) == 0
     printed = json.loads(capsys.readouterr().out)
     assert printed == json.loads((tmp_path / "results.json").read_text())
     assert list(printed["comparison"]) == ["aplv", "gp"]
     assert printed["metrics"][metric] == printed["comparison"]["aplv"][metric] > 0
-    assert (tmp_path / f"{words[0]}.png").stat().st_size > 20_000
+    [figure] = drawn
+    if metric == "mse_5":  # A row for each model, whose panels show more and more points.
+        assert [axes.get_ylabel() for axes in figure.axes[::4]] == ["aplv", "gp"]
+        assert [len(axes.lines[-1].get_xdata()) for axes in figure.axes] == [0, 1, 3, 9] * 2
+    else:
+        shown = {line.get_label(): dict(line.get_xydata()) for line in figure.axes[0].lines}
+        assert {name: points[4] for name, points in shown.items()} == {
+            name: metrics[metric] for name, metrics in printed["comparison"].items()
+        }
+    pixels = imread(tmp_path / f"{words[0]}.png")
+    np.testing.assert_allclose(pixels.shape[1::-1], 130 * figure.get_size_inches(), atol=1)

@@ -6,8 +6,7 @@ from dataclasses import asdict
 from unittest.mock import patch
 
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from pata.cli._main import main
 from pata.experiments._presets import resolve

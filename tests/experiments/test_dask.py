@@ -1,16 +1,20 @@
 """Sweeps on a real Dask scheduler with two worker processes, all on loopback."""
 
 import json
+import multiprocessing
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 
 import psutil
 import pytest
 
 import pata
 from pata.cli._main import main
+from pata.experiments._presets import resolve
+from pata.experiments._workers import _execute_alone
 
 BLIND = {"budget": 1, "episode_length": 3, "evaluation": False}
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
@@ -73,9 +77,16 @@ def test_a_sweep_survives_a_worker_lost_in_mid_run(cluster, tmp_path):
     assert list(tmp_path.rglob("out")) == [tmp_path / "out"]
 
 
+def test_a_daemonic_worker_can_run_a_job():
+    """Dask's usual workers are daemons, which multiprocessing forbids to have children."""
+    with multiprocessing.get_context("spawn").Pool(1) as daemons:
+        outcome = daemons.apply(_execute_alone, [asdict(resolve(BLIND | {"tactic": "rdn"}))])
+    assert outcome["result"] == pata.experiments.run(tactic="rdn", **BLIND).to_dict()
+
+
 def is_in_a_run(worker):
     try:
-        return any("pata.experiments._workers" in child.cmdline() for child in worker.children())
+        return any("--process-name" in child.cmdline() for child in worker.children())
     except psutil.NoSuchProcess:
         return False
 

@@ -29,7 +29,7 @@ def stored(folder):
 
 def workers_of(parent):
     children = psutil.Process(parent).children()
-    return [child for child in children if "pata.experiments._workers" in child.cmdline()]
+    return [child for child in children if "--process-name" in child.cmdline()]
 
 
 @pytest.fixture(scope="module")

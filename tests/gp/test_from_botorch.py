@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 import torch
 from botorch.models import MultiTaskGP, SingleTaskGP
-from botorch.models.transforms import input as inputs
-from botorch.models.transforms import outcome as outcomes
+from botorch.models.transforms import input as inputs, outcome as outcomes
 from gpytorch import kernels, means
 
 import pata

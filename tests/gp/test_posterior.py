@@ -3,16 +3,7 @@
 import numpy as np
 import pytest
 
-from gp.cases import (
-    KINDS,
-    SIZES,
-    Inducing,
-    assert_close,
-    make,
-    public,
-    random_data,
-    random_kernels,
-)
+from gp.cases import KINDS, SIZES, Inducing, assert_close, make, public, random_data, random_kernels
 from gp.reference import Dense, mp
 from pata import PataError
 from pata.gp import Posterior

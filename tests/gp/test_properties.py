@@ -1,8 +1,7 @@
 """What must hold for every problem."""
 
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from gp.cases import KINDS, assert_close, make, public, random_cov, random_data, random_kernels
 from gp.reference import abs_moments

@@ -10,7 +10,7 @@ import pata
 from pata.models._collapsed import CollapsedProblem
 from pata.models._covariance import CURVES, DYNAMICS, Covariance
 from pata.models._embedding import Embedding
-from pata.models._parameters import on_device
+from pata.models._optimiser import on_device
 from pata.models._problem import Problem
 
 

@@ -5,12 +5,12 @@ import pytest
 
 import pata
 from families import drive, swing
-from pata.acquisition._candidates import Domain
+from pata.acquisition._domain import Domain
 from pata.acquisition._refinement import refine
 from pata.models._covariance import join
-from pata.models._fitted import Gaussian
 from pata.models._fitting import make_solution
-from pata.models._parameters import as_tensors
+from pata.models._optimiser import as_tensors
+from pata.models._posterior import Gaussian
 from pata.models._task import Task
 
 CART = pata.envs.make("cartpole")
@@ -30,16 +30,16 @@ def model(request):
 
 def by_hand(fitted, embedding, states, controls):
     """The next states' mean and variance for a certain embedding, from the definition."""
-    gains, coding = fitted.surface.gains, fitted.coding
-    x = coding.step_inputs(states, controls) * np.exp(embedding @ gains.of_inputs)
-    mean, variance = fitted.surface.posterior.predict(join(x, embedding[None]))
-    scale = coding.y_scale * np.exp(embedding @ gains.of_outputs)
-    noise = fitted.surface.kernels.noise_variances
-    return states + coding.y_offset + scale * mean, scale**2 * (variance + noise)
+    gains, scaling = fitted.gp.gains, fitted.scaling
+    x = scaling.step_inputs(states, controls) * np.exp(embedding @ gains.of_inputs)
+    mean, variance = fitted.gp.posterior.predict(join(x, embedding[None]))
+    scale = scaling.y_scale * np.exp(embedding @ gains.of_outputs)
+    noise = fitted.gp.kernels.noise_variances
+    return states + scaling.y_offset + scale * mean, scale**2 * (variance + noise)
 
 
 def test_a_shorter_pole_is_learned_to_swing_harder(model):
-    assert model._fitted.surface.gains.of_outputs[1, 3] < -0.3
+    assert model._fitted.gp.gains.of_outputs[1, 3] < -0.3
     error = model.task(config=NEW).step(RUN.states[:-1], CONTROLS).mean - RUN.states[1:]
     assert np.abs(error).mean() < 0.03 * np.abs(np.diff(RUN.states, axis=0)).mean()
 
@@ -67,28 +67,27 @@ def test_rollouts_follow_the_steps(model):
         task.step(RUN.states[4:5], CONTROLS[4:5]),
     )
     np.testing.assert_allclose(first, step, rtol=1e-5, atol=1e-9)
-    embedding, surface, states = task.embedding.mean, fitted.surface, [RUN.states[:1]]
+    embedding, gp, states = task.embedding.mean, fitted.gp, [RUN.states[:1]]
     for control in CONTROLS[:-1, None]:
         states.append(by_hand(fitted, embedding, states[-1], control)[0])
-    points = join(fitted.coding.step_inputs(np.concatenate(states), CONTROLS), embedding[None])
-    found = surface.posterior.mean_rollout(
-        fitted.coding.dynamics(surface.gains),
+    points = join(fitted.scaling.step_inputs(np.concatenate(states), CONTROLS), embedding[None])
+    found = gp.posterior.mean_rollout(
+        fitted.scaling.dynamics(gp.gains),
         RUN.states[0],
-        fitted.coding.controls(CONTROLS),
+        fitted.scaling.controls(CONTROLS),
         embedding[None],
     )
-    np.testing.assert_allclose(found, surface.gains.inputs(points), atol=1e-6)
+    np.testing.assert_allclose(found, gp.gains.inputs(points), atol=1e-6)
 
 
 def test_the_slope_in_the_embedding_matches_differences(model):
-    surface, x = model._fitted.surface, model._fitted.coding.pairs(RUN)[0]
+    gp, x = model._fitted.gp, model._fitted.scaling.pairs(RUN)[0]
     for centre in np.array([[0.3, -0.4, 0], [2.5, 0.1, 0]]):
         shifts = [
-            surface.mean(join(x, (centre + s)[None]))
-            for s in 1e-4 * np.vstack([np.eye(3), -np.eye(3)])
+            gp.mean(join(x, (centre + s)[None])) for s in 1e-4 * np.vstack([np.eye(3), -np.eye(3)])
         ]
         expected = (np.array(shifts[:3]) - shifts[3:]).T / 2e-4
-        np.testing.assert_allclose(surface.linearise(join(x, centre[None]))[1], expected, atol=1e-4)
+        np.testing.assert_allclose(gp.linearise(join(x, centre[None]))[1], expected, atol=1e-4)
 
 
 def test_a_far_system_stays_finite_and_a_saved_model_is_the_same(model, tmp_path):
@@ -115,7 +114,7 @@ def test_auto_refines_its_pick_off_the_grid():
 
 def test_refining_never_repeats_a_taken_configuration_to_rounding():
     domain = Domain(pata.Space({"a": (0.3, 3.5), "b": pata.Real(0.3, 3.5, log=True), "c": (0, 7)}))
-    grid = domain.candidates(216, np.empty((0, 3)), np.random.default_rng(0))[0]
+    grid = domain.candidate_set(216, np.empty((0, 3)), np.random.default_rng(0))
     for index in range(0, len(grid), 7):
 
         def nearness(rows, taken=grid[index]):
@@ -140,7 +139,7 @@ def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypa
     hidden = [*generator.uniform(1, 2, 9), 4]
     tasks = [swing(config | {"gain": gain}) for config, gain in zip(configs, hidden, strict=True)]
     model = pata.MetaGP().fit(tasks, configs, space=pata.Space({"shift": (-1, 1)}))
-    assert model._fitted.surface.covariance.uses_free
+    assert model._fitted.gp.covariance.uses_free
     assert found[-1] == pytest.approx(found[-2], abs=1e-3)
 
 

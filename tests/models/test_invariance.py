@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import pata
 from families import CONFIGS, CONTROLS, UNSEEN, X, curve, fit, rmse, swing, truth

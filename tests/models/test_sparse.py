@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal, norm
 from pata.models._collapsed import CollapsedProblem
 from pata.models._covariance import CURVES, DYNAMICS, SINGLE, Covariance
 from pata.models._embedding import Embedding
-from pata.models._parameters import as_tensors
+from pata.models._optimiser import as_tensors
 from pata.models._problem import Problem
 from pata.models._variational import elbo
 
@@ -27,7 +27,7 @@ class Case:
 
     def __init__(self, family, is_shared=False, lengths=LENGTHS):
         rng = np.random.default_rng(0)
-        self.family, self.owners = family, np.repeat(np.arange(len(lengths)), lengths)
+        self.prior, self.owners = family, np.repeat(np.arange(len(lengths)), lengths)
         self.x, self.y = (rng.normal(size=(sum(lengths), size)) for size in (INPUTS, OUTPUTS))
         embedding = Embedding(np.empty(0), LATENT)
         arrays = (self.x, self.y, self.owners, np.empty((len(lengths), 0)))
@@ -48,7 +48,7 @@ class Case:
     def kernel(self, output, left, right, *, per_task=False):
         row = output % len(self.values["log_variances"])
         total = np.zeros((len(left), len(right)))
-        for index, term in enumerate(self.family.terms):
+        for index, term in enumerate(self.prior.terms):
             if term.is_per_task == per_task:
                 gaps = (left[:, None] - right) / np.exp(self.values["log_lengthscales"][row, index])
                 seen = gaps[..., : INPUTS if term.h_length is None else None]
@@ -160,9 +160,9 @@ def test_the_bounds_gradient_matches_finite_differences(family):
 def test_the_compiled_posterior_is_the_optimal_sparse_one(family):
     case = Case(family)
     new = np.random.default_rng(2).normal(size=(4, INPUTS + LATENT))
-    surface = case.collapsed(SOME_ROWS).surface(case.values)
-    mean, variance = surface.posterior.predict(
-        np.hstack([new[:, :INPUTS], surface.contexts(new[:, INPUTS:])])
+    gp = case.collapsed(SOME_ROWS).gp(case.values)
+    mean, variance = gp.posterior.predict(
+        np.hstack([new[:, :INPUTS], gp.contexts(new[:, INPUTS:])])
     )
     for e, y in enumerate(case.y.T):
         gram = case.nystrom(e, case.points, case.points, SOME_ROWS) + case.scatter(e)

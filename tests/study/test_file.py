@@ -10,8 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 import pata
 from families import CONFIGS, CONTROLS, SPACE, UNSEEN, X, curve, drive, pool, started, swing

@@ -2,13 +2,16 @@
 
 import json
 import shutil
+import sqlite3
+import zlib
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import pata
-from families import CONFIGS, CONTROLS, UNSEEN, X, swing, truth
+from families import CONFIGS, CONTROLS, UNSEEN, X, started, swing, truth
 from pata.experiments._folder import read_result
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format1"
@@ -62,3 +65,26 @@ def test_the_results_of_a_run(folder):
     assert (result.settings["tactic"], result.stopped) == ("gscs", "budget")
     assert [entry.nrmse for entry in result.rounds] == EXPECTED["results"]["nrmse"]
     assert result.rounds[1].configs == EXPECTED["results"]["picked"]
+
+
+@pytest.mark.parametrize("name", ["exact", "sparse", "gains"])
+def test_saving_again_writes_every_field_of_the_format(folder, name):
+    pata.MetaGP.load(folder / f"{name}.npz").save(folder / "again.npz")
+    old, new = (dict(np.load(folder / f"{file}.npz")) for file in (name, "again"))
+    headers = [json.loads(arrays.pop("header").tobytes()) for arrays in (old, new)]
+    assert {"has_gains": False} | headers[0] == headers[1]
+    np.testing.assert_equal(new, old)
+
+
+def test_a_study_from_before_a_setting_existed_still_keeps_its_fits(tmp_path, monkeypatch):
+    started(path=(path := tmp_path / "old.pata"))
+    with closing(sqlite3.connect(path)) as db, db:
+        setup = json.loads(db.execute("SELECT record FROM setup").fetchone()[0])
+        del setup["model"]["shared_kernel"], setup["tactic"]["rank"]
+        record = json.dumps(setup)
+        db.execute(
+            "UPDATE setup SET record = ?, checksum = ?", (record, zlib.crc32(record.encode()))
+        )
+    fitted = pata.Study.open(path).model
+    monkeypatch.setattr(pata.MetaGP, "fit", lambda *_, **__: pytest.fail("the fit is stored"))
+    np.testing.assert_equal(pata.Study.open(path).model.embeddings, fitted.embeddings)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import pata
-from families import CONFIGS, SPACE, X, drive, pool, started, unit
+from families import CONFIGS, CONTROLS, SPACE, X, curve, drive, pool, started, swing, unit
+from pata.models._posterior import Gaussian
+from pata.models._task import Task
 
 
 class Nearest:
@@ -39,6 +41,34 @@ def test_an_own_tactic_can_use_the_model():
 
     study = started(SimpleNamespace(scores=highest), space=pool(3), told=4)
     assert study.ask() == {"gain": 3, "shift": 0}
+
+
+@pytest.mark.parametrize("family", [curve, swing])
+def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family):
+    seen = []
+
+    def scores(configs, study):
+        seen.append(study.predict(CONFIGS[5:]))
+        return [-abs(c["gain"] - 1.5) - abs(c["shift"] - 0.6) for c in configs]
+
+    study = started(SimpleNamespace(scores=scores), family=family, told=5)
+    study.ask_batch(2)
+    for (mean, variance), config in zip(zip(*seen[0], strict=True), CONFIGS[5:], strict=True):
+        centre, spread = study.model.task(config=config).embedding
+        task = Task(study.model._fitted, Gaussian(centre, 0 * spread), None)
+        alone = task.predict(X) if family is curve else task.rollout([0.5, 0], CONTROLS)
+        np.testing.assert_allclose([mean, variance], alone, rtol=1e-4, atol=1e-8)
+    # The first pick lies beside the first of the two, and counts as measured for the second.
+    assert seen[1].variance[0].sum() < 0.95 * seen[0].variance[0].sum()
+
+
+def test_an_own_tactic_may_ask_for_refinement():
+    def scores(configs, _):
+        return [-abs(c["gain"] - 2.06) - abs(c["shift"]) for c in configs]
+
+    assert pata.Study(SPACE, tactic=SimpleNamespace(scores=scores)).ask()["gain"] == 2
+    refined = pata.Study(SPACE, tactic=SimpleNamespace(scores=scores, refine=True)).ask()
+    assert refined == pytest.approx({"gain": 2.06, "shift": 0})
 
 
 @pytest.mark.parametrize(

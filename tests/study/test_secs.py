@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 import pata
 from families import CONFIGS, SPACE, X, curve, drive, pool, started, swing, unit
 from pata.acquisition._slack import widest_slack
+from pata.study import ask_picks
 
 PRIORS = pytest.mark.parametrize("prior", ["config", "standard"])
 TACTICS = ["auto", "gsls", "gscs", "gmm", "var", "emc", "emoc", "mi", "imse", "rdn"]
@@ -25,9 +26,12 @@ def told(configs, family=curve, tactic="gsls", space=SPACE, seed=0, **more):
     return study
 
 
+def next_scored(study):
+    return ask_picks(study, 1)[0].scored
+
+
 def region_of_next(study):
-    study.ask()
-    return study._last_pick.candidates.region
+    return next_scored(study).candidates.region
 
 
 def require_new_and_inside(configs):
@@ -40,9 +44,9 @@ def require_new_and_inside(configs):
 @pytest.mark.parametrize("tactic", TACTICS)
 def test_every_tactic_picks_from_the_latent_grid(tactic, prior):
     study = started(tactic, family=swing, **options(prior))
-    picks = [study.ask(), study.ask()]
-    assert study._last_pick.candidates.region is not None
-    require_new_and_inside(CONFIGS[:3] + picks)
+    picks = ask_picks(study, 2)
+    assert all(pick.scored.candidates.region is not None for pick in picks)
+    require_new_and_inside(CONFIGS[:3] + [pick.config for pick in picks])
 
 
 @pytest.mark.parametrize("inference", ["collapsed", "variational"])
@@ -50,10 +54,10 @@ def test_mi_takes_the_full_grid_of_a_sparse_model(inference):
     sparse = {"inference": inference, "inducing_points": 12}
     tactic = pata.Tactic("mi", horizon=1, propagation="moments")
     study = started(tactic, family=swing, **options(model=sparse, grid_size=40, slack=0.1))
-    region = region_of_next(study)
+    (_, _, region), scores = next_scored(study)
     assert len(region.points) == 1600
-    assert len(study._last_pick.scores) > 0.9 * region.feasible.sum() > 200
-    assert np.isfinite(study._last_pick.scores).all()
+    assert len(scores) > 0.9 * region.feasible.sum() > 200
+    assert np.isfinite(scores).all()
 
 
 @PRIORS
@@ -76,10 +80,10 @@ def test_replicates_alone_are_enough_to_start(prior):
 
 def test_fixed_slack_widens_each_side_of_the_box_and_some_points_are_rejected():
     study = started("gsls", **options(slack=[[0.1, 2.0], [1.0, 0.0]]))
-    region, means = region_of_next(study), study.model.embeddings.mean
+    ((_, _, region), scores), means = next_scored(study), study.model.embeddings.mean
     np.testing.assert_allclose(region.points.min(axis=0), means.min(axis=0) - [0.1, 1.0])
     np.testing.assert_allclose(region.points.max(axis=0), means.max(axis=0) + np.array([2.0, 0]))
-    assert 0 < len(study._last_pick.scores) <= region.feasible.sum() < 12**2
+    assert 0 < len(scores) <= region.feasible.sum() < 12**2
 
 
 def test_a_point_whose_configuration_is_unusually_unsure_is_rejected():

@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 
 import pata
 from families import CONFIGS, CONTROLS, X, pool, started, swing, truth, unit
+from gp.reference import gram, noisy_gram
 
 ROWS = pool().configs
 POINT = [1.3]
@@ -87,12 +88,20 @@ def test_imse_is_the_mean_fall_in_variance():
     np.testing.assert_allclose(score, fall, rtol=0.1)
 
 
-def test_emoc_follows_from_var_and_imse_at_one_point():
-    names = ("var", "imse", "emoc")
-    studies = [started(name, space=pool(), family=noisy, probe=POINT) for name in names]
-    var, imse, emoc = (study.scores(ROWS) for study in studies)
-    total = var + (noisy_variances(studies[0], POINT) - var).min()
-    np.testing.assert_allclose(emoc, np.sqrt(imse / total) * var, rtol=0.25)
+def test_emoc_is_its_formula_on_dense_matrices():
+    study = started("emoc", space=pool(), family=swing, probe=([0.5, 0.0], CONTROLS[:1]))
+    fitted = study.model._fitted
+    gp, x = fitted.gp, fitted.scaling.step_inputs(np.array([[0.5, 0.0]]), CONTROLS[:1])
+    assert not gp.covariance.uses_free  # So the reference points are the pool's own.
+    points = gp.gains.inputs(np.hstack([x.repeat(len(ROWS), axis=0), embeddings(study.model)]))
+    expected = 0
+    for output, noise in enumerate(gp.kernels.noise_variances):
+        cross = gram(gp.kernels, output, gp.basis.points, points)
+        solved = np.linalg.solve(noisy_gram(gp.kernels, output, gp.basis.points), cross)
+        covariance = gram(gp.kernels, output, points, points) - cross.T @ solved
+        variance = covariance.diagonal()
+        expected += np.sqrt((covariance**2).mean(axis=0)) / (variance + noise) * variance
+    np.testing.assert_allclose(study.scores(ROWS), expected, rtol=1e-5)
 
 
 def test_mi_of_a_lone_candidate_is_half_its_log_variance():

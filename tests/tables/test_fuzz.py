@@ -7,8 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import pata
 from pata.tables._csv import to_csv
@@ -62,15 +61,32 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz") / "table.csv"
 
 
-@fuzz
-@given(files() | files() | st.binary(max_size=40))
-def test_any_file_gives_a_result_or_an_error_of_ours(path, content):
-    path.write_bytes(content)
-    for roles in ROLES:
+def test_any_file_gives_a_result_or_an_error_of_ours(path):
+    read = []
+
+    @fuzz
+    @given(files() | files() | st.binary(max_size=40))
+    def check(content):
+        path.write_bytes(content)
+        for roles in ROLES:
+            with suppress(pata.PataError):
+                read.append(len(pata.Table(path, **roles).tasks))
         with suppress(pata.PataError):
-            pata.Table(path, **roles)
-    with suppress(pata.PataError):
-        assert np.isfinite(read_matrix(path)).all()
+            assert np.isfinite(read_matrix(path)).all()
+
+    check()
+    assert read.count(2) >= 10, "the files that are hardly spoilt must give their two tasks"
+
+
+@fuzz
+@given(st.integers(1, 6), cells.filter(lambda cell: "\0" not in cell), st.sampled_from(",;\t|"))
+def test_whatever_an_unused_cell_holds_the_rest_is_read(path, row, cell, delimiter):
+    rows = [list("abcd"), *([str(1 + i // 3), str(i % 3), f"{i}.5", "1"] for i in range(6))]
+    rows[row][3] = cell
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(rows)
+    tasks = pata.Table(path, **ROLES[0]).tasks
+    assert [task.data.y.ravel().tolist() for task in tasks] == [[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]]
 
 
 @fuzz

@@ -7,8 +7,7 @@ import numpy as np
 import openpyxl
 import pandas
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import pata
 
@@ -149,6 +148,14 @@ def test_an_ambiguous_number_needs_the_decimal_mark(read):
         read(content)
     assert read(content, decimal=",")[0][2] == [7, 1.234]
     assert read(content, decimal=".")[0][2] == [7, 1234]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("label", ["µm", "±", "°C", "Größe", "€", "Ø5", "m²", "½"])
+def test_a_short_table_keeps_its_letters(read, encoding, label):
+    for padding in ("", "\n"):  # An even number of bytes could also be UTF-16.
+        content = f"{HEADER}1,{label},2,3\n{padding}".encode(encoding)
+        assert read(content) == [([1, label], [2], [3])]
 
 
 def test_a_sheet_and_an_encoding_can_be_named(read):

@@ -1,1 +1,5 @@
 """Candidates, and the tactics that score them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pata._checks import Array
-from pata.acquisition._candidates import Domain, distinct, is_new
+from pata.acquisition._domain import Domain, distinct, is_new
 from pata.acquisition._geometry import nearest_distance
+from pata.support import Array
 
 # How many of the best candidates to start from, and their moves, in ranges of a parameter. In
 # many dimensions the first cover is sparse, so the first moves are long.
@@ -29,7 +29,9 @@ def refine(
         rows = distinct(schema.from_features(moved))
         # The way through the features changes last bits, which must not make a taken row new.
         gaps = nearest_distance(schema.features(rows), schema.features(taken))
-        rows = rows[is_new(rows, table) & (gaps > _ROUNDING) & domain.allowed(rows)]
+        rows = rows[
+            is_new(rows, table) & ((gaps > _ROUNDING) | (len(taken) == 0)) & domain.allowed(rows)
+        ]
         if len(rows):
             table, scores = np.concatenate([table, rows]), np.concatenate([scores, score(rows)])
     return table, scores

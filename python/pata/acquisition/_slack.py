@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy.stats import qmc
 
-from pata._checks import Array
+from pata.support import Array
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", DeprecationWarning)  # from BoTorch's use of torch.jit

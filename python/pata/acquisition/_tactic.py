@@ -1,27 +1,17 @@
-"""The names and options of the built-in tactics."""
+"""A built-in tactic with its options, and the utility that serves it in a situation."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
-from pata._checks import as_count, as_number, as_option, listing
-from pata._errors import InputError
+from pata.acquisition._registry import UTILITIES
+from pata.acquisition._situation import Situation
+from pata.acquisition._utility import Needs, Utility
+from pata.support import InputError, as_count, as_number, as_option, listing
 
-DESIGNS = ("uniform", "lhs", "sobol")
-ROLLOUT_TACTICS = ("var", "emc", "emoc", "mi", "imse")
-NAMES = ("auto", "gsls", "gscs", "gmm", *ROLLOUT_TACTICS, "rdn", *DESIGNS)
-FOR_ANY_MODEL = ("auto", "var", "gscs", "rdn", *DESIGNS)
+TASKS_FOR_A_MODEL = 2  # One task says nothing about how systems differ.
 METRICS = ("euclidean", "manhattan", "chebyshev", "minkowski")
 PROPAGATIONS = ("mean", "moments")
-
-_USERS = {
-    "metric": ("gsls", "gscs"),
-    "p": ("gsls", "gscs", "emc", "emoc"),
-    "horizon": ("auto", *ROLLOUT_TACTICS),
-    "propagation": ("auto", *ROLLOUT_TACTICS),
-    "rank": ("mi",),
-    "size": ("lhs",),
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +38,7 @@ class Tactic:
     size: int | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "name", as_option("tactic", self.name, NAMES))
+        object.__setattr__(self, "name", as_option("tactic", self.name, UTILITIES))
         checks: dict[str, Callable[[Any], Any]] = {
             "metric": lambda value: as_option("metric", value, METRICS),
             "p": lambda value: as_number("p", value, above=0, most=100),
@@ -60,15 +50,39 @@ class Tactic:
         for field in fields(self)[1:]:
             if (value := getattr(self, field.name)) is None:
                 continue
-            if self.name not in _USERS[field.name]:
+            if not takes(self.name, field.name):
+                users = (name for name in UTILITIES if takes(name, field.name))
                 raise InputError(
                     f"{field.name} has no effect on the tactic {self.name!r}; "
-                    f"it is an option of {listing(_USERS[field.name])}"
+                    f"it is an option of {listing(users)}"
                 )
             object.__setattr__(self, field.name, checks[field.name](value))
-        if self.p is not None and self.name in _USERS["metric"] and self.metric != "minkowski":
+        if self.p is not None and takes(self.name, "metric") and self.metric != "minkowski":
             raise InputError(f"p has no effect on {self.name!r} without metric='minkowski'")
 
 
 def takes(name: str, option: str) -> bool:
-    return name in _USERS[option]
+    return option in UTILITIES[name].__dataclass_fields__
+
+
+def utility_class(name: str, *, has_latent_space: bool) -> type[Utility] | None:
+    """None if the tactic cannot work with such a model."""
+    kind = UTILITIES[name]
+    is_served = has_latent_space or kind.needs < Needs.LATENT_SPACE
+    return kind if is_served else kind.without_latent_space
+
+
+def make_utility(kind: type[Utility], situation: Situation, tactic: object) -> Utility:
+    """With those options of the tactic that it takes."""
+    options = {field.name: getattr(tactic, field.name, None) for field in fields(kind)[1:]}
+    return kind(situation, **{name: value for name, value in options.items() if value is not None})
+
+
+def stand_in(tactic: Tactic, situation: Situation) -> Tactic:
+    """A study begins with a Sobol point, and then the farthest ones, until it has a model."""
+    needs = UTILITIES[tactic.name].needs
+    if needs >= Needs.HISTORY and len(situation.taken) == 0:
+        return Tactic("sobol")
+    if needs >= Needs.MODEL and len(situation.family.tasks) < TASKS_FOR_A_MODEL:
+        return Tactic("gscs")
+    return tactic

@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,21 +10,40 @@ import numpy as np
 import torch
 from torch import nn
 
-from pata._archive import decoding, pack, read_model, write_model
-from pata._checks import Array, as_count, as_flag, as_number
-from pata._errors import InputError
-from pata._files import as_path, read_bytes
 from pata.aplv._episodes import Codec, Example, with_setting
 from pata.aplv._network import FEATURES, Network, Sizes
 from pata.aplv._task import AmortizedTask
 from pata.aplv._training import Progress, Schedule, reporter, train, train_on_list, training_mode
-from pata.gp._limits import require_factorisable
-from pata.models._coding import offset_and_scale
-from pata.models._training import own_errors
-from pata.tasks._data import Layout, Samples, require_task
-from pata.tasks._family import checked_configs, checked_tasks
-from pata.tasks._records import read_schema, schema_record
-from pata.tasks._space import Pool, Space
+from pata.gp import require_factorisable
+from pata.models import own_errors
+from pata.support import (
+    Array,
+    InputError,
+    as_count,
+    as_flag,
+    as_number,
+    as_path,
+    decoding,
+    offset_and_scale,
+    pack,
+    read_bytes,
+    read_model,
+    write_model,
+)
+from pata.tasks import (
+    Layout,
+    Pool,
+    Samples,
+    Space,
+    checked_configs,
+    checked_tasks,
+    kind_of,
+    layout_record,
+    read_layout,
+    read_schema,
+    require_task,
+    schema_record,
+)
 
 FORMAT = 1
 Sampler = Callable[[np.random.Generator], Samples]
@@ -154,7 +172,7 @@ class Amortized:
             "settings": self._settings,
             "needs_features": self._features is not None,
             "sizes": [network.sizes.inputs, network.sizes.outputs],
-            "layout": asdict(codec.layout),
+            "layout": layout_record(codec.layout),
             "parameters": codec.schema and schema_record(codec.schema),
             "classes": None if codec.classes is None else codec.classes.tolist(),
         }
@@ -177,10 +195,7 @@ class Amortized:
             model = cls(features=features, **header["settings"])
             schema = header["parameters"] and read_schema(header["parameters"])
             classes = header["classes"] and np.array(header["classes"])
-            codec, sizes = (
-                Codec(Layout(**header["layout"] | {"angles": ()}), schema, classes),
-                header["sizes"],
-            )
+            codec, sizes = Codec(read_layout(header["layout"]), schema, classes), header["sizes"]
         model._fitted = (model._restore(path, sizes, arrays), codec)
         return model
 
@@ -238,7 +253,7 @@ class Amortized:
             raise InputError(
                 f"{type(self).__name__} takes pata.Samples; for a Trajectory use pata.MetaGP"
             )
-        return Layout.of(task)
+        return kind_of(task).layout
 
     def _classes(self, tasks: Sequence[Samples]) -> Array | None:
         if not self._settings["classify"]:

@@ -8,13 +8,12 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from pata._checks import Array
-from pata._files import replacing
 from pata.aplv._navigation import EXPLORING_STEPS, Outcome, entropy_maps
 from pata.aplv.agents._agent import draw
 from pata.aplv.agents._q_learning import QLearning
 from pata.aplv.agents._trial import Trial
 from pata.aplv.worlds._grid import AGENT_COLOUR, box, neighbours
+from pata.support import Array, replacing
 
 _CAPTION, _GAP, _LEGEND = 36, 12, 24  # pixels
 _FRAME_MILLISECONDS = 350

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from pata.aplv._names import make
 from pata.aplv._scenes import Concept, PictureNetwork, Scenes, concepts
 from pata.aplv._training import Progress
-from pata.tasks._data import Samples
+from pata.tasks import Samples
 
 LABELS = range(2, 11)
 _POOL = 5  # of each class

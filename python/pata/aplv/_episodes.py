@@ -8,10 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array, listing
-from pata._errors import InputError
-from pata.tasks._data import Layout, Samples
-from pata.tasks._schema import Schema
+from pata.support import Array, InputError, listing
+from pata.tasks import Layout, Samples, Schema
 
 _QUERIES = 16
 # Hiding the configuration now and then teaches the network to do without one.

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from pata.aplv._network import HIDDEN, Network, Sizes, mlp, positive
+from pata.models import squared_exponential
 
 KERNELS = ("linear", "rbf")
 MEANS = ("zero", "features", "modulated")
@@ -113,8 +114,5 @@ class GPNetwork(Network):
         return (modulated * self.log_scale.exp()).double(), mean
 
     def _gram(self, left: Tensor, right: Tensor) -> Tensor:
-        products = left @ right.mT
-        if self.kernel == "rbf":
-            norms = left.square().sum(dim=-1)[..., None] + right.square().sum(dim=-1)[:, None]
-            products = (products - 0.5 * norms).clamp(max=0).exp()
+        products = squared_exponential(left, right) if self.kernel == "rbf" else left @ right.mT
         return self.log_amplitude.double().exp() * products[:, None]

@@ -5,8 +5,6 @@ from typing import Any
 
 from torch import nn
 
-from pata._checks import as_option
-from pata._errors import InputError, warn
 from pata.aplv._amortized import Amortized
 from pata.aplv._baseline_networks import (
     MAMLNetwork,
@@ -16,6 +14,7 @@ from pata.aplv._baseline_networks import (
 )
 from pata.aplv._gp_network import KERNELS, MEANS, GPNetwork
 from pata.aplv._network import Network, Sizes
+from pata.support import InputError, as_option, warn
 
 
 class AmortizedGP(Amortized):

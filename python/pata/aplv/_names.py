@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from pata._checks import as_option
+from pata.support import as_option
 
+BUILT_IN_IMAGES = ("digits", "drawn")
 MODELS: dict[str, tuple[str, dict[str, str]]] = {
     "aplv": ("AmortizedGP", {"kernel": "linear"}),
     "aplv-rbf": ("AmortizedGP", {"kernel": "rbf"}),

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import entropy
 
-from pata._checks import Array
 from pata.aplv._names import make
 from pata.aplv._training import Progress
 from pata.aplv.agents._a2c import A2C
@@ -21,7 +20,8 @@ from pata.aplv.worlds._images import Images
 from pata.aplv.worlds._predator import Predator
 from pata.aplv.worlds._traps import Traps
 from pata.aplv.worlds._treasures import OBJECTS, Treasures
-from pata.tasks._data import Samples
+from pata.support import Array
+from pata.tasks import Samples
 
 Metrics = dict[str, float]
 EXPLORING_STEPS = 30

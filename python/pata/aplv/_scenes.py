@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pata._checks import Array, Indices, Mask
 from pata.aplv._network import FEATURES, HIDDEN, mlp
+from pata.support import Array, Indices, Mask
 
 Concept = tuple[int, int]  # two constraints, by number
 _BANK = 20_000

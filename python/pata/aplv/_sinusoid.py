@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from pata._checks import Array
 from pata.aplv._names import make
 from pata.aplv._training import Progress
-from pata.report._plots import GREY, ORANGE, draw_band
-from pata.study._metrics import Z_95
-from pata.tasks._data import Samples
+from pata.report import GREY, ORANGE, draw_band
+from pata.support import Z_95, Array
+from pata.tasks import Samples
 
 NOISE = 0.3
 _POOL = 20

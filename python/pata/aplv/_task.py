@@ -7,11 +7,9 @@ import torch
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, softmax
 
-from pata._checks import Array, as_matrix
-from pata._errors import InputError
-from pata._prediction import Prediction, finite_prediction
 from pata.aplv._episodes import Codec, with_setting
 from pata.aplv._network import Network
+from pata.support import Array, InputError, Prediction, as_matrix, finite_prediction
 
 _CHUNK = 4096
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from pata._errors import InputError, NumericalError
 from pata.aplv._episodes import Batch, Example, make_batch
 from pata.aplv._gp_network import GPNetwork
 from pata.aplv._network import Network
-from pata.models._training import own_errors
+from pata.models import own_errors
+from pata.support import InputError, NumericalError
 
 Draw = Callable[[np.random.Generator, int], Sequence[Example]]
 Progress = Callable[[int, int], object]

@@ -1,1 +1,3 @@
 """The `pata` command."""
+
+from pata.cli._main import main as main

@@ -3,16 +3,13 @@
 import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-from pata._checks import as_count, as_option
-from pata._errors import InputError
-from pata._files import as_path, make_folder, write_json
-from pata.aplv._names import MODELS
+from pata import aplv
+from pata.aplv import BUILT_IN_IMAGES, MODELS
 from pata.cli._output import print_json, print_table, progress
+from pata.support import InputError, as_count, as_option, as_path, make_folder, write_json
 
-Results = tuple[dict[str, dict[str, float]], Callable[[Path], None]]  # and what draws them
 FORMAT = 1
 _SHOWN = {
     "sinusoid": ("mse_5", "mse_10", "active_mse_5", "active_mse_10", "coverage"),
@@ -28,8 +25,6 @@ _OWN_OPTIONS = {
     "encoder": "treasures",
     "prey": "predator",
 }
-_BUILT_IN_IMAGES = ("digits", "drawn")
-_FEWER_CONCEPTS = (20, 80)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +50,8 @@ def execute(options: argparse.Namespace) -> None:
     task, out = settings["task"], None if options.out is None else as_path("--out", options.out)
     if out is not None:
         make_folder(out)
-    comparison, draw = (_agents if task in _WITH_AGENTS else _supervised)(settings)
+    compare = aplv.compare_agents if task in _WITH_AGENTS else aplv.compare_models
+    comparison, draw = compare(settings, _training)
     content = {
         "format": FORMAT,
         "settings": settings,
@@ -78,7 +74,7 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
     for name, owner in _OWN_OPTIONS.items():
         if getattr(options, name) not in (None, False) and task != owner:
             raise InputError(f"--{name} has an effect only on {owner}")
-    if options.encoder is not None and options.images in (None, *_BUILT_IN_IMAGES):
+    if options.encoder is not None and options.images in (None, *BUILT_IN_IMAGES):
         raise InputError("--encoder has an effect only with --images DIR")
     default = "aplv" if task in _WITH_AGENTS else "all"
     models = (default if options.model is None else options.model).split(",")
@@ -112,71 +108,3 @@ def _training(name: str) -> Iterator[Callable[[int, int], None]]:
                 advance("training" if done < total else "evaluating", done, total)
 
         yield show
-
-
-def _agents(settings: dict[str, Any]) -> Results:
-    from pata.aplv import _animation, _navigation
-    from pata.aplv.worlds._images import Images
-    from pata.report._plots import save
-
-    task, seed = settings["task"], settings["seed"]
-    budget = _navigation.Budget(seed, settings["steps"], settings["test_tasks"])
-    extra: list[Any] = [settings["prey"] == "learned"] if task == "predator" else []
-    if (images := settings.get("images")) in _BUILT_IN_IMAGES:
-        extra = [getattr(Images, images)()]
-    elif images is not None:
-        extra = [Images.from_folder(images, encoder=settings["encoder"])]
-    outcomes = {}
-    for name in settings["models"]:
-        with _training(name) as show:
-            outcomes[name] = getattr(_navigation, task)(name, budget, show, *extra)
-    first = next(iter(outcomes.values()))
-
-    def draw(out: Path) -> None:
-        _animation.write_episode(first, seed, out / f"{task}.gif")
-        if task == "traps":
-            save(_animation.entropy_figure(first, seed), out / "entropy.png")
-
-    comparison = {name: outcome.metrics for name, outcome in outcomes.items()}
-    if settings.get("prey") != "learned":
-        comparison |= _navigation.references(task, first.env, budget)
-    return comparison, draw
-
-
-def _supervised(settings: dict[str, Any]) -> Results:
-    trials = {name: _trial(name, settings) for name in settings["models"]}
-    comparison = {name: metrics for name, (_, metrics) in trials.items()}
-    return comparison, lambda out: _draw(trials, settings, out / f"{settings['task']}.png")
-
-
-def _trial(name: str, settings: dict[str, Any], **training: Any) -> tuple[Any, dict[str, float]]:
-    from pata.aplv import _concepts, _sinusoid
-
-    task: Any = _sinusoid if settings["task"] == "sinusoid" else _concepts
-    extra = {"rendered": settings["rendered"]} if task is _concepts else {}
-    with _training(name) as show:
-        model = task.train(name, settings["seed"], settings["steps"], show, **extra, **training)
-        return model, task.evaluate(model, settings["seed"], settings["test_tasks"], **extra)
-
-
-def _draw(
-    trials: dict[str, tuple[Any, dict[str, float]]], settings: dict[str, Any], path: Path
-) -> None:
-    from pata.aplv import _concepts, _scenes, _sinusoid
-    from pata.report._plots import save
-
-    if settings["task"] == "sinusoid":
-        save(
-            _sinusoid.figure(
-                {name: model for name, (model, _) in trials.items()}, settings["seed"]
-            ),
-            path,
-        )
-        return
-    results, first = {name: metrics for name, (_, metrics) in trials.items()}, next(iter(trials))
-    fewer = {known: _trial(first, settings, known=known)[1] for known in _FEWER_CONCEPTS}
-    by_concepts = fewer | {len(_scenes.concepts()[0]): results[first]}
-    save(
-        _concepts.figure(results, {known: m["accuracy_10"] for known, m in by_concepts.items()}),
-        path,
-    )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from pata.experiments._settings import FIELDS, checked, own_name
+from pata.experiments import FIELDS, checked, own_name
 
 _WORD = re.compile(r"(-{0,2})([A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 _TAKE_ANY_TEXT = ("--out", "--settings", "--mjcf", "--vary", "--controls")

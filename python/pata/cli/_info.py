@@ -12,19 +12,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from pata.gp import _native
+    from pata.gp import native
 
     facts = {
         "version": __version__,
         "python": platform.python_version(),
-        "cpu_level": _native.level,
-        "available_levels": _native.available_levels(),
-        "threads": _native.core.num_threads(),
+        "cpu_level": native.level,
+        "available_levels": native.available_levels(),
+        "threads": native.core.num_threads(),
     }
     if options.json:
         print_json(facts)
         return
     print(f"pata {facts['version']} on Python {facts['python']}")
-    print(f"CPU level: {_native.level} ({_native.LEVELS[_native.level]})")
-    print(f"available: {', '.join(_native.available_levels())}; PATA_CPU chooses among them")
+    print(f"CPU level: {native.level} ({native.LEVELS[native.level]})")
+    print(f"available: {', '.join(native.available_levels())}; PATA_CPU chooses among them")
     print(f"threads: {facts['threads']}")

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from pata import __version__
-from pata._errors import InputError, PataError, PataWarning
+from pata.support import InputError, PataError, PataWarning
 
 COMMANDS = {
     "suggest": "choose what to measure next, from a table of measurements",

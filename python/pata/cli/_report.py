@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pata._errors import InputError, warn
-from pata._files import as_path
+from pata import report
 from pata.cli._output import print_json
 from pata.cli._tables import (
     add_choices,
@@ -16,9 +15,10 @@ from pata.cli._tables import (
     require_no_table_flags,
     require_spare,
 )
+from pata.support import InputError, as_path, warn
 
 if TYPE_CHECKING:
-    from pata.study._study import Study
+    from pata.study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    from pata.report import _page
-
     source = as_path("FILE", options.source)
     source = source.parent if source.name in ("results.json", "sweep.json") else source
     options.out = options.out or (
@@ -43,20 +41,20 @@ def execute(options: argparse.Namespace) -> None:
     out, title = as_path("--out", options.out), source.resolve().name
     if not source.is_dir():
         subject = read_study(options) or read_table(options)
-        _page.write(
+        report.write(
             subject, out, title=title, **({} if hasattr(subject, "ask") else choices(options))
         )
     elif (source / "sweep.json").exists():
-        from pata.experiments._sweep_folder import read_sweep
+        from pata.experiments import read_sweep
 
         require_no_table_flags(options)
-        _page.write(read_sweep(source), out, title=title)
+        report.write(read_sweep(source), out, title=title)
     elif (source / "results.json").exists():
-        from pata.experiments._folder import STUDY, read_result
+        from pata.experiments import STUDY, read_result
 
         require_no_table_flags(options)
         study = _study_of_run(source / STUDY, options.tactic)
-        _page.write_run(read_result(source), study, out, title)
+        report.write_run(read_result(source), study, out, title)
     else:
         raise InputError(f"{source} holds neither a run's results.json nor a sweep's sweep.json")
     if options.json:
@@ -66,7 +64,7 @@ def execute(options: argparse.Namespace) -> None:
 
 
 def _study_of_run(path: Path, tactic: str | None) -> "Study | None":
-    from pata.study._study import Study
+    from pata.study import Study
 
     try:
         return Study.open(path, tactic=tactic) if path.exists() else None

@@ -2,12 +2,11 @@
 
 import argparse
 
-from pata._files import as_path
 from pata.cli._flags import add_settings, normalise, typed_settings
 from pata.cli._output import cell, print_json, print_table, progress
 from pata.cli._settings_file import read_toml, stored_settings
-from pata.experiments._presets import resolve
-from pata.experiments._result import METRICS, Result, Round
+from pata.experiments import METRICS, Result, Round, resolve
+from pata.support import as_path
 
 __all__ = ["add_arguments", "execute", "normalise"]
 
@@ -21,7 +20,7 @@ def execute(options: argparse.Namespace) -> None:
     settings = resolve(stored | typed_settings(options))
     out = None if options.out is None else as_path("--out", options.out)
     with progress(settings.env, settings.budget + 1) as advance:
-        from pata.experiments._run import Experiment
+        from pata.experiments import Experiment
 
         def show(entry: Round) -> None:
             advance(

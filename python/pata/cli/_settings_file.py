@@ -5,11 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pata._errors import InputError
-from pata._files import as_path, read_bytes
-from pata.experiments._own_system import KINDS
-from pata.experiments._settings import checked, own_name
-from pata.tables._text import decode
+from pata.experiments import KINDS, checked, own_name
+from pata.support import InputError, as_path, decode, read_bytes
 
 
 def read_toml(name: str | None) -> dict[str, Any]:
@@ -17,7 +14,7 @@ def read_toml(name: str | None) -> dict[str, Any]:
     if name is None:
         return {}
     path = as_path("--settings", name)
-    text = decode(path, read_bytes(path), None, save_as="TOML in UTF-8")
+    text = decode(path, read_bytes(path), save_as="TOML in UTF-8")
     try:
         content = tomllib.loads("\n".join(text.splitlines()))
     except (ValueError, RecursionError) as error:

@@ -4,11 +4,11 @@ import argparse
 import re
 from typing import Any
 
-from pata._errors import InputError
 from pata.cli._flags import add_settings, normalise, typed_settings
 from pata.cli._output import cell, print_json, print_table, progress
 from pata.cli._settings_file import read_toml, stored_settings
-from pata.experiments._result import METRICS
+from pata.experiments import METRICS
+from pata.support import InputError
 
 __all__ = ["add_arguments", "execute", "normalise"]
 
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    from pata.experiments._sweep import sweep
+    from pata.experiments import sweep
 
     if options.out is None:
         raise InputError("--out DIR is required: a sweep stores each run there, to resume from")

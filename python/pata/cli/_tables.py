@@ -5,16 +5,14 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from pata._errors import InputError
-from pata._files import as_path, replacing
-from pata.aplv._names import MODELS, make
+from pata.aplv import MODELS, make
 from pata.cli._output import print_json, print_table
-from pata.tables._csv import to_csv
-from pata.tables._roles import Roles
+from pata.support import InputError, as_path, replacing
+from pata.tables import Roles, to_csv
 
 if TYPE_CHECKING:
-    from pata.study._study import Study
-    from pata.tables._table import Table
+    from pata.study import Study
+    from pata.tables import Table
 
 
 def add_table(parser: argparse.ArgumentParser, text: str) -> None:
@@ -56,7 +54,7 @@ def given_roles(options: argparse.Namespace) -> dict[str, Any]:
 
 def read_table(options: argparse.Namespace) -> "Table":
     Roles(**given_roles(options))  # A mistake shows before PyTorch has loaded.
-    from pata.tables._table import Table
+    from pata.tables import Table
 
     is_default = (options.model or "metagp").lower() == "metagp"
     model = None if is_default else make(options.model)
@@ -65,8 +63,7 @@ def read_table(options: argparse.Namespace) -> "Table":
 
 def read_study(options: argparse.Namespace) -> "Study | None":
     """None if the source is not a study file."""
-    from pata.study._file import is_sqlite
-    from pata.study._study import Study
+    from pata.study import Study, is_sqlite
 
     if not (options.source.endswith(".pata") or is_sqlite(as_path("FILE", options.source))):
         return None
@@ -109,7 +106,7 @@ def assignments(flag: str, texts: list[str]) -> dict[str, str]:
 
 
 def _bound(name: str, text: str) -> Any:
-    from pata.tasks._parameters import Choice
+    from pata.tasks import Choice
 
     if "|" in text or ":" not in text:
         return Choice([option.strip() for option in text.split("|")])

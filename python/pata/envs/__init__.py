@@ -1,26 +1,7 @@
 """Families of systems to run experiments on: built in, or from your own model or code."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from pata._lazy import on_first_use
-
-if TYPE_CHECKING:
-    from pata.envs._function import from_function
-    from pata.envs._gymnasium import from_gymnasium
-    from pata.envs._mjcf import from_mjcf
-    from pata.envs._registry import make, names
-    from pata.envs._system import System
-
+# The stub beside this file lists these, and what else pata's other packages may use.
 __all__ = ["System", "from_function", "from_gymnasium", "from_mjcf", "make", "names"]
-
-__getattr__, __dir__ = on_first_use(
-    __name__,
-    {
-        "System": "_system",
-        "from_function": "_function",
-        "from_gymnasium": "_gymnasium",
-        "from_mjcf": "_mjcf",
-        "make": "_registry",
-        "names": "_registry",
-    },
-)
+__getattr__, __dir__ = lazy_loader.attach_stub(__name__, __file__)[0], __all__.copy

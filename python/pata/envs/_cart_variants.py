@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import Array
 from pata.envs._carts import CartPoles
 from pata.envs._controls import Bounded
-from pata.tasks._data import Trajectory
-from pata.tasks._space import Space, schema_of
+from pata.support import Array
+from pata.tasks import Space, Trajectory, schema_of, unwrapped_trajectory
 
 _HIDDEN_MASS = (0.4, 3.0)
 _NOISE = 0.02  # of each state's standard deviation
@@ -59,7 +58,7 @@ class NoisySensors(_Variant):
     ) -> Trajectory:
         truth = self.run_noiseless(config, controls)
         noise = _NOISE * self._spreads * np.random.default_rng(seed).normal(size=truth.states.shape)
-        return Trajectory._unwrapped(truth.states + noise, truth.controls, truth.angles)
+        return unwrapped_trajectory(truth.states + noise, truth.controls, truth.angles)
 
     def run_noiseless(self, config: Mapping[str, Any], controls: Any) -> Trajectory:
         """Experiments score errors against this."""

@@ -6,11 +6,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from pata._checks import as_number
 from pata.envs._controls import Bounded
 from pata.envs._simulate import compiled, simulate
-from pata.tasks._data import Trajectory
-from pata.tasks._space import Space, schema_of
+from pata.support import as_number
+from pata.tasks import Space, Trajectory, schema_of, unwrapped_trajectory
 
 _CART = """
 <mujoco>
@@ -47,7 +46,7 @@ class CartPoles(Bounded):
     def run(self, config: Mapping[str, Any], controls: Any) -> Trajectory:
         model = self._model(*schema_of(self.space).row(config).tolist())
         path = simulate(model, self._controller(controls), self._step)
-        return Trajectory._unwrapped(*path, range(1, self._poles + 1))
+        return unwrapped_trajectory(*path, range(1, self._poles + 1))
 
     def _model(self, mass: float, length: float) -> Any:
         """Compiled anew each time: editing a compiled model would leave its inertias stale."""

@@ -4,9 +4,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pata._checks import Array
 from pata.envs._mjcf import ModelFile
-from pata.tasks._space import Space
+from pata.support import Array
+from pata.tasks import Space
 
 
 class HalfCheetah(ModelFile):

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_array, as_count, as_matrix
-from pata._errors import InputError
-from pata.envs._system import STEPS, require_function
+from pata.envs._system import STEPS, System, require_function
+from pata.support import Array, InputError, as_array, as_count, as_matrix
 
 Policy = Callable[[Array], ArrayLike]
 _HALF_PERIOD = 3  # steps
@@ -58,6 +57,19 @@ class Bounded:
             return control.copy()
 
         return Feedback(checked, given.steps)
+
+
+def control_limits(system: System) -> Array:
+    """(low, high) of each control: as the system states them, or else as its own controls show."""
+    if isinstance(system, Bounded):
+        return system._limits
+    drawn = as_matrix("the system's controls", system.controls(0, 1000))
+    return np.column_stack([drawn.min(axis=0), drawn.max(axis=0)])
+
+
+def check_controls(system: System, rows: Array) -> None:
+    if isinstance(system, Bounded):
+        system._check_controls(rows)
 
 
 def as_limits(name: str, value: Any) -> Array:

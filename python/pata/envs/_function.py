@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_list, as_matrix
-from pata._errors import DivergedError, InputError
 from pata.envs._controls import Bounded, Feedback, as_limits
 from pata.envs._system import System, require_function, takes_seed
-from pata.tasks._data import Data, Samples, Trajectory
-from pata.tasks._space import Space, as_space
+from pata.support import Array, DivergedError, InputError, as_list, as_matrix
+from pata.tasks import Data, Samples, Space, Trajectory, as_space
 
 
 def from_function(

@@ -8,13 +8,10 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from pata._checks import Array, as_count, as_list
-from pata._errors import DivergedError, InputError
 from pata.envs._controls import Bounded
 from pata.envs._system import STEPS, System, require_function
-from pata.tasks._data import Trajectory
-from pata.tasks._schema import Config
-from pata.tasks._space import Space, as_space, schema_of
+from pata.support import Array, DivergedError, InputError, as_count, as_list
+from pata.tasks import Config, Space, Trajectory, as_space, schema_of
 
 Factory = Callable[[Config], gymnasium.Env[Any, Any]]
 

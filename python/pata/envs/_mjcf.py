@@ -9,17 +9,13 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from pata._checks import Array, as_number
-from pata._errors import InputError, warn
-from pata._files import as_path
 from pata.envs._controls import Bounded
 from pata.envs._quantities import Blueprint
 from pata.envs._simulate import simulate, whole_state
 from pata.envs._system import System
 from pata.envs._xml import fingerprint, read_spec
-from pata.tasks._data import Trajectory
-from pata.tasks._parameters import Choice
-from pata.tasks._space import Space, as_space, schema_of
+from pata.support import Array, InputError, as_number, as_path, warn
+from pata.tasks import Choice, Space, Trajectory, as_space, schema_of, unwrapped_trajectory
 
 _USUAL_STEP = 0.05  # seconds
 
@@ -72,7 +68,7 @@ class ModelFile(Bounded):
             self._quantities[name].require_possible(name, value)
             values[self._quantities[name]] = value
         model, controller = self._blueprint.build(values), self._controller(controls)
-        return Trajectory._unwrapped(
+        return unwrapped_trajectory(
             *simulate(model, controller, self._step, self._observe), self._angles
         )
 

@@ -6,11 +6,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from pata._checks import as_number
 from pata.envs._controls import Bounded
 from pata.envs._simulate import compiled, simulate
-from pata.tasks._data import Trajectory
-from pata.tasks._space import Space, schema_of
+from pata.support import as_number
+from pata.tasks import Space, Trajectory, schema_of, unwrapped_trajectory
 
 _STEP = 0.15
 _ARM = """
@@ -44,4 +43,4 @@ class Pendubot(Bounded):
             for name, value in zip(self.space.parameters, row, strict=True)
         )
         model = compiled(mujoco.MjSpec.from_string(_ARM.format(upper=upper, lower=lower)), config)
-        return Trajectory._unwrapped(*simulate(model, self._controller(controls), _STEP), [0, 1])
+        return unwrapped_trajectory(*simulate(model, self._controller(controls), _STEP), [0, 1])

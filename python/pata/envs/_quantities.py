@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from pata._checks import did_you_mean, listing
-from pata._errors import InputError, warn
 from pata.envs._simulate import compiled
+from pata.support import InputError, did_you_mean, listing, warn
 
 _GEOM = mujoco.mjtGeom
 _SIZE_COUNTS = {

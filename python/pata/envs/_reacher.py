@@ -6,12 +6,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from pata._checks import Array
-from pata._errors import InputError
 from pata.envs._controls import Bounded
 from pata.envs._simulate import simulate, whole_state
-from pata.tasks._data import Trajectory
-from pata.tasks._space import Space, schema_of
+from pata.support import Array, InputError
+from pata.tasks import Space, Trajectory, schema_of, unwrapped_trajectory
 
 _LINK = 0.12
 _STEP = 0.2
@@ -57,4 +55,4 @@ class Reacher(Bounded):
 
         model = mujoco.MjSpec.from_string(_ARM).compile()
         path = simulate(model, self._controller(controls), _STEP, observe)
-        return Trajectory._unwrapped(*path, [0, 1])
+        return unwrapped_trajectory(*path, [0, 1])

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
-from pata._checks import as_option
 from pata.envs._system import System
+from pata.support import as_option
 
 _SYSTEMS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "cartpole": ("_carts", "CartPoles", {"poles": 1, "step": 0.2}),

@@ -7,10 +7,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from pata._checks import Array
-from pata._errors import DivergedError, InputError
-from pata._forking import ForkSafeLock
 from pata.envs._controls import Feedback
+from pata.support import Array, DivergedError, ForkSafeLock, InputError
 
 _HANDLER_LOCK = ForkSafeLock()
 

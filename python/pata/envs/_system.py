@@ -4,10 +4,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
-from pata._checks import Array
-from pata._errors import InputError
-from pata.tasks._data import Data
-from pata.tasks._space import Space
+from pata.support import Array, InputError
+from pata.tasks import Data, Space
 
 STEPS = 30  # of a task, unless the settings say otherwise
 
@@ -28,6 +26,11 @@ class System(Protocol):
 
         If it draws random numbers, give it a keyword `seed`; each task then gets its own.
         """
+
+
+def identity(system: System) -> dict[str, str]:
+    """It is kept with a run's settings, so that a run of an edited model is not resumed."""
+    return {"mjcf_sha256": system._fingerprint} if hasattr(system, "_fingerprint") else {}
 
 
 def require_function(name: str, function: Any, *arguments: str, seeded: bool = False) -> None:

@@ -1,13 +1,7 @@
 """Simulated experiments: what `pata run` and `pata sweep` do, for scripts."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from pata._lazy import on_first_use
-
-if TYPE_CHECKING:
-    from pata.experiments._run import run
-    from pata.experiments._sweep import sweep
-
+# The stub beside this file lists these, and what else pata's other packages may use.
 __all__ = ["run", "sweep"]
-
-__getattr__, __dir__ = on_first_use(__name__, {"run": "_run", "sweep": "_sweep"})
+__getattr__, __dir__ = lazy_loader.attach_stub(__name__, __file__)[0], __all__.copy

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pata._checks import Array
 from pata.experiments._result import METRICS, Result
-from pata.tables._csv import to_csv
+from pata.support import Array
+from pata.tables import to_csv
 
 Curves = dict[str, dict[str, dict[str, Array]]]
 

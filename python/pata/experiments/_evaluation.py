@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
-from pata._checks import Array
-from pata._errors import DivergedError, InputError, PataError, warn
-from pata.acquisition._candidates import Domain, unit_grid
+from pata.acquisition import Domain, unit_grid
 from pata.experiments._setup import Rig
-from pata.study._metrics import Scores, output_scale, score_tasks
-from pata.tasks._data import Data, split_few
-from pata.tasks._schema import Config
+from pata.study import Scores, output_scale, score_tasks
+from pata.support import Array, DivergedError, InputError, PataError, warn
+from pata.tasks import Config, Data, kind_of
 
 _FIRST_NUMBER = 10**6  # What is random differs from that of any training task.
 
@@ -51,12 +49,11 @@ class EvaluationGrid:
 
     def few_shot(self, model: Any) -> Scores | None:
         """It comes from the first few steps, and the rest are scored. None if there is no rest."""
+        seen, true = (
+            [kind_of(t).split_few() for t in part] for part in (self._tasks, self._truths)
+        )
         splits = [
-            (model.task(data=seen[0]), seen[1], true[1])
-            for seen, true in zip(
-                map(split_few, self._tasks), map(split_few, self._truths), strict=True
-            )
-            if seen is not None and true is not None
+            (model.task(data=s[0]), s[1], t[1]) for s, t in zip(seen, true, strict=True) if s and t
         ]
         return self._score(*zip(*splits, strict=True)) if splits else None
 

@@ -1,23 +1,28 @@
 """The output folder of a run, from which it resumes."""
 
 import json
-import os
-import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pata._archive import decoding, to_json
-from pata._errors import InputError, StorageError
-from pata._files import make_folder, read_json, write_json
+import filelock
+
 from pata.experiments._result import FORMAT, Result, Round, result_from
 from pata.experiments._settings import Settings
 from pata.experiments._setup import study_arguments
-from pata.study._file import StudyFile
-from pata.study._study import Study
-from pata.tasks._space import Space, schema_of
+from pata.study import Study, StudyFile, state_of
+from pata.support import (
+    InputError,
+    StorageError,
+    decoding,
+    make_folder,
+    read_json,
+    to_json,
+    write_json,
+)
+from pata.tasks import Space, schema_of
 
 RESULTS = "results.json"
 STUDY = "study.pata"
@@ -38,24 +43,23 @@ def read_result(folder: Path) -> Result:
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Keeps a second run out, where folders can be locked. A kill releases the lock."""
+    """Keeps a second run out. A kill releases the lock."""
     make_folder(folder)
-    with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                handle = os.open(folder, os.O_RDONLY)
-                stack.callback(os.close, handle)
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                stack.callback(fcntl.flock, handle, fcntl.LOCK_UN)  # A fork may hold a copy.
-            except BlockingIOError:
-                raise StorageError(
-                    f"another run is using {folder}; wait for it, or use another folder"
-                ) from None
-            except OSError:  # Some network file systems have no such locks.
-                pass
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise StorageError(
+            f"another run is using {folder}; wait for it, or use another folder"
+        ) from None
+    except OSError as error:
+        raise StorageError(f"cannot write to {folder}: {error.strerror}") from None
+    try:
         yield
+    finally:
+        with suppress(OSError):  # On Windows the lock removes its file itself.
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 def open_run(folder: Path, fresh: Result, space: Space, settings: Settings) -> tuple[Result, Study]:
@@ -73,7 +77,7 @@ def open_run(folder: Path, fresh: Result, space: Space, settings: Settings) -> t
             f"{path} has no {RESULTS} beside it, so it is not a run's; use another folder"
         )
     study = Study.open(path, feasible=space.feasible)
-    if schema_of(study._setup.space) != schema_of(space):
+    if schema_of(state_of(study).setup.space) != schema_of(space):
         raise InputError(f"{folder} holds a run in another space; use another folder")
     configs = [config for entry in stored.rounds for config in entry.configs]
     if [task.config for task in study.tasks[: len(configs)]] != configs:

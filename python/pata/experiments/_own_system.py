@@ -9,11 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import as_list, as_matrix, did_you_mean
-from pata._errors import InputError
-from pata._files import as_path, read_bytes
-from pata.tasks._parameters import Real
-from pata.tasks._space import Space
+from pata.support import InputError, as_list, as_matrix, as_path, did_you_mean, read_bytes
+from pata.tasks import Real, Space
 
 KINDS = ("random", "alternating")
 _FORM = "NAME=LOW:HIGH, with :log after it for a logarithmic scale"
@@ -88,7 +85,7 @@ def _as_real(given: Any) -> Real:
 
 def _read(path: Path) -> Any:
     if path.suffix.lower() != ".npy":
-        from pata.tables._matrix import read_matrix  # pandas is slow to import.
+        from pata.tables import read_matrix  # pandas is slow to import.
 
         return read_matrix(path)
     try:

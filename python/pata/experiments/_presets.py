@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pata._errors import InputError, warn
-from pata.acquisition._tactic import DESIGNS, takes
+from pata.acquisition import UTILITIES, takes
 from pata.experiments._settings import Settings, checked
+from pata.support import InputError, warn
 
 _MODELS: dict[str, dict[str, Any]] = {
     "MetaGP": {},
@@ -60,7 +60,7 @@ def idle_settings(settings: Settings) -> dict[str, str]:
         idle |= dict.fromkeys(names, "without --latent_space_filtering opt")
     if settings.latent_space_filtering != "fixed":
         idle |= dict.fromkeys(_FIXED_SLACK, "without --latent_space_filtering fixed")
-    if settings.tactic in DESIGNS:
+    if UTILITIES[settings.tactic].is_design:
         sources = ("latent_space_filtering", "candidate_grid_size")
         idle |= dict.fromkeys(sources, f"on the design {settings.tactic}")
     if settings.mjcf is None:

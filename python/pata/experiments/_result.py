@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pata.tasks._schema import Config
+from pata.support import Fields
+from pata.tasks import Config
 
 FORMAT = 1
 METRICS = ("nrmse", "rmse", "llh", "coverage")
@@ -44,12 +45,15 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""
         rounds = [
-            {name: value for name, value in vars(entry).items() if value is not None}
+            {name: value for name, value in _ROUND.write(entry).items() if value is not None}
             for entry in self.rounds
         ]
-        return {"format": FORMAT, **vars(self), "rounds": rounds}
+        return {"format": FORMAT, **_RESULT.write(self), "rounds": rounds}
+
+
+_ROUND = Fields(Round, "configs failed nrmse rmse llh coverage")
+_RESULT = Fields(Result, "settings rounds final stopped")
 
 
 def result_from(content: dict[str, Any]) -> Result:
-    rounds = [Round(**entry) for entry in content["rounds"]]
-    return Result(content["settings"], rounds, content["final"], content["stopped"])
+    return _RESULT.read(content | {"rounds": list(map(_ROUND.read, content["rounds"]))})

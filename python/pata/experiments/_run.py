@@ -10,24 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from pata import envs
-from pata._errors import DivergedError, ExhaustedError, InputError
-from pata._files import as_path, write_json
-from pata.acquisition._candidates import Domain
-from pata.acquisition._round import Pick
-from pata.envs._controls import Policy
-from pata.envs._system import require_function
+from pata import envs, report
+from pata.acquisition import Domain, Scored
+from pata.envs import Policy, require_function
 from pata.experiments._evaluation import EvaluationGrid
 from pata.experiments._folder import RESULTS, claimed, open_run
 from pata.experiments._presets import resolve
 from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
-from pata.experiments._setup import Rig, identity, make_system, study_arguments
-from pata.study._metrics import Scores
-from pata.study._running import MOST_FAILURES, attempt
-from pata.study._stopping import Stop
-from pata.study._study import Study
-from pata.tasks._schema import Config
+from pata.experiments._setup import Rig, make_system, study_arguments
+from pata.study import MOST_FAILURES, Scores, Stop, Study, ask_picks, attempt, check_stop, state_of
+from pata.support import DivergedError, ExhaustedError, InputError, as_path, write_json
+from pata.tasks import Config
 
 _NEW_CONTROLS_OFFSET = 1000
 _FEASIBLE_DRAWS = 100_000
@@ -84,23 +78,23 @@ class Experiment:
         self._tests = EvaluationGrid(self._rig, side) if settings.evaluation else None
         record = asdict(settings) | ({} if own is None else {"env": type(own).__name__})
         record |= {} if policy is None else {"controls": "policy"}
-        self._result = Result(record | identity(system), [])
-        self._picks: dict[int, Pick] = {}  # by round; a resumed run lacks the earlier ones
+        self._result = Result(record | envs.identity(system), [])
+        self._picks: dict[int, Scored] = {}  # by round; a resumed run lacks the earlier ones
         self._scores: Scores | None = None
 
     def run(self, on_round: Callable[[Round], object] | None = None) -> Result:
-        report = on_round or (lambda _: None)
+        show = on_round or (lambda _: None)
         if self._out is None:
-            return self._carry_on(report)
+            return self._carry_on(show)
         with claimed(self._out):
             self._result, self._study = open_run(
                 self._out, self._result, self._rig.space, self._settings
             )
-            return self._carry_on(report)
+            return self._carry_on(show)
 
-    def _carry_on(self, report: Callable[[Round], object]) -> Result:
+    def _carry_on(self, show: Callable[[Round], object]) -> Result:
         for entry in self._result.rounds:
-            report(entry)
+            show(entry)
         while self._result.stopped is None:
             try:
                 entry, reason = self._judge(
@@ -110,7 +104,7 @@ class Experiment:
                 self._update(stopped="exhausted")
                 break
             self._update(rounds=[*self._result.rounds, entry], stopped=reason)
-            report(entry)
+            show(entry)
         if self._tests and self._settings.evaluation is True and not self._result.final:
             self._update(final=self._final_scores(self._tests))
         if self._out is not None and self._settings.draw_plots:
@@ -124,7 +118,7 @@ class Experiment:
 
     def _judge(self, entry: Round) -> tuple[Round, str | None]:
         """The round with its metrics, and the criterion that ends the run here, if any."""
-        stopped = self._study._stopped(self._stop, len(self._result.rounds))
+        stopped = check_stop(self._stop, state_of(self._study), len(self._result.rounds))
         reason = None if stopped is None else stopped.reason
         if self._tests and (self._settings.evaluation is True or reason):
             self._scores = self._tests.adapted(self._study.model)
@@ -140,11 +134,12 @@ class Experiment:
         return self._measure(count, itertools.islice(source, done, None))
 
     def _acquire(self) -> Round:
-        self._study._last_pick = None
-        entry = self._measure(1, itertools.chain(self._study.pending, iter(self._study.ask, None)))
-        if (pick := self._study._last_pick) is not None:
-            self._picks[len(self._result.rounds)] = pick
-        return entry
+        def ask() -> Config:
+            [pick] = ask_picks(self._study, 1)
+            self._picks[len(self._result.rounds)] = pick.scored
+            return pick.config
+
+        return self._measure(1, itertools.chain(self._study.pending, iter(ask, None)))
 
     def _random_configs(self) -> Iterator[Config]:
         domain, generator = Domain(self._rig.space), np.random.default_rng(self._settings.seed)
@@ -177,23 +172,21 @@ class Experiment:
         return {name: score.summary() for name, score in scores.items() if score is not None}
 
     def _draw(self, result: Result, out: Path) -> None:
-        from pata.report import _plots, _round_plots  # Matplotlib is slow to import.
-
         initial, space = len(result.rounds[0].configs), self._rig.space
         configs = [task.config for task in self._study.tasks]
         figures = {
-            "configurations": _plots.configurations(space, configs, initial),
-            "latent_space": _plots.latent_space(self._study.model, initial),
+            "configurations": report.configurations(space, configs, initial),
+            "latent_space": report.latent_space(self._study.model, initial),
         }
         if self._tests:
             scores = self._scores or self._tests.adapted(self._study.model)
-            figures["learning_curve"] = _plots.learning_curve(result.to_dict()["rounds"])
-            figures["task_errors"] = _plots.task_errors(
+            figures["learning_curve"] = report.learning_curve(result.to_dict()["rounds"])
+            figures["task_errors"] = report.task_errors(
                 space, self._tests.configs, scores.by_task, configs, initial
             )
         if self._picks:
-            figures["utility"] = _round_plots.utilities(space, self._picks)
+            figures["utility"] = report.utilities(space, self._picks)
         if any(pick.candidates.region for pick in self._picks.values()):
-            figures["secs_regions"] = _round_plots.regions(self._picks)
+            figures["secs_regions"] = report.regions(self._picks)
         for name, figure in figures.items():
-            _plots.save(figure, out / f"{name}.png")
+            report.save(figure, out / f"{name}.png")

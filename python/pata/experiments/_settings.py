@@ -5,14 +5,21 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
-from pata._checks import as_count, as_flag, as_matrix, as_number, as_option, did_you_mean
-from pata._errors import InputError, warn
-from pata._files import as_path
-from pata.acquisition._tactic import METRICS, NAMES, PROPAGATIONS
-from pata.envs._registry import canonical_name
-from pata.envs._registry import names as env_names
+from pata.acquisition import METRICS, PROPAGATIONS, UTILITIES
+from pata.envs import canonical_name, names as env_names
 from pata.experiments._own_system import as_controls, as_ranges
-from pata.models._settings import INFERENCES, PRIORS
+from pata.models import INFERENCES, PRIORS
+from pata.support import (
+    InputError,
+    as_count,
+    as_flag,
+    as_matrix,
+    as_number,
+    as_option,
+    as_path,
+    did_you_mean,
+    warn,
+)
 
 Check = Callable[[str, Any], Any]
 MODELS = ("MetaGP", "MLGP", "MLSVGP")
@@ -98,7 +105,7 @@ class Settings:
     control_step: float | None = setting(
         None, _positive, "the seconds for which that model holds a control (about 0.05)"
     )
-    tactic: str = setting("auto", one_of(*NAMES), f"how to choose: {', '.join(NAMES)}")
+    tactic: str = setting("auto", one_of(*UTILITIES), f"how to choose: {', '.join(UTILITIES)}")
     seed: int = setting(
         0, count(0, 2**62), "decides the controls, the initial tasks and random picks"
     )

@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 
 from pata import envs
-from pata._checks import Array, as_matrix
-from pata._errors import InputError, PataError, warn
-from pata.acquisition._candidates import MOST_CANDIDATES
-from pata.acquisition._secs import SECS
-from pata.acquisition._tactic import Tactic
-from pata.envs._controls import Bounded, Feedback, Policy, alternating
-from pata.envs._system import STEPS, takes_seed
+from pata.acquisition import MOST_CANDIDATES, SECS, Tactic
+from pata.envs import (
+    STEPS,
+    Bounded,
+    Feedback,
+    Policy,
+    alternating,
+    check_controls,
+    control_limits,
+    takes_seed,
+)
 from pata.experiments._presets import idle_settings
 from pata.experiments._settings import Settings
-from pata.models._meta_gp import MetaGP
-from pata.study._study import Study
-from pata.tasks._data import Data
-from pata.tasks._parameters import Parameter, Real
-from pata.tasks._schema import Config
-from pata.tasks._space import Space, schema_of
+from pata.models import MetaGP
+from pata.study import Study
+from pata.support import InputError, PataError, warn
+from pata.tasks import Config, Data, Parameter, Real, Space, schema_of
 
 
 class Rig:
@@ -30,8 +32,8 @@ class Rig:
         if policy is not None and not isinstance(system, Bounded):
             raise InputError("a policy needs a system of pata.envs; apply it in your own `run`")
         self._system, self._settings, self._policy = system, settings, policy
-        if isinstance(system, Bounded) and not isinstance(settings.controls, str):
-            system._check_controls(np.array(settings.controls))
+        if not isinstance(settings.controls, str):
+            check_controls(system, np.array(settings.controls))
         parameters = dict(system.space.parameters)
         for name in ("eval_lower_bound_dim_2", "eval_upper_bound_dim_2"):
             if len(parameters) == 1 and getattr(settings, name) is not None:
@@ -93,17 +95,11 @@ class Rig:
         if not isinstance(kind, str):
             return np.array(kind)
         if kind == "alternating":
-            return alternating(self._limits(), steps or STEPS)
+            return alternating(control_limits(self._system), steps or STEPS)
         seed = self._settings.seed + seed_offset
         if self._settings.control_signals == "random":
             seed = int(np.random.default_rng([seed, task]).integers(2**62))
         return self._system.controls(seed) if steps is None else self._system.controls(seed, steps)
-
-    def _limits(self) -> Array:
-        if isinstance(self._system, Bounded):
-            return self._system._limits
-        drawn = as_matrix("the system's controls", self._system.controls(0, 1000))
-        return np.column_stack([drawn.min(axis=0), drawn.max(axis=0)])
 
     def given_tasks(self) -> list[Config]:
         names = list(self.space.parameters)
@@ -151,11 +147,6 @@ def make_system(settings: Settings) -> envs.System:
         for name, (low, high, *flags) in (settings.vary or {}).items()
     }
     return envs.from_mjcf(settings.mjcf, ranges, step=settings.control_step)
-
-
-def identity(system: envs.System) -> dict[str, str]:
-    """It is kept with the settings, so that a run of an edited model is not resumed."""
-    return {"mjcf_sha256": system._fingerprint} if hasattr(system, "_fingerprint") else {}
 
 
 def check_settings(settings: Settings, system: envs.System) -> None:

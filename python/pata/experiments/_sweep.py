@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from pata._checks import as_count, as_list
-from pata._errors import InputError, warn
-from pata._files import as_path
-from pata.envs._system import System, require_function
+from pata.envs import System, identity, require_function
 from pata.experiments._comparison import Key, Sweep
 from pata.experiments._presets import idle_settings, resolve
 from pata.experiments._settings import checked
-from pata.experiments._setup import check_settings, identity, make_system
+from pata.experiments._setup import check_settings, make_system
 from pata.experiments._sweep_folder import SweepFolder, collect
 from pata.experiments._workers import Job, run_locally, run_on_dask
-from pata.gp import _native
+from pata.gp import native
+from pata.support import InputError, as_count, as_list, as_path, warn
 
 _AXES = {"env": "envs", "tactic": "tactics", "seed": "seeds"}
 
@@ -47,7 +45,7 @@ def sweep(
         require_function("on_run", on_run, "done", "total", "label")
     if scheduler is not None and workers is not None:
         raise InputError("workers has no effect with a scheduler, which brings its own")
-    workers = _native.usable_cores() if workers is None else as_count("workers", workers)
+    workers = native.usable_cores() if workers is None else as_count("workers", workers)
     common = checked(settings)
     if envs is None:
         envs = "mjcf" if "mjcf" in common else "cartpole"
@@ -59,7 +57,7 @@ def sweep(
     if scheduler is not None and todo:
         finishing = run_on_dask(todo, scheduler)
     else:
-        finishing = run_locally(todo, workers, max(_native.core.num_threads() // workers, 1))
+        finishing = run_locally(todo, workers, max(native.core.num_threads() // workers, 1))
     for index, outcome in finishing:
         key = missing[index]
         outcomes[key] = outcome

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pata._errors import StorageError
-from pata._files import make_folder, read_json, write_json, write_text
+from pata import report
 from pata.experiments._comparison import Key, Sweep
 from pata.experiments._folder import require_same
 from pata.experiments._presets import resolve
 from pata.experiments._result import result_from
 from pata.experiments._workers import Job, Outcome
+from pata.support import StorageError, make_folder, read_json, write_json, write_text
 
 FORMAT = 1
 MANIFEST = "sweep.json"
@@ -46,9 +46,7 @@ class SweepFolder:
     def summarise(self, result: Sweep, *, draw: bool) -> None:
         write_text(self._path / "table.csv", result.to_csv())
         if draw and (curves := result.curves()):
-            from pata.report import _plots  # Matplotlib is slow to import.
-
-            _plots.save(_plots.sweep_curves(curves), self._path / "curves.png")
+            report.save(report.sweep_curves(curves), self._path / "curves.png")
 
 
 def read_sweep(folder: Path) -> Sweep:

@@ -1,17 +1,19 @@
-"""Runs jobs on local processes or on Dask. A job and its outcome are plain JSON values."""
+"""Runs jobs on local processes or on Dask."""
 
-import json
+import multiprocessing
 import os
-import queue
-import subprocess
-import sys
+import signal
 import threading
+import time
 import warnings
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from pata._errors import PataError, PataWarning, missing_extra
+import loky
+
+from pata.support import PataError, PataWarning, missing_extra
 
 Job = dict[str, Any]  # the settings of one run
 Outcome = dict[str, Any]  # "result" or "error", and "warnings"
@@ -39,81 +41,43 @@ def execute(job: Job) -> Outcome:
     return outcome | {"warnings": messages}
 
 
-class _Worker:
-    """A fresh interpreter that answers a line with a line.
+def run_locally(jobs: Sequence[Job], workers: int, threads: int) -> Iterator[tuple[int, Outcome]]:
+    """Yields (index, outcome) as the jobs finish.
 
-    Unlike multiprocessing's, it does not import the user's script again, and its loss says which
-    job it held.
+    Each process has a pool of its own: a lost one breaks its pool, and so says which job it held.
     """
 
-    def __init__(self, threads: int) -> None:
-        self._environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
-        self._process: subprocess.Popen[str] | None = None
-        self._lock = threading.Lock()
-        self._closed = False
+    def new_pool() -> Any:
+        environment = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        return loky.ProcessPoolExecutor(
+            1, env=environment, initializer=_prepare, initargs=(os.getpid(),)
+        )
 
-    def run(self, job: Job) -> Outcome:
-        for _ in range(_ATTEMPTS):
-            if (process := self._started()) is None:
-                break
-            assert process.stdout is not None
-            with suppress(OSError, ValueError):
-                print(json.dumps(job), file=process.stdin, flush=True)
-                outcome: Outcome = json.loads(process.stdout.readline())
-                return outcome
-            self._end()
-        return {"error": f"its worker process was lost {_ATTEMPTS} times", "warnings": []}
-
-    def close(self) -> None:
-        self._closed = True
-        self._end()
-
-    def _started(self) -> "subprocess.Popen[str] | None":
-        with self._lock:
-            if self._process is None and not self._closed:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    text=True,
-                    env=self._environment,
-                )
-            return self._process
-
-    def _end(self) -> None:
-        with self._lock:
-            process, self._process = self._process, None
-        if process is not None:
-            with suppress(OSError), process:
-                process.kill()
-
-
-def run_locally(jobs: Sequence[Job], workers: int, threads: int) -> Iterator[tuple[int, Outcome]]:
-    """Yields (index, outcome) as the jobs finish."""
-    waiting: queue.SimpleQueue[int] = queue.SimpleQueue()
-    finished: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
-    for index in range(len(jobs)):
-        waiting.put(index)
-
-    def serve(worker: _Worker) -> None:
-        with suppress(queue.Empty):
-            while True:
-                index = waiting.get_nowait()
-                try:
-                    outcome = worker.run(jobs[index])
-                except OSError as error:
-                    outcome = {"error": f"no worker could start: {error}", "warnings": []}
-                finished.put((index, outcome))
-
-    pool = [_Worker(threads) for _ in range(min(workers, len(jobs)))]
+    pools = [new_pool() for _ in range(min(workers, len(jobs)))]
+    waiting, idle = deque((index, 1) for index in range(len(jobs))), list(range(len(pools)))
+    running: dict[Future[Outcome], tuple[int, int, int]] = {}
     try:
-        for worker in pool:
-            threading.Thread(target=serve, args=(worker,), daemon=True).start()
-        for _ in jobs:
-            yield finished.get()
+        while waiting or running:
+            while waiting and idle:
+                slot, (index, attempt) = idle.pop(), waiting.popleft()
+                try:
+                    future = pools[slot].submit(execute, jobs[index])
+                except loky.BrokenProcessPool:
+                    pools[slot] = new_pool()
+                    future = pools[slot].submit(execute, jobs[index])
+                running[future] = slot, index, attempt
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                slot, index, attempt = running.pop(future)
+                idle.append(slot)
+                if future.exception() is None:
+                    yield index, future.result()
+                elif attempt < _ATTEMPTS:
+                    waiting.appendleft((index, attempt + 1))
+                else:
+                    yield index, _failure(f"its worker process was lost {_ATTEMPTS} times")
     finally:
-        for worker in pool:
-            worker.close()
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
 
 
 def run_on_dask(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Outcome]]:
@@ -132,35 +96,29 @@ def run_on_dask(jobs: Sequence[Job], address: str) -> Iterator[tuple[int, Outcom
             try:
                 outcome = future.result()
             except Exception as error:
-                outcome = {"error": f"{type(error).__name__}: {error}", "warnings": []}
+                outcome = _failure(f"{type(error).__name__}: {error}")
             yield futures[future], outcome
 
 
 def _execute_alone(job: Job) -> Outcome:
     """A Dask worker has a thread per core, and recording warnings is not safe across threads."""
-    worker = _Worker(threads=1)
-    try:
-        return worker.run(job)
-    finally:
-        worker.close()
+    multiprocessing.current_process().daemon = False  # or it could not start a process
+    [(_, outcome)] = run_locally([job], workers=1, threads=1)
+    return outcome
 
 
-def _serve() -> None:
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # Whatever a library prints must stay out of the answers.
-    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-
-    def listen() -> None:
-        for line in sys.stdin:
-            lines.put(line)
-        os._exit(0)  # The parent is gone, perhaps killed: do not go on as an orphan.
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        print(json.dumps(execute(json.loads(lines.get()))), file=answers, flush=True)
+def _failure(cause: str) -> Outcome:
+    return {"error": cause, "warnings": []}
 
 
-if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        _serve()
-    os._exit(130)
+def _prepare(parent: int) -> None:
+    """A worker leaves Ctrl-C and standard output to its parent, and ends if that is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()

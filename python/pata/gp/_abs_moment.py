@@ -1,9 +1,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_array, place, require
-from pata._errors import InputError, NumericalError
 from pata.gp import _native
+from pata.support import Array, InputError, NumericalError, as_array, place, require
 
 LARGEST_POWER = 100
 

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from pata._checks import Array, as_array
-from pata._errors import InputError
 from pata.gp._kernel import Kernels
+from pata.support import Array, InputError, as_array
 
 
 class Converted(NamedTuple):

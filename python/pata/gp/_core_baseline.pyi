@@ -2,7 +2,7 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from pata._checks import Array
+from pata.support import Array
 
 _Pair: TypeAlias = tuple[Array, Array]
 

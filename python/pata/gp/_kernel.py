@@ -1,8 +1,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pata._checks import Array
+import numpy as np
+
 from pata.gp import _native
+from pata.support import Array
 
 
 @dataclass(frozen=True)
@@ -20,3 +22,11 @@ class Kernels:
             self.inverse_lengthscales.reshape(self.variances.size, inputs),
             self.noise_variances,
         )
+
+
+def correlations(left: Array, right: Array, lengthscale: float = 1.0) -> Array:
+    """The squared-exponential kernel of variance one between two sets of rows, (n, m)."""
+    inputs = left.shape[1]
+    kernels = Kernels(np.ones((1, 1)), np.full((1, 1, inputs), 1 / lengthscale), np.ones(1))
+    prior = _native.core.Posterior.exact(kernels.native(), np.empty((0, inputs)), np.empty((0, 1)))
+    return prior.cross_covariance(np.ascontiguousarray(right), np.ascontiguousarray(left))

@@ -1,6 +1,6 @@
 """Sizes past which a call is refused at once, instead of exhausting memory or running for hours."""
 
-from pata._errors import InputError
+from pata.support import InputError
 
 EXACT_POINTS = 20_000
 EXACT_BYTES = 8e9

@@ -7,8 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pata._checks import as_count, as_option, listing
-from pata._errors import PataError
+from pata.support import PataError, as_count, as_option, listing
 
 __all__ = ["LEVELS", "available_levels", "core", "level", "load", "set_num_threads", "usable_cores"]
 

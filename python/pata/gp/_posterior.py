@@ -3,8 +3,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import (
+from pata.gp import _native
+from pata.gp._abs_moment import LARGEST_POWER
+from pata.gp._botorch import convert
+from pata.gp._kernel import Kernels
+from pata.gp._limits import require_factorisable
+from pata.support import (
     Array,
+    InputError,
+    NumericalError,
+    Prediction,
     as_array,
     as_count,
     as_matrix,
@@ -13,13 +21,6 @@ from pata._checks import (
     require,
     require_same_rows,
 )
-from pata._errors import InputError, NumericalError
-from pata._prediction import Prediction
-from pata.gp import _native
-from pata.gp._abs_moment import LARGEST_POWER
-from pata.gp._botorch import convert
-from pata.gp._kernel import Kernels
-from pata.gp._limits import require_factorisable
 
 _LARGEST_RANK = 4096
 _CHECK_CHUNK = 4096

@@ -1,1 +1,5 @@
 """The meta-model: priors, fitting and adaptation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

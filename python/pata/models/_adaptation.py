@@ -7,10 +7,9 @@ import numpy as np
 from scipy.special import ndtri, softmax
 from scipy.stats import qmc
 
-from pata._checks import Array
-from pata._sampling import spread_rows
 from pata.models._covariance import join
-from pata.models._fitted import Gaussian, Surface
+from pata.models._posterior import Gaussian, LatentGP
+from pata.support import Array, spread_rows
 
 _SEARCH_POINTS = 64
 _SEARCH_ROWS = 8
@@ -30,17 +29,17 @@ class _Mode:
 class _Objective:
     """Minus the log posterior of h, where the model's own errors at the task are correlated."""
 
-    def __init__(self, surface: Surface, prior: Gaussian, x: Array, y: Array) -> None:
-        self._surface, self._prior_mean, self._x, self._y = surface, prior.mean, x, y
+    def __init__(self, gp: LatentGP, prior: Gaussian, x: Array, y: Array) -> None:
+        self._gp, self._prior_mean, self._x, self._y = gp, prior.mean, x, y
         self._prior_precision = np.linalg.inv(prior.covariance)
         self._blocks = [slice(i, i + _BLOCK_ROWS) for i in range(0, len(x), _BLOCK_ROWS)]
 
     def rough_costs(self, embeddings: Array) -> Array:
         """On a few rows, taken as independent."""
         rows = np.unique(np.linspace(0, len(self._x) - 1, _SEARCH_ROWS).round().astype(int))
-        points = join(self._x[rows], self._surface.contexts(embeddings))
+        points = join(self._x[rows], self._gp.contexts(embeddings))
         shape = (len(embeddings), len(rows), -1)
-        mean, variance = (part.reshape(shape) for part in self._surface.predict(points))
+        mean, variance = (part.reshape(shape) for part in self._gp.predict(points))
         # Heavy tails: a start near a sharp mode misses it by many standard deviations.
         misfit = 4 * np.log1p((self._y[rows] - mean) ** 2 / (4 * variance)) + np.log(variance)
         gaps = embeddings - self._prior_mean
@@ -81,13 +80,13 @@ class _Objective:
         return here
 
     def _points(self, embedding: Array) -> Array:
-        return join(self._x, self._surface.contexts(embedding[None]))
+        return join(self._x, self._gp.contexts(embedding[None]))
 
     def _whiteners(self, embedding: Array) -> tuple[list[Array], float]:
         points = self._points(embedding)
         whiteners, volume = [], 0.0
         for block in self._blocks:
-            chol = np.linalg.cholesky(self._surface.noisy_covariance(points[block]))
+            chol = np.linalg.cholesky(self._gp.noisy_covariance(points[block]))
             whiteners.append(np.linalg.inv(chol))
             volume += np.log(np.diagonal(chol, axis1=1, axis2=2)).sum()
         return whiteners, volume
@@ -95,7 +94,7 @@ class _Objective:
     def _expand(
         self, embedding: Array, whiteners: list[Array], volume: float
     ) -> tuple[_Mode, Array]:
-        mean, slopes = self._surface.linearise(self._points(embedding))
+        mean, slopes = self._gp.linearise(self._points(embedding))
         columns = np.concatenate([(mean - self._y.T)[:, :, None], slopes], axis=2)
         white = np.concatenate(
             [w @ columns[:, block] for w, block in zip(whiteners, self._blocks, strict=True)],
@@ -109,15 +108,15 @@ class _Objective:
 
 
 def infer_embedding(
-    surface: Surface, prior: Gaussian, x: Array, y: Array, known: Array, steps: int = DEFAULT_STEPS
+    gp: LatentGP, prior: Gaussian, x: Array, y: Array, known: Array, steps: int = DEFAULT_STEPS
 ) -> Gaussian:
     """q(h): search the prior, refine the best starts, and merge the modes by their evidence.
 
     The `known` tasks' embeddings are searched too: free ones can bunch where no sample falls.
     """
-    objective = _Objective(surface, prior, x, y)
+    objective = _Objective(gp, prior, x, y)
     starts = prior.mean + _normal_points(len(prior.mean)) @ np.linalg.cholesky(prior.covariance).T
-    if surface.covariance.uses_free:
+    if gp.covariance.uses_free:
         starts = np.concatenate([starts, known[spread_rows(len(known), _SEARCH_POINTS)]])
     modes: list[_Mode] = []
     for start in starts[np.argsort(objective.rough_costs(starts), kind="stable")[:_MODES]]:

@@ -16,13 +16,13 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from pata._sampling import spread_rows
-from pata.models._fitted import SparseBasis, Surface
 from pata.models._fitting import Solution, fit_free, fit_tied, make_solution
-from pata.models._inducing import JITTER, chol_kzz, choose_rows, sparse_misfit
+from pata.models._inducing import JITTER, chol_kzz, choose_rows, sparse_leave_out
 from pata.models._likelihood import KernelTensors
-from pata.models._parameters import Tensors, Values, as_tensors, on_device
-from pata.models._problem import Misfit, Problem
+from pata.models._optimiser import Tensors, Values, as_tensors, on_device
+from pata.models._posterior import LatentGP, SparseBasis
+from pata.models._problem import LeaveOut, Problem
+from pata.support import spread_rows
 
 _BLOCK_ROWS = 256
 _CHUNK_ELEMENTS = 2**20
@@ -49,7 +49,7 @@ class CollapsedProblem(Problem):
         total = total - white.square().sum() - gram.diagonal(dim1=1, dim2=2).sum()
         return -0.5 * (total.cpu() + self.y.numel() * math.log(2 * math.pi))
 
-    def surface(self, values: Values) -> Surface:
+    def gp(self, values: Values) -> LatentGP:
         tensors = as_tensors(values)
         gram, projected, _ = (part.cpu() for part in self._sums(tensors))
         precisions = (gram + torch.eye(gram.shape[1])).numpy()
@@ -61,12 +61,12 @@ class CollapsedProblem(Problem):
             # As tasks of their own, the points meet the deviation only on Kzz's diagonal.
             inducing = np.column_stack([inducing, len(self.features) + np.arange(len(inducing))])
             jitter = jitter - own.variances[:, 0].numpy()
-        return Surface.build(
+        return LatentGP.build(
             self.covariance, values, SparseBasis(inducing, jitter, means, precisions)
         )
 
-    def misfit(self, values: Values, surface: Surface) -> Misfit:
-        return sparse_misfit(self, values, surface)
+    def leave_out(self, values: Values, gp: LatentGP) -> LeaveOut:
+        return sparse_leave_out(self, values, gp)
 
     def _sums(self, values: Tensors) -> _Sums:
         moved = self.moved
@@ -134,7 +134,7 @@ def _chunk_sums(
 def solve_collapsed(
     problem: Problem, pilot: Solution, start: Values, inducing_points: int, evaluations: int
 ) -> Solution:
-    problem = replace(problem, covariance=pilot.surface.covariance)
+    problem = replace(problem, covariance=pilot.gp.covariance)
     (points, _, _), kernels, _ = problem.split_kernels(as_tensors(start))
     rows = torch.from_numpy(choose_rows(points, kernels, inducing_points))
     known = {entry.name: getattr(problem, entry.name) for entry in fields(problem)}
@@ -151,5 +151,5 @@ def solve_collapsed(
         return fit_free(sparse, start, evaluations, rounds=1)
     tied = fit_tied(sparse, evaluations, start)
     return make_solution(
-        sparse, tied.values, tied.surface, tied.misfit, pilot.residual_variances, tied.evidence
+        sparse, tied.values, tied.gp, tied.leave_out, pilot.residual_variances, tied.evidence
     )

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array, Mask
 from pata.models._embedding import Embedding
 from pata.models._gains import LIMIT
 from pata.models._likelihood import KernelTensors
-from pata.models._parameters import Block, Tensors, Values
+from pata.models._optimiser import ParameterBlock, Tensors, Values
+from pata.support import Array, Mask
 
 # Task numbers differ by at least one, so at this inverse lengthscale tasks share nothing.
 _TASK_SEPARATION = 64.0
@@ -24,7 +24,7 @@ _NOISES = np.log([1e-6, 4.0])
 _INPUT_GAIN, _OUTPUT_GAIN = 0.6, 1.0
 
 
-class Term(NamedTuple):
+class TermPrior(NamedTuple):
     """The prior medians of a term. Lengthscales grow with the root of the dimensions they span."""
 
     variance: float
@@ -33,29 +33,33 @@ class Term(NamedTuple):
     is_per_task: bool = False
 
 
-class Family(NamedTuple):
-    terms: tuple[Term, ...]
+class KernelPrior(NamedTuple):
+    """The terms of a kernel, with the priors of their lengthscales and of the noise variance."""
+
+    terms: tuple[TermPrior, ...]
     length_spread: float  # of the log
     noise: float
 
 
 # A smooth term and a small rough one: a single lengthscale would be set by the wildest tasks.
-DYNAMICS = Family((Term(4.0, 3.0, 2.0), Term(0.01, 0.9, 0.6)), length_spread=1.5, noise=1e-3)
+DYNAMICS = KernelPrior(
+    (TermPrior(4.0, 3.0, 2.0), TermPrior(0.01, 0.9, 0.6)), length_spread=1.5, noise=1e-3
+)
 # How tasks differ with h, the curve that they share, and what each has for itself.
-CURVES = Family(
-    (Term(0.3, 1.5, 1.5), Term(0.5, 1.5), Term(0.03, 1.5, is_per_task=True)),
+CURVES = KernelPrior(
+    (TermPrior(0.3, 1.5, 1.5), TermPrior(0.5, 1.5), TermPrior(0.03, 1.5, is_per_task=True)),
     length_spread=1.0,
     noise=1e-2,
 )
 # The thesis's kernel.
-SINGLE = Family((Term(1.0, 1.5, 1.5),), length_spread=1.5, noise=1e-2)
+SINGLE = KernelPrior((TermPrior(1.0, 1.5, 1.5),), length_spread=1.5, noise=1e-2)
 
 
 @dataclass(frozen=True)
 class Covariance:
     """A sum of squared-exponential terms over the GP's input: [x, h] and perhaps a task number."""
 
-    family: Family
+    prior: KernelPrior
     inputs: int
     outputs: int
     embedding: Embedding
@@ -65,41 +69,46 @@ class Covariance:
 
     @property
     def has_deviation(self) -> bool:
-        return self.family.terms[-1].is_per_task
+        """Whether each task has a term of its own, which no other task shares."""
+        return self.prior.terms[-1].is_per_task
 
-    def blocks(self) -> dict[str, Block]:
+    def blocks(self) -> dict[str, ParameterBlock]:
         tied, size = self.embedding.tied, self.embedding.size
         copies = 1 if self.is_shared else self.outputs
-        lengths = np.ones((copies, len(self.family.terms), self.inputs + size))
-        for index, term in enumerate(self.family.terms):
+        lengths = np.ones((copies, len(self.prior.terms), self.inputs + size))
+        for index, term in enumerate(self.prior.terms):
             lengths[:, index, : self.inputs] = term.x_length * np.sqrt(self.inputs)
             lengths[:, index, self.inputs :] = (term.h_length or 1) * np.sqrt(tied or size)
         if tied:  # What the configuration doesn't tell is expected to matter less.
             lengths[:, :, self.inputs + tied :] *= 2.5
-        variances = np.tile([term.variance for term in self.family.terms], (copies, 1))
+        variances = np.tile([term.variance for term in self.prior.terms], (copies, 1))
         gains = {
-            "input_gains": Block(
+            "input_gains": ParameterBlock(
                 np.zeros((size, self.inputs)), 0.5, -_INPUT_GAIN, _INPUT_GAIN, 0.3
             ),
-            "output_gains": Block(
+            "output_gains": ParameterBlock(
                 np.zeros((size, self.outputs)), 0.5, -_OUTPUT_GAIN, _OUTPUT_GAIN, 0.3
             ),
         }
         if tied > 2:
-            gains["log_relevances"] = Block(np.zeros(tied), 2.0, -7.0, 0.0)
+            gains["log_relevances"] = ParameterBlock(np.zeros(tied), 2.0, -7.0, 0.0)
         return (gains if self.has_gains else {}) | {
-            "log_lengthscales": Block(np.log(lengths), self.family.length_spread, *_LENGTHSCALES),
-            "log_variances": Block(np.log(variances), 1.5, *_VARIANCES),
-            "log_noise": Block(np.full(self.outputs, np.log(self.family.noise)), 3.0, *_NOISES),
+            "log_lengthscales": ParameterBlock(
+                np.log(lengths), self.prior.length_spread, *_LENGTHSCALES
+            ),
+            "log_variances": ParameterBlock(np.log(variances), 1.5, *_VARIANCES),
+            "log_noise": ParameterBlock(
+                np.full(self.outputs, np.log(self.prior.noise)), 3.0, *_NOISES
+            ),
         }
 
     def kernels(self, values: Tensors) -> KernelTensors:
         inverse = torch.exp(-values["log_lengthscales"])
         relevances = torch.nn.functional.pad(self._relevances(values), (self.inputs, 0), value=1.0)
-        inverse = inverse * inverse.new_tensor(self._sees) * relevances
+        inverse = inverse * inverse.new_tensor(self._dependence) * relevances
         if self.has_deviation:
             apart = inverse.new_tensor(
-                [[_TASK_SEPARATION * t.is_per_task] for t in self.family.terms]
+                [[_TASK_SEPARATION * t.is_per_task] for t in self.prior.terms]
             )
             inverse = torch.cat([inverse, apart.expand(len(inverse), -1, -1)], dim=2)
         variances = values["log_variances"].exp().expand(self.outputs, -1)
@@ -138,10 +147,10 @@ class Covariance:
         )
 
     @cached_property
-    def _sees(self) -> Array:
+    def _dependence(self) -> Array:
         """(terms, inputs + Q): one where a term depends on a coordinate."""
-        sees = np.ones((len(self.family.terms), self.inputs + self.embedding.size))
-        sees[[term.h_length is None for term in self.family.terms], self.inputs :] = 0
+        sees = np.ones((len(self.prior.terms), self.inputs + self.embedding.size))
+        sees[[term.h_length is None for term in self.prior.terms], self.inputs :] = 0
         return sees
 
     def contexts(self, embeddings: Array, task_numbers: Array) -> Array:

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array
-from pata.models._parameters import Block, Tensors, Values, as_tensors
+from pata.models._optimiser import ParameterBlock, Tensors, Values, as_tensors
+from pata.support import Array
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,14 @@ class Embedding:
     def tied(self) -> int:
         return min(len(self.is_ordered), self.size)
 
-    def blocks(self) -> dict[str, Block]:
+    def blocks(self) -> dict[str, ParameterBlock]:
         features = len(self.is_ordered)
-        blocks = {"bends": Block(np.full(features, 0.5), 1.5, -5.0, 5.0)}
+        blocks = {"bends": ParameterBlock(np.full(features, 0.5), 1.5, -5.0, 5.0)}
         if self.size < features:
             folded = np.arange(features)[:, None] % self.size == np.arange(self.size)
-            blocks["projection"] = Block(folded / np.sqrt(folded.sum(axis=0)), 0.7, -5.0, 5.0)
+            blocks["projection"] = ParameterBlock(
+                folded / np.sqrt(folded.sum(axis=0)), 0.7, -5.0, 5.0
+            )
         return blocks if features else {}
 
     def centres(self, values: Tensors, features: Tensor) -> Tensor:

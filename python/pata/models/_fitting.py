@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pata._checks import Array, Mask
-from pata.models._fitted import Gaussian, Surface
-from pata.models._parameters import Block, Values, as_tensors, maximise
-from pata.models._problem import Misfit, Problem
+from pata.models._optimiser import ParameterBlock, Values, as_tensors, maximise
+from pata.models._posterior import Gaussian, LatentGP
+from pata.models._problem import LeaveOut, Problem
+from pata.support import Array, Mask
 
 _TOLERANCE = 0.3  # nats
 # Standard deviations of a residual, where a parameter's range is 2 wide.
@@ -22,19 +22,23 @@ LOOSE_RESIDUAL = 0.05
 
 @dataclass(frozen=True)
 class Solution:
+    """A mode of the posterior over the parameters, and the GP and embeddings that it gives."""
+
     values: Values
-    surface: Surface
+    gp: LatentGP
     embeddings: Gaussian
     residual_variances: Array  # (Q,)
-    misfit: Misfit
+    leave_out: LeaveOut
     evidence: float  # log, with the residuals integrated out by Laplace's method
 
 
 def fit_tied(
     problem: Problem, evaluations: int, start: Values | None = None, idle: Mask | None = None
 ) -> Solution:
-    """The `idle` parameters are held at the least relevance."""
-    """With every task exactly where its configuration puts it."""
+    """With every task exactly where its configuration puts it.
+
+    The `idle` parameters are held at the least relevance.
+    """
     problem = replace(problem, covariance=replace(problem.covariance, uses_free=False))
     embedding = problem.covariance.embedding
     start = start or {"residuals": np.zeros((len(problem.features), embedding.size))}
@@ -49,10 +53,10 @@ def fit_tied(
         evaluations=evaluations,
         tolerance=_TOLERANCE,
     )
-    surface = problem.surface(values)
+    gp = problem.gp(values)
     variances = np.full(embedding.size, _TIGHT_RESIDUAL**2)
-    misfit = problem.misfit(values, surface)
-    return make_solution(problem, values, surface, misfit, variances, score)
+    leave_out = problem.leave_out(values, gp)
+    return make_solution(problem, values, gp, leave_out, variances, score)
 
 
 def fit_free(
@@ -67,20 +71,24 @@ def fit_free(
     is_tied = np.arange(embedding.size) < embedding.tied
     prior = np.where(is_tied, LOOSE_RESIDUAL**2, 1.0)
     values = {name: block.mean for name, block in blocks.items()} | start
-    misfit = problem.misfit(values, problem.surface(values))
+    leave_out = problem.leave_out(values, problem.gp(values))
     variances = prior
     for left in reversed(range(rounds)):  # expectation-maximisation of the residuals' scales
         # Steps of a few posterior deviations keep L-BFGS well conditioned.
-        precisions = np.diagonal(misfit.curvatures, axis1=1, axis2=2) + 1 / variances
+        precisions = np.diagonal(leave_out.curvatures, axis1=1, axis2=2) + 1 / variances
         steps = np.minimum(3 / np.sqrt(precisions), 1.0)
-        blocks["residuals"] = Block(np.zeros(steps.shape), np.sqrt(variances), -8.0, 8.0, steps)
+        blocks["residuals"] = ParameterBlock(
+            np.zeros(steps.shape), np.sqrt(variances), -8.0, 8.0, steps
+        )
         values, score = maximise(
             problem.log_likelihood, blocks, values, evaluations=evaluations, tolerance=_TOLERANCE
         )
-        surface = problem.surface(values)
-        misfit = problem.misfit(values, surface)
-        volume = np.linalg.slogdet(np.eye(embedding.size) + misfit.curvatures * variances)[1].sum()
-        solution = make_solution(problem, values, surface, misfit, variances, score - volume / 2)
+        gp = problem.gp(values)
+        leave_out = problem.leave_out(values, gp)
+        volume = np.linalg.slogdet(np.eye(embedding.size) + leave_out.curvatures * variances)[
+            1
+        ].sum()
+        solution = make_solution(problem, values, gp, leave_out, variances, score - volume / 2)
         if goes_on is not None and not goes_on(solution):
             return solution
         if not embedding.tied:  # Only differences reach the kernel, and the prior is centred.
@@ -93,21 +101,21 @@ def fit_free(
         if not left:  # No further round would mend a stretch that changes the GP.
             stretch[~problem.covariance.can_stretch(values, stretch)] = 1.0
         values = problem.covariance.stretched(values, stretch)
-        misfit = replace(misfit, curvatures=misfit.curvatures / np.outer(stretch, stretch))
+        leave_out = replace(leave_out, curvatures=leave_out.curvatures / np.outer(stretch, stretch))
         variances = variances * stretch**2
     return make_solution(
-        problem, values, problem.surface(values), misfit, variances, solution.evidence
+        problem, values, problem.gp(values), leave_out, variances, solution.evidence
     )
 
 
 def make_solution(
     problem: Problem,
     values: Values,
-    surface: Surface,
-    misfit: Misfit,
+    gp: LatentGP,
+    leave_out: LeaveOut,
     variances: Array,
     evidence: float,
 ) -> Solution:
     means = problem.embeddings(as_tensors(values)).numpy()
-    covariances = np.linalg.inv(misfit.curvatures + np.diag(1 / variances))
-    return Solution(values, surface, Gaussian(means, covariances), variances, misfit, evidence)
+    covariances = np.linalg.inv(leave_out.curvatures + np.diag(1 / variances))
+    return Solution(values, gp, Gaussian(means, covariances), variances, leave_out, evidence)

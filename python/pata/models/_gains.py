@@ -6,14 +6,21 @@ little that they miss.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from torch import Tensor
 
-from pata._checks import Array
-from pata.gp import _native
+from pata.gp import native
+from pata.support import Array
 
 LIMIT = 2.0  # of h in the exponents, so that far-off systems do not overflow
+Numbers = TypeVar("Numbers", Array, Tensor)
+
+
+def log_factors(points: Numbers, first: int, gains: Numbers) -> Numbers:
+    """h A or h B for each point, whose embedding h begins at the column `first`."""
+    return points[:, first : first + len(gains)].clip(-LIMIT, LIMIT) @ gains
 
 
 @dataclass(frozen=True)
@@ -24,25 +31,21 @@ class Gains:
     of_outputs: Array  # B: (Q, E)
 
     def native(self) -> Any:
-        return _native.core.Gains(self.of_inputs, self.of_outputs, LIMIT)
+        return native.core.Gains(self.of_inputs, self.of_outputs, LIMIT)
 
     def inputs(self, points: Array) -> Array:
-        """What the GP sees."""
-        scaled = points.copy()
-        scaled[:, : self.of_inputs.shape[1]] *= np.exp(self._clamped(points) @ self.of_inputs)
+        """The points with x scaled, as the GP sees them."""
+        scaled, size = points.copy(), self.of_inputs.shape[1]
+        scaled[:, :size] *= np.exp(log_factors(points, size, self.of_inputs))
         return scaled
 
     def outputs(self, points: Array) -> Array:
-        """The factors of the GP's outputs and of their noise, (n, E). The GP's inputs do too."""
-        return np.exp(self._clamped(points) @ self.of_outputs)
+        """The factors of the GP's outputs and of their noise, (n, E). x may be scaled or not."""
+        return np.exp(log_factors(points, self.of_inputs.shape[1], self.of_outputs))
 
     def slopes(self, inputs: Array, mean: Array, gradient: Array) -> Array:
         """What the factors add to the slope in h, (n, E, Q), in the GP's units."""
         size = self.of_inputs.shape[1]
         through_inputs = (gradient[:, :, :size] * inputs[:, None, :size]) @ self.of_inputs.T
-        is_free = np.abs(self._clamped(inputs)) < LIMIT
+        is_free = np.abs(inputs[:, size : size + len(self.of_inputs)]) < LIMIT
         return (through_inputs + mean[:, :, None] * self.of_outputs.T) * is_free[:, None]
-
-    def _clamped(self, points: Array) -> Array:
-        size, first = self.of_inputs.shape
-        return points[:, first : first + size].clip(-LIMIT, LIMIT)

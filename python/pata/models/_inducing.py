@@ -7,14 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array, Indices
-from pata._sampling import spread_rows
 from pata.models._adaptation import infer_embedding
-from pata.models._fitted import Gaussian, Surface
 from pata.models._fitting import Solution
 from pata.models._likelihood import KernelTensors
-from pata.models._parameters import Values, as_tensors
-from pata.models._problem import Misfit, Problem
+from pata.models._optimiser import Values, as_tensors
+from pata.models._posterior import Gaussian, LatentGP
+from pata.models._problem import LeaveOut, Problem
+from pata.support import Array, Indices, spread_rows
 
 JITTER = 1e-9  # on Kzz, relative to the signal variance
 _PILOT_POINTS = 800
@@ -42,13 +41,13 @@ def pilot(problem: Problem, solve: Callable[[Problem], Solution]) -> tuple[Solut
     embedding = problem.covariance.embedding
     residuals = np.zeros((len(spans), embedding.size))
     residuals[tasks] = solution.values["residuals"]
-    if solution.surface.covariance.uses_free:
+    if solution.gp.covariance.uses_free:
         centres = embedding.embed(solution.values, problem.features.numpy())
         for task in np.setdiff1d(np.arange(len(spans)), tasks):
             own = _some_rows(spans[task], _ROWS_PER_TASK)
             prior = Gaussian(centres[task], np.diag(solution.residual_variances))
             found = infer_embedding(
-                solution.surface,
+                solution.gp,
                 prior,
                 problem.x[own].numpy(),
                 problem.y[own].numpy(),
@@ -76,18 +75,18 @@ def choose_rows(points: Tensor, kernels: KernelTensors, count: int) -> Indices:
     return pool[chosen]
 
 
-def sparse_misfit(problem: Problem, values: Values, surface: Surface) -> Misfit:
+def sparse_leave_out(problem: Problem, values: Values, gp: LatentGP) -> LeaveOut:
     """From each task's own predictive distribution, as no leave-out is at hand."""
     points = problem.points(as_tensors(values)).numpy()
-    mean, variance = surface.predict(points)
+    mean, variance = gp.predict(points)
     curvatures = []
     for span in problem.spans:
         own = points[_some_rows(span, _ROWS_PER_TASK)]
-        _, slopes = surface.linearise(own)
-        weighted = np.linalg.solve(surface.noisy_covariance(own), slopes)
+        _, slopes = gp.linearise(own)
+        weighted = np.linalg.solve(gp.noisy_covariance(own), slopes)
         curvatures.append(np.einsum("enq,enr->qr", slopes, weighted))
     errors: Array = problem.y.numpy() - mean
-    return Misfit(np.array(curvatures), errors, variance)
+    return LeaveOut(np.array(curvatures), errors, variance)
 
 
 def chol_kzz(kernels: KernelTensors, inducing: Tensor, jitter: float) -> Tensor:

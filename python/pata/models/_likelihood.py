@@ -5,8 +5,17 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from pata.gp import _native
-from pata.gp._kernel import Kernels
+from pata.gp import Kernels, native
+
+
+def squared_exponential(left: Tensor, right: Tensor, log_variance: Tensor | float = 0.0) -> Tensor:
+    """The core's kernel in PyTorch, for gradients on any device. Lengthscales are one."""
+    # The norms and the variance ride along in the product, which saves passes over it.
+    own_left = log_variance - 0.5 * left.square().sum(-1, keepdim=True)
+    own_right = -0.5 * right.square().sum(-1, keepdim=True)
+    left = torch.cat([left, own_left, torch.ones_like(own_left)], dim=-1)
+    right = torch.cat([right, torch.ones_like(own_right), own_right], dim=-1)
+    return (left @ right.mT).exp()
 
 
 class KernelTensors(NamedTuple):
@@ -24,13 +33,9 @@ class KernelTensors(NamedTuple):
             self.variances.T, self.inverse_lengthscales.unbind(1), strict=True
         ):
             scale = inverse.reshape(len(inverse), *batch, -1)
-            a, b = left * scale, right * scale
-            # The norms and the variance ride along in the product, which saves passes over it.
-            own_a = variance.log().reshape(-1, *batch, 1) - 0.5 * a.square().sum(-1, keepdim=True)
-            own_b = -0.5 * b.square().sum(-1, keepdim=True)
-            a = torch.cat([a, own_a, torch.ones_like(own_a)], dim=-1)
-            b = torch.cat([b, torch.ones_like(own_b), own_b], dim=-1)
-            term = (a @ b.mT).exp()
+            term = squared_exponential(
+                left * scale, right * scale, variance.log().reshape(-1, *batch, 1)
+            )
             total = term if total is None else total + term
         assert total is not None
         return total
@@ -48,7 +53,7 @@ class KernelTensors(NamedTuple):
 class _MarginalLikelihood(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, y: Tensor, *kernels: Tensor) -> Tensor:
-        value, *gradients = _native.core.marginal_likelihood(
+        value, *gradients = native.core.marginal_likelihood(
             KernelTensors(*kernels).detach().native(), x.detach().numpy(), y.detach().numpy()
         )
         ctx.gradients = [

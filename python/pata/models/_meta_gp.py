@@ -4,23 +4,16 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-import numpy as np
-
-from pata._archive import write_model
-from pata._checks import Array
-from pata._errors import InputError
-from pata._files import as_path, read_bytes
 from pata.models._adaptation import DEFAULT_STEPS, infer_embedding
-from pata.models._coding import snap
-from pata.models._fitted import Fitted, Gaussian
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
+from pata.models._posterior import FittedGP, Gaussian
+from pata.models._scaling import snap
 from pata.models._settings import ModelSettings
 from pata.models._task import Task
 from pata.models._training import numerics, train
 from pata.models._variational import refine_embedding
-from pata.tasks._data import Data, require_task
-from pata.tasks._family import checked_configs, checked_tasks
-from pata.tasks._space import Pool, Space
+from pata.support import Array, InputError, as_path, read_bytes, write_model
+from pata.tasks import Data, Pool, Space, checked_configs, checked_tasks, require_task
 
 
 class MetaGP:
@@ -54,20 +47,9 @@ class MetaGP:
         seed: int = 0,
         device: Any = "cpu",
     ) -> None:
-        self._settings = ModelSettings(
-            latent_dim=latent_dim,
-            prior=prior,
-            inference=inference,
-            inducing_points=inducing_points,
-            shared_kernel=shared_kernel,
-            train_steps=train_steps,
-            adapt_steps=adapt_steps,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            seed=seed,
-            device=device,
-        )
-        self._fitted: Fitted | None = None
+        given = {name: value for name, value in locals().items() if name != "self"}
+        self._settings = ModelSettings(**given)
+        self._fitted: FittedGP | None = None
 
     def fit(
         self,
@@ -103,12 +85,12 @@ class MetaGP:
                 raise InputError("config cannot be used: the model was fitted without configs")
             embedding = fitted.prior_of(fitted.schema.row(config))
         if data is not None:
-            fitted.coding.layout.require(data)
+            fitted.scaling.layout.require(data)
         if data is not None and len(data):
             require_task("data", data, None)
-            pairs = fitted.coding.pairs(data)
+            pairs = fitted.scaling.pairs(data)
             embedding = self._adapt(fitted, embedding, *pairs)
-            own = pairs if fitted.surface.covariance.has_deviation else None
+            own = pairs if fitted.gp.covariance.has_deviation else None
         return Task(fitted, embedding, own)
 
     @property
@@ -138,35 +120,27 @@ class MetaGP:
         return clone
 
     @classmethod
-    def _restore(cls, settings: ModelSettings, fitted: Fitted) -> Self:
+    def _restore(cls, settings: ModelSettings, fitted: FittedGP) -> Self:
         model = object.__new__(cls)
         model._settings, model._fitted = settings, fitted
         return model
 
-    def _known_task(self, index: int, config: Any, data: Data) -> Task:
-        """The fitted task itself, with its own deviation, and not another system like it."""
-        fitted = self._require_fitted()
-        if fitted.surface.posterior.is_sparse and fitted.surface.covariance.has_deviation:
-            return self.task(config, data)
-        mean = fitted.embeddings.mean[index]
-        return Task(fitted, Gaussian(mean, np.zeros((len(mean), len(mean)))), None, number=index)
-
-    def _adapt(self, fitted: Fitted, prior: Gaussian, x: Array, y: Array) -> Gaussian:
+    def _adapt(self, fitted: FittedGP, prior: Gaussian, x: Array, y: Array) -> Gaussian:
         settings = self._settings
         with numerics():
             if settings.inference != "variational":
                 return infer_embedding(
-                    fitted.surface,
+                    fitted.gp,
                     prior,
                     x,
                     y,
                     fitted.embeddings.mean,
                     settings.adapt_steps or DEFAULT_STEPS,
                 )
-            start = infer_embedding(fitted.surface, prior, x, y, fitted.embeddings.mean)
-            return refine_embedding(fitted.surface, prior, start, x, y, settings)
+            start = infer_embedding(fitted.gp, prior, x, y, fitted.embeddings.mean)
+            return refine_embedding(fitted.gp, prior, start, x, y, settings)
 
-    def _require_fitted(self) -> Fitted:
+    def _require_fitted(self) -> FittedGP:
         if self._fitted is None:
             raise InputError("the model is not fitted; call fit(tasks, configs) first")
         return self._fitted

@@ -1,83 +1,80 @@
-"""A fitted model as bytes. docs/formats.md describes the format."""
+"""A fitted `MetaGP` as bytes, field by field. docs/formats.md describes the format."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from pata._archive import decoding, pack, read_model
-from pata.models._coding import Coding
-from pata.models._covariance import Covariance, Family, Term
+from pata.models._covariance import Covariance, KernelPrior, TermPrior
 from pata.models._embedding import Embedding
-from pata.models._fitted import ExactBasis, Fitted, Gaussian, SparseBasis, Surface
+from pata.models._optimiser import Values
+from pata.models._posterior import ExactBasis, FittedGP, Gaussian, LatentGP, SparseBasis
+from pata.models._scaling import Scaling
 from pata.models._settings import ModelSettings
-from pata.tasks._data import Layout
-from pata.tasks._records import read_schema, schema_record
+from pata.support import Fields, Record, decoding, pack, read_model
+from pata.tasks import layout_record, read_layout, read_schema, schema_record
 
 FORMAT = 1
 KIND = "MetaGP"
+# Without the device, so that a file opens on any machine.
+SETTINGS = Fields(
+    ModelSettings,
+    "latent_dim prior inference inducing_points shared_kernel train_steps adapt_steps batch_size "
+    "learning_rate seed",
+)
+_TERM = Fields(TermPrior, "variance x_length h_length is_per_task")
+_SCALING = Fields(Scaling, "x_offset x_scale y_offset y_scale", prefix="coding.")
+_EXACT = Fields(ExactBasis, "points targets", prefix="basis.")
+_SPARSE = Fields(SparseBasis, "points jitter means precisions", prefix="basis.")
+_EMBEDDINGS = Fields(Gaussian, "mean covariance", prefix="embeddings.")
+_FIT = Fields(FittedGP, "features residual_variances task_errors", prefix="fit.")
+_VALUES: Fields[Values] = Fields(
+    dict,
+    "log_lengthscales log_variances log_noise log_relevances input_gains output_gains bends "
+    "projection residuals",
+    prefix="values.",
+)
 
 
-def settings_record(settings: ModelSettings) -> dict[str, Any]:
-    """Without the device, so that a file opens on any machine."""
-    return {name: value for name, value in asdict(settings).items() if name != "device"}
-
-
-def to_bytes(settings: ModelSettings, fitted: Fitted) -> bytes:
-    covariance = fitted.surface.covariance
-    header = {
+def to_bytes(settings: ModelSettings, fitted: FittedGP) -> bytes:
+    covariance, basis = fitted.gp.covariance, fitted.gp.basis
+    header: Record = {
         "kind": KIND,
         "format": FORMAT,
-        "settings": settings_record(settings),
-        "layout": asdict(fitted.coding.layout),
+        "settings": SETTINGS.write(settings),
+        "layout": layout_record(fitted.scaling.layout),
         "parameters": None if fitted.schema is None else schema_record(fitted.schema),
-        "terms": [term._asdict() for term in covariance.family.terms],
-        "length_spread": covariance.family.length_spread,
-        "noise": covariance.family.noise,
+        "terms": [_TERM.write(term) for term in covariance.prior.terms],
+        "length_spread": covariance.prior.length_spread,
+        "noise": covariance.prior.noise,
         "uses_free": covariance.uses_free,
         "has_gains": covariance.has_gains,
     }
-    groups = {
-        "coding": {name: part for name, part in vars(fitted.coding).items() if name != "layout"},
-        "values": fitted.values,
-        "basis": vars(fitted.surface.basis),
-        "embeddings": fitted.embeddings._asdict(),
-        "embedding": {"is_ordered": covariance.embedding.is_ordered},
-        "fit": {n: getattr(fitted, n) for n in ("features", "residual_variances", "task_errors")},
-    }
-    return pack(
-        header, {f"{g}.{name}": a for g, group in groups.items() for name, a in group.items()}
-    )
+    arrays = _SCALING.write(fitted.scaling) | _VALUES.write(fitted.values) | _FIT.write(fitted)
+    arrays |= (_EXACT if isinstance(basis, ExactBasis) else _SPARSE).write(basis)
+    arrays |= _EMBEDDINGS.write(fitted.embeddings)
+    return pack(header, arrays | {"embedding.is_ordered": covariance.embedding.is_ordered})
 
 
-def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, Fitted]:
+def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FittedGP]:
     header, arrays = read_model(content, path, KIND, FORMAT)
     with decoding(path, "model"):
-        groups: dict[str, dict[str, Any]] = {}
-        for key, array in arrays.items():
-            group, name = key.split(".")
-            groups.setdefault(group, {})[name] = array
-        settings = ModelSettings(**header["settings"], device="cpu")
-        layout = Layout(**header["layout"] | {"angles": tuple(header["layout"]["angles"])})
-        coding, embeddings = Coding(layout, **groups["coding"]), Gaussian(**groups["embeddings"])
+        settings, embeddings = SETTINGS.read(header["settings"]), _EMBEDDINGS.read(arrays)
+        scaling = _SCALING.read(arrays, layout=read_layout(header["layout"]))
+        terms = tuple(map(_TERM.read, header["terms"]))
         covariance = Covariance(
-            Family(
-                tuple(Term(**term) for term in header["terms"]),
-                header["length_spread"],
-                header["noise"],
-            ),
-            inputs=len(coding.x_scale),
-            outputs=layout.outputs,
-            embedding=Embedding(groups["embedding"]["is_ordered"], embeddings.mean.shape[1]),
+            KernelPrior(terms, header["length_spread"], header["noise"]),
+            inputs=len(scaling.x_scale),
+            outputs=scaling.layout.outputs,
+            embedding=Embedding(arrays["embedding.is_ordered"], embeddings.mean.shape[1]),
             is_shared=settings.shared_kernel,
             uses_free=header["uses_free"],
             has_gains=header.get("has_gains", False),
         )
-        kind = ExactBasis if "targets" in groups["basis"] else SparseBasis
-        return settings, Fitted(
-            coding=coding,
+        values = _VALUES.read(arrays)
+        basis = _EXACT.read(arrays) if "basis.targets" in arrays else _SPARSE.read(arrays)
+        return settings, _FIT.read(
+            arrays,
+            scaling=scaling,
             schema=None if header["parameters"] is None else read_schema(header["parameters"]),
-            values=groups["values"],
-            surface=Surface.build(covariance, groups["values"], kind(**groups["basis"])),
+            values=values,
+            gp=LatentGP.build(covariance, values, basis),
             embeddings=embeddings,
-            **groups["fit"],
         )

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array
 from pata.models._covariance import Covariance
-from pata.models._fitted import ExactBasis, Surface
-from pata.models._gains import LIMIT
+from pata.models._gains import log_factors
 from pata.models._likelihood import KernelTensors, marginal_likelihood
-from pata.models._parameters import Block, Tensors, Values, as_tensors, on_device
+from pata.models._optimiser import ParameterBlock, Tensors, Values, as_tensors, on_device
+from pata.models._posterior import ExactBasis, LatentGP
+from pata.support import Array
 
 
 class Scaled(NamedTuple):
@@ -27,8 +27,8 @@ class Scaled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Misfit:
-    """How each task sits in a fit."""
+class LeaveOut:
+    """How well a fit predicts each task from the others, over N rows and E outputs."""
 
     curvatures: Array  # (tasks, Q, Q): Gauss-Newton, of the likelihood in the task's embedding
     errors: Array  # (N, E): the targets less their prediction from the other tasks
@@ -37,7 +37,7 @@ class Misfit:
 
 @dataclass(frozen=True)
 class Problem:
-    """Exact inference."""
+    """The standardised training data, with the likelihood and posterior of exact inference."""
 
     covariance: Covariance
     x: Tensor
@@ -55,10 +55,11 @@ class Problem:
 
     @property
     def spans(self) -> list[slice]:
+        """The rows of each task."""
         edges = np.searchsorted(self.owners.numpy(), np.arange(len(self.features) + 1))
         return [slice(*span) for span in pairwise(edges.tolist())]
 
-    def blocks(self) -> dict[str, Block]:
+    def blocks(self) -> dict[str, ParameterBlock]:
         return self.covariance.blocks() | self.covariance.embedding.blocks()
 
     def embeddings(self, values: Tensors) -> Tensor:
@@ -74,11 +75,10 @@ class Problem:
         points, size = self.points(values), self.x.shape[1]
         if not self.covariance.has_gains:
             return Scaled(points, self.y, points.new_zeros(()))
-        embeddings = points[:, size:]
         of_inputs, of_outputs = (
-            embeddings.clamp(-LIMIT, LIMIT) @ part for part in self.covariance.gains(values)
+            log_factors(points, size, gains) for gains in self.covariance.gains(values)
         )
-        points = torch.cat([self.x * of_inputs.exp(), embeddings], dim=1)
+        points = torch.cat([self.x * of_inputs.exp(), points[:, size:]], dim=1)
         return Scaled(points, self.y / of_outputs.exp(), of_outputs.sum())
 
     def log_likelihood(self, values: Tensors) -> Tensor:
@@ -111,28 +111,26 @@ class Problem:
             kernels.terms(slice(-1, None)),
         )
 
-    def surface(self, values: Values) -> Surface:
+    def gp(self, values: Values) -> LatentGP:
         points, targets, _ = self.scaled(as_tensors(values))
         basis = ExactBasis(points.numpy(), targets.numpy())
-        return Surface.build(self.covariance, values, basis)
+        return LatentGP.build(self.covariance, values, basis)
 
-    def task_errors(self, misfit: Misfit) -> Array:
-        return np.array([np.sqrt(np.mean(misfit.errors[span] ** 2)) for span in self.spans])
+    def task_errors(self, leave_out: LeaveOut) -> Array:
+        return np.array([np.sqrt(np.mean(leave_out.errors[span] ** 2)) for span in self.spans])
 
-    def misfit(self, values: Values, surface: Surface) -> Misfit:
+    def leave_out(self, values: Values, gp: LatentGP) -> LeaveOut:
         """A task's block of (K + n² I)^-1 is the precision of its prediction from the others."""
-        points, weights = self.points(as_tensors(values)).numpy(), surface.posterior.weights()
+        points, weights = self.points(as_tensors(values)).numpy(), gp.posterior.weights()
         curvatures, errors, variances = [], [], []
         for span in self.spans:
             count = span.stop - span.start
-            precision = surface.posterior.precision_block(span.start, count).reshape(
-                -1, count, count
-            )
-            _, slopes = surface.linearise(points[span])
-            factors = surface.gains.outputs(points[span.start, None])[0]
+            precision = gp.posterior.precision_block(span.start, count).reshape(-1, count, count)
+            _, slopes = gp.linearise(points[span])
+            factors = gp.gains.outputs(points[span.start, None])[0]
             slopes = slopes / factors[:, None, None]
             curvatures.append(np.einsum("enq,enr->qr", slopes, precision @ slopes))
             covariance = np.linalg.inv(precision)
             errors.append(factors * np.einsum("enm,em->ne", covariance, weights[:, span]))
             variances.append(factors**2 * np.einsum("enn->ne", covariance))
-        return Misfit(np.array(curvatures), np.concatenate(errors), np.concatenate(variances))
+        return LeaveOut(np.array(curvatures), np.concatenate(errors), np.concatenate(variances))

@@ -1,12 +1,13 @@
-"""Chooses between tied and free embeddings, and where each fit starts."""
+"""Model selection: whether embeddings are tied to the configurations, or have free residuals."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from pata._checks import Array
+from pata.gp import correlations
 from pata.models._fitting import LOOSE_RESIDUAL, Solution, fit_free, fit_tied, make_solution
 from pata.models._problem import Problem
+from pata.support import Array
 
 # If the other tasks predict the median task this well, its configuration tells all.
 _WELL_PREDICTED = 0.1
@@ -17,7 +18,7 @@ _NEARLY_NOISELESS, _EXACT_MARGIN, _MARGIN = 1e-4, 0.4, 0.05
 _WEAK, _IDLE_MARGIN = 0.1, 0.08
 _CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
 _MOST_FITTED = 0.3
-_SIGNATURE_POINTS = 64
+_COMMON_POINTS = 64
 
 
 def solve(problem: Problem, evaluations: int) -> Solution:
@@ -30,16 +31,18 @@ def solve(problem: Problem, evaluations: int) -> Solution:
     if embedding.tied and tasks < 2:
         return tied
     tied = _without_idle_parameters(problem, tied, evaluations)
-    error = np.median(problem.task_errors(tied.misfit))
+    error = np.median(problem.task_errors(tied.leave_out))
     is_covered = is_dynamics and tasks > 2 * embedding.tied + 2
     if not embedding.tied or error >= (
         _WELL_PREDICTED_IF_COVERED if is_covered else _WELL_PREDICTED
     ):
         residuals = np.zeros_like(tied.values["residuals"])
-        residuals[:, embedding.tied :] = _signatures(problem, tied, embedding.size - embedding.tied)
+        residuals[:, embedding.tied :] = _starting_residuals(
+            problem, tied, embedding.size - embedding.tied
+        )
 
         def is_better(free: Solution) -> bool:
-            is_exact = np.median(free.surface.kernels.noise_variances) < _NEARLY_NOISELESS
+            is_exact = np.median(free.gp.kernels.noise_variances) < _NEARLY_NOISELESS
             margin = (_EXACT_MARGIN if is_exact else _MARGIN) * problem.y.numel() * is_dynamics
             return not embedding.tied or free.evidence > tied.evidence + margin
 
@@ -55,7 +58,7 @@ def solve(problem: Problem, evaluations: int) -> Solution:
     if error >= _WELL_PREDICTED:
         # Such tasks may well lie off their configurations, by too little to prove.
         loose = np.full(embedding.size, LOOSE_RESIDUAL**2)
-        tied = make_solution(problem, tied.values, tied.surface, tied.misfit, loose, tied.evidence)
+        tied = make_solution(problem, tied.values, tied.gp, tied.leave_out, loose, tied.evidence)
     return _calibrated(problem, tied) if is_dynamics else tied
 
 
@@ -78,7 +81,7 @@ def _calibrated(problem: Problem, solution: Solution) -> Solution:
     intervals of all the rest come out about twice too wide. A per-task deviation already
     takes up such differences.
     """
-    squares = solution.misfit.errors**2 / solution.misfit.error_variances
+    squares = solution.leave_out.errors**2 / solution.leave_out.error_variances
     total = sum(squares[span].mean(axis=0) for span in problem.spans)
     factors = (total + _CALIBRATION_TASKS) / (len(problem.spans) + _CALIBRATION_TASKS)
     # The hyper-parameters saw the left-out task too. Akaike's final prediction error allows for it.
@@ -88,8 +91,8 @@ def _calibrated(problem: Problem, solution: Solution) -> Solution:
     values = dict(solution.values)
     values["log_variances"] = values["log_variances"] + shifts
     values["log_noise"] = values["log_noise"] + np.ravel(shifts)
-    surface = replace(problem, covariance=solution.surface.covariance).surface(values)
-    return replace(solution, values=values, surface=surface)
+    gp = replace(problem, covariance=solution.gp.covariance).gp(values)
+    return replace(solution, values=values, gp=gp)
 
 
 def solve_from_configurations(problem: Problem, guide: Problem, evaluations: int) -> Solution:
@@ -101,28 +104,27 @@ def solve_from_configurations(problem: Problem, guide: Problem, evaluations: int
     tied = fit_tied(guide, evaluations)
     size, known = problem.covariance.embedding.size, guide.covariance.embedding.tied
     residuals = tied.embeddings.mean - tied.embeddings.mean.mean(axis=0)
-    residuals[:, known:] = 0.3 * _signatures(guide, tied, size - known)
+    residuals[:, known:] = 0.3 * _starting_residuals(guide, tied, size - known)
     start = {name: tied.values[name] for name in problem.blocks()} | {"residuals": residuals}
     start = problem.covariance.stretched(start, np.full(size, 1.5))
     return fit_free(problem, start, evaluations, rounds=1)
 
 
-def _signatures(problem: Problem, solution: Solution, count: int) -> Array:
+def _starting_residuals(problem: Problem, solution: Solution, count: int) -> Array:
     """Starting residuals, (tasks, count): zero is a saddle, and random ones end in poor modes.
 
     Each task's errors are smoothed on to common inputs; these are their principal components.
     """
-    x, kernels = problem.x.numpy(), solution.surface.kernels
+    x, kernels = problem.x.numpy(), solution.gp.kernels
     scaled = x * kernels.inverse_lengthscales[:, :, : x.shape[1]].mean(axis=(0, 1))
-    common = scaled[np.linspace(0, len(x) - 1, _SIGNATURE_POINTS).astype(int)]
+    common = scaled[np.linspace(0, len(x) - 1, _COMMON_POINTS).astype(int)]
     curves = []
     for span in problem.spans:
-        near = np.exp(-0.5 * ((scaled[span, None] - common) ** 2).sum(axis=2))
+        near = correlations(scaled[span], common)
         gram = near.T @ near
         ridge = (1e-4 * np.trace(gram) + 1e-6) * np.eye(len(common))
-        curves.append(np.linalg.solve(gram + ridge, near.T @ solution.misfit.errors[span]))
-    basis = np.exp(-0.5 * ((common[:, None] - common) ** 2).sum(axis=2))
-    flat = (basis @ np.array(curves)).reshape(len(curves), -1)
+        curves.append(np.linalg.solve(gram + ridge, near.T @ solution.leave_out.errors[span]))
+    flat = (correlations(common, common) @ np.array(curves)).reshape(len(curves), -1)
     scores, sizes, _ = np.linalg.svd(flat - flat.mean(axis=0), full_matrices=False)
     scores = scores * (sizes > 1e-6 * sizes[0] + 1e-9) * np.sqrt(len(flat))
     scores *= np.where(scores[0] < 0, -1, 1)

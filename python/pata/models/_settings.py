@@ -1,10 +1,9 @@
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from pata._checks import as_count, as_flag, as_number, as_option
-from pata._errors import InputError
+from pata.support import InputError, as_count, as_flag, as_number, as_option
 
 PRIORS = ("config", "standard")
 INFERENCES = ("auto", "exact", "collapsed", "variational")
@@ -45,17 +44,17 @@ _REQUIRED = ("prior", "inference", "shared_kernel", "seed", "device")
 class ModelSettings:
     """The arguments of `MetaGP`, checked. None leaves the choice to the fit."""
 
-    latent_dim: int | None
-    prior: str
-    inference: str
-    inducing_points: int | None
-    shared_kernel: bool
-    train_steps: int | None
-    adapt_steps: int | None
-    batch_size: int | None
-    learning_rate: float | None
-    seed: int
-    device: str
+    latent_dim: int | None = None
+    prior: str = "config"
+    inference: str = "auto"
+    inducing_points: int | None = None
+    shared_kernel: bool = False
+    train_steps: int | None = None
+    adapt_steps: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    seed: int = 0
+    device: str = field(default="cpu", compare=False)  # It does not change what is fitted.
 
     def __post_init__(self) -> None:
         for name, check in _CHECKS.items():

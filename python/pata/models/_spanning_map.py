@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
-from scipy.spatial.distance import cdist
 
-from pata._checks import Array
+from pata.gp import correlations
+from pata.support import Array
 
 _MOST_POINTS = 256
 # Relative to the spread of the targets and of the inputs.
@@ -67,9 +67,7 @@ class SpanningMap:
 
 def _kernel(left: Array, right: Array, setting: tuple[float, ...]) -> Array:
     amplitude, lengthscale, _ = setting
-    bend = np.exp(-0.5 * cdist(left, right, "sqeuclidean") / lengthscale**2)
-    gram: Array = amplitude**2 * bend + 0.25 * (1 + left @ right.T)
-    return gram
+    return amplitude**2 * correlations(left, right, lengthscale) + 0.25 * (1 + left @ right.T)
 
 
 def _centre_and_scale(values: Array) -> tuple[Array, float]:

@@ -4,11 +4,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
-from pata._checks import Array, as_array, as_matrix, require_same_rows
-from pata._errors import InputError
-from pata._prediction import Prediction, finite_prediction
 from pata.models._covariance import join
-from pata.models._fitted import NEW_TASK, Fitted, Gaussian
+from pata.models._posterior import NEW_TASK, FittedGP, Gaussian
+from pata.support import (
+    Array,
+    InputError,
+    Prediction,
+    as_array,
+    as_matrix,
+    finite_prediction,
+    require_same_rows,
+)
 
 _CHUNK = 2048
 
@@ -22,12 +28,12 @@ class Task:
 
     def __init__(
         self,
-        fitted: Fitted,
+        fitted: FittedGP,
         embedding: Gaussian,
         own: tuple[Array, Array] | None,
         number: float = NEW_TASK,
     ) -> None:
-        self._coding, self._surface = fitted.coding, fitted.surface
+        self._scaling, self._gp = fitted.scaling, fitted.gp
         self._embedding = embedding
         self._own, self._number = own, number
 
@@ -38,8 +44,8 @@ class Task:
 
     def predict(self, x: ArrayLike) -> Prediction:
         """For `Samples`: the outputs at `x`, (n, E) each."""
-        self._require_kind("predict", is_trajectory=False)
-        return self._outputs(self._coding.inputs(as_matrix("x", x, self._coding.layout.inputs)))
+        self._require_kind("predict")
+        return self._outputs(self._scaling.inputs(as_matrix("x", x, self._scaling.layout.inputs)))
 
     def step(self, states: ArrayLike, controls: ArrayLike) -> Prediction:
         """For a `Trajectory`: the state that follows each row, (T, D) each.
@@ -47,11 +53,11 @@ class Task:
         states: (T, D).
         controls: (T, K), one row for each state.
         """
-        self._require_kind("step", is_trajectory=True)
-        states = as_matrix("states", states, self._coding.layout.outputs)
-        controls = as_matrix("controls", controls, self._coding.layout.inputs)
+        self._require_kind("step")
+        states = as_matrix("states", states, self._scaling.layout.outputs)
+        controls = as_matrix("controls", controls, self._scaling.layout.inputs)
         require_same_rows("states", states, "controls", controls)
-        change, variance = self._outputs(self._coding.step_inputs(states, controls))
+        change, variance = self._outputs(self._scaling.step_inputs(states, controls))
         return Prediction(states + change, variance)
 
     def rollout(self, state: ArrayLike, controls: ArrayLike) -> Prediction:
@@ -60,13 +66,13 @@ class Task:
         state: the start, (D,).
         controls: (T, K).
         """
-        self._require_kind("rollout", is_trajectory=True)
-        layout = self._coding.layout
+        self._require_kind("rollout")
+        layout = self._scaling.layout
         start = as_state("state", state, layout.outputs)
-        scaled = self._coding.controls(as_matrix("controls", controls, layout.inputs))
-        context = self._surface.contexts(self._embedding.mean[None], self._number)
-        _, _, states = self._surface.posterior.moment_rollout(
-            self._coding.dynamics(self._surface.gains),
+        scaled = self._scaling.controls(as_matrix("controls", controls, layout.inputs))
+        context = self._gp.contexts(self._embedding.mean[None], self._number)
+        _, _, states = self._gp.posterior.moment_rollout(
+            self._scaling.dynamics(self._gp.gains),
             start,
             scaled,
             context,
@@ -76,25 +82,23 @@ class Task:
 
     def _outputs(self, x: Array) -> Prediction:
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
-        scale = self._coding.y_scale
-        return finite_prediction(self._coding.y_offset + scale * mean, scale**2 * variance)
+        scale = self._scaling.y_scale
+        return finite_prediction(self._scaling.y_offset + scale * mean, scale**2 * variance)
 
     def _matched(self, x: Array) -> tuple[Array, Array]:
-        points = join(x, self._surface.contexts(self._embedding.mean[None], self._number))
+        points = join(x, self._gp.contexts(self._embedding.mean[None], self._number))
         latent = slice(x.shape[1], x.shape[1] + len(self._embedding.mean))
         covariance = np.zeros((points.shape[1], points.shape[1]))
         covariance[latent, latent] = self._embedding.covariance
-        gains, noise = self._surface.gains, self._surface.kernels.noise_variances
-        mean, variance = self._surface.posterior.predict_uncertain(
-            points, covariance, gains.native()
-        )
+        gains, noise = self._gp.gains, self._gp.kernels.noise_variances
+        mean, variance = self._gp.posterior.predict_uncertain(points, covariance, gains.native())
         return mean, variance + gains.outputs(points) ** 2 * noise
 
     def _conditioned(self, x: Array, own_x: Array, own_y: Array) -> tuple[Array, Array]:
         """The task's own points move with h, so moment matching cannot serve: use cubature."""
         centre, covariance = self._embedding
         reach = np.sqrt(len(centre)) * np.linalg.cholesky(covariance).T
-        contexts = self._surface.contexts(np.concatenate([centre + reach, centre - reach]))
+        contexts = self._gp.contexts(np.concatenate([centre + reach, centre - reach]))
         shape = (len(x), own_y.shape[1])
         mean, total = np.zeros(shape), np.zeros(shape)
         for count, context in enumerate(contexts[:, None], start=1):
@@ -102,13 +106,13 @@ class Task:
             gap = node_mean - mean
             mean += gap / count
             total += node_variance + gap * (node_mean - mean)
-        return mean, total / len(contexts) + self._surface.kernels.noise_variances
+        return mean, total / len(contexts) + self._gp.kernels.noise_variances
 
     def _given(self, points: Array, own: Array, targets: Array) -> tuple[Array, Array]:
         """By the joint covariance, as inducing points cannot hold a task's own deviation."""
-        posterior = self._surface.posterior
+        posterior = self._gp.posterior
         mean, variance = posterior.predict(points)
-        chols = np.linalg.cholesky(self._surface.noisy_covariance(own))
+        chols = np.linalg.cholesky(self._gp.noisy_covariance(own))
         surprises = (targets - posterior.mean(own)).T
         for start in range(0, len(points), _CHUNK):
             rows = slice(start, start + _CHUNK)
@@ -121,12 +125,10 @@ class Task:
                 variance[rows, output] -= (white[:, 1:] ** 2).sum(axis=0)
         return mean, np.maximum(variance, 0)
 
-    def _require_kind(self, method: str, *, is_trajectory: bool) -> None:
-        if self._coding.layout.is_trajectory != is_trajectory:
-            instead = "predict" if is_trajectory else "step or rollout"
-            raise InputError(
-                f"{method} does not suit a model of {self._coding.layout}; use {instead}"
-            )
+    def _require_kind(self, method: str) -> None:
+        if method not in (layout := self._scaling.layout).kind.methods:
+            instead = " or ".join(layout.kind.methods)
+            raise InputError(f"{method} does not suit a model of {layout}; use {instead}")
 
 
 def as_state(name: str, value: ArrayLike, size: int) -> Array:

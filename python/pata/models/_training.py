@@ -7,28 +7,26 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from pata._blas import one_blas_thread
-from pata._checks import Array
-from pata._errors import NumericalError
-from pata.gp._limits import require_factorisable
-from pata.models._coding import Coding
+from pata.gp import require_factorisable
 from pata.models._collapsed import solve_collapsed
 from pata.models._covariance import CURVES, DYNAMICS, SINGLE, Covariance
 from pata.models._embedding import Embedding
-from pata.models._fitted import Fitted
 from pata.models._fitting import Solution
 from pata.models._inducing import pilot
+from pata.models._posterior import FittedGP
 from pata.models._problem import Problem
+from pata.models._scaling import Scaling
 from pata.models._selection import solve, solve_from_configurations
 from pata.models._settings import ModelSettings
 from pata.models._variational import solve_variational
-from pata.tasks._data import Data
-from pata.tasks._schema import Schema
+from pata.support import Array, NumericalError, one_blas_thread
+from pata.tasks import Data, SamplesKind, Schema, TrajectoryKind
 
 _EXACT_EVALUATIONS = 200
 _COLLAPSED_EVALUATIONS = 60  # The pilot has done most of the work.
 _LARGE, _LARGE_EVALUATIONS = 20_000, 20
 _COLLAPSED_POINTS = 384
+_KERNEL_PRIORS = {SamplesKind: CURVES, TrajectoryKind: DYNAMICS}
 
 
 @contextmanager
@@ -52,9 +50,9 @@ def _default_size(wanted: int) -> int:
 
 def train(
     tasks: Sequence[Data], schema: Schema | None, features: Array, settings: ModelSettings
-) -> Fitted:
-    coding = Coding.of(tasks)
-    x, y = (np.concatenate(part) for part in zip(*map(coding.pairs, tasks), strict=True))
+) -> FittedGP:
+    scaling = Scaling.of(tasks)
+    x, y = (np.concatenate(part) for part in zip(*map(scaling.pairs, tasks), strict=True))
     inference = settings.inference_for(len(x))
     if inference == "exact":
         require_factorisable("exact inference", len(x), y.shape[1], "Use inference='auto'.")
@@ -64,11 +62,10 @@ def train(
         embedding = Embedding(is_ordered, settings.latent_dim or _default_size(len(is_ordered) + 1))
     else:
         embedding = Embedding(np.empty(0), settings.latent_dim or _default_size(len(is_ordered)))
-    family = DYNAMICS if coding.layout.is_trajectory else CURVES
-    family = SINGLE if inference == "variational" else family
-    has_gains = family is DYNAMICS and embedding.tied > 0
+    prior = SINGLE if inference == "variational" else _KERNEL_PRIORS[scaling.layout.kind]
+    has_gains = prior is DYNAMICS and embedding.tied > 0
     covariance = Covariance(
-        family, x.shape[1], y.shape[1], embedding, settings.shared_kernel, has_gains=has_gains
+        prior, x.shape[1], y.shape[1], embedding, settings.shared_kernel, has_gains=has_gains
     )
     steps = settings.train_steps if inference == "exact" else None
 
@@ -96,13 +93,13 @@ def train(
             )
         else:
             solution = solve_variational(problem, *pilot(problem, solve_exact), settings)
-    return Fitted(
-        coding=coding,
+    return FittedGP(
+        scaling=scaling,
         schema=schema,
         features=features,
         values=solution.values,
-        surface=solution.surface,
+        gp=solution.gp,
         embeddings=solution.embeddings,
         residual_variances=solution.residual_variances,
-        task_errors=problem.task_errors(solution.misfit),
+        task_errors=problem.task_errors(solution.leave_out),
     )

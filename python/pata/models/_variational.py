@@ -14,15 +14,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array
-from pata._errors import NumericalError
-from pata.models._fitted import Gaussian, SparseBasis, Surface
 from pata.models._fitting import Solution
-from pata.models._inducing import chol_kzz, choose_rows, sparse_misfit
+from pata.models._inducing import chol_kzz, choose_rows, sparse_leave_out
 from pata.models._likelihood import KernelTensors
-from pata.models._parameters import Tensors, Values, as_tensors
+from pata.models._optimiser import Tensors, Values, as_tensors
+from pata.models._posterior import Gaussian, LatentGP, SparseBasis
 from pata.models._problem import Problem
 from pata.models._settings import ModelSettings
+from pata.support import Array, NumericalError
 
 _JITTER = 1e-7
 _TRAIN_STEPS = 2000
@@ -84,7 +83,7 @@ def solve_variational(
     problem: Problem, pilot: Solution, start: Values, settings: ModelSettings
 ) -> Solution:
     """The pilot gives the starting embeddings and the residuals' prior; the rest starts afresh."""
-    uses_free = pilot.surface.covariance.uses_free
+    uses_free = pilot.gp.covariance.uses_free
     problem = replace(problem, covariance=replace(problem.covariance, uses_free=uses_free))
     blocks, variances = problem.blocks(), pilot.residual_variances
     values = start | {name: block.mean for name, block in problem.covariance.blocks().items()}
@@ -134,24 +133,22 @@ def solve_variational(
     signal = problem.covariance.kernels(as_tensors(values)).variances.sum(dim=1).numpy()
     precisions = inverse_roots.transpose(0, 2, 1) @ inverse_roots
     basis = SparseBasis(found["inducing"], _JITTER * signal, found["means"], precisions)
-    surface = Surface.build(problem.covariance, values, basis)
+    gp = LatentGP.build(problem.covariance, values, basis)
     covariances = np.exp(2 * found["log_spreads"])[:, :, None] * np.eye(len(variances))
     embeddings = Gaussian(problem.embeddings(as_tensors(values)).numpy(), covariances)
     return Solution(
-        values, surface, embeddings, variances, sparse_misfit(problem, values, surface), math.nan
+        values, gp, embeddings, variances, sparse_leave_out(problem, values, gp), math.nan
     )
 
 
 def refine_embedding(
-    surface: Surface, prior: Gaussian, start: Gaussian, x: Array, y: Array, settings: ModelSettings
+    gp: LatentGP, prior: Gaussian, start: Gaussian, x: Array, y: Array, settings: ModelSettings
 ) -> Gaussian:
     """The same ELBO for a new task, over its q(h) alone."""
-    basis = surface.basis
+    basis = gp.basis
     assert isinstance(basis, SparseBasis)
-    kernels = KernelTensors(*map(torch.tensor, vars(surface.kernels).values()))
-    distinct = KernelTensors(
-        *(part[: 1 if surface.covariance.is_shared else None] for part in kernels)
-    )
+    kernels = KernelTensors(*map(torch.tensor, vars(gp.kernels).values()))
+    distinct = KernelTensors(*(part[: 1 if gp.covariance.is_shared else None] for part in kernels))
     inducing, means, inputs, targets, centre, precision, origin, unit = map(
         torch.tensor,
         (

@@ -10,12 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from pata._checks import Array
-from pata._files import replacing
-from pata.study._metrics import Z_95
-from pata.tasks._parameters import Choice, Real
-from pata.tasks._schema import Config, Schema
-from pata.tasks._space import Pool, Space, schema_of
+from pata.support import Z_95, Array, replacing
+from pata.tasks import Choice, Config, Pool, Real, Schema, Space, schema_of
 
 _MOST_LABELS = 40
 BLUE, ORANGE, GREY = "#1f6fb4", "#d9730d", "#6b7280"

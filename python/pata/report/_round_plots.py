@@ -7,16 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
-from pata._sampling import spread_rows
-from pata.acquisition._round import Pick
+from pata.acquisition import Scored
 from pata.report._plots import GREY, ORANGE, label_parameters, plane
-from pata.tasks._space import Pool, Space, schema_of
+from pata.support import spread_rows
+from pata.tasks import Pool, Space, schema_of
 
 _MOST_PANELS = 24
 _MOST_DOTS = 4000
 
 
-def utilities(space: Space | Pool, picks: Mapping[int, Pick]) -> Figure:
+def utilities(space: Space | Pool, picks: Mapping[int, Scored]) -> Figure:
     """By rank, as utilities span orders of magnitude and differ in scale between rounds."""
     figure = Figure(layout="constrained")
     figure.suptitle("Utility over the candidates; the star is the pick")
@@ -36,7 +36,7 @@ def utilities(space: Space | Pool, picks: Mapping[int, Pick]) -> Figure:
     return figure
 
 
-def regions(picks: Mapping[int, Pick]) -> Figure:
+def regions(picks: Mapping[int, Scored]) -> Figure:
     figure = Figure(layout="constrained")
     figure.suptitle(
         "The latent grid: feasible (green), rejected (grey), embeddings (squares), pick (star)"
@@ -60,7 +60,7 @@ def regions(picks: Mapping[int, Pick]) -> Figure:
     return figure
 
 
-def _panels(figure: Figure, picks: Mapping[int, Pick]) -> Iterator[tuple[Axes, Pick]]:
+def _panels(figure: Figure, picks: Mapping[int, Scored]) -> Iterator[tuple[Axes, Scored]]:
     shown = list(picks.items())[-_MOST_PANELS:]
     columns = min(len(shown), 4)
     rows = math.ceil(len(shown) / columns)

@@ -6,18 +6,33 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from pata._errors import InputError
 from pata.report import _plots, _round_plots
 from pata.report._plots import BLUE, GREY, ORANGE
-from pata.report._subject import Subject
-from pata.study._metrics import output_scale
-from pata.study._study import Study
-from pata.study._validation import Validation
-from pata.tasks._data import Trajectory
+from pata.study import (
+    Study,
+    StudyReader,
+    Subject,
+    Validation,
+    choose,
+    output_scale,
+    state_of,
+    zero_shot_errors,
+)
+from pata.support import InputError
+from pata.tables import Table, table_subject
+from pata.tasks import kind_of
 
 _SHOWN_TASKS = 4
 _SHOWN_OUTPUTS = 8
 METHODS = {"model": "pata", "average_curve": "average curve", "pooled_gp": "pooled GP"}
+
+
+def subject_of(source: Any) -> Subject:
+    if isinstance(source, Table):
+        return table_subject(source)
+    if isinstance(source, StudyReader):
+        return Subject.of(state_of(source))
+    raise InputError(f"source must be a pata.Study or a pata.Table, not {type(source).__name__}")
 
 
 def plot_predictions(source: Any, validation: Validation | None = None) -> Figure:
@@ -26,28 +41,21 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
     source: a `Study` or a `Table`.
     validation: the result of its `validate()`, which is otherwise run now.
     """
-    subject = Subject.of(source)
-    errors = (validation or subject.source.validate())._zero_shot
-    if [len(error) for error, _ in errors] != [len(task) for task in subject.tasks]:
+    subject = subject_of(source)
+    tasks, errors = subject.family.tasks, zero_shot_errors(validation or source.validate())
+    if [len(error) for error, _ in errors] != [len(task) for task in tasks]:
         raise InputError("validation is of other tasks; validate again")
-    scale = output_scale(subject.tasks)
+    scale = output_scale(tasks)
     ranked = np.argsort([np.mean((error / scale) ** 2) for error, _ in errors])
     shown = ranked[np.unique(np.linspace(0, len(ranked) - 1, _SHOWN_TASKS).round().astype(int))]
     outputs = subject.outputs[:_SHOWN_OUTPUTS]
     figure = Figure(figsize=(11, 1.3 + 2.0 * len(outputs)), layout="constrained")
     grid = figure.subplots(len(outputs), len(shown), squeeze=False)
     for column, index in zip(grid.T, shown, strict=True):
-        data, (error, variance) = subject.tasks[index], errors[index]
-        if isinstance(data, Trajectory):
-            x, y, label = np.arange(1.0, len(data) + 1), np.diff(data.states, axis=0), "step"
-        elif data.x.shape[1] == 1:
-            x, y, label = data.x[:, 0], data.y, subject.inputs[0]
-        else:
-            x, y, label = (
-                np.argsort(np.argsort((data.y + error)[:, 0])) + 1.0,
-                data.y,
-                "points, by prediction",
-            )
+        kind, (error, variance) = kind_of(tasks[index]), errors[index]
+        y = kind.rows()[1]
+        ranks = np.argsort(np.argsort((y + error)[:, 0])) + 1.0
+        x, label = kind.axis(subject.inputs) or (ranks, "points, by prediction")
         order = np.argsort(x, kind="stable")
         for output, axes in enumerate(column):
             _plots.draw_band(axes, x[order], (y + error)[order, output], variance[order, output])
@@ -56,9 +64,8 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
             textwrap.fill(subject.names[index], 34, max_lines=4), fontsize=9, parse_math=False
         )
         column[-1].set_xlabel(label, parse_math=False)
-    prefix = "change of " if isinstance(subject.tasks[0], Trajectory) else ""
     for axes, name in zip(grid[:, 0], outputs, strict=True):
-        axes.set_ylabel(prefix + name, parse_math=False)
+        axes.set_ylabel(kind.target_label.format(name), parse_math=False)
     figure.legend(
         *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
     )
@@ -67,7 +74,7 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
 
 def plot_latent_space(source: Any) -> Figure:
     """The first two coordinates of the tasks' embeddings, numbered in order."""
-    model = Subject.of(source).model()
+    model = subject_of(source).fit().model
     if not hasattr(model, "embeddings"):
         raise InputError(f"a {type(model).__name__} has no embeddings to plot")
     return _plots.latent_space(model, initial=None)
@@ -75,7 +82,7 @@ def plot_latent_space(source: Any) -> Figure:
 
 def plot_learning_curve(source: Any) -> Figure:
     """The error on a quarter of the tasks, against how many of the others were fitted."""
-    curve = Subject.of(source).learning_curve()
+    curve = subject_of(source).learning_curve()
     figure = Figure(figsize=(5.4, 3.6), layout="constrained")
     axes = figure.add_subplot()
     axes.plot(
@@ -88,10 +95,10 @@ def plot_learning_curve(source: Any) -> Figure:
 
 def plot_utility(study: Study) -> Figure:
     """The candidates of the next ask by utility, over the first two parameters. It asks nothing."""
-    if not isinstance(study, Study):
+    if not isinstance(study, StudyReader):
         raise InputError(f"study must be a pata.Study, not {type(study).__name__}")
-    [(_, pick)] = study._draft()._pick_several(1)
-    return _round_plots.utilities(study._setup.space, {0: pick})
+    state = state_of(study)
+    return _round_plots.utilities(state.setup.space, {0: next(choose(state, 1)).scored})
 
 
 def plot_validation(validation: Validation) -> Figure:

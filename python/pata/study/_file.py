@@ -11,11 +11,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from pata._archive import decoding, pack, to_json, unpack
-from pata._errors import InputError, StorageError
-from pata._files import require_format
+from pata.models import ModelSettings
 from pata.study._ledger import Event
-from pata.tasks._records import data_record, read_data
+from pata.study._records import event_record, read_event, stored_settings
+from pata.support import InputError, StorageError, decoding, require_format, to_json
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"pata", "big")
@@ -54,9 +53,9 @@ class StudyFile:
         except OSError as error:
             raise StorageError(f"cannot use {self.path}: {error.strerror}") from None
 
-    def is_for(self, model: dict[str, Any] | None) -> bool:
-        """Whether these are the model's settings that the study was made with."""
-        return model is not None and json.loads(self._setup or "{}").get("model") == model
+    def keeps_fits_of(self, settings: ModelSettings | None) -> bool:
+        """Whether the study was made with these. A setting that the file lacks has its default."""
+        return settings is not None and stored_settings(json.loads(self._setup or "")) == settings
 
     def create(self, setup: dict[str, Any]) -> None:
         taken = StorageError(
@@ -108,10 +107,7 @@ class StudyFile:
             others = self._events_after(connection, count)
             events = decide(others)
             for number, event in enumerate(events, start=count + len(others) + 1):
-                record = to_json(
-                    {"kind": event.kind, "config": event.config, "settles": event.settles}
-                )
-                data = None if event.data is None else pack(*data_record(event.data))
+                record, data = event_record(event)
                 row = (number, record, data, _checksum(record, data))
                 connection.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
                 written[number] = row[-1]
@@ -151,7 +147,7 @@ class StudyFile:
             for number, record, data, checksum in connection.execute(query, (count,)).fetchall():
                 if number != count + len(events) + 1 or checksum != _checksum(record, data):
                     raise ValueError(f"event {count + len(events) + 1} is missing or altered")
-                events.append(Event(**json.loads(record), data=data and read_data(*unpack(data))))
+                events.append(read_event(record, data))
                 self._checksums[number] = checksum
         return events
 

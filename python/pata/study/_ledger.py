@@ -1,11 +1,10 @@
-"""The state of a study: the sum of what has happened to it, in order."""
+"""What has happened to a study, in order."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pata.tasks._data import Data
-from pata.tasks._schema import Config
+from pata.tasks import Config, Data, Layout, kind_of
 
 
 class Told(NamedTuple):
@@ -21,6 +20,8 @@ class Told(NamedTuple):
 
 @dataclass(frozen=True)
 class Event:
+    """One call that changed a study: an ask, a tell, or a failure for good or for now."""
+
     kind: Literal["ask", "tell", "fail", "retry"]
     config: Config
     settles: int | None = None  # the place, among the pending, of the suggestion that it ends
@@ -29,6 +30,8 @@ class Event:
 
 @dataclass
 class Ledger:
+    """The tasks and suggestions of a study after its first `events` events."""
+
     events: int = 0
     asks: int = 0  # With the seed, this is all the random state that there is.
     tasks: list[Told] = field(default_factory=list)
@@ -36,8 +39,12 @@ class Ledger:
     settled: list[Config] = field(default_factory=list)  # The rig may have met these only nearly.
     failed: list[Config] = field(default_factory=list)
 
+    @property
+    def layout(self) -> Layout | None:
+        return kind_of(self.tasks[0].data).layout if self.tasks else None
+
     def after(self, events: Sequence[Event]) -> "Ledger":
-        """This one stays as it is."""
+        """A new ledger with these events applied."""
         if not events:
             return self
         lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from pata._checks import Array
-from pata._errors import InputError
-from pata.models._coding import offset_and_scale, raw_pairs
-from pata.tasks._data import Data, Trajectory
-
-Z_95 = 1.959963984540054
+from pata.support import Z_95, Array, InputError, offset_and_scale
+from pata.tasks import Data, Task, kind_of
 
 
 @dataclass(frozen=True)
 class Scores:
+    """The accuracy and calibration of the predictions for several tasks."""
+
     nrmse: float  # per task, with each output divided by its spread; then the mean over tasks
     rmse: float  # the same, unscaled
     llh: float  # the mean log density, in the scaled units
@@ -28,15 +25,12 @@ class Scores:
 
 def output_scale(tasks: Sequence[Data]) -> Array:
     """The standard deviation of each output, or of each state's one-step change."""
-    return offset_and_scale(np.concatenate([raw_pairs(task)[1] for task in tasks]))[1]
+    return offset_and_scale(np.concatenate([kind_of(task).rows()[1] for task in tasks]))[1]
 
 
-def errors_of(task: Any, data: Data) -> tuple[Array, Array]:
+def errors_of(task: Task, data: Data) -> tuple[Array, Array]:
     """A model's errors and variances at each point or step."""
-    if isinstance(data, Trajectory):
-        found, truth = task.step(data.states[:-1], data.controls), data.states[1:]
-    else:
-        found, truth = task.predict(data.x), data.y
+    *found, truth = kind_of(data).predicted(task)
     mean, variance = (np.asarray(part, dtype=float) for part in found)
     # An own model's column of numbers would broadcast, and its NaN would never lose.
     if mean.shape != truth.shape or variance.shape != truth.shape:
@@ -49,7 +43,7 @@ def errors_of(task: Any, data: Data) -> tuple[Array, Array]:
     return mean - truth, variance
 
 
-def score_tasks(tasks: Sequence[Any], data: Sequence[Data], scale: Array | None = None) -> Scores:
+def score_tasks(tasks: Sequence[Task], data: Sequence[Data], scale: Array | None = None) -> Scores:
     pairs = [errors_of(*pair) for pair in zip(tasks, data, strict=True)]
     return score_errors(pairs, output_scale(data) if scale is None else scale)
 

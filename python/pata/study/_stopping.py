@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pata._checks import Array, as_count, as_list, as_number, as_option
-from pata._errors import InputError
+from pata.acquisition import TASKS_FOR_A_MODEL, Tactic, search
+from pata.study._choosing import utility_for
 from pata.study._metrics import score_tasks
-from pata.tasks._data import Data, Layout, require_task
-from pata.tasks._schema import Schema
+from pata.study._state import State
+from pata.support import Array, ExhaustedError, InputError, as_count, as_list, as_number, as_option
+from pata.tasks import Data, kind_of, require_task
 
 REDUCTIONS: dict[str, Callable[[Array], Any]] = {"max": np.max, "mean": np.mean, "sum": np.sum}
 
@@ -66,32 +67,43 @@ class Stopped(NamedTuple):
     value: float | None
 
 
-def require_fits(stop: Stop, schema: Schema, layout: Layout | None) -> None:
+def require_fits(stop: Stop, state: State) -> None:
     """Before anything is measured: a typo in a test must not cost real runs."""
+    layout = state.ledger.layout
     for index, (config, data) in enumerate(map(_split, stop.tests or ())):
         if config is not None:
-            schema.row(config, f"tests[{index}]'s config")
-        layout = layout or Layout.of(data)
+            state.setup.domain.schema.row(config, f"tests[{index}]'s config")
+        layout = layout or kind_of(data).layout
         layout.require(data, f"tests[{index}]")
 
 
-def check(
-    stop: Stop, acquired: int, model: Callable[[], Any] | None, variances: Callable[[], Array]
-) -> Stopped | None:
-    """A goal that is met goes before the budget. `model` is None while there is none to judge."""
-    if model is not None and stop.error is not None:
-        pairs = [_split(test) for test in stop.tests or ()]
-        tasks = [model().task(data=d) if c is None else model().task(config=c) for c, d in pairs]
+def check_stop(stop: Stop, state: State, acquired: int) -> Stopped | None:
+    """Why the run ends here, if it does. A goal that is met goes before the budget."""
+    has_model = len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
+    if has_model and stop.error is not None:
+        pairs, model = [_split(test) for test in stop.tests or ()], state.fit().model
+        tasks = [model.task(data=d) if c is None else model.task(config=c) for c, d in pairs]
         error = score_tasks(tasks, [data for _, data in pairs]).nrmse
         if error <= stop.error:
             return Stopped("error", acquired, error)
-    if model is not None and stop.variance is not None:
-        variance = float(REDUCTIONS[stop.reduce](variances()))
+    if has_model and stop.variance is not None:
+        try:
+            variance = float(REDUCTIONS[stop.reduce](_variances(state)))
+        except ExhaustedError:
+            return Stopped("exhausted", acquired, None)
         if variance <= stop.variance:
             return Stopped("variance", acquired, variance)
     if stop.budget is not None and acquired >= stop.budget:
         return Stopped("budget", acquired, acquired)
     return None
+
+
+def _variances(state: State) -> Array:
+    """The scores of `var`, which looks as far ahead as the study's own tactic."""
+    own, tactic = state.setup.tactic, Tactic("var")
+    if isinstance(own, Tactic):
+        tactic = Tactic("var", horizon=own.horizon, propagation=own.propagation)
+    return search(utility_for(state, tactic)).scores
 
 
 def _split(test: Any) -> tuple[Any, Data]:

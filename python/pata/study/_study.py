@@ -1,40 +1,41 @@
 """Ask which system to measure, and tell what came of it."""
 
-import copy
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_array, as_count, as_flag
-from pata._errors import DivergedError, ExhaustedError, InputError
-from pata._files import as_path
-from pata.acquisition._candidates import DEFAULT_COUNT, Candidates, Domain
-from pata.acquisition._round import TASKS_FOR_A_MODEL, Pick, Round
-from pata.acquisition._secs import SECS
-from pata.acquisition._tactic import Tactic, takes
+from pata.acquisition import SECS, Candidates, Tactic
+from pata.models import Model
+from pata.study._choosing import Pick, choose, utility_for
 from pata.study._file import StudyFile
+from pata.study._fits import FitCache
 from pata.study._journal import Journal
-from pata.study._ledger import Event, Ledger, Told
-from pata.study._running import MOST_FAILURES, Measure, attempt
-from pata.study._setup import Setup
-from pata.study._stopping import Stop, Stopped, check, require_fits
-from pata.study._validation import Validation, validate
-from pata.tasks._data import Data, Layout, require_task
-from pata.tasks._schema import Config
-from pata.tasks._space import Pool, Space, as_rows
+from pata.study._ledger import Event, Ledger
+from pata.study._records import read_setup, setup_record
+from pata.study._setup import OwnTactic, Setup
+from pata.study._state import State
+from pata.study._stopping import Stop, Stopped, check_stop, require_fits
+from pata.study._view import StudyReader
+from pata.support import (
+    Array,
+    DivergedError,
+    ExhaustedError,
+    InputError,
+    PataError,
+    as_count,
+    as_flag,
+    as_path,
+    warn,
+)
+from pata.tasks import Config, Data, Pool, Space, as_rows, kind_of, require_task
+
+Measure = Callable[[Config], Data | None]
+MOST_FAILURES = 20  # in a row; after that the fault is the system's, not the configurations'
 
 
-class OwnTactic(Protocol):
-    """What a tactic of your own must have."""
-
-    def scores(self, configs: list[Config], study: "Study") -> ArrayLike:
-        """One finite utility per configuration; higher is better."""
-
-
-class Study:
+class Study(StudyReader):
     """Chooses the systems to measure, one after another.
 
     space: a `Space` or a `Pool`.
@@ -52,7 +53,7 @@ class Study:
         space: Space | Pool,
         *,
         tactic: str | Tactic | OwnTactic = "auto",
-        model: Any = None,
+        model: Model | None = None,
         candidates: int | SECS | None = None,
         probe: Any = None,
         seed: int | None = None,
@@ -61,7 +62,7 @@ class Study:
         setup, file = Setup.checked(space, tactic, model, candidates, probe, seed), None
         if path is not None:
             file = StudyFile(as_path("path", path))
-            file.create(setup.record())
+            file.create(setup_record(setup))
         self._begin(setup, file)
 
     @classmethod
@@ -71,7 +72,7 @@ class Study:
         *,
         feasible: Any = None,
         tactic: str | Tactic | OwnTactic | None = None,
-        model: Any = None,
+        model: Model | None = None,
     ) -> Self:
         """Continue a stored study. Several processes may have it open at once.
 
@@ -86,29 +87,9 @@ class Study:
         file = StudyFile(as_path("path", path))
         given = {"feasible": feasible, "tactic": tactic, "model": model}
         study = object.__new__(cls)
-        study._begin(Setup.from_record(file.read_setup(), file.path, given), file)
+        study._begin(read_setup(file.read_setup(), file.path, given), file)
         study._journal.current()
         return study
-
-    @property
-    def tasks(self) -> list[Told]:
-        """The named pairs (config, data) told so far, in order."""
-        return [Told(dict(config), data) for config, data in self._journal.current().tasks]
-
-    @property
-    def pending(self) -> list[Config]:
-        """The configurations asked for, and neither told nor failed."""
-        return [dict(config) for config in self._journal.current().pending]
-
-    @property
-    def failed(self) -> list[Config]:
-        """The configurations given up for good."""
-        return [dict(config) for config in self._journal.current().failed]
-
-    @property
-    def model(self) -> Any:
-        """The model of the tasks so far, fitted now if need be."""
-        return copy.deepcopy(self._model())  # Refitting a copy cannot reach the study.
 
     def ask(self) -> Config:
         """The configuration to measure next. It stays pending until it is told or failed."""
@@ -116,21 +97,7 @@ class Study:
 
     def ask_batch(self, n: int) -> list[Config]:
         """`n` configurations, each chosen as if the pending ones were measured. All, or none."""
-        n = as_count("n", n)
-        while True:
-            draft = self._draft()
-            seen = draft._journal.current().events
-            picks = draft._pick_several(n)
-            events = [Event("ask", config) for config, _ in picks]
-
-            def unless_outdated(
-                ledger: Ledger, seen: int = seen, events: list[Event] = events
-            ) -> list[Event]:
-                return events if ledger.events == seen else []  # Another process came first.
-
-            if self._journal.record(unless_outdated):
-                self._last_pick: Pick | None = picks[-1][1]
-                return [dict(event.config) for event in events]
+        return [dict(pick.config) for pick in ask_picks(self, as_count("n", n))]
 
     def tell(
         self, config: Mapping[str, Any], data: Data, *, asked: Mapping[str, Any] | None = None
@@ -145,9 +112,9 @@ class Study:
         suggestion = row if asked is None else self._domain.schema.row(asked, "asked")
 
         def decide(ledger: Ledger) -> list[Event]:
-            require_task("data", data, Layout.of(ledger.tasks[0].data) if ledger.tasks else None)
+            require_task("data", data, ledger.layout)
             if self._setup.probe is not None:
-                self._setup.probe.require_fits(Layout.of(data))
+                kind_of(data).layout.require_probe(self._setup.probe)
             place = self._domain.find(suggestion, ledger.pending)
             if asked is not None and place is None:
                 raise InputError(
@@ -181,7 +148,9 @@ class Study:
         """The tactic's utility of each configuration; higher is better."""
         rows = configs.configs if isinstance(configs, Pool) else as_rows("configs", configs)
         table = self._domain.schema.table(rows)
-        return self._score(self._round(), Candidates(table)) if rows else np.empty(0)
+        if not rows:
+            return np.empty(0)
+        return utility_for(self._state(), self._setup.tactic).scores(Candidates(table))
 
     def run(self, system: Measure, *, stop: Stop | int) -> Stopped:
         """Ask, measure and tell, over and over. Returns the named (reason, acquired, value).
@@ -196,11 +165,9 @@ class Study:
                 f"system is {system!r}; it must be a function from a config to its data"
             )
         stop = stop if isinstance(stop, Stop) else Stop(budget=as_count("stop", stop, least=0))
-        require_fits(
-            stop, self._domain.schema, Layout.of(self.tasks[0].data) if self.tasks else None
-        )
+        require_fits(stop, self._state())
         acquired = failures = 0
-        while (stopped := self._stopped(stop, acquired)) is None:
+        while (stopped := check_stop(stop, self._state(), acquired)) is None:
             try:
                 config = self.ask()
             except ExhaustedError:
@@ -216,93 +183,40 @@ class Study:
                 raise DivergedError(f"the system failed {failures} configurations in a row")
         return stopped
 
-    def validate(self, *, folds: int | None = None) -> Validation:
-        """Leave each task out, fit again, and compare the predictions with simple baselines.
-
-        It warns if the model loses, and returns a `Validation`.
-
-        folds: into how many groups the tasks are split. By default one for each configuration,
-            or five in a large study.
-        """
-        tasks = self.tasks
-        data, configs = [task.data for task in tasks], [task.config for task in tasks]
-        return validate(self._setup.model, self._model, data, configs, self._setup.space, folds)
-
-    def __repr__(self) -> str:
-        return f"<Study: {len(self.tasks)} tasks, {len(self.pending)} pending>"
-
     def _begin(self, setup: Setup, file: StudyFile | None) -> None:
-        self._setup, self._domain, self._journal = setup, Domain(setup.space), Journal(setup, file)
-        self._last_pick = None  # for the pictures of a run
+        self._setup, self._domain = setup, setup.domain
+        self._journal, self._fits = Journal(file), FitCache(setup.learner, file)
 
-    def _model(self) -> Any:
-        return self._journal.model(self._journal.current())
+    def _state(self) -> State:
+        return State(self._setup, self._journal.current(), self._fits)
 
-    def _draft(self) -> Self:
-        """A copy to ask, which changes neither this study nor its file."""
-        draft = copy.copy(self)
-        draft._journal = self._journal.draft()
-        return draft
 
-    def _pick_several(self, count: int) -> list[tuple[Config, Pick]]:
-        """On a draft."""
-        picks = []
-        for done in range(count):
-            try:
-                pick = self._pick()
-            except ExhaustedError as error:
-                if done:
-                    raise ExhaustedError(f"n is {count}, but after {done} {error}") from None
-                raise
-            config = self._domain.config(pick.candidates.table[pick.best])
-            self._journal.assume(Event("ask", config))
-            picks.append((config, pick))
-        return picks
-
-    def _pick(self) -> Pick:
-        tactic, choice = self._setup.tactic, self._round()
-        if isinstance(tactic, Tactic):
-            return Pick(*choice.search(tactic, choice.candidates(tactic)))
-        candidates = choice.candidates(None)
-        return Pick(candidates, self._score(choice, candidates))
-
-    def _stopped(self, stop: Stop, acquired: int) -> Stopped | None:
-        def variances() -> Array:
-            own, choice = self._setup.tactic, self._round()
-            rolls = isinstance(own, Tactic) and takes(own.name, "horizon")
-            options = {n: getattr(own, n) for n in ("horizon", "propagation")} if rolls else {}
-            tactic = Tactic("var", **options)
-            return choice.scores(tactic, choice.candidates(tactic))
-
-        ready = len(self.tasks) >= TASKS_FOR_A_MODEL
+def ask_picks(study: Study, count: int) -> list[Pick]:
+    """Choose, and commit the picks as pending. It starts again if another process came first."""
+    while True:
+        state, picks = study._state(), []
         try:
-            return check(stop, acquired, self._model if ready else None, variances)
-        except ExhaustedError:
-            return Stopped("exhausted", acquired, None)
+            for pick in choose(state, count):
+                picks.append(pick)
+        except ExhaustedError as error:
+            if not picks:
+                raise
+            raise ExhaustedError(f"n is {count}, but after {len(picks)} {error}") from None
+        if study._journal.commit(state.ledger, [Event("ask", pick.config) for pick in picks]):
+            return picks
 
-    def _round(self) -> Round:
-        ledger, table = self._journal.current(), self._domain.schema.table
-        return Round(
-            domain=self._domain,
-            source=self._setup.candidates or DEFAULT_COUNT,
-            seed=self._setup.seed,
-            index=ledger.asks,
-            tasks=[task.data for task in ledger.tasks],
-            told=table([task.config for task in ledger.tasks] + ledger.settled),
-            pending=table(ledger.pending),
-            failed=table(ledger.failed),
-            probe=self._setup.probe,
-            model=lambda: self._journal.model(ledger),
-        )
 
-    def _score(self, choice: Round, candidates: Candidates) -> Array:
-        tactic = self._setup.tactic
-        if isinstance(tactic, Tactic):
-            return choice.scores(tactic, candidates)
-        configs = [self._domain.config(row) for row in candidates.table]
-        scores = as_array("the tactic's scores", tactic.scores(configs, self))
-        if scores.shape != (len(configs),):
-            raise InputError(
-                f"the tactic's scores have shape {scores.shape}; they must be ({len(configs)},)"
-            )
-        return scores
+def attempt(study: Study, system: Measure, config: Config) -> bool:
+    """Measure and tell. None is a failure, as is a `PataError` that is not about a bad value."""
+    try:
+        data, cause = system(dict(config)), "the system returned None"
+    except InputError:
+        raise
+    except PataError as error:
+        data, cause = None, str(error)
+    if data is None:
+        study.fail(config)
+        warn(f"the task {config} failed: {cause}")
+    else:
+        study.tell(config, data)
+    return data is not None

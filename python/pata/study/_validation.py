@@ -8,18 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import Array, Indices, as_count
-from pata._errors import InputError, warn
-from pata._sampling import spread_rows
-from pata.models._coding import Coding
-from pata.models._covariance import join
-from pata.models._fitted import Fitted
-from pata.models._meta_gp import MetaGP
-from pata.study._baselines import AverageCurve, PooledGP
+from pata.models import AverageCurve, Fit, Learner, PooledGP, Scaling
 from pata.study._metrics import errors_of, output_scale, score_errors
-from pata.tasks._data import Data, split_few
-from pata.tasks._schema import Config
-from pata.tasks._space import Pool, Space, schema_of
+from pata.support import Array, Indices, InputError, as_count, warn
+from pata.tasks import Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
 _BASELINES: dict[str, Any] = {"average_curve": AverageCurve, "pooled_gp": PooledGP}
@@ -64,44 +56,38 @@ class Validation:
 
 
 def validate(
-    template: Any,
-    fitted_model: Callable[[], Any],
-    tasks: Sequence[Data],
-    configs: Sequence[Config] | None,
-    space: Space | Pool | None,
-    folds: int | None,
+    learner: Learner, family: Family, whole_fit: Callable[[], Fit], folds: int | None
 ) -> Validation:
     """Everything is fitted again without the tasks left out, hyper-parameters included."""
-    schema = None if configs is None else schema_of(space)
-    table = np.empty((len(tasks), 0)) if schema is None else schema.table(configs or [])
+    tasks, schema = family.tasks, None if family.configs is None else schema_of(family.space)
+    table = np.empty((len(tasks), 0)) if schema is None else schema.table(family.configs or [])
     features = table if schema is None else schema.features(table)
     groups = _groups(tasks, table, folds)
     errors: dict[str, dict[str, dict[int, Errors]]] = defaultdict(lambda: defaultdict(dict))
     for held_out in groups:
         kept = np.setdiff1d(np.arange(len(tasks)), held_out)
-        model, known = copy.deepcopy(template), [tasks[i] for i in kept]
-        model.fit(known, configs and [dict(configs[i]) for i in kept], space=space)
-        coding = Coding.of(known)
+        model, known = learner.fit(family.subset(kept)).model, [tasks[i] for i in kept]
+        scaling = Scaling.of(known)
         baselines = {
-            name: make(list(map(coding.pairs, known)), features[kept])
+            name: make(list(map(scaling.pairs, known)), features[kept])
             for name, make in _BASELINES.items()
         }
         for index in held_out.tolist():
             cases: dict[str, Any] = {
                 "zero_shot": (None, tasks[index]),
-                "few_shot": split_few(tasks[index]),
+                "few_shot": kind_of(tasks[index]).split_few(),
             }
             for mode, (given, scored) in ((m, case) for m, case in cases.items() if case):
-                task = model.task(config=dict(configs[index]) if configs else None, data=given)
+                task = model.task(config=family.config(index), data=given)
                 errors["model"][mode][index] = errors_of(task, scored)
-                x, y = coding.pairs(scored)
+                x, y = scaling.pairs(scored)
                 for name, baseline in baselines.items():
                     mean, variance = baseline.predict(
-                        features[index], x, given and coding.pairs(given)
+                        features[index], x, given and scaling.pairs(given)
                     )
                     errors[name][mode][index] = (
-                        (mean - y) * coding.y_scale,
-                        variance * coding.y_scale**2,
+                        (mean - y) * scaling.y_scale,
+                        variance * scaling.y_scale**2,
                     )
     scale = output_scale(tasks)
     scores = {
@@ -111,14 +97,16 @@ def validate(
         }
         for method, modes in errors.items()
     }
-    importance = {}
-    if schema is not None and isinstance(template, MetaGP):
-        importance = _importance(fitted_model()._require_fitted(), tasks, table)
+    importance = whole_fit().importance() if schema and learner.has_latent_space else {}
     warnings = _verdicts(scores, has_configs=schema is not None)
     for text in warnings:
         warn(text)
     zero_shot = [errors["model"]["zero_shot"][index] for index in range(len(tasks))]
     return Validation(scores, importance, warnings, len(groups), zero_shot)
+
+
+def zero_shot_errors(validation: Validation) -> list[Errors]:
+    return validation._zero_shot
 
 
 def _groups(tasks: Sequence[Data], table: Array, folds: int | None) -> list[Indices]:
@@ -136,28 +124,6 @@ def _groups(tasks: Sequence[Data], table: Array, folds: int | None) -> list[Indi
     folds = as_count("folds", folds, least=2, most=distinct)
     fold_of = np.random.default_rng(0).permutation(distinct) % folds
     return [np.flatnonzero(fold_of[labels] == fold) for fold in range(folds)]
-
-
-def _importance(fitted: Fitted, tasks: Sequence[Data], table: Array) -> dict[str, float]:
-    """Total effects: the mean squared change of the predictions when one parameter alone takes
-    its value from another task.
-    """
-    assert fitted.schema is not None
-    x = np.concatenate([fitted.coding.pairs(task)[0] for task in tasks])
-    x = x[spread_rows(len(x), 24)]
-    first, second = table[np.random.default_rng(0).integers(len(table), size=(2, 256))]
-
-    def means(rows: Array) -> Array:
-        return fitted.surface.mean(join(x, fitted.surface.contexts(fitted.centres(rows))))
-
-    base, columns = means(first), np.arange(table.shape[1])
-    effects = np.array(
-        [np.mean((means(np.where(columns == c, second, first)) - base) ** 2) for c in columns]
-    )
-    shares = effects / effects.sum() if effects.sum() > 1e-12 else 0 * effects
-    return dict(
-        sorted(zip(fitted.schema.parameters, shares.tolist(), strict=True), key=lambda p: -p[1])
-    )
 
 
 def _verdicts(scores: dict[str, dict[str, dict[str, float]]], *, has_configs: bool) -> list[str]:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import Array, listing
-from pata._errors import InputError, warn
+from pata.support import Array, InputError, listing, warn
 from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
 from pata.tables._sheets import Cell, Sheet
 

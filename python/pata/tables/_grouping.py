@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata._checks import Array, Indices, listing
-from pata._errors import InputError, warn
+from pata.support import Array, Indices, InputError, listing, warn
 from pata.tables._columns import Columns, fold
 from pata.tables._numbers import is_missing, label_number, readings
 from pata.tables._parameters import positive
 from pata.tables._roles import Roles
-from pata.tasks._data import Data, Samples, Trajectory
-from pata.tasks._schema import Config
+from pata.tasks import Config, Data, Samples, Trajectory
 
 _STEP_TOLERANCE = 0.2  # A clock may jitter; a missing row doubles the step.
 _CLOCK = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from pata._checks import did_you_mean, listing
-from pata._errors import InputError
+from pata.support import InputError, did_you_mean, listing
 from pata.tables._columns import Columns, fold, text_of
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._sheets import WHITESPACE, WHOLE_LINE, Cell, Sheet

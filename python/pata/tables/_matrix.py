@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pata._checks import Array
-from pata._errors import InputError, warn
+from pata.support import Array, InputError, warn
 from pata.tables._columns import text_of
 from pata.tables._grouping import matrix
 from pata.tables._layout import find_columns

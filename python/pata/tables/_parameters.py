@@ -3,14 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pata._checks import Array, did_you_mean, listing
-from pata._errors import InputError
+from pata.support import Array, InputError, did_you_mean, listing
 from pata.tables._columns import Columns, fold
 from pata.tables._numbers import is_missing, label_number, readings
 from pata.tables._roles import Roles
-from pata.tasks._parameters import Choice, Integer, Parameter, Real
-from pata.tasks._schema import Config, Schema
-from pata.tasks._space import Pool, Space
+from pata.tasks import Choice, Config, Integer, Parameter, Pool, Real, Schema, Space, pool_within
 
 
 def positive(columns: Columns, name: str, values: Array) -> Array:
@@ -76,7 +73,7 @@ class ConfigReader:
             )
             for name in self._roles.config
         }
-        return Pool._within(Schema(parameters), list(rows))
+        return pool_within(Schema(parameters), list(rows))
 
     def _column(self, columns: Columns, name: str) -> list[Any]:
         cells = columns.cells(name)

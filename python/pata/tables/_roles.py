@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from pata._checks import as_flag, as_list, as_option
-from pata._errors import InputError
+from pata.support import InputError, as_flag, as_list, as_option
 
 Names = Iterable[str | int] | str | int
 

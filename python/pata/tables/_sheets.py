@@ -13,10 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import listing
-from pata._errors import InputError
-from pata._files import as_path, read_bytes
-from pata.tables._text import decode
+from pata.support import InputError, as_path, decode, listing, read_bytes
 
 Cell = str | float | int  # An empty cell is "".
 WHITESPACE = " "

@@ -9,14 +9,9 @@ from typing import Any
 import numpy as np
 import pandas
 
-from pata._checks import Array, did_you_mean, listing
-from pata._errors import InputError, NumericalError, warn
-from pata.acquisition._probe import Probe
-from pata.models._meta_gp import MetaGP
-from pata.study._metrics import Z_95
-from pata.study._setup import as_model
-from pata.study._study import Study
-from pata.study._validation import Validation, validate
+from pata.models import Fit, Model, as_learner
+from pata.study import Study, Subject, Validation, describe, validate
+from pata.support import Z_95, Array, InputError, NumericalError, did_you_mean, listing, warn
 from pata.tables._columns import Columns
 from pata.tables._grouping import Group, TableTask, group_rows, label_key, matrix, tasks_of
 from pata.tables._layout import find_columns
@@ -24,9 +19,7 @@ from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
 from pata.tables._roles import Names, Roles
 from pata.tables._sheets import sheets_of
-from pata.tasks._data import Data
-from pata.tasks._schema import Config
-from pata.tasks._space import Pool, Space
+from pata.tasks import Config, Family, Pool, Space
 
 
 class Table:
@@ -65,10 +58,10 @@ class Table:
         encoding: str | None = None,
         sheet: str | None = None,
         skip_incomplete: bool = False,
-        model: Any = None,
+        model: Model | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in Roles.__annotations__}
-        self._roles, self._template = Roles(**given), as_model(model)
+        self._roles, self._learner = Roles(**given), as_learner(model)
         sheets = sheets_of("source", source, sheet=sheet, encoding=encoding)
         columns = self._complete(find_columns(sheets, self._roles.used, decimal=decimal))
         self._titles = {
@@ -103,9 +96,8 @@ class Table:
         It chooses from `pool`, a table of configurations, or within `bounds`, as a `Space` takes
         them. A parameter without bounds keeps to the range that the table shows.
         """
-        study = Study(
-            self._space(pool, bounds), tactic=tactic, model=self._template, seed=seed, path=path
-        )
+        space = self._space(pool, bounds)
+        study = Study(space, tactic=tactic, model=self._learner.model, seed=seed, path=path)
         for task in self._tasks:
             study.tell(task.config, task.data)
         return study
@@ -153,7 +145,7 @@ class Table:
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """As `Study.validate`. It needs no configurations."""
-        return validate(self._template, lambda: self._model, *self._family(), folds)
+        return validate(self._learner, self._family(), lambda: self._fit, folds)
 
     def __repr__(self) -> str:
         return f"<Table: {len(self._tasks)} tasks>"
@@ -163,21 +155,15 @@ class Table:
         return [*self._roles.config, *([] if self._roles.task is None else [self._roles.task])]
 
     @cached_property
-    def _model(self) -> Any:
-        tasks, configs, space = self._family()
-        model = as_model(self._template)
-        model.fit(tasks, configs, space=space)
-        return model
+    def _fit(self) -> Fit:
+        return self._learner.fit(self._family())
 
-    def _family(self) -> tuple[list[Data], list[Config] | None, Pool | None]:
+    def _family(self) -> Family:
         if not self._tasks:
             raise InputError("the table has no rows of data")
         configs = [dict(task.config) for task in self._tasks] if self._roles.config else None
-        return (
-            [task.data for task in self._tasks],
-            configs,
-            self._reader.pool([], configs) if configs else None,
-        )
+        space = self._reader.pool([], configs) if configs else None
+        return Family([task.data for task in self._tasks], configs, space)
 
     def _space(self, pool: Any, bounds: Any) -> Space | Pool:
         if not self._roles.config:
@@ -290,14 +276,12 @@ class Table:
                 )
             listed = next((task.config for task in self._tasks if is_same(task)), None)
             config = config or own[0].config or listed or None
-            return self._model.task(config=config, data=own[0].data)
+            return self._fit.model.task(config=config, data=own[0].data)
         # A configuration alone means a measured task only if tasks have no other name.
         if group.label is not None or self._roles.task is None:
             for index, task in enumerate(self._tasks):
                 if is_same(task) and config in (None, task.config):
-                    if isinstance(self._model, MetaGP):
-                        return self._model._known_task(index, task.config or None, task.data)
-                    return self._model.task(config=task.config or None, data=task.data)
+                    return self._fit.known_task(index)
         if given or (config is None and group.label is not None):
             subject = group.config if group.label is None else repr(group.label)
             cause = (
@@ -309,7 +293,7 @@ class Table:
         elif config is None and self._roles.config:
             titles = listing(self._titles[name] for name in self._keys)
             warn(f"at has none of the columns {titles}, so this predicts an unknown system")
-        return self._model.task(config=config)
+        return self._fit.model.task(config=config)
 
     def _predict(
         self, points: tuple[Array, Array] | None, group: Group, given: Sequence[TableTask]
@@ -319,7 +303,7 @@ class Table:
         if points is not None:
             shown, x = (part[group.rows] for part in points)
         else:
-            x = Probe.typical([task.data for task in self._tasks]).inputs
+            x = self._family().typical_probe().inputs
             shown = np.where([name in roles.log for name in names], np.exp(x.clip(max=700)), x)
             index = np.full(len(x), group.rows[0])
         if roles.states:
@@ -335,6 +319,17 @@ class Table:
             summary = _summary(title, mean[:, i], variance[:, i], is_log=name in roles.log)
             content |= {f"{title}_{part}": values for part, values in summary.items()}
         return pandas.DataFrame(content, index=index)
+
+
+def table_subject(table: Table) -> Subject:
+    roles, titles = table._roles, table._titles
+    inputs, outputs = (
+        [("log " if name in roles.log else "") + titles[name] for name in names]
+        for names in (roles.inputs, roles.outputs or roles.states)
+    )
+    names = [task.label or describe(task.config) for task in table._tasks]
+    family = table._family()
+    return Subject(table._learner, family, lambda: table._fit, names, inputs, outputs, False)
 
 
 def _summary(title: str, mean: Array, variance: Array, *, is_log: bool) -> dict[str, Array]:

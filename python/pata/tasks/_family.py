@@ -1,14 +1,53 @@
-"""Checks what any model's `fit` is given."""
+"""The measured tasks of one family, and the checks of what a model's `fit` is given."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pata._checks import Array, as_list
-from pata._errors import InputError
-from pata.tasks._data import Data, Layout, require_task
-from pata.tasks._schema import Schema
-from pata.tasks._space import as_rows, schema_of
+from pata.support import Array, InputError, as_array, as_list, as_matrix, frozen_copy
+from pata.tasks._kind import Data, Layout, Probe, kind_of, require_task
+from pata.tasks._schema import Config, Schema
+from pata.tasks._space import Pool, Space, as_rows, schema_of
+
+
+@dataclass(frozen=True)
+class Family:
+    """Tasks, with their configurations and the space of those if they are known."""
+
+    tasks: list[Data]
+    configs: list[Config] | None
+    space: Space | Pool | None
+
+    @property
+    def layout(self) -> Layout:
+        return kind_of(self.tasks[0]).layout
+
+    def config(self, index: int) -> Config | None:
+        return None if self.configs is None else dict(self.configs[index])
+
+    def subset(self, indices: Iterable[int]) -> "Family":
+        rows = list(indices)
+        configs = self.configs and [self.configs[row] for row in rows]
+        return Family([self.tasks[row] for row in rows], configs, self.space)
+
+    def typical_probe(self) -> Probe:
+        return self.layout.kind.typical_probe([kind_of(task).probe() for task in self.tasks])
+
+
+def as_probe(value: Any) -> Probe:
+    """From a task's data, a tuple (start state, controls), or inputs."""
+    if isinstance(value, Data):
+        start, inputs = kind_of(value).probe()
+    elif isinstance(value, tuple) and len(value) == 2 and as_array("probe[1]", value[1]).ndim:
+        start = frozen_copy(as_array("probe's start state", value[0]).ravel())
+        inputs = as_matrix("probe's controls", value[1])
+    else:
+        start, inputs = None, as_matrix("probe", value)
+    if len(inputs) == 0:
+        raise InputError("probe has no rows; it needs at least one")
+    return Probe(start, frozen_copy(inputs))
 
 
 def checked_tasks(tasks: Any) -> list[Data]:
@@ -16,7 +55,7 @@ def checked_tasks(tasks: Any) -> list[Data]:
     if not checked:
         raise InputError("tasks is empty; a fit needs at least one")
     for index, task in enumerate(checked):
-        require_task(f"tasks[{index}]", task, Layout.of(checked[0], "tasks[0]"))
+        require_task(f"tasks[{index}]", task, kind_of(checked[0], "tasks[0]").layout)
     return checked
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import as_count, as_flag, as_list, as_number, is_number
-from pata._errors import InputError
+from pata.support import InputError, as_count, as_flag, as_list, as_number, is_number
 
 _LARGEST_INTEGER = 2**53
 

@@ -1,57 +1,75 @@
-"""Spaces and data as JSON values and arrays, for the stored formats."""
+"""Spaces, layouts and data as the stored formats hold them. docs/formats.md lists the fields."""
 
-from dataclasses import asdict
 from typing import Any
 
-from pata._checks import Array, frozen_copy
-from pata.tasks._data import Data, Samples, Trajectory
-from pata.tasks._parameters import Choice, Integer, Real
+from pata.support import Record, pack, unpack
+from pata.tasks._kind import Data, Layout, kind_of
+from pata.tasks._parameters import Choice, Integer, Parameter, Real
+from pata.tasks._samples import SamplesKind
 from pata.tasks._schema import Schema
-from pata.tasks._space import Pool, Space, schema_of
+from pata.tasks._space import Pool, Space, pool_within, schema_of
+from pata.tasks._trajectory import TrajectoryKind
 
-_KINDS: dict[str, Any] = {"real": Real, "integer": Integer, "choice": Choice}
-
-
-def schema_record(schema: Schema) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": name,
-            "kind": next(k for k, kind in _KINDS.items() if isinstance(p, kind)),
-            **asdict(p),
-        }
-        for name, p in schema.parameters.items()
-    ]
+_DATA_KINDS = (SamplesKind, TrajectoryKind)
 
 
-def read_schema(record: list[dict[str, Any]]) -> Schema:
-    entries = [dict(entry) for entry in record]
-    return Schema({entry.pop("name"): _KINDS[entry.pop("kind")](**entry) for entry in entries})
+def schema_record(schema: Schema) -> list[Record]:
+    return [{"name": name, **_parameter_record(p)} for name, p in schema.parameters.items()]
 
 
-def space_record(space: Space | Pool) -> dict[str, Any]:
-    return {
-        "parameters": schema_record(schema_of(space)),
-        "pool": space.configs if isinstance(space, Pool) else None,
-    }
+def read_schema(record: list[Record]) -> Schema:
+    return Schema({entry["name"]: _read_parameter(entry) for entry in record})
 
 
-def read_space(record: dict[str, Any], feasible: Any) -> Space | Pool:
+def space_record(space: Space | Pool) -> Record:
+    pool = space.configs if isinstance(space, Pool) else None
+    return {"parameters": schema_record(schema_of(space)), "pool": pool}
+
+
+def read_space(record: Record, feasible: Any) -> Space | Pool:
     schema = read_schema(record["parameters"])
     if record["pool"] is None:
         return Space(schema.parameters, feasible=feasible)
-    return Pool._within(schema, record["pool"])
+    return pool_within(schema, record["pool"])
 
 
-def data_record(data: Data) -> tuple[dict[str, Any], dict[str, Array]]:
-    if isinstance(data, Samples):
-        return {}, {"x": data.x, "y": data.y}
-    return {"angles": data.angles}, {"states": data.states, "controls": data.controls}
+def layout_record(layout: Layout) -> Record:
+    sizes = {"inputs": layout.inputs, "outputs": layout.outputs}
+    return {"is_trajectory": layout.kind is TrajectoryKind, **sizes, "angles": layout.angles}
 
 
-def read_data(header: dict[str, Any], arrays: dict[str, Array]) -> Data:
-    if "angles" not in header:
-        return Samples(arrays["x"], arrays["y"])
-    data = object.__new__(Trajectory)  # It was checked, and warned of, when it was told.
-    data._states, data._controls = frozen_copy(arrays["states"]), frozen_copy(arrays["controls"])
-    data._angles = tuple(header["angles"])
-    return data
+def read_layout(record: Record) -> Layout:
+    kind = TrajectoryKind if record["is_trajectory"] else SamplesKind
+    return Layout(kind, record["inputs"], record["outputs"], tuple(record["angles"]))
+
+
+def data_archive(data: Data) -> bytes:
+    kind = kind_of(data)
+    header = {"angles": kind.layout.angles} if kind.is_dynamical else {}
+    return pack(header, {name: getattr(data, name) for name in kind.stored})
+
+
+def read_data(archive: bytes) -> Data:
+    """The names of the arrays tell the kind."""
+    header, arrays = unpack(archive)
+    (kind,) = (kind for kind in _DATA_KINDS if kind.stored[0] in arrays)
+    return kind.restore(arrays, header.get("angles", ()))
+
+
+def _parameter_record(parameter: Parameter) -> Record:
+    if isinstance(parameter, Choice):
+        return {"kind": "choice", "options": parameter.options}
+    if isinstance(parameter, Integer):
+        return {"kind": "integer", "low": parameter.low, "high": parameter.high}
+    return {"kind": "real", "low": parameter.low, "high": parameter.high, "log": parameter.log}
+
+
+def _read_parameter(record: Record) -> Parameter:
+    match record["kind"]:
+        case "choice":
+            return Choice(record["options"])
+        case "integer":
+            return Integer(record["low"], record["high"])
+        case "real":
+            return Real(record["low"], record["high"], log=record["log"])
+    raise ValueError(f"a parameter is of the unknown kind {record['kind']!r}")

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import Array, as_number, did_you_mean, is_number, listing
-from pata._errors import InputError
+from pata.support import Array, InputError, as_number, did_you_mean, is_number, listing
 from pata.tasks._parameters import Choice, Integer, Parameter, Real, as_label, as_whole
 
 Config = dict[str, Any]

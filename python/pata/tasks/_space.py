@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from pata._checks import as_list
-from pata._errors import InputError
+from pata.support import InputError, as_list
 from pata.tasks._parameters import Choice, Integer, Parameter, Real
 from pata.tasks._schema import Config, Schema
 
@@ -58,13 +57,6 @@ class Pool:
         self._schema = Schema.infer(rows)
         self._rows = [dict(row) for row in rows]
 
-    @classmethod
-    def _within(cls, schema: Schema, rows: list[Config]) -> "Pool":
-        """With ranges and options that are known, not inferred."""
-        pool = object.__new__(cls)
-        pool._schema, pool._rows = schema, rows
-        return pool
-
     @property
     def configs(self) -> list[Config]:
         """Copies of the configurations, in the order given."""
@@ -75,6 +67,13 @@ class Pool:
 
     def __repr__(self) -> str:
         return f"<Pool of {len(self)} configurations of {', '.join(self._schema.parameters)}>"
+
+
+def pool_within(schema: Schema, rows: list[Config]) -> Pool:
+    """A pool whose ranges and options are known, and not inferred from its rows."""
+    pool = object.__new__(Pool)
+    pool._schema, pool._rows = schema, rows
+    return pool
 
 
 def schema_of(space: Any) -> Schema:

@@ -8,8 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pata._checks import Array, as_count, as_number
-from pata._errors import InputError
 from pata.aplv._amortized import Amortized
 from pata.aplv._network import mlp
 from pata.aplv._training import Descent, Progress, reporter, training_mode
@@ -17,6 +15,7 @@ from pata.aplv.agents._agent import SIDE_BY_SIDE, draw
 from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._reward_map import MapAgent, StateView
 from pata.aplv.agents._trial import Trial
+from pata.support import Array, InputError, as_count, as_number
 
 DEFAULT_STEPS = 1200
 _ROLLOUT = 5  # moves in each world between updates

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pata._checks import Array, Indices, as_count, as_list, as_number
-from pata._errors import InputError, NumericalError
 from pata.aplv._amortized import Amortized
 from pata.aplv._models import AmortizedGP
 from pata.aplv.agents._environment import EnvFactory, make_envs, own_observation
 from pata.aplv.agents._memory import MOST_REMEMBERED, Memory
 from pata.aplv.agents._trial import Step, Trial
-from pata.models._training import own_errors
+from pata.models import own_errors
+from pata.support import Array, Indices, InputError, NumericalError, as_count, as_list, as_number
 
 SIDE_BY_SIDE = 32
 _TRAINING, _TESTING = 0, 1  # Streams of seeds, so that no test world is trained on.

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pata._checks import Indices
 from pata.aplv._amortized import Amortized
 from pata.aplv._training import Progress, training_mode
 from pata.aplv.agents._agent import draw, own_model
@@ -12,6 +11,7 @@ from pata.aplv.agents._q_function import History, QFunction
 from pata.aplv.agents._q_learning import PILOT_WORLDS, QLearning, exploring
 from pata.aplv.agents._trial import Step, Trial
 from pata.aplv.worlds._predator import Predator
+from pata.support import Indices
 
 _PREY_UPDATES_EVERY = 3  # It moves about that much less often.
 

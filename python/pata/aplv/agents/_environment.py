@@ -8,8 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from pata._checks import as_array, as_number
-from pata._errors import InputError, PataError
+from pata.support import InputError, PataError, as_array, as_number
 
 EnvFactory = Callable[[], gymnasium.Env[Any, Any]]
 _EXAMPLE = "lambda: gymnasium.make(name)"

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata._checks import Array
+from pata.support import Array
 
 MOST_REMEMBERED = 64
 

@@ -5,14 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from pata._checks import Array
-from pata._errors import InputError
 from pata.aplv._amortized import Amortized
 from pata.aplv._training import Progress
 from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._reward_map import MapAgent, StateView
 from pata.aplv.agents._trial import Trial
 from pata.aplv.worlds._grid import MOVES, neighbours
+from pata.support import Array, InputError
 
 _DISCOUNT = 0.9
 _EXPLORING_DISCOUNT = 0.6

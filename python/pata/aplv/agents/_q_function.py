@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from pata._checks import Array
 from pata.aplv._amortized import Amortized
 from pata.aplv._training import Descent
 from pata.aplv.agents._memory import Context, Memory, stack
-from pata.tasks._data import Samples
+from pata.support import Array
+from pata.tasks import Samples
 
 _REPLAYED_WORLDS = 2000
 _OPTIMISM = 2.0  # standard deviations

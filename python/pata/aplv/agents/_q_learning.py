@@ -7,14 +7,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata._checks import Array, as_count, as_matrix, as_number
-from pata._errors import InputError, warn
 from pata.aplv._amortized import Amortized
 from pata.aplv._training import Progress, reporter, training_mode
 from pata.aplv.agents._agent import SIDE_BY_SIDE, Agent, draw, own_model
 from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._q_function import History, QFunction
 from pata.aplv.agents._trial import Step, Trial
+from pata.support import Array, InputError, as_count, as_matrix, as_number, warn
 
 DEFAULT_STEPS = 2000
 PILOT_WORLDS = 64

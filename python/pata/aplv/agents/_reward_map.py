@@ -8,8 +8,6 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
-from pata._checks import Array, as_array, listing
-from pata._errors import InputError
 from pata.aplv._amortized import Amortized
 from pata.aplv._task import class_probabilities
 from pata.aplv._training import Progress
@@ -17,7 +15,8 @@ from pata.aplv.agents._agent import Agent, own_model
 from pata.aplv.agents._environment import EnvFactory, reset
 from pata.aplv.agents._memory import Memory, stack
 from pata.aplv.agents._trial import Step, Trial
-from pata.tasks._data import Samples
+from pata.support import Array, InputError, as_array, listing
+from pata.tasks import Samples
 
 StateView = Callable[[Any], tuple[Any, Any]]
 _PRETRAINING_WORLDS = 2000

@@ -6,9 +6,8 @@ from typing import Any
 
 import torch
 
-from pata._checks import Array, as_array
-from pata._errors import InputError, missing_extra
 from pata.aplv.worlds._grid import Pixels
+from pata.support import Array, InputError, as_array, missing_extra
 
 Encoder = Callable[[Pixels], Any]
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from pata._errors import InputError, StorageError, warn
 from pata.aplv.worlds._grid import Pixels
+from pata.support import InputError, StorageError, warn
 
 Classes = dict[str, list[Path]]
 _SUFFIXES = (

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from pata._checks import Array
+from pata.support import Array
 
 _SIDE = 8
 _KNOTS, _POINTS = 6, 32

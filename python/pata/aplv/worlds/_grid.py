@@ -8,8 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from pata._checks import Array, as_option
-from pata._errors import InputError
+from pata.support import Array, InputError, as_option
 
 Cell = tuple[int, int]
 Pixels = NDArray[np.uint8]

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pata._checks import Array
-from pata._errors import InputError
-from pata._files import as_path
 from pata.aplv.worlds._encoder import Encoder, as_encoder
 from pata.aplv.worlds._folder import list_classes, read_picture, shrink
 from pata.aplv.worlds._glyphs import draw_class
 from pata.aplv.worlds._grid import TILE, Pixels
+from pata.support import Array, InputError, as_path
 
 _DRAWN_TRAIN, _DRAWN_TEST, _DRAWN_EACH = 1000, 100, 24
 _MOST_FEATURES = 64

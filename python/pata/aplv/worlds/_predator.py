@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from pata._checks import Array
 from pata.aplv.worlds._grid import BAD_COLOUR, Cell, GridWorld, box, neighbours
+from pata.support import Array
 
 _SIDE, _STEPS = 7, 100
 _CELLS_PER_POINT = 4

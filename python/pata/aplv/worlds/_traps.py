@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import label
 
-from pata._checks import Array
 from pata.aplv.worlds._grid import BAD_COLOUR, GOOD_COLOUR, Cell, GridWorld, box, neighbours
+from pata.support import Array
 
 _SIDE, _TRAPS, _STEPS = 5, 5, 30
 _START, _GOAL = (0, 0), (_SIDE - 1, _SIDE - 1)

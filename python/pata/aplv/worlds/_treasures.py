@@ -6,10 +6,9 @@ import numpy as np
 from gymnasium import spaces
 from PIL import Image, ImageDraw
 
-from pata._checks import Array, as_option
-from pata._errors import InputError
 from pata.aplv.worlds._grid import GOOD_COLOUR, TILE, Cell, GridWorld, Pixels, box
 from pata.aplv.worlds._images import Images
+from pata.support import Array, InputError, as_option
 
 _SIDE, _STEPS = 8, 30
 OBJECTS = 20  # of each class

@@ -1,0 +1,18 @@
+from . import aplv as aplv, envs as envs, experiments as experiments, gp as gp, report as report
+from .acquisition import SECS as SECS, Tactic as Tactic
+from .gp import set_num_threads as set_num_threads
+from .models import MetaGP as MetaGP
+from .study import Stop as Stop, Study as Study
+from .support import PataError as PataError, PataWarning as PataWarning, Prediction as Prediction
+from .tables import Table as Table
+from .tasks import (
+    Choice as Choice,
+    Integer as Integer,
+    Pool as Pool,
+    Real as Real,
+    Samples as Samples,
+    Space as Space,
+    Trajectory as Trajectory,
+)
+
+__version__: str

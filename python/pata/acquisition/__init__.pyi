@@ -1,0 +1,21 @@
+from ._domain import MOST_CANDIDATES as MOST_CANDIDATES, Domain as Domain, unit_grid as unit_grid
+from ._geometry import nearest_distance as nearest_distance
+from ._registry import UTILITIES as UTILITIES
+from ._search import (
+    Scored as Scored,
+    search as search,
+    searches_latent_space as searches_latent_space,
+)
+from ._secs import SECS as SECS
+from ._situation import Candidates as Candidates, Situation as Situation
+from ._tactic import (
+    METRICS as METRICS,
+    PROPAGATIONS as PROPAGATIONS,
+    TASKS_FOR_A_MODEL as TASKS_FOR_A_MODEL,
+    Tactic as Tactic,
+    make_utility as make_utility,
+    stand_in as stand_in,
+    takes as takes,
+    utility_class as utility_class,
+)
+from ._utility import Needs as Needs, Utility as Utility

@@ -1,0 +1,152 @@
+"""A Space or a Pool as tables of numbers, and the candidates that stand for it."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import scipy  # Its parts load on first use, so that a command's help need not wait for them.
+
+from pata.support import Array, ExhaustedError, Mask
+from pata.tasks import Config, Pool, Real, Schema, Space, level_count, schema_of
+
+MOST_CANDIDATES = 10_000_000
+_OVERHANG = 1.4  # So that many draws land on the edges, as those of a grid do.
+_SEARCH_DRAWS = 2**17  # How far to look for feasible configurations before giving up.
+
+
+class Domain:
+    """The configurations that a study may choose from. A table has a row for each."""
+
+    def __init__(self, space: Space | Pool) -> None:
+        self.schema: Schema = schema_of(space)
+        self._feasible = space.feasible if isinstance(space, Space) else None
+        self._rows: dict[tuple[float, ...], Config] = {}
+        self.pool: Array | None = None
+        if isinstance(space, Pool):
+            configs = space.configs
+            for row, config in zip(self.schema.table(configs).tolist(), configs, strict=True):
+                self._rows.setdefault(tuple(row), config)
+            self.pool = np.array(list(self._rows))
+
+    def config(self, row: Array) -> Config:
+        """A pool's row comes back exactly as it was given."""
+        return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
+
+    def allowed(self, table: Array) -> Mask:
+        if self._feasible is None:
+            return np.ones(len(table), dtype=bool)
+        return np.array([bool(self._feasible(self.config(row))) for row in table], dtype=bool)
+
+    def find(self, row: Array, configs: list[Config]) -> int | None:
+        """The nearest of `configs` that equals `row`, to float32's rounding."""
+        table = self.schema.table(configs)
+        gaps = np.abs(self.schema.features(table) - self.schema.features(row[None])).max(axis=1)
+        slack = [1e-7 * isinstance(p, Real) for p in self.schema.parameters.values()]
+        matches = (np.abs(table - row) <= np.abs(row) * slack).all(axis=1) & (gaps < 1e-4)
+        if self.pool is not None and tuple(row.tolist()) in self._rows:
+            matches &= gaps == 0  # It is another row, however close.
+        return int(np.argmin(np.where(matches, gaps, np.inf))) if matches.any() else None
+
+    def nearest(self, features: Array) -> Array:
+        """The table of the domain's configurations that lie closest."""
+        if self.pool is None:
+            return self.schema.from_features(features)
+        tree = scipy.spatial.KDTree(self.schema.features(self.pool))
+        rows: Array = self.pool[tree.query(features)[1]]
+        return rows
+
+    def candidate_set(self, count: int, taken: Array, generator: np.random.Generator) -> Array:
+        """The pool; or feasible configurations all over the space, enough of them not `taken`."""
+        if self.pool is not None:
+            return self.pool
+        table = np.empty((0, len(self.schema.parameters)))
+        for batch in self._batches(count, generator):
+            batch = distinct(batch)
+            batch = batch[is_new(batch, table)]
+            table = np.concatenate([table, batch[self.allowed(batch)]])
+            if is_new(table, taken).sum() >= count / 2:
+                break
+        return table
+
+    def population(self, count: int, generator: np.random.Generator) -> Array:
+        """About `count` feasible configurations, spread evenly up to and on the edges."""
+        size = len(self.schema.parameters)
+        if self.pool is None and 6**size > count:
+            cube = scipy.stats.qmc.Sobol(size, rng=generator).random_base2(
+                math.ceil(math.log2(2 * count))
+            )
+            table = self.schema.from_cube((_OVERHANG * (cube - 0.5) + 0.5).clip(0, 1))
+            if (allowed := self.allowed(table)).sum() >= count:
+                return table[allowed]
+        return self.candidate_set(count, np.empty((0, size)), generator)
+
+    def exhausted(self) -> ExhaustedError:
+        if self.pool is not None:
+            return ExhaustedError(
+                f"the pool is exhausted: all {len(self.pool)} of its configurations are told, "
+                "pending or failed"
+            )
+        which = "that `feasible` accepts and " if self._feasible else ""
+        return ExhaustedError(
+            f"the space is exhausted: no configuration was found {which}that is not told, "
+            "pending or failed"
+        )
+
+    def _batches(self, count: int, generator: np.random.Generator) -> Iterator[Array]:
+        parameters = self.schema.parameters.values()
+        levels = [math.inf if isinstance(p, Real) else float(level_count(p)) for p in parameters]
+        yield self.schema.from_cube(_first_batch(levels, count, generator))
+        if math.prod(levels) <= count:
+            return
+        sobol = scipy.stats.qmc.Sobol(len(levels), rng=generator)
+        size = 2 ** math.ceil(math.log2(count))
+        for _ in range(max(_SEARCH_DRAWS // size, 1)):
+            yield self.schema.from_cube(sobol.random(size))
+        if math.prod(levels) <= _SEARCH_DRAWS:
+            yield self.schema.from_cube(unit_grid([int(level) for level in levels]))
+
+
+def is_new(table: Array, taken: Array) -> Mask:
+    seen = set(map(tuple, taken.tolist()))
+    return np.array([tuple(row) not in seen for row in table.tolist()], dtype=bool)
+
+
+def distinct(table: Array) -> Array:
+    return table[np.sort(np.unique(table, axis=0, return_index=True)[1])]
+
+
+def unit_grid(sides: list[int]) -> Array:
+    axes = [np.linspace(0, 1, side) if side > 1 else [0.5] for side in sides]
+    total, columns = math.prod(sides), []
+    run = total  # Not `meshgrid`, which has a limit on the number of axes.
+    for axis in axes:
+        run //= len(axis)
+        columns.append(np.take(axis, np.arange(total) // run % len(axis)))
+    return np.column_stack(columns)
+
+
+def _first_batch(levels: list[float], count: int, generator: np.random.Generator) -> Array:
+    """A grid where a fine one fits. Otherwise corners, points on edges and faces, and the inside.
+
+    The most informative systems tend to be extreme ones, which random points all but never hit.
+    """
+    if math.prod(levels) <= count:
+        return unit_grid([int(level) for level in levels])
+    side = 1
+    while math.prod(min(level, side + 1) for level in levels) <= count:
+        side += 1
+    if side >= 6 or (side > 1 and side ** len(levels) == count):
+        return unit_grid([int(min(level, side)) for level in levels])
+    size = len(levels)
+    if 2**size <= count:
+        corners = np.array(list(itertools.product([0.0, 1.0], repeat=size)))
+    else:
+        corners = generator.integers(2, size=(max(count // 2, 1), size)).astype(np.float64)
+    inside = scipy.stats.qmc.Sobol(size, rng=generator).random_base2(math.ceil(math.log2(count)))[
+        :count
+    ]
+    free = generator.integers(size + 1, size=(count, 1)) + (np.arange(count) % 2)[:, None]
+    free[::3] = 1  # an edge
+    pinned = generator.random((count, size)).argsort(axis=1) >= np.maximum(free, 1)
+    return np.concatenate([corners, np.where(pinned, inside.round(), inside)])

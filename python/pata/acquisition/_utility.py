@@ -1,0 +1,39 @@
+"""What a tactic must say: how it scores candidates, and what it needs for that."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar
+
+from pata.acquisition._situation import Candidates, Situation
+from pata.support import Array
+
+
+class Needs(IntEnum):
+    """Each includes those before it."""
+
+    NOTHING = 0
+    HISTORY = 1  # the configurations tried so far
+    MODEL = 2  # a fit of any model
+    LATENT_SPACE = 3  # a fit of a MetaGP
+
+
+@dataclass
+class Utility(ABC):
+    """One tactic in one situation. A subclass's further fields are its options, with defaults."""
+
+    situation: Situation
+
+    reason: ClassVar[str]  # completes the sentence "These suggestions ..."
+    needs: ClassVar[Needs] = Needs.LATENT_SPACE
+    refines = False  # whether to search on around the best candidates
+    is_design: ClassVar[bool] = False  # whether it makes its own candidates
+    without_latent_space: ClassVar["type[Utility] | None"] = None  # serves any other model
+
+    @abstractmethod
+    def scores(self, candidates: Candidates) -> Array:
+        """One for each candidate; higher is better."""
+
+    def candidates(self) -> Candidates:
+        """What to choose among, unless a search of the latent space replaces it."""
+        return self.situation.free_candidates()

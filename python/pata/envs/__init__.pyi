@@ -1,0 +1,19 @@
+from ._controls import (
+    Bounded as Bounded,
+    Feedback as Feedback,
+    Policy as Policy,
+    alternating as alternating,
+    check_controls as check_controls,
+    control_limits as control_limits,
+)
+from ._function import from_function as from_function
+from ._gymnasium import from_gymnasium as from_gymnasium
+from ._mjcf import from_mjcf as from_mjcf
+from ._registry import canonical_name as canonical_name, make as make, names as names
+from ._system import (
+    STEPS as STEPS,
+    System as System,
+    identity as identity,
+    require_function as require_function,
+    takes_seed as takes_seed,
+)

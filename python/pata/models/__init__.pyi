@@ -1,0 +1,13 @@
+from ._average_curve import AverageCurve as AverageCurve
+from ._learner import as_learner as as_learner
+from ._likelihood import squared_exponential as squared_exponential
+from ._lookahead import Lookahead as Lookahead
+from ._meta_gp import MetaGP as MetaGP
+from ._model import Fit as Fit, Learner as Learner, Model as Model
+from ._model_file import SETTINGS as SETTINGS
+from ._pooled_gp import PooledGP as PooledGP
+from ._posterior import FittedGP as FittedGP
+from ._scaling import Scaling as Scaling
+from ._settings import INFERENCES as INFERENCES, PRIORS as PRIORS, ModelSettings as ModelSettings
+from ._spanning_map import SpanningMap as SpanningMap
+from ._training import own_errors as own_errors

@@ -1,0 +1,86 @@
+"""What pata asks of a model, and what it gets from any model through those methods alone."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from pata.models._posterior import FittedGP
+from pata.models._settings import ModelSettings
+from pata.support import Array, InputError, Prediction, as_matrix
+from pata.tasks import Config, Data, Family, Pool, Probe, Space, Task
+
+
+class Model(Protocol):
+    """A model of a family of systems, such as `MetaGP`. pata fits deep copies of it."""
+
+    def fit(
+        self, tasks: list[Data], configs: list[Config] | None, /, *, space: Space | Pool | None
+    ) -> object:
+        """Learn from these tasks, in place."""
+
+    def task(self, *, config: Config | None = None, data: Data | None = None) -> Task:
+        """A system known by its configuration, by some of its data, by both or by neither."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model, and the family that it was fitted to."""
+
+    model: Model
+    family: Family
+
+    @property
+    def latent(self) -> FittedGP:
+        """The GP over the tasks' embeddings, if its `Learner` has a latent space."""
+        raise InputError(f"a {type(self.model).__name__} has no embeddings")
+
+    def known_task(self, index: int) -> Task:
+        """One of the systems that were measured, and not another one like it."""
+        return self.model.task(config=self.family.config(index), data=self.family.tasks[index])
+
+    def predict_runs(
+        self, configs: Sequence[Config], probe: Probe, pending: Array, horizon: int | None = None
+    ) -> Prediction:
+        """What a run of each configuration would yield, (n, points or steps, E) each.
+
+        A model that can do so counts the table of `pending` configurations as measured.
+        """
+        predict = self.family.layout.kind.predict_run
+        runs = [predict(self.model.task(config=config), probe, horizon) for config in configs]
+        means = [as_matrix("the model's mean", mean) for mean, _ in runs]
+        variances = [as_matrix("the model's variance", variance) for _, variance in runs]
+        return Prediction(np.array(means), np.array(variances))
+
+    def importance(self) -> dict[str, float]:
+        """Each parameter's share in how the predictions vary; empty where that is not known."""
+        return {}
+
+    def to_bytes(self) -> bytes:
+        """For a study's file, if its `Learner` has `settings`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Learner:
+    """Fits copies of a model, which itself stays as it is. Get one from `as_learner`."""
+
+    model: Model
+    has_latent_space: ClassVar[bool] = False
+
+    @property
+    def settings(self) -> ModelSettings | None:
+        """What a file needs to make the model again; None if that takes the user's own code."""
+        return None
+
+    def fit(self, family: Family) -> Fit:
+        model = copy.deepcopy(self.model)
+        model.fit(list(family.tasks), copy.deepcopy(family.configs), space=family.space)
+        return Fit(model, family)
+
+    def restore(self, content: bytes, path: Path, family: Family) -> Fit | None:
+        """The fit that `Fit.to_bytes` stored, unless it has other settings."""
+        return None

@@ -1,0 +1,18 @@
+from ._choosing import choose as choose
+from ._file import StudyFile as StudyFile, is_sqlite as is_sqlite
+from ._metrics import Scores as Scores, output_scale as output_scale, score_tasks as score_tasks
+from ._state import State as State
+from ._stopping import Stop as Stop, check_stop as check_stop
+from ._study import (
+    MOST_FAILURES as MOST_FAILURES,
+    Study as Study,
+    ask_picks as ask_picks,
+    attempt as attempt,
+)
+from ._subject import Subject as Subject, describe as describe
+from ._validation import (
+    Validation as Validation,
+    validate as validate,
+    zero_shot_errors as zero_shot_errors,
+)
+from ._view import StudyReader as StudyReader, state_of as state_of

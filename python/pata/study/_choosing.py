@@ -1,0 +1,88 @@
+"""The one step from a study's state to its picks. It changes nothing, so reports take it too."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pata.acquisition import (
+    TASKS_FOR_A_MODEL,
+    UTILITIES,
+    Candidates,
+    Needs,
+    Scored,
+    Situation,
+    Tactic,
+    Utility,
+    make_utility,
+    search,
+    searches_latent_space,
+    stand_in,
+    utility_class,
+)
+from pata.study._ledger import Event
+from pata.study._setup import OwnTactic
+from pata.study._state import State
+from pata.study._view import StudyView
+from pata.support import Array, InputError, as_array
+from pata.tasks import Config
+
+
+class Pick(NamedTuple):
+    config: Config
+    scored: Scored  # what it was chosen among
+    reason: str  # completes the sentence "These suggestions ..."
+
+
+def choose(state: State, count: int) -> Iterator[Pick]:
+    """Each pick is made as if those before it were pending. Raises `ExhaustedError` on the way."""
+    for _ in range(count):
+        scored = search(utility_for(state, state.setup.tactic))
+        config = state.setup.domain.config(scored.candidates.table[scored.best])
+        yield Pick(config, scored, _reason(state))
+        state = state.after(Event("ask", config))
+
+
+def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
+    """The tactic's utility in this state. The model is fitted first, if it will be needed."""
+    situation = state.situation()
+
+    def fitted(kind: type[Utility]) -> Situation:
+        needs_fit = kind.needs >= Needs.MODEL or searches_latent_space(kind, situation)
+        return replace(situation, fitted=state.fit()) if needs_fit else situation
+
+    if not isinstance(tactic, Tactic):
+        return _OwnUtility(fitted(_OwnUtility), tactic, StudyView(state))
+    tactic = stand_in(tactic, situation)
+    kind = utility_class(tactic.name, has_latent_space=state.setup.learner.has_latent_space)
+    assert kind is not None  # The setup was checked.
+    return make_utility(kind, fitted(kind), tactic)
+
+
+def _reason(state: State) -> str:
+    if not isinstance(tactic := state.setup.tactic, Tactic):
+        return _OwnUtility.reason
+    kind = UTILITIES[tactic.name]
+    if kind.needs > Needs.NOTHING and len(state.ledger.tasks) < TASKS_FOR_A_MODEL:
+        return "are spread out, as there are too few tasks for a model"
+    return f"{kind.reason} (the tactic {tactic.name})"
+
+
+@dataclass
+class _OwnUtility(Utility):
+    tactic: OwnTactic
+    view: StudyView
+
+    reason = "score highest under your own tactic"
+    needs = Needs.NOTHING  # Its view fits the model if the tactic asks for it.
+
+    def __post_init__(self) -> None:
+        self.refines = getattr(self.tactic, "refine", False) is True
+
+    def scores(self, candidates: Candidates) -> Array:
+        configs = [self.situation.domain.config(row) for row in candidates.table]
+        scores = as_array("the tactic's scores", self.tactic.scores(configs, self.view))
+        if scores.shape != (len(configs),):
+            raise InputError(
+                f"the tactic's scores have shape {scores.shape}; they must be ({len(configs)},)"
+            )
+        return scores

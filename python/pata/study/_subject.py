@@ -1,0 +1,62 @@
+"""A family with its model and the user's names for things: what a report is about."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pata.acquisition import TASKS_FOR_A_MODEL
+from pata.models import Fit, Learner
+from pata.study._metrics import Scores, output_scale, score_tasks
+from pata.study._state import State
+from pata.support import InputError
+from pata.tasks import Config, Family, kind_of
+
+_CURVE_POINTS = 8
+_CURVE_TESTS = 30
+
+
+@dataclass(frozen=True)
+class Subject:
+    learner: Learner
+    family: Family
+    fit: Callable[[], Fit]  # to the whole family
+    names: list[str]  # of the tasks
+    inputs: list[str]
+    outputs: list[str]
+    is_ordered: bool  # whether the tasks are in the order in which they were measured
+
+    @classmethod
+    def of(cls, state: State) -> "Subject":
+        names, layout = [describe(task.config) for task in state.ledger.tasks], state.ledger.layout
+        inputs, outputs = [], []
+        if layout is not None:
+            inputs = [f"x[{i}]" for i in range(layout.inputs)]
+            outputs = [f"{layout.kind.output_symbol}[{i}]" for i in range(layout.outputs)]
+        return cls(state.setup.learner, state.family, state.fit, names, inputs, outputs, True)
+
+    def learning_curve(self) -> dict[int, Scores]:
+        """The error on the last tasks, against how many of the earlier ones were fitted."""
+        order = np.arange(len(self.family.tasks))
+        order = order if self.is_ordered else np.random.default_rng(0).permutation(order)
+        held_out = min(max(len(order) // 4, 1), _CURVE_TESTS)
+        known, tests = order[:-held_out], self.family.subset(order[-held_out:])
+        if len(known) <= TASKS_FOR_A_MODEL:
+            raise InputError(f"a learning curve needs at least 4 tasks, and there are {len(order)}")
+        curve, scale = {}, output_scale(self.family.tasks)
+        counts = np.geomspace(TASKS_FOR_A_MODEL, len(known), _CURVE_POINTS).round().astype(int)
+        for count in np.unique(counts).tolist():
+            model = self.learner.fit(self.family.subset(known[:count])).model
+            if tests.configs:
+                systems, data = [model.task(config=c) for c in tests.configs], tests.tasks
+            else:
+                splits = [kind_of(task).split_few() or (None, task) for task in tests.tasks]
+                systems, data = [model.task(data=s[0]) for s in splits], [s[1] for s in splits]
+            curve[count] = score_tasks(systems, data, scale)
+        return curve
+
+
+def describe(config: Config) -> str:
+    return ", ".join(
+        f"{n}={v:.4g}" if isinstance(v, float) else f"{n}={v}" for n, v in config.items()
+    )

@@ -1,0 +1,76 @@
+"""What can be read from a study without changing it."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pata.study._ledger import Told
+from pata.study._state import State
+from pata.study._validation import Validation, validate
+from pata.support import InputError, Prediction
+from pata.tasks import Config, as_rows
+
+
+class StudyReader(ABC):
+    @property
+    def tasks(self) -> list[Told]:
+        """The named pairs (config, data) told so far, in order."""
+        return [Told(dict(config), data) for config, data in self._state().ledger.tasks]
+
+    @property
+    def pending(self) -> list[Config]:
+        """The configurations asked for, and neither told nor failed."""
+        return [dict(config) for config in self._state().ledger.pending]
+
+    @property
+    def failed(self) -> list[Config]:
+        """The configurations given up for good."""
+        return [dict(config) for config in self._state().ledger.failed]
+
+    @property
+    def model(self) -> Any:
+        """The model of the tasks so far, fitted now if need be."""
+        return copy.deepcopy(self._state().fit().model)  # Refitting a copy cannot reach the study.
+
+    def validate(self, *, folds: int | None = None) -> Validation:
+        """Leave each task out, fit again, and compare the predictions with simple baselines.
+
+        It warns if the model loses, and returns a `Validation`.
+
+        folds: into how many groups the tasks are split. By default one for each configuration,
+            or five in a large study.
+        """
+        state = self._state()
+        return validate(state.setup.learner, state.family, state.fit, folds)
+
+    def __repr__(self) -> str:
+        return f"<Study: {len(self.tasks)} tasks, {len(self.pending)} pending>"
+
+    @abstractmethod
+    def _state(self) -> State: ...
+
+
+class StudyView(StudyReader):
+    """What a tactic of your own is given. Earlier picks of the same batch count as pending."""
+
+    def __init__(self, state: State) -> None:
+        self._fixed = state
+
+    def predict(self, configs: Iterable[Mapping[str, Any]] | Any) -> Prediction:
+        """What a run with the probe would yield, for many configurations at once.
+
+        The mean and the variance are (configurations, points or steps, outputs). A `MetaGP`
+        predicts at each expected embedding, as if the pending tasks had been measured.
+        """
+        if not (rows := as_rows("configs", configs)):
+            raise InputError("configs is empty; it needs at least one configuration")
+        fit, situation = self._fixed.fit(), self._fixed.situation()
+        return fit.predict_runs(rows, situation.probe, situation.unmeasured)
+
+    def _state(self) -> State:
+        return self._fixed
+
+
+def state_of(study: StudyReader) -> State:
+    return study._state()

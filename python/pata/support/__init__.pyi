@@ -1,0 +1,60 @@
+from ._archive import (
+    Record as Record,
+    decoding as decoding,
+    pack as pack,
+    read_model as read_model,
+    to_json as to_json,
+    unpack as unpack,
+    write_model as write_model,
+)
+from ._arrays import offset_and_scale as offset_and_scale, spread_rows as spread_rows
+from ._blas import one_blas_thread as one_blas_thread
+from ._checks import (
+    Array as Array,
+    Indices as Indices,
+    Mask as Mask,
+    as_array as as_array,
+    as_count as as_count,
+    as_flag as as_flag,
+    as_list as as_list,
+    as_matrix as as_matrix,
+    as_number as as_number,
+    as_option as as_option,
+    did_you_mean as did_you_mean,
+    frozen_copy as frozen_copy,
+    has_methods as has_methods,
+    is_number as is_number,
+    listing as listing,
+    place as place,
+    require as require,
+    require_same_rows as require_same_rows,
+)
+from ._errors import (
+    DivergedError as DivergedError,
+    ExhaustedError as ExhaustedError,
+    InputError as InputError,
+    NumericalError as NumericalError,
+    PataError as PataError,
+    PataWarning as PataWarning,
+    StorageError as StorageError,
+    missing_extra as missing_extra,
+    warn as warn,
+)
+from ._fields import Fields as Fields
+from ._files import (
+    as_path as as_path,
+    make_folder as make_folder,
+    read_bytes as read_bytes,
+    read_json as read_json,
+    replacing as replacing,
+    require_format as require_format,
+    write_json as write_json,
+    write_text as write_text,
+)
+from ._forking import ForkSafeLock as ForkSafeLock, in_forked_children as in_forked_children
+from ._prediction import (
+    Z_95 as Z_95,
+    Prediction as Prediction,
+    finite_prediction as finite_prediction,
+)
+from ._text import decode as decode

@@ -1,0 +1,21 @@
+"""Small operations on arrays that several packages need."""
+
+import numpy as np
+
+from pata.support._checks import Array, Indices
+
+
+def spread_rows(total: int, count: int) -> Indices:
+    """Up to `count` rows by golden-ratio steps, which do not alias with a grid as a stride does."""
+    if total <= count:
+        return np.arange(total)
+    return (np.arange(1, count + 1) * 0.6180339887498949 % 1 * total).astype(np.intp)
+
+
+def offset_and_scale(values: Array) -> tuple[Array, Array]:
+    offset = values.mean(axis=0)
+    largest = np.abs(values).max(axis=0)
+    largest[largest == 0] = 1.0
+    spread = ((values - offset) / largest).std(axis=0)
+    # What varies by rounding alone is constant, and is scaled by its size.
+    return offset, largest * np.where(spread > 1e-14, spread, 1.0)

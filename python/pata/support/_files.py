@@ -1,0 +1,82 @@
+"""Writes files whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from pata.support._errors import InputError, StorageError
+
+
+def as_path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+        raise InputError(f"{name} is {value!r}; it must be a path")
+    try:
+        path = Path(value).expanduser()
+    except (RuntimeError, TypeError, ValueError) as error:  # such as the home of an unknown user
+        raise InputError(f"{name} is {value!r}, which is no usable path: {error}") from None
+    if "\0" in str(path):
+        raise InputError(f"{name} is {value!r}; a path cannot hold a NUL character")
+    return path
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise StorageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
+    """One of our own files, of a format that this version knows."""
+    try:
+        content = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise StorageError(f"{path} is damaged, or is not a pata {kind} file: {error}") from None
+    require_format(path, kind, content.get("format") if isinstance(content, dict) else None, newest)
+    checked: dict[str, Any] = content
+    return checked
+
+
+def require_format(path: Path, kind: str, found: Any, newest: int) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise StorageError(f"{path} is not a pata {kind} file")
+    if found > newest:
+        raise StorageError(
+            f"{path} has format {found}, and this pata reads up to {newest}; upgrade pata"
+        )
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(f"cannot make the folder {path}: {error.strerror}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file, which takes the place of `path` once it is complete and on disk."""
+    scratch = path.with_name(f".{uuid4().hex[:12]}{path.suffix}")
+    try:
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if scratch.is_file():
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")

@@ -1,0 +1,41 @@
+from ._family import (
+    Family as Family,
+    as_probe as as_probe,
+    checked_configs as checked_configs,
+    checked_tasks as checked_tasks,
+)
+from ._kind import (
+    Data as Data,
+    Layout as Layout,
+    Probe as Probe,
+    kind_of as kind_of,
+    require_task as require_task,
+)
+from ._parameters import Choice as Choice, Integer as Integer, Parameter as Parameter, Real as Real
+from ._records import (
+    data_archive as data_archive,
+    layout_record as layout_record,
+    read_data as read_data,
+    read_layout as read_layout,
+    read_schema as read_schema,
+    read_space as read_space,
+    schema_record as schema_record,
+    space_record as space_record,
+)
+from ._samples import Samples as Samples, SamplesKind as SamplesKind
+from ._schema import Config as Config, Schema as Schema, level_count as level_count
+from ._space import (
+    Pool as Pool,
+    Space as Space,
+    as_rows as as_rows,
+    as_space as as_space,
+    pool_within as pool_within,
+    schema_of as schema_of,
+)
+from ._task import Task as Task
+from ._trajectory import (
+    Trajectory as Trajectory,
+    TrajectoryKind as TrajectoryKind,
+    step_inputs as step_inputs,
+    unwrapped_trajectory as unwrapped_trajectory,
+)

@@ -1,0 +1,157 @@
+"""Runs of a dynamical system whose whole state is measured, at a fixed time step."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pata.support import Array, InputError, as_count, as_list, as_matrix, frozen_copy, warn
+from pata.tasks._kind import Data, Kind, Layout, Probe
+from pata.tasks._task import Task, TrajectoryTask
+
+_FEW_STEPS = 5
+
+
+class Trajectory(Data):
+    """A run of a dynamical system.
+
+    states: (T + 1, D), from the start state on.
+    controls: (T, K). For a system with no controls, give an array of shape (T, 0).
+    angles: the state columns that are angles, in radians and unwrapped. The model sees their sine
+        and cosine.
+    """
+
+    def __init__(
+        self, states: ArrayLike, controls: ArrayLike, *, angles: Iterable[int] = ()
+    ) -> None:
+        self._hold(states, controls, angles)
+        self._warn_of_wrapping()
+
+    def _hold(self, states: ArrayLike, controls: ArrayLike, angles: Iterable[int]) -> None:
+        self._states = frozen_copy(as_matrix("states", states))
+        self._controls = frozen_copy(as_matrix("controls", controls))
+        rows, columns = self._states.shape
+        if rows != len(self._controls) + 1:
+            raise InputError(
+                f"states has {rows} rows and controls has {len(self._controls)}; "
+                "a trajectory needs one more state than controls"
+            )
+        if rows < 2 or columns == 0:
+            raise InputError(f"states has shape {(rows, columns)}; it needs two rows and a column")
+        given = as_list("angles", angles, "state columns")
+        indices = [
+            as_count(f"angles[{i}]", angle, least=0, most=columns - 1)
+            for i, angle in enumerate(given)
+        ]
+        if len(set(indices)) < len(indices):
+            raise InputError(f"angles is {indices}; it names a column twice")
+        self._angles = tuple(sorted(indices))
+
+    @property
+    def states(self) -> Array:
+        """The states, (T + 1, D), read-only."""
+        return self._states
+
+    @property
+    def controls(self) -> Array:
+        """The controls, (T, K), read-only."""
+        return self._controls
+
+    @property
+    def angles(self) -> tuple[int, ...]:
+        """The state columns that are angles, in ascending order."""
+        return self._angles
+
+    def __len__(self) -> int:
+        return len(self._controls)
+
+    def __repr__(self) -> str:
+        return f"<{self._kind().layout}: {len(self)} steps>"
+
+    def _kind(self) -> Kind:
+        return TrajectoryKind(self)
+
+    def _warn_of_wrapping(self) -> None:
+        for column in self._angles:
+            jumps = np.abs(np.diff(self._states[:, column]))
+            suspect = np.abs(jumps - 2 * np.pi) < np.pi / 2
+            if suspect.any():
+                step = int(np.argmax(suspect))
+                warn(
+                    f"the angle in column {column} jumps by {jumps[step]:.2f}, near 2π, from "
+                    f"states[{step}] to states[{step + 1}]; if it is wrapped, use numpy.unwrap"
+                )
+
+
+def unwrapped_trajectory(states: Array, controls: Array, angles: Iterable[int]) -> Trajectory:
+    """A trajectory in which a jump near 2π is known to be a real turn, so it gives no warning."""
+    trajectory = object.__new__(Trajectory)
+    trajectory._hold(states, controls, angles)
+    return trajectory
+
+
+def step_inputs(states: Array, controls: Array, angles: Sequence[int]) -> Array:
+    """The order of cpp/rollout.hpp: sines in the angles' places, then cosines, then controls."""
+    columns = list(angles)
+    inputs = np.concatenate([states, np.cos(states[:, columns]), controls], axis=1)
+    inputs[:, columns] = np.sin(states[:, columns])
+    return inputs
+
+
+@dataclass(frozen=True)
+class TrajectoryKind(Kind):
+    """A row is one step: from the state and the control to the change of state."""
+
+    data: Trajectory
+
+    is_dynamical = True
+    methods = ("step", "rollout")
+    stored = ("states", "controls")
+    description = (
+        "Trajectory with {0.outputs} state columns, {0.inputs} control columns and angles {angles}"
+    )
+    probe_form = "a tuple (start state ({0.outputs},), controls (T, {0.inputs}))"
+    target_label = "change of {}"
+    output_symbol = "state"
+
+    @property
+    def layout(self) -> Layout:
+        data = self.data
+        return Layout(TrajectoryKind, data.controls.shape[1], data.states.shape[1], data.angles)
+
+    def rows(self) -> tuple[Array, Array]:
+        inputs = step_inputs(self.data.states[:-1], self.data.controls, self.data.angles)
+        return inputs, np.diff(self.data.states, axis=0)
+
+    def axis(self, input_names: Sequence[str]) -> tuple[Array, str]:
+        return np.arange(1.0, len(self.data) + 1), "step"
+
+    def split_few(self) -> tuple[Data, Data] | None:
+        states, controls, angles = self.data.states, self.data.controls, self.data.angles
+        if len(controls) <= _FEW_STEPS:
+            return None
+        few = unwrapped_trajectory(states[: _FEW_STEPS + 1], controls[:_FEW_STEPS], angles)
+        return few, unwrapped_trajectory(states[_FEW_STEPS:], controls[_FEW_STEPS:], angles)
+
+    def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
+        states = self.data.states
+        return *cast(TrajectoryTask, task).step(states[:-1], self.data.controls), states[1:]
+
+    def probe(self) -> Probe:
+        return Probe(self.data.states[0], self.data.controls)
+
+    @staticmethod
+    def typical_probe(probes: Sequence[Probe]) -> Probe:
+        """The latest of the longest."""
+        return max(reversed(probes), key=lambda probe: len(probe.inputs))
+
+    @staticmethod
+    def predict_run(task: Task, probe: Probe, horizon: int | None) -> tuple[ArrayLike, ArrayLike]:
+        assert probe.start is not None
+        return cast(TrajectoryTask, task).rollout(probe.start, probe.inputs[:horizon])
+
+    @staticmethod
+    def restore(arrays: Mapping[str, Array], angles: Sequence[int]) -> Data:
+        return unwrapped_trajectory(arrays["states"], arrays["controls"], angles)
