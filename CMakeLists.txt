@@ -5,6 +5,13 @@ if(MSVC)
   message(FATAL_ERROR "pata needs GCC or Clang; on Windows set CXX=clang++ and CMAKE_GENERATOR=Ninja")
 endif()
 
+# The vector code needs __builtin_bit_cast.
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 9))
+  message(FATAL_ERROR "pata needs GCC 11 or Clang 9, or newer, and found "
+                      "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}; set CXX to another")
+endif()
+
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -290,7 +290,8 @@ void bind_utilities(py::class_<Posterior>& posterior) {
 }
 
 Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector feature_scale,
-                       Vector change_offset, Vector change_scale, Gains gains) {
+                       Vector change_offset, Vector change_scale, Gains gains,
+                       std::vector<std::pair<Index, Index>> unit_vectors) {
   const Index states = change_scale.size();
   const Index features = states + static_cast<Index>(angles.size());
   require_shape("feature_offset", feature_offset, features, 1);
@@ -299,8 +300,13 @@ Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector 
   for (const Index angle : angles) {
     require(angle >= 0 && angle < states, "an angle is not a state column");
   }
+  for (const auto& [first, count] : unit_vectors) {
+    require(first >= 0 && count > 0 && count <= states - first,
+            "a unit vector is not among the states");
+  }
   return {std::move(angles),        std::move(feature_offset), std::move(feature_scale),
-          std::move(change_offset), std::move(change_scale),   std::move(gains)};
+          std::move(change_offset), std::move(change_scale),   std::move(gains),
+          std::move(unit_vectors)};
 }
 
 void bind_functions(py::module_& module) {
@@ -359,7 +365,8 @@ void bind(py::module_& module) {
   py::class_<Dynamics>(module, "Dynamics", py::module_local())
       .def(py::init(&make_dynamics), py::arg("angles"), py::arg("feature_offset"),
            py::arg("feature_scale"), py::arg("change_offset"), py::arg("change_scale"),
-           py::arg("gains") = Gains{});
+           py::arg("gains") = Gains{},
+           py::arg("unit_vectors") = std::vector<std::pair<Index, Index>>{});
   py::class_<Posterior> posterior(module, "Posterior", py::module_local());
   bind_construction(posterior);
   bind_predictions(posterior);

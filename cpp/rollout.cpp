@@ -63,6 +63,12 @@ Encoded encode(const Dynamics& dynamics, const Gaussian& joint, const VectorView
           cross * scale.asDiagonal()};
 }
 
+void normalise(const Dynamics& dynamics, Eigen::Ref<Vector> state) {
+  for (const auto& [first, count] : dynamics.unit_vectors) {
+    state.segment(first, count).normalize();
+  }
+}
+
 void advance(const Posterior& posterior, const Dynamics& dynamics, const Encoded& encoded,
              const ScaledMoments& scaled, Gaussian& joint) {
   const Moments& moments = scaled.moments;
@@ -75,6 +81,7 @@ void advance(const Posterior& posterior, const Dynamics& dynamics, const Encoded
   }
   const Matrix with_change = Matrix(encoded.cross.lazyProduct(moments.slope)) * scale;
   joint.mean.head(states) += dynamics.change_offset + scale * moments.mean;
+  normalise(dynamics, joint.mean);
   joint.covariance.topLeftCorner(states, states) += scale * noisy * scale;
   joint.covariance.leftCols(states) += with_change;
   joint.covariance.topRows(states) += with_change.transpose();
@@ -107,6 +114,9 @@ Matrix mean_rollout(const Posterior& posterior, const Dynamics& dynamics, const 
       for (Index step = 0; step < steps; ++step) {
         checkpoint();
         for (Index i = 0; i < count; ++i) {
+          if (step > 0) {
+            normalise(dynamics, states.row(i).transpose());
+          }
           x.row(i).head(size) = states.row(i);
           for (Index k = 0; k < features - size; ++k) {
             x(i, dynamics.angles[k]) = std::sin(states(i, dynamics.angles[k]));

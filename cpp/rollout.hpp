@@ -1,6 +1,7 @@
 // Open-loop trajectories of a GP that predicts state differences.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "gains.hpp"
@@ -17,6 +18,8 @@ struct Dynamics {
   Vector change_offset;  // (S,): next state = state + change_offset + change_scale * f
   Vector change_scale;
   Gains gains;  // between those inputs and changes, and the GP
+  // (first, count) of states whose norm is one, such as a quaternion. Each step restores it.
+  std::vector<std::pair<Index, Index>> unit_vectors;
 };
 
 // One row per context and step, context by context.

@@ -6,6 +6,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import pata
+from pata.envs._mujoco import captured_warnings
 
 CART = pata.envs.make("cartpole")
 CONFIG, CONTROLS = {"mass": 1.0, "length": 2.0}, CART.controls(0)
@@ -92,6 +93,7 @@ def test_sensor_noise_is_two_percent_and_errors_are_against_the_truth():
     assert true.nrmse < 0.8 * seen.nrmse
 
 
+@captured_warnings()
 def test_half_cheetah_is_gymnasiums():
     system, env = (
         pata.envs.make("half-cheetah"),

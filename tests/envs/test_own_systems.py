@@ -158,3 +158,85 @@ def test_a_run_with_a_feasible_function_has_a_report(tmp_path, capsys):
     pata.experiments.run(system, out=tmp_path / "out", **QUICK)
     assert main(["report", str(tmp_path / "out")]) == 0
     assert "only the run's results" in capsys.readouterr().err
+
+
+class Counter(gymnasium.Env):
+    observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (1,))
+
+    def __init__(self, actions):
+        self.action_space = actions
+
+    def reset(self, *, seed=None, options=None):
+        self.total = 0.0
+        return np.zeros(1), {}
+
+    def step(self, action):
+        assert action in self.action_space
+        self.total += np.sum(action)
+        return np.array([self.total]), 0, False, False, {}
+
+
+@pytest.mark.parametrize(
+    ("actions", "values"),
+    [
+        (gymnasium.spaces.Box(0, 1, (1,), int), [0, 1]),
+        (gymnasium.spaces.Box(0, 3, (2,), np.uint8), [0, 1, 2, 3]),
+        (gymnasium.spaces.Box(-2, 0, (1,), int), [-2, -1, 0]),
+        (gymnasium.spaces.MultiDiscrete([3, 3], start=[1, 1]), [1, 2, 3]),
+        (gymnasium.spaces.MultiBinary(2), [0, 1]),
+    ],
+)
+def test_whole_number_actions_are_drawn_evenly_and_rounded(actions, values):
+    system = pata.envs.from_gymnasium(lambda _: Counter(actions), {"a": (0, 1)})
+    run = system.run({"a": 0}, controls := system.controls(0, 600))
+    found, counts = np.unique(run.controls, return_counts=True)
+    assert (found.tolist(), counts.min() > 0.75 * counts.max()) == (values, True)
+    np.testing.assert_array_equal(system.run({"a": 0}, controls - 0.01).states, run.states)
+
+
+def test_an_experiment_names_a_parameter_that_the_environment_ignores():
+    system = pata.envs.from_gymnasium(lambda _: gymnasium.make("Pendulum-v1"), {"g": (2, 9)})
+    with pytest.warns(pata.PataWarning, match="g has no effect"):
+        pata.experiments.run(system, budget=0, evaluation=False)
+
+
+def test_an_environment_of_mujoco_runs_and_leaves_no_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pendulum = pata.envs.from_gymnasium(
+        lambda _: gymnasium.make("InvertedPendulum-v5"), {"a": (0, 1)}
+    )
+    assert pendulum.run({"a": 0}, np.zeros(3)).states.shape == (4, 4)
+
+    def unstable(_):
+        env = gymnasium.make("HalfCheetah-v5")
+        env.unwrapped.model.opt.gravity[2] = -1e30
+        return env
+
+    with pytest.raises(pata.PataError, match="diverged"):
+        pata.envs.from_gymnasium(unstable, {"a": (0, 1)}).run({"a": 0}, np.zeros((3, 6)))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_varies_the_attributes_of_a_registered_environment(tmp_path):
+    words = ["run", "--env", "CartPole-v1", "--vary", "masspole=0.1:2", "--train-envs", "[[1.5]]"]
+    assert (
+        main([*words, "--budget=0", "--evaluation=no", "--draw-plots=no", f"--out={tmp_path}"]) == 0
+    )
+    [(_, run)] = pata.Study.open(tmp_path / "study.pata").tasks
+    env = gymnasium.make("CartPole-v1").unwrapped
+    env.masspole, env.total_mass, env.polemass_length = 1.5, 2.5, 0.75
+    env.reset(seed=0)
+    np.testing.assert_allclose(run.states[1], env.step(int(run.controls[0, 0]))[0])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--env Pendulum-v1", "needs vary"),
+        ("--env Pendulum-v1 --vary gg=1:2", "did you mean 'g'"),
+        ("--env Pendulumm-v1 --vary g=1:2", "Pendulum"),
+    ],
+)
+def test_a_mistake_about_a_registered_environment_is_named(words, message, capsys):
+    assert main(["run", *words.split()]) == 2
+    assert message in capsys.readouterr().err

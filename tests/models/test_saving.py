@@ -70,7 +70,7 @@ def test_damage_is_refused_or_harmless(model, path):
         (lambda path: path.write_bytes(path.read_bytes()[:-40]), "damaged"),
         (lambda path: path.write_bytes(pickle.dumps({})), "not a pata model"),
         (lambda path: rewrite(path, extra=np.array([{}])), "pickle"),
-        (lambda path: rewrite(path, {"format": 2}), "format 2.*upgrade"),
+        (lambda path: rewrite(path, {"format": 3}), "format 3.*upgrade"),
     ],
     ids=["truncated", "foreign", "pickled", "newer"],
 )

@@ -14,6 +14,8 @@ ROWS = pool(3).configs
 ELSEWHERE = {"gain": 1.25, "shift": 0.125}
 configs = st.sampled_from([*ROWS, ELSEWHERE])
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*was told as task")
+
 
 class Campaign(RuleBasedStateMachine):
     @initialize(tactic=st.sampled_from(["rdn", "gscs", "sobol", "gsls"]), is_stored=st.booleans())

@@ -72,7 +72,9 @@ def test_saving_again_writes_every_field_of_the_format(folder, name):
     pata.MetaGP.load(folder / f"{name}.npz").save(folder / "again.npz")
     old, new = (dict(np.load(folder / f"{file}.npz")) for file in (name, "again"))
     headers = [json.loads(arrays.pop("header").tobytes()) for arrays in (old, new)]
-    assert {"has_gains": False} | headers[0] == headers[1]
+    assert headers[0].pop("format") == 1
+    assert headers[0].pop("settings").items() <= headers[1]["settings"].items()
+    assert {name: headers[1][name] for name in headers[0]} == headers[0]
     np.testing.assert_equal(new, old)
 
 

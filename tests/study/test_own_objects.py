@@ -1,5 +1,6 @@
 """Users' own tactics and models."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -55,7 +56,11 @@ def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family):
     study.ask_batch(2)
     for (mean, variance), config in zip(zip(*seen[0], strict=True), CONFIGS[5:], strict=True):
         centre, spread = study.model.task(config=config).embedding
-        task = Task(study.model._fitted, Gaussian(centre, 0 * spread), None)
+        task = Task(
+            replace(study.model._fitted, has_persistent_errors=False),
+            Gaussian(centre, 0 * spread),
+            None,
+        )
         alone = task.predict(X) if family is curve else task.rollout([0.5, 0], CONTROLS)
         np.testing.assert_allclose([mean, variance], alone, rtol=1e-4, atol=1e-8)
     # The first pick lies beside the first of the two, and counts as measured for the second.

@@ -5,6 +5,7 @@ from ._search import (
     Scored as Scored,
     search as search,
     searches_latent_space as searches_latent_space,
+    spread_out as spread_out,
 )
 from ._secs import SECS as SECS
 from ._situation import Candidates as Candidates, Situation as Situation

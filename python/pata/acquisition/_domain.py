@@ -7,10 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import scipy  # Its parts load on first use, so that a command's help need not wait for them.
 
+from pata.acquisition._thin_regions import likely_points, walk
 from pata.support import Array, ExhaustedError, Mask
 from pata.tasks import Config, Pool, Real, Schema, Space, level_count, schema_of
 
 MOST_CANDIDATES = 10_000_000
+_BATCHES_BEFORE_WALKING = 8
 _OVERHANG = 1.4  # So that many draws land on the edges, as those of a grid do.
 _SEARCH_DRAWS = 2**17  # How far to look for feasible configurations before giving up.
 
@@ -61,7 +63,9 @@ class Domain:
         if self.pool is not None:
             return self.pool
         table = np.empty((0, len(self.schema.parameters)))
-        for batch in self._batches(count, generator):
+        for number, batch in enumerate(self._batches(count, generator)):
+            if number == _BATCHES_BEFORE_WALKING and self._feasible and len(table) < count / 16:
+                batch = np.concatenate([batch, self._walk([table, taken], count, generator)])
             batch = distinct(batch)
             batch = batch[is_new(batch, table)]
             table = np.concatenate([table, batch[self.allowed(batch)]])
@@ -88,10 +92,21 @@ class Domain:
                 "pending or failed"
             )
         which = "that `feasible` accepts and " if self._feasible else ""
+        hint = "; if it accepts only a sliver of the space, narrow the ranges or use a Pool"
         return ExhaustedError(
             f"the space is exhausted: no configuration was found {which}that is not told, "
-            "pending or failed"
+            f"pending or failed{hint * bool(which)}"
         )
+
+    def _walk(self, known: list[Array], count: int, generator: np.random.Generator) -> Array:
+        def allowed(cube: Array) -> Mask:
+            return self.allowed(self.schema.from_cube(cube))
+
+        tried = likely_points(len(self.schema.parameters), generator)
+        tried = np.concatenate([tried, self.schema.to_cube(np.concatenate(known))])
+        starts = tried[allowed(tried)]
+        found = walk(starts, allowed, min(count, 4096), generator) if len(starts) else starts
+        return self.schema.from_cube(found)
 
     def _batches(self, count: int, generator: np.random.Generator) -> Iterator[Array]:
         parameters = self.schema.parameters.values()

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pata.acquisition._geometry import nearest_distance
 from pata.acquisition._latent_grid import latent_candidates
 from pata.acquisition._refinement import refine
 from pata.acquisition._secs import SECS
@@ -11,6 +12,8 @@ from pata.acquisition._situation import Candidates, Situation
 from pata.acquisition._tactic import TASKS_FOR_A_MODEL
 from pata.acquisition._utility import Utility
 from pata.support import Array
+
+_NEAR_COPY = 0.1  # in ranges of a parameter
 
 
 class Scored(NamedTuple):
@@ -28,6 +31,21 @@ class Scored(NamedTuple):
 def searches_latent_space(kind: type[Utility], situation: Situation) -> bool:
     has_model = len(situation.family.tasks) >= TASKS_FOR_A_MODEL
     return isinstance(situation.source, SECS) and has_model and not kind.is_design
+
+
+def spread_out(scored: Scored, situation: Situation) -> Scored:
+    """Lowers the scores around the pending configurations, if the best would nearly repeat one.
+
+    Where runs of one configuration differ, a second run there is worth almost as much as the first.
+    """
+    features, table = situation.domain.schema.features, scored.candidates.table
+    gap = nearest_distance(features(table[[scored.best]]), features(situation.unmeasured))
+    if len(situation.unmeasured) == 0 or gap[0] >= _NEAR_COPY:
+        return scored
+    lowest = scored.scores.min()
+    return scored._replace(
+        scores=lowest + (scored.scores - lowest) * situation.local_penalty(table)
+    )
 
 
 def search(utility: Utility) -> Scored:

@@ -36,16 +36,16 @@ from pata.tasks import (
     Samples,
     Space,
     checked_configs,
+    checked_task,
     checked_tasks,
-    kind_of,
+    layout_of,
     layout_record,
     read_layout,
     read_schema,
-    require_task,
     schema_record,
 )
 
-FORMAT = 1
+FORMAT = 2
 Sampler = Callable[[np.random.Generator], Samples]
 _PILOT_TASKS = 256  # drawn from a sampler, to learn the units and the classes
 _MOST_CLASSES = 256
@@ -108,7 +108,7 @@ class Amortized:
             [tasks(generator) for _ in range(_PILOT_TASKS)] if callable(tasks) else tasks
         )
         schema, table = checked_configs(configs, space, len(listed))
-        codec = Codec(self._layout(listed[0]), schema, self._classes(listed))
+        codec = Codec(self._layout(listed), schema, self._classes(listed))
         examples = [
             codec.example(task, codec.setting(schema and schema.config(row)))
             for task, row in zip(listed, table, strict=True)
@@ -122,9 +122,8 @@ class Amortized:
         )
 
         def draw(rng: np.random.Generator, count: int) -> list[Example]:
-            drawn = [tasks(rng) for _ in range(count)]  # type: ignore[operator]
-            for task in drawn:
-                require_task("the sampler's task", task, codec.layout)
+            made = (tasks(rng) for _ in range(count))  # type: ignore[operator]
+            drawn = [checked_task("the sampler's task", task, codec.layout) for task in made]
             return [codec.example(task, np.empty(0), "the sampler's task") for task in drawn]
 
         with training_mode(settings["seed"]):
@@ -147,8 +146,7 @@ class Amortized:
         setting = codec.setting(config)
         x: Array = np.empty((0, network.sizes.inputs))
         y: Array = np.empty((0, network.sizes.outputs))
-        if data is not None:
-            codec.layout.require(data)
+        data = None if data is None else codec.layout.conform(data)
         if data is not None and len(data):
             require_factorisable(
                 "a context", len(data), 4 * y.shape[1], "Use a subset of the rows."
@@ -183,7 +181,7 @@ class Amortized:
     def load(cls, path: str | os.PathLike[str], *, features: nn.Module | None = None) -> Self:
         """A model written by `save`. If it had your own network, pass one of the same shape."""
         path = as_path("path", path)
-        header, arrays = read_model(read_bytes(path), path, cls.__name__, FORMAT)
+        header, arrays = read_model(read_bytes(path, is_ours=True), path, cls.__name__, FORMAT)
         if bool(header.get("needs_features")) != (features is not None):
             had = (
                 "a network of its own: pass it as"
@@ -248,12 +246,12 @@ class Amortized:
             getattr(network, f"{name}_offset")[: len(offset)] = torch.from_numpy(offset)
             getattr(network, f"{name}_scale")[: len(scale)] = torch.from_numpy(scale)
 
-    def _layout(self, task: Any) -> Layout:
-        if not isinstance(task, Samples):
+    def _layout(self, tasks: Sequence[Any]) -> Layout:
+        if not isinstance(tasks[0], Samples):
             raise InputError(
                 f"{type(self).__name__} takes pata.Samples; for a Trajectory use pata.MetaGP"
             )
-        return kind_of(task).layout
+        return layout_of(tasks)
 
     def _classes(self, tasks: Sequence[Samples]) -> Array | None:
         if not self._settings["classify"]:

@@ -9,7 +9,7 @@ from scipy.special import log_ndtr, softmax
 
 from pata.aplv._episodes import Codec, with_setting
 from pata.aplv._network import Network
-from pata.support import Array, InputError, Prediction, as_matrix, finite_prediction
+from pata.support import Array, InputError, Prediction, finite_prediction
 
 _CHUNK = 4096
 
@@ -33,7 +33,7 @@ class AmortizedTask:
         A classifier predicts scores of -1 against +1: one column for the second of two classes,
         or one for each of more.
         """
-        points = with_setting(as_matrix("x", x, self._codec.layout.inputs), self._setting)
+        points = with_setting(self._codec.layout.as_inputs("x", x), self._setting)
         with torch.inference_mode():
             chunks = torch.tensor(points)[None].split(_CHUNK, dim=1)
             parts = [self._network.predict(self._state, chunk) for chunk in chunks]

@@ -9,7 +9,7 @@ from typing import Any
 from pata.experiments import FIELDS, checked, own_name
 
 _WORD = re.compile(r"(-{0,2})([A-Za-z][\w-]*)(=.*)?", re.DOTALL)
-_TAKE_ANY_TEXT = ("--out", "--settings", "--mjcf", "--vary", "--controls")
+_TAKE_ANY_TEXT = ("--out", "--settings", "--mjcf", "--vary", "--controls", "--periodic")
 
 
 def add_settings(parser: argparse.ArgumentParser, *, skip: Collection[str] = ()) -> None:
@@ -52,7 +52,7 @@ def typed_settings(options: argparse.Namespace) -> dict[str, Any]:
     typed = {name: getattr(options, name, None) for name in FIELDS}
     return checked(
         {
-            name: text if name in ("mjcf", "vary") else _from_text(text)
+            name: text if name in ("mjcf", "vary", "periodic") else _from_text(text)
             for name, text in typed.items()
             if text is not None
         }

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from pata.cli._tables import add_table, assignments, emit, read_table, require_spare
+from pata import tables
+from pata.cli._tables import add_table, assignments, emit, read_study, read_table, require_spare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table(parser, "the measurements so far")
+    add_table(parser, "the measurements so far, or a study file")
     parser.add_argument(
         "--at",
         required=True,
@@ -22,5 +23,8 @@ def execute(options: argparse.Namespace) -> None:
     require_spare(options)
     is_row = "=" in options.at and not Path(options.at[:255]).exists()
     at = assignments("--at", [options.at]) if is_row else options.at
-    frame = read_table(options).predict(at, given=options.given)
+    if (study := read_study(options)) is not None:
+        frame = tables.predict_from_study(study, at, options.given)
+    else:
+        frame = read_table(options).predict(at, given=options.given)
     emit(options, "predictions", frame.to_dict("records"), digits=6)

@@ -42,6 +42,14 @@ def execute(options: argparse.Namespace) -> None:
 
 def _print_tables(result: Result) -> None:
     metrics = METRICS if result.settings["evaluation"] else ()
+    if "new_controls" in result.final:
+        error = cell(result.final["new_controls"]["nrmse"])
+        print(f"On new systems under new controls, the final model's nRMSE is {error}.")
+    if result.final:
+        rows = ([name, *scores.values()] for name, scores in result.final.items())
+        print_table(["final model", *METRICS], rows)
+    if metrics and result.settings["control_signals"] == "fixed":
+        print("Each round is tested under the controls that it was trained on, which flatters it.")
     print_table(
         ["round", "added", *metrics],
         (
@@ -49,6 +57,3 @@ def _print_tables(result: Result) -> None:
             for index, entry in enumerate(result.rounds)
         ),
     )
-    if result.final:
-        rows = ([name, *scores.values()] for name, scores in result.final.items())
-        print_table(["final model", *METRICS], rows)

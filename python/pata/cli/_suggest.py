@@ -22,5 +22,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     require_spare(options)
-    study = read_study(options) or read_table(options).study(**choices(options))
+    study = read_study(options) or read_table(options).study(**choices(options), units="log")
     emit(options, "suggestions", study.ask_batch(options.n), digits=10)

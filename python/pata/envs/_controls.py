@@ -38,6 +38,9 @@ class Bounded:
                 f"{motors} value{'s' * (motors != 1)} in each"
             )
 
+    def _before_experiment(self) -> None:
+        """Warns of what trial runs show, unless that was done on making the system."""
+
     def _controller(self, controls: Any) -> Feedback:
         """An array is a policy that ignores the state."""
         motors = len(self._limits)
@@ -65,6 +68,11 @@ def control_limits(system: System) -> Array:
         return system._limits
     drawn = as_matrix("the system's controls", system.controls(0, 1000))
     return np.column_stack([drawn.min(axis=0), drawn.max(axis=0)])
+
+
+def try_out(system: System) -> None:
+    if isinstance(system, Bounded):
+        system._before_experiment()
 
 
 def check_controls(system: System, rows: Array) -> None:

@@ -1,7 +1,8 @@
 """A factory of Gymnasium environments as a system."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -10,7 +11,8 @@ from gymnasium import spaces
 
 from pata.envs._controls import Bounded
 from pata.envs._system import STEPS, System, require_function
-from pata.support import Array, DivergedError, InputError, as_count, as_list
+from pata.envs._trials import warn_of_idle_parameters
+from pata.support import Array, DivergedError, InputError, PataError, as_count, as_list
 from pata.tasks import Config, Space, Trajectory, as_space, schema_of
 
 Factory = Callable[[Config], gymnasium.Env[Any, Any]]
@@ -25,8 +27,8 @@ def from_gymnasium(
 ) -> System:
     """The family of the environments that `factory(config)` makes.
 
-    The states are their flattened observations, and the controls their `Box` or `Discrete`
-    actions. A task ends early where its episode does.
+    The states are their flattened observations, and the controls their actions, which may
+    be real or whole numbers. A task ends early where its episode does.
 
     space: the configurations, as a `Space` or a dict of ranges.
     angles: the columns of an observation that are angles. They may be wrapped.
@@ -36,36 +38,28 @@ def from_gymnasium(
         raise InputError("factory must name the environment: lambda config: gymnasium.make(...)")
     require_function("factory", factory, "config")
     columns = as_list("angles", angles, "columns")
-    return Environments(
-        factory, as_space(space), columns, as_count("reset_seed", reset_seed, least=0)
-    )
+    seed = as_count("reset_seed", reset_seed, least=0)
+    return Environments(factory, as_space(space), columns, seed)
 
 
 class Environments(Bounded):
     def __init__(self, factory: Factory, space: Space, angles: list[int], seed: int) -> None:
         self.space, self._factory, self._seed = space, factory, seed
-        with self._opened(schema_of(space).middle()) as env:
+        with opened(partial(factory, schema_of(space).middle())) as env:
             self._actions, columns = env.action_space, spaces.flatdim(env.observation_space)
         self._angles = [as_count("an angle", angle, least=0, most=columns - 1) for angle in angles]
-        if isinstance(actions := self._actions, spaces.Discrete):
-            self._limits = np.array([[0.0, actions.n - 1]]) + actions.start
-        elif isinstance(actions, spaces.Box):
-            low = np.where(np.isfinite(actions.low), actions.low, np.minimum(actions.high, 1) - 2)
-            high = np.where(np.isfinite(actions.high), actions.high, np.maximum(low, -1) + 2)
-            self._limits = np.column_stack([low.ravel(), high.ravel()]).astype(np.float64)
-        else:
-            raise InputError(f"the actions are {actions}; they must be a Box or Discrete")
+        self._limits = _limits_of(self._actions)
+        self._is_whole = self._actions.dtype is not None and self._actions.dtype.kind != "f"
 
     def controls(self, seed: int, steps: int = STEPS) -> Array:
-        controls = super().controls(seed, steps)
-        if not isinstance(self._actions, spaces.Discrete):
+        controls, (lows, highs) = super().controls(seed, steps), self._limits.T
+        if not self._is_whole:
             return controls
-        first, count = self._actions.start, self._actions.n
-        return first + np.floor((controls - first) * count / max(count - 1, 1))
+        return lows + np.floor((controls - lows) * (highs - lows + 1) / np.maximum(highs - lows, 1))
 
     def run(self, config: Mapping[str, Any], controls: Any) -> Trajectory:
         controller, schema = self._controller(controls), schema_of(self.space)
-        with self._opened(schema.config(schema.row(config))) as env:
+        with opened(partial(self._factory, schema.config(schema.row(config)))) as env:
             states, applied = [self._state(env, env.reset(seed=self._seed)[0])], []
             for _ in range(controller.steps):
                 action = self._action(np.asarray(controller.policy(states[-1])))
@@ -78,12 +72,22 @@ class Environments(Bounded):
         path[:, self._angles] = np.unwrap(path[:, self._angles], axis=0)
         return Trajectory(path, np.array(applied), angles=self._angles)
 
+    def _before_experiment(self) -> None:
+        warn_of_idle_parameters(
+            self.space,
+            lambda config, seed: self.run(config, self.controls(seed)).states,
+            lambda _: "; see that the environment uses it",
+        )
+
     def _action(self, control: Array) -> Any:
-        if isinstance(self._actions, spaces.Box):
-            return control.reshape(self._actions.shape).astype(self._actions.dtype)
-        if (action := round(control[0])) not in self._actions:
-            raise InputError(f"the control {control[0]:g} is not in {self._actions}")
-        return action
+        if not self._is_whole:
+            return control.reshape(self._actions.shape or ()).astype(self._actions.dtype)
+        whole = control.round()
+        if (whole != whole.clip(*self._limits.T)).any():
+            raise InputError(f"the control {control.tolist()} is not in {self._actions}")
+        if isinstance(self._actions, spaces.Discrete):
+            return int(whole[0])
+        return whole.reshape(self._actions.shape or ()).astype(self._actions.dtype)
 
     @staticmethod
     def _state(env: Any, observation: Any) -> Array:
@@ -92,11 +96,13 @@ class Environments(Bounded):
             raise DivergedError(f"the environment observed {state.tolist()}, which is not finite")
         return state
 
-    @contextmanager
-    def _opened(self, config: Config) -> Iterator[Any]:
+
+@contextmanager
+def opened(make: Callable[[], Any]) -> Iterator[Any]:
+    with _mujoco_warnings() as messages:
         try:
-            env = self._factory(config)
-        except gymnasium.error.Error as error:
+            env = make()
+        except (gymnasium.error.Error, ImportError) as error:
             raise InputError(f"Gymnasium cannot make the environment: {error}") from error
         if not isinstance(env, gymnasium.Env):
             raise InputError(f"factory(config) gave {type(env).__name__}, not a gymnasium.Env")
@@ -104,3 +110,31 @@ class Environments(Bounded):
             yield env
         finally:
             env.close()
+    # After a divergence MuJoCo resets to a finite state, and the episode goes on.
+    for message in (message for message in messages if "unstable" in message):
+        raise DivergedError(f"the simulation diverged: {message}")
+
+
+def _limits_of(actions: Any) -> Array:
+    if isinstance(actions, spaces.Discrete | spaces.MultiDiscrete):
+        count = actions.n if isinstance(actions, spaces.Discrete) else actions.nvec
+        low, high = actions.start, actions.start + count - 1
+    elif isinstance(actions, spaces.MultiBinary):
+        low, high = np.zeros(actions.shape), np.ones(actions.shape)
+    elif isinstance(actions, spaces.Box):
+        lowest, highest = actions.low.astype(float), actions.high.astype(float)
+        low = np.where(actions.bounded_below, lowest, np.minimum(highest, 1) - 2)
+        high = np.where(actions.bounded_above, highest, np.maximum(low, -1) + 2)
+    else:
+        raise InputError(
+            f"the actions are {actions}; they must be a Box, Discrete, MultiDiscrete or MultiBinary"
+        )
+    return np.column_stack([np.ravel(low), np.ravel(high)]).astype(np.float64)
+
+
+def _mujoco_warnings() -> AbstractContextManager[list[str]]:
+    try:
+        from pata.envs._mujoco import captured_warnings
+    except PataError:  # An environment that needs MuJoCo will say so itself.
+        return nullcontext([])
+    return captured_warnings()

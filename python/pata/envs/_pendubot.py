@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from pata.envs._controls import Bounded
+from pata.envs._mujoco import mujoco
 from pata.envs._simulate import compiled, simulate
 from pata.support import as_number
 from pata.tasks import Space, Trajectory, schema_of, unwrapped_trajectory

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import mujoco
 import numpy as np
 
+from pata.envs._mujoco import captured_warnings, mujoco
+from pata.envs._rods import Rod, has_ends
 from pata.envs._simulate import compiled
-from pata.support import InputError, did_you_mean, listing, warn
+from pata.support import InputError, did_you_mean, listing
 
 _GEOM = mujoco.mjtGeom
 _SIZE_COUNTS = {
@@ -47,13 +48,16 @@ class Blueprint:
 
     def __init__(self, spec: Any, source: Any) -> None:
         spec.compiler.fusestatic = False  # It would remove named bodies.
+        self._spec, self._source, self.model = spec, source, compiled(spec, source)
+        self._derived_springs = [joint.id for joint in spec.joints if joint.springdamper.all()]
+        self._derived_dampers = [motor.id for motor in spec.actuators if motor.biasprm[2] > 0]
+        for joint in spec.joints:
+            joint.springdamper = [0, 0]
         # A total mass would make each change of one body rescale all the others.
         total, spec.compiler.settotalmass = spec.compiler.settotalmass, -1
-        self._spec, self._source, self.model = spec, source, compiled(spec, source)
-        natural = self.model.body_mass.sum()
+        natural = compiled(spec, source).body_mass.sum()
         self._mass_factor = total / natural if total > 0 and natural else 1.0
-        self._quantities = self._list()
-        _fix_derived_gains(spec, self.model)
+        self._quantities, self._rods = self._list(), dict[str, Rod]()
 
     def find(self, name: Any) -> Quantity:
         key = str(name).removeprefix("option.")
@@ -66,15 +70,13 @@ class Blueprint:
                 + (listing(alike) if alike else ", ".join(self._quantities))
             )
         quantity = self._quantities[key]
-        if quantity.field in _SHAPING and not self._follows_geoms(self._geom(quantity).parent):
-            warn(f"{name} leaves the inertia as it is, because its body has an <inertial>")
-        is_friction = (quantity.kind, quantity.field) == ("geom", "friction")
-        if is_friction and self._contact_dimensions(self._geom(quantity)) < 3:
-            warn(
-                f"{name} has no effect, because that geom makes no contact with friction; "
-                "see its contype, conaffinity and condim"
-            )
+        if quantity.field == "length":
+            self._rods[quantity.owner] = Rod(self._spec, quantity.owner)
         return quantity
+
+    def has_fixed_inertia(self, quantity: Quantity) -> bool:
+        """Whether it is a size that its body's inertia does not follow."""
+        return quantity.field in _SHAPING and not self._follows_geoms(self._geom(quantity).parent)
 
     def overlap(self, one: Quantity, other: Quantity) -> bool:
         """Whether setting one would undo the other."""
@@ -83,6 +85,17 @@ class Blueprint:
             return bool(self._geom(part).parent.name == whole.owner)
         is_whole = whole.field in ("", "size", part.field)
         return whole[:2] == part[:2] and is_whole and part.field.startswith(whole.field)
+
+    def share_contacts(self, one: Quantity, other: Quantity) -> bool:
+        """Whether both are frictions of geoms that may touch, so that only the larger counts."""
+        if {(q.kind, q.field) for q in (one, other)} != {("geom", "friction")}:
+            return False
+        a, b = self.model.geom(one.owner), self.model.geom(other.owner)
+        has_floor = 0 in self.model.body_weldid[[a.bodyid[0], b.bodyid[0]]].tolist()
+        are_apart = self.model.body_weldid[a.bodyid] != self.model.body_weldid[b.bodyid]
+        return bool(
+            has_floor and are_apart and (a.contype & b.conaffinity | a.conaffinity & b.contype)
+        )
 
     def build(self, values: Mapping[Quantity, float]) -> Any:
         spec = self._spec.copy()
@@ -102,8 +115,26 @@ class Blueprint:
         # A body keeps its shape, so its inertia grows with its mass.
         model.body_mass[:] *= factors
         model.body_inertia[:] *= factors[:, None]
-        mujoco.mj_setConst(model, mujoco.MjData(model))
+        with captured_warnings():
+            mujoco.mj_setConst(model, mujoco.MjData(model))
+        self._keep_derived(model, values)
         return model
+
+    def _keep_derived(self, model: Any, values: Mapping[Quantity, float]) -> None:
+        """MuJoCo derives `springdamper`, `dampratio` and a muscle's default force from the inertia.
+
+        A heavier arm keeps the springs, servos and muscles of the file's model.
+        """
+        own = self.model
+        for joint in self._derived_springs:
+            if Quantity("joint", own.joint(joint).name, "stiffness") not in values:
+                model.jnt_stiffness[joint] = own.jnt_stiffness[joint]
+            if Quantity("joint", own.joint(joint).name, "damping") not in values:
+                dofs = own.dof_jntid == joint
+                model.dof_damping[dofs] = own.dof_damping[dofs]
+        dampers = self._derived_dampers
+        model.actuator_biasprm[dampers, 2] = own.actuator_biasprm[dampers, 2]
+        model.actuator_acc0[:] = own.actuator_acc0
 
     def _list(self) -> dict[str, Quantity]:
         spec, found = self._spec, []
@@ -113,7 +144,7 @@ class Blueprint:
         for geom in (geom for geom in spec.geoms if geom.name):
             fields = ["friction"]
             if geom.type in _SIZE_COUNTS:
-                is_rod = geom.type in _RODS or _has_ends(geom)
+                is_rod = geom.type in _RODS or has_ends(geom)
                 has_axes = _SIZE_COUNTS[geom.type] == 3 and not is_rod
                 fields += ["size", *(_SHAPING[1:4] if has_axes else []), *["length"] * is_rod]
             fields += ["mass"] * (geom.parent.name != "world" and self._follows_geoms(geom.parent))
@@ -156,40 +187,11 @@ class Blueprint:
             # The priority also imposes its condim, which may have left friction to the floor.
             geom.condim = max(geom.condim, self._contact_dimensions(self._spec.geom(geom.name)))
         elif field == "length":
-            _set_length(geom, value)
+            self._rods[geom.name].set_length(spec, value)
         elif field == "size":  # The first, with the others of a box or ellipsoid in proportion.
-            geom.size[: _SIZE_COUNTS[geom.type]] *= value / geom.size[0]
+            geom.size[: _SIZE_COUNTS[geom.type]] *= value / (geom.size[0] or value)
         else:
             geom.size["xyz".index(field[-1])] = value
-
-
-def _fix_derived_gains(spec: Any, model: Any) -> None:
-    """MuJoCo derives `springdamper` and `dampratio` from the inertia, over any value that is set.
-
-    A heavier arm keeps the springs and servos of the file's model.
-    """
-    for joint in (joint for joint in spec.joints if joint.springdamper.all()):
-        joint.springdamper = [0, 0]
-        joint.stiffness[0] = model.jnt_stiffness[joint.id]
-        joint.damping[0] = model.dof_damping[model.jnt_dofadr[joint.id]]
-    for actuator in (actuator for actuator in spec.actuators if actuator.biasprm[2] > 0):
-        actuator.biasprm[2] = model.actuator_biasprm[actuator.id, 2]
-
-
-def _has_ends(geom: Any) -> bool:
-    return not np.isnan(geom.fromto[0])
-
-
-def _set_length(geom: Any, length: float) -> None:
-    """A rod given by `fromto` keeps its start, and the bodies at its end move with that."""
-    if not _has_ends(geom):
-        geom.size[1] = length / 2
-        return
-    start, end = geom.fromto[:3].copy(), geom.fromto[3:].copy()
-    geom.fromto[3:] = start + (end - start) * length / np.linalg.norm(end - start)
-    for child in geom.parent.bodies:
-        if np.allclose(child.pos, end, atol=1e-6):
-            child.pos = geom.fromto[3:]
 
 
 def _set_gravity(gravity: Any, axis: str, value: float) -> None:

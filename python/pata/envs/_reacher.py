@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from pata.envs._controls import Bounded
-from pata.envs._simulate import simulate, whole_state
+from pata.envs._mujoco import mujoco
+from pata.envs._simulate import compiled, simulate, whole_state
 from pata.support import Array, InputError
 from pata.tasks import Space, Trajectory, schema_of, unwrapped_trajectory
 
@@ -53,6 +53,6 @@ class Reacher(Bounded):
             )
             return np.append(whole_state(data), reward)
 
-        model = mujoco.MjSpec.from_string(_ARM).compile()
+        model = compiled(mujoco.MjSpec.from_string(_ARM), config)
         path = simulate(model, self._controller(controls), _STEP, observe)
         return unwrapped_trajectory(*path, [0, 1])

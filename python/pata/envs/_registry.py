@@ -1,5 +1,6 @@
 """The built-in systems by name. MuJoCo loads only once one is made."""
 
+import re
 from importlib import import_module
 from typing import Any
 
@@ -30,6 +31,10 @@ _OTHER_NAMES = {
 def names() -> list[str]:
     """The names that `make` knows."""
     return list(_SYSTEMS)
+
+
+def is_gymnasium_id(name: Any) -> bool:
+    return isinstance(name, str) and bool(re.fullmatch(r"[\w:./-]+-v\d+", name))
 
 
 def canonical_name(argument: str, name: Any) -> str:

@@ -1,34 +1,20 @@
 """Steps a MuJoCo model, and notices when it blows up."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from pata.envs._controls import Feedback
-from pata.support import Array, DivergedError, ForkSafeLock, InputError
-
-_HANDLER_LOCK = ForkSafeLock()
-
-
-@contextmanager
-def captured_warnings() -> Iterator[list[str]]:
-    """By default MuJoCo prints warnings, and writes a log file into the working directory."""
-    messages: list[str] = []
-    with _HANDLER_LOCK:
-        previous = mujoco.get_mju_user_warning()
-        mujoco.set_mju_user_warning(messages.append)
-        try:
-            yield messages
-        finally:
-            mujoco.set_mju_user_warning(previous)
+from pata.envs._mujoco import captured_warnings, mujoco
+from pata.support import Array, DivergedError, InputError
 
 
 def compiled(spec: Any, what: Any) -> Any:
     try:
-        with captured_warnings():
+        with captured_warnings(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*deprecated")  # as Gymnasium's own models are
             return spec.compile()
     except ValueError as error:
         raise InputError(f"MuJoCo cannot build {what}: {error}") from None
@@ -40,15 +26,22 @@ def whole_state(data: Any) -> Array:
 
 
 def simulate(
-    model: Any, controller: Feedback, step: float, observe: Callable[[Any], Array] = whole_state
+    model: Any,
+    controller: Feedback,
+    step: float,
+    observe: Callable[[Any], Array] = whole_state,
+    start: Array | None = None,
 ) -> tuple[Array, Array]:
     """The states (T + 1, D) and controls (T, K), each held for `step` seconds.
 
-    It starts from the first keyframe, if there is one.
+    It starts from `start`, a whole state; or else from the first keyframe, if there is one.
     """
     data = mujoco.MjData(model)
     if model.nkey:
         mujoco.mj_resetDataKeyframe(model, data, 0)
+    if start is not None:
+        data.qpos, data.qvel, data.act = np.split(start, [model.nq, model.nq + model.nv])
+        mujoco.mj_normalizeQuat(model, data.qpos)
     substeps = round(step / model.opt.timestep)
     states, controls = [observe(data)], np.empty((controller.steps, model.nu))
     with captured_warnings() as messages:

@@ -30,7 +30,7 @@ class System(Protocol):
 
 def identity(system: System) -> dict[str, str]:
     """It is kept with a run's settings, so that a run of an edited model is not resumed."""
-    return {"mjcf_sha256": system._fingerprint} if hasattr(system, "_fingerprint") else {}
+    return system._identity if hasattr(system, "_identity") else {}
 
 
 def require_function(name: str, function: Any, *arguments: str, seeded: bool = False) -> None:

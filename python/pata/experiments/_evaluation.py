@@ -21,6 +21,10 @@ class EvaluationGrid:
     def __init__(self, rig: Rig, side: int, *, seed_offset: int = 0) -> None:
         domain = Domain(rig.space)
         table = domain.schema.from_cube(_test_points(len(rig.space.parameters), side, rig))
+        if not domain.allowed(table).any():  # The grid misses a thin feasible region.
+            generator = np.random.default_rng(0)
+            found = domain.candidate_set(len(table), table[:0], generator)
+            table = generator.permutation(found)[: len(table)]
         self.configs: list[Config] = []
         self._tasks: list[Data] = []
         truths = []

@@ -115,11 +115,12 @@ def _is_longer(folder: Path, stored: Result, fresh: Result) -> bool:
 def require_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     """Runs of different settings can be neither joined nor compared."""
     for name, value in wanted.items():
-        held = stored.get(name, getattr(Settings, name, None))
+        # A setting that a run lacks has its default, and a digest that it lacks cannot tell.
+        held = stored.get(name, getattr(Settings, name, value if "assets" in name else None))
         # The order of the varied quantities decides what is drawn.
         is_same = held == value and (not isinstance(value, dict) or list(held) == list(value))
         if not is_same and name != "draw_plots":
-            cause = "of a model that has changed since: " * (name == "mjcf_sha256") or "with "
+            cause = "of a model that has changed since: " * name.endswith("_sha256") or "with "
             raise InputError(
                 f"{folder} holds a run {cause}{name} = {held!r}, not {value!r}; "
                 "use another folder, or delete that one"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pata.acquisition import UTILITIES, takes
+from pata.envs import is_gymnasium_id
 from pata.experiments._settings import Settings, checked
 from pata.support import InputError, warn
 
@@ -28,8 +29,11 @@ def resolve(given: Mapping[str, Any], *, quiet: bool = False) -> Settings:
             raise InputError("mjcf and env both name a system; give one of them")
         if "mjcf" not in values or "vary" not in values:
             raise InputError("your own model needs both mjcf and vary, as in body.arm.mass=0.5:3")
+    elif is_gymnasium_id(values.get("env")):
+        if "vary" not in values:
+            raise InputError("a Gymnasium environment needs vary, as in g=2:12 for Pendulum-v1")
     elif "vary" in values:
-        raise InputError("vary needs mjcf, the model whose quantities it names")
+        raise InputError("vary needs mjcf or a Gymnasium id as env, whose quantities it names")
     if "train_envs" in values:
         implied["train_envs_rdn"] = False
     elif values.get("train_envs_rdn") is False:
@@ -64,7 +68,7 @@ def idle_settings(settings: Settings) -> dict[str, str]:
         sources = ("latent_space_filtering", "candidate_grid_size")
         idle |= dict.fromkeys(sources, f"on the design {settings.tactic}")
     if settings.mjcf is None:
-        idle["control_step"] = "without mjcf"
+        idle |= dict.fromkeys(("control_step", "periodic", "start"), "without mjcf")
     if settings.controls != "random":
         idle["control_signals"] = "unless the controls are random"
     if not isinstance(settings.controls, str):

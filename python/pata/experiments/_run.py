@@ -20,10 +20,12 @@ from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
 from pata.experiments._setup import Rig, make_system, study_arguments
 from pata.study import MOST_FAILURES, Scores, Stop, Study, ask_picks, attempt, check_stop, state_of
-from pata.support import DivergedError, ExhaustedError, InputError, as_path, write_json
+from pata.support import DivergedError, ExhaustedError, InputError, as_path, warn, write_json
 from pata.tasks import Config
 
 _NEW_CONTROLS_OFFSET = 1000
+_FLATTERY, _LARGE_ERROR = 10, 0.2
+_SPARE_CONFIGS = 256
 _FEASIBLE_DRAWS = 100_000
 
 
@@ -68,6 +70,8 @@ class Experiment:
     ) -> None:
         self._settings, self._out = settings, out
         system = make_system(settings) if own is None else own
+        self._is_built_in = own is None and settings.vary is None
+        envs.try_out(system)
         self._rig = Rig(system, settings, policy)
         self._given = None if settings.train_envs_rdn else self._rig.given_tasks()
         self._stop = Stop(
@@ -107,6 +111,7 @@ class Experiment:
             show(entry)
         if self._tests and self._settings.evaluation is True and not self._result.final:
             self._update(final=self._final_scores(self._tests))
+            self._warn_if_flattered()
         if self._out is not None and self._settings.draw_plots:
             self._draw(self._result, self._out)
         return self._result
@@ -147,6 +152,9 @@ class Experiment:
             table = domain.schema.from_cube(generator.random((1, len(domain.schema.parameters))))
             if domain.allowed(table)[0]:
                 yield domain.config(table[0])
+        # The feasible region is too thin for random draws.
+        found = domain.candidate_set(_SPARE_CONFIGS, table[:0], generator)
+        yield from map(domain.config, generator.permutation(found))
 
     def _measure(self, count: int, source: Iterator[Config]) -> Round:
         """A diverged simulation is a failed task, and the next from `source` takes its place."""
@@ -165,11 +173,23 @@ class Experiment:
 
     def _final_scores(self, tests: EvaluationGrid) -> dict[str, dict[str, float]]:
         model, side = self._study.model, self._settings.evaluation_task_grid_size
-        scores = {"few_shot": tests.few_shot(model), "zero_shot": tests.zero_shot(model)}
-        if self._rig.has_new_controls:
+        scores: dict[str, Scores | None] = {}
+        if self._rig.has_new_controls:  # It comes first, as the others flatter the model.
             other = EvaluationGrid(self._rig, side, seed_offset=_NEW_CONTROLS_OFFSET)
             scores["new_controls"] = other.zero_shot(model)
+        scores |= {"zero_shot": tests.zero_shot(model), "few_shot": tests.few_shot(model)}
         return {name: score.summary() for name, score in scores.items() if score is not None}
+
+    def _warn_if_flattered(self) -> None:
+        new, seen = (
+            self._result.final.get(n, {}).get("nrmse", 0) for n in ("new_controls", "zero_shot")
+        )
+        if not self._is_built_in and new > max(_FLATTERY * seen, _LARGE_ERROR):
+            warn(
+                f"the nRMSE is {new:.2g} under new controls, against {seen:.2g} under those that "
+                "all tasks were run with: the model knows little beyond that one signal; set "
+                "control_signals to random"
+            )
 
     def _draw(self, result: Result, out: Path) -> None:
         initial, space = len(result.rounds[0].configs), self._rig.space

@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 from pata.acquisition import METRICS, PROPAGATIONS, UTILITIES
-from pata.envs import canonical_name, names as env_names
+from pata.envs import canonical_name, is_gymnasium_id, names as env_names
 from pata.experiments._own_system import as_controls, as_ranges
 from pata.models import INFERENCES, PRIORS
 from pata.support import (
     InputError,
+    as_array,
     as_count,
     as_flag,
+    as_list,
     as_matrix,
     as_number,
     as_option,
@@ -72,11 +74,22 @@ def _filtering(name: str, value: Any) -> str:
 def _env(name: str, value: Any) -> str:
     if isinstance(value, str) and value.lower().endswith((".xml", ".mjcf")):
         raise InputError(f"{name} is {value!r}; give your own model as mjcf, with vary")
-    return "mjcf" if isinstance(value, str) and value == "mjcf" else canonical_name(name, value)
+    is_own = is_gymnasium_id(value) or (isinstance(value, str) and value == "mjcf")
+    return value if is_own else canonical_name(name, value)
 
 
 def _path(name: str, value: Any) -> str:
     return str(as_path(name, value))
+
+
+def _joints(name: str, value: Any) -> list[str]:
+    words = value.split(",") if isinstance(value, str) else as_list(name, value, "joints' names")
+    names = [str(word).strip() for word in words]
+    return [] if names in ([""], ["none"]) else names
+
+
+def _state(name: str, value: Any) -> list[float]:
+    return as_array(name, value).ravel().tolist()
 
 
 def _rows(name: str, value: Any) -> list[list[float]]:
@@ -97,13 +110,23 @@ class Settings:
     preset: str = setting(
         "default", one_of("default", "thesis"), "'thesis' starts from the thesis's settings"
     )
-    env: str = setting("cartpole", _env, f"the system: {', '.join(env_names())}")
+    env: str = setting(
+        "cartpole", _env, f"the system: {', '.join(env_names())}; or a Gymnasium id, with vary"
+    )
     mjcf: str | None = setting(None, _path, "in its place, your own MuJoCo model")
     vary: dict[str, list[Any]] | None = setting(
-        None, as_ranges, "a quantity of that model, as in body.arm.mass=0.5:3; give it for each"
+        None,
+        as_ranges,
+        "a quantity of that model, as in body.arm.mass=0.5:3, or an attribute of that environment",
     )
     control_step: float | None = setting(
         None, _positive, "the seconds for which that model holds a control (about 0.05)"
+    )
+    periodic: list[str] | None = setting(
+        None, _joints, "that model's hinges whose motion repeats after a turn, with commas; or none"
+    )
+    start: list[float] | None = setting(
+        None, _state, "its start state, as in [0.5, 0]: positions, velocities and activations"
     )
     tactic: str = setting("auto", one_of(*UTILITIES), f"how to choose: {', '.join(UTILITIES)}")
     seed: int = setting(

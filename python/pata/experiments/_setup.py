@@ -140,17 +140,26 @@ def _bounded(parameter: Parameter, settings: Settings, dimension: int) -> Real |
 
 
 def make_system(settings: Settings) -> envs.System:
-    if settings.mjcf is None:
+    if settings.vary is None:
         return envs.make(settings.env)
     ranges = {
         name: Real(low, high, log=bool(flags))
-        for name, (low, high, *flags) in (settings.vary or {}).items()
+        for name, (low, high, *flags) in settings.vary.items()
     }
-    return envs.from_mjcf(settings.mjcf, ranges, step=settings.control_step)
+    if settings.mjcf is None:
+        return envs.from_registry(settings.env, ranges)
+    return envs.from_mjcf(
+        settings.mjcf,
+        ranges,
+        step=settings.control_step,
+        periodic=settings.periodic,
+        start=settings.start,
+    )
 
 
 def check_settings(settings: Settings, system: envs.System) -> None:
     """Raises what a run would raise on starting."""
+    envs.try_out(system)
     rig = Rig(system, settings)
     if not settings.train_envs_rdn:
         rig.given_tasks()

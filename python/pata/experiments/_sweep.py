@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from pata.envs import System, identity, require_function
+from pata.envs import ModelFiles, System, identity, require_function
 from pata.experiments._comparison import Key, Sweep
 from pata.experiments._presets import idle_settings, resolve
 from pata.experiments._settings import checked
@@ -99,5 +99,7 @@ def _plan(common: dict[str, Any], axes: Mapping[str, Any]) -> tuple[dict[Key, Jo
     for name, reason in idle_settings(kinds[0]).items():
         if name in common and all(name in idle_settings(settings) for settings in kinds):
             warn(f"{name} has no effect {reason}")
-    jobs = {key: asdict(settings) for key, settings in plan.items()}
+    # Each job brings the model's files, so no worker can run a stale or edited copy.
+    files = {"files": ModelFiles.read(as_path("mjcf", common["mjcf"]))} if "mjcf" in common else {}
+    jobs = {key: asdict(settings) | files for key, settings in plan.items()}
     return jobs, identity(system) if "mjcf" in common else {}

@@ -1,5 +1,6 @@
 """The output folder of a sweep, from which it resumes."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -40,7 +41,7 @@ class SweepFolder:
         return {key: self._finished[key] for key in jobs if key in self._finished}
 
     def store(self, key: Key, outcome: Outcome) -> None:
-        file = self._path / "runs" / f"{key.env}_{key.tactic}_{key.seed}.json"
+        file = self._path / "runs" / re.sub(r"[/:]", "-", f"{key.env}_{key.tactic}_{key.seed}.json")
         write_json(file, {"format": FORMAT, **key._asdict(), **outcome})
 
     def summarise(self, result: Sweep, *, draw: bool) -> None:

@@ -3,19 +3,22 @@
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pathlib import Path
 from typing import Any
 
 import loky
 
-from pata.support import PataError, PataWarning, missing_extra
+from pata.envs import ModelFiles
+from pata.support import InputError, PataError, PataWarning, missing_extra
 
-Job = dict[str, Any]  # the settings of one run
+Job = dict[str, Any]  # the settings of one run, and any "files" of its model
 Outcome = dict[str, Any]  # "result" or "error", and "warnings"
 _ATTEMPTS = 2  # A lost worker may be the job's fault, or the machine's.
 _THREAD_VARIABLES = (
@@ -31,14 +34,30 @@ def execute(job: Job) -> Outcome:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PataWarning)
         try:
-            from pata.experiments._run import Experiment
-            from pata.experiments._settings import Settings
-
-            outcome: Outcome = {"result": Experiment(Settings(**job)).run().to_dict()}
+            outcome: Outcome = {"result": _result_of(job)}
         except Exception as error:
             outcome = {"error": f"{type(error).__name__}: {error}"}
     messages = [str(entry.message) for entry in caught if issubclass(entry.category, PataWarning)]
     return outcome | {"warnings": messages}
+
+
+def _result_of(job: Job) -> dict[str, Any]:
+    from pata.experiments._run import Experiment
+    from pata.experiments._settings import Settings
+
+    settings = {name: value for name, value in job.items() if name != "files"}
+    if (files := job.get("files")) is None:
+        return Experiment(Settings(**settings)).run().to_dict()
+    with tempfile.TemporaryDirectory() as folder:
+        # What the model names by an absolute path is still read from this machine.
+        if ModelFiles.read(copy := files.write(Path(folder))).identity("") != files.identity(""):
+            raise InputError(
+                f"{job['mjcf']} names a file by an absolute path, and this worker's copy differs"
+            )
+        settings["mjcf"] = str(copy)
+        result = Experiment(Settings(**settings)).run().to_dict()
+    result["settings"]["mjcf"] = job["mjcf"]
+    return result
 
 
 def run_locally(jobs: Sequence[Job], workers: int, threads: int) -> Iterator[tuple[int, Outcome]]:

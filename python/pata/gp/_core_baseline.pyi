@@ -21,6 +21,7 @@ class Dynamics:
         change_offset: Array,
         change_scale: Array,
         gains: Gains = ...,
+        unit_vectors: Sequence[tuple[int, int]] = ...,
     ) -> None: ...
 
 class Posterior:

@@ -10,13 +10,16 @@ from pata.gp._kernel import Kernels
 from pata.gp._limits import require_factorisable
 from pata.support import (
     Array,
+    ColumnNames,
     InputError,
     NumericalError,
     Prediction,
     as_array,
     as_count,
     as_matrix,
+    as_named_matrix,
     as_number,
+    column_names,
     place,
     require,
     require_same_rows,
@@ -43,19 +46,26 @@ class Posterior:
     """A Gaussian-process posterior with D inputs and E independent outputs.
 
     Make one with `exact` or `from_botorch`. It never changes, so threads may share it.
-    Inputs are (n, D) and results (n, E); variances exclude the noise.
+    Inputs are (n, D) and results (n, E); variances exclude the noise. If it was made from data
+    frames, the columns of later frames go by name.
     """
 
     _core: Any
     _offset: Array | float  # the prior mean
+    _names: tuple[ColumnNames, ColumnNames]  # of the inputs and the outputs, if frames gave any
 
     def __init__(self) -> None:
         raise InputError("make a Posterior with Posterior.exact(x, y, ...)")
 
     @classmethod
-    def _wrap(cls, core: Any, offset: Array | float = 0.0) -> "Posterior":
+    def _wrap(
+        cls,
+        core: Any,
+        offset: Array | float = 0.0,
+        names: tuple[ColumnNames, ColumnNames] = (None, None),
+    ) -> "Posterior":
         posterior = object.__new__(cls)
-        posterior._core, posterior._offset = core, offset
+        posterior._core, posterior._offset, posterior._names = core, offset, names
         return posterior
 
     @classmethod
@@ -78,6 +88,7 @@ class Posterior:
         signal_variance: (E,).
         noise_variance: (E,).
         """
+        names = column_names(x), column_names(y)
         x, y = as_matrix("x", x), as_matrix("y", y)
         require_same_rows("x", x, "y", y)
         inputs, outputs = x.shape[1], y.shape[1]
@@ -89,7 +100,7 @@ class Posterior:
             _positive("noise_variance", noise_variance, (outputs,)),
         )
         _require_room(len(x), outputs)
-        return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y))
+        return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y), names=names)
 
     @classmethod
     def from_botorch(cls, model: Any) -> "Posterior":
@@ -103,10 +114,10 @@ class Posterior:
 
     def condition(self, x: ArrayLike, y: ArrayLike) -> "Posterior":
         """A new posterior that has also seen `y` at `x`, by extending the Cholesky factors."""
-        x, y = self._points("x", x), as_matrix("y", y, self._core.outputs)
+        x, y = self._points("x", x), as_named_matrix("y", y, self._core.outputs, self._names[1])
         require_same_rows("x", x, "y", y)
         _require_room(self._core.size + len(x), y.shape[1])
-        return self._wrap(self._core.condition(x, y - self._offset), self._offset)
+        return self._wrap(self._core.condition(x, y - self._offset), self._offset, self._names)
 
     def predict(self, x: ArrayLike) -> Prediction:
         """The mean and variance at each row of `x`."""
@@ -171,7 +182,7 @@ class Posterior:
         return f"<Posterior: {core.size} points, {core.inputs} inputs, {core.outputs} outputs>"
 
     def _points(self, name: str, value: ArrayLike) -> Array:
-        return as_matrix(name, value, self._core.inputs)
+        return as_named_matrix(name, value, self._core.inputs, self._names[0])
 
     def _reference(self, value: ArrayLike) -> Array:
         reference = self._points("reference", value)

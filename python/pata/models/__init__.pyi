@@ -1,6 +1,7 @@
 from ._average_curve import AverageCurve as AverageCurve
-from ._learner import as_learner as as_learner
+from ._learner import as_learner as as_learner, model_with as model_with
 from ._likelihood import squared_exponential as squared_exponential
+from ._logarithms import Logarithms as Logarithms
 from ._lookahead import Lookahead as Lookahead
 from ._meta_gp import MetaGP as MetaGP
 from ._model import Fit as Fit, Learner as Learner, Model as Model

@@ -2,13 +2,14 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pata.models._covariance import join
+from pata.models._logarithms import Logarithms
 from pata.models._lookahead import Lookahead
 from pata.models._meta_gp import MetaGP
 from pata.models._model import Fit, Learner
@@ -17,7 +18,7 @@ from pata.models._posterior import FittedGP, Gaussian
 from pata.models._settings import ModelSettings
 from pata.models._task import Task
 from pata.support import Array, InputError, Prediction, has_methods, spread_rows
-from pata.tasks import Config, Family, Probe, schema_of
+from pata.tasks import Config, Data, Family, Probe, kind_of, schema_of
 
 
 def as_learner(model: Any) -> Learner:
@@ -32,6 +33,10 @@ def as_learner(model: Any) -> Learner:
     return _MetaLearner(model) if isinstance(model, MetaGP) else Learner(model)
 
 
+def model_with(settings: ModelSettings) -> MetaGP:
+    return MetaGP._restore(settings, None)
+
+
 @dataclass(frozen=True)
 class _MetaLearner(Learner):
     model: MetaGP
@@ -40,6 +45,17 @@ class _MetaLearner(Learner):
     @property
     def settings(self) -> ModelSettings | None:
         return self.model._settings if type(self.model) is MetaGP else None
+
+    def on_log_scales(self, inputs: Sequence[int], outputs: Sequence[int]) -> MetaGP:
+        model = copy.deepcopy(self.model)
+        model._settings = replace(
+            model._settings, log_inputs=tuple(inputs), log_outputs=tuple(outputs)
+        )
+        return model
+
+    def require_learnable(self, data: Data) -> None:
+        settings = self.model._settings
+        Logarithms(settings.log_inputs, settings.log_outputs).of_rows(*kind_of(data).rows())
 
     def fit(self, family: Family) -> Fit:
         model = super().fit(family).model

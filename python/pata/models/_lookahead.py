@@ -7,8 +7,10 @@ import numpy as np
 
 from pata.models._covariance import join
 from pata.models._posterior import NEW_TASK, FittedGP
-from pata.support import Array, Prediction, finite_prediction
+from pata.support import Array, Prediction, finite_prediction, spread_rows
 from pata.tasks import Probe
+
+_PENDING_STEPS = _SCORED_INPUTS = 300  # Conditioning on a run is cubic in its points.
 
 
 class Paths(NamedTuple):
@@ -36,7 +38,9 @@ class Lookahead:
     def condition_on_pending(self, embeddings: Array) -> Self:
         """Observing the mean leaves the mean alone, and lowers the variances as any value would."""
         if len(embeddings):
-            points = self.paths(embeddings).points
+            whole = self._inputs
+            points = self.thinned(_PENDING_STEPS).paths(embeddings).points
+            self._inputs = whole
             posterior = self.posterior.condition(points, self.posterior.mean(points))
             self._gp = replace(self._gp, posterior=posterior)
         return self
@@ -45,6 +49,12 @@ class Lookahead:
         """Shortens a run in time. Inputs that have no order all stay."""
         self._inputs = self._inputs[: None if self._start is None else horizon]
         return self
+
+    def thinned(self, horizon: int) -> Self:
+        """As `first_steps`, and with a bounded sample of inputs that have no order."""
+        if self._start is None:
+            self._inputs = self._inputs[spread_rows(len(self._inputs), _SCORED_INPUTS)]
+        return self.first_steps(horizon)
 
     def paths(self, embeddings: Array, propagation: str = "mean") -> Paths:
         contexts = self._contexts(embeddings)
@@ -57,10 +67,9 @@ class Lookahead:
 
     def predict(self, embeddings: Array) -> Prediction:
         """The outputs or states in the user's units, noise included: (n, steps, E) each."""
-        contexts, scaling = self._contexts(embeddings), self._scaling
+        contexts = self._contexts(embeddings)
         if self._start is None:
-            mean, variance = self._gp.predict(join(self._inputs, contexts))
-            run = scaling.y_offset + scaling.y_scale * mean, scaling.y_scale**2 * variance
+            run = tuple(self._scaling.outputs(*self._gp.predict(join(self._inputs, contexts))))
         else:
             certain = np.zeros((contexts.shape[1], contexts.shape[1]))
             run = self.posterior.moment_rollout(*self._run(contexts), certain)[2]

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+import numpy as np
+
 from pata.models._adaptation import DEFAULT_STEPS, infer_embedding
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._posterior import FittedGP, Gaussian
@@ -12,8 +14,10 @@ from pata.models._settings import ModelSettings
 from pata.models._task import Task
 from pata.models._training import numerics, train
 from pata.models._variational import refine_embedding
-from pata.support import Array, InputError, as_path, read_bytes, write_model
-from pata.tasks import Data, Pool, Space, checked_configs, checked_tasks, require_task
+from pata.support import Array, InputError, as_path, read_bytes, warn, write_model
+from pata.tasks import Data, Pool, Space, checked_configs, checked_task, checked_tasks
+
+_ADAPTATION_ROWS = 5000  # Conditioning on a task's own points is cubic in them.
 
 
 class MetaGP:
@@ -84,11 +88,9 @@ class MetaGP:
             if fitted.schema is None:
                 raise InputError("config cannot be used: the model was fitted without configs")
             embedding = fitted.prior_of(fitted.schema.row(config))
-        if data is not None:
-            fitted.scaling.layout.require(data)
+        data = None if data is None else fitted.scaling.layout.conform(data)
         if data is not None and len(data):
-            require_task("data", data, None)
-            pairs = fitted.scaling.pairs(data)
+            pairs = _at_most(*fitted.scaling.pairs(checked_task("data", data, None)))
             embedding = self._adapt(fitted, embedding, *pairs)
             own = pairs if fitted.gp.covariance.has_deviation else None
         return Task(fitted, embedding, own)
@@ -108,7 +110,7 @@ class MetaGP:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A model written by `save`."""
         path = as_path("path", path)
-        return cls._restore(*from_bytes(read_bytes(path), path))
+        return cls._restore(*from_bytes(read_bytes(path, is_ours=True), path))
 
     def __repr__(self) -> str:
         state = "not fitted" if self._fitted is None else f"{len(self.embeddings.mean)} tasks"
@@ -120,7 +122,7 @@ class MetaGP:
         return clone
 
     @classmethod
-    def _restore(cls, settings: ModelSettings, fitted: FittedGP) -> Self:
+    def _restore(cls, settings: ModelSettings, fitted: FittedGP | None) -> Self:
         model = object.__new__(cls)
         model._settings, model._fitted = settings, fitted
         return model
@@ -144,3 +146,14 @@ class MetaGP:
         if self._fitted is None:
             raise InputError("the model is not fitted; call fit(tasks, configs) first")
         return self._fitted
+
+
+def _at_most(x: Array, y: Array) -> tuple[Array, Array]:
+    if len(x) <= _ADAPTATION_ROWS:
+        return x, y
+    warn(
+        f"data has {len(x):,} rows, and the task is adapted to {_ADAPTATION_ROWS:,} of them, "
+        "spread evenly; average neighbouring rows to make use of all"
+    )
+    rows = np.linspace(0, len(x) - 1, _ADAPTATION_ROWS).round().astype(int)
+    return x[rows], y[rows]

@@ -76,6 +76,16 @@ class Learner:
         """What a file needs to make the model again; None if that takes the user's own code."""
         return None
 
+    def on_log_scales(self, inputs: Sequence[int], outputs: Sequence[int]) -> Model:
+        """A copy of the model that takes the logarithms of these columns of `Samples` itself."""
+        raise InputError(
+            f"a {type(self.model).__name__} cannot take logarithms itself; use a MetaGP, or pass "
+            "units='log' and give the study logarithms"
+        )
+
+    def require_learnable(self, data: Data) -> None:
+        """Refuses data on which every later fit would fail."""
+
     def fit(self, family: Family) -> Fit:
         model = copy.deepcopy(self.model)
         model.fit(list(family.tasks), copy.deepcopy(family.configs), space=family.space)

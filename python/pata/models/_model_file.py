@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pata.models._covariance import Covariance, KernelPrior, TermPrior
 from pata.models._embedding import Embedding
+from pata.models._logarithms import Logarithms
 from pata.models._optimiser import Values
 from pata.models._posterior import ExactBasis, FittedGP, Gaussian, LatentGP, SparseBasis
 from pata.models._scaling import Scaling
@@ -11,13 +12,13 @@ from pata.models._settings import ModelSettings
 from pata.support import Fields, Record, decoding, pack, read_model
 from pata.tasks import layout_record, read_layout, read_schema, schema_record
 
-FORMAT = 1
+FORMAT = 2
 KIND = "MetaGP"
 # Without the device, so that a file opens on any machine.
 SETTINGS = Fields(
     ModelSettings,
     "latent_dim prior inference inducing_points shared_kernel train_steps adapt_steps batch_size "
-    "learning_rate seed",
+    "learning_rate seed log_inputs log_outputs",
 )
 _TERM = Fields(TermPrior, "variance x_length h_length is_per_task")
 _SCALING = Fields(Scaling, "x_offset x_scale y_offset y_scale", prefix="coding.")
@@ -46,6 +47,8 @@ def to_bytes(settings: ModelSettings, fitted: FittedGP) -> bytes:
         "noise": covariance.prior.noise,
         "uses_free": covariance.uses_free,
         "has_gains": covariance.has_gains,
+        "has_persistent_errors": fitted.has_persistent_errors,
+        "unit_vectors": fitted.scaling.unit_vectors,
     }
     arrays = _SCALING.write(fitted.scaling) | _VALUES.write(fitted.values) | _FIT.write(fitted)
     arrays |= (_EXACT if isinstance(basis, ExactBasis) else _SPARSE).write(basis)
@@ -57,7 +60,12 @@ def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FittedGP]:
     header, arrays = read_model(content, path, KIND, FORMAT)
     with decoding(path, "model"):
         settings, embeddings = SETTINGS.read(header["settings"]), _EMBEDDINGS.read(arrays)
-        scaling = _SCALING.read(arrays, layout=read_layout(header["layout"]))
+        scaling = _SCALING.read(
+            arrays,
+            layout=read_layout(header["layout"]),
+            logarithms=Logarithms(settings.log_inputs, settings.log_outputs),
+            unit_vectors=tuple(map(tuple, header.get("unit_vectors", ()))),
+        )
         terms = tuple(map(_TERM.read, header["terms"]))
         covariance = Covariance(
             KernelPrior(terms, header["length_spread"], header["noise"]),
@@ -77,4 +85,5 @@ def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FittedGP]:
             values=values,
             gp=LatentGP.build(covariance, values, basis),
             embeddings=embeddings,
+            has_persistent_errors=header.get("has_persistent_errors", False),
         )

@@ -35,6 +35,8 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "batch_size": as_count,
     "learning_rate": partial(as_number, above=0, most=1),
     "seed": partial(as_count, least=0, most=2**63 - 1),
+    "log_inputs": lambda _, columns: tuple(columns),
+    "log_outputs": lambda _, columns: tuple(columns),
     "device": _as_device,
 }
 _REQUIRED = ("prior", "inference", "shared_kernel", "seed", "device")
@@ -54,6 +56,9 @@ class ModelSettings:
     batch_size: int | None = None
     learning_rate: float | None = None
     seed: int = 0
+    # Columns of `Samples` that are modelled as logarithms. `Table.study` sets them.
+    log_inputs: tuple[int, ...] = ()
+    log_outputs: tuple[int, ...] = ()
     device: str = field(default="cpu", compare=False)  # It does not change what is fitted.
 
     def __post_init__(self) -> None:

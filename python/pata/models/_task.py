@@ -5,13 +5,16 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
 from pata.models._covariance import join
+from pata.models._persistent_errors import with_persistent_errors
 from pata.models._posterior import NEW_TASK, FittedGP, Gaussian
 from pata.support import (
     Array,
     InputError,
     Prediction,
     as_array,
-    as_matrix,
+    as_named_matrix,
+    column_order,
+    entry_names,
     finite_prediction,
     require_same_rows,
 )
@@ -36,6 +39,7 @@ class Task:
         self._scaling, self._gp = fitted.scaling, fitted.gp
         self._embedding = embedding
         self._own, self._number = own, number
+        self._has_persistent_errors = fitted.has_persistent_errors
 
     @property
     def embedding(self) -> Gaussian:
@@ -45,7 +49,7 @@ class Task:
     def predict(self, x: ArrayLike) -> Prediction:
         """For `Samples`: the outputs at `x`, (n, E) each."""
         self._require_kind("predict")
-        return self._outputs(self._scaling.inputs(as_matrix("x", x, self._scaling.layout.inputs)))
+        return self._outputs(self._scaling.inputs(self._scaling.layout.as_inputs("x", x)))
 
     def step(self, states: ArrayLike, controls: ArrayLike) -> Prediction:
         """For a `Trajectory`: the state that follows each row, (T, D) each.
@@ -54,11 +58,12 @@ class Task:
         controls: (T, K), one row for each state.
         """
         self._require_kind("step")
-        states = as_matrix("states", states, self._scaling.layout.outputs)
-        controls = as_matrix("controls", controls, self._scaling.layout.inputs)
+        layout, order = self._scaling.layout, self._order_of(states)
+        states = as_named_matrix("states", states, layout.outputs, layout.names[1])
+        controls = layout.as_inputs("controls", controls)
         require_same_rows("states", states, "controls", controls)
         change, variance = self._outputs(self._scaling.step_inputs(states, controls))
-        return Prediction(states + change, variance)
+        return Prediction(self._scaling.normalised(states + change)[:, order], variance[:, order])
 
     def rollout(self, state: ArrayLike, controls: ArrayLike) -> Prediction:
         """For a `Trajectory`: the state after each control, open loop, (T, D) each.
@@ -68,22 +73,33 @@ class Task:
         """
         self._require_kind("rollout")
         layout = self._scaling.layout
-        start = as_state("state", state, layout.outputs)
-        scaled = self._scaling.controls(as_matrix("controls", controls, layout.inputs))
+        columns = column_order("state", entry_names(state), layout.names[1])
+        start = as_state("state", state, layout.outputs)[columns]
+        scaled = self._scaling.controls(layout.as_inputs("controls", controls))
         context = self._gp.contexts(self._embedding.mean[None], self._number)
-        _, _, states = self._gp.posterior.moment_rollout(
+        inputs, _, (mean, variance) = self._gp.posterior.moment_rollout(
             self._scaling.dynamics(self._gp.gains),
             start,
             scaled,
             context,
             self._embedding.covariance,
         )
-        return finite_prediction(*states)
+        if self._has_persistent_errors and len(mean):
+            before = np.vstack([start, mean[:-1]])
+            variance = with_persistent_errors(self._gp, self._scaling, inputs, before, variance)
+        order = self._order_of(state)
+        return finite_prediction(mean[:, order], variance[:, order])
+
+    def _order_of(self, states: ArrayLike) -> list[int] | slice:
+        """Predicted states come back in the order in which named ones were given."""
+        given, own = entry_names(states), self._scaling.layout.names[1]
+        if given is None or own is None or not set(own) <= set(given):
+            return slice(None)
+        return [own.index(name) for name in given if name in own]
 
     def _outputs(self, x: Array) -> Prediction:
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
-        scale = self._scaling.y_scale
-        return finite_prediction(self._scaling.y_offset + scale * mean, scale**2 * variance)
+        return self._scaling.outputs(mean, variance)
 
     def _matched(self, x: Array) -> tuple[Array, Array]:
         points = join(x, self._gp.contexts(self._embedding.mean[None], self._number))

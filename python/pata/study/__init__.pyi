@@ -8,6 +8,7 @@ from ._study import (
     Study as Study,
     ask_picks as ask_picks,
     attempt as attempt,
+    record_task as record_task,
 )
 from ._subject import Subject as Subject, describe as describe
 from ._validation import (

@@ -16,6 +16,7 @@ from pata.acquisition import (
     make_utility,
     search,
     searches_latent_space,
+    spread_out,
     stand_in,
     utility_class,
 )
@@ -36,7 +37,9 @@ class Pick(NamedTuple):
 def choose(state: State, count: int) -> Iterator[Pick]:
     """Each pick is made as if those before it were pending. Raises `ExhaustedError` on the way."""
     for _ in range(count):
-        scored = search(utility_for(state, state.setup.tactic))
+        scored = search(utility := utility_for(state, state.setup.tactic))
+        if utility.needs >= Needs.MODEL:
+            scored = spread_out(scored, utility.situation)
         config = state.setup.domain.config(scored.candidates.table[scored.best])
         yield Pick(config, scored, _reason(state))
         state = state.after(Event("ask", config))

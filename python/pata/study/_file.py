@@ -8,15 +8,15 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pata.models import ModelSettings
 from pata.study._ledger import Event
 from pata.study._records import event_record, read_event, stored_settings
-from pata.support import InputError, StorageError, decoding, require_format, to_json
+from pata.support import ForkGate, InputError, StorageError, decoding, require_format, to_json
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION = int.from_bytes(b"pata", "big")
 _WAIT_SECONDS = 60.0
 _TABLES = (
@@ -25,6 +25,15 @@ _TABLES = (
     " checksum INTEGER NOT NULL)",
     "CREATE TABLE model (tasks INTEGER NOT NULL, archive BLOB NOT NULL)",
 )
+# SQLite notes a process's locks in its memory, so a child forked during a transaction would wait
+# for a lock that nobody is left to release.
+_NOT_WHILE_FORKING = ForkGate()
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host before the path, so a Windows share's goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def is_sqlite(path: Path) -> bool:
@@ -157,10 +166,13 @@ class StudyFile:
     ) -> Iterator[sqlite3.Connection]:
         """Closing without the commit rolls everything back."""
         try:
-            address = f"{self.path.as_uri()}?mode={mode}"
-            with closing(
-                sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
-            ) as db:
+            address = f"{sqlite_uri(self.path)}?mode={mode}"
+            with (
+                _NOT_WHILE_FORKING,
+                closing(
+                    sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
+                ) as db,
+            ):
                 db.execute("PRAGMA synchronous = EXTRA")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield db

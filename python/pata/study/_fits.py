@@ -19,6 +19,12 @@ class FitCache:
             self._latest = fit = self._stored(family) or self._store(self._learner.fit(family))
         return fit
 
+    def detached(self) -> "FitCache":
+        """A copy that keeps the present fit, and never touches the file."""
+        cache = FitCache(self._learner, None)
+        cache._latest = self._latest
+        return cache
+
     def _stored(self, family: Family) -> Fit | None:
         if self._file is None or self._learner.settings is None:
             return None

@@ -39,7 +39,3 @@ class Journal:
         events = self._file.append(ledger.events, catch_up)
         self._ledger = ledger.after(events)
         return bool(events)
-
-    def commit(self, seen: Ledger, events: Sequence[Event]) -> bool:
-        """Adds the events, unless others were added since the ledger `seen`."""
-        return self.record(lambda latest: events if latest.events == seen.events else [])

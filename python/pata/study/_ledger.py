@@ -1,7 +1,7 @@
 """What has happened to a study, in order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from pata.tasks import Config, Data, Layout, kind_of
@@ -38,20 +38,22 @@ class Ledger:
     pending: list[Config] = field(default_factory=list)
     settled: list[Config] = field(default_factory=list)  # The rig may have met these only nearly.
     failed: list[Config] = field(default_factory=list)
-
-    @property
-    def layout(self) -> Layout | None:
-        return kind_of(self.tasks[0].data).layout if self.tasks else None
+    layout: Layout | None = None  # of the tasks
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
         if not events:
             return self
         lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])
-        ledger = Ledger(self.events, self.asks, *lists)
+        ledger = Ledger(self.events, self.asks, *lists, self.layout)
         for event in events:
             ledger._apply(event)
         return ledger
+
+    def learned_up_to(self, count: int) -> "Ledger":
+        """The ledger in which all tasks after the first `count` are still pending."""
+        later = [task.config for task in self.tasks[count:]]
+        return replace(self, tasks=self.tasks[:count], pending=self.pending + later)
 
     def _apply(self, event: Event) -> None:
         ended = [] if event.settles is None else [self.pending.pop(event.settles)]
@@ -63,6 +65,7 @@ class Ledger:
         self.failed = [config for config in self.failed if config != event.config]
         if event.data is not None:
             self.tasks.append(Told(event.config, event.data))
+            self.layout = kind_of(event.data).layout.following(self.layout)
             self.settled += ended
         elif event.kind == "fail":
             self.failed.append(event.config)

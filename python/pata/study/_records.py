@@ -5,11 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from pata.acquisition import SECS, Tactic
-from pata.models import SETTINGS, MetaGP, ModelSettings
+from pata.models import SETTINGS, ModelSettings, model_with
 from pata.study._ledger import Event
 from pata.study._setup import Setup
-from pata.support import Fields, InputError, Record, decoding, to_json
-from pata.tasks import Space, data_archive, read_data, read_space, space_record
+from pata.support import Fields, InputError, Record, as_array, decoding, to_json
+from pata.tasks import (
+    Probe,
+    Space,
+    data_archive,
+    names_record,
+    read_data,
+    read_names,
+    read_space,
+    space_record,
+)
 
 _TACTIC = Fields(Tactic, "name metric p horizon propagation rank size")
 _SECS = Fields(SECS, "grid_size alpha slack max_slack initial_trials trials")
@@ -24,6 +33,7 @@ _OWN = {
 def setup_record(setup: Setup) -> Record:
     """Users' code is never stored, only that it is needed."""
     space, candidates, settings = setup.space, setup.candidates, setup.learner.settings
+    probe = setup.probe
     own = {
         "feasible": isinstance(space, Space) and space.feasible is not None,
         "tactic": not isinstance(setup.tactic, Tactic),
@@ -35,7 +45,8 @@ def setup_record(setup: Setup) -> Record:
         "tactic": None if own["tactic"] else _TACTIC.write(setup.tactic),
         "model": settings and SETTINGS.write(settings),
         "candidates": _SECS.write(candidates) if isinstance(candidates, SECS) else candidates,
-        "probe": setup.probe and {"start": setup.probe.start, "inputs": setup.probe.inputs},
+        "probe": probe
+        and {"start": probe.start, "inputs": probe.inputs, **names_record(probe.names)},
         "seed": setup.seed,
     }
 
@@ -62,12 +73,13 @@ def read_setup(record: Record, path: Path, given: dict[str, Any]) -> Setup:
         space, probe = read_space(record["space"], given["feasible"]), record["probe"]
         tactic = _TACTIC.read(record["tactic"]) if given["tactic"] is None else given["tactic"]
         model = (
-            MetaGP(**vars(stored_settings(record))) if given["model"] is None else given["model"]
+            model_with(SETTINGS.read(record["model"])) if given["model"] is None else given["model"]
         )
         candidates = record["candidates"]
         candidates = _SECS.read(candidates) if isinstance(candidates, dict) else candidates
         if probe is not None:
-            probe = probe["inputs"] if probe["start"] is None else (probe["start"], probe["inputs"])
+            start = None if probe["start"] is None else as_array("start", probe["start"])
+            probe = Probe(start, as_array("inputs", probe["inputs"]), read_names(probe))
     return Setup.checked(space, tactic, model, candidates, probe, record["seed"])
 
 

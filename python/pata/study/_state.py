@@ -30,6 +30,7 @@ class State:
 
     def situation(self) -> Situation:
         setup, ledger, table = self.setup, self.ledger, self.setup.domain.schema.table
+        layout = ledger.layout
         return Situation(
             domain=setup.domain,
             source=setup.candidates,
@@ -38,5 +39,5 @@ class State:
             family=self.family,
             told=table([task.config for task in ledger.tasks] + ledger.settled),
             unmeasured=table(ledger.pending + ledger.failed),
-            given_probe=setup.probe,
+            given_probe=layout.conform_probe(setup.probe) if setup.probe and layout else None,
         )

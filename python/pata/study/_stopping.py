@@ -11,7 +11,7 @@ from pata.study._choosing import utility_for
 from pata.study._metrics import score_tasks
 from pata.study._state import State
 from pata.support import Array, ExhaustedError, InputError, as_count, as_list, as_number, as_option
-from pata.tasks import Data, kind_of, require_task
+from pata.tasks import Data, checked_task, kind_of
 
 REDUCTIONS: dict[str, Callable[[Array], Any]] = {"max": np.max, "mean": np.mean, "sum": np.sum}
 
@@ -51,7 +51,7 @@ class Stop:
             if not self.tests:
                 raise InputError("tests is empty; it needs at least one task")
             for index, test in enumerate(self.tests):
-                require_task(f"tests[{index}]", _split(test)[1], None)
+                checked_task(f"tests[{index}]", _split(test)[1], None)
 
 
 class Stopped(NamedTuple):
@@ -74,14 +74,15 @@ def require_fits(stop: Stop, state: State) -> None:
         if config is not None:
             state.setup.domain.schema.row(config, f"tests[{index}]'s config")
         layout = layout or kind_of(data).layout
-        layout.require(data, f"tests[{index}]")
+        layout.conform(data, f"tests[{index}]")
 
 
 def check_stop(stop: Stop, state: State, acquired: int) -> Stopped | None:
     """Why the run ends here, if it does. A goal that is met goes before the budget."""
     has_model = len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
     if has_model and stop.error is not None:
-        pairs, model = [_split(test) for test in stop.tests or ()], state.fit().model
+        model, conform = state.fit().model, state.family.layout.conform
+        pairs = [(config, conform(data)) for config, data in map(_split, stop.tests or ())]
         tasks = [model.task(data=d) if c is None else model.task(config=c) for c, d in pairs]
         error = score_tasks(tasks, [data for _, data in pairs]).nrmse
         if error <= stop.error:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -29,9 +30,10 @@ from pata.support import (
     as_path,
     warn,
 )
-from pata.tasks import Config, Data, Pool, Space, as_rows, kind_of, require_task
+from pata.tasks import Config, Data, Pool, Space, as_rows, checked_task, kind_of
 
 Measure = Callable[[Config], Data | None]
+_TRIES = 2  # of an ask, before it keeps other writers waiting
 MOST_FAILURES = 20  # in a row; after that the fault is the system's, not the configurations'
 
 
@@ -109,25 +111,8 @@ class Study(StudyReader):
         asked: the suggestion that it settles, where the rig could not be set to just that.
         """
         row = self._domain.schema.row(config)
-        suggestion = row if asked is None else self._domain.schema.row(asked, "asked")
-
-        def decide(ledger: Ledger) -> list[Event]:
-            require_task("data", data, ledger.layout)
-            if self._setup.probe is not None:
-                kind_of(data).layout.require_probe(self._setup.probe)
-            place = self._domain.find(suggestion, ledger.pending)
-            if asked is not None and place is None:
-                raise InputError(
-                    f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
-                )
-            told = (
-                self._domain.config(row)
-                if place is None or asked is not None
-                else ledger.pending[place]
-            )
-            return [Event("tell", told, place, data)]
-
-        self._journal.record(decide)
+        self._domain.schema.warn_if_far(row)
+        record_task(self, row, data, asked)
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
         """Give up on a configuration.
@@ -139,6 +124,12 @@ class Study(StudyReader):
 
         def decide(ledger: Ledger) -> list[Event]:
             place = self._domain.find(row, ledger.pending)
+            told = self._domain.find(row, [task.config for task in ledger.tasks])
+            if place is None and told is not None:
+                warn(
+                    f"{dict(config)} was told as task {told}, and its data stays in the model: "
+                    "fail only stops suggestions. To drop it, tell the other tasks to a new study"
+                )
             failed = self._domain.config(row) if place is None else ledger.pending[place]
             return [Event("retry" if retry else "fail", failed, place)]
 
@@ -192,18 +183,62 @@ class Study(StudyReader):
 
 
 def ask_picks(study: Study, count: int) -> list[Pick]:
-    """Choose, and commit the picks as pending. It starts again if another process came first."""
-    while True:
-        state, picks = study._state(), []
-        try:
-            for pick in choose(state, count):
-                picks.append(pick)
-        except ExhaustedError as error:
-            if not picks:
-                raise
-            raise ExhaustedError(f"n is {count}, but after {len(picks)} {error}") from None
-        if study._journal.commit(state.ledger, [Event("ask", pick.config) for pick in picks]):
-            return picks
+    """Choose, and commit the picks as pending.
+
+    If others have changed the study meanwhile, it chooses again with the same fit, and counts their
+    new tasks as pending. The last try holds the write lock, so an ask always ends.
+    """
+    first = state = study._state()
+    picks: list[Pick] = []
+
+    def commit(latest: Ledger, *, is_last: bool) -> list[Event]:
+        nonlocal state, picks
+        if latest.events != state.ledger.events:
+            ledger = latest.learned_up_to(len(first.ledger.tasks))
+            state = State(first.setup, ledger, state.fits.detached())
+            picks = _choose_all(state, count) if is_last else []
+        return [Event("ask", pick.config) for pick in picks]
+
+    for left in reversed(range(_TRIES)):
+        picks = _choose_all(state, count)
+        if study._journal.record(partial(commit, is_last=not left)):
+            break
+    return picks
+
+
+def _choose_all(state: State, count: int) -> list[Pick]:
+    picks = []
+    try:
+        for pick in choose(state, count):
+            picks.append(pick)
+    except ExhaustedError as error:
+        if not picks:
+            raise
+        raise ExhaustedError(f"n is {count}, but after {len(picks)} {error}") from None
+    return picks
+
+
+def record_task(
+    study: Study, row: Array, data: Data, asked: Mapping[str, Any] | None = None
+) -> None:
+    """`Study.tell`, for a checked configuration."""
+    setup, domain = study._setup, study._domain
+    suggestion = row if asked is None else domain.schema.row(asked, "asked")
+
+    def decide(ledger: Ledger) -> list[Event]:
+        task = checked_task("data", data, ledger.layout)
+        setup.learner.require_learnable(task)
+        if setup.probe is not None:
+            kind_of(task).layout.conform_probe(setup.probe)
+        place = domain.find(suggestion, ledger.pending)
+        if asked is not None and place is None:
+            raise InputError(
+                f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
+            )
+        told = domain.config(row) if place is None or asked is not None else ledger.pending[place]
+        return [Event("tell", told, place, task)]
+
+    study._journal.record(decide)
 
 
 def attempt(study: Study, system: Measure, config: Config) -> bool:

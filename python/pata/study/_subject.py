@@ -29,10 +29,14 @@ class Subject:
     @classmethod
     def of(cls, state: State) -> "Subject":
         names, layout = [describe(task.config) for task in state.ledger.tasks], state.ledger.layout
-        inputs, outputs = [], []
+        inputs: list[str] = []
+        outputs: list[str] = []
         if layout is not None:
-            inputs = [f"x[{i}]" for i in range(layout.inputs)]
-            outputs = [f"{layout.kind.output_symbol}[{i}]" for i in range(layout.outputs)]
+            symbols, counts = layout.kind.symbols, (layout.inputs, layout.outputs)
+            inputs, outputs = (
+                list(own or ([symbol] if count == 1 else (f"{symbol}[{i}]" for i in range(count))))
+                for own, symbol, count in zip(layout.names, symbols, counts, strict=True)
+            )
         return cls(state.setup.learner, state.family, state.fit, names, inputs, outputs, True)
 
     def learning_curve(self) -> dict[int, Scores]:

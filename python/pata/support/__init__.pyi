@@ -51,7 +51,18 @@ from ._files import (
     write_json as write_json,
     write_text as write_text,
 )
-from ._forking import ForkSafeLock as ForkSafeLock, in_forked_children as in_forked_children
+from ._forking import (
+    ForkGate as ForkGate,
+    ForkSafeLock as ForkSafeLock,
+    in_forked_children as in_forked_children,
+)
+from ._names import (
+    ColumnNames as ColumnNames,
+    as_named_matrix as as_named_matrix,
+    column_names as column_names,
+    column_order as column_order,
+    entry_names as entry_names,
+)
 from ._prediction import (
     Z_95 as Z_95,
     Prediction as Prediction,

@@ -60,7 +60,7 @@ def read_model(content: bytes, path: Path, kind: str, newest: int) -> tuple[Reco
 def write_model(path: Path, content: bytes, kind: str, newest: int) -> None:
     if path.is_file() and path.stat().st_size:
         try:
-            read_model(read_bytes(path), path, kind, newest)
+            read_model(read_bytes(path, is_ours=True), path, kind, newest)
         except StorageError as error:
             raise StorageError(f"only a saved model is overwritten, and {error}") from None
     with replacing(path) as scratch:

@@ -10,6 +10,8 @@ from uuid import uuid4
 
 from pata.support._errors import InputError, StorageError
 
+MOST_BYTES = 200_000_000  # of a file that a user brings
+
 
 def as_path(name: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
@@ -23,11 +25,21 @@ def as_path(name: str, value: Any) -> Path:
     return path
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, *, is_ours: bool = False) -> bytes:
+    """Only a file that pata wrote may be of any size."""
     try:
-        return path.read_bytes()
+        if is_ours:
+            return path.read_bytes()
+        if path.stat().st_size <= MOST_BYTES:
+            with path.open("rb") as file:  # A pipe states no size.
+                if len(content := file.read(MOST_BYTES + 1)) <= MOST_BYTES:
+                    return content
     except OSError as error:
         raise StorageError(f"cannot read {path}: {error.strerror}") from None
+    raise InputError(
+        f"{path} is larger than {MOST_BYTES // 10**6} MB, the limit for one file; "
+        "keep only the rows and columns that you need"
+    )
 
 
 def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:

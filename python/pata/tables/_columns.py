@@ -7,12 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas
 
-from pata.support import Array, InputError, listing, warn
+from pata.support import Array, Indices, InputError, Mask, listing, warn
+from pata.tables._cells import Cell, Rows, Sheet
 from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
-from pata.tables._sheets import Cell, Sheet
-
-Rows = list[tuple[Any, list[Cell]]]
 
 
 def fold(cell: Cell) -> str:
@@ -24,29 +23,153 @@ def text_of(cell: Cell) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
+def cells_at(rows: Rows, place: int) -> list[Cell]:
+    return [cells[place] if place < len(cells) else "" for _, cells in rows]
+
+
+def warn_of_rows(sheet: Sheet, numbers: Sequence[int], reason: str) -> None:
+    """No row goes silently."""
+    if len(numbers):
+        names = listing(map(sheet.row_name, numbers[:21]))
+        warn(f"{sheet.source}: left out {len(numbers)} {reason}: row {names}")
+
+
+class _Store:
+    """A table's rows of data: first those that were read one by one, and then the sheet's bulk."""
+
+    def __init__(self, sheet: Sheet, rows: Rows) -> None:
+        self.rows, self._bulk = rows, sheet.bulk
+        numbers = np.array([number for number, _ in rows], dtype=np.intp)
+        self.numbers = numbers if sheet.bulk is None else np.append(numbers, sheet.bulk.numbers)
+        self._distinct: dict[int, tuple[list[Cell], Indices]] = {}
+
+    def distinct(self, place: int) -> tuple[list[Cell], Indices]:
+        if place not in self._distinct:
+            known: dict[Cell, int] = {}
+            own = [known.setdefault(cell, len(known)) for cell in cells_at(self.rows, place)]
+            codes = np.array(own, dtype=np.intp)
+            if self._bulk is not None:
+                cells, theirs = self._bulk.distinct(place)
+                renumbered = np.array([known.setdefault(cell, len(known)) for cell in cells])
+                codes = np.append(codes, renumbered[theirs])
+            self._distinct[place] = list(known), codes
+        return self._distinct[place]
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return marks_shown(cell for _, cells in self.rows for cell in cells)
+
+
 @dataclass(frozen=True)
 class Columns:
+    """The wanted columns of a table. Its rows count from zero, in the order of the file."""
+
     sheet: Sheet
     header: list[Cell] | None
     places: dict[str, int]  # of the wanted columns that it has
-    rows: Rows
     decimal: str | None
+    _store: _Store
+    _kept: Indices  # rows of the store
+
+    @classmethod
+    def of(
+        cls,
+        sheet: Sheet,
+        header: list[Cell] | None,
+        places: dict[str, int],
+        rows: Rows,
+        decimal: str | None,
+    ) -> "Columns":
+        store = _Store(sheet, rows)
+        return cls(sheet, header, places, decimal, store, store.numbers.argsort(kind="stable"))
+
+    def __len__(self) -> int:
+        return len(self._kept)
 
     def title(self, name: str) -> str:
         """A column that was asked for by number goes by its header, if there is one."""
         return (self.header and text_of(self.header[self.places[name]])) or name
 
+    def row_name(self, row: int) -> Any:
+        return self.sheet.row_name(int(self._store.numbers[self._kept[row]]))
+
     def where(self, row: int, name: str) -> str:
-        return f"{self.sheet.source}, row {self.rows[row][0]}, column {self.title(name)!r}"
+        return f"{self.sheet.source}, row {self.row_name(row)}, column {self.title(name)!r}"
 
     def cells(self, name: str) -> list[Cell]:
-        place = self.places[name]
-        return [cells[place] if place < len(cells) else "" for _, cells in self.rows]
+        cells, codes = self._store.distinct(self.places[name])
+        return [cells[code] for code in codes[self._kept].tolist()]
+
+    def first_cell(self, name: str) -> Cell:
+        if (row := self._kept[0]) >= len(self._store.rows):
+            return self.cells(name)[0]
+        return cells_at(self._store.rows[row : row + 1], self.places[name])[0]
+
+    def gaps(self, name: str, *, is_text: bool) -> Mask:
+        """Where the value is missing. Among texts only an empty cell is: None may be a category."""
+        if not is_text and (values := self.plain_numbers(name)) is not None:
+            return np.isnan(values)
+        firsts, codes = self.unique([name])
+        gaps = [cell == "" if is_text else is_missing(cell) for cell in firsts.cells(name)]
+        return np.array(gaps, dtype=bool)[codes]
+
+    def unique(self, names: Sequence[str]) -> tuple["Columns", Indices]:
+        """The first row of each combination of these columns, and the combination of each row."""
+        codes = np.zeros(len(self), dtype=np.intp)
+        for name in names:
+            cells, own = self._store.distinct(self.places[name])
+            codes = pandas.factorize(codes * len(cells) + own[self._kept])[0]
+        # Codes count up as combinations first appear.
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+        return replace(self, _kept=self._kept[firsts]), codes
 
     def numbers(self, name: str, *, optional: bool = False) -> Array:
         """With `optional`, missing values become NaN."""
+        if (values := self.plain_numbers(name)) is None:
+            firsts, codes = self.unique([name])
+            values = firsts._parsed(name, optional=optional)[codes]
+        if not optional and np.isnan(values).any():
+            raise self.missing(int(np.isnan(values).argmax()), name)
+        return values
+
+    def plain_numbers(self, name: str) -> Array | None:
+        """The quick way for a long column, if its sample shows the decimal mark."""
+        place, bulk = self.places[name], self.sheet.bulk
+        if bulk is None or len(self) < len(bulk.numbers) // 2:
+            return None
+        sample = cells_at(self._store.rows, place)
+        has_marks = any(mark in str(cell) for cell in sample for mark in ".,")
+        mark = self._mark(sample) if has_marks and not self.sheet.is_frame else "."
+        if mark is None or (rest := bulk.floats(place, mark)) is None or np.isinf(rest).any():
+            return None
+        own = [np.nan if is_missing(cell) else readings(cell).get(mark) for cell in sample]
+        is_open = not has_marks and not self.sheet.is_frame and self.sheet.delimiter != ","
+        if None in own or (is_open and (rest % 1 > 0).any()):  # 1.500 among whole numbers
+            return None
+        return np.append(np.array(own, dtype=float), rest)[self._kept]
+
+    def labels(self, name: str) -> list[str]:
         cells = self.cells(name)
-        mark = self.decimal or decimal_mark(cells, self._marks, self.sheet.delimiter)
+        if "" in cells:
+            raise self.missing(cells.index(""), name)
+        return [text_of(cell) for cell in cells]
+
+    def missing(self, row: int, name: str) -> InputError:
+        return InputError(
+            f"{self.where(row, name)}: the value is missing; fill it in, or leave such rows out "
+            "with --skip-incomplete"
+        )
+
+    def without(self, unwanted: Mask, reason: str) -> "Columns":
+        warn_of_rows(self.sheet, self._store.numbers[self._kept[unwanted]].tolist(), reason)
+        return replace(self, _kept=self._kept[~unwanted])
+
+    def _mark(self, cells: list[Cell]) -> str | None:
+        return self.decimal or decimal_mark(cells, lambda: self._store.marks, self.sheet.delimiter)
+
+    def _parsed(self, name: str, *, optional: bool) -> Array:
+        cells = self.cells(name)
+        mark = self._mark(cells) if self.decimal or any(map(is_ambiguous, cells)) else "."
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             found = readings(cell)
@@ -63,28 +186,3 @@ class Columns:
             else:
                 values[row] = found.get(mark or ".", next(iter(found.values())))
         return values
-
-    def labels(self, name: str) -> list[str]:
-        cells = self.cells(name)
-        if "" in cells:
-            raise self.missing(cells.index(""), name)
-        return [text_of(cell) for cell in cells]
-
-    def missing(self, row: int, name: str) -> InputError:
-        return InputError(
-            f"{self.where(row, name)}: the value is missing; fill it in, or leave such rows out "
-            "with --skip-incomplete"
-        )
-
-    def without(self, unwanted: Sequence[bool], reason: str) -> "Columns":
-        """No row goes silently."""
-        if any(unwanted):
-            numbers = [number for (number, _), out in zip(self.rows, unwanted, strict=True) if out]
-            warn(f"{self.sheet.source}: left out {len(numbers)} {reason}: row {listing(numbers)}")
-        return replace(
-            self, rows=[row for row, out in zip(self.rows, unwanted, strict=True) if not out]
-        )
-
-    @cached_property
-    def _marks(self) -> set[str]:
-        return marks_shown(cell for _, cells in self.rows for cell in cells)

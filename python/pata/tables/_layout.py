@@ -1,15 +1,39 @@
 """Finds the wanted columns in a sheet, among its titles, units, comments and notes."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pata.support import InputError, did_you_mean, listing
-from pata.tables._columns import Columns, fold, text_of
+from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet
+from pata.tables._columns import Columns, cells_at, fold, text_of, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, readings
-from pata.tables._sheets import WHITESPACE, WHOLE_LINE, Cell, Sheet
 
 _HEADER_ROWS = 200  # How far down a header may be.
+_TOTAL = re.compile(
+    r"((grand|sub)[ -]?)?(totale?s?|sum(me)?|mean|average|avg|median"
+    r"|gesamt|mittelwert|moyenne)[.:]?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """Where the table may be in a sheet."""
+
+    sheet: Sheet
+    header: list[Cell] | None
+    places: dict[str, int]
+    rows: Rows
+
+    def cells(self, name: str) -> list[Cell]:
+        return cells_at(self.rows, self.places[name])
+
+    def without(self, unwanted: Sequence[bool], reason: str) -> "_Reading":
+        pairs = list(zip(self.rows, unwanted, strict=True))
+        warn_of_rows(self.sheet, [row[0] for row, is_out in pairs if is_out], reason)
+        return replace(self, rows=[row for row, is_out in pairs if not is_out])
 
 
 def find_columns(
@@ -24,11 +48,11 @@ def find_columns(
 
     The sheet whose source is `taken` serves only if no other does.
     """
-    found = [
-        c
-        for sheet in sheets
-        if (c := _by_name(sheet, required, optional) or _by_number(sheet, required))
-    ]
+
+    def read(sheet: Sheet) -> _Reading | None:
+        return _by_name(sheet, required, optional) or _by_number(sheet, required)
+
+    found = list(filter(None, map(read, sheets)))
     if not found:
         raise _not_found(sheets, required or optional)
     found = [columns for columns in found if columns.sheet.source != taken] or found
@@ -37,15 +61,21 @@ def find_columns(
         remedy = "save one as a file of its own" if taken else "choose one with --sheet"
         raise InputError(f"several sheets have the columns ({sources}); {remedy}")
     columns = max(found, key=_plausibility)
+    if (complete := columns.sheet.complete) is not None:
+        top = len(columns.sheet.rows) - len(columns.rows)
+        header = None if columns.header is None else columns.sheet.rows[top - 1][0]
+        whole = complete(sorted(set(columns.places.values())), _width(columns), header)
+        columns = replace(columns, sheet=whole, rows=whole.rows[top:])
     if columns.sheet.fault:
         raise InputError(columns.sheet.fault)
     _require_only_titles_above(columns)
-    columns = _without_second_header(_without_notes(replace(columns, decimal=decimal)))
+    columns = _without_second_header(_without_totals(_without_notes(columns)))
     _require_aligned(columns)
-    return columns
+    _require_calculated(columns)
+    return Columns.of(columns.sheet, columns.header, columns.places, columns.rows, decimal)
 
 
-def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> Columns | None:
+def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> _Reading | None:
     for index, (number, cells) in enumerate(sheet.rows[: 1 if sheet.is_frame else _HEADER_ROWS]):
         if sheet.delimiter == WHITESPACE and cells[0] == "#":
             cells = cells[1:]
@@ -63,10 +93,11 @@ def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> 
                 if len(places) > 1:
                     both = " and ".join(str(place + 1) for place in places)
                     raise InputError(
-                        f"{sheet.source}, row {number}: columns {both} are both named {name!r}"
+                        f"{sheet.source}, row {sheet.row_name(number)}: columns {both} are both "
+                        f"named {name!r}"
                     )
             positions = {name: places[0] for name, places in matches.items() if places}
-            return Columns(sheet, cells, positions, sheet.rows[index + 1 :], None)
+            return _Reading(sheet, cells, positions, sheet.rows[index + 1 :])
     return None
 
 
@@ -85,7 +116,7 @@ def _loose(cell: Cell) -> str:
     return fold(cell).strip("#*: ").replace("_", "").replace(" ", "").replace("-", "")
 
 
-def _by_number(sheet: Sheet, required: Sequence[str]) -> Columns | None:
+def _by_number(sheet: Sheet, required: Sequence[str]) -> _Reading | None:
     if sheet.is_frame or not required or not all(n.isdecimal() and int(n) > 0 for n in required):
         return None
     if sheet.delimiter == WHOLE_LINE:  # Only a header can show that 1,5 is not two columns.
@@ -110,10 +141,10 @@ def _by_number(sheet: Sheet, required: Sequence[str]) -> Columns | None:
         return None
     above = sheet.rows[first - 1][1] if first else []
     is_header = len(above) == width and all(above[place] != "" for place in places.values())
-    return Columns(sheet, above if is_header else None, places, sheet.rows[first:], None)
+    return _Reading(sheet, above if is_header else None, places, sheet.rows[first:])
 
 
-def _plausibility(columns: Columns) -> tuple[int, bool, int, int]:
+def _plausibility(columns: _Reading) -> tuple[int, bool, int, int]:
     sample = replace(columns, rows=columns.rows[:200])
     numbers = sum(bool(readings(cell)) for name in sample.places for cell in sample.cells(name))
     even = sum(len(cells) == _width(sample) for _, cells in sample.rows)
@@ -121,13 +152,13 @@ def _plausibility(columns: Columns) -> tuple[int, bool, int, int]:
     return len(columns.places), is_single, even if numbers else 0, numbers
 
 
-def _width(columns: Columns) -> int:
+def _width(columns: _Reading) -> int:
     if columns.header is not None:
         return len(columns.header)
     return Counter(len(cells) for _, cells in columns.rows).most_common(1)[0][0]
 
 
-def _numeric_places(columns: Columns) -> list[int]:
+def _numeric_places(columns: _Reading) -> list[int]:
     sample = replace(columns, rows=columns.rows[:200])
     return [
         place
@@ -136,7 +167,7 @@ def _numeric_places(columns: Columns) -> list[int]:
     ]
 
 
-def _require_only_titles_above(columns: Columns) -> None:
+def _require_only_titles_above(columns: _Reading) -> None:
     above = len(columns.sheet.rows) - len(columns.rows) - (columns.header is not None)
     numeric = _numeric_places(columns)
     for number, cells in columns.sheet.rows[:above]:
@@ -156,22 +187,50 @@ def _is_comment(cells: list[Cell]) -> bool:
     return first.startswith("#") and not is_value
 
 
-def _without_notes(columns: Columns) -> Columns:
+def _without_notes(columns: _Reading) -> _Reading:
     """Repeated headers, comments, and lines of plain text under the table."""
     header, width = [fold(cell) for cell in columns.header or []], _width(columns)
     unwanted, is_footer = [], True
     for _, cells in reversed(columns.rows):
         filled = [cell for cell in cells if cell != ""]
-        is_text = not any(map(readings, filled)) and (len(filled) == 1 or len(cells) != width)
+        is_text = (len(filled) == 1 or len(cells) != width) and not any(map(readings, filled))
         is_text = is_text and width > 1 and not any(map(is_error, filled))
         is_footer = is_footer and is_text
-        repeats = not readings(filled[-1]) and [fold(cell) for cell in cells] == header
+        repeats = (
+            len(cells) == len(header)
+            and not readings(filled[-1])
+            and [fold(cell) for cell in cells] == header
+        )
         is_comment = _is_comment(cells) and (is_text or len(cells) != width)
         unwanted.append(not columns.sheet.is_frame and (is_footer or repeats or is_comment))
     return columns.without(unwanted[::-1], "lines of text or repeated headers")
 
 
-def _without_second_header(columns: Columns) -> Columns:
+def _without_totals(columns: _Reading) -> _Reading:
+    """Rows headed "Total" or the like: any that lacks a wanted value, and those under the table.
+
+    A word that other rows have in the same column is a label, as in "total" beside "free".
+    """
+    words = [
+        [
+            (place, fold(c))
+            for place, c in enumerate(cells)
+            if isinstance(c, str) and _TOTAL.fullmatch(c)
+        ]
+        for _, cells in columns.rows
+    ]
+    if not any(words):
+        return columns
+    counts, numeric = Counter(word for row in words for word in row), _numeric_places(columns)
+    unwanted, is_footer = [], True
+    for (_, cells), found in zip(reversed(columns.rows), reversed(words), strict=True):
+        is_spoilt = any(p >= len(cells) or not readings(cells[p]) for p in numeric)
+        is_footer = is_footer and any(is_spoilt or counts[word] == 1 for word in found)
+        unwanted.append(len(columns.rows) > 2 and (is_footer or (bool(found) and is_spoilt)))
+    return columns.without(unwanted[::-1], "lines of totals")
+
+
+def _without_second_header(columns: _Reading) -> _Reading:
     """Units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
     if len(columns.rows) < 2 or columns.sheet.is_frame:
         return columns
@@ -188,7 +247,7 @@ def _without_second_header(columns: Columns) -> Columns:
     return columns.without([is_units and len(numeric) > 1, *rest], "line of units")
 
 
-def _require_aligned(columns: Columns) -> None:
+def _require_aligned(columns: _Reading) -> None:
     """A cell too many or too few would put numbers into their neighbours' columns."""
     if columns.sheet.delimiter is None or not columns.rows:
         return
@@ -204,6 +263,17 @@ def _require_aligned(columns: Columns) -> None:
                 f"{columns.sheet.source}, row {number} has {len(cells)} cells, where the table "
                 f"has {width} columns{hint}"
             )
+
+
+def _require_calculated(columns: _Reading) -> None:
+    for name in columns.places if columns.sheet.delimiter is None else ():
+        for (number, _), cell in zip(columns.rows, columns.cells(name), strict=True):
+            if isinstance(cell, Formula):
+                raise InputError(
+                    f"{columns.sheet.source}, row {number}, column {name!r}: its formula was never "
+                    "calculated, as happens when a program writes the file; open the file in a "
+                    "spreadsheet and save it, or write values in place of formulas"
+                )
 
 
 def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:

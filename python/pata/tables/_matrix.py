@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from pata.support import Array, InputError, warn
+from pata.tables._cells import WHOLE_LINE, Sheet
 from pata.tables._columns import text_of
 from pata.tables._grouping import matrix
 from pata.tables._layout import find_columns
 from pata.tables._numbers import is_error, readings
-from pata.tables._sheets import WHOLE_LINE, Sheet, sheets_of
+from pata.tables._sheets import sheets_of
 
 # T_1 may well be a torque, so a bare t takes only a unit.
 _CLOCK = re.compile(r"|t ?([(\[/].*)?|(time|timestamp|step|index)([ _(\[/].*)?", re.IGNORECASE)
@@ -23,6 +24,10 @@ def read_matrix(path: Path) -> Array:
     """Every column, but a first one that its header shows to count time or rows."""
     sheets = sheets_of("controls", path, sheet=None, encoding=None)
     best = max(sheets, key=_fit)
+    if (
+        complete := best.complete
+    ) is not None:  # With no places wanted, all rows are read one by one.
+        sheets = [best := complete([], 0, None)]
     if not _fit(best)[0]:
         best = max((_without_text(sheet) for sheet in sheets), key=_fit)
         if _fit(best)[0]:

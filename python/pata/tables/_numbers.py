@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from pata.tables._sheets import Cell
+from pata.tables._cells import Cell
 
 MARKS = (".", ",")
-_MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 # The minus sign and full-width forms. Unicode normalisation would also turn 10² into 102.
 _PLAIN = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}}
@@ -23,7 +23,7 @@ _PATTERNS = {
 
 
 def is_missing(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.casefold() in _MISSING
+    return isinstance(cell, str) and cell.casefold() in MISSING
 
 
 def is_error(cell: Cell) -> bool:
@@ -64,12 +64,26 @@ def marks_shown(cells: Iterable[Cell]) -> set[str]:
     return {next(iter(found)) for found in map(readings, cells) if len(found) == 1}
 
 
-def decimal_mark(column: list[Cell], in_table: set[str], delimiter: str | None) -> str | None:
+def decimal_mark(
+    column: list[Cell], table_marks: Callable[[], set[str]], delimiter: str | None
+) -> str | None:
     """What settles the column's ambiguous cells, if anything does."""
     if shown := marks_shown(column):
         return next(iter(shown)) if len(shown) == 1 else None
-    written = {mark for cell in column if is_ambiguous(cell) for mark in MARKS if mark in str(cell)}
-    if len(in_table) == 1:
+    doubtful = [cell for cell in column if is_ambiguous(cell)]
+    written = {mark for cell in doubtful for mark in MARKS if mark in str(cell)}
+    if sizes := [abs(cell) for cell in column if cell and not isinstance(cell, str)]:
+        # Texts among a workbook's true numbers take a point, unless their size speaks against it.
+        low, high = min(sizes), max(sizes)
+        misses = {
+            mark: min(
+                (max(low / v, v / high, 1) for v in (abs(readings(c)[mark]) for c in doubtful)),
+                default=1,
+            )
+            for mark in MARKS
+        }
+        return "." if misses["."] <= 10 * misses[","] else None
+    if len(in_table := table_marks()) == 1:
         # A column with three decimals throughout may follow another custom than its neighbours,
         # so groups of thousands are believed only beside plain numbers.
         has_plain = any(readings(cell) and not is_ambiguous(cell) for cell in column)

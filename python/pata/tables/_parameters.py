@@ -26,12 +26,13 @@ class ConfigReader:
         self._spellings: dict[str, dict[str, str]] = {name: {} for name in roles.config}
         self._numbers: dict[str, dict[str, float]] = {name: {} for name in roles.config}
 
+    @property
+    def names(self) -> Sequence[str]:
+        return self._roles.config
+
     def read(self, columns: Columns) -> list[Config]:
         values = {self._titles[n]: self._column(columns, n) for n in self._roles.config}
-        return [
-            {title: column[row] for title, column in values.items()}
-            for row in range(len(columns.rows))
-        ]
+        return [{title: values[title][row] for title in values} for row in range(len(columns))]
 
     def space(self, seen: Sequence[Config], bounds: Mapping[str, Any]) -> Space:
         """A parameter without bounds keeps to the range, or the options, that were seen."""

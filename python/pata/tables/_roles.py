@@ -71,6 +71,15 @@ class Roles:
         single = [name for name in (self.time, self.task) if name is not None]
         return [*self.config, *self.inputs, *self.outputs, *self.states, *self.controls, *single]
 
+    @property
+    def log_columns(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The places of the inputs, and of the outputs, that are on a log scale."""
+        inputs, outputs = (
+            tuple(place for place, name in enumerate(names) if name in self.log)
+            for names in (self.inputs, self.outputs)
+        )
+        return inputs, outputs
+
     def _require_one_kind(self) -> None:
         over_time = self.states or self.controls or self.time is not None
         is_samples = self.inputs and self.outputs and not over_time

@@ -1,29 +1,28 @@
 """A spreadsheet of measurements, as a family of tasks."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas
 
 from pata.models import Fit, Model, as_learner
-from pata.study import Study, Subject, Validation, describe, validate
-from pata.support import Z_95, Array, InputError, NumericalError, did_you_mean, listing, warn
-from pata.tables._columns import Columns
-from pata.tables._grouping import Group, TableTask, group_rows, label_key, matrix, tasks_of
+from pata.study import Study, Subject, Validation, describe, record_task, validate
+from pata.support import InputError, as_option, listing, warn
+from pata.tables._grouping import TableTask, in_log_units
 from pata.tables._layout import find_columns
-from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
+from pata.tables._plausibility import LabelCounts, warn_of_lone_rows, warn_of_ties
+from pata.tables._predictions import Predictor
+from pata.tables._reader import TableReader
 from pata.tables._roles import Names, Roles
 from pata.tables._sheets import sheets_of
-from pata.tasks import Config, Family, Pool, Space
+from pata.tasks import Family, Pool, Space, schema_of
 
 
 class Table:
-    """One long table of measurements: a data frame, or a CSV, TSV, whitespace or xlsx file.
+    """One long table of measurements: a data frame, a text file such as CSV, or a workbook.
 
     Columns go by name or by number from one, as a list or as one text with commas.
 
@@ -63,19 +62,24 @@ class Table:
         given = {name: value for name, value in locals().items() if name in Roles.__annotations__}
         self._roles, self._learner = Roles(**given), as_learner(model)
         sheets = sheets_of("source", source, sheet=sheet, encoding=encoding)
-        columns = self._complete(find_columns(sheets, self._roles.used, decimal=decimal))
-        self._titles = {
+        columns = find_columns(sheets, self._roles.used, decimal=decimal)
+        titles = {
             name: columns.title(name) if name.isdecimal() else name for name in columns.places
         }
-        if len(set(self._titles.values())) < len(self._titles):
-            self._titles = {name: name for name in columns.places}
+        if len(set(titles.values())) < len(titles):
+            titles = {name: name for name in columns.places}
         if len(set(columns.places.values())) < len(columns.places):
             raise InputError(
                 f"{columns.sheet.source}: two of {list(columns.places)} are the same column"
             )
-        self._source, self._has_header = columns.sheet.source, columns.header is not None
-        self._reader = ConfigReader(self._roles, self._titles)
-        self._tasks = tasks_of(columns, self._roles, self._groups(columns))
+        self._configs, has_header = ConfigReader(self._roles, titles), columns.header is not None
+        reader = TableReader(self._roles, titles, self._configs, columns.sheet.source, has_header)
+        groups = reader.groups(columns := reader.complete_rows(columns))
+        self._reader, (self._measured, self._step) = reader, reader.tasks(columns, groups)
+        self._tasks = in_log_units(self._measured, self._roles)
+        self._labels = LabelCounts(columns, [n for n in reader.keys if reader.is_text(columns, n)])
+        if not self._labels.warn_of_slips() and not self._roles.states:
+            warn_of_lone_rows(columns, groups)
 
     @property
     def tasks(self) -> list[TableTask]:
@@ -90,16 +94,32 @@ class Table:
         tactic: Any = "auto",
         seed: int | None = 0,
         path: str | os.PathLike[str] | None = None,
+        units: str | None = None,
     ) -> Study:
         """A study that has been told these tasks.
 
         It chooses from `pool`, a table of configurations, or within `bounds`, as a `Space` takes
         them. A parameter without bounds keeps to the range that the table shows.
+
+        units: of the inputs and outputs that are on a log scale. With `"table"`, the study takes
+            and predicts them as the table has them. With `"log"` it takes and predicts their
+            logarithms, and so it does by default, with a warning.
         """
+        model, tasks, logged = self._learner.model, self._tasks, self._roles.log_columns
+        is_plain = units is not None and as_option("units", units, ("table", "log")) == "table"
+        if is_plain and any(logged):
+            model, tasks = self._learner.on_log_scales(*logged), self._measured
         space = self._space(pool, bounds)
-        study = Study(space, tactic=tactic, model=self._learner.model, seed=seed, path=path)
-        for task in self._tasks:
-            study.tell(task.config, task.data)
+        if units is None and any(logged):
+            names = (self._reader.titles[n] for n in self._roles.log if n not in self._roles.config)
+            warn(
+                f"this study holds the logarithms of {listing(names)}, and tell and predict go on "
+                "in logarithms; pass units='table' to go on in the table's units, or units='log' "
+                "if logarithms are meant"
+            )
+        study = Study(space, tactic=tactic, model=model, seed=seed, path=path)
+        for task in tasks:  # They may well lie far outside the bounds.
+            record_task(study, schema_of(space).row(task.config), task.data)
         return study
 
     def suggest(
@@ -112,9 +132,8 @@ class Table:
         seed: int | None = 0,
     ) -> Any:
         """A data frame of the `n` configurations to measure next. See `study`."""
-        return pandas.DataFrame(
-            self.study(pool=pool, bounds=bounds, tactic=tactic, seed=seed).ask_batch(n)
-        )
+        study = self.study(pool=pool, bounds=bounds, tactic=tactic, seed=seed, units="log")
+        return pandas.DataFrame(study.ask_batch(n))
 
     def predict(self, at: Any, *, given: Any = None) -> Any:
         """A data frame with each output's mean, sd and 95% interval, for each row of `at`.
@@ -122,26 +141,9 @@ class Table:
         `at` names systems by configuration or by task, with inputs (by default, typical ones) or
         with states and controls. `given` holds a few measurements of systems that are new.
         """
-        roles = self._roles
-        points = [*roles.inputs, *roles.states, *roles.controls]
-        columns = self._other("at", at, [], [*self._keys, *points])
-        if isinstance(at, dict):
-            self._require_all_used(columns, [*self._keys, *points])
-        lacking = [name for name in points if name not in columns.places]
-        if lacking and (roles.states or len(lacking) < len(points)):
-            raise InputError(f"{columns.sheet.source} has no column {self._titles[lacking[0]]!r}")
-        if not columns.rows:
-            raise InputError(f"{columns.sheet.source} has no rows to predict")
-        known = [] if given is None else self._given(given)
-        values = None if lacking else (matrix(columns, points), matrix(columns, points, roles.log))
-        groups = self._groups(columns)
-        if len(groups) > 1 and any((task.label, task.config) == (None, {}) for task in known):
-            raise InputError(
-                f"at has {len(groups)} systems, and given does not say which one was measured; "
-                f"add the columns {listing(self._titles[name] for name in self._keys)}"
-            )
-        frames = [self._predict(values, group, known) for group in groups]
-        return pandas.concat(frames).sort_index(kind="stable").reset_index(drop=True)
+        return Predictor(self._reader, self._tasks, lambda: self._fit, self._step).predict(
+            at, given
+        )
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """As `Study.validate`. It needs no configurations."""
@@ -149,10 +151,6 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table: {len(self._tasks)} tasks>"
-
-    @property
-    def _keys(self) -> list[str]:
-        return [*self._roles.config, *([] if self._roles.task is None else [self._roles.task])]
 
     @cached_property
     def _fit(self) -> Fit:
@@ -162,7 +160,7 @@ class Table:
         if not self._tasks:
             raise InputError("the table has no rows of data")
         configs = [dict(task.config) for task in self._tasks] if self._roles.config else None
-        space = self._reader.pool([], configs) if configs else None
+        space = self._configs.pool([], configs) if configs else None
         return Family([task.data for task in self._tasks], configs, space)
 
     def _space(self, pool: Any, bounds: Any) -> Space | Pool:
@@ -176,153 +174,21 @@ class Table:
                 raise InputError(
                     f"bounds is {bounds!r}; it must be a dict, such as {{'mass': (1, 2)}}"
                 )
-            return self._reader.space(seen, bounds or {})
+            space = self._configs.space(seen, bounds or {})
+            warn_of_ties(seen)
+            return space
         if bounds:
             raise InputError("give a pool or bounds, not both")
-        columns = self._other(
-            "pool", pool.configs if isinstance(pool, Pool) else pool, self._roles.config
-        )
-        if not columns.rows:
+        rows = pool.configs if isinstance(pool, Pool) else pool
+        if not len(columns := self._reader.other("pool", rows, self._roles.config)):
             raise InputError(f"{columns.sheet.source} has no rows; a pool needs at least one")
-        return self._reader.pool(seen, self._reader.read(columns))
-
-    def _complete(self, columns: Columns) -> Columns:
-        if not self._roles.skip_incomplete:
-            return columns
-        # A run's last row needs no control, and None may well be a category.
-        needed = {n: columns.cells(n) for n in columns.places if n not in self._roles.controls}
-        has_text = [
-            name in self._roles.categorical
-            or (name in self._keys and not any(map(readings, cells)))
-            for name, cells in needed.items()
-        ]
-        gaps = [
-            any(
-                c == "" or (is_missing(c) and not text)
-                for c, text in zip(row, has_text, strict=True)
-            )
-            for row in zip(*needed.values(), strict=True)
-        ]
-        return columns.without(gaps, "rows with a missing value")
-
-    def _other(
-        self, name: str, source: Any, required: Sequence[str], optional: Sequence[str] = ()
-    ) -> Columns:
-        """A further table, whose columns have this one's titles."""
-        sheets = sheets_of(name, source, sheet=None, encoding=self._roles.encoding)
-        if not self._has_header and not sheets[0].is_headed and not required:
-            required = [
-                *self._keys,
-                *self._roles.inputs,
-                *self._roles.states,
-                *self._roles.controls,
-            ]
-        wanted = [[self._titles[own] for own in names] for names in (required, optional)]
-        columns = find_columns(
-            sheets, wanted[0], optional=wanted[1], decimal=self._roles.decimal, taken=self._source
-        )
-        places = {
-            own: columns.places[title]
-            for own, title in self._titles.items()
-            if title in columns.places
-        }
-        return replace(columns, places=places)
-
-    def _require_all_used(self, columns: Columns, names: Sequence[str]) -> None:
-        """A mistyped name would give the prediction for something else."""
-        titles = [self._titles[name] for name in names]
-        for place, cell in enumerate(columns.header or []):
-            if place not in columns.places.values():
-                raise InputError(
-                    f"at names {cell!r}{did_you_mean(cell, titles)}; it takes {listing(titles)}"
-                )
-
-    def _groups(self, columns: Columns) -> list[Group]:
-        lacking = [name for name in self._roles.config if name not in columns.places]
-        if lacking and len(lacking) < len(self._roles.config):
-            raise InputError(f"{columns.sheet.source} has no column {self._titles[lacking[0]]!r}")
-        configs: list[Config] = (
-            [{} for _ in columns.rows] if lacking else self._reader.read(columns)
-        )
-        return group_rows(
-            columns, self._roles.task if self._roles.task in columns.places else None, configs
-        )
-
-    def _given(self, source: Any) -> list[TableTask]:
-        measured = [name for name in self._roles.used if name not in self._keys]
-        columns = self._complete(
-            self._other(
-                "given", source, measured if self._has_header else self._roles.used, self._keys
-            )
-        )
-        return tasks_of(columns, self._roles, self._groups(columns))
-
-    def _system(self, group: Group, given: Sequence[TableTask]) -> Any:
-        def is_same(task: TableTask) -> bool:
-            if group.label is not None and task.label is not None:
-                return label_key(group.label) == label_key(task.label)
-            return task.config == group.config and bool(group.config)
-
-        config = group.config or None
-        unnamed = [
-            task
-            for task in given
-            if (task.label, task.config) == (None, {}) or (group.label, config) == (None, None)
-        ]
-        if own := [task for task in given if is_same(task)] or unnamed:
-            if len(own) > 1:
-                raise InputError(
-                    "given holds several tasks that a row of at could mean; name the task in both"
-                )
-            listed = next((task.config for task in self._tasks if is_same(task)), None)
-            config = config or own[0].config or listed or None
-            return self._fit.model.task(config=config, data=own[0].data)
-        # A configuration alone means a measured task only if tasks have no other name.
-        if group.label is not None or self._roles.task is None:
-            for index, task in enumerate(self._tasks):
-                if is_same(task) and config in (None, task.config):
-                    return self._fit.known_task(index)
-        if given or (config is None and group.label is not None):
-            subject = group.config if group.label is None else repr(group.label)
-            cause = (
-                "given has no rows of it"
-                if given
-                else "it is not in the table, and has no configuration"
-            )
-            warn(f"nothing measured is known of {subject}: {cause}")
-        elif config is None and self._roles.config:
-            titles = listing(self._titles[name] for name in self._keys)
-            warn(f"at has none of the columns {titles}, so this predicts an unknown system")
-        return self._fit.model.task(config=config)
-
-    def _predict(
-        self, points: tuple[Array, Array] | None, group: Group, given: Sequence[TableTask]
-    ) -> Any:
-        roles, system = self._roles, self._system(group, given)
-        names, index = [*roles.inputs, *roles.states, *roles.controls], group.rows
-        if points is not None:
-            shown, x = (part[group.rows] for part in points)
-        else:
-            x = self._family().typical_probe().inputs
-            shown = np.where([name in roles.log for name in names], np.exp(x.clip(max=700)), x)
-            index = np.full(len(x), group.rows[0])
-        if roles.states:
-            mean, variance = system.step(x[:, : len(roles.states)], x[:, len(roles.states) :])
-        else:
-            mean, variance = system.predict(x)
-        content: dict[str, Any] = (
-            {} if group.label is None else {self._titles[roles.task or ""]: group.label}
-        )
-        content |= group.config | {self._titles[name]: shown[:, i] for i, name in enumerate(names)}
-        for i, name in enumerate(roles.outputs or roles.states):
-            title = self._titles[name] + ("_next" if roles.states else "")
-            summary = _summary(title, mean[:, i], variance[:, i], is_log=name in roles.log)
-            content |= {f"{title}_{part}": values for part, values in summary.items()}
-        return pandas.DataFrame(content, index=index)
+        options = self._configs.read(columns)
+        self._labels.joined(columns).warn_of_slips()
+        return self._configs.pool(seen, options)
 
 
 def table_subject(table: Table) -> Subject:
-    roles, titles = table._roles, table._titles
+    roles, titles = table._roles, table._reader.titles
     inputs, outputs = (
         [("log " if name in roles.log else "") + titles[name] for name in names]
         for names in (roles.inputs, roles.outputs or roles.states)
@@ -330,14 +196,3 @@ def table_subject(table: Table) -> Subject:
     names = [task.label or describe(task.config) for task in table._tasks]
     family = table._family()
     return Subject(table._learner, family, lambda: table._fit, names, inputs, outputs, False)
-
-
-def _summary(title: str, mean: Array, variance: Array, *, is_log: bool) -> dict[str, Array]:
-    sd = np.sqrt(variance)
-    low, high = mean - Z_95 * sd, mean + Z_95 * sd
-    if is_log:
-        if (mean + variance + Z_95 * sd).max() > 700:
-            raise NumericalError(f"the prediction of {title!r} overflows on leaving the log scale")
-        mean, low, high = np.exp(mean + variance / 2), np.exp(low), np.exp(high)
-        sd = mean * np.sqrt(np.expm1(variance))
-    return {"mean": mean, "sd": sd, "low": low, "high": high}

@@ -7,23 +7,28 @@ from ._family import (
 from ._kind import (
     Data as Data,
     Layout as Layout,
+    Names as Names,
     Probe as Probe,
+    checked_task as checked_task,
     kind_of as kind_of,
-    require_task as require_task,
+    layout_of as layout_of,
 )
 from ._parameters import Choice as Choice, Integer as Integer, Parameter as Parameter, Real as Real
 from ._records import (
     data_archive as data_archive,
     layout_record as layout_record,
+    names_record as names_record,
     read_data as read_data,
     read_layout as read_layout,
+    read_names as read_names,
     read_schema as read_schema,
     read_space as read_space,
     schema_record as schema_record,
     space_record as space_record,
 )
-from ._samples import Samples as Samples, SamplesKind as SamplesKind
+from ._samples import Samples as Samples, SamplesKind as SamplesKind, named_samples as named_samples
 from ._schema import Config as Config, Schema as Schema, level_count as level_count
+from ._slips import slips as slips
 from ._space import (
     Pool as Pool,
     Space as Space,

@@ -2,14 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pata.support import Array, InputError, as_array, as_list, as_matrix, frozen_copy
-from pata.tasks._kind import Data, Layout, Probe, kind_of, require_task
+from pata.support import (
+    Array,
+    InputError,
+    as_array,
+    as_list,
+    as_matrix,
+    column_names,
+    entry_names,
+    frozen_copy,
+)
+from pata.tasks._kind import Data, Layout, Probe, checked_task, kind_of, layout_of
 from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Pool, Space, as_rows, schema_of
+
+MOST_PROBE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -20,9 +32,9 @@ class Family:
     configs: list[Config] | None
     space: Space | Pool | None
 
-    @property
+    @cached_property
     def layout(self) -> Layout:
-        return kind_of(self.tasks[0]).layout
+        return layout_of(self.tasks)
 
     def config(self, index: int) -> Config | None:
         return None if self.configs is None else dict(self.configs[index])
@@ -38,25 +50,32 @@ class Family:
 
 def as_probe(value: Any) -> Probe:
     """From a task's data, a tuple (start state, controls), or inputs."""
+    if isinstance(value, Probe):  # from a file, which may be older than the limit
+        return value
     if isinstance(value, Data):
-        start, inputs = kind_of(value).probe()
+        start, inputs, names = kind_of(value).probe()
     elif isinstance(value, tuple) and len(value) == 2 and as_array("probe[1]", value[1]).ndim:
         start = frozen_copy(as_array("probe's start state", value[0]).ravel())
         inputs = as_matrix("probe's controls", value[1])
+        names = column_names(value[1]), entry_names(value[0])
     else:
-        start, inputs = None, as_matrix("probe", value)
+        start, inputs, names = None, as_matrix("probe", value), (column_names(value), None)
     if len(inputs) == 0:
         raise InputError("probe has no rows; it needs at least one")
-    return Probe(start, frozen_copy(inputs))
+    if len(inputs) > MOST_PROBE_ROWS:
+        raise InputError(
+            f"probe has {len(inputs):,} rows, and the limit is {MOST_PROBE_ROWS:,}; "
+            "a few hundred that cover the range choose as well"
+        )
+    return Probe(start, frozen_copy(inputs), names)
 
 
 def checked_tasks(tasks: Any) -> list[Data]:
     checked = as_list("tasks", tasks, "pata.Trajectory or pata.Samples")
     if not checked:
         raise InputError("tasks is empty; a fit needs at least one")
-    for index, task in enumerate(checked):
-        require_task(f"tasks[{index}]", task, kind_of(checked[0], "tasks[0]").layout)
-    return checked
+    layout = layout_of(checked)
+    return [checked_task(f"tasks[{index}]", task, layout) for index, task in enumerate(checked)]
 
 
 def checked_configs(configs: Any, space: Any, tasks: int) -> tuple[Schema | None, Array]:

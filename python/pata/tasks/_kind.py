@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
-from pata.support import Array, InputError
+from pata.support import Array, ColumnNames, InputError, as_named_matrix, column_order
 from pata.tasks._task import Task
+
+MOST_TASK_ROWS = 500_000
+Names = tuple[ColumnNames, ColumnNames]  # of the inputs or controls, and of the outputs or states
 
 
 class Probe(NamedTuple):
@@ -16,16 +19,23 @@ class Probe(NamedTuple):
 
     start: Array | None
     inputs: Array
+    names: Names = (None, None)
 
 
 class Data(ABC):
     """What running one system yields."""
+
+    _names: Names
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
     def _kind(self) -> "Kind": ...
+
+
+D = TypeVar("D", bound=Data)
+Order = list[int] | slice
 
 
 @dataclass(frozen=True)
@@ -36,17 +46,37 @@ class Layout:
     inputs: int  # controls, or columns of x
     outputs: int  # states, or columns of y
     angles: tuple[int, ...] = ()
+    names: Names = field(default=(None, None), compare=False)
 
-    def require(self, data: object, name: str = "data") -> None:
-        if (found := kind_of(data, name).layout) != self:
+    def following(self, earlier: "Layout | None") -> "Layout":
+        """The earlier tasks' layout, with this one's names where it has none."""
+        if earlier is None:
+            return self
+        inputs, outputs = (old or new for old, new in zip(earlier.names, self.names, strict=True))
+        return replace(earlier, names=(inputs, outputs))
+
+    def conform(self, data: D, name: str = "data") -> D:
+        """The data with its columns in this layout's order. Data of another layout is refused."""
+        found = kind_of(data, name).layout
+        if found.kind is self.kind and found.names != self.names:
+            inputs, outputs = map(column_order, [name] * 2, found.names, self.names)
+            data = cast(D, kind_of(data).with_columns(inputs, outputs))
+        if (found := kind_of(data).layout) != self:
             raise InputError(f"{name} is {found}, but the other tasks are {self}")
+        return data
 
-    def require_probe(self, probe: Probe) -> None:
-        states = None if probe.start is None else len(probe.start)
+    def conform_probe(self, probe: Probe) -> Probe:
+        inputs, states = map(column_order, ["probe"] * 2, probe.names, self.names)
+        probe = Probe(None if probe.start is None else probe.start[states], probe.inputs[:, inputs])
+        size = None if probe.start is None else len(probe.start)
         wanted = self.outputs if self.kind.is_dynamical else None
-        if (states, probe.inputs.shape[1]) != (wanted, self.inputs):
+        if (size, probe.inputs.shape[1]) != (wanted, self.inputs):
             form = self.kind.probe_form.format(self)
             raise InputError(f"probe does not suit data that is {self}; it must be {form}")
+        return probe
+
+    def as_inputs(self, name: str, value: ArrayLike) -> Array:
+        return as_named_matrix(name, value, self.inputs, self.names[0])
 
     def __str__(self) -> str:
         return self.kind.description.format(self, angles=list(self.angles))
@@ -62,7 +92,7 @@ class Kind(ABC):
     description: ClassVar[str]
     probe_form: ClassVar[str]
     target_label: ClassVar[str]  # formatted with the name of an output
-    output_symbol: ClassVar[str]
+    symbols: ClassVar[tuple[str, str]]  # for inputs and outputs that have no names
 
     @property
     @abstractmethod
@@ -71,6 +101,10 @@ class Kind(ABC):
     @abstractmethod
     def rows(self) -> tuple[Array, Array]:
         """The inputs and targets of a regression, a row for each point or step."""
+
+    @abstractmethod
+    def with_columns(self, inputs: Order, outputs: Order) -> Data:
+        """The data with these columns, in this order."""
 
     @abstractmethod
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
@@ -100,7 +134,7 @@ class Kind(ABC):
 
     @staticmethod
     @abstractmethod
-    def restore(arrays: Mapping[str, Array], angles: Sequence[int]) -> Data:
+    def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
         """The data from its `stored` arrays. It gave any warning when it was first made."""
 
 
@@ -112,12 +146,34 @@ def kind_of(data: object, name: str = "data") -> Kind:
     return data._kind()
 
 
-def require_task(name: str, data: Data, layout: Layout | None) -> None:
-    """Check data that a model is to learn from, against the other tasks' layout if there is one."""
-    kind = kind_of(data, name)
-    (layout or kind.layout).require(data, name)
+def layout_of(tasks: Sequence[Data]) -> Layout:
+    """That of the first task, with the first names that any of them has."""
+    layout = kind_of(tasks[0], "tasks[0]").layout
+    for index, task in enumerate(tasks):
+        layout = kind_of(task, f"tasks[{index}]").layout.following(layout)
+    return layout
+
+
+def picked(names: Names, *orders: Order) -> Names:
+    """The names of the columns that `with_columns` keeps."""
+    inputs, outputs = (
+        own and (tuple(own[i] for i in order) if isinstance(order, list) else own)
+        for own, order in zip(names, orders, strict=True)
+    )
+    return inputs, outputs
+
+
+def checked_task(name: str, data: D, layout: Layout | None) -> D:
+    """Data that a model can learn from, in the other tasks' layout if there is one."""
+    data = (layout or kind_of(data, name).layout).conform(data, name)
+    if len(data) > MOST_TASK_ROWS:
+        raise InputError(
+            f"{name} has {len(data):,} rows, and the limit for one task is {MOST_TASK_ROWS:,}; "
+            "average neighbouring rows, or keep a part of them"
+        )
     if len(data) == 0:
         raise InputError(f"{name} has no rows; a task needs at least one point")
-    for array in kind.stored:
+    for array in kind_of(data).stored:
         if abs(getattr(data, array)).max(initial=0) > 1e150:
             raise InputError(f"{name}.{array} exceeds 1e150, so its variance overflows; rescale it")
+    return data

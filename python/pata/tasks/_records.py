@@ -3,7 +3,7 @@
 from typing import Any
 
 from pata.support import Record, pack, unpack
-from pata.tasks._kind import Data, Layout, kind_of
+from pata.tasks._kind import Data, Layout, Names, kind_of
 from pata.tasks._parameters import Choice, Integer, Parameter, Real
 from pata.tasks._samples import SamplesKind
 from pata.tasks._schema import Schema
@@ -33,19 +33,31 @@ def read_space(record: Record, feasible: Any) -> Space | Pool:
     return pool_within(schema, record["pool"])
 
 
+def names_record(names: Names) -> Record:
+    return {"names": names} if any(names) else {}
+
+
+def read_names(record: Record) -> Names:
+    inputs, outputs = (names and tuple(names) for names in record.get("names", (None, None)))
+    return inputs, outputs
+
+
 def layout_record(layout: Layout) -> Record:
-    sizes = {"inputs": layout.inputs, "outputs": layout.outputs}
+    sizes = {"inputs": layout.inputs, "outputs": layout.outputs, **names_record(layout.names)}
     return {"is_trajectory": layout.kind is TrajectoryKind, **sizes, "angles": layout.angles}
 
 
 def read_layout(record: Record) -> Layout:
     kind = TrajectoryKind if record["is_trajectory"] else SamplesKind
-    return Layout(kind, record["inputs"], record["outputs"], tuple(record["angles"]))
+    return Layout(
+        kind, record["inputs"], record["outputs"], tuple(record["angles"]), read_names(record)
+    )
 
 
 def data_archive(data: Data) -> bytes:
     kind = kind_of(data)
-    header = {"angles": kind.layout.angles} if kind.is_dynamical else {}
+    header: Record = {"angles": kind.layout.angles} if kind.is_dynamical else {}
+    header |= names_record(kind.layout.names)
     return pack(header, {name: getattr(data, name) for name in kind.stored})
 
 
@@ -53,7 +65,7 @@ def read_data(archive: bytes) -> Data:
     """The names of the arrays tell the kind."""
     header, arrays = unpack(archive)
     (kind,) = (kind for kind in _DATA_KINDS if kind.stored[0] in arrays)
-    return kind.restore(arrays, header.get("angles", ()))
+    return kind.restore(arrays, header.get("angles", ()), read_names(header))
 
 
 def _parameter_record(parameter: Parameter) -> Record:

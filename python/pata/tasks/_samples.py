@@ -7,8 +7,16 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, InputError, as_matrix, frozen_copy, require_same_rows, spread_rows
-from pata.tasks._kind import Data, Kind, Layout, Probe
+from pata.support import (
+    Array,
+    InputError,
+    as_matrix,
+    column_names,
+    frozen_copy,
+    require_same_rows,
+    spread_rows,
+)
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, picked
 from pata.tasks._task import SamplesTask, Task
 
 _TYPICAL_INPUTS = 24
@@ -19,9 +27,12 @@ class Samples(Data):
 
     x: the inputs, (n,) or (n, d).
     y: the outputs, (n,) or (n, E).
+
+    The columns of data frames go by name, among tasks and in predictions.
     """
 
     def __init__(self, x: ArrayLike, y: ArrayLike) -> None:
+        self._names = column_names(x), column_names(y)
         self._x = frozen_copy(as_matrix("x", x))
         self._y = frozen_copy(as_matrix("y", y))
         require_same_rows("x", self._x, "y", self._y)
@@ -50,6 +61,12 @@ class Samples(Data):
         return SamplesKind(self)
 
 
+def named_samples(x: Array, y: Array, names: Names) -> Samples:
+    samples = Samples(x, y)
+    samples._names = names
+    return samples
+
+
 @dataclass(frozen=True)
 class SamplesKind(Kind):
     data: Samples
@@ -60,14 +77,18 @@ class SamplesKind(Kind):
     description = "Samples with {0.inputs} x columns and {0.outputs} y columns"
     probe_form = "inputs of shape (n, {0.inputs})"
     target_label = "{}"
-    output_symbol = "y"
+    symbols = ("x", "y")
 
     @property
     def layout(self) -> Layout:
-        return Layout(SamplesKind, self.data.x.shape[1], self.data.y.shape[1])
+        return Layout(SamplesKind, self.data.x.shape[1], self.data.y.shape[1], (), self.data._names)
 
     def rows(self) -> tuple[Array, Array]:
         return self.data.x, self.data.y
+
+    def with_columns(self, inputs: Order, outputs: Order) -> Data:
+        x, y = self.rows()
+        return named_samples(x[:, inputs], y[:, outputs], picked(self.data._names, inputs, outputs))
 
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
         return (self.data.x[:, 0], input_names[0]) if self.layout.inputs == 1 else None
@@ -85,7 +106,7 @@ class SamplesKind(Kind):
         return *cast(SamplesTask, task).predict(self.data.x), self.data.y
 
     def probe(self) -> Probe:
-        return Probe(None, self.data.x)
+        return Probe(None, self.data.x, self.data._names)
 
     @staticmethod
     def typical_probe(probes: Sequence[Probe]) -> Probe:
@@ -104,5 +125,5 @@ class SamplesKind(Kind):
         return cast(SamplesTask, task).predict(probe.inputs)
 
     @staticmethod
-    def restore(arrays: Mapping[str, Array], angles: Sequence[int]) -> Data:
-        return Samples(arrays["x"], arrays["y"])
+    def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
+        return named_samples(arrays["x"], arrays["y"], names)

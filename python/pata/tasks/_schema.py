@@ -4,14 +4,16 @@ Inside pata a set of configurations is a *table*: an (n, parameters) array of th
 a choice as the index of its option.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pata.support import Array, InputError, as_number, did_you_mean, is_number, listing
+from pata.support import Array, InputError, as_number, did_you_mean, is_number, listing, warn
 from pata.tasks._parameters import Choice, Integer, Parameter, Real, as_label, as_whole
+from pata.tasks._slips import slips
 
 Config = dict[str, Any]
 
@@ -40,6 +42,18 @@ class Schema:
         return np.array(
             [_value(f"{name}[{key!r}]", config[key], p) for key, p in self.parameters.items()]
         )
+
+    def warn_if_far(self, row: Array, name: str = "config") -> None:
+        """A number several ranges away, or ten times too small, is likely a slip."""
+        for (key, parameter), value in zip(self.parameters.items(), row, strict=True):
+            if isinstance(parameter, Choice):
+                continue
+            place = Schema({key: parameter}).features(np.array([[value]])).item()
+            if abs(place - 0.5) > 3.5 or 0 < 10 * value < parameter.low:
+                warn(
+                    f"{name}[{key!r}] is {value:g}, far outside its range of {parameter.low:g} to "
+                    f"{parameter.high:g}; check the value and its units"
+                )
 
     def table(self, configs: Sequence[Any], name: str = "configs") -> Array:
         table = np.empty((len(configs), len(self.parameters)))
@@ -92,6 +106,13 @@ class Schema:
 
     def from_features(self, features: Array) -> Array:
         """The table of the nearest configurations inside the ranges."""
+        return self.from_cube(self._cube(features))
+
+    def to_cube(self, table: Array) -> Array:
+        """The inverse of `from_cube`, for configurations inside the ranges."""
+        return self._cube(self.features(table))
+
+    def _cube(self, features: Array) -> Array:
         cube, first = [], 0
         for parameter in self.parameters.values():
             width = len(parameter.options) if isinstance(parameter, Choice) else 1
@@ -103,7 +124,7 @@ class Schema:
                 cube.append((np.round(block[:, 0] * (count - 1)) + 0.5) / count)
             else:
                 cube.append(block[:, 0])
-        return self.from_cube(np.column_stack(cube).clip(0, 1))
+        return np.column_stack(cube).clip(0, 1)
 
     def middle(self) -> Config:
         return self.config(self.from_cube(np.full((1, len(self.parameters)), 0.5))[0])
@@ -176,6 +197,9 @@ def _infer_parameter(name: str, column: list[Any]) -> Parameter:
     values = [as_label(f"configs[{i}][{name!r}]", value) for i, value in enumerate(column)]
     numeric = [is_number(value) for value in values]
     if not any(numeric):
+        labels = Counter(value for value in values if isinstance(value, str))
+        for label, text in slips(labels):
+            warn(f"configs[{values.index(label)}][{name!r}]: {text}")
         return Choice(list(dict.fromkeys(values)))
     if not all(numeric):
         odd, number = numeric.index(False), numeric.index(True)

@@ -7,8 +7,17 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, InputError, as_count, as_list, as_matrix, frozen_copy, warn
-from pata.tasks._kind import Data, Kind, Layout, Probe
+from pata.support import (
+    Array,
+    InputError,
+    as_count,
+    as_list,
+    as_matrix,
+    column_names,
+    frozen_copy,
+    warn,
+)
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, picked
 from pata.tasks._task import Task, TrajectoryTask
 
 _FEW_STEPS = 5
@@ -21,12 +30,15 @@ class Trajectory(Data):
     controls: (T, K). For a system with no controls, give an array of shape (T, 0).
     angles: the state columns that are angles, in radians and unwrapped. The model sees their sine
         and cosine.
+
+    The columns of data frames go by name, among tasks and in predictions.
     """
 
     def __init__(
         self, states: ArrayLike, controls: ArrayLike, *, angles: Iterable[int] = ()
     ) -> None:
         self._hold(states, controls, angles)
+        self._names = column_names(controls), column_names(states)
         self._warn_of_wrapping()
 
     def _hold(self, states: ArrayLike, controls: ArrayLike, angles: Iterable[int]) -> None:
@@ -85,10 +97,13 @@ class Trajectory(Data):
                 )
 
 
-def unwrapped_trajectory(states: Array, controls: Array, angles: Iterable[int]) -> Trajectory:
+def unwrapped_trajectory(
+    states: Array, controls: Array, angles: Iterable[int], names: Names = (None, None)
+) -> Trajectory:
     """A trajectory in which a jump near 2π is known to be a real turn, so it gives no warning."""
     trajectory = object.__new__(Trajectory)
     trajectory._hold(states, controls, angles)
+    trajectory._names = names
     return trajectory
 
 
@@ -114,16 +129,24 @@ class TrajectoryKind(Kind):
     )
     probe_form = "a tuple (start state ({0.outputs},), controls (T, {0.inputs}))"
     target_label = "change of {}"
-    output_symbol = "state"
+    symbols = ("control", "state")
 
     @property
     def layout(self) -> Layout:
         data = self.data
-        return Layout(TrajectoryKind, data.controls.shape[1], data.states.shape[1], data.angles)
+        sizes = data.controls.shape[1], data.states.shape[1]
+        return Layout(TrajectoryKind, *sizes, data.angles, data._names)
 
     def rows(self) -> tuple[Array, Array]:
         inputs = step_inputs(self.data.states[:-1], self.data.controls, self.data.angles)
         return inputs, np.diff(self.data.states, axis=0)
+
+    def with_columns(self, inputs: Order, outputs: Order) -> Data:
+        data, names = self.data, picked(self.data._names, inputs, outputs)
+        angles = np.flatnonzero(np.isin(np.arange(data.states.shape[1])[outputs], data.angles))
+        return unwrapped_trajectory(
+            data.states[:, outputs], data.controls[:, inputs], angles, names
+        )
 
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str]:
         return np.arange(1.0, len(self.data) + 1), "step"
@@ -140,7 +163,7 @@ class TrajectoryKind(Kind):
         return *cast(TrajectoryTask, task).step(states[:-1], self.data.controls), states[1:]
 
     def probe(self) -> Probe:
-        return Probe(self.data.states[0], self.data.controls)
+        return Probe(self.data.states[0], self.data.controls, self.data._names)
 
     @staticmethod
     def typical_probe(probes: Sequence[Probe]) -> Probe:
@@ -153,5 +176,5 @@ class TrajectoryKind(Kind):
         return cast(TrajectoryTask, task).rollout(probe.start, probe.inputs[:horizon])
 
     @staticmethod
-    def restore(arrays: Mapping[str, Array], angles: Sequence[int]) -> Data:
-        return unwrapped_trajectory(arrays["states"], arrays["controls"], angles)
+    def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
+        return unwrapped_trajectory(arrays["states"], arrays["controls"], angles, names)

@@ -28,7 +28,7 @@ class SummedUtility(Utility):
         """The model, as if the pending tasks had been measured."""
         fitted = self.situation.fit.latent
         view = models.Lookahead(fitted, self.situation.probe)
-        return view.condition_on_pending(fitted.centres(self.pending())).first_steps(self.horizon)
+        return view.condition_on_pending(fitted.centres(self.pending())).thinned(self.horizon)
 
     def pending(self) -> Array:
         return self.situation.unmeasured
@@ -40,4 +40,6 @@ class SummedUtility(Utility):
             chunk = embeddings[start : start + size]
             utilities = self.utilities(*self.lookahead.paths(chunk, self.propagation))
             scores[start : start + size] = utilities.reshape(len(chunk), -1).sum(axis=1)
-        return scores
+        # A sample of very many inputs stands for them all.
+        probe = self.situation.probe
+        return scores * (len(probe.inputs) / self.lookahead.steps if probe.start is None else 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pata.acquisition.utilities._summed import SummedUtility
+from pata.gp import require_factorisable
 from pata.support import Array
 
 _REFERENCE_POINTS = 360
@@ -15,6 +16,7 @@ class VarianceReduction(SummedUtility):
     reason = "lower the model's uncertainty most, over all the systems that you might ask about"
 
     def __post_init__(self) -> None:
+        require_factorisable("scoring a run", self.lookahead.steps, 1, "Shorten the horizon.")
         # A few extreme tasks hold most of the variance, and an even sample would miss them. So
         # reference points are drawn in proportion to their variance, and weighted back.
         points = self.lookahead.paths(self.situation.population()).points

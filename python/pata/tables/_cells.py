@@ -1,0 +1,83 @@
+"""A sheet: the rows of cells that a file or a data frame holds, under one way of reading it."""
+
+import math
+import re
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from pata.support import Array, Indices
+
+Cell = str | float | int  # An empty cell is "".
+Rows = list[tuple[int, list[Cell]]]  # each with its number in the file
+WHITESPACE = " "
+WHOLE_LINE = "\x1f"  # No text holds it, so this reads a single column, spaces and commas included.
+PREVIEW_ROWS = 1000  # A table's layout is found from so many.
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+_GUARDED = re.compile(r"'[=+\-@]")  # our own guard against formulas
+
+
+class Formula(str):
+    """A spreadsheet's formula whose result the file does not hold."""
+
+
+class Bulk(Protocol):
+    """The many regular rows of a long table, which are read by whole columns."""
+
+    numbers: Indices  # of its rows in the file
+
+    def floats(self, place: int, mark: str) -> Array | None:
+        """A column with NaN where a value is missing; None unless the rest are plain numbers."""
+
+    def distinct(self, place: int) -> tuple[list[Cell], Indices]:
+        """A column's different cells, and which of them each row has."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    source: str  # how messages name it
+    rows: Rows  # none is empty
+    delimiter: str | None = None
+    labels: Any = None  # a data frame's index, by which messages name its rows
+    is_headed: bool = False  # The first row is a header, even if it is made of numbers.
+    fault: str | None = None  # why the rows end early
+    # A long table has only its first rows at first. Given the wanted places, the width and the
+    # header's row number, this reads the rest: as a bulk, and as rows where they are irregular.
+    complete: Callable[[list[int], int, int | None], "Sheet"] | None = None
+    bulk: Bulk | None = None
+
+    @property
+    def is_frame(self) -> bool:
+        return self.labels is not None
+
+    def row_name(self, number: int) -> Any:
+        if not self.is_frame:
+            return number
+        return "header" if number < 0 else self.labels[number : number + 1].tolist()[0]
+
+
+def as_cell(value: Any) -> Cell:
+    if not isinstance(value, str):
+        value = value.item() if isinstance(value, np.generic) else value
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            return ""
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return value if abs(value) <= sys.float_info.max else math.inf
+    elif isinstance(value, Formula):
+        return value
+    text = str(value).translate(_INVISIBLE).strip()
+    return text[1:] if _GUARDED.match(text) else text
+
+
+def filled(rows: Iterable[tuple[int, Iterable[Any]]]) -> Rows:
+    cleaned = ((number, list(map(as_cell, values))) for number, values in rows)
+    return [(number, cells) for number, cells in cleaned if cells.count("") < len(cells)]
+
+
+def sampled(count: int) -> Indices:
+    """The rows of a long table that are always read one by one: both ends, and some between."""
+    ends = np.r_[: PREVIEW_ROWS // 4 + 50, count - 100 : count]
+    return np.union1d(ends, np.linspace(0, count - 1, 200).astype(np.intp))

@@ -1,0 +1,85 @@
+"""Splits the text of a table into cells, under each delimiter that it may have."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from pata.support import InputError
+from pata.tables._bulk import split_regular
+from pata.tables._cells import PREVIEW_ROWS, WHITESPACE, WHOLE_LINE, Sheet, filled
+
+_DELIMITERS = ("\t", ";", ",", "|")
+_MOST_ROWS = 20_000_000
+_PREVIEW_CHARACTERS = 2**22
+_FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
+_ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t ]"[^"]*")*\s*')
+_DECLARED = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n|$)', re.IGNORECASE)
+
+
+def text_sheets(source: str, text: str) -> list[Sheet]:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) > _MOST_ROWS and text.count("\n") > _MOST_ROWS:
+        raise InputError(f"{source} has over {_MOST_ROWS:,} rows, the limit for one file")
+    declared = _DECLARED.match(text)
+    text = text[declared.end() :] if declared else text
+    # Empty lines do not count, or a preview might hold nothing else.
+    lines = enumerate(io.StringIO(text[:_PREVIEW_CHARACTERS]), start=1)
+    first = list(itertools.islice((line for line in lines if line[1] != "\n"), PREVIEW_ROWS + 1))
+    is_long = len(first) > PREVIEW_ROWS or len(text) > _PREVIEW_CHARACTERS
+    preview = "".join(line for _, line in first)
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in preview]
+    # As we and R write tables: texts in quotes, and numbers bare.
+    quoted = [bool(_ALL_QUOTED.fullmatch(line)) for line in text[: 2**16].split("\n")[:2] if line]
+    sheets = []
+    for delimiter in [declared[1]] if declared else [*present, WHITESPACE, WHOLE_LINE]:
+        empty = Sheet(source, [], delimiter, is_headed=quoted == [True, False])
+        if is_long:
+            rest = partial(_complete, empty, text)
+            sheets.append(replace(_split(empty, first), fault=None, complete=rest))
+        else:
+            sheets.append(_split(empty, enumerate(io.StringIO(text), start=1)))
+    return sheets
+
+
+def _complete(sheet: Sheet, text: str, places: list[int], width: int, header: int | None) -> Sheet:
+    found = split_regular(text, sheet.delimiter or "", places, width, header) if places else None
+    if found is None:
+        return _split(sheet, enumerate(io.StringIO(text), start=1))
+    return replace(_split(sheet, found[0]), bulk=found[1])
+
+
+def _split(sheet: Sheet, numbered_lines: Iterable[tuple[int, str]]) -> Sheet:
+    numbered, delimiter = list(numbered_lines), sheet.delimiter or ""
+    if delimiter == WHITESPACE:
+        fields = (
+            (number, [bare or quoted.replace('""', '"') for quoted, bare in _FIELD.findall(line)])
+            for number, line in numbered
+        )
+        return replace(sheet, rows=filled(fields))
+    rows, fault, first = [], None, 0
+    lines = [*(line for _, line in numbered), "\n", "\x1a"]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            # A quote that never closes, or closes rows later, would swallow those rows unseen.
+            spans_lines = reader.line_num > first + 1
+            if spans_lines and any(_holds_rows(cell, delimiter, len(cells)) for cell in cells):
+                raise csv.Error("a quote is not closed, so later rows would be lost in its cell")
+            if first < len(numbered):
+                rows.append((numbered[first][0], cells))
+            first = reader.line_num
+    except csv.Error as error:
+        fault = f"{sheet.source}, row {numbered[first][0]}: {error}"
+    return replace(sheet, rows=filled(rows), fault=fault)
+
+
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    later = cell.splitlines()[1:]
+    return "\n" in cell and (
+        cell.endswith("\x1a") or any(line.count(delimiter) >= max(width - 1, 2) for line in later)
+    )

@@ -1,0 +1,62 @@
+"""A pandas data frame as a sheet."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pata.support import Array, Indices
+from pata.tables._cells import PREVIEW_ROWS, Cell, Rows, Sheet, as_cell, filled, sampled
+
+
+def frame_sheet(name: str, frame: Any) -> Sheet:
+    labels = frame.index
+    if frame.columns.nlevels > 1:  # such as names over units
+        top = frame.columns.get_level_values(0)
+        joined = [" ".join(map(str, column)).strip() for column in frame.columns]
+        frame = frame.set_axis(top if top.is_unique else joined, axis=1)
+    if levels := [n for n in labels.names if n is not None and n not in frame.columns]:
+        frame = frame.reset_index(level=levels)
+    header: Rows = [(-1, [str(as_cell(column)) for column in frame.columns])]
+    sheet = Sheet(name, header, labels=labels, is_headed=True)
+
+    def with_rows(rows: Indices) -> Sheet:
+        part = frame.iloc[rows]
+        columns = [_cells(part.iloc[:, place]) for place in range(part.shape[1])]
+        by_row = zip(rows.tolist(), zip(*columns, strict=True), strict=False)
+        return replace(sheet, rows=header + filled(by_row))
+
+    def complete(places: list[int], *_: object) -> Sheet:
+        wanted = frame.iloc[:, places]
+        is_regular = (wanted.notna() & (wanted != "")).any(axis=1).to_numpy(dtype=bool, copy=True)
+        is_regular[sampled(len(frame))] = False
+        bulk = _FrameBulk(frame, np.flatnonzero(is_regular))
+        return replace(with_rows(np.flatnonzero(~is_regular)), bulk=bulk)
+
+    preview = with_rows(np.arange(min(len(frame), PREVIEW_ROWS)))
+    return replace(preview, complete=complete if len(frame) > PREVIEW_ROWS else None)
+
+
+def _cells(column: Any) -> list[Any]:
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if str(column.dtype).lower() == "float32":  # Its 0.1 must equal a file's 0.1.
+        return [value and float(str(np.float32(value))) for value in values]
+    return values
+
+
+@dataclass
+class _FrameBulk:
+    frame: Any
+    numbers: Indices
+
+    def floats(self, place: int, mark: str) -> Array | None:
+        column = self.frame.iloc[self.numbers, place]
+        is_plain = str(column.dtype).lower() in ("float64", "int64", "int32")
+        return column.to_numpy(dtype=float, na_value=np.nan) if is_plain else None
+
+    def distinct(self, place: int) -> tuple[list[Cell], Indices]:
+        column = self.frame.iloc[self.numbers, place]
+        if column.dtype == object:  # Its values may be of any type, and need not be hashable.
+            column = column.map(as_cell, na_action="ignore")
+        codes, values = column.factorize(use_na_sentinel=False)
+        return list(map(as_cell, _cells(values.to_series()))), codes

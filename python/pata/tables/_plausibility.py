@@ -1,0 +1,110 @@
+"""Warns of what reads well, but is probably not what the user meant."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from pata.support import Array, is_number, listing, warn
+from pata.tables._columns import Columns, fold, text_of
+from pata.tables._grouping import Group
+from pata.tasks import Config, slips
+
+_ROUNDING = 0.005  # of a parameter's spread
+
+
+class LabelCounts:
+    """How often each category or task label occurs in these columns, and where first."""
+
+    def __init__(
+        self, columns: Columns, names: Sequence[str], spellings: dict[str, str] | None = None
+    ) -> None:
+        self._counts: dict[str, Counter[str]] = {}
+        self._places: dict[tuple[str, str], str] = {}
+        self._spellings: dict[str, str] = {} if spellings is None else dict(spellings)
+        for name in names:
+            firsts, codes = columns.unique([name])
+            self._counts[name] = Counter()
+            for row, (cell, count) in enumerate(
+                zip(firsts.cells(name), np.bincount(codes), strict=True)
+            ):
+                label = self._spellings.setdefault(fold(cell), text_of(cell))
+                self._counts[name][label] += int(count)
+                self._places.setdefault((name, label), firsts.where(row, name))
+
+    def joined(self, columns: Columns) -> "LabelCounts":
+        """With a further table, in those columns where that has new labels."""
+        both = LabelCounts(
+            columns, [name for name in self._counts if name in columns.places], self._spellings
+        )
+        both._places |= self._places
+        both._counts = {
+            name: self._counts[name] + counts
+            for name, counts in both._counts.items()
+            if counts.keys() - self._counts[name]
+        }
+        return both
+
+    def warn_of_slips(self) -> bool:
+        """Whether there was any."""
+        found = [(name, *slip) for name, counts in self._counts.items() for slip in slips(counts)]
+        for name, label, text in found:
+            warn(f"{self._places[name, label]}: {text}")
+        return bool(found)
+
+
+def warn_of_lone_rows(columns: Columns, groups: Sequence[Group]) -> None:
+    """A mistyped value of a parameter makes a task of that one row."""
+    sizes = np.array([len(group.rows) for group in groups])
+    lone = sorted(group.rows[0] for group in groups if len(group.rows) == 1)
+    if lone and len(lone) <= max(len(groups) // 5, 1) and np.median(sizes) >= 4:
+        warn(
+            f"{columns.sheet.source}: row {listing(map(columns.row_name, lone[:21]))} makes a task "
+            f"of one point, where the others have about {np.median(sizes):.0f}; check that its "
+            "configuration and task are typed as in its neighbours"
+        )
+
+
+def warn_of_ties(configs: Sequence[Config]) -> None:
+    """Suggestions vary each parameter freely, which breaks a relation that all the rows keep."""
+    names = [name for name, value in configs[0].items() if is_number(value)] if configs else []
+    table = np.unique(np.array([[c[name] for name in names] for c in configs], dtype=float), axis=0)
+    varies = np.ptp(table, axis=0) > 0 if names else np.zeros(0, dtype=bool)
+    if varies.sum() < 2:
+        return
+    names, table = [name for name, v in zip(names, varies, strict=True) if v], table[:, varies]
+    if relation := _constant_sum(table, names) or _linear_relation(table, names):
+        warn(
+            f"every configuration in the table has {relation}, but suggestions vary each parameter "
+            "on its own, and may be impossible to run; give a pool of the configurations that can "
+            "be run, or leave out a column that follows from the others"
+        )
+
+
+def _constant_sum(table: Array, names: list[str]) -> str | None:
+    """The shares of a mixture, which show in as few as three rows."""
+    for first in range(len(names) - 1 if len(table) >= 3 else 0):
+        for last in range(first + 2, len(names) + 1):
+            sums = table[:, first:last].sum(axis=1)
+            for whole in (1, 100):
+                if np.abs(sums - whole).max() <= 0.011 * whole * (last - first > 2) + 1e-9:
+                    return f"{' + '.join(names[first:last])} = {whole}"
+    return None
+
+
+def _linear_relation(table: Array, names: list[str]) -> str | None:
+    """Among the fewest leading columns that have one, with enough rows to rule out chance."""
+    centre, spread = table.mean(axis=0), table.std(axis=0)
+    for count in range(2, len(names) + 1):
+        part = np.unique((table - centre)[:, :count] / spread[:count], axis=0)
+        if len(part) < count + 3:
+            continue
+        weights = np.linalg.svd(part, full_matrices=False)[2][-1]
+        if np.abs(part @ weights).max() < _ROUNDING:
+            used = np.flatnonzero(np.abs(weights) > 0.01)
+            factors = weights[used] / spread[used] / (weights[used[0]] / spread[used[0]])
+            terms = (f"{f:+.3g} {names[i]}" for f, i in zip(factors, used, strict=True))
+            text = " ".join(terms).replace("+1 ", "+").replace("-1 ", "-").removeprefix("+")
+            total = round(float(factors @ centre[used]), 9) + 0.0
+            return f"{text.replace(' +', ' + ').replace(' -', ' - ')} = {total:.4g}"
+    return None

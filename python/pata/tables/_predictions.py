@@ -1,0 +1,146 @@
+"""Predicts the rows of a table, as a data frame."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas
+
+from pata.models import Fit
+from pata.support import Z_95, Array, InputError, NumericalError, did_you_mean, listing, warn
+from pata.tables._columns import Columns
+from pata.tables._grouping import Group, TableTask, in_log_units, label_key, matrix
+from pata.tables._reader import TableReader
+from pata.tables._runs import require_same_step, require_step
+
+
+@dataclass(frozen=True)
+class Predictor:
+    reader: TableReader
+    tasks: Sequence[TableTask]  # those of the fit
+    fit: Callable[[], Fit]
+    step: float | None = None  # in time, of runs whose times are known
+    takes_logarithms: bool = False  # whether the model itself does, for the columns in `log`
+
+    def predict(self, at: Any, given: Any) -> Any:
+        reader, roles = self.reader, self.reader.roles
+        points, clock = [*roles.inputs, *roles.states, *roles.controls], roles.time
+        wanted = [*reader.keys, *points, *([clock] if clock and reader.has_header else [])]
+        columns = reader.other("at", at, [], wanted)
+        if isinstance(at, dict):
+            self._require_all_used(columns, wanted)
+        lacking = [name for name in points if name not in columns.places]
+        if lacking and (roles.states or len(lacking) < len(points)):
+            raise InputError(f"{columns.sheet.source} has no column {reader.titles[lacking[0]]!r}")
+        if not len(columns):
+            raise InputError(f"{columns.sheet.source} has no rows to predict")
+        known = [] if given is None else self._given(given)
+        values = None if lacking else matrix(columns, points, roles.log)
+        groups = reader.groups(columns)
+        if clock and clock in columns.places and self.step is not None:
+            require_step(columns, clock, groups, self.step)
+        if len(groups) > 1 and any((task.label, task.config) == (None, {}) for task in known):
+            raise InputError(
+                f"at has {len(groups)} systems, and given does not say which one was measured; "
+                f"add the columns {listing(reader.titles[name] for name in reader.keys)}"
+            )
+        frames = [self._predict(values, group, known) for group in groups]
+        return pandas.concat(frames).sort_index(kind="stable").reset_index(drop=True)
+
+    def _require_all_used(self, columns: Columns, names: Sequence[str]) -> None:
+        """A mistyped name would give the prediction for something else."""
+        titles = [self.reader.titles[name] for name in names]
+        for place, cell in enumerate(columns.header or []):
+            if place not in columns.places.values():
+                raise InputError(
+                    f"at names {cell!r}{did_you_mean(cell, titles)}; it takes {listing(titles)}"
+                )
+
+    def _given(self, source: Any) -> list[TableTask]:
+        reader, used = self.reader, self.reader.roles.used
+        required = [name for name in used if name not in reader.keys or not reader.has_header]
+        columns = reader.complete_rows(reader.other("given", source, required, reader.keys))
+        tasks, step = reader.tasks(columns, reader.groups(columns))
+        if step is not None and self.step is not None:
+            require_same_step(columns.sheet.source, step, self.step)
+        return tasks if self.takes_logarithms else in_log_units(tasks, reader.roles)
+
+    def _system(self, group: Group, given: Sequence[TableTask]) -> Any:
+        def is_same(task: TableTask) -> bool:
+            if group.label is not None and task.label is not None:
+                return label_key(group.label) == label_key(task.label)
+            return task.config == group.config and bool(group.config)
+
+        config = group.config or None
+        unnamed = [
+            task
+            for task in given
+            if (task.label, task.config) == (None, {}) or (group.label, config) == (None, None)
+        ]
+        if own := [task for task in given if is_same(task)] or unnamed:
+            if len(own) > 1:
+                raise InputError(
+                    "given holds several tasks that a row of at could mean; name the task in both"
+                )
+            listed = next((task.config for task in self.tasks if is_same(task)), None)
+            config = config or own[0].config or listed or None
+            return self.fit().model.task(config=config, data=own[0].data)
+        # A configuration alone means a measured task only if tasks have no other name.
+        if group.label is not None or self.reader.roles.task is None:
+            for index, task in enumerate(self.tasks):
+                if is_same(task) and config in (None, task.config):
+                    return self.fit().known_task(index)
+        if given or (config is None and group.label is not None):
+            subject = group.config if group.label is None else repr(group.label)
+            cause = (
+                "given has no rows of it"
+                if given
+                else "it is not in the table, and has no configuration"
+            )
+            warn(f"nothing measured is known of {subject}: {cause}")
+        elif config is None and self.reader.roles.config:
+            titles = listing(self.reader.titles[name] for name in self.reader.keys)
+            warn(f"at has none of the columns {titles}, so this predicts an unknown system")
+        return self.fit().model.task(config=config)
+
+    def _predict(self, points: Array | None, group: Group, given: Sequence[TableTask]) -> Any:
+        roles, titles, system = self.reader.roles, self.reader.titles, self._system(group, given)
+        names, index = [*roles.inputs, *roles.states, *roles.controls], group.rows
+        is_log = np.array([name in roles.log and not self.takes_logarithms for name in names])
+        if points is not None:
+            shown = points[group.rows]
+            x = np.log(shown, out=shown.copy(), where=is_log)
+        else:
+            x = self.fit().family.typical_probe().inputs
+            shown, index = np.where(is_log, np.exp(x.clip(max=700)), x), np.full(len(x), index[0])
+        if roles.states:
+            mean, variance = system.step(x[:, : len(roles.states)], x[:, len(roles.states) :])
+        else:
+            mean, variance = system.predict(x)
+        content: dict[str, Any] = (
+            {} if group.label is None else {titles[roles.task or ""]: group.label}
+        )
+        content |= group.config | {titles[name]: shown[:, i] for i, name in enumerate(names)}
+        for i, name in enumerate(roles.outputs or roles.states):
+            title, moments = (
+                titles[name] + "_next" * bool(roles.states),
+                (mean[:, i], variance[:, i]),
+            )
+            if name in roles.log and self.takes_logarithms:
+                spread = np.log1p(moments[1] / moments[0] ** 2)
+                moments = np.log(moments[0]) - spread / 2, spread
+            summary = _summary(title, *moments, is_log=name in roles.log)
+            content |= {f"{title}_{part}": values for part, values in summary.items()}
+        return pandas.DataFrame(content, index=index)
+
+
+def _summary(title: str, mean: Array, variance: Array, *, is_log: bool) -> dict[str, Array]:
+    sd = np.sqrt(variance)
+    low, high = mean - Z_95 * sd, mean + Z_95 * sd
+    if is_log:
+        if (mean + variance + Z_95 * sd).max() > 700:
+            raise NumericalError(f"the prediction of {title!r} overflows on leaving the log scale")
+        mean, low, high = np.exp(mean + variance / 2), np.exp(low), np.exp(high)
+        sd = mean * np.sqrt(np.expm1(variance))
+    return {"mean": mean, "sd": sd, "low": low, "high": high}
