@@ -96,7 +96,7 @@ def test_a_disc_on_a_spring_is_learned(make):
 def test_the_user_may_say_which_hinges_are_periodic(make):
     assert once(make(disc('stiffness=".1"'), periodic=["j"])).angles == (0,)
     assert once(make(disc(""), periodic=[])).angles == ()
-    with pytest.raises(pata.PataError, match="'jj'.*did you mean 'j'"):
+    with pytest.raises(pata.PataError, match=r"'jj'.*did you mean 'j'"):
         make(disc(""), periodic=["jj"])
     with pytest.warns(pata.PataWarning, match="winds up"):
         once(make(arm('stiffness=".01"')), start=[0, 30])
@@ -181,7 +181,8 @@ def test_two_frictions_of_one_contact_are_named(make):
         )
 
 
-CHILD = '<body pos="{}"><joint axis="0 1 0"/><geom type="capsule" fromto="0 0 0 .2 0 0" size=".02"/></body>'
+CHILD = """<body pos="{}"><joint axis="0 1 0"/>
+  <geom type="capsule" fromto="0 0 0 .2 0 0" size=".02"/></body>"""
 AT_THE_TIP = {
     "child in a frame": lambda z: f'<frame pos="0 0 {-z}">{CHILD.format("0 0 0")}</frame>',
     "turned frame": lambda z: (
@@ -285,11 +286,13 @@ def test_a_relative_path_outlasts_a_change_of_folder(assembled, tmp_path, monkey
 
 
 ROTORS = [(".2 0", 1), ("-.2 0", 1), ("0 .2", -1), ("0 -.2", -1)]
-QUADROTOR = f"""<mujoco><option timestep=".01" density="1.2"/><worldbody><body name="arm" pos="0 0 1">
+MOTOR = '<motor site="s{}" gear="0 0 1 0 0 {}" ctrlrange="2 3"/>'
+QUADROTOR = f"""<mujoco><option timestep=".01" density="1.2"/>
+  <worldbody><body name="arm" pos="0 0 1">
   <freejoint/><geom type="box" size=".2 .2 .03" mass="1"/>
   {"".join(f'<site name="s{i}" pos="{place} 0"/>' for i, (place, _) in enumerate(ROTORS))}
   </body></worldbody><actuator>
-  {"".join(f'<motor site="s{i}" gear="0 0 1 0 0 {0.05 * turn}" ctrlrange="2 3"/>' for i, (_, turn) in enumerate(ROTORS))}
+  {"".join(MOTOR.format(i, 0.05 * turn) for i, (_, turn) in enumerate(ROTORS))}
   </actuator></mujoco>"""
 
 

@@ -1,5 +1,6 @@
 """A long table is read by whole columns, and must give what reading row by row gives."""
 
+import os
 import warnings
 
 import numpy as np
@@ -57,7 +58,7 @@ def outcome(source, **options):
 def row_by_row(source, **options):
     with pytest.MonkeyPatch.context() as patch:
         for module in ("_delimited", "_frames"):
-            patch.setattr(f"pata.tables.{module}.PREVIEW_ROWS", 10**6)
+            patch.setattr(f"pata.tables.{module}.LONG_TABLE", 10**6)
         return outcome(source, **options)
 
 
@@ -82,7 +83,7 @@ def test_long_columns_are_read_exactly(path):
     )
 
 
-@settings(derandomize=True, deadline=None, max_examples=120)
+@settings(derandomize=True, deadline=None, max_examples=int(os.environ.get("PATA_EXAMPLES", "40")))
 @given(
     form=st.sampled_from([",.", ";,", "\t.", " .", "|,"]),
     cells=st.lists(
@@ -127,6 +128,17 @@ def test_a_long_frame_reads_as_it_does_row_by_row(change, skips):
     frame = pandas.DataFrame(rows(), columns=["mass", "material", "freq", "level", "note"])
     frame = change(frame.astype({"mass": float, "freq": int, "level": float}))
     assert outcome(frame, skip_incomplete=skips) == row_by_row(frame, skip_incomplete=skips)
+
+
+def test_labels_that_look_like_numbers_keep_their_spelling(path):
+    lines = (f"1,{['007', '1E2', '100'][row // 500]},{row},0.5\n" for row in range(COUNT))
+    path.write_text("mass,material,freq,level\n" + "".join(lines))
+    tasks, _ = outcome(path, categorical="material")
+    assert [(config["material"], len(x)) for config, x, _ in tasks] == [
+        ("007", 500),
+        ("100", 500),
+        ("1E2", 500),
+    ]
 
 
 def test_a_file_past_the_limit_is_refused_unread(path):

@@ -5,15 +5,18 @@ All other lines are read one by one, so a long file reads as a short one does.
 """
 
 import io
+import re
+import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas
 
 from pata.support import Array, Indices, Mask
-from pata.tables._cells import WHITESPACE, Cell, as_cell, sampled
-from pata.tables._numbers import MISSING
+from pata.tables._cells import WHITESPACE, Cell, as_cell, factorize, sampled
+from pata.tables._numbers import MISSING, readings
 
 _NEWLINE, _QUOTE = b"\n"[0], b'"'[0]
 # Older versions round the last digit of a long number wrongly, unless they are told not to.
@@ -30,18 +33,15 @@ def split_regular(
     letters = np.frombuffer(content, np.uint8)
     ends = np.flatnonzero(letters == _NEWLINE)
     starts = np.append(0, ends[:-1] + 1)
-    is_outside = _outside_quotes(letters, ends, delimiter) if b'"' in content else True
-    if is_outside is None or not delimiter.isascii():
+    is_break = letters == ord(delimiter) if delimiter.isascii() else None
+    if delimiter == WHITESPACE:  # where a gap begins
+        is_gap = letters <= b" "[0]
+        is_break = is_gap & np.append(False, ~is_gap[:-1])
+    if is_break is None or (quoted := _quoted_breaks(content, ends, is_break, delimiter)) is None:
         return None
-    if delimiter == WHITESPACE:
-        is_gap = (letters <= b" "[0]) & is_outside
-        is_start = ~is_gap & np.append(True, is_gap[:-1])
-        is_regular = np.add.reduceat(is_start, starts, dtype=np.int32) == width
-    else:
-        is_separator = (letters == ord(delimiter)) & is_outside
-        cells = np.add.reduceat(is_separator, starts, dtype=np.int32) + 1
-        is_trailing = (cells == width + 1) & is_separator[ends - 1]
-        is_regular = max(cells == width, is_trailing, key=np.count_nonzero)
+    cells = np.add.reduceat(is_break, starts, dtype=np.int32) - quoted + (delimiter != WHITESPACE)
+    is_trailing = (cells == width + 1) & is_break[ends - 1] & (delimiter != WHITESPACE)
+    is_regular = max(cells == width, is_trailing, key=np.count_nonzero)
     is_regular &= np.logical_or.reduceat(letters - b"0"[0] < 10, starts)
     is_regular &= letters[starts] != b"#"[0]
     if header is not None:
@@ -65,13 +65,22 @@ def split_regular(
     return lines, TextBulk(np.flatnonzero(is_regular) + 1, block, delimiter, places)
 
 
-def _outside_quotes(letters: Any, ends: Indices, delimiter: str) -> Mask | None:
-    """None if a quote spans lines, or is part of a text, as in 5" pipe."""
-    is_quote = letters == _QUOTE
-    is_inside = np.logical_xor.accumulate(is_quote)
-    before = letters[np.flatnonzero(is_quote)[::2] - 1]
-    allowed = f'\n" {delimiter}'.encode() + b"\t" * (delimiter == WHITESPACE)
-    return None if is_inside[ends].any() or not np.isin(before, list(allowed)).all() else ~is_inside
+def _quoted_breaks(content: bytes, ends: Indices, is_break: Mask, delimiter: str) -> Any:
+    """How many of each line's breaks are within quotes; None if a quote is not around one cell."""
+    if b'"' not in content:
+        return 0
+    letters = np.frombuffer(content, np.uint8)
+    quotes = np.flatnonzero(letters == _QUOTE)
+    lines = np.searchsorted(ends, quotes[::2])
+    allowed = np.zeros(256, dtype=bool)
+    allowed[list(f'\n" {delimiter}'.encode() + b"\t" * (delimiter == WHITESPACE))] = True
+    if (
+        len(quotes) % 2
+        or (quotes[1::2] > ends[lines]).any()
+        or not allowed[letters[quotes[::2] - 1]].all()
+    ):
+        return None
+    return np.bincount(lines, np.add.reduceat(is_break, quotes, dtype=np.int32)[::2], len(ends))
 
 
 @dataclass
@@ -89,33 +98,41 @@ class TextBulk:
         return column.to_numpy(dtype=float) if column.dtype.kind in "if" else None
 
     def distinct(self, place: int) -> tuple[list[Cell], Indices]:
-        column = self._frame(next(iter(self._frames), "," if self.delimiter == "." else "."))[place]
-        if column.dtype != "category":
+        # Any mark serves here, so take the one that the numbers will want.
+        has_commas = self.delimiter != "," and re.search(rb"\d,\d", self.block[:4096])
+        column = self._frame("," if has_commas or self.delimiter == "." else ".")[place]
+        if place not in self._texts:
             column = self._read(usecols=[place], dtype=object, na_filter=False)[place]
-        codes, cells = column.factorize()
+        codes, cells = factorize(column.to_numpy())
         return list(map(as_cell, cells.tolist())), codes
 
+    @cached_property
+    def _texts(self) -> list[int]:
+        """The columns in which a few cells repeat, or which hold words."""
+        top = self._read(usecols=self.places, dtype=object, na_filter=False, nrows=200)
+        return [p for p in self.places if top[p].nunique() <= 20 or not any(map(readings, top[p]))]
+
     def _frame(self, mark: str) -> Any:
-        """All wanted columns in one pass: as texts where a few repeat, and otherwise as numbers."""
+        """All wanted columns in one pass, as texts or as numbers."""
         if mark not in self._frames:
-            top = self._read(usecols=self.places, dtype=object, na_filter=False, nrows=200)
-            texts = [place for place in self.places if top[place].nunique() <= 50]
             self._frames[mark] = self._read(
                 usecols=self.places,
-                dtype=dict.fromkeys(texts, "category"),
-                na_values={place: _MISSING for place in self.places if place not in texts},
+                dtype=dict.fromkeys(self._texts, object),
+                na_values={place: _MISSING for place in self.places if place not in self._texts},
                 decimal=mark,
                 **_EXACT,
             )
         return self._frames[mark]
 
     def _read(self, **options: Any) -> Any:
-        return pandas.read_csv(
-            io.BytesIO(self.block),
-            sep=r"\s+" if self.delimiter == WHITESPACE else self.delimiter,
-            header=None,
-            skipinitialspace=True,
-            keep_default_na=False,
-            low_memory=False,
-            **options,
-        )
+        with warnings.catch_warnings():
+            # A column with words far down comes back as objects, and is then read cell by cell.
+            warnings.simplefilter("ignore", pandas.errors.DtypeWarning)
+            return pandas.read_csv(
+                io.BytesIO(self.block),
+                sep=r"\s+" if self.delimiter == WHITESPACE else self.delimiter,
+                header=None,
+                skipinitialspace=True,
+                keep_default_na=False,
+                **options,
+            )

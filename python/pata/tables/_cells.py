@@ -1,13 +1,14 @@
 """A sheet: the rows of cells that a file or a data frame holds, under one way of reading it."""
 
 import math
-import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+import pandas
+from numpy.typing import NDArray
 
 from pata.support import Array, Indices
 
@@ -15,9 +16,10 @@ Cell = str | float | int  # An empty cell is "".
 Rows = list[tuple[int, list[Cell]]]  # each with its number in the file
 WHITESPACE = " "
 WHOLE_LINE = "\x1f"  # No text holds it, so this reads a single column, spaces and commas included.
-PREVIEW_ROWS = 1000  # A table's layout is found from so many.
+LONG_TABLE = 1000  # rows; beyond this, columns are read whole
+LAYOUT_ROWS = 300  # A long table's layout is found from so many.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
-_GUARDED = re.compile(r"'[=+\-@]")  # our own guard against formulas
+_GUARDED = ("'=", "'+", "'-", "'@")  # our own guard against formulas
 
 
 class Formula(str):
@@ -69,7 +71,7 @@ def as_cell(value: Any) -> Cell:
     elif isinstance(value, Formula):
         return value
     text = str(value).translate(_INVISIBLE).strip()
-    return text[1:] if _GUARDED.match(text) else text
+    return text[1:] if text.startswith(_GUARDED) else text
 
 
 def filled(rows: Iterable[tuple[int, Iterable[Any]]]) -> Rows:
@@ -79,5 +81,12 @@ def filled(rows: Iterable[tuple[int, Iterable[Any]]]) -> Rows:
 
 def sampled(count: int) -> Indices:
     """The rows of a long table that are always read one by one: both ends, and some between."""
-    ends = np.r_[: PREVIEW_ROWS // 4 + 50, count - 100 : count]
+    ends = np.r_[:LAYOUT_ROWS, count - 100 : count]
     return np.union1d(ends, np.linspace(0, count - 1, 200).astype(np.intp))
+
+
+def factorize(values: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
+    """As pandas does, but quicker where equal values follow one another, as a task's rows do."""
+    starts = np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
+    codes, distinct = pandas.factorize(values[starts])
+    return codes.repeat(np.diff(starts, append=len(values))), distinct

@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas
 
 from pata.support import Array, Indices, InputError, Mask, listing, warn
-from pata.tables._cells import Cell, Rows, Sheet
+from pata.tables._cells import Cell, Rows, Sheet, factorize
 from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
 
 
@@ -118,7 +117,7 @@ class Columns:
         codes = np.zeros(len(self), dtype=np.intp)
         for name in names:
             cells, own = self._store.distinct(self.places[name])
-            codes = pandas.factorize(codes * len(cells) + own[self._kept])[0]
+            codes = factorize(codes * len(cells) + own[self._kept])[0]
         # Codes count up as combinations first appear.
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
         return replace(self, _kept=self._kept[firsts]), codes

@@ -10,9 +10,10 @@ from functools import partial
 
 from pata.support import InputError
 from pata.tables._bulk import split_regular
-from pata.tables._cells import PREVIEW_ROWS, WHITESPACE, WHOLE_LINE, Sheet, filled
+from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, WHITESPACE, WHOLE_LINE, Sheet, filled
 
 _DELIMITERS = ("\t", ";", ",", "|")
+_BLANK = "\n \t;,|"
 _MOST_ROWS = 20_000_000
 _PREVIEW_CHARACTERS = 2**22
 _FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
@@ -29,8 +30,10 @@ def text_sheets(source: str, text: str) -> list[Sheet]:
     text = text[declared.end() :] if declared else text
     # Empty lines do not count, or a preview might hold nothing else.
     lines = enumerate(io.StringIO(text[:_PREVIEW_CHARACTERS]), start=1)
-    first = list(itertools.islice((line for line in lines if line[1] != "\n"), PREVIEW_ROWS + 1))
-    is_long = len(first) > PREVIEW_ROWS or len(text) > _PREVIEW_CHARACTERS
+    first = list(
+        itertools.islice((line for line in lines if line[1].strip(_BLANK)), LONG_TABLE + 1)
+    )
+    is_long = len(first) > LONG_TABLE or len(text) > _PREVIEW_CHARACTERS
     preview = "".join(line for _, line in first)
     present = [delimiter for delimiter in _DELIMITERS if delimiter in preview]
     # As we and R write tables: texts in quotes, and numbers bare.
@@ -40,7 +43,7 @@ def text_sheets(source: str, text: str) -> list[Sheet]:
         empty = Sheet(source, [], delimiter, is_headed=quoted == [True, False])
         if is_long:
             rest = partial(_complete, empty, text)
-            sheets.append(replace(_split(empty, first), fault=None, complete=rest))
+            sheets.append(replace(_split(empty, first[:LAYOUT_ROWS]), fault=None, complete=rest))
         else:
             sheets.append(_split(empty, enumerate(io.StringIO(text), start=1)))
     return sheets

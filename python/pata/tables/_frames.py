@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pata.support import Array, Indices
-from pata.tables._cells import PREVIEW_ROWS, Cell, Rows, Sheet, as_cell, filled, sampled
+from pata.tables._cells import LONG_TABLE, Cell, Rows, Sheet, as_cell, filled, sampled
 
 
 def frame_sheet(name: str, frame: Any) -> Sheet:
@@ -33,8 +33,8 @@ def frame_sheet(name: str, frame: Any) -> Sheet:
         bulk = _FrameBulk(frame, np.flatnonzero(is_regular))
         return replace(with_rows(np.flatnonzero(~is_regular)), bulk=bulk)
 
-    preview = with_rows(np.arange(min(len(frame), PREVIEW_ROWS)))
-    return replace(preview, complete=complete if len(frame) > PREVIEW_ROWS else None)
+    preview = with_rows(np.arange(min(len(frame), LONG_TABLE)))
+    return replace(preview, complete=complete if len(frame) > LONG_TABLE else None)
 
 
 def _cells(column: Any) -> list[Any]:

@@ -79,6 +79,9 @@ def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> 
     for index, (number, cells) in enumerate(sheet.rows[: 1 if sheet.is_frame else _HEADER_ROWS]):
         if sheet.delimiter == WHITESPACE and cells[0] == "#":
             cells = cells[1:]
+        loose = set(map(_loose, cells))
+        if not any(_loose(name) in loose for name in (*required, *optional)) and not sheet.is_frame:
+            continue
         matches = {name: _matches(name, cells) for name in (*required, *optional)}
         named = [name for name, places in matches.items() if places]
         # Numbers mean places, unless a header is made of numbers and the rest are names.

@@ -75,7 +75,7 @@ def warn_of_ties(configs: Sequence[Config]) -> None:
     names, table = [name for name, v in zip(names, varies, strict=True) if v], table[:, varies]
     if relation := _constant_sum(table, names) or _linear_relation(table, names):
         warn(
-            f"every configuration in the table has {relation}, but suggestions vary each parameter "
+            f"the configurations in the table have {relation}, but suggestions vary each parameter "
             "on its own, and may be impossible to run; give a pool of the configurations that can "
             "be run, or leave out a column that follows from the others"
         )
@@ -87,7 +87,9 @@ def _constant_sum(table: Array, names: list[str]) -> str | None:
         for last in range(first + 2, len(names) + 1):
             sums = table[:, first:last].sum(axis=1)
             for whole in (1, 100):
-                if np.abs(sums - whole).max() <= 0.011 * whole * (last - first > 2) + 1e-9:
+                # Shares are rounded, and a blank or a typo must not hide the rule.
+                slack = 0.011 * whole * (last - first > 2) + 1e-9
+                if (np.abs(sums - whole) <= slack).mean() >= 0.9:
                     return f"{' + '.join(names[first:last])} = {whole}"
     return None
 
