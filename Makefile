@@ -18,12 +18,12 @@ test: .venv/.testers
 
 install: .venv/.built
 
-lint: .venv/.testers .venv/.tools build/kernels.cpp
+lint: .venv/.testers .venv/.tools build/kernels.cpp build/bindings.cpp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/clang-format --dry-run --Werror cpp/* bindings/*.cpp tests/cpp/*
+	$(BIN)/clang-format --dry-run --Werror cpp/* bindings/*pp tests/cpp/*
 	$(WITH_VENV) bash .ci/tidy
 
 # Without address randomisation, which older thread sanitizers cannot cope with.
@@ -63,8 +63,10 @@ $(BIN)/pip:
 	$(PIP) -r $<
 	touch $@
 
-# The kernels as one file, so that Eigen is parsed once.
+# The kernels as one file, and the bindings as another, so that Eigen is parsed once.
 build/kernels.cpp: $(wildcard cpp/*.cpp)
+build/bindings.cpp: $(filter-out %/cpu.cpp,$(wildcard bindings/*.cpp))
+build/kernels.cpp build/bindings.cpp:
 	mkdir -p build
 	for source in $(notdir $^); do echo "#include \"$$source\"  // NOLINT"; done >$@
 

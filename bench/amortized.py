@@ -13,11 +13,11 @@ import numpy as np
 import torch
 
 import pata
+from curves import score
+from measured_families import airfoil
 from measuring import best, print_row, stored
 from pata.aplv import _concepts, _sinusoid
 from pata.aplv._names import MODELS, make
-from pool_data import airfoil
-from pools import score
 
 COLUMNS = {
     "sinusoid": ["mse_5", "mse_10", "active_mse_5", "active_mse_10", "coverage"],
@@ -90,7 +90,8 @@ def on_airfoil(folder: Path) -> None:
                 model = build().fit(
                     tasks, configs, space=pata.Pool([family.configs[i] for i in order[32:]])
                 )
-                results.append(score(model, family, order[:32]))
+                found = score(model, family, order[:32].tolist())
+                results.append((*found["rmse"], found["coverage"][0]))
             print_row(str(count), name, *(f"{mean:.2f}" for mean in np.mean(results, axis=0)))
 
 

@@ -1,87 +1,71 @@
-"""The pool protocol on real measurements: python bench/pools.py DATA_FOLDER"""
+"""How well each tactic chooses from a pool of measured or synthetic tasks.
+
+python bench/pools.py DATA_FOLDER
+"""
 
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 import pata
+from curves import score
+from measured_families import MEASURED, Family
 from measuring import paired_ratio, print_row, stored
-from pata.tasks import kind_of
-from pool_data import Family, airfoil, yacht
+from synthetic_families import synthetic
 
-FAMILIES = {"airfoil": airfoil, "yacht": yacht}
-TACTICS = ("auto", "gscs", "lhs", "sobol", "rdn")
+RIVALS = ("gscs", "var", "sobol", "rdn")
+_START = 3
+_LEAST_CONFIGURATIONS = 20
 
 
-def run(family: Family, tactic: str, seed: int) -> tuple[float, float, float, float]:
-    """Zero-shot RMSE, 3-shot RMSE, zero-shot coverage, and the average curve's RMSE."""
-    order = np.random.default_rng(seed).permutation(len(family.tasks))
-    held_out = round(0.3 * len(order))
-    test, known = order[:held_out], order[held_out:]
-    chooser = pata.Tactic(tactic, size=family.budget if tactic == "lhs" else None)
-    study = pata.Study(pata.Pool([family.configs[i] for i in known]), tactic=chooser, seed=seed)
-    for index in known[:3]:
+def run(family: Family, tactic: str, seed: int) -> float:
+    """The zero-shot RMSE, once the study has as many tasks as the family's training set."""
+    test, known = family.split(seed)
+    configs = [family.configs[index] for index in known]
+    study = pata.Study(pata.Pool(configs), tactic=tactic, seed=seed)
+    for index in known[:_START]:
         study.tell(family.configs[index], family.tasks[index])
-    for _ in range(family.budget):
+    for _ in range(family.training - _START):
         config = study.ask()
-        study.tell(config, family.tasks[family.configs.index(config)])
-
-    curve = average_curve([task.data for task in study.tasks])
-    average = [np.interp(family.tasks[i].x, *curve) - family.tasks[i].y for i in test]
-    return *score(study.model, family, test), rms(average)
+        study.tell(config, family.tasks[known[configs.index(config)]])
+    return float(score(study.model, family, test)["rmse"][0])
 
 
-def score(model: Any, family: Family, test: NDArray[Any]) -> tuple[float, float, float]:
-    zero_shot, three_shot, inside = [], [], []
-    for index in test:
-        config, data = family.configs[index], family.tasks[index]
-        mean, variance = model.task(config=config).predict(data.x)
-        zero_shot.append(mean - data.y)
-        inside.append(np.abs(mean - data.y) <= 1.959964 * np.sqrt(variance))
-        few, rest = cast(tuple[Any, Any], kind_of(data).split_few())
-        three_shot.append(model.task(config=config, data=few).predict(rest.x).mean - rest.y)
-    return rms(zero_shot), rms(three_shot), float(np.concatenate(inside).mean())
-
-
-def average_curve(tasks: list[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    x, rows = np.unique(np.concatenate([task.x[:, 0] for task in tasks]), return_inverse=True)
-    y = np.concatenate([task.y[:, 0] for task in tasks])
-    return x, np.bincount(rows, y) / np.bincount(rows)
-
-
-def rms(errors: list[NDArray[Any]]) -> float:
-    return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+def table(families: dict[str, Family], seeds: int, store: Path | None) -> None:
+    tactics, ratios = ("auto", *RIVALS), []
+    print_row("family", *(f"`{t}`" for t in tactics), "`auto` / the best (95%)", is_header=True)
+    for name, family in families.items():
+        if len({tuple(config.values()) for config in family.configs}) < _LEAST_CONFIGURATIONS:
+            continue
+        errors = np.array(
+            [
+                [stored(store, f"{name}_{t}_{s}", partial(run, family, t, s)) for s in range(seeds)]
+                for t in tactics
+            ]
+        )
+        means = errors.mean(axis=1)
+        best = 1 + means[1:].argmin()
+        print_row(name, *(f"{mean:.3g}" for mean in means), paired_ratio(errors[0], errors[best]))
+        ratios.append(means[0] / means[[*range(len(means)), best]])
+    overall = np.exp(np.log(ratios).mean(axis=0))
+    print_row("`auto` / this, geometric mean", *(f"{ratio:.2f}" for ratio in overall))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the two data files")
-    parser.add_argument("--families", default=",".join(FAMILIES))
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("folder", type=Path, nargs="?", help="holds the measured families")
+    parser.add_argument("--synthetic", type=int, default=12, help="how many synthetic families")
+    parser.add_argument("--first-family", type=int, default=0, help="the first one's seed")
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--store", type=Path, help="keeps finished runs")
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + 10)
-    titles = ("zero-shot", "3-shot", "coverage", "average curve", "`auto` / this, zero-shot (95%)")
-    print_row("data", "tactic", *titles, is_header=True)
-    for name in options.families.split(","):
-        family, results = FAMILIES[name](options.folder), {}
-        for tactic in TACTICS:
-            results[tactic] = found = np.array(
-                [
-                    stored(
-                        options.store, f"{name}_{tactic}_{seed}", partial(run, family, tactic, seed)
-                    )
-                    for seed in seeds
-                ]
-            )
-            errors = found.std(axis=0, ddof=1) / np.sqrt(len(found))
-            cells = [f"{m:.2f} ± {e:.2f}" for m, e in zip(found.mean(0), errors, strict=True)]
-            ratio = "" if tactic == "auto" else paired_ratio(results["auto"][:, 0], found[:, 0])
-            print_row(name, f"`{tactic}`", *cells, ratio)
+    if options.folder:
+        families = {name: read(options.folder) for name, read in MEASURED.items()}
+        table(families, options.seeds, options.store)
+    if seeds := range(options.first_family, options.first_family + options.synthetic):
+        table(dict(map(synthetic, seeds)), options.seeds, options.store)
 
 
 if __name__ == "__main__":

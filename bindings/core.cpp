@@ -1,313 +1,10 @@
-// Checks shapes, converts and releases the GIL. Python has checked the values; the shapes are
-// checked again here because a release build of Eigen would read out of bounds.
-#include <pybind11/eigen.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
-
-#include <string>
-#include <tuple>
-#include <utility>
-
 #include "abs_moment.hpp"
+#include "binding.hpp"
 #include "likelihood.hpp"
-#include "moments.hpp"
 #include "parallel.hpp"
-#include "rollout.hpp"
-#include "utilities.hpp"
-
-namespace py = pybind11;
 
 namespace pata {
 namespace {
-
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
-using Pair = std::pair<Matrix, Matrix>;
-constexpr Index kAny = -1;
-
-void require(bool condition, const char* message) {
-  if (!condition) {
-    throw std::invalid_argument(message);
-  }
-}
-
-template <class Array>
-void require_shape(const char* name, const Array& array, Index rows, Index columns) {
-  if ((rows != kAny && array.rows() != rows) || (columns != kAny && array.cols() != columns)) {
-    const auto text = [](Index size) { return size == kAny ? "any" : std::to_string(size); };
-    throw std::invalid_argument(std::string(name) + " has shape (" + text(array.rows()) + ", " +
-                                text(array.cols()) + "), not (" + text(rows) + ", " +
-                                text(columns) + ")");
-  }
-}
-
-void require_power(double power) { require(power > 0.0 && power <= 100.0, "p is out of range"); }
-
-void require_data(const Posterior& posterior, const MatrixView& x, const MatrixView& y) {
-  require_shape("x", x, kAny, posterior.inputs());
-  require_shape("y", y, x.rows(), posterior.outputs());
-}
-
-void require_reference(const Posterior& posterior, const MatrixView& x,
-                       const MatrixView& reference) {
-  require_shape("x", x, kAny, posterior.inputs());
-  require_shape("reference", reference, kAny, posterior.inputs());
-  require(reference.rows() > 0, "reference is empty");
-}
-
-void require_gains(const Posterior& posterior, const Gains& gains) {
-  if (!gains.is_empty()) {
-    require_shape("of_outputs", gains.of_outputs, gains.of_inputs.rows(), posterior.outputs());
-    require(gains.of_inputs.rows() + gains.of_inputs.cols() <= posterior.inputs(),
-            "the gains need more inputs than the posterior has");
-  }
-}
-
-void require_rollout(const Posterior& posterior, const Dynamics& dynamics, const VectorView& start,
-                     const MatrixView& controls, const MatrixView& contexts) {
-  require_gains(posterior, dynamics.gains);
-  require_shape("start", start, posterior.outputs(), 1);
-  require_shape("change_scale", dynamics.change_scale, posterior.outputs(), 1);
-  require(dynamics.feature_scale.size() + controls.cols() + contexts.cols() == posterior.inputs(),
-          "features, controls and contexts do not add up to the posterior's inputs");
-}
-
-// The kernels of E outputs with T terms each, over D inputs.
-struct Kernels {
-  Kernels(const MatrixView& variances, const MatrixView& inverse_lengthscales,
-          const VectorView& noise_variances)
-      : inputs(inverse_lengthscales.cols()), outputs(variances.rows()) {
-    require(variances.size() > 0, "a kernel needs an output and a term");
-    require_shape("inverse_lengthscales", inverse_lengthscales, variances.size(), kAny);
-    require_shape("noise_variances", noise_variances, outputs, 1);
-    for (Index output = 0; output < outputs; ++output) {
-      Kernel& kernel = each.emplace_back();
-      kernel.noise_variance = noise_variances[output];
-      for (Index term = 0; term < variances.cols(); ++term) {
-        kernel.terms.push_back(
-            {variances(output, term),
-             inverse_lengthscales.row((output * variances.cols()) + term).transpose()});
-      }
-    }
-  }
-
-  void require_data(const MatrixView& x, const MatrixView& y) const {
-    require_shape("x", x, kAny, inputs);
-    require_shape("y", y, x.rows(), outputs);
-  }
-
-  Index inputs;
-  Index outputs;
-  std::vector<Kernel> each;
-};
-
-Pair to_pair(Marginals marginals) {
-  return {std::move(marginals.mean), std::move(marginals.variance)};
-}
-
-Labels to_labels(const Posterior& posterior, const MatrixView& x, std::optional<Pair> labels) {
-  if (!labels) {
-    return std::nullopt;
-  }
-  require_data(posterior, x, labels->first);
-  require_data(posterior, x, labels->second);
-  return Marginals{std::move(labels->first), std::move(labels->second)};
-}
-
-void bind_construction(py::class_<Posterior>& posterior) {
-  posterior
-      .def_static(
-          "exact",
-          [](const Kernels& kernels, const MatrixView& x, const MatrixView& y) {
-            kernels.require_data(x, y);
-            return Posterior::exact(kernels.each, x, y);
-          },
-          WithoutGil())
-      .def_static(
-          "sparse",
-          [](const Kernels& kernels, const MatrixView& basis, const VectorView& jitter,
-             const MatrixView& means, const MatrixView& precisions) {
-            require_shape("basis", basis, kAny, kernels.inputs);
-            require_shape("jitter", jitter, kernels.outputs, 1);
-            require_shape("means", means, kernels.outputs, basis.rows());
-            require_shape("precisions", precisions, means.size(), basis.rows());
-            return Posterior::sparse(kernels.each, basis, jitter, means, precisions);
-          },
-          WithoutGil())
-      .def(
-          "condition",
-          [](const Posterior& self, const MatrixView& x, const MatrixView& y) {
-            require_data(self, x, y);
-            return self.condition(x, y);
-          },
-          WithoutGil())
-      .def(
-          "withdraw",
-          [](const Posterior& self, const MatrixView& x, const MatrixView& y) {
-            require_data(self, x, y);
-            return self.withdraw(x, y);
-          },
-          WithoutGil())
-      .def_property_readonly("inputs", &Posterior::inputs)
-      .def_property_readonly("outputs", &Posterior::outputs)
-      .def_property_readonly("size", &Posterior::size)
-      .def_property_readonly("is_sparse", &Posterior::is_sparse)
-      .def_property_readonly("basis", &Posterior::basis)
-      .def("weights", [](const Posterior& self) {
-        Matrix weights(self.outputs(), self.size());
-        for (Index index = 0; index < self.outputs(); ++index) {
-          weights.row(index) = self.output(index).weights().transpose();
-        }
-        return weights;
-      });
-}
-
-void bind_predictions(py::class_<Posterior>& posterior) {
-  posterior
-      .def(
-          "predict",
-          [](const Posterior& self, const MatrixView& x) {
-            require_shape("x", x, kAny, self.inputs());
-            return to_pair(self.predict(x));
-          },
-          WithoutGil())
-      .def(
-          "mean",
-          [](const Posterior& self, const MatrixView& x) {
-            require_shape("x", x, kAny, self.inputs());
-            return self.mean(x);
-          },
-          WithoutGil())
-      .def(
-          "linearise",
-          [](const Posterior& self, const MatrixView& x) {
-            require_shape("x", x, kAny, self.inputs());
-            return self.linearise(x);
-          },
-          WithoutGil())
-      .def(
-          "precision_block",
-          [](const Posterior& self, Index first, Index count) {
-            require(first >= 0 && count >= 0 && count <= self.size() - first, "no such block");
-            return self.precision_block(first, count);
-          },
-          WithoutGil())
-      .def(
-          "cross_covariance",
-          [](const Posterior& self, const MatrixView& reference, const MatrixView& x) {
-            require_reference(self, x, reference);
-            return self.cross_covariance(reference, x);
-          },
-          WithoutGil())
-      .def(
-          "covariance",
-          [](const Posterior& self, const MatrixView& x) {
-            require_shape("x", x, kAny, self.inputs());
-            return self.covariance(x);
-          },
-          WithoutGil())
-      .def(
-          "moment_match",
-          [](const Posterior& self, const MatrixView& means, const MatrixView& covariances) {
-            require_shape("means", means, kAny, self.inputs());
-            require_shape("covs", covariances, means.rows(), self.inputs() * self.inputs());
-            MatchedMoments moments = moment_match(self, means, covariances);
-            return std::tuple(std::move(moments.mean), std::move(moments.covariance),
-                              std::move(moments.cross));
-          },
-          WithoutGil())
-      .def(
-          "predict_uncertain",
-          [](const Posterior& self, const MatrixView& means, const MatrixView& covariance,
-             const Gains& gains) {
-            require_shape("means", means, kAny, self.inputs());
-            require_shape("covariance", covariance, self.inputs(), self.inputs());
-            require_gains(self, gains);
-            return to_pair(predict_uncertain(self, gains, means, covariance));
-          },
-          py::arg("means"), py::arg("covariance"), py::arg("gains") = Gains{}, WithoutGil())
-      .def(
-          "mean_rollout",
-          [](const Posterior& self, const Dynamics& dynamics, const VectorView& start,
-             const MatrixView& controls, const MatrixView& contexts) {
-            require_rollout(self, dynamics, start, controls, contexts);
-            return mean_rollout(self, dynamics, start, controls, contexts);
-          },
-          WithoutGil())
-      .def(
-          "moment_rollout",
-          [](const Posterior& self, const Dynamics& dynamics, const VectorView& start,
-             const MatrixView& controls, const MatrixView& contexts, const MatrixView& covariance) {
-            require_rollout(self, dynamics, start, controls, contexts);
-            require_shape("covariance", covariance, contexts.cols(), contexts.cols());
-            Rollouts paths = moment_rollout(self, dynamics, start, controls, contexts, covariance);
-            return std::tuple(std::move(paths.inputs), to_pair(std::move(paths.labels)),
-                              to_pair(std::move(paths.states)));
-          },
-          WithoutGil());
-}
-
-void bind_utilities(py::class_<Posterior>& posterior) {
-  posterior
-      .def(
-          "emc",
-          [](const Posterior& self, const MatrixView& x, double power, std::optional<Pair> labels) {
-            require_shape("x", x, kAny, self.inputs());
-            require_power(power);
-            return expected_model_change(self, x, power, to_labels(self, x, std::move(labels)));
-          },
-          WithoutGil())
-      .def(
-          "emoc",
-          [](const Posterior& self, const MatrixView& x, const MatrixView& reference, double power,
-             std::optional<Pair> labels) {
-            require_reference(self, x, reference);
-            require_power(power);
-            return expected_output_change(self, x, reference, power,
-                                          to_labels(self, x, std::move(labels)));
-          },
-          WithoutGil())
-      .def(
-          "variance_reduction",
-          [](const Posterior& self, const MatrixView& x, const MatrixView& reference, Index group,
-             const std::optional<Matrix>& weights) {
-            require_reference(self, x, reference);
-            require(group > 0 && x.rows() % group == 0, "x is not a whole number of groups");
-            if (weights) {
-              require_data(self, reference, *weights);
-            }
-            return variance_reduction(self, x, reference, group, weights);
-          },
-          py::arg("x"), py::arg("reference"), py::arg("group"), py::arg("weights") = py::none(),
-          WithoutGil())
-      .def(
-          "mutual_information",
-          [](const Posterior& self, const MatrixView& x, Index rank) {
-            require_shape("x", x, kAny, self.inputs());
-            require(rank >= 0, "rank is negative");
-            return mutual_information(self, x, rank);
-          },
-          WithoutGil());
-}
-
-Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector feature_scale,
-                       Vector change_offset, Vector change_scale, Gains gains,
-                       std::vector<std::pair<Index, Index>> unit_vectors) {
-  const Index states = change_scale.size();
-  const Index features = states + static_cast<Index>(angles.size());
-  require_shape("feature_offset", feature_offset, features, 1);
-  require_shape("feature_scale", feature_scale, features, 1);
-  require_shape("change_offset", change_offset, states, 1);
-  for (const Index angle : angles) {
-    require(angle >= 0 && angle < states, "an angle is not a state column");
-  }
-  for (const auto& [first, count] : unit_vectors) {
-    require(first >= 0 && count > 0 && count <= states - first,
-            "a unit vector is not among the states");
-  }
-  return {std::move(angles),        std::move(feature_offset), std::move(feature_scale),
-          std::move(change_offset), std::move(change_scale),   std::move(gains),
-          std::move(unit_vectors)};
-}
 
 void bind_functions(py::module_& module) {
   module.def(
@@ -329,6 +26,13 @@ void bind_functions(py::module_& module) {
         return std::tuple(result.value, std::move(result.x), std::move(result.y),
                           std::move(result.variances), std::move(result.inverse_lengthscales),
                           std::move(result.noise_variances));
+      },
+      WithoutGil());
+  module.def(
+      "evidence_terms",
+      [](const Kernels& kernels, const MatrixView& x, const MatrixView& y) {
+        require_shape("x", x, y.rows(), kernels.inputs);
+        return evidence_terms(kernels.each, x, y);
       },
       WithoutGil());
   module.def("set_num_threads", &set_num_threads);
@@ -358,19 +62,12 @@ void translate(std::exception_ptr error) {
 void bind(py::module_& module) {
   set_interrupt_check(&raise_pending_signal);
   py::register_local_exception_translator(&translate);
-  // Local types let the modules of several CPU levels live in one process.
   py::class_<Kernels>(module, "Kernels", py::module_local())
-      .def(py::init<const MatrixView&, const MatrixView&, const VectorView&>());
-  py::class_<Gains>(module, "Gains", py::module_local()).def(py::init<Matrix, Matrix, double>());
-  py::class_<Dynamics>(module, "Dynamics", py::module_local())
-      .def(py::init(&make_dynamics), py::arg("angles"), py::arg("feature_offset"),
-           py::arg("feature_scale"), py::arg("change_offset"), py::arg("change_scale"),
-           py::arg("gains") = Gains{},
-           py::arg("unit_vectors") = std::vector<std::pair<Index, Index>>{});
-  py::class_<Posterior> posterior(module, "Posterior", py::module_local());
-  bind_construction(posterior);
-  bind_predictions(posterior);
-  bind_utilities(posterior);
+      .def(py::init<const MatrixView&, const MatrixView&, const VectorView&>())
+      .def(py::init<const MatrixView&, const MatrixView&, const VectorView&,
+                    const std::vector<std::string>&, const std::vector<std::set<Index>>&,
+                    std::optional<Index>>());
+  bind_posterior(module);
   bind_functions(module);
 }
 

@@ -12,8 +12,19 @@ double Kernel::signal_variance() const {
   return total;
 }
 
+Vector Kernel::noises(const MatrixView& x) const {
+  Vector result(x.rows());
+  for (Index row = 0; row < x.rows(); ++row) {
+    result[row] = noise_at(x, row);
+  }
+  return result;
+}
+
 KernelColumns::KernelColumns(const Kernel& kernel, const MatrixView& points)
-    : size_(points.rows()), origin_(Vector::Zero(points.cols())) {
+    : size_(points.rows()),
+      origin_(Vector::Zero(points.cols())),
+      signal_variance_(kernel.signal_variance()),
+      products_(kernel.factors, kernel.products, points) {
   if (size_ > 0) {
     origin_ = points.row(0).transpose();  // Inputs near 1e9 keep their digits.
   }
@@ -76,6 +87,7 @@ void KernelColumns::fill_rows(const MatrixView& x, Index first, Index rows, Pane
   for (const ScaledTerm& term : terms_) {
     add_term(term, coordinates(term, x, first), 0, rows, panel);
   }
+  products_.add(x, first, std::min(size_, rows), panel);
   std::fill(panel.begin() + std::min(size_, rows), panel.begin() + rows, Row{});
   if (first + kWidth > x.rows()) {
     const Row present = first_columns(x.rows() - first);
@@ -109,14 +121,27 @@ Row KernelColumns::linearise(const Vector& weights, const MatrixView& x, Index f
       gradient[term.inputs[d]].add_scaled(2.0 * kLn2 * term.scales[d], pull);
     }
   }
+  if (!products_.is_empty()) {
+    for (Index i = 0; i < size_; ++i) {
+      scratch[i] = filled_row(weights[i]);
+    }
+    ProductGradients gradients(products_);
+    value.add_scaled(1.0, gradients.add(scratch, 0, x, first));
+    gradients.add_column_gradient(gradient);
+  }
   return value;
 }
 
-void KernelColumns::factorise(const MatrixView& points, double diagonal, Cholesky& factor) const {
+Row KernelColumns::diagonal(const MatrixView& x, Index first) const {
+  return products_.is_empty() ? filled_row(signal_variance_) : products_.diagonal(x, first);
+}
+
+void KernelColumns::factorise(const MatrixView& points, const Vector& diagonal,
+                              Cholesky& factor) const {
   factor.append(size_, [&](Index first, Panel& panel) {
     fill_rows(points, first, first + kWidth, panel);
     for (Index i = first; i < std::min(size_, first + kWidth); ++i) {
-      panel[i].set(i - first, panel[i].at(i - first) + diagonal);
+      panel[i].set(i - first, panel[i].at(i - first) + diagonal[i]);
     }
   });
 }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cholesky.hpp"
-#include "panel.hpp"
+#include "products.hpp"
 
 namespace pata {
 
@@ -13,12 +14,22 @@ struct Term {
   Vector inverse_lengthscales;
 };
 
-// The prior of one output: a sum of terms, observed with noise.
+// The prior of one output, observed with noise. It is a sum of squared-exponential `terms`, which
+// have a fused path and closed-form moments, or else a sum of `products` of any `factors`.
 struct Kernel {
   std::vector<Term> terms;
   double noise_variance = 0.0;
+  std::vector<Factor> factors{};
+  std::vector<Product> products{};
+  std::optional<Index> noise_input{};  // the input that multiplies the noise variance
 
+  // The sum over `terms`.
   [[nodiscard]] double signal_variance() const;
+  [[nodiscard]] double noise_at(const MatrixView& x, Index row) const {
+    return noise_input ? noise_variance * x(row, *noise_input) : noise_variance;
+  }
+  // At each row of x.
+  [[nodiscard]] Vector noises(const MatrixView& x) const;
 };
 
 // A kernel with its first argument fixed to a set of points Z.
@@ -42,8 +53,10 @@ class KernelColumns {
   // Returns k(x, Z) weights for the same points, and fills one row of `gradient` per input.
   Row linearise(const Vector& weights, const MatrixView& x, Index first, Panel& scratch,
                 Panel& gradient) const;
-  // Grows `factor` to that of k(Z, Z) + diagonal * I, where `points` is Z.
-  void factorise(const MatrixView& points, double diagonal, Cholesky& factor) const;
+  // k(x, x) for the same points.
+  [[nodiscard]] Row diagonal(const MatrixView& x, Index first) const;
+  // Grows `factor` to that of k(Z, Z) + diag(diagonal), where `points` is Z.
+  void factorise(const MatrixView& points, const Vector& diagonal, Cholesky& factor) const;
 
   // The pieces of `fill`, for gradients: x[first : first + kWidth] in a term's coordinates,
   // and panel[begin : end] += that term.
@@ -52,6 +65,7 @@ class KernelColumns {
                        Panel& panel);
 
   [[nodiscard]] const std::vector<ScaledTerm>& terms() const { return terms_; }
+  [[nodiscard]] const ProductColumns& products() const { return products_; }
   [[nodiscard]] Index size() const { return size_; }
 
  private:
@@ -60,6 +74,8 @@ class KernelColumns {
   Index size_;
   Vector origin_;
   std::vector<ScaledTerm> terms_;
+  double signal_variance_;
+  ProductColumns products_;
 };
 
 }  // namespace pata

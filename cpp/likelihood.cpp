@@ -68,7 +68,7 @@ double one_output(const Kernel& kernel, const MatrixView& x, const Vector& y, In
   const Index size = x.rows();
   const KernelColumns columns(kernel, x);
   Cholesky factor;
-  columns.factorise(x, kernel.noise_variance, factor);
+  columns.factorise(x, kernel.noises(x), factor);
   const Vector whitened = factor.solve(y);
   const Vector alpha = factor.solve_transposed(whitened);
 
@@ -78,7 +78,8 @@ double one_output(const Kernel& kernel, const MatrixView& x, const Vector& y, In
   }
   Panel weights(padded(size));
   Panel scratch(padded(size));
-  double trace = 0.0;
+  ProductGradients products(columns.products());
+  Vector by_noise(size);
   for (Index first = 0; first < size; first += kWidth) {
     checkpoint();
     factor.inverse_columns(first, weights);
@@ -88,8 +89,12 @@ double one_output(const Kernel& kernel, const MatrixView& x, const Vector& y, In
       weights[i].add_scaled(-alpha[i], column_alpha);
       // The diagonal block holds both triangles, so it counts half.
       weights[i].scale(i < first + kWidth ? -0.5 : -1.0);
-      trace += i < first + kWidth ? weights[i].at(i - first) : 0.0;
+      if (i < first + kWidth) {
+        by_noise[i] = weights[i].at(i - first);
+      }
     }
+    products.add(weights, first, x, first);
+    products.fold_columns(first);
     for (std::size_t t = 0; t < sums.size(); ++t) {
       sums[t].add(weights, columns.coordinates(columns.terms()[t], x, first), first, scratch);
     }
@@ -111,7 +116,17 @@ double one_output(const Kernel& kernel, const MatrixView& x, const Vector& y, In
           -2.0 * spread / kernel.terms[t].inverse_lengthscales[input];
     }
   }
-  result.noise_variances[index] = trace;
+  const auto factors = static_cast<Index>(kernel.factors.size());
+  products.finish(x_gradient, result.variances.middleRows(index, 1),
+                  result.inverse_lengthscales.middleRows(index * factors, factors));
+  result.noise_variances[index] = 0.0;
+  for (Index i = 0; i < size; ++i) {
+    result.noise_variances[index] +=
+        by_noise[i] * (kernel.noise_input ? x(i, *kernel.noise_input) : 1.0);
+  }
+  if (kernel.noise_input) {
+    x_gradient.col(*kernel.noise_input) += kernel.noise_variance * by_noise;
+  }
   result.y.col(index) = -alpha;
   return -0.5 * (whitened.squaredNorm() + factor.log_determinant() +
                  static_cast<double>(size) * kLogTwoPi);
@@ -122,12 +137,14 @@ double one_output(const Kernel& kernel, const MatrixView& x, const Vector& y, In
 Likelihood marginal_likelihood(const std::vector<Kernel>& kernels, const MatrixView& x,
                                const MatrixView& y) {
   const Index outputs = y.cols();
-  const auto terms = static_cast<Index>(kernels.front().terms.size());
+  const Kernel& first = kernels.front();
+  const auto terms = static_cast<Index>(first.terms.size() + first.products.size());
+  const auto factors = static_cast<Index>(first.terms.size() + first.factors.size());
   Likelihood result;
   result.x.setZero(x.rows(), x.cols());
   result.y.resize(y.rows(), outputs);
   result.variances.resize(outputs, terms);
-  result.inverse_lengthscales.setZero(outputs * terms, x.cols());
+  result.inverse_lengthscales.setZero(outputs * factors, x.cols());
   result.noise_variances.resize(outputs);
   // Added up afterwards in a fixed order, so that threads cannot change the rounding.
   std::vector<Matrix> x_gradients(outputs, result.x);
@@ -143,6 +160,23 @@ Likelihood marginal_likelihood(const std::vector<Kernel>& kernels, const MatrixV
     result.x += x_gradients[index];
   }
   return result;
+}
+
+std::pair<Vector, Matrix> evidence_terms(const std::vector<Kernel>& kernels, const MatrixView& x,
+                                         const MatrixView& y) {
+  const auto count = static_cast<Index>(kernels.size());
+  const auto size = static_cast<double>(x.rows());
+  Vector log_determinants(count);
+  Matrix squares(count, y.cols());
+  parallel_for(count, static_cast<double>(count) * size * size * (size + 300.0), [&](Index index) {
+    Cholesky factor;
+    KernelColumns(kernels[index], x).factorise(x, kernels[index].noises(x), factor);
+    log_determinants[index] = factor.log_determinant();
+    for (Index column = 0; column < y.cols(); ++column) {
+      squares(index, column) = factor.solve(Vector(y.col(column))).squaredNorm();
+    }
+  });
+  return {std::move(log_determinants), std::move(squares)};
 }
 
 }  // namespace pata

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "kernel.hpp"
@@ -12,7 +13,7 @@ struct Likelihood {
   Matrix x;                     // (N, D)
   Matrix y;                     // (N, E)
   Matrix variances;             // (E, T)
-  Matrix inverse_lengthscales;  // (E * T, D)
+  Matrix inverse_lengthscales;  // (E * T, D), or a row for each factor
   Vector noise_variances;       // (E,)
 };
 
@@ -20,5 +21,10 @@ struct Likelihood {
 // The inverse is made and used a panel at a time: N^3 flops and N^2 / 2 doubles per output.
 Likelihood marginal_likelihood(const std::vector<Kernel>& kernels, const MatrixView& x,
                                const MatrixView& y);
+
+// For each of E kernels, log det(K + n^2 I), and y^T (K + n^2 I)^-1 y for each of the M columns of
+// y: (E,) and (E, M). They weigh draws of the hyper-parameters, at N^3 / 3 flops each.
+std::pair<Vector, Matrix> evidence_terms(const std::vector<Kernel>& kernels, const MatrixView& x,
+                                         const MatrixView& y);
 
 }  // namespace pata

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "cubature.hpp"
 #include "moment_pairs.hpp"
 #include "moment_series.hpp"
 #include "parallel.hpp"
@@ -35,6 +36,10 @@ Matrix covariance_root(const Matrix& covariance) {
   return root.topRows(rank);
 }
 
+bool has_closed_form(const Posterior& posterior) {
+  return posterior.output(0).kernel().products.empty();
+}
+
 // Inputs that no term depends on would only raise the rank.
 Matrix relevant_covariance(const Posterior& posterior, const Matrix& covariance) {
   Vector matters = Vector::Zero(posterior.inputs());
@@ -43,6 +48,9 @@ Matrix relevant_covariance(const Posterior& posterior, const Matrix& covariance)
       for (const Index input : term.inputs) {
         matters[input] = 1.0;
       }
+    }
+    for (const Factor& factor : posterior.output(a).kernel().factors) {
+      matters = matters.cwiseMax(factor.inverse_lengthscales.cwiseAbs().cwiseSign());
     }
   }
   return matters.asDiagonal() * covariance * matters.asDiagonal();
@@ -114,7 +122,7 @@ Moments match_one(const Posterior& posterior, const PerPoint& basis, const Gauss
 void prepare_moments(const Posterior& posterior) {
   std::vector<Index> missing;
   for (Index index = 0; index < posterior.outputs(); ++index) {
-    if (!posterior.output(index).has_pair_weights()) {
+    if (has_closed_form(posterior) && !posterior.output(index).has_pair_weights()) {
       missing.push_back(index);
     }
   }
@@ -124,6 +132,9 @@ void prepare_moments(const Posterior& posterior) {
 }
 
 double moment_flops(const Posterior& posterior, Pairs pairs) {
+  if (!has_closed_form(posterior)) {
+    return 1000.0 * posterior.projection_flops();
+  }
   return 15.0 * posterior.projection_flops() *
          static_cast<double>(pairs == Pairs::kAll ? posterior.outputs() : 1);
 }
@@ -134,6 +145,13 @@ std::vector<Moments> match_batch(const Posterior& posterior, const std::vector<G
   std::vector<Moments> results;
   const auto count = static_cast<Index>(inputs.size());
   results.reserve(count);
+  if (!has_closed_form(posterior)) {
+    for (const auto& [mean, covariance] : inputs) {
+      const Matrix root = covariance_root(relevant_covariance(posterior, covariance));
+      results.push_back(match_by_cubature(posterior, mean, root));
+    }
+    return results;
+  }
   const PerPoint basis(posterior.basis());
   for (Index column = 0; column < count; ++column) {
     results.push_back(match_one(posterior, basis, inputs[column], pairs, column, projections));

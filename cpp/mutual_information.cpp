@@ -9,7 +9,7 @@ namespace {
 // 1 / [(K + n^2 I)^-1]_ii is the noisy variance of point i given all the others.
 Vector leave_one_out_variances(const Kernel& kernel, const MatrixView& x) {
   Cholesky factor;
-  KernelColumns(kernel, x).factorise(x, kernel.noise_variance, factor);
+  KernelColumns(kernel, x).factorise(x, kernel.noises(x), factor);
   Vector result(x.rows());
   Panel panel(padded(x.rows()));
   for (Index first = 0; first < x.rows(); first += kWidth) {
@@ -21,6 +21,15 @@ Vector leave_one_out_variances(const Kernel& kernel, const MatrixView& x) {
     }
   }
   return result;
+}
+
+Vector prior_variances(const Kernel& kernel, const MatrixView& x) {
+  const KernelColumns columns(kernel, x.topRows(0));
+  Matrix result(x.rows(), 1);
+  for (Index first = 0; first < x.rows(); first += kWidth) {
+    store_column(columns.diagonal(x, first), first, 0, result);
+  }
+  return result.col(0);
 }
 
 // Greedy pivoting over a spread-out sample of x: each landmark is the point that those before
@@ -38,7 +47,7 @@ Matrix choose_landmarks(const Kernel& kernel, const MatrixView& x, Index rank, d
   Panel panel(padded(count));
   Matrix features(std::min(rank, count), count);
   Matrix landmarks(features.rows(), x.cols());
-  Vector unexplained = Vector::Constant(count, kernel.signal_variance());
+  Vector unexplained = prior_variances(kernel, sample);
   Index chosen = 0;
   for (Index pivot = 0; chosen < features.rows(); ++chosen) {
     checkpoint();
@@ -64,13 +73,14 @@ Matrix choose_landmarks(const Kernel& kernel, const MatrixView& x, Index rank, d
 // variance d_i / (1 - f_i^T P^-1 f_i / d_i). One pass builds P and a second reads it.
 Vector low_rank_variances(const Kernel& kernel, const MatrixView& x, Index rank) {
   constexpr Index kBatch = 8;  // panels per update of P
-  const double prior = kernel.signal_variance();
-  const double jitter = std::max(1e-12 * prior, 1e-6 * kernel.noise_variance);
+  const Vector priors = prior_variances(kernel, x);
+  const Vector noises = kernel.noises(x);
+  const double jitter = std::max(1e-12 * priors.maxCoeff(), 1e-6 * noises.minCoeff());
   const Matrix landmarks = choose_landmarks(kernel, x, rank, jitter);
   const Index size = landmarks.rows();
   const KernelColumns columns(kernel, landmarks);
   Cholesky factor;
-  columns.factorise(landmarks, jitter, factor);
+  columns.factorise(landmarks, Vector::Constant(size, jitter), factor);
 
   Panel panel(padded(size));
   const auto whiten = [&](Index first) {  // panel <- f / sqrt(d); returns d
@@ -79,7 +89,8 @@ Vector low_rank_variances(const Kernel& kernel, const MatrixView& x, Index rank)
     Row diagonal = squared_norms(panel);
     Row scale{};
     for (Index column = 0; column < kWidth; ++column) {
-      diagonal.set(column, std::max(prior - diagonal.at(column), 0.0) + kernel.noise_variance);
+      const Index row = std::min(first + column, x.rows() - 1);
+      diagonal.set(column, std::max(priors[row] - diagonal.at(column), 0.0) + noises[row]);
       scale.set(column, 1.0 / std::sqrt(diagonal.at(column)));
     }
     for (Row& row : panel) {
@@ -117,8 +128,7 @@ Vector low_rank_variances(const Kernel& kernel, const MatrixView& x, Index rank)
     for (Index i = first; i < std::min(x.rows(), first + kWidth); ++i) {
       const double own = diagonal.at(i - first);
       // No conditional variance exceeds the prior's, whatever rounding does to the leverage.
-      result[i] =
-          own / std::max(1.0 - leverage.at(i - first), own / (prior + kernel.noise_variance));
+      result[i] = own / std::max(1.0 - leverage.at(i - first), own / (priors[i] + noises[i]));
     }
   }
   return result;
@@ -139,7 +149,7 @@ Matrix mutual_information(const Posterior& posterior, const MatrixView& x, Index
         rank > 0 ? low_rank_variances(kernel, x, rank) : leave_one_out_variances(kernel, x);
     for (Index i = 0; i < x.rows(); ++i) {
       result(i, index) =
-          0.5 * std::log((result(i, index) + kernel.noise_variance) / given_others[i]);
+          0.5 * std::log((result(i, index) + kernel.noise_at(x, i)) / given_others[i]);
     }
   });
   return result;

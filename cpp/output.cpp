@@ -15,7 +15,7 @@ Output::Output(Kernel kernel, const MatrixView& basis, double jitter,
       columns_(kernel_, basis),
       precision_(Cholesky(whitened_precision)),
       whitened_mean_(whitened_mean) {
-  columns_.factorise(basis, jitter, chol_);
+  columns_.factorise(basis, Vector::Constant(basis.rows(), jitter), chol_);
   update_weights();
 }
 
@@ -30,7 +30,7 @@ void Output::update_weights() {
 Output Output::extended(const MatrixView& basis, const VectorView& targets) const {
   Output next = *this;
   next.columns_ = KernelColumns(kernel_, basis);
-  next.columns_.factorise(basis, kernel_.noise_variance, next.chol_);
+  next.columns_.factorise(basis, kernel_.noises(basis), next.chol_);
   next.whitened_mean_ = next.chol_.solve(targets, whitened_mean_);
   next.update_weights();
   return next;
@@ -41,7 +41,6 @@ Output Output::extended(const MatrixView& basis, const VectorView& targets) cons
 Output Output::changed(const MatrixView& x, const VectorView& y, Change change) const {
   Output next = *this;
   Cholesky precision = precision_.value_or(Cholesky());
-  const double noise = kernel_.noise_variance;
   Projection projection = workspace();
   Vector whitened(size());
   for (Index point = 0; point < x.rows(); ++point) {
@@ -52,6 +51,7 @@ Output Output::changed(const MatrixView& x, const VectorView& y, Change change) 
     for (Index i = 0; i < size(); ++i) {
       whitened[i] = projection.whitened[i].at(point % kWidth);
     }
+    const double noise = kernel_.noise_at(x, point);
     precision.rank_one(whitened / std::sqrt(noise), change);
     const double surprise = y[point] - whitened.dot(next.whitened_mean_);
     next.whitened_mean_ += precision.solve_transposed(precision.solve(whitened)) *
@@ -63,15 +63,26 @@ Output Output::changed(const MatrixView& x, const VectorView& y, Change change) 
 }
 
 Projection Output::workspace() const {
-  return {Panel(padded(size())), Panel(is_sparse() ? padded(size()) : 0), {}, {}};
+  return {Panel(padded(size())), Panel(is_sparse() ? padded(size()) : 0), {}, {}, {}, {}};
+}
+
+void Output::begin_projection(const MatrixView& x, Index first, Projection& projection) const {
+  columns_.fill(x, first, projection.whitened);
+  projection.mean = weighted_sum(weights_, projection.whitened);
+  projection.prior = columns_.diagonal(x, first);
+  projection.noise = filled_row(kernel_.noise_variance);
+  for (Index row = first; kernel_.noise_input && row < std::min(x.rows(), first + kWidth); ++row) {
+    projection.noise.set(row - first, kernel_.noise_at(x, row));
+  }
 }
 
 void Output::project(const MatrixView& x, Index first, Projection& projection) const {
-  columns_.fill(x, first, projection.whitened);
-  project_columns(projection);
+  begin_projection(x, first, projection);
+  set_variance(explained(projection), projection);
 }
 
 void Output::project_columns(Projection& projection) const {
+  projection.prior = filled_row(kernel_.signal_variance());
   projection.mean = weighted_sum(weights_, projection.whitened);
   set_variance(explained(projection), projection);
 }
@@ -86,8 +97,7 @@ void Output::project_each(const MatrixView& x, Index begin, Index end, bool appl
     panels.clear();
     Index first = start;
     for (Projection& projection : batch) {
-      columns_.fill(x, std::exchange(first, first + kWidth), projection.whitened);
-      projection.mean = weighted_sum(weights_, projection.whitened);
+      begin_projection(x, std::exchange(first, first + kWidth), projection);
       panels.push_back(&projection.whitened);
     }
     if (panels.size() == 1) {
@@ -126,10 +136,9 @@ Row Output::explained_after_solve(Projection& projection) const {
   return result;
 }
 
-void Output::set_variance(const Row& explained, Projection& projection) const {
-  const double prior = kernel_.signal_variance();
+void Output::set_variance(const Row& explained, Projection& projection) {
   for (Index p = 0; p < kPackets; ++p) {
-    const Lanes rest = prior - explained.packets[p];
+    const Lanes rest = projection.prior.packets[p] - explained.packets[p];
     projection.variance.packets[p] = rest < 0.0 ? Lanes{} : rest;  // rounding, at the noise floor
   }
 }

@@ -18,6 +18,8 @@ struct Projection {
   Panel restored;  // g = R^-1 a for a sparse posterior; empty for an exact one
   Row mean{};
   Row variance{};
+  Row prior{};  // k(x, x)
+  Row noise{};
 };
 
 // The posterior of one output over a basis Z of M points:
@@ -40,7 +42,7 @@ class Output {
   [[nodiscard]] Projection workspace() const;
   // Projects x[first : first + kWidth], at M^2 flops a point.
   void project(const MatrixView& x, Index first, Projection& projection) const;
-  // The same, where projection.whitened already holds the kernel columns.
+  // The same, where projection.whitened already holds the columns of a kernel without products.
   void project_columns(Projection& projection) const;
   // k^T B k for each column k in projection.whitened, which it overwrites.
   [[nodiscard]] Row explained(Projection& projection) const;
@@ -73,9 +75,11 @@ class Output {
   };
 
   void update_weights();
+  // The kernel columns, and all that follows from them without a solve.
+  void begin_projection(const MatrixView& x, Index first, Projection& projection) const;
   // The steps that follow and precede the solve with L.
   Row explained_after_solve(Projection& projection) const;
-  void set_variance(const Row& explained, Projection& projection) const;
+  static void set_variance(const Row& explained, Projection& projection);
   void subtract_restored(Projection& projection) const;
 
   Kernel kernel_;

@@ -31,6 +31,9 @@ struct Row {
       packets[p] += left.packets[p] * right.packets[p];
     }
   }
+  PATA_INLINE void multiply(const Row& other) {
+    PATA_UNROLL for (Index p = 0; p < kPackets; ++p) { packets[p] *= other.packets[p]; }
+  }
   PATA_INLINE void scale(double factor) {
     PATA_UNROLL for (auto& lanes : packets) { lanes *= factor; }
   }
@@ -54,6 +57,12 @@ using Tile = std::array<Row, kStrip>;
 constexpr Index padded(Index rows) { return ceil_div(rows, kWidth) * kWidth; }
 inline Index height(const Panel& panel) { return static_cast<Index>(panel.size()); }
 inline void clear(Panel& panel) { std::fill(panel.begin(), panel.end(), Row{}); }
+
+PATA_INLINE Row filled_row(double value) {
+  Row row;
+  PATA_UNROLL for (Lanes& lanes : row.packets) { lanes = broadcast(value); }
+  return row;
+}
 
 // The kWidth values from `first` on, padded with zeros.
 inline Row load_row(const VectorView& values, Index first) {

@@ -76,8 +76,8 @@ void advance(const Posterior& posterior, const Dynamics& dynamics, const Encoded
   const auto scale = dynamics.change_scale.asDiagonal();
   Matrix noisy = moments.covariance;
   for (Index index = 0; index < states; ++index) {
-    noisy(index, index) += posterior.output(index).kernel().noise_variance * scaled.factors[index] *
-                           scaled.factors[index];
+    noisy(index, index) += posterior.output(index).kernel().noise_at(scaled.input.transpose(), 0) *
+                           scaled.factors[index] * scaled.factors[index];
   }
   const Matrix with_change = Matrix(encoded.cross.lazyProduct(moments.slope)) * scale;
   joint.mean.head(states) += dynamics.change_offset + scale * moments.mean;

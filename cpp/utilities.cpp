@@ -59,7 +59,7 @@ void score_changes(const Posterior& posterior, Index index, const MatrixView& x,
       const Row sizes = size(first, projection);
       for (Index p = 0; p < kPackets; ++p) {
         score.packets[p] *=
-            sizes.packets[p] / (projection.variance.packets[p] + output.kernel().noise_variance);
+            sizes.packets[p] / (projection.variance.packets[p] + projection.noise.packets[p]);
       }
       store_column(score, first, index, result);
     });
@@ -89,7 +89,7 @@ double group_reduction(const Output& output, const CrossCovariance& cross, const
       }
     }
     for (Index i = first; i < std::min(count, first + kWidth); ++i) {
-      panel[i].set(i - first, panel[i].at(i - first) + output.kernel().noise_variance);
+      panel[i].set(i - first, panel[i].at(i - first) + output.kernel().noise_at(x, i));
     }
   });
   Row total{};
@@ -166,7 +166,7 @@ Matrix variance_reduction(const Posterior& posterior, const MatrixView& x,
           score.add_scaled(shares[r], square);
         }
         for (Index p = 0; p < kPackets; ++p) {
-          score.packets[p] /= projection.variance.packets[p] + output.kernel().noise_variance;
+          score.packets[p] /= projection.variance.packets[p] + projection.noise.packets[p];
         }
         store_column(score, first, index, result);
       });

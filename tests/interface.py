@@ -13,7 +13,7 @@ PACKAGES = ["pata", *(f"pata.{name}" for name in ("gp", "envs", "experiments", "
 RETURNED = [
     "gp._posterior.Moments",
     "models._task.Task",
-    "models._posterior.Gaussian",
+    "models._task.Gaussian",
     "study._ledger.Told",
     "study._stopping.Stopped",
     "study._view.StudyView",

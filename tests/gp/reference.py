@@ -43,13 +43,38 @@ def log_terms(kernels, output, left, right):
     return np.array([squares @ scales**2 / -2 for scales in kernels.inverse_lengthscales[output]])
 
 
+SHAPES = {
+    "se": lambda r: np.exp(-(r**2) / 2),
+    "matern12": lambda r: np.exp(-r),
+    "matern32": lambda r: (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r),
+    "matern52": lambda r: (1 + 5**0.5 * r + 5 * r**2 / 3) * np.exp(-(5**0.5) * r),
+    "same": lambda r: 1.0 * (r == 0),
+}
+
+
+def product_gram(kernels, output, left, right):
+    factors = [
+        (left * scales) @ (right * scales).T
+        if shape == "linear"
+        else SHAPES[shape](np.linalg.norm((left[:, None] - right[None]) * scales, axis=2))
+        for shape, scales in zip(kernels.shapes, kernels.inverse_lengthscales[output], strict=True)
+    ]
+    ones = np.ones((len(left), len(right)))
+    products = [np.prod([ones, *(factors[f] for f in own)], axis=0) for own in kernels.products]
+    return np.tensordot(kernels.variances[output], products, 1)
+
+
 def gram(kernels, output, left, right):
+    if hasattr(kernels, "shapes"):
+        return product_gram(kernels, output, left, right)
     terms = exp(log_terms(kernels, output, left, right))
     return (kernels.variances[output][:, None, None] * terms).sum(axis=0)
 
 
 def noisy_gram(kernels, output, x):
-    return gram(kernels, output, x, x) + np.eye(len(x)) * kernels.noise_variances[output]
+    column = getattr(kernels, "noise_input", None)
+    noise = np.eye(len(x)) * kernels.noise_variances[output]
+    return gram(kernels, output, x, x) + (noise if column is None else noise * x[:, column])
 
 
 @dataclass(frozen=True)
@@ -86,6 +111,8 @@ class Dense:
 
     def variance(self, x):
         columns = self.columns(x)
+        if hasattr(self.kernels, "shapes"):
+            return self.covariance(x, x).diagonal(axis1=1, axis2=2).T
         return self.kernels.variances.sum(axis=1) - (columns * (self.b @ columns)).sum(axis=1).T
 
     def covariance(self, left, right):

@@ -9,9 +9,9 @@ from pata.acquisition._domain import Domain
 from pata.acquisition._refinement import refine
 from pata.models._covariance import join
 from pata.models._fitting import make_solution
+from pata.models._latent_task import LatentTask
 from pata.models._optimiser import as_tensors
-from pata.models._posterior import Gaussian
-from pata.models._task import Task
+from pata.models._task import Gaussian
 
 CART = pata.envs.make("cartpole")
 CONTROLS = CART.controls(0, 15)
@@ -39,13 +39,13 @@ def by_hand(fitted, embedding, states, controls):
 
 
 def test_a_shorter_pole_is_learned_to_swing_harder(model):
-    assert model._fitted.gp.gains.of_outputs[1, 3] < -0.3
+    assert model._fitted.latent.gp.gains.of_outputs[1, 3] < -0.3
     error = model.task(config=NEW).step(RUN.states[:-1], CONTROLS).mean - RUN.states[1:]
     assert np.abs(error).mean() < 0.03 * np.abs(np.diff(RUN.states, axis=0)).mean()
 
 
 def test_an_uncertain_embedding_matches_quadrature(model):
-    fitted, centre = model._fitted, model.task(config=NEW).embedding.mean
+    fitted, centre = model._fitted.latent, model.task(config=NEW).embedding.mean
     root = 0.01 * np.array([[1, 0], [0.5, 1], [0, 0]])
     nodes, weights = np.polynomial.hermite_e.hermegauss(5)
     weights = np.outer(weights, weights).ravel() / (2 * np.pi)
@@ -55,13 +55,13 @@ def test_an_uncertain_embedding_matches_quadrature(model):
     )
     mean = np.tensordot(weights, means, 1)
     variance = np.tensordot(weights, variances + (means - mean) ** 2, 1)
-    found = Task(fitted, Gaussian(centre, root @ root.T), None).step(*given)
+    found = LatentTask(fitted, Gaussian(centre, root @ root.T), None).step(*given)
     assert (np.abs(found.mean - mean) < 0.1 * np.sqrt(variance)).all()
     np.testing.assert_allclose(found.variance, variance, rtol=0.05)
 
 
 def test_rollouts_follow_the_steps(model):
-    fitted, task = model._fitted, model.task(config=NEW)
+    fitted, task = model._fitted.latent, model.task(config=NEW)
     first, step = (
         task.rollout(RUN.states[4], CONTROLS[4:5]),
         task.step(RUN.states[4:5], CONTROLS[4:5]),
@@ -81,7 +81,7 @@ def test_rollouts_follow_the_steps(model):
 
 
 def test_the_slope_in_the_embedding_matches_differences(model):
-    gp, x = model._fitted.gp, model._fitted.scaling.pairs(RUN)[0]
+    gp, x = model._fitted.latent.gp, model._fitted.latent.scaling.pairs(RUN)[0]
     for centre in np.array([[0.3, -0.4, 0], [2.5, 0.1, 0]]):
         shifts = [
             gp.mean(join(x, (centre + s)[None])) for s in 1e-4 * np.vstack([np.eye(3), -np.eye(3)])
@@ -139,7 +139,7 @@ def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypa
     hidden = [*generator.uniform(1, 2, 9), 4]
     tasks = [swing(config | {"gain": gain}) for config, gain in zip(configs, hidden, strict=True)]
     model = pata.MetaGP().fit(tasks, configs, space=pata.Space({"shift": (-1, 1)}))
-    assert model._fitted.gp.covariance.uses_free
+    assert model._fitted.latent.gp.covariance.uses_free
     assert found[-1] == pytest.approx(found[-2], abs=1e-3)
 
 

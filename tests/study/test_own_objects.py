@@ -8,8 +8,8 @@ import pytest
 
 import pata
 from families import CONFIGS, CONTROLS, SPACE, X, curve, drive, pool, started, swing, unit
-from pata.models._posterior import Gaussian
-from pata.models._task import Task
+from pata.models._latent_task import LatentTask
+from pata.models._task import Gaussian
 
 
 class Nearest:
@@ -55,13 +55,14 @@ def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family):
     study = started(SimpleNamespace(scores=scores), family=family, told=5)
     study.ask_batch(2)
     for (mean, variance), config in zip(zip(*seen[0], strict=True), CONFIGS[5:], strict=True):
+        plain = study.model.task(config=config)
         centre, spread = study.model.task(config=config).embedding
-        task = Task(
-            replace(study.model._fitted, has_persistent_errors=False),
+        task = LatentTask(
+            replace(study.model._fitted.latent, has_persistent_errors=False),
             Gaussian(centre, 0 * spread),
             None,
         )
-        alone = task.predict(X) if family is curve else task.rollout([0.5, 0], CONTROLS)
+        alone = plain.predict(X) if family is curve else task.rollout([0.5, 0], CONTROLS)
         np.testing.assert_allclose([mean, variance], alone, rtol=1e-4, atol=1e-8)
     # The first pick lies beside the first of the two, and counts as measured for the second.
     assert seen[1].variance[0].sum() < 0.95 * seen[0].variance[0].sum()

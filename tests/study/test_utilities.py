@@ -11,6 +11,7 @@ from gp.reference import gram, noisy_gram
 
 ROWS = pool().configs
 POINT = [1.3]
+LATENT = pata.MetaGP(latent_dim=3)  # It predicts with the GP that the latent tactics score.
 
 
 def noisy(config):
@@ -81,16 +82,16 @@ def test_var_sums_over_the_predicted_steps():
 
 
 def test_imse_is_the_mean_fall_in_variance():
-    study = started("var", space=pool(), family=noisy, probe=X[2:5])
+    study = started("var", space=pool(), family=noisy, probe=X[2:5], model=LATENT)
     before, pick = study.scores(ROWS), study.ask()
     fall = (before - study.scores(ROWS)).mean() / 3
-    score = started("imse", space=pool(), family=noisy, probe=X[2:5]).scores([pick])
+    score = started("imse", space=pool(), family=noisy, probe=X[2:5], model=LATENT).scores([pick])
     np.testing.assert_allclose(score, fall, rtol=0.1)
 
 
 def test_emoc_is_its_formula_on_dense_matrices():
     study = started("emoc", space=pool(), family=swing, probe=([0.5, 0.0], CONTROLS[:1]))
-    fitted = study.model._fitted
+    fitted = study.model._fitted.latent
     gp, x = fitted.gp, fitted.scaling.step_inputs(np.array([[0.5, 0.0]]), CONTROLS[:1])
     assert not gp.covariance.uses_free  # So the reference points are the pool's own.
     points = gp.gains.inputs(np.hstack([x.repeat(len(ROWS), axis=0), embeddings(study.model)]))
@@ -105,6 +106,6 @@ def test_emoc_is_its_formula_on_dense_matrices():
 
 
 def test_mi_of_a_lone_candidate_is_half_its_log_variance():
-    study = started("mi", family=noisy, probe=POINT)
+    study = started("mi", family=noisy, probe=POINT, model=LATENT)
     scores = np.concatenate([study.scores([row]) for row in ROWS])
     assert np.ptp(scores - 0.5 * np.log(noisy_variances(study, POINT))) < 0.15 * np.ptp(scores)

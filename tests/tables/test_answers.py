@@ -65,7 +65,7 @@ def test_a_pool_offers_only_what_was_not_measured():
     ("options", "message"),
     [
         ({"bounds": {"rat": (1, 2)}}, "did you mean 'rate'"),
-        ({"bounds": {"rate": (0, 2)}}, "the bounds of 'rate'"),
+        ({"bounds": {"rate": (-1, 2)}}, "the bounds of 'rate'"),
         ({"bounds": {"rate": (1, 2)}, "pool": MIXED}, "not both"),
         ({"pool": MIXED.drop(columns="fins")}, "no column 'fins'"),
         ({"pool": MIXED[:0]}, "no rows"),

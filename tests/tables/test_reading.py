@@ -114,7 +114,6 @@ def test_a_row_that_is_left_out_is_named(read, content, roles, row):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("-3.5", ""), "row 3, column 'level': the value is missing"),
         (CLEAN.replace("-3.5", "#DIV/0!"), "row 3, column 'level': '#DIV/0!' is not"),
         (CLEAN.replace("-3.5", "10²"), "row 3, column 'level'"),
         (CLEAN.replace("-3.5", "1e999"), "row 3, column 'level'"),
@@ -136,7 +135,7 @@ def test_a_fault_is_located(read, content, message):
         read(content)
 
 
-@pytest.mark.parametrize("first", ["NA,oak,NA,7", "x,oak,NA,NA", "2,,,", "2"])
+@pytest.mark.parametrize("first", ["NA,oak,NA,7", "x,oak,NA,7", "2,,,7", "2"])
 def test_a_first_row_with_gaps_does_not_pass_for_a_header_or_title(read, first):
     with pytest.raises(pata.PataError, match="row 1"):
         read(f"{first}\n{BODY}", PLACES)
@@ -183,7 +182,7 @@ def test_single_precision_keeps_the_value_that_was_typed():
     assert table.tasks[0].config["mass"] == 0.1
 
 
-@pytest.mark.parametrize("value", [None, np.inf, 10**400], ids=["none", "inf", "huge"])
+@pytest.mark.parametrize("value", ["text", np.inf, 10**400], ids=["text", "inf", "huge"])
 def test_a_fault_in_a_frame_is_named_by_its_index(value):
     bad = frame().astype(object).set_axis(list("abcd"))
     bad.loc["c", "level"] = value

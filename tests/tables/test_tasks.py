@@ -65,7 +65,7 @@ def test_log_columns_are_logarithms():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"log": "mass"}, "row 0, column 'mass': 0 has no logarithm"),
+        ({"log": "mass"}, "row 0, column 'mass': -1 has no logarithm"),
         ({"integer": "mass"}, "row 1, column 'mass': 1.5 is not a whole number"),
         ({"integer": "x"}, "not among the config"),
         ({"task": "x"}, "two roles"),
@@ -75,7 +75,7 @@ def test_log_columns_are_logarithms():
 )
 def test_roles_that_do_not_fit_are_refused(options, message):
     with pytest.raises(pata.PataError, match=message):
-        pata.Table(samples(mass=[0, 1.5]), config="mass", **CURVES, **options)
+        pata.Table(samples(mass=[-1, 1.5]), config="mass", **CURVES, **options)
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,13 @@ from pata import Samples, Trajectory
 STATES, CONTROLS = np.zeros((4, 2)), np.zeros((3, 1))
 BAD = {
     "uneven rows": (lambda: Samples([1, 2, 3], [1, 2]), "x has 3 rows and y has 2"),
-    "nan": (lambda: Samples([1, 2], [[1, 2], [np.nan, 3]]), r"y\[1, 0\]"),
+    "nan": (lambda: Samples([[1, 2], [np.nan, 3]], [1, 2]), r"x\[1, 0\]"),
     "infinity": (lambda: Samples([1, -np.inf], [1, 2]), r"x\[1\]"),
-    "none inside": (lambda: Samples([1, 2], [1, None]), r"y\[1\]"),
-    "masked": (lambda: Samples([1, 2], np.ma.array([1, 2], mask=[0, 1])), r"y\[1\]"),
+    "none inside": (lambda: Samples([1, None], [1, 2]), r"x\[1\]"),
+    "masked": (lambda: Samples(np.ma.array([1, 2], mask=[0, 1]), [1, 2]), r"x\[1\]"),
+    "infinite y": (lambda: Samples([1, 2], [np.nan, np.inf]), r"y\[1\]"),
+    "negative sd": (lambda: Samples([1, 2], [1, 2], sd=[1, -1]), r"sd\[1\]"),
+    "sd's shape": (lambda: Samples([1, 2], [1, 2], sd=[1, 1, 1]), "sd has shape"),
     "ragged": (lambda: Samples([[1, 2], [3]], [1, 2]), "^x "),
     "texts": (lambda: Samples(["1", "2"], [1, 2]), "^x "),
     "complex": (lambda: Samples([1, 2], [1j, 2]), "^y "),

@@ -86,16 +86,17 @@ class Domain:
         return self.candidate_set(count, np.empty((0, size)), generator)
 
     def exhausted(self) -> ExhaustedError:
+        again = "; replicates=True or --replicates allows another run of one"
         if self.pool is not None:
             return ExhaustedError(
                 f"the pool is exhausted: all {len(self.pool)} of its configurations are told, "
-                "pending or failed"
+                f"pending or failed{again}"
             )
         which = "that `feasible` accepts and " if self._feasible else ""
         hint = "; if it accepts only a sliver of the space, narrow the ranges or use a Pool"
         return ExhaustedError(
             f"the space is exhausted: no configuration was found {which}that is not told, "
-            f"pending or failed{hint * bool(which)}"
+            f"pending or failed{hint if which else again}"
         )
 
     def _walk(self, known: list[Array], count: int, generator: np.random.Generator) -> Array:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from scipy.stats import qmc
 
+from pata import models
 from pata.acquisition._domain import MOST_CANDIDATES, Domain, unit_grid
 from pata.acquisition._geometry import nearest_distance
 from pata.acquisition._secs import SECS
 from pata.acquisition._situation import Candidates, Region, Situation, Stream
-from pata.models import FittedGP, SpanningMap
 from pata.support import Array, ForkSafeLock, InputError, Mask, warn
 
 _LARGEST_GRID_DIMENSION = 3
@@ -34,7 +34,7 @@ class LatentGrid:
     """SECS on one fitted model."""
 
     def __init__(
-        self, secs: SECS, fitted: FittedGP, domain: Domain, generator: np.random.Generator
+        self, secs: SECS, fitted: "models.FittedGP", domain: Domain, generator: np.random.Generator
     ) -> None:
         self._secs, self._fitted, self._domain, self._generator = secs, fitted, domain, generator
         # No configuration can steer the coordinates that a tied embedding has besides.
@@ -45,7 +45,7 @@ class LatentGrid:
             table = domain.schema.spread(64)
             means = np.concatenate([means, fitted.centres(table)[:, : self._size]])
             features = np.concatenate([features, domain.schema.features(table)])
-        self._map = SpanningMap(means, features)
+        self._map = models.SpanningMap(means, features)
         self._unit = self._unit_points()
 
     def candidates(self, taken: Array) -> Candidates:
@@ -124,7 +124,7 @@ def _leaves_span(features: Array, known: Array) -> Mask:
     return far
 
 
-def warn_of_degeneracy(fitted: FittedGP) -> None:
+def warn_of_degeneracy(fitted: "models.FittedGP") -> None:
     features, means = fitted.features, fitted.embeddings.mean
     if len(features) < 4:
         return

@@ -61,7 +61,7 @@ def search(utility: Utility) -> Scored:
         situation.domain,
         candidates.table,
         scores,
-        situation.taken,
+        situation.barred,
         lambda rows: utility.scores(Candidates(rows)),
     )
     return Scored(Candidates(table), scores)

@@ -61,6 +61,7 @@ class Situation:
     # Pending, then failed. A failure teaches nothing, but counting it as seen keeps its
     # neighbours from being next.
     unmeasured: Array
+    barred: Array  # what may not be suggested: all that is taken, or with replicates the failed
     given_probe: Probe | None
     fitted: "Fit | None" = None  # only where the choice needs it
 
@@ -80,11 +81,11 @@ class Situation:
     @cached_property
     def candidate_set(self) -> Array:
         count = self.source if isinstance(self.source, int) else _CANDIDATES
-        return self.domain.candidate_set(count, self.taken, self.generator(Stream.CANDIDATES))
+        return self.domain.candidate_set(count, self.barred, self.generator(Stream.CANDIDATES))
 
     def free_candidates(self) -> Candidates:
-        """Those of the candidate set that are not taken."""
-        if not (free := is_new(self.candidate_set, self.taken)).any():
+        """Those of the candidate set that are not barred."""
+        if not (free := is_new(self.candidate_set, self.barred)).any():
             raise self.domain.exhausted()
         return Candidates(self.candidate_set[free])
 
@@ -96,12 +97,16 @@ class Situation:
             return self.fit.latent.centres(candidates.table)
         return candidates.embeddings
 
+    def population_table(self, generator: np.random.Generator | None = None) -> Array:
+        """Configurations that stand for the systems to be predicted."""
+        table = self.domain.population(_POPULATION, generator or self.generator(Stream.POPULATION))
+        table = table if len(table) else np.concatenate([self.candidate_set, self.taken])
+        return table[spread_rows(len(table), 4 * _POPULATION)]
+
     def population(self) -> Array:
         """Embeddings of the systems to be predicted, with what no configuration tells."""
         generator, fitted = self.generator(Stream.POPULATION), self.fit.latent
-        table = self.domain.population(_POPULATION, generator)
-        table = table if len(table) else np.concatenate([self.candidate_set, self.taken])
-        centres = fitted.centres(table[spread_rows(len(table), 4 * _POPULATION)])
+        centres = fitted.centres(self.population_table(generator))
         if not (fitted.embedding.tied and fitted.gp.covariance.uses_free):
             return centres
         return centres + np.sqrt(fitted.residual_variances) * generator.normal(size=centres.shape)

@@ -29,6 +29,7 @@ class Utility(ABC):
     refines = False  # whether to search on around the best candidates
     is_design: ClassVar[bool] = False  # whether it makes its own candidates
     without_latent_space: ClassVar["type[Utility] | None"] = None  # serves any other model
+    with_outlook: ClassVar["type[Utility] | None"] = None  # serves a fit that has an `Outlook`
 
     @abstractmethod
     def scores(self, candidates: Candidates) -> Array:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pata.support import Array, InputError, listing
-from pata.tasks import Layout, Samples, Schema
+from pata.tasks import Layout, Samples, Schema, require_complete
 
 _QUERIES = 16
 # Hiding the configuration now and then teaches the network to do without one.
@@ -51,6 +51,7 @@ class Codec:
         return np.append(2 * self.schema.features(self.schema.row(config)[None])[0] - 1, 1.0)
 
     def example(self, data: Samples, setting: Array, name: str = "data") -> Example:
+        require_complete(name, data, "only a MetaGP takes those")
         if self.classes is None:
             return Example(data.x, data.y, setting)
         matches = data.y == self.classes

@@ -44,6 +44,12 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
         "(default: as in the table)",
     )
     parser.add_argument("--tactic", help="how to choose (default: auto)")
+    parser.add_argument(
+        "--replicates",
+        action="store_true",
+        default=None,
+        help="allow a configuration that was run before, where systems that share it differ",
+    )
     parser.add_argument("--seed", type=int, help="(default: 0)")
 
 
@@ -83,7 +89,10 @@ def require_no_table_flags(options: argparse.Namespace) -> None:
 
 
 def choices(options: argparse.Namespace) -> dict[str, Any]:
-    values = {name: getattr(options, name, None) for name in ("pool", "bounds", "tactic", "seed")}
+    values = {
+        name: getattr(options, name, None)
+        for name in ("pool", "bounds", "tactic", "seed", "replicates")
+    }
     if values["bounds"]:
         values["bounds"] = {
             name: _bound(name, text)

@@ -1,13 +1,25 @@
 # Every CPU level has this interface. The headers in cpp/ give the shapes.
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, overload
 
 from pata.support import Array
 
 _Pair: TypeAlias = tuple[Array, Array]
 
 class Kernels:
+    @overload
     def __init__(self, variances: Array, inverse_lengthscales: Array, noise: Array, /) -> None: ...
+    @overload
+    def __init__(
+        self,
+        variances: Array,
+        inverse_lengthscales: Array,
+        noise: Array,
+        shapes: Sequence[str],
+        products: Sequence[set[int]],
+        noise_input: int | None,
+        /,
+    ) -> None: ...
 
 class Gains:
     def __init__(self, of_inputs: Array, of_outputs: Array, limit: float, /) -> None: ...
@@ -75,5 +87,6 @@ def abs_moment(mean: Array, variance: Array, power: Array, /) -> Array: ...
 def marginal_likelihood(
     kernels: Kernels, x: Array, y: Array, /
 ) -> tuple[float, Array, Array, Array, Array, Array]: ...
+def evidence_terms(kernels: Kernels, x: Array, y: Array, /) -> _Pair: ...
 def set_num_threads(count: int, /) -> None: ...
 def num_threads() -> int: ...

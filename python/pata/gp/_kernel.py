@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,32 @@ class Kernels:
             self.variances,
             self.inverse_lengthscales.reshape(self.variances.size, inputs),
             self.noise_variances,
+        )
+
+
+@dataclass(frozen=True)
+class ProductKernels:
+    """For each of E outputs, a sum of T products of some of F factors over D inputs, and noise.
+
+    A factor has a shape: se, matern12, matern32, matern52, linear, or same (one between equal
+    points, and zero between others). A product of no factors is a constant.
+    """
+
+    variances: Array  # (E, T)
+    inverse_lengthscales: Array  # (E, F, D); zero where a factor ignores an input
+    noise_variances: Array  # (E,)
+    shapes: Sequence[str]  # of each factor
+    products: Sequence[set[int]]  # the factors of each
+    noise_input: int | None = None  # the input that multiplies the noise variance
+
+    def native(self) -> Any:
+        return _native.core.Kernels(
+            self.variances,
+            self.inverse_lengthscales.reshape(-1, self.inverse_lengthscales.shape[-1]),
+            self.noise_variances,
+            self.shapes,
+            self.products,
+            self.noise_input,
         )
 
 

@@ -1,4 +1,6 @@
 from ._average_curve import AverageCurve as AverageCurve
+from ._extra_trees import ExtraTrees as ExtraTrees
+from ._family_model import Outlook as Outlook
 from ._learner import as_learner as as_learner, model_with as model_with
 from ._likelihood import squared_exponential as squared_exponential
 from ._logarithms import Logarithms as Logarithms

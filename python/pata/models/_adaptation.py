@@ -8,7 +8,8 @@ from scipy.special import ndtri, softmax
 from scipy.stats import qmc
 
 from pata.models._covariance import join
-from pata.models._posterior import Gaussian, LatentGP
+from pata.models._posterior import LatentGP
+from pata.models._task import Gaussian
 from pata.support import Array, spread_rows
 
 _SEARCH_POINTS = 64

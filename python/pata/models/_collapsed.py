@@ -16,10 +16,11 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from pata.models._blocks import Values
 from pata.models._fitting import Solution, fit_free, fit_tied, make_solution
 from pata.models._inducing import JITTER, chol_kzz, choose_rows, sparse_leave_out
 from pata.models._likelihood import KernelTensors
-from pata.models._optimiser import Tensors, Values, as_tensors, on_device
+from pata.models._optimiser import Tensors, as_tensors, on_device
 from pata.models._posterior import LatentGP, SparseBasis
 from pata.models._problem import LeaveOut, Problem
 from pata.support import spread_rows

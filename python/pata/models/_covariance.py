@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pata.models._blocks import ParameterBlock, Values
 from pata.models._embedding import Embedding
 from pata.models._gains import LIMIT
 from pata.models._likelihood import KernelTensors
-from pata.models._optimiser import ParameterBlock, Tensors, Values
+from pata.models._optimiser import Tensors
 from pata.support import Array, Mask
 
 # Task numbers differ by at least one, so at this inverse lengthscale tasks share nothing.

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata.models._optimiser import ParameterBlock, Tensors, Values, as_tensors
+from pata.models._blocks import ParameterBlock, Values
+from pata.models._optimiser import Tensors, as_tensors
 from pata.support import Array
 
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pata.models._optimiser import ParameterBlock, Values, as_tensors, maximise
-from pata.models._posterior import Gaussian, LatentGP
+from pata.models._blocks import ParameterBlock, Values
+from pata.models._optimiser import as_tensors, maximise
+from pata.models._posterior import LatentGP
 from pata.models._problem import LeaveOut, Problem
+from pata.models._task import Gaussian
 from pata.support import Array, Mask
 
 _TOLERANCE = 0.3  # nats

@@ -6,16 +6,18 @@ little that they miss.
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from torch import Tensor
 
 from pata.gp import native
 from pata.support import Array
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 LIMIT = 2.0  # of h in the exponents, so that far-off systems do not overflow
-Numbers = TypeVar("Numbers", Array, Tensor)
+Numbers = TypeVar("Numbers", Array, "Tensor")
 
 
 def log_factors(points: Numbers, first: int, gains: Numbers) -> Numbers:

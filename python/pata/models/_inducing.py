@@ -8,11 +8,13 @@ import torch
 from torch import Tensor
 
 from pata.models._adaptation import infer_embedding
+from pata.models._blocks import Values
 from pata.models._fitting import Solution
 from pata.models._likelihood import KernelTensors
-from pata.models._optimiser import Values, as_tensors
-from pata.models._posterior import Gaussian, LatentGP
+from pata.models._optimiser import as_tensors
+from pata.models._posterior import LatentGP
 from pata.models._problem import LeaveOut, Problem
+from pata.models._task import Gaussian
 from pata.support import Array, Indices, spread_rows
 
 JITTER = 1e-9  # on Kzz, relative to the signal variance

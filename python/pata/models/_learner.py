@@ -4,21 +4,21 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pata.models._covariance import join
-from pata.models._logarithms import Logarithms
-from pata.models._lookahead import Lookahead
+from pata.models._family_model import FamilyModel, Outlook
 from pata.models._meta_gp import MetaGP
 from pata.models._model import Fit, Learner
 from pata.models._model_file import from_bytes, to_bytes
-from pata.models._posterior import FittedGP, Gaussian
+from pata.models._registry import family_class_for
 from pata.models._settings import ModelSettings
-from pata.models._task import Task
-from pata.support import Array, InputError, Prediction, has_methods, spread_rows
-from pata.tasks import Config, Data, Family, Probe, kind_of, schema_of
+from pata.support import Array, InputError, Prediction, has_methods
+from pata.tasks import Config, Data, Family, Probe, Task, kind_of, schema_of
+
+if TYPE_CHECKING:
+    from pata.models._posterior import FittedGP
 
 
 def as_learner(model: Any) -> Learner:
@@ -46,6 +46,10 @@ class _MetaLearner(Learner):
     def settings(self) -> ModelSettings | None:
         return self.model._settings if type(self.model) is MetaGP else None
 
+    @property
+    def takes_gaps(self) -> bool:
+        return not self.model._settings.shapes_latent_gp
+
     def on_log_scales(self, inputs: Sequence[int], outputs: Sequence[int]) -> MetaGP:
         model = copy.deepcopy(self.model)
         model._settings = replace(
@@ -55,7 +59,7 @@ class _MetaLearner(Learner):
 
     def require_learnable(self, data: Data) -> None:
         settings = self.model._settings
-        Logarithms(settings.log_inputs, settings.log_outputs).of_rows(*kind_of(data).rows())
+        family_class_for(kind_of(data).layout, settings).require_learnable(settings, "data", data)
 
     def fit(self, family: Family) -> Fit:
         model = super().fit(family).model
@@ -73,37 +77,48 @@ class _MetaFit(Fit):
     model: MetaGP
 
     @property
-    def latent(self) -> FittedGP:
+    def _fitted(self) -> FamilyModel:
         return self.model._require_fitted()
 
+    @property
+    def latent(self) -> "FittedGP":
+        return self._fitted.latent
+
     def known_task(self, index: int) -> Task:
-        fitted = self.latent
-        if fitted.gp.posterior.is_sparse and fitted.gp.covariance.has_deviation:
-            return self.model.task(self.family.config(index), self.family.tasks[index])
-        mean = fitted.embeddings.mean[index]
-        return Task(fitted, Gaussian(mean, np.zeros((len(mean), len(mean)))), None, number=index)
+        return self._fitted.known_task(index) or super().known_task(index)
 
     def predict_runs(
         self, configs: Sequence[Config], probe: Probe, pending: Array, horizon: int | None = None
     ) -> Prediction:
-        embeddings = self.latent.centres(schema_of(self.family.space).table(configs))
+        table = schema_of(self.family.space).table(configs)
+        if self.has_outlook:
+            return self.outlook(probe, pending).predict(table)
+        from pata.models._lookahead import Lookahead  # It needs PyTorch.
+
         view = Lookahead(self.latent, probe).condition_on_pending(self.latent.centres(pending))
-        return view.first_steps(horizon).predict(embeddings)
+        return view.first_steps(horizon).predict(self.latent.centres(table))
+
+    @property
+    def has_outlook(self) -> bool:
+        return self._fitted.has_outlook
+
+    def outlook(self, probe: Probe, pending: Array) -> Outlook:
+        return self._fitted.outlook(probe, pending)
+
+    def trusted(self) -> Family:
+        return replace(self.family, tasks=self._fitted.trusted(self.family.tasks))
 
     def importance(self) -> dict[str, float]:
         """Total effects: the mean squared change of the predictions when one parameter alone
         takes its value from another task.
         """
-        fitted, schema = self.latent, self.latent.schema
-        if schema is None:
+        if (schema := self._fitted.schema) is None:
             return {}
         table = schema.table(self.family.configs or [])
-        x = np.concatenate([fitted.scaling.pairs(task)[0] for task in self.family.tasks])
-        x = x[spread_rows(len(x), 24)]
         first, second = table[np.random.default_rng(0).integers(len(table), size=(2, 256))]
 
         def means(rows: Array) -> Array:
-            return fitted.gp.mean(join(x, fitted.gp.contexts(fitted.centres(rows))))
+            return self._fitted.responses(rows, self.family.tasks)
 
         base, columns = means(first), np.arange(table.shape[1])
         effects = np.array(
@@ -114,4 +129,4 @@ class _MetaFit(Fit):
         return dict(sorted(named, key=lambda pair: -pair[1]))
 
     def to_bytes(self) -> bytes:
-        return to_bytes(self.model._settings, self.latent)
+        return to_bytes(self.model._settings, self._fitted, is_cache=True)

@@ -4,24 +4,21 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-import numpy as np
-
-from pata.models._adaptation import DEFAULT_STEPS, infer_embedding
+from pata.models._family_model import FamilyModel
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
-from pata.models._posterior import FittedGP, Gaussian
-from pata.models._scaling import snap
+from pata.models._registry import family_class_for
 from pata.models._settings import ModelSettings
-from pata.models._task import Task
-from pata.models._training import numerics, train
-from pata.models._variational import refine_embedding
-from pata.support import Array, InputError, as_path, read_bytes, warn, write_model
-from pata.tasks import Data, Pool, Space, checked_configs, checked_task, checked_tasks
-
-_ADAPTATION_ROWS = 5000  # Conditioning on a task's own points is cubic in them.
+from pata.models._task import Gaussian, Task
+from pata.support import InputError, as_path, read_bytes, write_model
+from pata.tasks import Data, Pool, Space, checked_configs, checked_task, checked_tasks, layout_of
 
 
 class MetaGP:
-    """A GP over a task's inputs and its Gaussian embedding h.
+    """A Gaussian-process model of a family of systems. It needs no settings.
+
+    Each task has a Gaussian embedding h. For `Samples`, predictions by default average several
+    GPs that suit measured curves; setting `latent_dim`, `prior`, `inducing_points`,
+    `shared_kernel` or a sparse `inference` asks for the one GP over inputs and h instead.
 
     latent_dim: the embedding's size. By default one coordinate per parameter (or per option of
         a choice); `prior="config"` adds one for what they don't tell. From 2 to 32.
@@ -53,7 +50,7 @@ class MetaGP:
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._settings = ModelSettings(**given)
-        self._fitted: FittedGP | None = None
+        self._fitted: FamilyModel | None = None
 
     def fit(
         self,
@@ -70,8 +67,8 @@ class MetaGP:
         """
         tasks = checked_tasks(tasks)
         schema, table = checked_configs(configs, space, len(tasks))
-        features = table if schema is None else snap(schema.features(table))
-        self._fitted = train(tasks, schema, features, self._settings)
+        learner = family_class_for(layout_of(tasks), self._settings)
+        self._fitted = learner.fit(self._settings, tasks, schema, table)
         return self
 
     def task(self, config: Mapping[str, Any] | None = None, data: Data | None = None) -> Task:
@@ -82,23 +79,18 @@ class MetaGP:
         config: its configuration, which may lie outside the space.
         data: a `Trajectory` or `Samples` measured on it.
         """
-        fitted = self._require_fitted()
-        embedding, own = fitted.population, None
+        fitted, row = self._require_fitted(), None
         if config is not None:
-            if fitted.schema is None:
+            if (schema := fitted.schema) is None:
                 raise InputError("config cannot be used: the model was fitted without configs")
-            embedding = fitted.prior_of(fitted.schema.row(config))
-        data = None if data is None else fitted.scaling.layout.conform(data)
-        if data is not None and len(data):
-            pairs = _at_most(*fitted.scaling.pairs(checked_task("data", data, None)))
-            embedding = self._adapt(fitted, embedding, *pairs)
-            own = pairs if fitted.gp.covariance.has_deviation else None
-        return Task(fitted, embedding, own)
+            row = schema.open_row(config) if fitted.takes_new_options() else schema.row(config)
+        data = None if data is None else fitted.layout.conform(data)
+        return fitted.task(row, checked_task("data", data, None) if data else None)
 
     @property
     def embeddings(self) -> Gaussian:
         """The fitted tasks' q(h): the named pair (mean, covariance), (n, Q) and (n, Q, Q)."""
-        mean, covariance = self._require_fitted().embeddings
+        mean, covariance = self._require_fitted().latent.embeddings
         return Gaussian(mean.copy(), covariance.copy())
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -113,7 +105,7 @@ class MetaGP:
         return cls._restore(*from_bytes(read_bytes(path, is_ours=True), path))
 
     def __repr__(self) -> str:
-        state = "not fitted" if self._fitted is None else f"{len(self.embeddings.mean)} tasks"
+        state = "not fitted" if self._fitted is None else f"{len(self._fitted)} tasks"
         return f"<MetaGP: {state}>"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -122,38 +114,12 @@ class MetaGP:
         return clone
 
     @classmethod
-    def _restore(cls, settings: ModelSettings, fitted: FittedGP | None) -> Self:
+    def _restore(cls, settings: ModelSettings, fitted: FamilyModel | None) -> Self:
         model = object.__new__(cls)
         model._settings, model._fitted = settings, fitted
         return model
 
-    def _adapt(self, fitted: FittedGP, prior: Gaussian, x: Array, y: Array) -> Gaussian:
-        settings = self._settings
-        with numerics():
-            if settings.inference != "variational":
-                return infer_embedding(
-                    fitted.gp,
-                    prior,
-                    x,
-                    y,
-                    fitted.embeddings.mean,
-                    settings.adapt_steps or DEFAULT_STEPS,
-                )
-            start = infer_embedding(fitted.gp, prior, x, y, fitted.embeddings.mean)
-            return refine_embedding(fitted.gp, prior, start, x, y, settings)
-
-    def _require_fitted(self) -> FittedGP:
+    def _require_fitted(self) -> FamilyModel:
         if self._fitted is None:
             raise InputError("the model is not fitted; call fit(tasks, configs) first")
         return self._fitted
-
-
-def _at_most(x: Array, y: Array) -> tuple[Array, Array]:
-    if len(x) <= _ADAPTATION_ROWS:
-        return x, y
-    warn(
-        f"data has {len(x):,} rows, and the task is adapted to {_ADAPTATION_ROWS:,} of them, "
-        "spread evenly; average neighbouring rows to make use of all"
-    )
-    rows = np.linspace(0, len(x) - 1, _ADAPTATION_ROWS).round().astype(int)
-    return x[rows], y[rows]

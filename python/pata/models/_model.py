@@ -4,14 +4,17 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
-from pata.models._posterior import FittedGP
+from pata.models._family_model import Outlook
 from pata.models._settings import ModelSettings
 from pata.support import Array, InputError, Prediction, as_matrix
 from pata.tasks import Config, Data, Family, Pool, Probe, Space, Task
+
+if TYPE_CHECKING:
+    from pata.models._posterior import FittedGP
 
 
 class Model(Protocol):
@@ -34,7 +37,7 @@ class Fit:
     family: Family
 
     @property
-    def latent(self) -> FittedGP:
+    def latent(self) -> "FittedGP":
         """The GP over the tasks' embeddings, if its `Learner` has a latent space."""
         raise InputError(f"a {type(self.model).__name__} has no embeddings")
 
@@ -54,6 +57,19 @@ class Fit:
         means = [as_matrix("the model's mean", mean) for mean, _ in runs]
         variances = [as_matrix("the model's variance", variance) for _, variance in runs]
         return Prediction(np.array(means), np.array(variances))
+
+    @property
+    def has_outlook(self) -> bool:
+        """Whether the model predicts without its `latent` GP."""
+        return False
+
+    def outlook(self, probe: Probe, pending: Array) -> Outlook:
+        """A batched view by configuration, if it `has_outlook`."""
+        raise NotImplementedError
+
+    def trusted(self) -> Family:
+        """The family without any values that the fit left out as wild."""
+        return self.family
 
     def importance(self) -> dict[str, float]:
         """Each parameter's share in how the predictions vary; empty where that is not known."""
@@ -75,6 +91,11 @@ class Learner:
     def settings(self) -> ModelSettings | None:
         """What a file needs to make the model again; None if that takes the user's own code."""
         return None
+
+    @property
+    def takes_gaps(self) -> bool:
+        """Whether the outputs of `Samples` may be missing, or have error bars."""
+        return False
 
     def on_log_scales(self, inputs: Sequence[int], outputs: Sequence[int]) -> Model:
         """A copy of the model that takes the logarithms of these columns of `Samples` itself."""

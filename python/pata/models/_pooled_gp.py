@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
-from pata.models._covariance import SINGLE, Covariance, join
-from pata.models._embedding import Embedding
-from pata.models._optimiser import maximise
-from pata.models._problem import Problem
-from pata.models._training import numerics
+from pata.gp import Kernels, native
+from pata.models._blocks import ParameterBlock, Values, find_mode
 from pata.support import Array, spread_rows
 
 Pair = tuple[Array, Array]
-_FIT_POINTS = 800
+_FIT_POINTS = 500
 _POSTERIOR_POINTS = 3000
 
 
@@ -21,36 +17,47 @@ class PooledGP:
     """One squared-exponential GP on input and configuration together, which knows of no tasks."""
 
     def __init__(self, pairs: Sequence[Pair], features: Array) -> None:
-        x = np.concatenate(
-            [self._points(own, row) for (own, _), row in zip(pairs, features, strict=True)]
-        )
-        y = np.concatenate([targets for _, targets in pairs])
-        covariance = Covariance(
-            SINGLE, x.shape[1], y.shape[1], Embedding(np.empty(0), 1), uses_free=False
-        )
+        x, y = pooled(pairs, features)
+        inputs, outputs = x.shape[1], y.shape[1]
+        length = np.log(1.5 * inputs**0.5)
+        blocks = {
+            "lengthscales": ParameterBlock(
+                np.full((outputs, 1, inputs), length), 1.5, -4.0, np.inf
+            ),
+            "variances": ParameterBlock(np.zeros((outputs, 1)), 2.0, -16.0, 7.0),
+            "noises": ParameterBlock(np.full(outputs, np.log(0.01)), 3.0, -13.0, 1.5),
+        }
+        sample, rows = (np.unique(spread_rows(len(x), n)) for n in (_FIT_POINTS, _POSTERIOR_POINTS))
 
-        def problem(limit: int) -> Problem:
-            rows = np.unique(spread_rows(len(x), limit))
-            parts = (x[rows], y[rows], np.zeros(len(rows), dtype=np.intp), np.empty((1, 0)))
-            return Problem(covariance, *map(torch.from_numpy, parts))
-
-        with numerics():
-            sample = problem(_FIT_POINTS)
-            start: dict[str, Array] = {"residuals": np.zeros((1, 1))}
-            values, _ = maximise(
-                sample.log_likelihood, sample.blocks(), start, evaluations=100, tolerance=0.3
+        def log_likelihood(values: Values) -> tuple[float, Values]:
+            kernels = _kernels(values)
+            value, _, _, by_variance, by_inverse, by_noise = native.core.marginal_likelihood(
+                kernels.native(), x[sample], y[sample]
             )
-            self._gp = problem(_POSTERIOR_POINTS).gp(values)
+            return value, {
+                "lengthscales": -by_inverse[:, None] * kernels.inverse_lengthscales,
+                "variances": by_variance * kernels.variances,
+                "noises": by_noise * kernels.noise_variances,
+            }
+
+        best, _ = find_mode(log_likelihood, blocks, {}, evaluations=100, tolerance=0.1, patience=4)
+        self._kernels = _kernels(best)
+        self._posterior = native.core.Posterior.exact(self._kernels.native(), x[rows], y[rows])
 
     def predict(self, features: Array, x: Array, given: Pair | None) -> Pair:
-        posterior, unused = self._gp.posterior, np.zeros((1, 1))
+        posterior = self._posterior
         if given is not None:
-            posterior = posterior.condition(
-                join(self._points(given[0], features), unused), given[1]
-            )
-        mean, variance = posterior.predict(join(self._points(x, features), unused))
-        return mean, variance + self._gp.kernels.noise_variances
+            posterior = posterior.condition(*pooled([given], features[None]))
+        mean, variance = posterior.predict(pooled([(x, x)], features[None])[0])
+        return mean, variance + self._kernels.noise_variances
 
-    @staticmethod
-    def _points(x: Array, features: Array) -> Array:
-        return join(x, 3 * features[None])  # A range is about three standard deviations.
+
+def pooled(pairs: Sequence[Pair], features: Array) -> Pair:
+    """All tasks' rows, each with its configuration. A range is about three standard deviations."""
+    x, y = map(np.concatenate, zip(*pairs, strict=True))
+    return np.hstack([x, 3 * features.repeat([len(own) for own, _ in pairs], axis=0)]), y
+
+
+def _kernels(values: Values) -> Kernels:
+    inverse = np.exp(-values["lengthscales"].clip(max=20))
+    return Kernels(np.exp(values["variances"]), inverse, np.exp(values["noises"]))

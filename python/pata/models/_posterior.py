@@ -2,32 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pata.gp import Kernels, native
+from pata.models._blocks import Values
 from pata.models._covariance import Covariance
 from pata.models._embedding import Embedding
 from pata.models._gains import Gains
-from pata.models._optimiser import Values, as_tensors
+from pata.models._optimiser import as_tensors
 from pata.models._scaling import Scaling, snap
 from pata.models._spanning_map import SpanningMap
+from pata.models._task import Gaussian
 from pata.support import Array
 from pata.tasks import Schema
 
 NEW_TASK = -1.0  # Fitted tasks are numbered from zero.
-
-
-class Gaussian(NamedTuple):
-    """The distribution of a task's embedding, or a stack of n of them.
-
-    mean: (Q,) or (n, Q).
-    covariance: (Q, Q) or (n, Q, Q).
-    """
-
-    mean: Array
-    covariance: Array
 
 
 @dataclass(frozen=True)

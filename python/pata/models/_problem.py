@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pata.models._blocks import ParameterBlock, Values
 from pata.models._covariance import Covariance
 from pata.models._gains import log_factors
 from pata.models._likelihood import KernelTensors, marginal_likelihood
-from pata.models._optimiser import ParameterBlock, Tensors, Values, as_tensors, on_device
+from pata.models._optimiser import Tensors, as_tensors, on_device
 from pata.models._posterior import ExactBasis, LatentGP
 from pata.support import Array
 

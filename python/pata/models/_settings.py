@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from pata.models._logarithms import Logarithms
 from pata.support import InputError, as_count, as_flag, as_number, as_option
 
 PRIORS = ("config", "standard")
@@ -11,6 +12,8 @@ _EXACT_UP_TO = 2500  # points; about where a sparse fit of like accuracy becomes
 
 
 def _as_device(name: str, value: Any) -> str:
+    if isinstance(value, str) and value == "cpu":  # PyTorch is slow to import.
+        return value
     import torch
 
     try:
@@ -71,6 +74,16 @@ class ModelSettings:
                 raise InputError(f"{name} has no effect unless inference='variational'")
         if self.inducing_points is not None and self.inference == "exact":
             raise InputError("inducing_points has no effect with inference='exact'")
+
+    @property
+    def logarithms(self) -> Logarithms:
+        return Logarithms(self.log_inputs, self.log_outputs)
+
+    @property
+    def shapes_latent_gp(self) -> bool:
+        """Whether any setting asks for a particular latent GP, which is then the whole model."""
+        sizes = self.latent_dim or self.inducing_points or self.shared_kernel
+        return bool(sizes) or self.prior != "config" or self.inference not in ("auto", "exact")
 
     def inference_for(self, points: int) -> str:
         if self.inference != "auto":

@@ -13,7 +13,6 @@ from pata.models._covariance import CURVES, DYNAMICS, SINGLE, Covariance
 from pata.models._embedding import Embedding
 from pata.models._fitting import Solution
 from pata.models._inducing import pilot
-from pata.models._logarithms import Logarithms
 from pata.models._posterior import FittedGP
 from pata.models._problem import Problem
 from pata.models._scaling import Scaling
@@ -52,7 +51,7 @@ def _default_size(wanted: int) -> int:
 def train(
     tasks: Sequence[Data], schema: Schema | None, features: Array, settings: ModelSettings
 ) -> FittedGP:
-    scaling = Scaling.of(tasks, Logarithms(settings.log_inputs, settings.log_outputs))
+    scaling = Scaling.of(tasks, settings.logarithms)
     x, y = (np.concatenate(part) for part in zip(*map(scaling.pairs, tasks), strict=True))
     inference = settings.inference_for(len(x))
     if inference == "exact":

@@ -14,13 +14,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pata.models._blocks import Values
 from pata.models._fitting import Solution
 from pata.models._inducing import chol_kzz, choose_rows, sparse_leave_out
 from pata.models._likelihood import KernelTensors
-from pata.models._optimiser import Tensors, Values, as_tensors
-from pata.models._posterior import Gaussian, LatentGP, SparseBasis
+from pata.models._optimiser import Tensors, as_tensors
+from pata.models._posterior import LatentGP, SparseBasis
 from pata.models._problem import Problem
 from pata.models._settings import ModelSettings
+from pata.models._task import Gaussian
 from pata.support import Array, NumericalError
 
 _JITTER = 1e-7

@@ -24,7 +24,12 @@ from pata.tasks import kind_of
 
 _SHOWN_TASKS = 4
 _SHOWN_OUTPUTS = 8
-METHODS = {"model": "pata", "average_curve": "average curve", "pooled_gp": "pooled GP"}
+METHODS = {
+    "model": "pata",
+    "average_curve": "average curve",
+    "pooled_gp": "pooled GP",
+    "extra_trees": "extra trees",
+}
 
 
 def subject_of(source: Any) -> Subject:
@@ -43,10 +48,12 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
     """
     subject = subject_of(source)
     tasks, errors = subject.family.tasks, zero_shot_errors(validation or source.validate())
-    if [len(error) for error, _ in errors] != [len(task) for task in tasks]:
+    if any(i >= len(tasks) or len(errors[i][0]) != len(tasks[i]) for i in errors) or (
+        len(errors) < len(tasks) and validation and validation.held_out != "subjects"
+    ):
         raise InputError("validation is of other tasks; validate again")
     scale = output_scale(tasks)
-    ranked = np.argsort([np.mean((error / scale) ** 2) for error, _ in errors])
+    ranked = np.array(sorted(errors, key=lambda i: np.nanmean((errors[i][0] / scale) ** 2)))
     shown = ranked[np.unique(np.linspace(0, len(ranked) - 1, _SHOWN_TASKS).round().astype(int))]
     outputs = subject.outputs[:_SHOWN_OUTPUTS]
     figure = Figure(figsize=(11, 1.3 + 2.0 * len(outputs)), layout="constrained")
@@ -58,7 +65,8 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
         x, label = kind.axis(subject.inputs) or (ranks, "points, by prediction")
         order = np.argsort(x, kind="stable")
         for output, axes in enumerate(column):
-            _plots.draw_band(axes, x[order], (y + error)[order, output], variance[order, output])
+            rows = order[~np.isnan(error[order, output])]
+            _plots.draw_band(axes, x[rows], (y + error)[rows, output], variance[rows, output])
             axes.plot(x, y[:, output], ".", color=ORANGE, label="measured")
         column[0].set_title(
             textwrap.fill(subject.names[index], 34, max_lines=4), fontsize=9, parse_math=False
@@ -113,12 +121,14 @@ def plot_validation(validation: Validation) -> Figure:
     for axes, metric, title in zip(
         panels, ("nrmse", "coverage"), ("Error (nRMSE)", "95% coverage"), strict=False
     ):
-        for slot, (method, colour) in enumerate(zip(METHODS, (BLUE, GREY, ORANGE), strict=True)):
+        for slot, (method, colour) in enumerate(
+            zip(METHODS, (BLUE, GREY, ORANGE, "#3fa66b"), strict=True)
+        ):
             values = [validation.scores[method][mode][metric] for mode in modes]
             axes.bar(
-                np.arange(len(modes)) + 0.27 * (slot - 1),
+                np.arange(len(modes)) + 0.21 * (slot - 1.5),
                 values,
-                0.25,
+                0.2,
                 color=colour,
                 label=METHODS[method],
             )
@@ -126,7 +136,7 @@ def plot_validation(validation: Validation) -> Figure:
         axes.set_title(title)
     panels[1].axhline(0.95, color="black", linestyle="--", linewidth=1)
     figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
     )
     if shares := list(validation.importance.items())[:12][::-1]:
         panels[2].barh(range(len(shares)), [share for _, share in shares], color=BLUE)

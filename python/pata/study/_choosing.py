@@ -38,7 +38,7 @@ def choose(state: State, count: int) -> Iterator[Pick]:
     """Each pick is made as if those before it were pending. Raises `ExhaustedError` on the way."""
     for _ in range(count):
         scored = search(utility := utility_for(state, state.setup.tactic))
-        if utility.needs >= Needs.MODEL:
+        if utility.needs >= Needs.MODEL and not state.setup.replicates:
             scored = spread_out(scored, utility.situation)
         config = state.setup.domain.config(scored.candidates.table[scored.best])
         yield Pick(config, scored, _reason(state))
@@ -58,7 +58,10 @@ def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
     tactic = stand_in(tactic, situation)
     kind = utility_class(tactic.name, has_latent_space=state.setup.learner.has_latent_space)
     assert kind is not None  # The setup was checked.
-    return make_utility(kind, fitted(kind), tactic)
+    ready = fitted(kind)
+    if kind.with_outlook and ready.fit.has_outlook and not searches_latent_space(kind, ready):
+        kind = kind.with_outlook
+    return make_utility(kind, ready, tactic)
 
 
 def _reason(state: State) -> str:

@@ -29,7 +29,7 @@ def output_scale(tasks: Sequence[Data]) -> Array:
 
 
 def errors_of(task: Task, data: Data) -> tuple[Array, Array]:
-    """A model's errors and variances at each point or step."""
+    """A model's errors and variances at each point or step. The error is NaN at a gap."""
     *found, truth = kind_of(data).predicted(task)
     mean, variance = (np.asarray(part, dtype=float) for part in found)
     # An own model's column of numbers would broadcast, and its NaN would never lose.
@@ -49,14 +49,14 @@ def score_tasks(tasks: Sequence[Task], data: Sequence[Data], scale: Array | None
 
 
 def score_errors(pairs: Sequence[tuple[Array, Array]], scale: Array) -> Scores:
-    by_task = np.array([np.sqrt(np.mean((error / scale) ** 2)) for error, _ in pairs])
+    by_task = np.array([np.sqrt(np.nanmean((error / scale) ** 2)) for error, _ in pairs])
     errors, variances = (np.concatenate(part) for part in zip(*pairs, strict=True))
     variances = np.maximum(variances, (1e-12 * scale) ** 2)  # An own model may claim certainty.
     squares = errors**2 / variances
     return Scores(
         nrmse=float(by_task.mean()),
-        rmse=float(np.mean([np.sqrt(np.mean(error**2)) for error, _ in pairs])),
-        llh=float(-0.5 * np.mean(np.log(2 * np.pi * variances / scale**2) + squares)),
-        coverage=float(np.mean(squares <= Z_95**2)),
+        rmse=float(np.mean([np.sqrt(np.nanmean(error**2)) for error, _ in pairs])),
+        llh=float(-0.5 * np.nanmean(np.log(2 * np.pi * variances / scale**2) + squares)),
+        coverage=float(np.mean(squares[~np.isnan(squares)] <= Z_95**2)),
         by_task=by_task,
     )

@@ -48,6 +48,7 @@ def setup_record(setup: Setup) -> Record:
         "probe": probe
         and {"start": probe.start, "inputs": probe.inputs, **names_record(probe.names)},
         "seed": setup.seed,
+        "replicates": setup.replicates,
     }
 
 
@@ -80,7 +81,9 @@ def read_setup(record: Record, path: Path, given: dict[str, Any]) -> Setup:
         if probe is not None:
             start = None if probe["start"] is None else as_array("start", probe["start"])
             probe = Probe(start, as_array("inputs", probe["inputs"]), read_names(probe))
-    return Setup.checked(space, tactic, model, candidates, probe, record["seed"])
+    return Setup.checked(
+        space, tactic, model, candidates, probe, record["seed"], record.get("replicates", False)
+    )
 
 
 def event_record(event: Event) -> tuple[str, bytes | None]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from pata.acquisition import MOST_CANDIDATES, SECS, UTILITIES, Domain, Tactic, utility_class
 from pata.models import Learner, as_learner
-from pata.support import InputError, as_count, has_methods, listing
+from pata.support import InputError, as_count, as_flag, has_methods, listing
 from pata.tasks import Config, Pool, Probe, Space, as_probe, schema_of
 
 
@@ -28,6 +28,7 @@ class Setup:
     candidates: int | SECS | None
     probe: Probe | None
     seed: int
+    replicates: bool = False
 
     @cached_property
     def domain(self) -> Domain:
@@ -35,7 +36,14 @@ class Setup:
 
     @classmethod
     def checked(
-        cls, space: Any, tactic: Any, model: Any, candidates: Any, probe: Any, seed: Any
+        cls,
+        space: Any,
+        tactic: Any,
+        model: Any,
+        candidates: Any,
+        probe: Any,
+        seed: Any,
+        replicates: Any,
     ) -> "Setup":
         schema_of(space)
         tactic = Tactic(tactic) if isinstance(tactic, str) else tactic
@@ -62,4 +70,7 @@ class Setup:
             candidates = as_count("candidates", candidates, most=MOST_CANDIDATES)
         seed = np.random.default_rng().integers(2**63) if seed is None else seed
         probe = None if probe is None else as_probe(probe)
-        return cls(space, tactic, learner, candidates, probe, as_count("seed", seed, least=0))
+        if as_flag("replicates", replicates) and isinstance(candidates, SECS):
+            raise InputError("replicates has no effect with SECS, which finds only new candidates")
+        seed = as_count("seed", seed, least=0)
+        return cls(space, tactic, learner, candidates, probe, seed, bool(replicates))

@@ -31,13 +31,16 @@ class State:
     def situation(self) -> Situation:
         setup, ledger, table = self.setup, self.ledger, self.setup.domain.schema.table
         layout = ledger.layout
+        told = [task.config for task in ledger.tasks] + ledger.settled
+        barred = ledger.failed if setup.replicates else told + ledger.pending + ledger.failed
         return Situation(
             domain=setup.domain,
             source=setup.candidates,
             seed=setup.seed,
             index=ledger.asks,
             family=self.family,
-            told=table([task.config for task in ledger.tasks] + ledger.settled),
+            told=table(told),
             unmeasured=table(ledger.pending + ledger.failed),
+            barred=table(barred),
             given_probe=layout.conform_probe(setup.probe) if setup.probe and layout else None,
         )

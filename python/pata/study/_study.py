@@ -48,6 +48,7 @@ class Study(StudyReader):
         By default, what the tasks so far were.
     seed: the same seed, asks and tells give the same study.
     path: a new file that keeps the study, to continue with `Study.open`. Without, it is in memory.
+    replicates: whether a configuration may be suggested again, where systems that share it differ.
     """
 
     def __init__(
@@ -60,8 +61,9 @@ class Study(StudyReader):
         probe: Any = None,
         seed: int | None = None,
         path: str | os.PathLike[str] | None = None,
+        replicates: bool = False,
     ) -> None:
-        setup, file = Setup.checked(space, tactic, model, candidates, probe, seed), None
+        setup, file = Setup.checked(space, tactic, model, candidates, probe, seed, replicates), None
         if path is not None:
             file = StudyFile(as_path("path", path))
             file.create(setup_record(setup))

@@ -1,24 +1,33 @@
-"""Predicts each task from the others, beside two baselines."""
+"""Predicts each task from the others, beside simple baselines."""
 
 import copy
+import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from pata.models import AverageCurve, Fit, Learner, PooledGP, Scaling
+from pata.models import Fit, Learner
+from pata.study._baselines import Errors, baselines_for
+from pata.study._folds import group_folds, group_labels, has_enough_groups, subject_folds, too_few
 from pata.study._metrics import errors_of, output_scale, score_errors
-from pata.support import Array, Indices, InputError, as_count, warn
+from pata.support import Z_95, Array, Indices, warn
 from pata.tasks import Data, Family, kind_of, schema_of
 
-Errors = tuple[Array, Array]  # and their variances
-_BASELINES: dict[str, Any] = {"average_curve": AverageCurve, "pooled_gp": PooledGP}
-_ONE_AT_A_TIME = 30, 800  # tasks and points
-_FOLDS = 5
+Scores = dict[str, dict[str, dict[str, float]]]
+Found = dict[str, dict[str, dict[int, Errors]]]  # by method, mode and task
+Split = Callable[[Data], tuple[Data | None, Data] | None]  # into what is given and what is scored
+_MODES: dict[str, Split] = {
+    "zero_shot": lambda task: (None, task),
+    "few_shot": lambda task: kind_of(task).split_few(),
+}
 _LOSING_RATIO = 1.05
-_LEAST_COVERAGE = 0.8
+_LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
+_LEAST_LOCAL_VALUES = 15
+_PARTS = 5  # of the input's range
+_LEARNED_RATIO = 0.95  # to the average curve's error
 
 
 @dataclass(frozen=True)
@@ -26,30 +35,41 @@ class Validation:
     """How well each task is predicted from the others. Print it for a table.
 
     scores: `[method][mode]` gives nrmse, rmse, llh and coverage. The methods are `model`,
-        `average_curve` and `pooled_gp`; the modes `zero_shot` and `few_shot`.
-    importance: each parameter's share in how the predictions vary between the tasks.
+        `average_curve`, `pooled_gp` and `extra_trees`. The modes are `zero_shot` and `few_shot`,
+        and with replicates `new_subject`: a task whose configuration others have shown.
+    importance: each parameter's share in how the predictions vary between the tasks. It is empty
+        unless the model beats the average curve.
     warnings: where the model loses or is overconfident, in words.
     folds: into how many groups the tasks were split.
+    coverage_along: the zero-shot `coverage` in each fifth of the range of the first input, with
+        that part's `low` and `high` ends and its number of `values`.
+    held_out: `"configurations"`, or `"subjects"` where there are too few of those to leave out.
     """
 
-    scores: dict[str, dict[str, dict[str, float]]]
+    scores: Scores
     importance: dict[str, float]
     warnings: list[str]
     folds: int
-    _zero_shot: list[Errors] = field(repr=False, compare=False)  # the model's, per task
+    coverage_along: list[dict[str, float]]
+    held_out: str
+    _zero_shot: dict[int, Errors] = field(repr=False, compare=False)  # the model's, by task
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of the fields, ready for JSON."""
         return copy.deepcopy({name: part for name, part in vars(self).items() if name[0] != "_"})
 
     def __str__(self) -> str:
-        lines = [f"{'':25}{'nrmse':>10}{'rmse':>11}{'llh':>11}{'coverage':>10}"]
+        lines = [f"{'':27}{'nrmse':>10}{'rmse':>11}{'llh':>11}{'coverage':>10}"]
         for mode in self.scores["model"]:
             for method, modes in self.scores.items():
-                numbers = "{nrmse:10.3g}{rmse:11.4g}{llh:11.3g}{coverage:10.2f}".format(
-                    **modes[mode]
-                )
-                lines.append(f"{mode:11}{method:14}{numbers}")
+                numbers = "{nrmse:10.3g}{rmse:11.4g}{llh:11.3g}{coverage:10.2f}"
+                lines.append(f"{mode:13}{method:14}{numbers.format(**modes[mode])}")
+        if self.held_out == "subjects":
+            lines.append("Each task was predicted as a new subject of a known group.")
+        parts = (
+            "{coverage:.2f} ({low:.3g} to {high:.3g})".format(**p) for p in self.coverage_along
+        )
+        lines += [f"Coverage along the input: {', '.join(parts)}"] * bool(self.coverage_along)
         shares = ", ".join(f"{name} {share:.0%}" for name, share in self.importance.items())
         lines += [f"Importance: {shares}"] * bool(shares)
         return "\n".join([*lines, *(f"Warning: {text}" for text in self.warnings)])
@@ -59,84 +79,105 @@ def validate(
     learner: Learner, family: Family, whole_fit: Callable[[], Fit], folds: int | None
 ) -> Validation:
     """Everything is fitted again without the tasks left out, hyper-parameters included."""
-    tasks, schema = family.tasks, None if family.configs is None else schema_of(family.space)
-    table = np.empty((len(tasks), 0)) if schema is None else schema.table(family.configs or [])
-    features = table if schema is None else schema.features(table)
-    groups = _groups(tasks, table, folds)
-    errors: dict[str, dict[str, dict[int, Errors]]] = defaultdict(lambda: defaultdict(dict))
+    schema = None if family.configs is None else schema_of(family.space)
+    table = (
+        np.empty((len(family.tasks), 0)) if schema is None else schema.table(family.configs or [])
+    )
+    features, labels = table if schema is None else schema.features(table), group_labels(table)
+    by_group = has_enough_groups(labels)
+    groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
+    if not groups:
+        raise too_few(labels, has_configs=schema is not None)
+    family = whole_fit().trusted() if learner.has_latent_space else family
+    found: Found = defaultdict(lambda: defaultdict(dict))
     for held_out in groups:
-        kept = np.setdiff1d(np.arange(len(tasks)), held_out)
-        model, known = learner.fit(family.subset(kept)).model, [tasks[i] for i in kept]
-        scaling = Scaling.of(known)
-        baselines = {
-            name: make(list(map(scaling.pairs, known)), features[kept])
-            for name, make in _BASELINES.items()
-        }
-        for index in held_out.tolist():
-            cases: dict[str, Any] = {
-                "zero_shot": (None, tasks[index]),
-                "few_shot": kind_of(tasks[index]).split_few(),
-            }
-            for mode, (given, scored) in ((m, case) for m, case in cases.items() if case):
-                task = model.task(config=family.config(index), data=given)
-                errors["model"][mode][index] = errors_of(task, scored)
-                x, y = scaling.pairs(scored)
-                for name, baseline in baselines.items():
-                    mean, variance = baseline.predict(
-                        features[index], x, given and scaling.pairs(given)
-                    )
-                    errors[name][mode][index] = (
-                        (mean - y) * scaling.y_scale,
-                        variance * scaling.y_scale**2,
-                    )
-    scale = output_scale(tasks)
+        _test(learner, family, features, held_out, _MODES, found)
+    for held_out in subject_folds(labels) if by_group else ():
+        _test(learner, family, features, held_out, {"new_subject": _MODES["zero_shot"]}, found)
+    scale = output_scale(family.tasks)
     scores = {
         method: {
-            mode: score_errors(list(found.values()), scale).summary()
-            for mode, found in modes.items()
+            mode: score_errors(list(errors.values()), scale).summary()
+            for mode, errors in modes.items()
         }
-        for method, modes in errors.items()
+        for method, modes in found.items()
     }
-    importance = whole_fit().importance() if schema and learner.has_latent_space else {}
-    warnings = _verdicts(scores, has_configs=schema is not None)
-    for text in warnings:
+    zero_shot = dict(sorted(found["model"]["zero_shot"].items()))
+    along = _coverage_along(family.tasks, zero_shot)
+    verdicts = _verdicts(scores, along, family)
+    for text in verdicts:
         warn(text)
-    zero_shot = [errors["model"]["zero_shot"][index] for index in range(len(tasks))]
-    return Validation(scores, importance, warnings, len(groups), zero_shot)
+    has_learned = any(
+        ours["nrmse"] < _LEARNED_RATIO * scores["average_curve"][mode]["nrmse"]
+        for mode, ours in scores["model"].items()
+        if mode != "few_shot"
+    )
+    importance = whole_fit().importance() if has_learned and learner.has_latent_space else {}
+    held = "configurations" if by_group else "subjects"
+    return Validation(scores, importance, verdicts, len(groups), along, held, zero_shot)
 
 
-def zero_shot_errors(validation: Validation) -> list[Errors]:
+def zero_shot_errors(validation: Validation) -> dict[int, Errors]:
     return validation._zero_shot
 
 
-def _groups(tasks: Sequence[Data], table: Array, folds: int | None) -> list[Indices]:
-    """Replicates leave together, or the one that stayed would give the other away."""
-    labels = np.arange(len(tasks))
-    if table.size:
-        labels = np.unique(table, axis=0, return_inverse=True)[1].ravel()
-    distinct = len(set(labels.tolist()))
-    if distinct < 3:
-        which = "tasks of different configurations" if table.shape[1] else "tasks"
-        raise InputError(f"validation needs at least 3 {which}, and there are {distinct}")
-    if folds is None:
-        small = distinct <= _ONE_AT_A_TIME[0] and sum(map(len, tasks)) <= _ONE_AT_A_TIME[1]
-        folds = distinct if small else min(_FOLDS, distinct)
-    folds = as_count("folds", folds, least=2, most=distinct)
-    fold_of = np.random.default_rng(0).permutation(distinct) % folds
-    return [np.flatnonzero(fold_of[labels] == fold) for fold in range(folds)]
+def _test(
+    learner: Learner,
+    family: Family,
+    features: Array,
+    held_out: Indices,
+    modes: Mapping[str, Split],
+    found: Found,
+) -> None:
+    kept = np.setdiff1d(np.arange(len(family.tasks)), held_out)
+    known = family.subset(kept)
+    baselines = {
+        name: method.fit(known.tasks, features[kept])
+        for name, method in baselines_for(family.layout).items()
+    }
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "left out as wild")  # The whole fit names those.
+        model = learner.fit(known).model
+        for index in held_out.tolist():
+            cases = ((mode, split(family.tasks[index])) for mode, split in modes.items())
+            for mode, (given, scored) in ((mode, case) for mode, case in cases if case):
+                task = model.task(config=family.config(index), data=given)
+                found["model"][mode][index] = errors_of(task, scored)
+                for name, baseline in baselines.items():
+                    found[name][mode][index] = baseline.errors(features[index], given, scored)
 
 
-def _verdicts(scores: dict[str, dict[str, dict[str, float]]], *, has_configs: bool) -> list[str]:
+def _coverage_along(tasks: Sequence[Data], found: dict[int, Errors]) -> list[dict[str, float]]:
+    errors, variances = map(np.concatenate, zip(*found.values(), strict=True))
+    x = np.concatenate([kind_of(tasks[index]).positions() for index in found])
+    if np.ptp(x) == 0:
+        return []
+    edges = np.linspace(x.min(), x.max(), _PARTS + 1)
+    parts = np.searchsorted(edges[1:-1], x, side="right")
+    inside, counts = (
+        np.bincount(parts, flags.sum(axis=1), _PARTS).tolist()
+        for flags in (errors**2 <= Z_95**2 * variances, ~np.isnan(errors))
+    )
+    return [
+        {"low": low, "high": high, "coverage": held / count, "values": int(count)}
+        for low, high, held, count in zip(
+            edges.tolist(), edges[1:].tolist(), inside, counts, strict=False
+        )
+        if count
+    ]
+
+
+def _verdicts(scores: Scores, along: list[dict[str, float]], family: Family) -> list[str]:
     verdicts = []
     for mode, ours in scores["model"].items():
         label = mode.replace("_", "-")
         # With no configuration, a zero-shot prediction is the average curve at best.
-        for name in _BASELINES if has_configs or mode == "few_shot" else ():
+        is_contest = family.configs is not None or mode == "few_shot"
+        for name, method in baselines_for(family.layout).items() if is_contest else ():
             theirs = scores[name][mode]["nrmse"]
             if ours["nrmse"] > _LOSING_RATIO * theirs + 1e-6:
-                rival = {"average_curve": "the average curve", "pooled_gp": "a pooled GP"}[name]
                 verdicts.append(
-                    f"the model loses to {rival} at {label} prediction: its nRMSE is "
+                    f"the model loses to {method.title} at {label} prediction: its nRMSE is "
                     f"{ours['nrmse']:.3g} against {theirs:.3g}"
                 )
         if ours["coverage"] < _LEAST_COVERAGE:
@@ -144,4 +185,9 @@ def _verdicts(scores: dict[str, dict[str, dict[str, float]]], *, has_configs: bo
                 f"the model is overconfident at {label} prediction: its 95% intervals hold "
                 f"{ours['coverage']:.0%} of the data"
             )
-    return verdicts
+    return verdicts + [
+        "the model is overconfident for inputs from {low:.3g} to {high:.3g}: its 95% intervals "
+        "hold {coverage:.0%} of the data there".format(**part)
+        for part in along
+        if part["coverage"] < _LEAST_LOCAL_COVERAGE and part["values"] >= _LEAST_LOCAL_VALUES
+    ]

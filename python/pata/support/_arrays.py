@@ -13,6 +13,13 @@ def spread_rows(total: int, count: int) -> Indices:
 
 
 def offset_and_scale(values: Array) -> tuple[Array, Array]:
+    """The mean and standard deviation of each column, apart from any NaN."""
+    if (gaps := np.isnan(values)).any():
+        columns = (
+            c[~gap] if (~gap).any() else [0.0] for c, gap in zip(values.T, gaps.T, strict=True)
+        )
+        offset, scale = np.hstack([offset_and_scale(np.c_[column]) for column in columns])
+        return offset, scale
     offset = values.mean(axis=0)
     largest = np.abs(values).max(axis=0)
     largest[largest == 0] = 1.0

@@ -29,10 +29,17 @@ def require(name: str, values: Array, good: Mask, rule: str) -> None:
         raise InputError(f"{label} is {values[index]:g}; {rule}")
 
 
-def as_array(name: str, value: Any) -> Array:
-    """A finite, C-ordered float64 array, which may share memory with `value`."""
+def as_array(name: str, value: Any, *, gaps: bool = False) -> Array:
+    """A finite, C-ordered float64 array, which may share memory with `value`.
+
+    With `gaps`, what is NaN, masked or missing in a data frame passes, as NaN.
+    """
     if value is None:
         raise InputError(f"{name} is None; it must be an array of numbers")
+    if gaps and hasattr(value, "isna"):
+        value = np.where(np.asarray(value.isna()), np.nan, np.asarray(value, dtype=object))
+    if gaps and np.ma.is_masked(value):
+        value = value.astype(np.float64).filled(np.nan)
     if np.ma.is_masked(value):
         label, _ = place(name, np.ma.getmaskarray(value))
         raise InputError(f"{label} is masked; drop or fill the missing values")
@@ -45,13 +52,15 @@ def as_array(name: str, value: Any) -> Array:
         raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None
     # The extremes show any NaN or infinity without a temporary of the array's size.
     if array.size and not (math.isfinite(array.min()) and math.isfinite(array.max())):
-        require(name, array, np.isfinite(array), "every value must be finite")
+        require(
+            name, array, np.isfinite(array) | (gaps & np.isnan(array)), "every value must be finite"
+        )
     return array
 
 
-def as_matrix(name: str, value: Any, columns: int | None = None) -> Array:
+def as_matrix(name: str, value: Any, columns: int | None = None, *, gaps: bool = False) -> Array:
     """An (n, columns) array. A flat one is a single column."""
-    array = as_array(name, value)
+    array = as_array(name, value, gaps=gaps)
     wanted = "(n,) or (n, columns)" if columns is None else f"(n, {columns})"
     if array.shape == (0,) and columns is not None:
         return array.reshape(0, columns)

@@ -14,9 +14,13 @@ class Fields(Generic[Stored]):
     """
 
     def __init__(self, make: Callable[..., Stored], names: str, *, prefix: str = "") -> None:
-        self._make = make
+        self._make, self._names = make, names
         parts = [name.split(":") for name in names.split()]
         self._keys = {part[-1]: prefix + part[0] for part in parts}
+
+    def under(self, prefix: str) -> "Fields[Stored]":
+        """The same fields, for one of several objects in a file."""
+        return Fields(self._make, self._names, prefix=prefix)
 
     def write(self, value: object) -> dict[str, Any]:
         if isinstance(value, Mapping):

@@ -92,6 +92,10 @@ class Columns:
     def row_name(self, row: int) -> Any:
         return self.sheet.row_name(int(self._store.numbers[self._kept[row]]))
 
+    def row_names(self, rows: Indices) -> Any:
+        numbers = self._store.numbers[self._kept[rows]]
+        return self.sheet.labels[numbers] if self.sheet.is_frame else numbers
+
     def where(self, row: int, name: str) -> str:
         return f"{self.sheet.source}, row {self.row_name(row)}, column {self.title(name)!r}"
 
@@ -126,7 +130,7 @@ class Columns:
         """With `optional`, missing values become NaN."""
         if (values := self.plain_numbers(name)) is None:
             firsts, codes = self.unique([name])
-            values = firsts._parsed(name, optional=optional)[codes]
+            values = firsts.parsed(name, firsts.cells(name), optional=optional)[codes]
         if not optional and np.isnan(values).any():
             raise self.missing(int(np.isnan(values).argmax()), name)
         return values
@@ -166,8 +170,8 @@ class Columns:
     def _mark(self, cells: list[Cell]) -> str | None:
         return self.decimal or decimal_mark(cells, lambda: self._store.marks, self.sheet.delimiter)
 
-    def _parsed(self, name: str, *, optional: bool) -> Array:
-        cells = self.cells(name)
+    def parsed(self, name: str, cells: list[Cell], *, optional: bool) -> Array:
+        """The numbers in `cells`, which stand for those of that column."""
         mark = self._mark(cells) if self.decimal or any(map(is_ambiguous, cells)) else "."
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):

@@ -8,10 +8,11 @@ import numpy as np
 from pata.models import Logarithms
 from pata.support import Array, Indices, InputError
 from pata.tables._columns import Columns, fold
+from pata.tables._measurements import outputs_of
 from pata.tables._numbers import is_missing, label_number, readings
-from pata.tables._parameters import positive
+from pata.tables._parameters import not_negative
 from pata.tables._roles import Roles
-from pata.tasks import Config, Data, Names, kind_of, named_samples
+from pata.tasks import Config, Data, Names, Origin, named_samples
 
 
 class ConfigSource(Protocol):
@@ -83,33 +84,29 @@ def _order_key(value: object) -> tuple[str, object]:
 def matrix(
     columns: Columns, names: Sequence[str], log: Sequence[str] = (), *, optional: bool = False
 ) -> Array:
-    """The numbers of these columns. Those that are in `log` must be positive."""
+    """The numbers of these columns. Those that are in `log` cannot be negative."""
     values = np.empty((len(columns), len(names)))
     for index, name in enumerate(names):
         column = columns.numbers(name, optional=optional)
-        values[:, index] = positive(columns, name, column) if name in log else column
+        values[:, index] = not_negative(columns, name, column) if name in log else column
     return values
 
 
 def samples_of(
-    columns: Columns, roles: Roles, groups: Sequence[Group], names: Names
+    columns: Columns, roles: Roles, groups: Sequence[Group], names: Names, *, takes_gaps: bool
 ) -> list[TableTask]:
     """In the table's own units."""
-    x, y = matrix(columns, roles.inputs, roles.log), matrix(columns, roles.outputs, roles.log)
-    tasks = []
+    x = matrix(columns, roles.inputs, roles.log)
+    (y, sd), tasks = outputs_of(columns, roles, takes_gaps=takes_gaps), []
     for label, config, rows in groups:
         if not (np.diff(x[rows, 0]) > 0).all():
             rows = rows[np.lexsort(np.column_stack([x[rows], y[rows]]).T[::-1])]
-        tasks.append(TableTask(label, config, named_samples(x[rows], y[rows], names)))
+        origin = Origin(columns.sheet.source, columns.row_names(rows))
+        data = named_samples(x[rows], y[rows], names, None if sd is None else sd[rows], origin)
+        tasks.append(TableTask(label, config, data))
     return tasks
 
 
-def in_log_units(tasks: Sequence[TableTask], roles: Roles) -> list[TableTask]:
+def in_log_units(tasks: Sequence[TableTask], logarithms: Logarithms) -> list[TableTask]:
     """With logarithms in the inputs and outputs that are on a log scale."""
-    if not any(logarithms := Logarithms(*roles.log_columns)):
-        return list(tasks)
-    kinds = [kind_of(task.data) for task in tasks]
-    return [
-        task._replace(data=named_samples(*logarithms.of_rows(*kind.rows()), kind.layout.names))
-        for task, kind in zip(tasks, kinds, strict=True)
-    ]
+    return [task._replace(data=logarithms.of_data(task.data)) for task in tasks]

@@ -45,6 +45,14 @@ def readings(cell: Cell) -> dict[str, float]:
     return values
 
 
+def limit_of(cell: Cell) -> tuple[int, Cell]:
+    """-1 and the number for such as <0.1, and 1 for >100. Any other cell has 0, and stays whole."""
+    match = isinstance(cell, str) and re.fullmatch(r"([<≤>≥])=?\s*(.+)", cell.translate(_PLAIN))
+    if match and readings(match[2]):
+        return (-1 if match[1] in "<≤" else 1), match[2]
+    return 0, cell
+
+
 def label_number(label: str) -> float | None:
     """The number that a label spells. The wells 1D2 and 1E2 and long serial numbers spell none."""
     numbers = set(readings(label).values())

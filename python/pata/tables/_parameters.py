@@ -3,16 +3,28 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pata.support import Array, InputError, did_you_mean, listing
+from pata.support import Array, InputError, as_number, did_you_mean, listing
 from pata.tables._columns import Columns, fold
 from pata.tables._numbers import is_missing, label_number, readings
 from pata.tables._roles import Roles
-from pata.tasks import Choice, Config, Integer, Parameter, Pool, Real, Schema, Space, pool_within
+from pata.tasks import (
+    Choice,
+    Config,
+    Dose,
+    Integer,
+    Parameter,
+    Pool,
+    Real,
+    Schema,
+    Space,
+    pool_within,
+)
 
 
-def positive(columns: Columns, name: str, values: Array) -> Array:
-    if (values <= 0).any():
-        row = int((values <= 0).argmax())
+def not_negative(columns: Columns, name: str, values: Array, *, takes_zero: bool = True) -> Array:
+    """For a column on a log scale."""
+    if (bad := values < 0 if takes_zero else values <= 0).any():
+        row = int(bad.argmax())
         raise InputError(f"{columns.where(row, name)}: {values[row]:g} has no logarithm")
     return values
 
@@ -103,7 +115,7 @@ class ConfigReader:
                 )
             return [int(value) for value in values]
         if name in self._roles.log:
-            positive(columns, name, values)
+            not_negative(columns, name, values)
         # A spreadsheet's 0.1 + 0.2 is the same setting as a typed 0.3.
         return [self._numbers[name].setdefault(f"{v:.14g}", v) for v in (values + 0.0).tolist()]
 
@@ -144,7 +156,7 @@ class ConfigReader:
         return (
             Integer(*value)
             if name in self._roles.integer
-            else Real(*value, log=name in self._roles.log)
+            else self._real(name, value[0], value[1], seen)
         )
 
     def _spanning(self, name: str, values: list[Any], *, widen: bool = False) -> Parameter:
@@ -159,4 +171,12 @@ class ConfigReader:
             return Integer(low, max(high, low + 1))
         if low == high:
             low, high = low - (abs(low) / 2 or 0.5), high + (abs(low) / 2 or 0.5)
-        return Real(low, high, log=name in self._roles.log)
+        return self._real(name, low, high, values)
+
+    def _real(self, name: str, low: Any, high: Any, seen: list[float]) -> Real:
+        if name not in self._roles.log or (0 not in seen and as_number("low", low) > 0):
+            return Real(low, high, log=name in self._roles.log)
+        if low < 0 and 0 not in seen:
+            raise InputError(f"low is {low}; on a log scale it cannot be negative")
+        least = min((value for value in (low, *seen) if value > 0), default=high / 100)
+        return Dose(max(low, 0), high, least / 2)

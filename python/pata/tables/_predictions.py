@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas
 
-from pata.models import Fit
-from pata.support import Z_95, Array, InputError, NumericalError, did_you_mean, listing, warn
+from pata.models import Fit, Logarithms
+from pata.support import Z_95, Array, InputError, Mask, NumericalError, did_you_mean, listing, warn
 from pata.tables._columns import Columns
 from pata.tables._grouping import Group, TableTask, in_log_units, label_key, matrix
 from pata.tables._reader import TableReader
 from pata.tables._runs import require_same_step, require_step
+from pata.tasks import kind_of
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Predictor:
     tasks: Sequence[TableTask]  # those of the fit
     fit: Callable[[], Fit]
     step: float | None = None  # in time, of runs whose times are known
-    takes_logarithms: bool = False  # whether the model itself does, for the columns in `log`
+    logarithms: Logarithms | None = None  # of the columns in `log`, unless the model takes them
 
     def predict(self, at: Any, given: Any) -> Any:
         reader, roles = self.reader, self.reader.roles
@@ -48,6 +50,12 @@ class Predictor:
         frames = [self._predict(values, group, known) for group in groups]
         return pandas.concat(frames).sort_index(kind="stable").reset_index(drop=True)
 
+    @cached_property
+    def _is_positive(self) -> Mask:
+        """For each output, whether no measurement of it is negative."""
+        y = np.concatenate([kind_of(task.data).rows()[1] for task in self.tasks])
+        return np.asarray(~(y < 0).any(axis=0) & (not self.reader.roles.states))
+
     def _require_all_used(self, columns: Columns, names: Sequence[str]) -> None:
         """A mistyped name would give the prediction for something else."""
         titles = [self.reader.titles[name] for name in names]
@@ -59,12 +67,13 @@ class Predictor:
 
     def _given(self, source: Any) -> list[TableTask]:
         reader, used = self.reader, self.reader.roles.used
-        required = [name for name in used if name not in reader.keys or not reader.has_header]
-        columns = reader.complete_rows(reader.other("given", source, required, reader.keys))
+        optional = [*reader.keys, *reader.roles.sd]
+        required = [name for name in used if name not in optional or not reader.has_header]
+        columns = reader.complete_rows(reader.other("given", source, required, optional))
         tasks, step = reader.tasks(columns, reader.groups(columns))
         if step is not None and self.step is not None:
             require_same_step(columns.sheet.source, step, self.step)
-        return tasks if self.takes_logarithms else in_log_units(tasks, reader.roles)
+        return tasks if self.logarithms is None else in_log_units(tasks, self.logarithms)
 
     def _system(self, group: Group, given: Sequence[TableTask]) -> Any:
         def is_same(task: TableTask) -> bool:
@@ -107,13 +116,13 @@ class Predictor:
     def _predict(self, points: Array | None, group: Group, given: Sequence[TableTask]) -> Any:
         roles, titles, system = self.reader.roles, self.reader.titles, self._system(group, given)
         names, index = [*roles.inputs, *roles.states, *roles.controls], group.rows
-        is_log = np.array([name in roles.log and not self.takes_logarithms for name in names])
+        logarithms = self.logarithms or Logarithms()
         if points is not None:
             shown = points[group.rows]
-            x = np.log(shown, out=shown.copy(), where=is_log)
+            x = logarithms.of_inputs(shown)
         else:
             x = self.fit().family.typical_probe().inputs
-            shown, index = np.where(is_log, np.exp(x.clip(max=700)), x), np.full(len(x), index[0])
+            shown, index = logarithms.undone_inputs(x), np.full(len(x), index[0])
         if roles.states:
             mean, variance = system.step(x[:, : len(roles.states)], x[:, len(roles.states) :])
         else:
@@ -127,10 +136,12 @@ class Predictor:
                 titles[name] + "_next" * bool(roles.states),
                 (mean[:, i], variance[:, i]),
             )
-            if name in roles.log and self.takes_logarithms:
+            if name in roles.log and self.logarithms is None:
                 spread = np.log1p(moments[1] / moments[0] ** 2)
                 moments = np.log(moments[0]) - spread / 2, spread
             summary = _summary(title, *moments, is_log=name in roles.log)
+            if self._is_positive[i] and name not in roles.log:
+                summary["low"] = np.maximum(summary["low"], np.minimum(summary["mean"], 0))
             content |= {f"{title}_{part}": values for part, values in summary.items()}
         return pandas.DataFrame(content, index=index)
 

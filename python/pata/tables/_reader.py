@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pata.support import InputError
+from pata.support import InputError, Mask
 from pata.tables._columns import Columns
 from pata.tables._grouping import ConfigSource, Group, TableTask, group_rows, samples_of
 from pata.tables._layout import find_columns
@@ -23,6 +23,7 @@ class TableReader:
     configs: ConfigSource
     source: str | None = None  # of the first table
     has_header: bool = True
+    takes_gaps: bool = True  # whether the model does, and error bars too
 
     @property
     def keys(self) -> list[str]:
@@ -62,13 +63,22 @@ class TableReader:
         )
         if roles.states:
             return trajectories_of(columns, roles, groups, (inputs, outputs))
-        return samples_of(columns, roles, groups, (inputs, outputs)), None
+        return samples_of(
+            columns, roles, groups, (inputs, outputs), takes_gaps=self.takes_gaps
+        ), None
 
     def complete_rows(self, columns: Columns) -> Columns:
-        if not self.roles.skip_incomplete:
+        roles = self.roles
+        sparse = roles.outputs if self.takes_gaps else ()
+        if sparse and not roles.skip_incomplete:
+            return columns.without(
+                _all_missing(columns, sparse), "rows with a missing value in every output"
+            )
+        if not roles.skip_incomplete:
             return columns
-        gaps = np.zeros(len(columns), dtype=bool)
-        for name in set(columns.places) - set(self.roles.controls):  # A run's last row needs none.
+        gaps = _all_missing(columns, sparse) if sparse else np.zeros(len(columns), dtype=bool)
+        # A run's last row needs no controls.
+        for name in set(columns.places) - {*roles.controls, *roles.sd, *sparse}:
             gaps |= columns.gaps(name, is_text=self.is_text(columns, name))
         return columns.without(gaps, "rows with a missing value")
 
@@ -76,3 +86,7 @@ class TableReader:
         if name not in self.keys or name in self.roles.categorical:
             return name in self.roles.categorical
         return not any(map(readings, columns.unique([name])[0].cells(name)))
+
+
+def _all_missing(columns: Columns, names: Sequence[str]) -> Mask:
+    return np.asarray(np.all([columns.gaps(name, is_text=False) for name in names], axis=0))

@@ -23,6 +23,7 @@ class Roles:
     config: tuple[str, ...] = _columns("the columns that describe a system")
     inputs: tuple[str, ...] = _columns("the columns that vary within a task")
     outputs: tuple[str, ...] = _columns("the measured columns")
+    sd: tuple[str, ...] = _columns("their error bars, as standard deviations: one for each output")
     states: tuple[str, ...] = _columns("for runs over time: the state columns")
     controls: tuple[str, ...] = _columns("and the control columns")
     angles: tuple[str, ...] = _columns("the states that are angles, in radians")
@@ -49,6 +50,11 @@ class Roles:
         if self.decimal is not None:
             as_option("decimal", self.decimal, (".", ","))
         self._require_one_kind()
+        if self.sd and len(self.sd) != len(self.outputs):
+            raise InputError(
+                f"sd names {len(self.sd)} columns and outputs {len(self.outputs)}; each output "
+                "needs one, in the same order, which may have empty cells"
+            )
         used = [name for name in self.used if name != self.task or name not in self.config]
         for name in used:
             if used.count(name) > 1:
@@ -69,7 +75,15 @@ class Roles:
     @property
     def used(self) -> list[str]:
         single = [name for name in (self.time, self.task) if name is not None]
-        return [*self.config, *self.inputs, *self.outputs, *self.states, *self.controls, *single]
+        return [
+            *self.config,
+            *self.inputs,
+            *self.outputs,
+            *self.sd,
+            *self.states,
+            *self.controls,
+            *single,
+        ]
 
     @property
     def log_columns(self) -> tuple[tuple[int, ...], tuple[int, ...]]:

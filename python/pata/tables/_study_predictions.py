@@ -41,9 +41,14 @@ def predict_from_study(study: Study, at: Any, given: Any) -> Any:
         logged = [keys["inputs"][i] for i in (settings.log_inputs if settings else ())]
         logged += [keys["outputs"][i] for i in (settings.log_outputs if settings else ())]
         roles = Roles(keys["config"], keys["inputs"], keys["outputs"], log=tuple(logged))
-    reader = TableReader(roles, {"time": "time"} | titles, _SpaceReader(keys["config"], schema))
+    reader = TableReader(
+        roles,
+        {"time": "time"} | titles,
+        _SpaceReader(keys["config"], schema),
+        takes_gaps=state.setup.learner.takes_gaps,
+    )
     tasks = [TableTask(None, *task) for task in state.ledger.tasks]
-    return Predictor(reader, tasks, lambda: fit, takes_logarithms=True).predict(at, given)
+    return Predictor(reader, tasks, lambda: fit).predict(at, given)
 
 
 @dataclass(frozen=True)

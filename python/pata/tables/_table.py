@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas
 
-from pata.models import Fit, Model, as_learner
+from pata.models import Fit, Logarithms, Model, as_learner
 from pata.study import Study, Subject, Validation, describe, record_task, validate
 from pata.support import InputError, as_option, listing, warn
 from pata.tables._grouping import TableTask, in_log_units
@@ -28,8 +28,10 @@ class Table:
 
     source: the file's path, a data frame, or a dict of columns.
     config: the parameters that describe a system.
-    inputs, outputs: what varies within a task, and what was measured. Or, for runs over time:
-    states, controls, time, angles: a run's columns, and which states are angles in radians.
+    inputs, outputs: what varies within a task, and what was measured. Outputs may have empty
+        cells, and limits such as `<0.1`.
+    sd: the outputs' error bars, as standard deviations, in the same order.
+    states, controls, time, angles: the columns of runs over time. Angles are states in radians.
     task: names each task. Without it, each distinct configuration is one.
     log: parameters, inputs or outputs to model on a log scale.
     integer, categorical: parameters of those kinds. A column of texts is categorical anyway.
@@ -45,6 +47,7 @@ class Table:
         config: Names = (),
         inputs: Names = (),
         outputs: Names = (),
+        sd: Names = (),
         states: Names = (),
         controls: Names = (),
         time: str | int | None = None,
@@ -73,10 +76,13 @@ class Table:
                 f"{columns.sheet.source}: two of {list(columns.places)} are the same column"
             )
         self._configs, has_header = ConfigReader(self._roles, titles), columns.header is not None
-        reader = TableReader(self._roles, titles, self._configs, columns.sheet.source, has_header)
+        source, takes_gaps = columns.sheet.source, self._learner.takes_gaps
+        reader = TableReader(self._roles, titles, self._configs, source, has_header, takes_gaps)
         groups = reader.groups(columns := reader.complete_rows(columns))
         self._reader, (self._measured, self._step) = reader, reader.tasks(columns, groups)
-        self._tasks = in_log_units(self._measured, self._roles)
+        logarithms = Logarithms(*self._roles.log_columns)
+        self._logarithms = logarithms.with_floors([task.data for task in self._measured])
+        self._tasks = in_log_units(self._measured, self._logarithms)
         self._labels = LabelCounts(columns, [n for n in reader.keys if reader.is_text(columns, n)])
         if not self._labels.warn_of_slips() and not self._roles.states:
             warn_of_lone_rows(columns, groups)
@@ -95,6 +101,7 @@ class Table:
         seed: int | None = 0,
         path: str | os.PathLike[str] | None = None,
         units: str | None = None,
+        replicates: bool = False,
     ) -> Study:
         """A study that has been told these tasks.
 
@@ -104,6 +111,7 @@ class Table:
         units: of the inputs and outputs that are on a log scale. With `"table"`, the study takes
             and predicts them as the table has them. With `"log"` it takes and predicts their
             logarithms, and so it does by default, with a warning.
+        replicates: as for `Study`.
         """
         model, tasks, logged = self._learner.model, self._tasks, self._roles.log_columns
         is_plain = units is not None and as_option("units", units, ("table", "log")) == "table"
@@ -117,7 +125,9 @@ class Table:
                 "in logarithms; pass units='table' to go on in the table's units, or units='log' "
                 "if logarithms are meant"
             )
-        study = Study(space, tactic=tactic, model=model, seed=seed, path=path)
+        study = Study(
+            space, tactic=tactic, model=model, seed=seed, path=path, replicates=replicates
+        )
         for task in tasks:  # They may well lie far outside the bounds.
             record_task(study, schema_of(space).row(task.config), task.data)
         return study
@@ -130,9 +140,12 @@ class Table:
         bounds: Mapping[str, Any] | None = None,
         tactic: Any = "auto",
         seed: int | None = 0,
+        replicates: bool = False,
     ) -> Any:
         """A data frame of the `n` configurations to measure next. See `study`."""
-        study = self.study(pool=pool, bounds=bounds, tactic=tactic, seed=seed, units="log")
+        study = self.study(
+            pool=pool, bounds=bounds, tactic=tactic, seed=seed, units="log", replicates=replicates
+        )
         return pandas.DataFrame(study.ask_batch(n))
 
     def predict(self, at: Any, *, given: Any = None) -> Any:
@@ -141,9 +154,9 @@ class Table:
         `at` names systems by configuration or by task, with inputs (by default, typical ones) or
         with states and controls. `given` holds a few measurements of systems that are new.
         """
-        return Predictor(self._reader, self._tasks, lambda: self._fit, self._step).predict(
-            at, given
-        )
+        return Predictor(
+            self._reader, self._tasks, lambda: self._fit, self._step, self._logarithms
+        ).predict(at, given)
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """As `Study.validate`. It needs no configurations."""

@@ -12,8 +12,15 @@ from ._kind import (
     checked_task as checked_task,
     kind_of as kind_of,
     layout_of as layout_of,
+    require_complete as require_complete,
 )
-from ._parameters import Choice as Choice, Integer as Integer, Parameter as Parameter, Real as Real
+from ._parameters import (
+    Choice as Choice,
+    Dose as Dose,
+    Integer as Integer,
+    Parameter as Parameter,
+    Real as Real,
+)
 from ._records import (
     data_archive as data_archive,
     layout_record as layout_record,
@@ -26,7 +33,14 @@ from ._records import (
     schema_record as schema_record,
     space_record as space_record,
 )
-from ._samples import Samples as Samples, SamplesKind as SamplesKind, named_samples as named_samples
+from ._samples import (
+    Origin as Origin,
+    Samples as Samples,
+    SamplesKind as SamplesKind,
+    cell_name as cell_name,
+    named_samples as named_samples,
+    with_y as with_y,
+)
 from ._schema import Config as Config, Schema as Schema, level_count as level_count
 from ._slips import slips as slips
 from ._space import (

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, TypeVar, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, ColumnNames, InputError, as_named_matrix, column_order
+from pata.support import Array, ColumnNames, InputError, as_named_matrix, column_order, require
 from pata.tasks._task import Task
 
 MOST_TASK_ROWS = 500_000
@@ -110,6 +111,10 @@ class Kind(ABC):
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
         """Where each row lies in a plot, and the axis's label; None if rows have no order."""
 
+    def positions(self) -> Array:
+        """Of each row, along the first input or along time."""
+        return (self.axis([""]) or (self.rows()[0][:, 0],))[0]
+
     @abstractmethod
     def split_few(self) -> tuple[Data, Data] | None:
         """What a few-shot prediction is given, and the rest; None if nothing would be left."""
@@ -173,7 +178,22 @@ def checked_task(name: str, data: D, layout: Layout | None) -> D:
         )
     if len(data) == 0:
         raise InputError(f"{name} has no rows; a task needs at least one point")
-    for array in kind_of(data).stored:
-        if abs(getattr(data, array)).max(initial=0) > 1e150:
-            raise InputError(f"{name}.{array} exceeds 1e150, so its variance overflows; rescale it")
+    for part, array in arrays_of(data).items():
+        if (abs(array) > 1e150).any():
+            raise InputError(f"{name}.{part} exceeds 1e150, so its variance overflows; rescale it")
+    if np.isnan(kind_of(data).rows()[1]).all():
+        raise InputError(f"{name} has only NaN where values were to be measured; it needs one")
     return data
+
+
+def arrays_of(data: Data) -> dict[str, Array]:
+    arrays = {name: getattr(data, name) for name in kind_of(data).stored}
+    return {name: array for name, array in arrays.items() if array is not None}
+
+
+def require_complete(name: str, data: Data, reason: str) -> None:
+    """For models that take neither gaps nor error bars."""
+    for part, array in arrays_of(data).items():
+        if part == "sd":
+            raise InputError(f"{name} has error bars, and {reason}")
+        require(f"{name}.{part}", array, ~np.isnan(array), f"it is missing, and {reason}")

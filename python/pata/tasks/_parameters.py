@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pata.support import InputError, as_count, as_flag, as_list, as_number, is_number
+from pata.support import Array, InputError, as_count, as_flag, as_list, as_number, is_number
 
 _LARGEST_INTEGER = 2**53
 
@@ -34,6 +34,13 @@ class Real:
         as_number("high - low", self.high - self.low)
         if self.log and self.low <= 0:
             raise InputError(f"low is {self.low}; with log=True it must be positive")
+
+
+@dataclass(frozen=True)
+class Dose(Real):
+    """A number on a log scale that may be zero: the scale is that of its sum with `offset`."""
+
+    offset: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,32 @@ class Choice:
 
 
 Parameter = Real | Integer | Choice
+
+
+def to_unit(parameter: Real | Integer, values: Array) -> Array:
+    """On the parameter's scale, with its range as [0, 1]."""
+    low, high = parameter.low, parameter.high
+    if (offset := log_offset(parameter)) is not None:
+        values, low, high = np.log(values + offset), np.log(low + offset), np.log(high + offset)
+    return (values - low) / (high - low)
+
+
+def from_unit(parameter: Real, unit: Array) -> Array:
+    """The inverse of `to_unit`, inside the range. Its ends are exact, whatever the rounding."""
+    low, high = parameter.low, parameter.high
+    if (offset := log_offset(parameter)) is None:
+        values = low + unit * (high - low)
+    else:
+        start, end = np.log(low + offset), np.log(high + offset)
+        values = np.exp(start + unit * (end - start)) - offset
+    return np.select([unit <= 0, unit >= 1], [low, high], np.clip(values, low, high))
+
+
+def log_offset(parameter: Real | Integer) -> float | None:
+    """What is added before the logarithm is taken; None on a linear scale."""
+    if isinstance(parameter, Dose):
+        return parameter.offset
+    return 0.0 if isinstance(parameter, Real) and parameter.log else None
 
 
 def as_whole(name: str, value: Any) -> int:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pata.support import Record, pack, unpack
-from pata.tasks._kind import Data, Layout, Names, kind_of
-from pata.tasks._parameters import Choice, Integer, Parameter, Real
+from pata.tasks._kind import Data, Layout, Names, arrays_of, kind_of
+from pata.tasks._parameters import Choice, Dose, Integer, Parameter, Real
 from pata.tasks._samples import SamplesKind
 from pata.tasks._schema import Schema
 from pata.tasks._space import Pool, Space, pool_within, schema_of
@@ -58,7 +58,7 @@ def data_archive(data: Data) -> bytes:
     kind = kind_of(data)
     header: Record = {"angles": kind.layout.angles} if kind.is_dynamical else {}
     header |= names_record(kind.layout.names)
-    return pack(header, {name: getattr(data, name) for name in kind.stored})
+    return pack(header, arrays_of(data))
 
 
 def read_data(archive: bytes) -> Data:
@@ -73,6 +73,13 @@ def _parameter_record(parameter: Parameter) -> Record:
         return {"kind": "choice", "options": parameter.options}
     if isinstance(parameter, Integer):
         return {"kind": "integer", "low": parameter.low, "high": parameter.high}
+    if isinstance(parameter, Dose):
+        return {
+            "kind": "dose",
+            "low": parameter.low,
+            "high": parameter.high,
+            "offset": parameter.offset,
+        }
     return {"kind": "real", "low": parameter.low, "high": parameter.high, "log": parameter.log}
 
 
@@ -82,6 +89,8 @@ def _read_parameter(record: Record) -> Parameter:
             return Choice(record["options"])
         case "integer":
             return Integer(record["low"], record["high"])
+        case "dose":
+            return Dose(record["low"], record["high"], record["offset"])
         case "real":
             return Real(record["low"], record["high"], log=record["log"])
     raise ValueError(f"a parameter is of the unknown kind {record['kind']!r}")

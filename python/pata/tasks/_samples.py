@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pata.support import (
     Array,
+    ColumnNames,
     InputError,
+    as_array,
     as_matrix,
     column_names,
+    column_order,
     frozen_copy,
+    require,
     require_same_rows,
     spread_rows,
 )
@@ -22,24 +26,34 @@ from pata.tasks._task import SamplesTask, Task
 _TYPICAL_INPUTS = 24
 
 
+class Origin(NamedTuple):
+    """Where a task's rows are in a table."""
+
+    source: str
+    rows: Any  # the name of each
+
+
 class Samples(Data):
     """Any task that is not a trajectory.
 
     x: the inputs, (n,) or (n, d).
-    y: the outputs, (n,) or (n, E).
+    y: the outputs, (n,) or (n, E). NaN marks a value that was not measured.
+    sd: known error bars, as standard deviations: shaped like y, or one for each output.
 
     The columns of data frames go by name, among tasks and in predictions.
     """
 
-    def __init__(self, x: ArrayLike, y: ArrayLike) -> None:
+    def __init__(self, x: ArrayLike, y: ArrayLike, *, sd: ArrayLike | None = None) -> None:
         self._names = column_names(x), column_names(y)
         self._x = frozen_copy(as_matrix("x", x))
-        self._y = frozen_copy(as_matrix("y", y))
+        self._y = frozen_copy(as_matrix("y", y, gaps=True))
         require_same_rows("x", self._x, "y", self._y)
         if self._x.shape[1] == 0 or self._y.shape[1] == 0:
             raise InputError(
                 f"x has shape {self._x.shape} and y {self._y.shape}; each needs a column"
             )
+        self._sd = None if sd is None else _error_bars(sd, self._y, self._names[1])
+        self._origin: Origin | None = None
 
     @property
     def x(self) -> Array:
@@ -51,6 +65,11 @@ class Samples(Data):
         """The outputs, (n, E), read-only."""
         return self._y
 
+    @property
+    def sd(self) -> Array | None:
+        """The error bars, (n, E), read-only; or None."""
+        return self._sd
+
     def __len__(self) -> int:
         return len(self._x)
 
@@ -61,10 +80,36 @@ class Samples(Data):
         return SamplesKind(self)
 
 
-def named_samples(x: Array, y: Array, names: Names) -> Samples:
-    samples = Samples(x, y)
-    samples._names = names
+def _error_bars(value: ArrayLike, y: Array, names: ColumnNames) -> Array:
+    sd, given = as_array("sd", value, gaps=True), column_names(value)
+    if sd.ndim == 2 and given and names and set(given) == set(names):
+        sd = sd[:, column_order("sd", given, names)]
+    if sd.shape not in (y.shape, (), y.shape[1:], *[y.shape[:1]] * (y.shape[1] == 1)):
+        raise InputError(f"sd has shape {sd.shape}; it must be shaped like y, {y.shape}")
+    require("sd", sd, ~(sd < 0), "an error bar cannot be negative")
+    return frozen_copy(np.broadcast_to(sd.reshape(y.shape) if sd.size == y.size else sd, y.shape))
+
+
+def named_samples(
+    x: Array, y: Array, names: Names, sd: Array | None = None, origin: Origin | None = None
+) -> Samples:
+    samples = Samples(x, y, sd=sd)
+    samples._names, samples._origin = names, origin
     return samples
+
+
+def with_y(data: Samples, y: Array, *, x: Array | None = None, sd: Array | None = None) -> Samples:
+    """The same rows with other values."""
+    x, sd = data.x if x is None else x, data.sd if sd is None else sd
+    return named_samples(x, y, data._names, sd, data._origin)
+
+
+def cell_name(name: str, data: Samples, row: int, column: int) -> str:
+    """Where one value is: in the user's table, or else in the data of that `name`."""
+    if data._origin is None or (titles := data._names[1]) is None:
+        index = f"{row}, {column}" if data.y.shape[1] > 1 else row
+        return f"{name}.y[{index}] = {data.y[row, column]:.4g}, in row {row}"
+    return f"{data._origin.source}, row {data._origin.rows[row]}, column {titles[column]!r}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +118,7 @@ class SamplesKind(Kind):
 
     is_dynamical = False
     methods = ("predict",)
-    stored = ("x", "y")
+    stored = ("x", "y", "sd")
     description = "Samples with {0.inputs} x columns and {0.outputs} y columns"
     probe_form = "inputs of shape (n, {0.inputs})"
     target_label = "{}"
@@ -87,20 +132,22 @@ class SamplesKind(Kind):
         return self.data.x, self.data.y
 
     def with_columns(self, inputs: Order, outputs: Order) -> Data:
-        x, y = self.rows()
-        return named_samples(x[:, inputs], y[:, outputs], picked(self.data._names, inputs, outputs))
+        (x, y), names = self.rows(), picked(self.data._names, inputs, outputs)
+        sd = None if self.data.sd is None else self.data.sd[:, outputs]
+        return named_samples(x[:, inputs], y[:, outputs], names, sd, self.data._origin)
 
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
         return (self.data.x[:, 0], input_names[0]) if self.layout.inputs == 1 else None
 
     def split_few(self) -> tuple[Data, Data] | None:
         """The few are the first, middle and last point by input."""
-        x, y = self.rows()
-        if len(x) <= 3:
+        (x, y), sd = self.rows(), self.data.sd
+        order = np.lexsort(x.T[::-1])
+        if len(order := order[~np.isnan(y[order]).all(axis=1)]) <= 3:
             return None
-        few = np.zeros(len(x), dtype=bool)
-        few[np.lexsort(x.T[::-1])[[0, len(x) // 2, -1]]] = True
-        return Samples(x[few], y[few]), Samples(x[~few], y[~few])
+        few = np.isin(np.arange(len(x)), order[[0, len(order) // 2, -1]])
+        given, rest = (Samples(x[r], y[r], sd=None if sd is None else sd[r]) for r in (few, ~few))
+        return given, rest
 
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
         return *cast(SamplesTask, task).predict(self.data.x), self.data.y
@@ -126,4 +173,4 @@ class SamplesKind(Kind):
 
     @staticmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
-        return named_samples(arrays["x"], arrays["y"], names)
+        return named_samples(arrays["x"], arrays["y"], names, arrays.get("sd"))

@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 
 from pata.support import Array, InputError, as_number, did_you_mean, is_number, listing, warn
-from pata.tasks._parameters import Choice, Integer, Parameter, Real, as_label, as_whole
+from pata.tasks._parameters import (
+    Choice,
+    Integer,
+    Parameter,
+    Real,
+    as_label,
+    as_whole,
+    from_unit,
+    log_offset,
+    to_unit,
+)
 from pata.tasks._slips import slips
 
 Config = dict[str, Any]
@@ -42,6 +52,19 @@ class Schema:
         return np.array(
             [_value(f"{name}[{key!r}]", config[key], p) for key, p in self.parameters.items()]
         )
+
+    def open_row(self, config: Any, name: str = "config") -> Array:
+        """As `row`. An option that a choice lacks comes after its last, with a warning."""
+        config, wider = _with_names(name, config, list(self.parameters)), dict(self.parameters)
+        for key, p in self.parameters.items():
+            if isinstance(p, Choice) and as_label(f"{name}[{key!r}]", config[key]) not in p.options:
+                wider[key] = Choice([*p.options, config[key]])
+                warn(
+                    f"{name}[{key!r}] is {config[key]!r}{did_you_mean(config[key], p.options)}, "
+                    f"which was never measured, so its prediction is wide; the measured options "
+                    f"are among {listing(p.options)}"
+                )
+        return Schema(wider).row(config, name)
 
     def warn_if_far(self, row: Array, name: str = "config") -> None:
         """A number several ranges away, or ten times too small, is likely a slip."""
@@ -98,10 +121,7 @@ class Schema:
             if isinstance(parameter, Choice):
                 columns.append((values[:, None] == np.arange(len(parameter.options))) * 0.5**0.5)
             else:
-                low, high = parameter.low, parameter.high
-                if isinstance(parameter, Real) and parameter.log:
-                    values, low, high = np.log(values), np.log(low), np.log(high)
-                columns.append(((values - low) / (high - low))[:, None])
+                columns.append(to_unit(parameter, values)[:, None])
         return np.concatenate(columns, axis=1)
 
     def from_features(self, features: Array) -> Array:
@@ -141,13 +161,7 @@ class Schema:
         for column, parameter in enumerate(self.parameters.values()):
             unit = cube[:, column]
             if isinstance(parameter, Real):
-                low, high = parameter.low, parameter.high
-                if parameter.log:
-                    values = np.exp(np.log(low) + unit * (np.log(high) - np.log(low)))
-                else:
-                    values = low + unit * (high - low)
-                ends = [unit <= 0, unit >= 1]  # Exactly the bounds, whatever the rounding.
-                table[:, column] = np.select(ends, [low, high], np.clip(values, low, high))
+                table[:, column] = from_unit(parameter, unit)
             else:
                 count = level_count(parameter)
                 first = parameter.low if isinstance(parameter, Integer) else 0
@@ -190,7 +204,8 @@ def _value(name: str, value: Any, parameter: Parameter) -> float:
         return float(parameter.options.index(label))
     if isinstance(parameter, Integer):
         return float(as_whole(name, value))
-    return as_number(name, value, above=0 if parameter.log else -np.inf)
+    offset = log_offset(parameter)
+    return as_number(name, value, above=-np.inf if offset is None else 0 - offset)
 
 
 def _infer_parameter(name: str, column: list[Any]) -> Parameter:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pata.acquisition.utilities._by_configuration import RefinedOutlookReduction
 from pata.acquisition.utilities._variance import PredictedVariance
 from pata.acquisition.utilities._variance_reduction import VarianceReduction
 
@@ -13,4 +14,5 @@ class Auto(VarianceReduction):
     horizon: int = 30
 
     refines = True
+    with_outlook = RefinedOutlookReduction
     without_latent_space = PredictedVariance

@@ -51,7 +51,7 @@ class Design(Utility):
         )
 
     def _is_usable(self, table: Array) -> bool:
-        return is_new(table, self.situation.taken)[0] and self.situation.domain.allowed(table)[0]
+        return is_new(table, self.situation.barred)[0] and self.situation.domain.allowed(table)[0]
 
 
 class Uniform(Design):

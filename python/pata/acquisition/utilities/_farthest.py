@@ -1,5 +1,6 @@
 """`gscs` and `gsls`: greedy sampling, in the space of configurations or of embeddings."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,11 @@ class FarthestConfiguration(Utility):
 
     def scores(self, candidates: Candidates) -> Array:
         features, taken = self.situation.domain.schema.features, self.situation.taken
-        return nearest_distance(features(candidates.table), features(taken), self.metric, self.p)
+        gaps = nearest_distance(features(candidates.table), features(taken), self.metric, self.p)
+        if len(self.situation.barred) < len(taken):  # Among replicates, the smallest group is best.
+            counts = Counter(map(tuple, taken.tolist()))
+            gaps -= np.array([max(counts[tuple(row)] - 1, 0) for row in candidates.table.tolist()])
+        return gaps
 
 
 class FarthestEmbedding(FarthestConfiguration):

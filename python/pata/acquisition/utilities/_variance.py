@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pata import models
 from pata.acquisition._situation import Candidates
 from pata.acquisition._utility import Needs, Utility
+from pata.acquisition.utilities._by_configuration import OutlookVariance
 from pata.acquisition.utilities._summed import SummedUtility
 from pata.support import Array
 
@@ -32,6 +33,7 @@ class PredictedVariance(Utility):
 class Variance(SummedUtility):
     reason = PredictedVariance.reason
     without_latent_space = PredictedVariance
+    with_outlook = OutlookVariance
 
     def utilities(self, points: Array, labels: tuple[Array, Array] | None) -> Array:
         return self.lookahead.variances(points)

@@ -1,0 +1,110 @@
+"""Predicts a curve as a blend of the measured ones, through their principal components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pata.models._regression import Regression
+from pata.models.curves._structured_gp import NEW_TASK, OutputScale, StructuredGP
+from pata.support import Array, Indices, spread_rows
+
+_REFERENCE_INPUTS = 48
+_MOST_TASKS = 1000
+_MOST_MODES = 5
+_LEFT_OUT = 0.4
+_CHUNK = 2**16
+
+
+@dataclass(frozen=True)
+class Modes:
+    """A curve is the mean one plus a few modes, whose scores are regressed on the configuration.
+
+    `gp` smooths and completes the measured curves, and supplies what the modes leave out.
+    """
+
+    gp: StructuredGP
+    tasks: Indices  # those that are blended
+    regression: Regression
+    left_out: float  # the share of the GP's variance that is added
+    knows_configuration: bool = True  # If not, the scores are only known to be like the others.
+
+    @classmethod
+    def fit(cls, gp: StructuredGP) -> "Modes":
+        tasks = np.unique(gp.points.tasks)
+        tasks = tasks[np.unique(spread_rows(len(tasks), _MOST_TASKS))]
+        x = gp.points.x[np.lexsort(gp.points.x.T)]
+        x = x[np.unique(np.linspace(0, len(x) - 1, _REFERENCE_INPUTS).astype(int))]
+        found = gp.posterior.predict(gp.columns(gp.features[tasks], x, tasks))
+        curves, variances = (part.reshape(len(tasks), len(x)) for part in found)
+        scores, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
+        count = int(np.clip((sizes > 0.02 * sizes[0] + 1e-9).sum(), 1, _MOST_MODES))
+        scores = (scores - scores.mean(axis=0))[:, :count] * len(tasks) ** 0.5
+        # A curve that was measured in part says less about its configuration.
+        unsure = variances.mean(axis=1)
+        factors = np.maximum(
+            unsure / (np.median(unsure) + 0.02 * curves.var(axis=0).mean() + 1e-12), 1
+        )
+        shares = sizes[:count] ** 2 + 1e-30
+        regression = Regression.fit(
+            gp.encoding, gp.features[tasks], scores, factors, shares, is_exact=gp.is_exact
+        )
+        # Exact curves show how little a few modes leave out. Smoothed ones would understate it.
+        missed = np.linalg.norm(sizes[min(count, (len(tasks) - 1) // 2) :]) / (sizes[0] + 1e-300)
+        left_out = _LEFT_OUT * (min(missed / 0.02, 1) ** 2 if gp.is_exact and len(tasks) > 2 else 1)
+        return cls(gp, tasks, regression, float(left_out))
+
+    @property
+    def scale(self) -> OutputScale:
+        return self.gp.scale
+
+    def basis(self, x: Array) -> tuple[Array, Array]:
+        """The mean curve (m,), and the modes (M, m)."""
+        loadings = np.column_stack([np.ones(len(self.tasks)), self.regression.scores]).T
+        features, blends = self.gp.features[self.tasks], []
+        for part in np.array_split(x, len(x) * len(features) // _CHUNK + 1):
+            curves = self.gp.posterior.mean(self.gp.columns(features, part, self.tasks))
+            blends.append(loadings @ curves.reshape(len(features), len(part)) / len(features))
+        basis = np.concatenate(blends, axis=1)
+        return basis[0], basis[1:]
+
+    def sizes(self, x: Array) -> Array:
+        """Each mode's mean square over x, in units of the output's variance."""
+        mean, modes = self.basis(x)
+        slopes = self.scale.outputs(mean + 0.5) - self.scale.outputs(mean - 0.5)
+        return ((slopes * modes) ** 2).mean(axis=1) / (self.gp.points.y.var() or 1.0) + 1e-12
+
+    def left_out_errors(self) -> tuple[Array, Array]:
+        """As `StructuredGP.left_out_errors`."""
+        x = self.gp.points.x[spread_rows(len(self.gp.points.x), _REFERENCE_INPUTS)]
+        (errors, variances), sizes = self.regression.left_out, (self.basis(x)[1] ** 2).mean(axis=1)
+        rest = self.gp.noise(x).mean() + self.left_out * self.gp.left_out_errors()[0].mean()
+        return sizes @ errors**2 + rest, sizes @ variances + rest
+
+    def moments(self, features: Array, x: Array, task: int = NEW_TASK) -> tuple[Array, Array]:
+        (mean, modes), (scores, variances) = self.basis(x), self._scores(features)
+        noise = self.noise(x)
+        rest = self.gp.moments(features, x)[1] - noise
+        spreads = np.sqrt(variances)[:, :, None] * modes
+        own = (spreads * (self._correlations @ spreads)).sum(axis=1)
+        return mean + scores @ modes, own + self.left_out * rest + noise
+
+    def covariance(self, features: Array, x: Array, other: Array) -> Array:
+        spreads = np.sqrt(self._scores(features[None])[1])
+        own = (
+            (self.basis(x)[1].T * spreads) @ self._correlations @ (spreads.T * self.basis(other)[1])
+        )
+        return own + self.left_out * self.gp.covariance(features, x, other)
+
+    def noise(self, x: Array) -> Array:
+        return self.gp.noise(x)
+
+    @property
+    def _correlations(self) -> Array:
+        columns = self.regression.scores.shape[1]
+        return self.regression.correlations if self.knows_configuration else np.eye(columns)
+
+    def _scores(self, features: Array) -> tuple[Array, Array]:
+        if self.knows_configuration:
+            return self.regression.predict(features)
+        zeros = np.zeros((len(features), self.regression.scores.shape[1]))
+        return zeros, zeros + 1 + 2 / len(self.tasks)

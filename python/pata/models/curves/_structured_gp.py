@@ -1,0 +1,328 @@
+"""One GP for one output of a family of curves. docs/maths.md has its kernel.
+
+The core sees the columns [configuration, input, task number, amplitude, noise variance], which
+are functions of the hyper-parameters. The chain rule through them is written out here.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pata.gp import ProductKernels, native
+from pata.models._blocks import ParameterBlock, Values, find_mode
+from pata.models._encoding import Encoding
+from pata.models._warps import MOST_BEND, bend, bend_slope, evening_bends, unbend
+from pata.models.curves._points import Points, averaged
+from pata.support import Array, Indices
+
+NEW_TASK = -1
+_CONFIG, _COMMON, _VARIED, _OWN, _SAME, _AMPLITUDE, _TREND, _LINEAR = range(8)
+_KNOTS = 5  # of the piecewise linear amplitude and noise, along each input
+_LEAST_NOISE = 1e-7
+_JITTER = 1e-12  # of the prior variance, so that no step of the search breaks the factorisation
+_STEP = 1e-6  # of the differences that give the derivatives in a bend
+_FITTED_POINTS = 500
+_LITTLE_NOISE = 3e-5  # of the output's variance
+_CLEARLY_BETTER = 10.0  # nats
+
+# The factors of each term, and the log of its prior median variance.
+_TERMS: tuple[tuple[set[int], float], ...] = (
+    (set(), 0.0),
+    ({_COMMON}, 0.0),
+    ({_TREND}, -1.0),
+    ({_AMPLITUDE, _CONFIG, _VARIED}, -1.5),
+    ({_AMPLITUDE, _CONFIG}, -1.5),
+    ({_AMPLITUDE, _LINEAR, _VARIED}, -1.0),
+    ({_AMPLITUDE, _SAME, _OWN}, -2.5),
+    ({_AMPLITUDE, _SAME}, -2.5),
+)
+# A task's own variation cannot be far above the spread of all the data. And with one open bound,
+# L-BFGS-B does not leap to a corner of the box at first.
+_CEILINGS = {"variances": [1.0 if _SAME in term else 6.0 for term, _ in _TERMS], "noise": np.inf}
+# The shapes of the first four factors.
+_SHAPES = {
+    "rough": ("matern32", "matern52", "matern52", "matern12"),
+    "plain": ("matern32", "matern52", "matern52", "matern32"),
+    "smooth": ("se",) * 4,
+}
+
+
+class OutputScale(NamedTuple):
+    """Bends an output, and standardises it."""
+
+    amount: float
+    offset: float
+    spread: float
+
+    @classmethod
+    def of(cls, y: Array, amount: float) -> "OutputScale":
+        bent = bend(y, amount)
+        return cls(amount, float(bent.mean()), float(bent.std()) or 1.0)
+
+    def targets(self, y: Array) -> Array:
+        return (bend(y, self.amount) - self.offset) / self.spread
+
+    def slopes(self, y: Array) -> Array:
+        return bend_slope(y, self.amount) / self.spread
+
+    def outputs(self, targets: Array) -> Array:
+        return unbend(self.offset + self.spread * targets, self.amount)
+
+
+@dataclass(frozen=True)
+class StructuredGP:
+    encoding: Encoding
+    features: Array  # of each task's configuration
+    points: Points
+    values: Values
+    texture: str = "plain"  # names the shapes of its kernels
+
+    @classmethod
+    def prior(
+        cls, encoding: Encoding, features: Array, points: Points, texture: str = "plain"
+    ) -> "StructuredGP":
+        """With every hyper-parameter at the mean of its prior."""
+        inputs, count = points.x.shape[1], encoding.parameters
+        values = {
+            "variances": np.array([variance for _, variance in _TERMS]),
+            "config_length": np.log([0.7 * max(count, 1) ** 0.5]),
+            "relevances": np.zeros(count),
+            "config_bends": 0.8 * evening_bends(features[:, encoding.is_number].clip(0, 1)),
+            "input_length": np.full(inputs, np.log(0.4 * inputs**0.5)),
+            "input_lengths": np.zeros((3, inputs)),
+            "input_bends": evening_bends(points.x),
+            "amplitude": np.zeros((_KNOTS + 1) * inputs),
+            "noise": np.array([-5.0]),
+            "noise_profile": np.zeros((_KNOTS + 1) * inputs),
+            "output_bend": np.zeros(1),
+            "stretches": np.zeros((features.shape[1], inputs)),
+            "shifts": np.zeros((features.shape[1], inputs)),
+        }
+        return cls(
+            encoding, features, points, values | {"knot_bends": values["input_bends"]}, texture
+        )
+
+    def fitted(
+        self, evaluations: int, *, bends_output: bool = False, moves_inputs: bool = False
+    ) -> "StructuredGP":
+        """At the mode of the posterior that is nearest to the present values."""
+        means = self.prior(self.encoding, self.features, self.points).values
+        inputs = self.points.x.shape[1]
+        slope = np.tile(np.arange(_KNOTS + 1) == _KNOTS, inputs)
+        spreads: dict[str, Any] = {
+            "variances": 2.0,
+            "config_length": 0.7,
+            "relevances": 0.6,
+            "config_bends": 0.5,
+            "input_length": 0.8,
+            "input_lengths": 0.5,
+            "input_bends": 1.5,
+            "amplitude": np.where(slope, 1.5, 0.3) / inputs**0.5,
+            "noise": 2.5,
+            "noise_profile": np.where(slope, 1.5, 0.25) / inputs**0.5,
+        }
+        if bends_output and np.ptp(self.points.y) > 0:
+            spreads["output_bend"] = 1.5
+        if moves_inputs:
+            spreads |= {"stretches": 0.15, "shifts": 0.1}
+        blocks = {}
+        for name, spread in spreads.items():
+            mean = means[name]
+            low, high = (
+                (-3.0, MOST_BEND) if "bend" in name else (mean - 5 * spread, mean + 4 * spread)
+            )
+            high = _CEILINGS.get(name, high)
+            blocks[name] = ParameterBlock(mean, spread, low, high, np.minimum(spread, 1.0))
+        sample, rows = self._sample()
+        best, _ = find_mode(
+            lambda free: replace(sample, values=self.values | free)._log_likelihood(rows),
+            blocks,
+            self.values,
+            evaluations=evaluations,
+            tolerance=0.1,
+            patience=4,
+        )
+        return replace(self, values=self.values | best)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the data has next to no noise, as that of a simulator."""
+        return bool(self.noise(self.points.x).mean() <= _LITTLE_NOISE)
+
+    def smoothed(self, evaluations: int) -> "StructuredGP":
+        """With squared-exponential kernels, if the data has little noise and prefers them."""
+        if not self.is_exact:
+            return self
+        rival = replace(self, texture="smooth").fitted(evaluations, moves_inputs=True)
+        ours, theirs = (
+            sample._log_likelihood(rows)[0] for sample, rows in (self._sample(), rival._sample())
+        )
+        return rival if theirs > ours + _CLEARLY_BETTER else self
+
+    def _sample(self) -> tuple["StructuredGP", "_Rows"]:
+        """The same on so few points that the hyper-parameters can be fitted to them."""
+        points = averaged(self.points, _FITTED_POINTS)
+        # Digits far below the least noise, such as those that float32 loses, must not steer it.
+        points = points._replace(y=np.round(points.y * 2.0**14) / 2.0**14)
+        return replace(self, points=points), self._rows(self.features[points.tasks], points.x)
+
+    @cached_property
+    def scale(self) -> OutputScale:
+        return OutputScale.of(self.points.y, self.values["output_bend"].item())
+
+    @cached_property
+    def posterior(self) -> Any:
+        columns = self.measured_columns(self.points)
+        targets = self.scale.targets(self.points.y)[:, None]
+        return native.core.Posterior.exact(self._kernels.native(), columns, targets)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process factorises it again."""
+        return {name: value for name, value in vars(self).items() if name != "posterior"}
+
+    def columns(self, features: Array, x: Array, tasks: Indices | int = NEW_TASK) -> Array:
+        """The core's inputs for each of n tasks at each of m inputs, (n m, D)."""
+        rows = self._rows(features.repeat(len(x), axis=0), np.tile(x, (len(features), 1)))
+        return self._columns(rows, np.broadcast_to(tasks, len(features)).repeat(len(x)))
+
+    def measured_columns(self, points: Points) -> Array:
+        """The core's inputs for points of the fitted tasks."""
+        return self._measured(self._rows(self.features[points.tasks], points.x), points)
+
+    def moments(self, features: Array, x: Array, task: int = NEW_TASK) -> tuple[Array, Array]:
+        """The targets' mean and variance, with the noise: (n, m) each."""
+        columns = self.columns(features, x, task)
+        mean, variance = self.posterior.predict(columns)
+        shape = len(features), len(x)
+        return mean.reshape(shape), (variance[:, 0] + columns[:, -1]).reshape(shape)
+
+    def left_out_errors(self) -> tuple[Array, Array]:
+        """Each task's mean squared error given the other tasks, and its mean variance."""
+        weights, found = self.posterior.weights()[0], []
+        _, firsts, counts = np.unique(self.points.tasks, return_index=True, return_counts=True)
+        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
+            joint = np.linalg.pinv(self.posterior.precision_block(first, count), hermitian=True)
+            errors = joint @ weights[first : first + count]
+            found.append([np.mean(errors**2), joint.diagonal().mean()])
+        squares, variances = np.transpose(found)
+        return squares, variances
+
+    def covariance(self, features: Array, x: Array, other: Array) -> Array:
+        """Within one new task, without the noise: (len(x), len(other))."""
+        left, right = (self.columns(features[None], own) for own in (x, other))
+        return self.posterior.cross_covariance(right, left)
+
+    def noise(self, x: Array) -> Array:
+        return self._noise(self._profile(x))
+
+    def _profile(self, x: Array) -> Array:
+        """The basis of the log amplitude and the log noise: hats and a slope along each input."""
+        even = bend(x, self.values["knot_bends"])[:, :, None]
+        hats = np.maximum(1 - np.abs((_KNOTS - 1) * even.clip(0, 1) - np.arange(_KNOTS)), 0)
+        parts = [hats - 1 / _KNOTS, even.clip(-0.3, 1.3) - 0.5]
+        return np.concatenate(parts, axis=2).reshape(len(x), (_KNOTS + 1) * x.shape[1])
+
+    def _noise(self, profile: Array) -> Array:
+        return (
+            np.exp(self.values["noise"] + 2 * profile @ self.values["noise_profile"]) + _LEAST_NOISE
+        )
+
+    def _rows(self, features: Array, x: Array) -> "_Rows":
+        return _Rows(features, x, self._profile(x))
+
+    def _bent(self, rows: "_Rows", step: float = 0.0) -> tuple[Array, Array]:
+        """The configurations and the inputs, centred."""
+        is_number, configs = self.encoding.is_number, rows.features - self._centre
+        inside = rows.features[:, is_number].clip(0, 1)
+        configs[:, is_number] += bend(inside, self.values["config_bends"] + step) - inside
+        return configs, bend(rows.x, self.values["input_bends"] + step) - 0.5
+
+    @property
+    def _centre(self) -> Array:
+        return 0.5 * self.encoding.is_number
+
+    def _columns(self, rows: "_Rows", tasks: Indices) -> Array:
+        configs, x = self._bent(rows)
+        near = configs.clip(-1, 1)
+        moved = x * np.exp(near @ self.values["stretches"]) + near @ self.values["shifts"]
+        amplitude = np.exp(rows.profile @ self.values["amplitude"])
+        return np.column_stack([configs, moved, tasks, amplitude, self._noise(rows.profile)])
+
+    def _measured(self, rows: "_Rows", points: Points) -> Array:
+        columns = self._columns(rows, points.tasks)
+        columns[:, -1] /= points.counts
+        columns[:, -1] += points.known * self.scale.slopes(points.y) ** 2
+        sizes = 1 + columns[:, -2] ** 2 * np.exp(2 * self.values["relevances"]).sum(initial=1)
+        columns[:, -1] += _JITTER * np.exp(self.values["variances"]).sum() * sizes
+        return columns
+
+    @cached_property
+    def _kernels(self) -> ProductKernels:
+        values, first, inputs = self.values, self.features.shape[1], self.points.x.shape[1]
+        inverse, along = np.zeros((8, first + inputs + 3)), slice(first, first + inputs)
+        inverse[_LINEAR, :first] = np.exp(values["relevances"])[self.encoding.owners]
+        inverse[_CONFIG] = inverse[_LINEAR] * np.exp(-values["config_length"])
+        inverse[_COMMON : _OWN + 1, along] = np.exp(
+            -values["input_length"] - values["input_lengths"]
+        )
+        inverse[_TREND, along] = 2.0
+        inverse[_SAME, -3] = inverse[_AMPLITUDE, -2] = 1.0
+        return ProductKernels(
+            np.exp(values["variances"])[None],
+            inverse[None],
+            np.ones(1),
+            [*_SHAPES[self.texture], "same", *["linear"] * 3],
+            [factors for factors, _ in _TERMS],
+            inverse.shape[1] - 1,
+        )
+
+    def _log_likelihood(self, rows: "_Rows") -> tuple[float, Values]:
+        values, kernels, (_, y, known, counts, _) = self.values, self._kernels, self.points
+        columns, targets, slopes = (
+            self._measured(rows, self.points),
+            self.scale.targets(y),
+            self.scale.slopes(y),
+        )
+        value, by_column, by_target, by_variance, by_inverse, _ = native.core.marginal_likelihood(
+            kernels.native(), columns, targets[:, None]
+        )
+        first = self.features.shape[1]
+        by_length = -by_inverse * kernels.inverse_lengthscales[0]
+        by_relevance = -(by_length[_CONFIG] + by_length[_LINEAR])[:first]
+        by_input_length = by_length[_COMMON : _OWN + 1, first:-3]
+        (configs, x), (next_configs, next_x) = self._bent(rows), self._bent(rows, _STEP)
+        near, by_moved = configs.clip(-1, 1), by_column[:, first:-3]
+        by_x = by_moved * np.exp(near @ values["stretches"])
+        through_moves = (by_x * x) @ values["stretches"].T + by_moved @ values["shifts"].T
+        by_config = by_column[:, :first] + through_moves * (near == configs)
+        by_noise = by_column[:, -1] * (self._noise(rows.profile) - _LEAST_NOISE) / counts
+        moved = OutputScale.of(y, self.scale.amount + _STEP)
+        by_output_bend = (
+            by_target[:, 0] @ (moved.targets(y) - targets)
+            + np.log((next_slopes := moved.slopes(y)) / slopes).sum()
+            + by_column[:, -1] @ (known * (next_slopes**2 - slopes**2))
+        )
+        owners, is_number = self.encoding.owners, self.encoding.is_number
+        return value + np.log(slopes).sum(), {
+            "variances": by_variance[0] * kernels.variances[0],
+            "config_length": by_length[_CONFIG].sum(keepdims=True),
+            "relevances": np.bincount(owners, by_relevance),
+            "config_bends": (by_config * (next_configs - configs)).sum(axis=0)[is_number] / _STEP,
+            "input_length": by_input_length.sum(axis=0),
+            "input_lengths": by_input_length,
+            "input_bends": (by_x * (next_x - x)).sum(axis=0) / _STEP,
+            "amplitude": (by_column[:, -2] * columns[:, -2]) @ rows.profile,
+            "noise": by_noise.sum(keepdims=True),
+            "noise_profile": 2 * by_noise @ rows.profile,
+            "output_bend": np.array([by_output_bend / _STEP]),
+            "stretches": near.T @ (by_x * x),
+            "shifts": near.T @ by_moved,
+        }
+
+
+class _Rows(NamedTuple):
+    features: Array
+    x: Array
+    profile: Array
