@@ -100,5 +100,6 @@ struct Kernels {
 
 // Local types let the modules of several CPU levels live in one process.
 void bind_posterior(py::module_& module);
+void bind_equations(py::module_& module);
 
 }  // namespace pata

@@ -68,6 +68,7 @@ void bind(py::module_& module) {
                     const std::vector<std::string>&, const std::vector<std::set<Index>>&,
                     std::optional<Index>>());
   bind_posterior(module);
+  bind_equations(module);
   bind_functions(module);
 }
 

@@ -1,4 +1,5 @@
 #include "binding.hpp"
+#include "mean_dynamics.hpp"
 #include "moments.hpp"
 #include "rollout.hpp"
 #include "utilities.hpp"
@@ -244,6 +245,20 @@ Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector 
           std::move(unit_vectors)};
 }
 
+MeanDynamics make_mean_dynamics(Dynamics dynamics,
+                                const std::vector<std::tuple<Index, Vector, Matrix, Vector>>& parts) {
+  const Index inputs = parts.empty() ? -1 : std::get<1>(parts.front()).size();
+  require(inputs >= dynamics.feature_scale.size(), "the bumps lack some features");
+  std::vector<Bumps> bumps;
+  for (const auto& [state, scales, centres, weights] : parts) {
+    require(state >= 0 && state < dynamics.change_scale.size(), "no such state");
+    require_shape("scales", scales, inputs, 1);
+    require_shape("centres", centres, weights.size(), inputs);
+    bumps.push_back({state, scales, centres, weights});
+  }
+  return {std::move(dynamics), bumps};
+}
+
 }  // namespace
 
 void bind_posterior(py::module_& module) {
@@ -253,6 +268,18 @@ void bind_posterior(py::module_& module) {
            py::arg("feature_scale"), py::arg("change_offset"), py::arg("change_scale"),
            py::arg("gains") = Gains{},
            py::arg("unit_vectors") = std::vector<std::pair<Index, Index>>{});
+  py::class_<MeanDynamics>(module, "MeanDynamics", py::module_local())
+      .def(py::init(&make_mean_dynamics))
+      .def(
+          "simulate",
+          [](const MeanDynamics& self, const MatrixView& starts, const MatrixView& controls,
+             Index steps) {
+            require(steps >= 0, "steps is negative");
+            require_shape("starts", starts, kAny, self.states());
+            require_shape("controls", controls, starts.rows(), steps * self.controls());
+            return self.simulate(starts, controls, steps);
+          },
+          WithoutGil());
   py::class_<Posterior> posterior(module, "Posterior", py::module_local());
   bind_construction(posterior);
   bind_predictions(posterior);

@@ -1,6 +1,7 @@
 """Small synthetic families of tasks, whose truth is known."""
 
 import numpy as np
+from scipy.integrate import odeint
 
 import pata
 
@@ -64,3 +65,29 @@ def drive(study, rounds, family=curve):
 
 def rmse(found, expected):
     return np.sqrt(np.mean((np.ravel(found) - np.ravel(expected)) ** 2))
+
+
+def logged(config, seed=0, *, noise=0.01, delay=0, jitter=0.0, rows=70, rub=0.0):
+    """The pendulum in continuous time, of which only the angle is read. Also the true angle."""
+    rng = np.random.default_rng(seed)
+    times = (0.15 * rng.uniform(1 - jitter, 1 + jitter, rows)).cumsum()
+    force = rng.uniform(-1, 1, rows).repeat(5)[:rows]
+    states = [np.zeros(2)]
+    for step, u in zip(np.diff(times), np.append(np.zeros(delay), force), strict=False):
+
+        def rates(s, _, u=u):
+            drag = (0.6 + 0.3 * config["shift"]) * s[1] + rub * np.tanh(4 * s[1])
+            return s[1], 2 * u - 2 * config["gain"] * np.sin(s[0]) - drag
+
+        states.append(odeint(rates, states[-1], [0, step])[1])
+    angle = np.array(states)[:, :1]
+    return pata.Recording(times, rng.normal(angle, noise), force, angles=[0]), angle
+
+
+def log_of(config):
+    return logged(config, int(1000 * (config["gain"] + 3 * config["shift"] + 5)))[0]
+
+
+def first_readings(log, given=20):
+    readings = np.where(np.arange(len(log))[:, None] < given, log.readings, np.nan)
+    return pata.Recording(log.times, readings, log.controls, angles=log.angles)

@@ -14,6 +14,7 @@ RETURNED = [
     "gp._posterior.Moments",
     "models._task.Task",
     "models._task.Gaussian",
+    "models._identification.Estimate",
     "study._ledger.Told",
     "study._stopping.Stopped",
     "study._view.StudyView",

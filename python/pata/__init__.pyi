@@ -10,6 +10,7 @@ from .tasks import (
     Integer as Integer,
     Pool as Pool,
     Real as Real,
+    Recording as Recording,
     Samples as Samples,
     Space as Space,
     Trajectory as Trajectory,

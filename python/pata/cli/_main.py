@@ -15,6 +15,7 @@ from pata.support import InputError, PataError, PataWarning
 COMMANDS = {
     "suggest": "choose what to measure next, from a table of measurements",
     "predict": "predict systems from a table of measurements",
+    "identify": "estimate the parameters of an unknown system from its measurements",
     "validate": "test the model on tasks that it has not seen",
     "report": "write an HTML page for a study, table, run or sweep",
     "run": "run a simulated experiment",

@@ -24,7 +24,7 @@ def execute(options: argparse.Namespace) -> None:
     is_row = "=" in options.at and not Path(options.at[:255]).exists()
     at = assignments("--at", [options.at]) if is_row else options.at
     if (study := read_study(options)) is not None:
-        frame = tables.predict_from_study(study, at, options.given)
+        frame = tables.study_predictor(study).predict(at, options.given)
     else:
         frame = read_table(options).predict(at, given=options.given)
     emit(options, "predictions", frame.to_dict("records"), digits=6)

@@ -42,9 +42,13 @@ def execute(options: argparse.Namespace) -> None:
 
 def _print_tables(result: Result) -> None:
     metrics = METRICS if result.settings["evaluation"] else ()
-    if "new_controls" in result.final:
+    if "forecast" in result.final:
+        ours, theirs = (cell(result.final[name]["nrmse"]) for name in ("forecast", "forecast_arx"))
+        print(f"Forecasts of new systems under new controls have an nRMSE of {ours}.", end=" ")
+        print(f"Those of ARX have {theirs}.")
+    if "new_controls" in result.final and result.settings.get("record") is None:
         error = cell(result.final["new_controls"]["nrmse"])
-        print(f"On new systems under new controls, the final model's nRMSE is {error}.")
+        print(f"On new systems under new controls, the nRMSE of single steps is {error}.")
     if result.final:
         rows = ([name, *scores.values()] for name, scores in result.final.items())
         print_table(["final model", *METRICS], rows)

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 def add_table(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("source", metavar="FILE", help=text)
     parser.add_argument(
+        "more", nargs="*", metavar="FILE", help="further tables, such as one for each run"
+    )
+    parser.add_argument(
         "--model", metavar="NAME", help=f"metagp (the default), {', '.join(MODELS)}"
     )
     group = parser.add_argument_group(
@@ -64,7 +67,7 @@ def read_table(options: argparse.Namespace) -> "Table":
 
     is_default = (options.model or "metagp").lower() == "metagp"
     model = None if is_default else make(options.model)
-    return Table(options.source, **given_roles(options), model=model)
+    return Table([options.source, *options.more], **given_roles(options), model=model)
 
 
 def read_study(options: argparse.Namespace) -> "Study | None":
@@ -78,6 +81,8 @@ def read_study(options: argparse.Namespace) -> "Study | None":
 
 
 def require_no_table_flags(options: argparse.Namespace) -> None:
+    if options.more:
+        raise InputError(f"{options.source} is not a table, so no further file can go with it")
     for name in [
         *given_roles(options),
         *["model"] * bool(options.model),
@@ -131,7 +136,8 @@ def require_spare(options: argparse.Namespace) -> None:
     if options.out is None:
         return
     out = as_path("--out", options.out)
-    for source in (getattr(options, name, None) for name in ("source", "pool", "at", "given")):
+    named = (getattr(options, name, None) for name in ("source", "pool", "at", "given"))
+    for source in (*named, *options.more):
         with suppress(OSError):  # One of the two does not exist.
             if source and out.samefile(as_path("FILE", source)):
                 raise InputError(f"--out is {options.out}, which would overwrite an input")

@@ -23,5 +23,6 @@ from ._system import (
     System as System,
     identity as identity,
     require_function as require_function,
+    step_of as step_of,
     takes_seed as takes_seed,
 )

@@ -33,6 +33,11 @@ def identity(system: System) -> dict[str, str]:
     return system._identity if hasattr(system, "_identity") else {}
 
 
+def step_of(system: System) -> float:
+    """The time for which a control is held; one where the system does not say."""
+    return float(getattr(system, "_step", 1.0))
+
+
 def require_function(name: str, function: Any, *arguments: str, seeded: bool = False) -> None:
     """It must take these arguments by position, and need no others; if `seeded`, a seed."""
     wanted = f"it must be a function of ({', '.join(arguments)})"

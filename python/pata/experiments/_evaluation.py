@@ -8,9 +8,9 @@ from scipy.stats import qmc
 
 from pata.acquisition import Domain, unit_grid
 from pata.experiments._setup import Rig
-from pata.study import Scores, output_scale, score_tasks
+from pata.study import Scores, Study, fit_arx, output_scale, score_forecasts, score_tasks, state_of
 from pata.support import Array, DivergedError, InputError, PataError, warn
-from pata.tasks import Config, Data, kind_of
+from pata.tasks import Config, Data, kind_of, schema_of
 
 _FIRST_NUMBER = 10**6  # What is random differs from that of any training task.
 
@@ -65,6 +65,21 @@ class EvaluationGrid:
         """It comes from the configuration alone."""
         tasks = [model.task(config=config) for config in self.configs]
         return self._score(tasks, self._tasks, self._truths)
+
+    def forecasts(self, study: Study) -> dict[str, Scores]:
+        """Many steps ahead from the configuration alone, by the study's model and by ARX."""
+        family = state_of(study).family
+        if not family.layout.kind.is_dynamical:
+            return {}
+        schema, model = schema_of(family.space), study.model
+        known, tested = (
+            schema.features(schema.table(c)) for c in (family.configs or [], self.configs)
+        )
+        arx = fit_arx(family.tasks, known)
+        return {
+            "forecast": score_forecasts([model.task(config=c) for c in self.configs], self._truths),
+            "forecast_arx": score_forecasts([arx(own, None) for own in tested], self._truths),
+        }
 
     def _score(self, tasks: Any, observed: Any, truths: Any) -> Scores:
         """Errors are against the truth; the density and coverage are of the observations."""

@@ -176,6 +176,7 @@ class Experiment:
         scores: dict[str, Scores | None] = {}
         if self._rig.has_new_controls:  # It comes first, as the others flatter the model.
             other = EvaluationGrid(self._rig, side, seed_offset=_NEW_CONTROLS_OFFSET)
+            scores |= other.forecasts(self._study)
             scores["new_controls"] = other.zero_shot(model)
         scores |= {"zero_shot": tests.zero_shot(model), "few_shot": tests.few_shot(model)}
         return {name: score.summary() for name, score in scores.items() if score is not None}

@@ -92,6 +92,15 @@ def _state(name: str, value: Any) -> list[float]:
     return as_array(name, value).ravel().tolist()
 
 
+def _columns(name: str, value: Any) -> list[int]:
+    if isinstance(value, str):
+        value = [int(word) if word.strip().isdecimal() else word for word in value.split(",")]
+    given = [value] if isinstance(value, int) else as_list(name, value, "state columns")
+    if not given:
+        raise InputError(f"{name} is empty; it needs at least one state column")
+    return sorted({as_count(f"{name}[{i}]", column, least=0) for i, column in enumerate(given)})
+
+
 def _rows(name: str, value: Any) -> list[list[float]]:
     rows: list[list[float]] = as_matrix(name, value).tolist()
     if not rows:
@@ -152,6 +161,12 @@ class Settings:
     )
     control_signals: str = setting(
         "fixed", one_of("fixed", "random"), "fixed: the same for all tasks; random: new for each"
+    )
+    record: list[int] | None = setting(
+        None, _columns, "learn from recordings of only these state columns, from 0, as in [0, 1]"
+    )
+    record_noise: float | None = setting(
+        None, _share, "their noise, as a share of each one's standard deviation (0)"
     )
     n_train_envs: int = setting(2, count(1, 10_000), "how many random initial tasks")
     train_envs_rdn: bool = setting(

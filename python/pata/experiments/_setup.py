@@ -1,6 +1,7 @@
 """Turns settings into the system, model, tactic and candidates that they describe."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,25 @@ from pata.envs import (
     alternating,
     check_controls,
     control_limits,
+    step_of,
     takes_seed,
 )
 from pata.experiments._presets import idle_settings
 from pata.experiments._settings import Settings
 from pata.models import MetaGP
 from pata.study import Study
-from pata.support import InputError, PataError, warn
-from pata.tasks import Config, Data, Parameter, Real, Space, schema_of
+from pata.support import Array, InputError, PataError, warn
+from pata.tasks import (
+    Config,
+    Data,
+    Parameter,
+    Real,
+    Recording,
+    Space,
+    Trajectory,
+    kind_of,
+    schema_of,
+)
 
 
 class Rig:
@@ -34,6 +46,8 @@ class Rig:
         self._system, self._settings, self._policy = system, settings, policy
         if not isinstance(settings.controls, str):
             check_controls(system, np.array(settings.controls))
+        if settings.record is None and settings.record_noise is not None:
+            raise InputError("record_noise has no effect without record")
         parameters = dict(system.space.parameters)
         for name in ("eval_lower_bound_dim_2", "eval_upper_bound_dim_2"):
             if len(parameters) == 1 and getattr(settings, name) is not None:
@@ -68,7 +82,7 @@ class Rig:
 
     @property
     def is_noisy(self) -> bool:
-        return hasattr(self._system, "run_noiseless")
+        return hasattr(self._system, "run_noiseless") and self._settings.record is None
 
     @property
     def has_new_controls(self) -> bool:
@@ -80,7 +94,25 @@ class Rig:
         seed = int(np.random.default_rng([self._settings.seed, task, 1]).integers(2**31))
         controls = self._controls(task, seed_offset)
         keywords = {"seed": seed} if self.is_random else {}
-        return self._system.run(self._middle | dict(config), controls, **keywords)
+        data = self._system.run(self._middle | dict(config), controls, **keywords)
+        return data if self._settings.record is None else self._recorded(data, seed)
+
+    def _recorded(self, data: Data, seed: int) -> Data:
+        columns, share = self._settings.record or [], self._settings.record_noise or 0.0
+        if not isinstance(data, Trajectory) or columns[-1] >= data.states.shape[1]:
+            raise InputError(f"record is {columns}, but the system gives {data!r}")
+        readings, controls = kind_of(data).log()
+        noisy = np.random.default_rng(seed).normal(readings, share * self._usual_spread)[:, columns]
+        angles = [columns.index(angle) for angle in data.angles if angle in columns]
+        return Recording(
+            np.arange(len(noisy)) * step_of(self._system), noisy, controls, angles=angles
+        )
+
+    @cached_property
+    def _usual_spread(self) -> Array:
+        """Of each state of the middle configuration, so that all tasks have the same sensors."""
+        keywords = {"seed": 0} if self.is_random else {}
+        return self._system.run(self._middle, self._controls(0, 0), **keywords).states.std(axis=0)
 
     def run_noiseless(self, config: Mapping[str, Any], task: int, *, seed_offset: int = 0) -> Data:
         return self._system.run_noiseless(

@@ -36,6 +36,71 @@ class Dynamics:
         unit_vectors: Sequence[tuple[int, int]] = ...,
     ) -> None: ...
 
+class MeanDynamics:
+    def __init__(
+        self, dynamics: Dynamics, bumps: Sequence[tuple[int, Array, Array, Array]], /
+    ) -> None: ...
+    def simulate(self, starts: Array, controls: Array, steps: int, /) -> Array: ...
+
+class Log:
+    def __init__(
+        self, steps: Array, readings: Array, controls: Array, periods: Array, /
+    ) -> None: ...
+
+class Filtered:
+    @property
+    def cost(self) -> float: ...
+    @property
+    def rate(self) -> float: ...
+    @property
+    def information(self) -> Array: ...
+    @property
+    def score(self) -> Array: ...
+    @property
+    def mean(self) -> Array: ...
+    @property
+    def variance(self) -> Array: ...
+    @property
+    def first(self) -> Array: ...
+    @property
+    def balance(self) -> Array: ...
+    @property
+    def last(self) -> tuple[Array, Array, Array]: ...
+
+class Equations:
+    def __init__(
+        self,
+        readings: int,
+        controls: int,
+        curves: Sequence[int],
+        ridges: Array,
+        offsets: Array,
+        terms: Sequence[Sequence[int]],
+        /,
+    ) -> None: ...
+    def filter(
+        self,
+        weights: Array,
+        log: Log,
+        reading_noise: Array,
+        state_noise: Array,
+        mean: Array,
+        covariance: Array,
+        sensitivity: Array,
+        smooths: bool,
+        /,
+    ) -> Filtered: ...
+    def integrate(
+        self,
+        weights: Array,
+        starts: Array,
+        controls: Array,
+        durations: Sequence[float],
+        sources: Sequence[int],
+        ends: Sequence[int],
+        /,
+    ) -> Array: ...
+
 class Posterior:
     @staticmethod
     def exact(kernels: Kernels, x: Array, y: Array, /) -> Posterior: ...

@@ -1,6 +1,8 @@
+from ._arx import ARX as ARX, filled as filled
 from ._average_curve import AverageCurve as AverageCurve
 from ._extra_trees import ExtraTrees as ExtraTrees
 from ._family_model import Outlook as Outlook
+from ._identification import Estimate as Estimate
 from ._learner import as_learner as as_learner, model_with as model_with
 from ._likelihood import squared_exponential as squared_exponential
 from ._logarithms import Logarithms as Logarithms
@@ -13,4 +15,6 @@ from ._posterior import FittedGP as FittedGP
 from ._scaling import Scaling as Scaling
 from ._settings import INFERENCES as INFERENCES, PRIORS as PRIORS, ModelSettings as ModelSettings
 from ._spanning_map import SpanningMap as SpanningMap
+from ._task import tracker_for as tracker_for
+from ._tracking import Tracker as Tracker
 from ._training import own_errors as own_errors

@@ -128,6 +128,19 @@ def infer_embedding(
     return merge(softmax(-costs), np.array([m.mean for m in modes]), np.linalg.inv(precisions))
 
 
+def track_embedding(gp: LatentGP, prior: Gaussian, x: Array, y: Array) -> Gaussian:
+    """q(h) by a few steps from the mean of a prior that is already near."""
+    mode = _Objective(gp, prior, x, y).refine(prior.mean, [], _STEPS_PER_WEIGHTING)
+    assert mode is not None
+    return Gaussian(mode.mean, np.linalg.inv(mode.precision))
+
+
+def misfit(gp: LatentGP, embedding: Array, x: Array, y: Array) -> float:
+    """Minus the log likelihood of the data at this embedding, up to a constant."""
+    objective = _Objective(gp, Gaussian(embedding, np.eye(len(embedding))), x, y)
+    return objective._expand(embedding, *objective._whiteners(embedding))[0].cost
+
+
 def merge(weights: Array, means: Array, covariances: Array) -> Gaussian:
     """The moments of a mixture."""
     mean = weights @ means

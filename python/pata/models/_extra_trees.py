@@ -23,7 +23,8 @@ class ExtraTrees:
         self._trees = ExtraTreesRegressor(_TREES, random_state=0).fit(x[rows], targets).estimators_
 
     def predict(self, features: Array, x: Array, given: Pair | None) -> Pair:
-        values, offset = self._each(features, x), np.zeros(1)
+        values = self._each(features, x)
+        offset: Array = np.zeros(1)
         if given is not None:
             residuals = given[1] - self._each(features, given[0]).mean(axis=0)
             curve = AverageCurve([(given[0], residuals)], features).predict(features, x, None)[0]

@@ -1,12 +1,12 @@
 """What `MetaGP` holds once it is fitted. Each kind of data has a class that learns it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from pata.models._settings import ModelSettings
-from pata.models._task import Task
-from pata.support import Array, Prediction, Record
+from pata.models._task import Gaussian, Task
+from pata.support import Array, Prediction, Record, warn
 from pata.tasks import Data, Layout, Probe, Schema
 
 if TYPE_CHECKING:
@@ -87,6 +87,29 @@ class FamilyModel(ABC):
     @abstractmethod
     def stored(self, *, is_cache: bool) -> Stored:
         """A cache may leave out what can be fitted again."""
+
+    @abstractmethod
+    def likelihood(self, data: Data) -> Callable[[Array], Array]:
+        """The log likelihood of a system's data, for each configuration of a table."""
+
+    @abstractmethod
+    def task_among(self, table: Array, weights: Array, data: Data | None) -> Task:
+        """A system whose configuration is one of these. The weights already allow for the data."""
+
+    @property
+    def embeddings(self) -> Gaussian:
+        return self.latent.embeddings
+
+    def findings(self) -> dict[str, Any]:
+        """What the fit found that a user could also have set."""
+        return {}
+
+    @staticmethod
+    def warn_of_contradiction() -> None:
+        warn(
+            "the data contradicts the configuration, so the system is predicted from its data "
+            "alone; check the configuration, or see what model.identify(data) makes of it"
+        )
 
     def outlook(self, probe: Probe, pending: Array) -> Outlook:
         """With the `pending` configurations as if measured."""

@@ -1,5 +1,8 @@
 """One system, as a latent GP sees it."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
@@ -19,6 +22,7 @@ from pata.support import (
     finite_prediction,
     require_same_rows,
 )
+from pata.tasks import Data
 
 _CHUNK = 2048
 
@@ -32,16 +36,21 @@ class LatentTask(Task):
         embedding: Gaussian,
         own: tuple[Array, Array] | None,
         number: float = NEW_TASK,
+        learn: Callable[[Data], Task] | None = None,
     ) -> None:
         self._scaling, self._gp = fitted.scaling, fitted.gp
         self._embedding, self._layout = embedding, fitted.scaling.layout
-        self._own, self._number = own, number
+        self._own, self._number, self._learn = own, number, learn
         self._has_persistent_errors = fitted.has_persistent_errors
+
+    def _updated(self, data: Data) -> Task:
+        assert self._learn is not None
+        return self._learn(data)
 
     def _embedded(self) -> Gaussian:
         return self._embedding
 
-    def predict(self, x: ArrayLike) -> Prediction:
+    def predict(self, x: Any) -> Prediction:
         self._require_kind("predict")
         return self._outputs(self._scaling.inputs(self._scaling.layout.as_inputs("x", x)))
 
@@ -59,7 +68,12 @@ class LatentTask(Task):
         layout = self._scaling.layout
         columns = column_order("state", entry_names(state), layout.names[1])
         start = as_state("state", state, layout.outputs)[columns]
-        scaled = self._scaling.controls(layout.as_inputs("controls", controls))
+        mean, variance = self._rolled_out(start, layout.as_inputs("controls", controls))
+        order = self._order_of(state)
+        return finite_prediction(mean[:, order], variance[:, order])
+
+    def _rolled_out(self, start: Array, controls: Array) -> tuple[Array, Array]:
+        scaled = self._scaling.controls(controls)
         context = self._gp.contexts(self._embedding.mean[None], self._number)
         inputs, _, (mean, variance) = self._gp.posterior.moment_rollout(
             self._scaling.dynamics(self._gp.gains),
@@ -71,8 +85,7 @@ class LatentTask(Task):
         if self._has_persistent_errors and len(mean):
             before = np.vstack([start, mean[:-1]])
             variance = with_persistent_errors(self._gp, self._scaling, inputs, before, variance)
-        order = self._order_of(state)
-        return finite_prediction(mean[:, order], variance[:, order])
+        return mean, variance
 
     def _order_of(self, states: ArrayLike) -> list[int] | slice:
         """Predicted states come back in the order in which named ones were given."""

@@ -1,16 +1,32 @@
 """One Gaussian process for a whole family of systems."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from pata.models._family_model import FamilyModel
+from pata.models._identification import Estimate, draw_configurations, summary
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._registry import family_class_for
 from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian, Task
-from pata.support import InputError, as_path, read_bytes, write_model
-from pata.tasks import Data, Pool, Space, checked_configs, checked_task, checked_tasks, layout_of
+from pata.support import Array, InputError, as_path, read_bytes, warn, write_model
+from pata.tasks import (
+    Data,
+    Pool,
+    Space,
+    as_data,
+    checked_configs,
+    checked_task,
+    checked_tasks,
+    layout_of,
+)
+
+_MIXED_CONFIGURATIONS = 16
+_CONTRADICTION = 8.0  # nats
 
 
 class MetaGP:
@@ -31,6 +47,8 @@ class MetaGP:
     adapt_steps: the same for inferring a new task's embedding.
     batch_size, learning_rate, seed: of variational inference. The others are deterministic.
     device: where PyTorch trains, such as `"cuda"`. Predictions always use the CPU core.
+    hidden_states, delay, noise: for recordings, how many states the readings do not show, how late
+        the controls act, and each reading's standard deviation. By default they are found.
     """
 
     def __init__(
@@ -47,6 +65,9 @@ class MetaGP:
         learning_rate: float | None = None,
         seed: int = 0,
         device: Any = "cpu",
+        hidden_states: int | None = None,
+        delay: float | None = None,
+        noise: ArrayLike | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._settings = ModelSettings(**given)
@@ -54,14 +75,14 @@ class MetaGP:
 
     def fit(
         self,
-        tasks: Iterable[Data],
+        tasks: Iterable[Data | Sequence[Data]],
         configs: Iterable[Mapping[str, Any]] | Any = None,
         *,
         space: Space | Pool | None = None,
     ) -> Self:
         """Learn a family of systems. Returns the model itself.
 
-        tasks: one `Trajectory` or `Samples` for each system.
+        tasks: for each system its `Samples`, `Trajectory` or `Recording`, or a list of its runs.
         configs: their configurations, if known: dicts, or a data frame.
         space: the `Space` or `Pool` that scales the configurations. By default, their own range.
         """
@@ -71,26 +92,59 @@ class MetaGP:
         self._fitted = learner.fit(self._settings, tasks, schema, table)
         return self
 
-    def task(self, config: Mapping[str, Any] | None = None, data: Data | None = None) -> Task:
+    def task(
+        self, config: Mapping[str, Any] | None = None, data: Data | Sequence[Data] | None = None
+    ) -> Task:
         """A system known by its configuration, by some of its data, by both or by neither.
 
         Returns a `Task`, which predicts it. The model does not change.
 
-        config: its configuration, which may lie outside the space.
-        data: a `Trajectory` or `Samples` measured on it.
+        config: its configuration, which may lie outside the space, or the part of it that is known.
+        data: what was measured on it, or a list of runs. If that contradicts `config`, it wins,
+            with a warning.
         """
-        fitted, row = self._require_fitted(), None
-        if config is not None:
-            if (schema := fitted.schema) is None:
-                raise InputError("config cannot be used: the model was fitted without configs")
-            row = schema.open_row(config) if fitted.takes_new_options() else schema.row(config)
-        data = None if data is None else fitted.layout.conform(data)
-        return fitted.task(row, checked_task("data", data, None) if data else None)
+        fitted, row, own = self._checked(config, data)
+        if row is None or not np.isnan(row).any():
+            return fitted.task(row, own)
+        assert fitted.schema is not None
+        draws = draw_configurations(fitted.schema, row, fitted.likelihood(own) if own else None)
+        return fitted.task_among(*draws.heaviest(_MIXED_CONFIGURATIONS), own)
+
+    def identify(
+        self, data: Data | Sequence[Data], config: Mapping[str, Any] | None = None
+    ) -> Estimate:
+        """Estimate a system's parameters from its data. Returns the named dicts (config, sd).
+
+        data: what was measured on it, of the kind that the model was fitted to; or a list of runs.
+        config: the parameters that are known.
+        """
+        fitted, row, own = self._checked(config or {}, data)
+        assert fitted.schema is not None
+        assert row is not None
+        if own is None:
+            raise InputError("data has no rows; identify needs some")
+        if not np.isnan(row).any():
+            raise InputError(
+                "config has every parameter; leave out those that are to be identified"
+            )
+        likelihood = fitted.likelihood(own)
+        draws = draw_configurations(fitted.schema, row, likelihood)
+        if config:
+            free = draw_configurations(fitted.schema, np.full(len(row), np.nan), likelihood)
+            if likelihood(free.table).max() > likelihood(draws.table).max() + _CONTRADICTION:
+                warn(f"the data contradicts {dict(config)}, so those parameters are estimated too")
+                draws = free
+        return summary(fitted.schema, draws)
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        """For recordings, the `hidden_states`, `delay` and `noise` in use; else it is empty."""
+        return self._require_fitted().findings()
 
     @property
     def embeddings(self) -> Gaussian:
         """The fitted tasks' q(h): the named pair (mean, covariance), (n, Q) and (n, Q, Q)."""
-        mean, covariance = self._require_fitted().latent.embeddings
+        mean, covariance = self._require_fitted().embeddings
         return Gaussian(mean.copy(), covariance.copy())
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -118,6 +172,15 @@ class MetaGP:
         model = object.__new__(cls)
         model._settings, model._fitted = settings, fitted
         return model
+
+    def _checked(self, config: Any, data: Any) -> tuple[FamilyModel, Array | None, Data | None]:
+        fitted, row = self._require_fitted(), None
+        if config is not None:
+            if fitted.schema is None:
+                raise InputError("config cannot be used: the model was fitted without configs")
+            row = fitted.schema.partial_row(config, takes_new_options=fitted.takes_new_options())
+        data = None if data is None else fitted.layout.conform(as_data("data", data))
+        return fitted, row, checked_task("data", data, None) if data else None
 
     def _require_fitted(self) -> FamilyModel:
         if self._fitted is None:

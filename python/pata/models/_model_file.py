@@ -13,7 +13,7 @@ KIND = "MetaGP"
 SETTINGS = Fields(
     ModelSettings,
     "latent_dim prior inference inducing_points shared_kernel train_steps adapt_steps batch_size "
-    "learning_rate seed log_inputs log_outputs",
+    "learning_rate seed log_inputs log_outputs hidden_states delay noise",
 )
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pata.gp import Kernels, native
-from pata.models._blocks import ParameterBlock, Values, find_mode
+from pata.gp import native
+from pata.models._blocks import ParameterBlock
+from pata.models._plain_fit import fit_squared_exponential
 from pata.support import Array, spread_rows
 
 Pair = tuple[Array, Array]
@@ -28,20 +29,7 @@ class PooledGP:
             "noises": ParameterBlock(np.full(outputs, np.log(0.01)), 3.0, -13.0, 1.5),
         }
         sample, rows = (np.unique(spread_rows(len(x), n)) for n in (_FIT_POINTS, _POSTERIOR_POINTS))
-
-        def log_likelihood(values: Values) -> tuple[float, Values]:
-            kernels = _kernels(values)
-            value, _, _, by_variance, by_inverse, by_noise = native.core.marginal_likelihood(
-                kernels.native(), x[sample], y[sample]
-            )
-            return value, {
-                "lengthscales": -by_inverse[:, None] * kernels.inverse_lengthscales,
-                "variances": by_variance * kernels.variances,
-                "noises": by_noise * kernels.noise_variances,
-            }
-
-        best, _ = find_mode(log_likelihood, blocks, {}, evaluations=100, tolerance=0.1, patience=4)
-        self._kernels = _kernels(best)
+        self._kernels = fit_squared_exponential(x[sample], y[sample], blocks, evaluations=100)
         self._posterior = native.core.Posterior.exact(self._kernels.native(), x[rows], y[rows])
 
     def predict(self, features: Array, x: Array, given: Pair | None) -> Pair:
@@ -56,8 +44,3 @@ def pooled(pairs: Sequence[Pair], features: Array) -> Pair:
     """All tasks' rows, each with its configuration. A range is about three standard deviations."""
     x, y = map(np.concatenate, zip(*pairs, strict=True))
     return np.hstack([x, 3 * features.repeat([len(own) for own, _ in pairs], axis=0)]), y
-
-
-def _kernels(values: Values) -> Kernels:
-    inverse = np.exp(-values["lengthscales"].clip(max=20))
-    return Kernels(np.exp(values["variances"]), inverse, np.exp(values["noises"]))

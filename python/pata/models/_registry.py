@@ -4,14 +4,16 @@ from importlib import import_module
 
 from pata.models._family_model import FamilyModel
 from pata.models._settings import ModelSettings
-from pata.tasks import Layout, SamplesKind, TrajectoryKind
+from pata.support import InputError
+from pata.tasks import Layout, RecordingKind, SamplesKind, TrajectoryKind
 
 # By the name that a file has for them.
 _CLASSES = {
     "latent": ("_latent_family", "LatentFamily"),
     "curves": ("curves._family", "CurveFamily"),
+    "recordings": ("recordings._family", "RecordingFamily"),
 }
-_OF_KIND = {SamplesKind: "curves", TrajectoryKind: "latent"}
+_OF_KIND = {SamplesKind: "curves", TrajectoryKind: "latent", RecordingKind: "recordings"}
 
 
 def family_class(name: str) -> type[FamilyModel]:
@@ -20,4 +22,9 @@ def family_class(name: str) -> type[FamilyModel]:
 
 
 def family_class_for(layout: Layout, settings: ModelSettings) -> type[FamilyModel]:
-    return family_class("latent" if settings.shapes_latent_gp else _OF_KIND[layout.kind])
+    name = _OF_KIND[layout.kind]
+    if name != "recordings":
+        for setting in ("hidden_states", "delay", "noise"):
+            if getattr(settings, setting) is not None:
+                raise InputError(f"{setting} has an effect only on recordings")
+    return family_class("latent" if name == "curves" and settings.shapes_latent_gp else name)

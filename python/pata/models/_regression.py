@@ -74,9 +74,9 @@ class Regression:
             corrections = 0.5 * ((noise**2).sum(axis=1) - (draws**2).sum(axis=1))
             pooled = evidences @ (shares / shares.max()) ** 0.5
             if left:
-                weights = _tempered(pooled + corrections, count / 8)
-                centre = weights @ draws
-                spread = np.sqrt(0.8 * weights @ (draws - centre) ** 2 + 0.2 * spread**2)
+                chances = _tempered(pooled + corrections, count / 8)
+                centre = chances @ draws
+                spread = np.sqrt(0.8 * chances @ (draws - centre) ** 2 + 0.2 * spread**2)
         logs = evidences.T + corrections + _SHARING * (pooled - evidences.T)
         weights = np.array([_tempered(own, 8) for own in logs])
         best = np.argsort(-weights, axis=1, kind="stable")[:, :kept]

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from pata.models._logarithms import Logarithms
-from pata.support import InputError, as_count, as_flag, as_number, as_option
+from pata.support import InputError, as_array, as_count, as_flag, as_number, as_option, require
 
 PRIORS = ("config", "standard")
 INFERENCES = ("auto", "exact", "collapsed", "variational")
@@ -27,6 +27,12 @@ def _as_device(name: str, value: Any) -> str:
     return device.type if device.type == "cpu" else str(device)
 
 
+def _not_negative(name: str, value: Any) -> tuple[float, ...]:
+    values = as_array(name, value)
+    require(name, values, values >= 0, "it cannot be negative")
+    return tuple(values.ravel().tolist())
+
+
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "latent_dim": partial(as_count, most=256),
     "prior": partial(as_option, options=PRIORS),
@@ -38,6 +44,9 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "batch_size": as_count,
     "learning_rate": partial(as_number, above=0, most=1),
     "seed": partial(as_count, least=0, most=2**63 - 1),
+    "hidden_states": partial(as_count, least=0, most=24),
+    "delay": lambda name, value: _not_negative(name, as_number(name, value))[0],
+    "noise": lambda name, value: _not_negative(name, value),
     "log_inputs": lambda _, columns: tuple(columns),
     "log_outputs": lambda _, columns: tuple(columns),
     "device": _as_device,
@@ -59,6 +68,10 @@ class ModelSettings:
     batch_size: int | None = None
     learning_rate: float | None = None
     seed: int = 0
+    # For recordings.
+    hidden_states: int | None = None
+    delay: float | None = None
+    noise: tuple[float, ...] | None = None
     # Columns of `Samples` that are modelled as logarithms. `Table.study` sets them.
     log_inputs: tuple[int, ...] = ()
     log_outputs: tuple[int, ...] = ()

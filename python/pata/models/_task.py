@@ -1,12 +1,24 @@
 """One system, as a fitted model sees it."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, InputError, Prediction
-from pata.tasks import Layout
+from pata.models._tracking import StepTracker, Tracker
+from pata.support import (
+    Array,
+    InputError,
+    Prediction,
+    as_array,
+    column_order,
+    entry_names,
+    finite_prediction,
+    has_methods,
+)
+from pata.tasks import Data, Layout, Recording, as_data, checked_task
 
 
 class Gaussian(NamedTuple):
@@ -35,8 +47,12 @@ class Task(ABC):
         mean, covariance = self._embedded()
         return Gaussian(mean.copy(), covariance.copy())
 
-    def predict(self, x: ArrayLike) -> Prediction:
-        """For `Samples`: the outputs at `x`, (n, E) each."""
+    def predict(self, x: ArrayLike | Recording) -> Prediction:
+        """For `Samples`, the outputs at the inputs `x`, (n, E) each.
+
+        For recordings, `x` is a `Recording`, and these are its readings at every row, (T, P) each,
+        given those that are not NaN. So one call forecasts, fills gaps and smooths.
+        """
         raise self._unsuited("predict")
 
     def step(self, states: ArrayLike, controls: ArrayLike) -> Prediction:
@@ -55,9 +71,63 @@ class Task(ABC):
         """
         raise self._unsuited("rollout")
 
+    def simulate(self, start: ArrayLike, controls: ArrayLike) -> Array:
+        """The mean paths under many control sequences, (N, H, D). It is far quicker than `step`.
+
+        start: the state, (D,) or (N, D). For recordings it is the readings, the hidden states are
+            as the fitted runs began, and a step is the usual one of the logs.
+        controls: (N, H, K).
+        """
+        layout = self._layout
+        if not layout.kind.is_dynamical:
+            raise self._unsuited("simulate")
+        order = column_order("start", entry_names(start), layout.names[1])
+        starts, plans = np.atleast_2d(as_array("start", start)), as_array("controls", controls)
+        if plans.ndim != 3 or plans.shape[2] != layout.inputs:
+            raise InputError(
+                f"controls has shape {plans.shape}; it must be (N, H, {layout.inputs})"
+            )
+        if starts.ndim > 2 or (starts := starts[:, order]).shape not in (
+            (1, layout.outputs),
+            (len(plans), layout.outputs),
+        ):
+            wanted = f"({layout.outputs},) or ({len(plans)}, {layout.outputs})"
+            raise InputError(f"start has shape {np.shape(start)}; it must be {wanted}")
+        if 0 in plans.shape[:2]:
+            return np.empty((*plans.shape[:2], layout.outputs))
+        paths = self._simulated(np.broadcast_to(starts, (len(plans), layout.outputs)).copy(), plans)
+        return finite_prediction(paths, paths[:0]).mean
+
+    def update(self, data: Data | Sequence[Data]) -> "Task":
+        """A new task that has also learned from this data of the same system."""
+        return self._updated(checked_task("data", as_data("data", data), self._layout))
+
+    def _simulated(self, starts: Array, controls: Array) -> Array:
+        raise self._unsuited("simulate")
+
+    def _tracker(self) -> Tracker:
+        raise InputError(
+            f"a controller needs a model of trajectories or recordings, not of {self._layout}"
+        )
+
+    @abstractmethod
+    def _updated(self, data: Data) -> "Task": ...
+
     @abstractmethod
     def _embedded(self) -> Gaussian: ...
 
     def _unsuited(self, method: str) -> InputError:
         instead = " or ".join(self._layout.kind.methods)
         return InputError(f"{method} does not suit a model of {self._layout}; use {instead}")
+
+
+def tracker_for(task: Any) -> tuple[Tracker, Layout | None]:
+    """With the layout of the task's data, if that is known."""
+    if isinstance(task, Task):
+        return task._tracker(), task._layout
+    if not has_methods(task, "simulate"):
+        raise InputError(
+            f"task is {task!r}; it must come from model.task(...), or have the method "
+            "simulate(start, controls)"
+        )
+    return StepTracker(task, ()), None

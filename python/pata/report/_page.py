@@ -85,9 +85,9 @@ def _validation(source: Study | Table) -> Section:
         "predictions": _study_plots.plot_predictions(source, validation),
         "validation": _study_plots.plot_validation(validation),
         "scores": [
-            [mode.replace("_", "-"), name, *validation.scores[method][mode].values()]
+            [mode.replace("_", "-"), _study_plots.METHODS[method], *modes[mode].values()]
             for mode in validation.scores["model"]
-            for method, name in _study_plots.METHODS.items()
+            for method, modes in validation.scores.items()
         ],
     }
 

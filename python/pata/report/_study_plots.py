@@ -24,11 +24,14 @@ from pata.tasks import kind_of
 
 _SHOWN_TASKS = 4
 _SHOWN_OUTPUTS = 8
+_COLOURS = BLUE, GREY, ORANGE, "#3fa66b", "#8e5fb5"
 METHODS = {
     "model": "pata",
     "average_curve": "average curve",
     "pooled_gp": "pooled GP",
     "extra_trees": "extra trees",
+    "last_reading": "last reading",
+    "arx": "ARX",
 }
 
 
@@ -121,22 +124,16 @@ def plot_validation(validation: Validation) -> Figure:
     for axes, metric, title in zip(
         panels, ("nrmse", "coverage"), ("Error (nRMSE)", "95% coverage"), strict=False
     ):
-        for slot, (method, colour) in enumerate(
-            zip(METHODS, (BLUE, GREY, ORANGE, "#3fa66b"), strict=True)
-        ):
-            values = [validation.scores[method][mode][metric] for mode in modes]
-            axes.bar(
-                np.arange(len(modes)) + 0.21 * (slot - 1.5),
-                values,
-                0.2,
-                color=colour,
-                label=METHODS[method],
-            )
+        width = 0.8 / len(validation.scores)
+        for slot, (method, scores) in enumerate(validation.scores.items()):
+            places = np.arange(len(modes)) + width * (slot + 0.5) - 0.4
+            values = [scores[mode][metric] for mode in modes]
+            axes.bar(places, values, 0.95 * width, color=_COLOURS[slot], label=METHODS[method])
         axes.set_xticks(range(len(modes)), [mode.replace("_", "-") for mode in modes])
         axes.set_title(title)
     panels[1].axhline(0.95, color="black", linestyle="--", linewidth=1)
     figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
     )
     if shares := list(validation.importance.items())[:12][::-1]:
         panels[2].barh(range(len(shares)), [share for _, share in shares], color=BLUE)

@@ -1,6 +1,14 @@
+from ._baselines import baselines_for as baselines_for, fit_arx as fit_arx
 from ._choosing import choose as choose
 from ._file import StudyFile as StudyFile, is_sqlite as is_sqlite
-from ._metrics import Scores as Scores, output_scale as output_scale, score_tasks as score_tasks
+from ._metrics import (
+    Scores as Scores,
+    errors_of as errors_of,
+    output_scale as output_scale,
+    score_errors as score_errors,
+    score_forecasts as score_forecasts,
+    score_tasks as score_tasks,
+)
 from ._state import State as State
 from ._stopping import Stop as Stop, check_stop as check_stop
 from ._study import (

@@ -1,67 +1,134 @@
-"""The simple methods that a validation sets beside the model."""
+"""The simple methods that a validation sets beside the model. Each makes tasks as a model does."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pata import models
 from pata.support import Array
-from pata.tasks import Data, Layout
+from pata.tasks import (
+    Data,
+    Layout,
+    Recording,
+    RecordingKind,
+    SamplesKind,
+    TrajectoryKind,
+    kind_of,
+    runs_of,
+)
 
-Errors = tuple[Array, Array]  # and their variances
-
-
-class Baseline(Protocol):
-    def errors(self, features: Array, given: Data | None, scored: Data) -> Errors:
-        """As `errors_of`, for a task with this configuration, of which `given` is known."""
+Predictor = Callable[[Array, Data | None], Any]  # from a configuration's features and some data
+Pair = tuple[Array, Array]
 
 
 class Method(NamedTuple):
     title: str
-    fit: Callable[[Sequence[Data], Array], Baseline]  # to tasks and their configurations' features
+    fit: Callable[[Sequence[Data], Array], Predictor]  # to tasks and their configurations' features
 
 
 def baselines_for(layout: Layout) -> dict[str, Method]:
-    return {
-        "average_curve": Method("the average curve", _OnRows.of(models.AverageCurve)),
-        "pooled_gp": Method("a pooled GP", _OnRows.of(models.PooledGP)),
-        "extra_trees": Method("extra trees", _OnRows.of(models.ExtraTrees)),
+    """The first is the plainest."""
+    on_rows = {
+        "average_curve": Method("the average curve", partial(_on_rows, "AverageCurve")),
+        "pooled_gp": Method("a pooled GP", partial(_on_rows, "PooledGP")),
+        "extra_trees": Method("extra trees", partial(_on_rows, "ExtraTrees")),
     }
+    arx = {"arx": Method("ARX", fit_arx)}
+    last = {"last_reading": Method("the last reading", _fit_last_reading)}
+    return {SamplesKind: on_rows, TrajectoryKind: on_rows | arx, RecordingKind: last | arx}[
+        layout.kind
+    ]
+
+
+def _on_rows(name: str, tasks: Sequence[Data], features: Array) -> Predictor:
+    """Where values are missing, each output has a regression of its own."""
+    scaling = models.Scaling.of(tasks)
+    pairs, outputs = list(map(scaling.pairs, tasks)), range(scaling.layout.outputs)
+    has_gaps, parts = any(np.isnan(y).any() for _, y in pairs), []
+    for columns in [[output] for output in outputs] if has_gaps else [list(outputs)]:
+        own = [_complete(pair, columns) for pair in pairs]
+        if kept := [index for index, pair in enumerate(own) if pair is not None]:
+            parts.append((columns, getattr(models, name)([own[i] for i in kept], features[kept])))
+    return partial(_RowTask, scaling, parts)
 
 
 @dataclass(frozen=True)
-class _OnRows:
-    """A regression on standardised rows. Where values are missing, each output has its own."""
-
+class _RowTask:
     scaling: models.Scaling
     parts: list[tuple[list[int], Any]]  # the outputs of each regression
+    features: Array
+    given: Data | None
 
-    @classmethod
-    def of(cls, make: Any) -> Callable[[Sequence[Data], Array], Baseline]:
-        def fit(tasks: Sequence[Data], features: Array) -> Baseline:
-            scaling = models.Scaling.of(tasks)
-            pairs, outputs = list(map(scaling.pairs, tasks)), range(scaling.layout.outputs)
-            has_gaps, parts = any(np.isnan(y).any() for _, y in pairs), []
-            for columns in [[output] for output in outputs] if has_gaps else [list(outputs)]:
-                own = [_complete(pair, columns) for pair in pairs]
-                if kept := [index for index, pair in enumerate(own) if pair is not None]:
-                    parts.append((columns, make([own[index] for index in kept], features[kept])))
-            return cls(scaling, parts)
+    def predict(self, x: Array) -> Pair:
+        return self._outputs(self.scaling.inputs(x))
 
-        return fit
+    def step(self, states: Array, controls: Array) -> Pair:
+        change, variance = self._outputs(self.scaling.step_inputs(states, controls))
+        return states + change, variance
 
-    def errors(self, features: Array, given: Data | None, scored: Data) -> Errors:
-        x, y = self.scaling.pairs(scored)
-        mean, variance = np.zeros(y.shape), np.ones(y.shape)
+    def rollout(self, state: Array, controls: Array) -> Pair:
+        steps = [(state[None], 0 * state[None])]
+        for control in controls:
+            steps.append(self.step(steps[-1][0], control[None]))
+        means, variances = map(np.concatenate, zip(*steps[1:], strict=True))
+        return means, variances.cumsum(axis=0)
+
+    def _outputs(self, x: Array) -> Pair:
+        mean, variance = np.zeros((2, len(x), self.scaling.layout.outputs))
         for columns, regression in self.parts:
-            own = None if given is None else _complete(self.scaling.pairs(given), columns)
-            mean[:, columns], variance[:, columns] = regression.predict(features, x, own)
-        return (mean - y) * self.scaling.y_scale, variance * self.scaling.y_scale**2
+            own = None if self.given is None else _complete(self.scaling.pairs(self.given), columns)
+            mean[:, columns], variance[:, columns] = regression.predict(self.features, x, own)
+        return self.scaling.outputs(mean, variance)
 
 
-def _complete(pair: tuple[Array, Array], columns: list[int]) -> tuple[Array, Array] | None:
+def _complete(pair: Pair, columns: list[int]) -> Pair | None:
     x, y = pair[0], pair[1][:, columns]
     rows = ~np.isnan(y).any(axis=1)
     return (x[rows], y[rows]) if rows.any() else None
+
+
+def fit_arx(tasks: Sequence[Data], features: Array) -> Predictor:
+    logs = [kind_of(run).log() for task in tasks for run in runs_of(task)]
+    arx = models.ARX.validated(logs, features.repeat([len(runs_of(t)) for t in tasks], axis=0))
+    return lambda own, given: _ARXTask(arx, own)
+
+
+@dataclass(frozen=True)
+class _ARXTask:
+    arx: "models.ARX"
+    features: Array
+
+    def predict(self, log: Recording) -> Pair:
+        readings, controls = kind_of(log).log()
+        given = np.flatnonzero(np.isfinite(readings).any(axis=1))[-1] + 1
+        mean = self.arx.forecast(self.features, readings[:given], controls)
+        return mean, np.broadcast_to(self.arx.variance, mean.shape)
+
+    def step(self, states: Array, controls: Array) -> Pair:
+        """The rows follow each other, so each has those before it as its past."""
+        mean = self.arx.next_readings(self.features, states, controls)
+        return mean, np.broadcast_to(self.arx.step_variance, mean.shape)
+
+    def rollout(self, state: Array, controls: Array) -> Pair:
+        mean = self.arx.forecast(self.features, state[None], np.vstack([controls, controls[-1]]))[
+            1:
+        ]
+        return mean, np.broadcast_to(self.arx.variance, mean.shape)
+
+
+def _fit_last_reading(tasks: Sequence[Data], features: Array) -> Predictor:
+    logs = [kind_of(run).log()[0] for task in tasks for run in runs_of(task)]
+    task = _LastReading(2 * np.nanvar(np.concatenate(logs), axis=0))
+    return lambda own, given: task
+
+
+@dataclass(frozen=True)
+class _LastReading:
+    variance: Array
+
+    def predict(self, log: Recording) -> Pair:
+        mean = models.filled(log.readings)
+        return mean, np.broadcast_to(self.variance, mean.shape)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pata.support import Z_95, Array, InputError, offset_and_scale
-from pata.tasks import Data, Task, kind_of
+from pata.tasks import Data, Task, kind_of, runs_of
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,15 @@ def output_scale(tasks: Sequence[Data]) -> Array:
     return offset_and_scale(np.concatenate([kind_of(task).rows()[1] for task in tasks]))[1]
 
 
-def errors_of(task: Task, data: Data) -> tuple[Array, Array]:
+def forecast_scale(tasks: Sequence[Data]) -> Array:
+    """The standard deviation of each state or reading."""
+    logs = [kind_of(run).log()[0] for task in tasks for run in runs_of(task)]
+    return offset_and_scale(np.concatenate(logs))[1]
+
+
+def errors_of(task: Task, data: Data, *, ahead: bool = False) -> tuple[Array, Array]:
     """A model's errors and variances at each point or step. The error is NaN at a gap."""
-    *found, truth = kind_of(data).predicted(task)
+    *found, truth = kind_of(data).forecast(task) if ahead else kind_of(data).predicted(task)
     mean, variance = (np.asarray(part, dtype=float) for part in found)
     # An own model's column of numbers would broadcast, and its NaN would never lose.
     if mean.shape != truth.shape or variance.shape != truth.shape:
@@ -48,7 +54,15 @@ def score_tasks(tasks: Sequence[Task], data: Sequence[Data], scale: Array | None
     return score_errors(pairs, output_scale(data) if scale is None else scale)
 
 
+def score_forecasts(tasks: Sequence[Task], data: Sequence[Data]) -> Scores:
+    """Over many steps."""
+    pairs = [errors_of(*pair, ahead=True) for pair in zip(tasks, data, strict=True)]
+    return score_errors(pairs, forecast_scale(data))
+
+
 def score_errors(pairs: Sequence[tuple[Array, Array]], scale: Array) -> Scores:
+    if not (pairs := [pair for pair in pairs if not np.isnan(pair[0]).all()]):
+        raise InputError("the tasks are too short to leave anything to predict")
     by_task = np.array([np.sqrt(np.nanmean((error / scale) ** 2)) for error, _ in pairs])
     errors, variances = (np.concatenate(part) for part in zip(*pairs, strict=True))
     variances = np.maximum(variances, (1e-12 * scale) ** 2)  # An own model may claim certainty.

@@ -1,7 +1,7 @@
 """Ask which system to measure, and tell what came of it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ from pata.support import (
     as_path,
     warn,
 )
-from pata.tasks import Config, Data, Pool, Space, as_rows, checked_task, kind_of
+from pata.tasks import Config, Data, Pool, Space, as_data, as_rows, checked_task, kind_of
 
 Measure = Callable[[Config], Data | None]
 _TRIES = 2  # of an ask, before it keeps other writers waiting
@@ -104,12 +104,16 @@ class Study(StudyReader):
         return [dict(pick.config) for pick in ask_picks(self, as_count("n", n))]
 
     def tell(
-        self, config: Mapping[str, Any], data: Data, *, asked: Mapping[str, Any] | None = None
+        self,
+        config: Mapping[str, Any],
+        data: Data | Sequence[Data],
+        *,
+        asked: Mapping[str, Any] | None = None,
     ) -> None:
         """Record a task.
 
         config: any configuration, suggested or not, and replicates too.
-        data: the `Trajectory` or `Samples` that it gave.
+        data: the `Samples`, `Trajectory` or `Recording` that it gave, or a list of its runs.
         asked: the suggestion that it settles, where the rig could not be set to just that.
         """
         row = self._domain.schema.row(config)
@@ -221,14 +225,14 @@ def _choose_all(state: State, count: int) -> list[Pick]:
 
 
 def record_task(
-    study: Study, row: Array, data: Data, asked: Mapping[str, Any] | None = None
+    study: Study, row: Array, data: Any, asked: Mapping[str, Any] | None = None
 ) -> None:
     """`Study.tell`, for a checked configuration."""
     setup, domain = study._setup, study._domain
     suggestion = row if asked is None else domain.schema.row(asked, "asked")
 
     def decide(ledger: Ledger) -> list[Event]:
-        task = checked_task("data", data, ledger.layout)
+        task = checked_task("data", as_data("data", data), ledger.layout)
         setup.learner.require_learnable(task)
         if setup.probe is not None:
             kind_of(task).layout.conform_probe(setup.probe)

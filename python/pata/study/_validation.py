@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from pata.models import Fit, Learner
-from pata.study._baselines import Errors, baselines_for
+from pata.study._baselines import baselines_for
 from pata.study._folds import group_folds, group_labels, has_enough_groups, subject_folds, too_few
-from pata.study._metrics import errors_of, output_scale, score_errors
+from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
 from pata.support import Z_95, Array, Indices, warn
 from pata.tasks import Data, Family, kind_of, schema_of
 
+Errors = tuple[Array, Array]  # and their variances
 Scores = dict[str, dict[str, dict[str, float]]]
 Found = dict[str, dict[str, dict[int, Errors]]]  # by method, mode and task
 Split = Callable[[Data], tuple[Data | None, Data] | None]  # into what is given and what is scored
@@ -23,6 +24,7 @@ _MODES: dict[str, Split] = {
     "zero_shot": lambda task: (None, task),
     "few_shot": lambda task: kind_of(task).split_few(),
 }
+_OF_THE_WHOLE_FIT = "left out as wild|earlier steps explain|the data contradicts"  # warnings
 _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
@@ -37,6 +39,8 @@ class Validation:
     scores: `[method][mode]` gives nrmse, rmse, llh and coverage. The methods are `model`,
         `average_curve`, `pooled_gp` and `extra_trees`. The modes are `zero_shot` and `few_shot`,
         and with replicates `new_subject`: a task whose configuration others have shown.
+        Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps.
+        Recordings have the methods `model`, `last_reading` and `arx`, and every mode is a forecast.
     importance: each parameter's share in how the predictions vary between the tasks. It is empty
         unless the model beats the average curve.
     warnings: where the model loses or is overconfident, in words.
@@ -44,6 +48,7 @@ class Validation:
     coverage_along: the zero-shot `coverage` in each fifth of the range of the first input, with
         that part's `low` and `high` ends and its number of `values`.
     held_out: `"configurations"`, or `"subjects"` where there are too few of those to leave out.
+    findings: those of `MetaGP.findings`.
     """
 
     scores: Scores
@@ -52,6 +57,7 @@ class Validation:
     folds: int
     coverage_along: list[dict[str, float]]
     held_out: str
+    findings: dict[str, Any]
     _zero_shot: dict[int, Errors] = field(repr=False, compare=False)  # the model's, by task
 
     def to_dict(self) -> dict[str, Any]:
@@ -64,6 +70,12 @@ class Validation:
             for method, modes in self.scores.items():
                 numbers = "{nrmse:10.3g}{rmse:11.4g}{llh:11.3g}{coverage:10.2f}"
                 lines.append(f"{mode:13}{method:14}{numbers.format(**modes[mode])}")
+        if self.findings:
+            noise = ", ".join(f"{sd:.3g}" for sd in self.findings["noise"])
+            lines.append(
+                "Hidden states: {hidden_states}. Delay: {delay:.3g}. ".format(**self.findings)
+                + f"Noise: {noise}."
+            )
         if self.held_out == "subjects":
             lines.append("Each task was predicted as a new subject of a known group.")
         parts = (
@@ -90,17 +102,21 @@ def validate(
         raise too_few(labels, has_configs=schema is not None)
     family = whole_fit().trusted() if learner.has_latent_space else family
     found: Found = defaultdict(lambda: defaultdict(dict))
+    # Errors of one step flatter a model, so those of many steps come first.
+    has_steps = "rollout" in family.layout.kind.methods
+    modes = ({"forecast": _MODES["zero_shot"]} if has_steps else {}) | _MODES
     for held_out in groups:
-        _test(learner, family, features, held_out, _MODES, found)
+        _test(learner, family, features, held_out, modes, found)
     for held_out in subject_folds(labels) if by_group else ():
         _test(learner, family, features, held_out, {"new_subject": _MODES["zero_shot"]}, found)
     scale = output_scale(family.tasks)
+    scales = {"forecast": forecast_scale(family.tasks)} if has_steps else {}
     scores = {
         method: {
-            mode: score_errors(list(errors.values()), scale).summary()
-            for mode, errors in modes.items()
+            mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
+            for mode, errors in own.items()
         }
-        for method, modes in found.items()
+        for method, own in found.items()
     }
     zero_shot = dict(sorted(found["model"]["zero_shot"].items()))
     along = _coverage_along(family.tasks, zero_shot)
@@ -108,13 +124,15 @@ def validate(
     for text in verdicts:
         warn(text)
     has_learned = any(
-        ours["nrmse"] < _LEARNED_RATIO * scores["average_curve"][mode]["nrmse"]
+        ours["nrmse"]
+        < _LEARNED_RATIO * scores[next(iter(baselines_for(family.layout)))][mode]["nrmse"]
         for mode, ours in scores["model"].items()
-        if mode != "few_shot"
+        if mode in ("zero_shot", "new_subject")
     )
     importance = whole_fit().importance() if has_learned and learner.has_latent_space else {}
+    findings = getattr(whole_fit().model, "findings", {}) if learner.has_latent_space else {}
     held = "configurations" if by_group else "subjects"
-    return Validation(scores, importance, verdicts, len(groups), along, held, zero_shot)
+    return Validation(scores, importance, verdicts, len(groups), along, held, findings, zero_shot)
 
 
 def zero_shot_errors(validation: Validation) -> dict[int, Errors]:
@@ -136,15 +154,15 @@ def _test(
         for name, method in baselines_for(family.layout).items()
     }
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "left out as wild")  # The whole fit names those.
+        warnings.filterwarnings("ignore", _OF_THE_WHOLE_FIT)
         model = learner.fit(known).model
         for index in held_out.tolist():
             cases = ((mode, split(family.tasks[index])) for mode, split in modes.items())
             for mode, (given, scored) in ((mode, case) for mode, case in cases if case):
-                task = model.task(config=family.config(index), data=given)
-                found["model"][mode][index] = errors_of(task, scored)
-                for name, baseline in baselines.items():
-                    found[name][mode][index] = baseline.errors(features[index], given, scored)
+                tasks = {"model": model.task(config=family.config(index), data=given)}
+                tasks |= {name: make(features[index], given) for name, make in baselines.items()}
+                for name, task in tasks.items():
+                    found[name][mode][index] = errors_of(task, scored, ahead=mode == "forecast")
 
 
 def _coverage_along(tasks: Sequence[Data], found: dict[int, Errors]) -> list[dict[str, float]]:

@@ -1,5 +1,5 @@
 from ._csv import to_csv as to_csv
 from ._matrix import read_matrix as read_matrix
 from ._roles import Roles as Roles
-from ._study_predictions import predict_from_study as predict_from_study
+from ._study_predictions import study_predictor as study_predictor
 from ._table import Table as Table, table_subject as table_subject

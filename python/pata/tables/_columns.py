@@ -163,6 +163,9 @@ class Columns:
             "with --skip-incomplete"
         )
 
+    def only(self, rows: Indices) -> "Columns":
+        return replace(self, _kept=self._kept[rows])
+
     def without(self, unwanted: Mask, reason: str) -> "Columns":
         warn_of_rows(self.sheet, self._store.numbers[self._kept[unwanted]].tolist(), reason)
         return replace(self, _kept=self._kept[~unwanted])

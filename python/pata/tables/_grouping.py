@@ -12,7 +12,7 @@ from pata.tables._measurements import outputs_of
 from pata.tables._numbers import is_missing, label_number, readings
 from pata.tables._parameters import not_negative
 from pata.tables._roles import Roles
-from pata.tasks import Config, Data, Names, Origin, named_samples
+from pata.tasks import Config, Data, Names, Origin, as_data, named_samples
 
 
 class ConfigSource(Protocol):
@@ -53,7 +53,8 @@ def _task_labels(columns: Columns, name: str) -> list[str]:
 
 def group_rows(columns: Columns, task: str | None, reader: ConfigSource | None) -> list[Group]:
     """Without a `reader`, the rows have no configurations."""
-    keys, codes = columns.unique([*(reader.names if reader else ()), *([task] if task else [])])
+    names = [name for name in (reader.names if reader else ()) if name in columns.places]
+    keys, codes = columns.unique([*names, *([task] if task else [])])
     configs = reader.read(keys) if reader else [{} for _ in range(len(keys))]
     labels: Sequence[str | None] = _task_labels(keys, task) if task else [None] * len(keys)
     members: dict[tuple[object, ...], list[int]] = {}
@@ -105,6 +106,20 @@ def samples_of(
         data = named_samples(x[rows], y[rows], names, None if sd is None else sd[rows], origin)
         tasks.append(TableTask(label, config, data))
     return tasks
+
+
+def systems_of(tasks: Sequence[TableTask], *, by_config: bool) -> list[TableTask]:
+    """With the runs of one system as one task. Without a label, it may be told `by_config`."""
+    systems: dict[object, list[TableTask]] = {}
+    for index, task in enumerate(tasks):
+        unnamed = tuple(task.config.items()) if by_config else index
+        own = systems.setdefault(unnamed if task.label is None else label_key(task.label), [])
+        if own and own[0].config != task.config:
+            raise InputError(f"the task {task.label!r} has both {own[0].config} and {task.config}")
+        own.append(task)
+    return [
+        own[0]._replace(data=as_data("runs", [t.data for t in own])) for own in systems.values()
+    ]
 
 
 def in_log_units(tasks: Sequence[TableTask], logarithms: Logarithms) -> list[TableTask]:

@@ -43,7 +43,11 @@ class ConfigReader:
         return self._roles.config
 
     def read(self, columns: Columns) -> list[Config]:
-        values = {self._titles[n]: self._column(columns, n) for n in self._roles.config}
+        values = {
+            self._titles[n]: self._column(columns, n)
+            for n in self._roles.config
+            if n in columns.places
+        }
         return [{title: values[title][row] for title in values} for row in range(len(columns))]
 
     def space(self, seen: Sequence[Config], bounds: Mapping[str, Any]) -> Space:

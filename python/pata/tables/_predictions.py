@@ -3,18 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas
 
 from pata.models import Fit, Logarithms
-from pata.support import Z_95, Array, InputError, Mask, NumericalError, did_you_mean, listing, warn
+from pata.support import (
+    Z_95,
+    Array,
+    InputError,
+    Mask,
+    NumericalError,
+    did_you_mean,
+    has_methods,
+    listing,
+    warn,
+)
 from pata.tables._columns import Columns
-from pata.tables._grouping import Group, TableTask, in_log_units, label_key, matrix
+from pata.tables._grouping import Group, TableTask, in_log_units, label_key, matrix, systems_of
+from pata.tables._logs import forecast, logs_in
 from pata.tables._reader import TableReader
 from pata.tables._runs import require_same_step, require_step
-from pata.tasks import kind_of
+from pata.tasks import Data, Recording, kind_of, runs_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,8 @@ class Predictor:
 
     def predict(self, at: Any, given: Any) -> Any:
         reader, roles = self.reader, self.reader.roles
+        if roles.readings:
+            return self._forecast(at, given)
         points, clock = [*roles.inputs, *roles.states, *roles.controls], roles.time
         wanted = [*reader.keys, *points, *([clock] if clock and reader.has_header else [])]
         columns = reader.other("at", at, [], wanted)
@@ -50,11 +63,54 @@ class Predictor:
         frames = [self._predict(values, group, known) for group in groups]
         return pandas.concat(frames).sort_index(kind="stable").reset_index(drop=True)
 
+    def identify(self, given: Any) -> Any:
+        reader, roles, fit = self.reader, self.reader.roles, self.fit()
+        if not roles.config or not has_methods(fit.model, "identify"):
+            raise InputError("identify needs config columns, and a MetaGP")
+        known, rows = self._given(given, partial=True), []
+        for task in known:
+            estimate = cast(Any, fit.model).identify(task.data, task.config)
+            label = {} if task.label is None else {reader.titles[roles.task or ""]: task.label}
+            rows += [
+                label | {"parameter": name, "estimate": value, "sd": estimate.sd[name]}
+                for name, value in estimate.config.items()
+            ]
+        if not rows:
+            raise InputError("given has no rows to identify a system from")
+        return pandas.DataFrame(rows)
+
+    def _forecast(self, at: Any, given: Any) -> Any:
+        reader, roles, frames = self.reader, self.reader.roles, []
+        clock, titles = roles.time or "", reader.titles
+        columns = reader.other("at", at, [clock, *roles.controls], [*reader.keys, *roles.readings])
+        if not len(columns):
+            raise InputError(f"{columns.sheet.source} has no rows to predict")
+        known = [] if given is None else self._given(given)
+        for group in reader.groups(columns):
+            system, data = self._system(group, known)
+            history = cast(Recording, runs_of(data)[-1]) if data else None
+            for rows, times, readings, controls in logs_in(columns, roles, group.rows):
+                # A measured run leads up to the plan only if the times say so.
+                follows = history and (known or times[0] > history.times[-1])
+                where, log = columns.sheet.source, (times, readings, controls)
+                mean, variance = forecast(system, roles, where, log, history if follows else None)
+                content = self._names(group) | {titles[clock]: times}
+                content |= {titles[name]: controls[:, k] for k, name in enumerate(roles.controls)}
+                for p, name in enumerate(roles.readings):
+                    summary = _summary(titles[name], mean[:, p], variance[:, p], is_log=False)
+                    content |= {f"{titles[name]}_{part}": v for part, v in summary.items()}
+                frames.append(pandas.DataFrame(content, index=rows))
+        return pandas.concat(frames).sort_index(kind="stable").reset_index(drop=True)
+
+    def _names(self, group: Group) -> dict[str, Any]:
+        title = self.reader.titles.get(self.reader.roles.task or "", "task")
+        return ({} if group.label is None else {title: group.label}) | group.config
+
     @cached_property
     def _is_positive(self) -> Mask:
         """For each output, whether no measurement of it is negative."""
         y = np.concatenate([kind_of(task.data).rows()[1] for task in self.tasks])
-        return np.asarray(~(y < 0).any(axis=0) & (not self.reader.roles.states))
+        return np.asarray(~(y < 0).any(axis=0) & bool(self.reader.roles.outputs))
 
     def _require_all_used(self, columns: Columns, names: Sequence[str]) -> None:
         """A mistyped name would give the prediction for something else."""
@@ -65,17 +121,20 @@ class Predictor:
                     f"at names {cell!r}{did_you_mean(cell, titles)}; it takes {listing(titles)}"
                 )
 
-    def _given(self, source: Any) -> list[TableTask]:
+    def _given(self, source: Any, *, partial: bool = False) -> list[TableTask]:
         reader, used = self.reader, self.reader.roles.used
         optional = [*reader.keys, *reader.roles.sd]
         required = [name for name in used if name not in optional or not reader.has_header]
         columns = reader.complete_rows(reader.other("given", source, required, optional))
-        tasks, step = reader.tasks(columns, reader.groups(columns))
+        tasks, step = reader.tasks(columns, reader.groups(columns, partial=partial))
         if step is not None and self.step is not None:
             require_same_step(columns.sheet.source, step, self.step)
+        tasks = systems_of(tasks, by_config=True)
         return tasks if self.logarithms is None else in_log_units(tasks, self.logarithms)
 
-    def _system(self, group: Group, given: Sequence[TableTask]) -> Any:
+    def _system(self, group: Group, given: Sequence[TableTask]) -> tuple[Any, Data | None]:
+        """The model's task, and what was measured of that system."""
+
         def is_same(task: TableTask) -> bool:
             if group.label is not None and task.label is not None:
                 return label_key(group.label) == label_key(task.label)
@@ -94,12 +153,12 @@ class Predictor:
                 )
             listed = next((task.config for task in self.tasks if is_same(task)), None)
             config = config or own[0].config or listed or None
-            return self.fit().model.task(config=config, data=own[0].data)
+            return self.fit().model.task(config=config, data=own[0].data), own[0].data
         # A configuration alone means a measured task only if tasks have no other name.
         if group.label is not None or self.reader.roles.task is None:
             for index, task in enumerate(self.tasks):
                 if is_same(task) and config in (None, task.config):
-                    return self.fit().known_task(index)
+                    return self.fit().known_task(index), task.data
         if given or (config is None and group.label is not None):
             subject = group.config if group.label is None else repr(group.label)
             cause = (
@@ -111,10 +170,10 @@ class Predictor:
         elif config is None and self.reader.roles.config:
             titles = listing(self.reader.titles[name] for name in self.reader.keys)
             warn(f"at has none of the columns {titles}, so this predicts an unknown system")
-        return self.fit().model.task(config=config)
+        return self.fit().model.task(config=config), None
 
     def _predict(self, points: Array | None, group: Group, given: Sequence[TableTask]) -> Any:
-        roles, titles, system = self.reader.roles, self.reader.titles, self._system(group, given)
+        roles, titles, system = self.reader.roles, self.reader.titles, self._system(group, given)[0]
         names, index = [*roles.inputs, *roles.states, *roles.controls], group.rows
         logarithms = self.logarithms or Logarithms()
         if points is not None:
@@ -127,10 +186,7 @@ class Predictor:
             mean, variance = system.step(x[:, : len(roles.states)], x[:, len(roles.states) :])
         else:
             mean, variance = system.predict(x)
-        content: dict[str, Any] = (
-            {} if group.label is None else {titles[roles.task or ""]: group.label}
-        )
-        content |= group.config | {titles[name]: shown[:, i] for i, name in enumerate(names)}
+        content = self._names(group) | {titles[name]: shown[:, i] for i, name in enumerate(names)}
         for i, name in enumerate(roles.outputs or roles.states):
             title, moments = (
                 titles[name] + "_next" * bool(roles.states),

@@ -10,9 +10,10 @@ from pata.support import InputError, Mask
 from pata.tables._columns import Columns
 from pata.tables._grouping import ConfigSource, Group, TableTask, group_rows, samples_of
 from pata.tables._layout import find_columns
+from pata.tables._logs import recordings_of
 from pata.tables._numbers import readings
 from pata.tables._roles import Roles
-from pata.tables._runs import trajectories_of
+from pata.tables._runs import require_same_step, trajectories_of
 from pata.tables._sheets import sheets_of
 
 
@@ -45,12 +46,28 @@ class TableReader:
         places = {own: columns.places[t] for own, t in self.titles.items() if t in columns.places}
         return replace(columns, places=places)
 
-    def groups(self, columns: Columns) -> list[Group]:
+    def with_further(
+        self, first: Columns, tasks: list[TableTask], step: float | None, sources: Sequence[Any]
+    ) -> list[TableTask]:
+        """The tasks of further files too. Where no column tells tasks apart, each file is one."""
+        files = [(first.sheet.source, tasks)]
+        for index, source in enumerate(sources, start=1):
+            columns = self.complete_rows(self.other(f"source[{index}]", source, self.roles.used))
+            own, own_step = self.tasks(columns, self.groups(columns))
+            if step is not None and own_step is not None:
+                require_same_step(columns.sheet.source, own_step, step)
+            files.append((columns.sheet.source, own))
+        return [t if self.keys else t._replace(label=name) for name, own in files for t in own]
+
+    def groups(self, columns: Columns, *, partial: bool = False) -> list[Group]:
+        """With `partial`, some of the configuration's columns may be absent."""
         lacking = [name for name in self.roles.config if name not in columns.places]
-        if lacking and len(lacking) < len(self.roles.config):
+        if not partial and lacking and len(lacking) < len(self.roles.config):
             raise InputError(f"{columns.sheet.source} has no column {self.titles[lacking[0]]!r}")
         task = self.roles.task if self.roles.task in columns.places else None
-        return group_rows(columns, task, None if lacking else self.configs)
+        return group_rows(
+            columns, task, None if len(lacking) == len(self.roles.config) else self.configs
+        )
 
     def tasks(
         self, columns: Columns, groups: Sequence[Group]
@@ -59,8 +76,10 @@ class TableReader:
         roles = self.roles
         inputs, outputs = (
             tuple(self.titles[name] for name in names) or None
-            for names in (roles.inputs or roles.controls, roles.outputs or roles.states)
+            for names in (roles.inputs or roles.controls, roles.measured)
         )
+        if roles.readings:
+            return recordings_of(columns, roles, groups, (inputs, outputs)), None
         if roles.states:
             return trajectories_of(columns, roles, groups, (inputs, outputs))
         return samples_of(
@@ -78,7 +97,7 @@ class TableReader:
             return columns
         gaps = _all_missing(columns, sparse) if sparse else np.zeros(len(columns), dtype=bool)
         # A run's last row needs no controls.
-        for name in set(columns.places) - {*roles.controls, *roles.sd, *sparse}:
+        for name in set(columns.places) - {*roles.controls, *roles.sd, *roles.readings, *sparse}:
             gaps |= columns.gaps(name, is_text=self.is_text(columns, name))
         return columns.without(gaps, "rows with a missing value")
 

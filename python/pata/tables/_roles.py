@@ -25,8 +25,9 @@ class Roles:
     outputs: tuple[str, ...] = _columns("the measured columns")
     sd: tuple[str, ...] = _columns("their error bars, as standard deviations: one for each output")
     states: tuple[str, ...] = _columns("for runs over time: the state columns")
+    readings: tuple[str, ...] = _columns("or what the sensors gave, if that is not the whole state")
     controls: tuple[str, ...] = _columns("and the control columns")
-    angles: tuple[str, ...] = _columns("the states that are angles, in radians")
+    angles: tuple[str, ...] = _columns("the states or readings that are angles, in radians")
     time: str | None = _option("the column that orders a run")
     task: str | None = _option("the column that names each task (default: one per configuration)")
     log: tuple[str, ...] = _columns("parameters, inputs or outputs to model on a log scale")
@@ -60,7 +61,7 @@ class Roles:
             if used.count(name) > 1:
                 raise InputError(f"the column {name!r} is given two roles")
         for option, among, kind in (
-            ("angles", self.states, "states"),
+            ("angles", self.states + self.readings, "states or readings"),
             ("log", (*self.config, *self.inputs, *self.outputs), "config, inputs or outputs"),
             ("integer", self.config, "config"),
             ("categorical", self.config, "config"),
@@ -81,9 +82,14 @@ class Roles:
             *self.outputs,
             *self.sd,
             *self.states,
+            *self.readings,
             *self.controls,
             *single,
         ]
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        return self.outputs or self.states or self.readings
 
     @property
     def log_columns(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -95,15 +101,14 @@ class Roles:
         return inputs, outputs
 
     def _require_one_kind(self) -> None:
-        over_time = self.states or self.controls or self.time is not None
+        over_time = self.states or self.readings or self.controls or self.time is not None
         is_samples = self.inputs and self.outputs and not over_time
-        is_runs = self.states and self.time is not None and not (self.inputs or self.outputs)
-        if not (is_samples or is_runs):
+        is_runs = bool(self.states) != bool(self.readings) and self.time is not None
+        if not (is_samples or (is_runs and not (self.inputs or self.outputs))):
             raise InputError(
-                "name either inputs and outputs, or states and time (with any controls)"
+                "name either inputs and outputs, or states and time, or readings and time (with "
+                "any controls)"
             )
-        if not self.config and self.task is None:
-            raise InputError("name config columns or a task column, to tell the tasks apart")
 
 
 def _names(option: str, value: Any) -> tuple[str, ...]:

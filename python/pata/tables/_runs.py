@@ -24,7 +24,7 @@ def trajectories_of(
     """The runs and their time step. Two rows make a step only within a run, and one step apart."""
     assert roles.time is not None
     states, controls = matrix(columns, roles.states), matrix(columns, roles.controls, optional=True)
-    times = _times(columns, roles.time)
+    times = times_of(columns, roles.time)
     runs = [(group, rows) for group in groups for rows in _runs(columns, roles, times, group.rows)]
     usual = _usual([np.diff(times[rows]) for _, rows in runs])
     parts, gaps, blanks, lone = [], [], [], []
@@ -66,7 +66,7 @@ def trajectories_of(
 
 def require_step(columns: Columns, name: str, groups: Sequence[Group], step: float) -> None:
     """Refuses rows that follow each other at another step. Rows picked here and there may pass."""
-    times = _times(columns, name)
+    times = times_of(columns, name)
     for rows in (group.rows for group in groups):
         own = np.diff(np.unique(times[rows]))
         usual = _usual([own])
@@ -163,7 +163,7 @@ def _runs(columns: Columns, roles: Roles, times: Array, rows: Indices) -> list[I
     )
 
 
-def _times(columns: Columns, name: str) -> Array:
+def times_of(columns: Columns, name: str) -> Array:
     """Numbers, times on a clock, or ISO 8601 timestamps."""
     if not len(columns) or readings(columns.first_cell(name)):
         return columns.numbers(name)

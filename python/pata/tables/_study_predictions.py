@@ -15,8 +15,7 @@ from pata.tables._roles import Roles
 from pata.tasks import Choice, Config, Schema
 
 
-def predict_from_study(study: Study, at: Any, given: Any) -> Any:
-    """As `Table.predict`."""
+def study_predictor(study: Study) -> Predictor:
     state = state_of(study)
     fit, subject, schema = state.fit(), Subject.of(state), state.setup.domain.schema
     settings, is_run = state.setup.learner.settings, fit.family.layout.kind.is_dynamical
@@ -29,13 +28,12 @@ def predict_from_study(study: Study, at: Any, given: Any) -> Any:
     keys = {role: tuple(f"{role} {i}" for i in range(len(names))) for role, names in groups.items()}
     titles = {key: t for role in groups for key, t in zip(keys[role], groups[role], strict=True)}
     if is_run:
+        measured: Any = {
+            "states" if "step" in fit.family.layout.kind.methods else "readings": keys["outputs"]
+        }
         angles = tuple(keys["outputs"][angle] for angle in fit.family.layout.angles)
         roles = Roles(
-            keys["config"],
-            states=keys["outputs"],
-            controls=keys["inputs"],
-            angles=angles,
-            time="time",
+            keys["config"], controls=keys["inputs"], angles=angles, time="time", **measured
         )
     else:
         logged = [keys["inputs"][i] for i in (settings.log_inputs if settings else ())]
@@ -48,7 +46,7 @@ def predict_from_study(study: Study, at: Any, given: Any) -> Any:
         takes_gaps=state.setup.learner.takes_gaps,
     )
     tasks = [TableTask(None, *task) for task in state.ledger.tasks]
-    return Predictor(reader, tasks, lambda: fit).predict(at, given)
+    return Predictor(reader, tasks, lambda: fit)
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,11 @@ class _SpaceReader:
         values = {
             title: _options(columns, name, p) if isinstance(p, Choice) else columns.numbers(name)
             for name, (title, p) in zip(self.names, self.schema.parameters.items(), strict=True)
+            if name in columns.places
         }
         rows = ({title: values[title][row] for title in values} for row in range(len(columns)))
-        return [self.schema.config(self.schema.row(row, "at")) for row in rows]
+        own = Schema({title: self.schema.parameters[title] for title in values})
+        return [own.config(own.row(row, "at")) for row in rows]
 
 
 def _options(columns: Columns, name: str, choice: Choice) -> list[Any]:

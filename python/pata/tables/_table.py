@@ -10,7 +10,7 @@ import pandas
 from pata.models import Fit, Logarithms, Model, as_learner
 from pata.study import Study, Subject, Validation, describe, record_task, validate
 from pata.support import InputError, as_option, listing, warn
-from pata.tables._grouping import TableTask, in_log_units
+from pata.tables._grouping import TableTask, in_log_units, systems_of
 from pata.tables._layout import find_columns
 from pata.tables._parameters import ConfigReader
 from pata.tables._plausibility import LabelCounts, warn_of_lone_rows, warn_of_ties
@@ -26,12 +26,14 @@ class Table:
 
     Columns go by name or by number from one, as a list or as one text with commas.
 
-    source: the file's path, a data frame, or a dict of columns.
+    source: the file's path, a data frame, or a dict of columns. Or a list of paths or frames, such
+        as one for each run.
     config: the parameters that describe a system.
     inputs, outputs: what varies within a task, and what was measured. Outputs may have empty
         cells, and limits such as `<0.1`.
     sd: the outputs' error bars, as standard deviations, in the same order.
     states, controls, time, angles: the columns of runs over time. Angles are states in radians.
+    readings: in place of `states`, for logs with noise, gaps, uneven steps or a hidden state.
     task: names each task. Without it, each distinct configuration is one.
     log: parameters, inputs or outputs to model on a log scale.
     integer, categorical: parameters of those kinds. A column of texts is categorical anyway.
@@ -49,6 +51,7 @@ class Table:
         outputs: Names = (),
         sd: Names = (),
         states: Names = (),
+        readings: Names = (),
         controls: Names = (),
         time: str | int | None = None,
         angles: Names = (),
@@ -64,6 +67,14 @@ class Table:
     ) -> None:
         given = {name: value for name, value in locals().items() if name in Roles.__annotations__}
         self._roles, self._learner = Roles(**given), as_learner(model)
+        is_several = (
+            isinstance(source, list | tuple)
+            and bool(source)
+            and all(isinstance(s, str | os.PathLike) or hasattr(s, "columns") for s in source)
+        )
+        source, *others = source if is_several else [source]
+        if not (others or self._roles.config or task is not None):
+            raise InputError("name config columns or a task column, to tell the tasks apart")
         sheets = sheets_of("source", source, sheet=sheet, encoding=encoding)
         columns = find_columns(sheets, self._roles.used, decimal=decimal)
         titles = {
@@ -79,18 +90,22 @@ class Table:
         source, takes_gaps = columns.sheet.source, self._learner.takes_gaps
         reader = TableReader(self._roles, titles, self._configs, source, has_header, takes_gaps)
         groups = reader.groups(columns := reader.complete_rows(columns))
-        self._reader, (self._measured, self._step) = reader, reader.tasks(columns, groups)
+        self._reader, (runs, self._step) = reader, reader.tasks(columns, groups)
+        runs = reader.with_further(columns, runs, self._step, others)
+        # Runs over time that no task column ties together count as tasks of their own.
+        self._measured = systems_of(runs, by_config=not self._roles.states)
         logarithms = Logarithms(*self._roles.log_columns)
         self._logarithms = logarithms.with_floors([task.data for task in self._measured])
         self._tasks = in_log_units(self._measured, self._logarithms)
+        self._listed = runs if self._roles.states else self._tasks
         self._labels = LabelCounts(columns, [n for n in reader.keys if reader.is_text(columns, n)])
-        if not self._labels.warn_of_slips() and not self._roles.states:
+        if not self._labels.warn_of_slips() and self._roles.time is None:
             warn_of_lone_rows(columns, groups)
 
     @property
     def tasks(self) -> list[TableTask]:
         """The named triples (label, config, data). Log-scaled inputs and outputs are logarithms."""
-        return [task._replace(config=dict(task.config)) for task in self._tasks]
+        return [task._replace(config=dict(task.config)) for task in self._listed]
 
     def study(
         self,
@@ -152,11 +167,17 @@ class Table:
         """A data frame with each output's mean, sd and 95% interval, for each row of `at`.
 
         `at` names systems by configuration or by task, with inputs (by default, typical ones) or
-        with states and controls. `given` holds a few measurements of systems that are new.
+        with states and controls. `given` holds a few measurements of systems that are new. For
+        recordings, `at` is a log whose readings are empty where they are to be forecast.
         """
-        return Predictor(
-            self._reader, self._tasks, lambda: self._fit, self._step, self._logarithms
-        ).predict(at, given)
+        return self._predictor.predict(at, given)
+
+    def identify(self, given: Any) -> Any:
+        """A data frame with the estimate and the sd of each parameter of the system in `given`.
+
+        given: its measurements, with a column for any parameter that is known.
+        """
+        return self._predictor.identify(given)
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """As `Study.validate`. It needs no configurations."""
@@ -164,6 +185,10 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table: {len(self._tasks)} tasks>"
+
+    @property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._reader, self._tasks, lambda: self._fit, self._step, self._logarithms)
 
     @cached_property
     def _fit(self) -> Fit:
@@ -204,7 +229,7 @@ def table_subject(table: Table) -> Subject:
     roles, titles = table._roles, table._reader.titles
     inputs, outputs = (
         [("log " if name in roles.log else "") + titles[name] for name in names]
-        for names in (roles.inputs, roles.outputs or roles.states)
+        for names in (roles.inputs, roles.measured)
     )
     names = [task.label or describe(task.config) for task in table._tasks]
     family = table._family()

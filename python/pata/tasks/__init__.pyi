@@ -11,8 +11,10 @@ from ._kind import (
     Probe as Probe,
     checked_task as checked_task,
     kind_of as kind_of,
+    latest_runs as latest_runs,
     layout_of as layout_of,
     require_complete as require_complete,
+    runs_of as runs_of,
 )
 from ._parameters import (
     Choice as Choice,
@@ -20,6 +22,17 @@ from ._parameters import (
     Integer as Integer,
     Parameter as Parameter,
     Real as Real,
+    log_offset as log_offset,
+)
+from ._recording import (
+    Recording as Recording,
+    RecordingKind as RecordingKind,
+    forecast_windows as forecast_windows,
+    named_recording as named_recording,
+    part_of as part_of,
+    planned as planned,
+    unwrapped as unwrapped,
+    wraps as wraps,
 )
 from ._records import (
     data_archive as data_archive,
@@ -33,6 +46,7 @@ from ._records import (
     schema_record as schema_record,
     space_record as space_record,
 )
+from ._runs import as_data as as_data
 from ._samples import (
     Origin as Origin,
     Samples as Samples,

@@ -18,6 +18,7 @@ from pata.support import (
     frozen_copy,
 )
 from pata.tasks._kind import Data, Layout, Probe, checked_task, kind_of, layout_of
+from pata.tasks._runs import as_data
 from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Pool, Space, as_rows, schema_of
 
@@ -71,7 +72,8 @@ def as_probe(value: Any) -> Probe:
 
 
 def checked_tasks(tasks: Any) -> list[Data]:
-    checked = as_list("tasks", tasks, "pata.Trajectory or pata.Samples")
+    given = as_list("tasks", tasks, "pata.Samples, pata.Trajectory or pata.Recording")
+    checked = [as_data(f"tasks[{index}]", task) for index, task in enumerate(given)]
     if not checked:
         raise InputError("tasks is empty; a fit needs at least one")
     layout = layout_of(checked)

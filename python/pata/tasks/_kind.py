@@ -1,14 +1,23 @@
 """The interface behind which the kinds of data, such as `Samples` and `Trajectory`, differ."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, ColumnNames, InputError, as_named_matrix, column_order, require
+from pata.support import (
+    Array,
+    ColumnNames,
+    InputError,
+    as_count,
+    as_list,
+    as_named_matrix,
+    column_order,
+    require,
+)
 from pata.tasks._task import Task
 
 MOST_TASK_ROWS = 500_000
@@ -33,6 +42,9 @@ class Data(ABC):
 
     @abstractmethod
     def _kind(self) -> "Kind": ...
+
+    def _parts(self) -> Sequence["Data"]:
+        return [self]
 
 
 D = TypeVar("D", bound=Data)
@@ -68,10 +80,12 @@ class Layout:
 
     def conform_probe(self, probe: Probe) -> Probe:
         inputs, states = map(column_order, ["probe"] * 2, probe.names, self.names)
-        probe = Probe(None if probe.start is None else probe.start[states], probe.inputs[:, inputs])
+        extras, own = np.split(probe.inputs, [self.kind.probe_extras], axis=1)
+        start = None if probe.start is None else probe.start[states]
+        probe = Probe(start, np.hstack([extras, own[:, inputs]]))
         size = None if probe.start is None else len(probe.start)
         wanted = self.outputs if self.kind.is_dynamical else None
-        if (size, probe.inputs.shape[1]) != (wanted, self.inputs):
+        if (size, probe.inputs.shape[1]) != (wanted, self.inputs + self.kind.probe_extras):
             form = self.kind.probe_form.format(self)
             raise InputError(f"probe does not suit data that is {self}; it must be {form}")
         return probe
@@ -94,6 +108,7 @@ class Kind(ABC):
     probe_form: ClassVar[str]
     target_label: ClassVar[str]  # formatted with the name of an output
     symbols: ClassVar[tuple[str, str]]  # for inputs and outputs that have no names
+    probe_extras: ClassVar[int] = 0  # the columns of a probe's inputs before the layout's own
 
     @property
     @abstractmethod
@@ -123,6 +138,22 @@ class Kind(ABC):
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
         """The mean and variance that `task` predicts for each row, and what was measured."""
 
+    def forecast(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
+        """As `predicted`, but many steps ahead where that is only one."""
+        return self.predicted(task)
+
+    def log(self) -> tuple[Array, Array]:
+        """What one run of a dynamical system showed and was given, with a row for each time."""
+        raise NotImplementedError
+
+    def latest(self, rows: int) -> Data:
+        """The end of one run of a dynamical system."""
+        raise NotImplementedError
+
+    def continued(self, later: Data) -> Data | None:
+        """One run of both, if `later` goes on where this ends."""
+        return None
+
     @abstractmethod
     def probe(self) -> Probe:
         """What this task was run with."""
@@ -138,6 +169,11 @@ class Kind(ABC):
         """The mean and variance of a run with `probe`, over at most `horizon` steps in time."""
 
     @staticmethod
+    def joined(runs: Sequence[Data]) -> Data | None:
+        """Several runs of one system as one, if nothing is lost by that."""
+        return None
+
+    @staticmethod
     @abstractmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
         """The data from its `stored` arrays. It gave any warning when it was first made."""
@@ -146,9 +182,35 @@ class Kind(ABC):
 def kind_of(data: object, name: str = "data") -> Kind:
     if not isinstance(data, Data):
         raise InputError(
-            f"{name} must be a pata.Trajectory or pata.Samples, not {type(data).__name__}"
+            f"{name} must be a pata.Samples, pata.Trajectory or pata.Recording, not "
+            f"{type(data).__name__}"
         )
     return data._kind()
+
+
+def runs_of(data: Data) -> Sequence[Data]:
+    """Each run of a task, of which there is usually one."""
+    return data._parts()
+
+
+def latest_runs(runs: Sequence[Data], rows: int) -> tuple[Data, ...]:
+    """Their last rows. Runs that go on from each other become one."""
+    kept: list[Data] = []
+    for run in reversed(runs):
+        if rows <= 0:
+            break
+        run, rows = kind_of(run).latest(rows), rows - len(run)
+        whole = kind_of(run).continued(kept[0]) if kept else None
+        kept = [run, *kept] if whole is None else [whole, *kept[1:]]
+    return tuple(kept)
+
+
+def as_angles(value: Iterable[int], columns: int) -> tuple[int, ...]:
+    given = as_list("angles", value, "columns")
+    indices = [as_count(f"angles[{i}]", a, least=0, most=columns - 1) for i, a in enumerate(given)]
+    if len(set(indices)) < len(indices):
+        raise InputError(f"angles is {indices}; it names a column twice")
+    return tuple(sorted(indices))
 
 
 def layout_of(tasks: Sequence[Data]) -> Layout:
@@ -187,7 +249,12 @@ def checked_task(name: str, data: D, layout: Layout | None) -> D:
 
 
 def arrays_of(data: Data) -> dict[str, Array]:
-    arrays = {name: getattr(data, name) for name in kind_of(data).stored}
+    """By the names that they have in a file. Those of a second run end in .1, and so on."""
+    arrays = {
+        name + f".{index}" * bool(index): getattr(run, name)
+        for index, run in enumerate(runs_of(data))
+        for name in kind_of(run).stored
+    }
     return {name: array for name, array in arrays.items() if array is not None}
 
 

@@ -3,14 +3,20 @@
 from typing import Any
 
 from pata.support import Record, pack, unpack
-from pata.tasks._kind import Data, Layout, Names, arrays_of, kind_of
+from pata.tasks._kind import Data, Kind, Layout, Names, arrays_of, kind_of
 from pata.tasks._parameters import Choice, Dose, Integer, Parameter, Real
+from pata.tasks._recording import RecordingKind
+from pata.tasks._runs import as_data
 from pata.tasks._samples import SamplesKind
 from pata.tasks._schema import Schema
 from pata.tasks._space import Pool, Space, pool_within, schema_of
 from pata.tasks._trajectory import TrajectoryKind
 
-_DATA_KINDS = (SamplesKind, TrajectoryKind)
+_DATA_KINDS: dict[str, type[Kind]] = {
+    "samples": SamplesKind,
+    "trajectory": TrajectoryKind,
+    "recording": RecordingKind,
+}
 
 
 def schema_record(schema: Schema) -> list[Record]:
@@ -44,11 +50,14 @@ def read_names(record: Record) -> Names:
 
 def layout_record(layout: Layout) -> Record:
     sizes = {"inputs": layout.inputs, "outputs": layout.outputs, **names_record(layout.names)}
-    return {"is_trajectory": layout.kind is TrajectoryKind, **sizes, "angles": layout.angles}
+    (name,) = (name for name, kind in _DATA_KINDS.items() if kind is layout.kind)
+    return {"kind": name, **sizes, "angles": layout.angles}
 
 
 def read_layout(record: Record) -> Layout:
-    kind = TrajectoryKind if record["is_trajectory"] else SamplesKind
+    kind = _DATA_KINDS[
+        record.get("kind") or ("trajectory" if record["is_trajectory"] else "samples")
+    ]
     return Layout(
         kind, record["inputs"], record["outputs"], tuple(record["angles"]), read_names(record)
     )
@@ -56,7 +65,7 @@ def read_layout(record: Record) -> Layout:
 
 def data_archive(data: Data) -> bytes:
     kind = kind_of(data)
-    header: Record = {"angles": kind.layout.angles} if kind.is_dynamical else {}
+    header: Record = {"angles": kind.layout.angles} if kind.layout.kind.is_dynamical else {}
     header |= names_record(kind.layout.names)
     return pack(header, arrays_of(data))
 
@@ -64,8 +73,13 @@ def data_archive(data: Data) -> bytes:
 def read_data(archive: bytes) -> Data:
     """The names of the arrays tell the kind."""
     header, arrays = unpack(archive)
-    (kind,) = (kind for kind in _DATA_KINDS if kind.stored[0] in arrays)
-    return kind.restore(arrays, header.get("angles", ()), read_names(header))
+    (kind,) = (kind for kind in _DATA_KINDS.values() if kind.stored[0] in arrays)
+    runs: dict[str, Record] = {}
+    for key, array in arrays.items():
+        name, _, number = key.partition(".")
+        runs.setdefault(number, {})[name] = array
+    angles, names = header.get("angles", ()), read_names(header)
+    return as_data("data", [kind.restore(own, angles, names) for own in runs.values()])
 
 
 def _parameter_record(parameter: Parameter) -> Record:

@@ -172,5 +172,13 @@ class SamplesKind(Kind):
         return cast(SamplesTask, task).predict(probe.inputs)
 
     @staticmethod
+    def joined(runs: Sequence[Data]) -> Data:
+        parts = cast(Sequence[Samples], runs)
+        x, y = np.concatenate([run.x for run in parts]), np.concatenate([run.y for run in parts])
+        bars = [0 * run.y if run.sd is None else run.sd for run in parts]
+        sd = np.concatenate(bars) if any(run.sd is not None for run in parts) else None
+        return named_samples(x, y, parts[0]._names, sd)
+
+    @staticmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
         return named_samples(arrays["x"], arrays["y"], names, arrays.get("sd"))

@@ -53,18 +53,30 @@ class Schema:
             [_value(f"{name}[{key!r}]", config[key], p) for key, p in self.parameters.items()]
         )
 
-    def open_row(self, config: Any, name: str = "config") -> Array:
-        """As `row`. An option that a choice lacks comes after its last, with a warning."""
-        config, wider = _with_names(name, config, list(self.parameters)), dict(self.parameters)
-        for key, p in self.parameters.items():
-            if isinstance(p, Choice) and as_label(f"{name}[{key!r}]", config[key]) not in p.options:
-                wider[key] = Choice([*p.options, config[key]])
+    def partial_row(self, config: Any, *, takes_new_options: bool) -> Array:
+        """As `row`, with NaN for a parameter that is left out.
+
+        An option that a choice lacks may come after its last, with a warning.
+        """
+        config = _as_mapping("config", config)
+        _with_names("config", dict.fromkeys(self.parameters) | dict(config), list(self.parameters))
+        row = np.full(len(self.parameters), np.nan)
+        for column, (key, p) in enumerate(self.parameters.items()):
+            if key not in config:
+                continue
+            name, value = f"config[{key!r}]", config[key]
+            if (
+                takes_new_options
+                and isinstance(p, Choice)
+                and as_label(name, value) not in p.options
+            ):
                 warn(
-                    f"{name}[{key!r}] is {config[key]!r}{did_you_mean(config[key], p.options)}, "
-                    f"which was never measured, so its prediction is wide; the measured options "
-                    f"are among {listing(p.options)}"
+                    f"{name} is {value!r}{did_you_mean(value, p.options)}, which was never "
+                    f"measured, so its prediction is wide; the options are {listing(p.options)}"
                 )
-        return Schema(wider).row(config, name)
+                p = Choice([*p.options, value])
+            row[column] = _value(name, value, p)
+        return row
 
     def warn_if_far(self, row: Array, name: str = "config") -> None:
         """A number several ranges away, or ten times too small, is likely a slip."""

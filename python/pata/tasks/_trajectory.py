@@ -7,20 +7,11 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import (
-    Array,
-    InputError,
-    as_count,
-    as_list,
-    as_matrix,
-    column_names,
-    frozen_copy,
-    warn,
-)
-from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, picked
+from pata.support import Array, InputError, as_matrix, column_names, frozen_copy, warn
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles, picked
 from pata.tasks._task import Task, TrajectoryTask
 
-_FEW_STEPS = 5
+_FEW_STEPS, _FORECAST_STEPS = 5, 30
 
 
 class Trajectory(Data):
@@ -52,14 +43,7 @@ class Trajectory(Data):
             )
         if rows < 2 or columns == 0:
             raise InputError(f"states has shape {(rows, columns)}; it needs two rows and a column")
-        given = as_list("angles", angles, "state columns")
-        indices = [
-            as_count(f"angles[{i}]", angle, least=0, most=columns - 1)
-            for i, angle in enumerate(given)
-        ]
-        if len(set(indices)) < len(indices):
-            raise InputError(f"angles is {indices}; it names a column twice")
-        self._angles = tuple(sorted(indices))
+        self._angles = as_angles(angles, columns)
 
     @property
     def states(self) -> Array:
@@ -161,6 +145,38 @@ class TrajectoryKind(Kind):
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
         states = self.data.states
         return *cast(TrajectoryTask, task).step(states[:-1], self.data.controls), states[1:]
+
+    def forecast(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
+        states, controls = self.data.states, self.data.controls
+        parts = [
+            cast(TrajectoryTask, task).rollout(
+                states[first], controls[first : first + _FORECAST_STEPS]
+            )
+            for first in range(0, len(controls), _FORECAST_STEPS)
+        ]
+        mean, variance = map(np.concatenate, zip(*parts, strict=True))
+        return mean, variance, states[1:]
+
+    def log(self) -> tuple[Array, Array]:
+        return self.data.states, np.vstack([self.data.controls, self.data.controls[-1]])
+
+    def latest(self, rows: int) -> Data:
+        data = self.data
+        if rows >= len(data):
+            return data
+        return unwrapped_trajectory(
+            data.states[-rows - 1 :], data.controls[-rows:], data.angles, data._names
+        )
+
+    def continued(self, later: Data) -> Data | None:
+        data = self.data
+        if not isinstance(later, Trajectory) or (later.states[0] != data.states[-1]).any():
+            return None
+        states, controls = (
+            np.vstack([data.states, later.states[1:]]),
+            np.vstack([data.controls, later.controls]),
+        )
+        return unwrapped_trajectory(states, controls, data.angles, data._names)
 
     def probe(self) -> Probe:
         return Probe(self.data.states[0], self.data.controls, self.data._names)

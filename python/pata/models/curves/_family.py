@@ -1,41 +1,43 @@
 """A family of curves or surfaces, with a model for each output."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pata.gp import require_factorisable
 from pata.models._encoding import Encoding
 from pata.models._family_model import FamilyModel, Outlook, Stored
+from pata.models._identification import Draws, draw_configurations
 from pata.models._registry import family_class
 from pata.models._settings import ModelSettings
-from pata.models._task import Gaussian, Task
+from pata.models._task import Task
 from pata.models._warps import Range
 from pata.models.curves._file import Measurements, curves_record, read_curves
 from pata.models.curves._outlook import CurveOutlook
-from pata.models.curves._output import Conditioned, Output
+from pata.models.curves._output import Output
 from pata.models.curves._points import Points
+from pata.models.curves._task import CurveTask, KnownTask, NewTask, arrays_of, warn_of_wild
 from pata.support import (
     Array,
     InputError,
+    PataWarning,
     Prediction,
     finite_prediction,
     one_blas_thread,
     spread_rows,
-    warn,
 )
-from pata.tasks import Data, Layout, Probe, Samples, Schema, cell_name, layout_of, with_y
+from pata.tasks import Data, Layout, Probe, Samples, Schema, layout_of, with_y
 
 if TYPE_CHECKING:
     from pata.models._posterior import FittedGP
 
 _EVALUATIONS = 120
 _POSTERIOR_POINTS = 3000
-_NAMED = 5  # wild values in one warning
+_CONTRADICTION = 15.0  # nats
 _CHUNK_POINTS = 2**16
 
 
@@ -53,8 +55,8 @@ class CurveFamily(FamilyModel):
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
     ) -> "CurveFamily":
         logarithms, encoding = settings.logarithms.with_floors(tasks), Encoding(schema)
-        logged = [_samples(logarithms.of_data(task)) for task in tasks]
-        x, y, sd = (np.concatenate(part) for part in zip(*map(_arrays, logged), strict=True))
+        logged = [logarithms.of_data(task) for task in tasks]
+        x, y, sd = (np.concatenate(part) for part in zip(*map(arrays_of, logged), strict=True))
         owners = np.repeat(np.arange(len(tasks)), [len(task) for task in tasks])
         layout, extent, most = layout_of(tasks), Range.of(x), _POSTERIOR_POINTS
         if settings.inference == "exact":
@@ -87,7 +89,7 @@ class CurveFamily(FamilyModel):
             y[rows[left_out], column] = np.nan
             wild += [(row, column) for row in rows[left_out].tolist()]
         starts = np.searchsorted(owners, owners)
-        _warn_of_wild(
+        warn_of_wild(
             [(f"tasks[{owners[r]}]", tasks[owners[r]], r - starts[r], c) for r, c in sorted(wild)]
         )
         measured = Measurements(layout, schema, table, logarithms, extent, x, y, owners)
@@ -126,17 +128,52 @@ class CurveFamily(FamilyModel):
         tasks = []
         for index in range(len(measured.table)):
             x, y = (part[measured.owners == index] for part in (measured.x, measured.y))
-            tasks.append(self.completed(x, y, _KnownTask(self, index)))
+            tasks.append(self.completed(x, y, KnownTask(self, index)))
         return family_class("latent").fit(self.settings, tasks, self.schema, measured.table)
 
-    def completed(self, x: Array, y: Array, task: "_CurveTask") -> Data:
+    def completed(self, x: Array, y: Array, task: CurveTask) -> Data:
         """Rows on the model's scales, with their gaps filled, as a latent GP takes them."""
         if np.isnan(y).any():
             y = np.where(np.isnan(y), task._moments(self.measured.extent.unit(x))[0], y)
         return Samples(*self.measured.logarithms.exponentials(x, y))
 
     def task(self, row: Array | None, data: Data | None) -> Task:
-        return _NewTask(self, row, data)
+        if row is None and data is not None and self.schema is not None and self._is_exact:
+            # Exact data singles out a few configurations, which a fixed sample would miss.
+            unknown = np.full(self.measured.table.shape[1], np.nan)
+            draws = draw_configurations(self.schema, unknown, self.likelihood(data))
+            return NewTask(self, draws.heaviest(8), data)
+        task = NewTask(self, None if row is None else Draws(row[None], np.ones(1)), data)
+        if row is not None and data is not None and task._is_surprised():
+            log_likelihood = self.likelihood(data)
+            best = log_likelihood(np.concatenate([self.measured.table, self._spread])).max()
+            if best > log_likelihood(row[None])[0] + _CONTRADICTION:
+                self.warn_of_contradiction()
+                # Wild values have been named already.
+                with warnings.catch_warnings(action="ignore", category=PataWarning):
+                    return self.task(None, data)
+        return task
+
+    def task_among(self, table: Array, weights: Array, data: Data | None) -> Task:
+        return NewTask(self, Draws(table, weights), data)
+
+    def likelihood(self, data: Data) -> Callable[[Array], Array]:
+        own = NewTask(self, None, data)._points
+
+        def log_likelihood(table: Array) -> Array:
+            pairs = zip(self.outputs, own, strict=True)
+            return np.sum([o.log_likelihood(self.features(table), p) for o, p in pairs], axis=0)
+
+        return log_likelihood
+
+    @property
+    def _is_exact(self) -> bool:
+        return all(output.gps[0].is_exact for output in self.outputs)
+
+    @cached_property
+    def _spread(self) -> Array:
+        assert self.schema is not None
+        return self.schema.spread(64)
 
     def known_task(self, index: int) -> Task | None:
         is_whole = all(
@@ -144,7 +181,7 @@ class CurveFamily(FamilyModel):
             == np.isfinite(y[self.measured.owners == index]).sum()
             for output, y in zip(self.outputs, self.measured.y.T, strict=True)
         )
-        return _KnownTask(self, index) if is_whole else None
+        return KnownTask(self, index) if is_whole else None
 
     def responses(self, table: Array, tasks: list[Data]) -> Array:
         x = self.measured.extent.unit(self.measured.x[spread_rows(len(self.measured.x), 24)])
@@ -161,7 +198,7 @@ class CurveFamily(FamilyModel):
         gaps = np.split(np.isnan(self.measured.y), np.cumsum([len(task) for task in tasks])[:-1])
         return [
             with_y(task, np.where(own, np.nan, task.y))
-            for task, own in zip(map(_samples, tasks), gaps, strict=True)
+            for task, own in zip(cast(list[Samples], tasks), gaps, strict=True)
         ]
 
     def stored(self, *, is_cache: bool) -> Stored:
@@ -192,82 +229,3 @@ class CurveFamily(FamilyModel):
     def prediction(self, mean: Array, variance: Array) -> Prediction:
         """In the user's units."""
         return finite_prediction(*self.measured.logarithms.undone(mean, variance))
-
-
-class _CurveTask(Task):
-    def __init__(self, family: CurveFamily) -> None:
-        self._family, self._layout = family, family.layout
-
-    def predict(self, x: ArrayLike) -> Prediction:
-        if len(inputs := self._family.inputs(self._layout.as_inputs("x", x))) == 0:
-            return Prediction(*np.empty((2, 0, self._layout.outputs)))
-        with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
-            return self._family.prediction(*self._moments(inputs))
-
-    def _moments(self, x: Array) -> tuple[Array, Array]:
-        raise NotImplementedError
-
-
-class _KnownTask(_CurveTask):
-    def __init__(self, family: CurveFamily, index: int) -> None:
-        super().__init__(family)
-        self._index = index
-
-    def _moments(self, x: Array) -> tuple[Array, Array]:
-        features = self._family.features(self._family.measured.table[[self._index]])
-        parts = [output.predict(features, x, self._index) for output in self._family.outputs]
-        mean, variance = np.stack(parts, axis=-1)[:, 0]
-        return mean, variance
-
-    def _embedded(self) -> Gaussian:
-        return Gaussian(*(part[self._index] for part in self._family.latent.embeddings))
-
-
-class _NewTask(_CurveTask):
-    def __init__(self, family: CurveFamily, row: Array | None, data: Data | None) -> None:
-        super().__init__(family)
-        features = None if row is None else family.features(row[None])[0]
-        layout = family.layout
-        data = data or Samples(np.empty((0, layout.inputs)), np.empty((0, layout.outputs)))
-        x, y, sd = _arrays(_samples(family.measured.logarithms.of_data(data)))
-        self._row, self._x, self._y = row, x, y.copy()
-        self._outputs: list[Conditioned] = []
-        unit, wild = family.measured.extent.unit(x), []
-        for column, output in enumerate(family.outputs):
-            rows = np.flatnonzero(~np.isnan(y[:, column]))
-            ones = np.ones(len(rows))
-            own = Points(unit[rows], y[rows, column], sd[rows, column] ** 2, ones, 0 * rows)
-            left_out = output.wild_among(features, own)
-            self._outputs.append(
-                output.given(features, own.take(np.delete(np.arange(len(rows)), left_out)))
-            )
-            self._y[rows[left_out], column] = np.nan
-            wild += [("data", data, place, column) for place in rows[left_out].tolist()]
-        _warn_of_wild(wild)
-
-    def _moments(self, x: Array) -> tuple[Array, Array]:
-        mean, variance = np.stack([output.predict(x) for output in self._outputs], axis=-1)
-        return mean, variance
-
-    def _embedded(self) -> Gaussian:
-        data = self._family.completed(self._x, self._y, self) if len(self._x) else None
-        return self._family.latent_family.task(self._row, data).embedding
-
-
-def _samples(data: Data) -> Samples:
-    assert isinstance(data, Samples)
-    return data
-
-
-def _arrays(data: Samples) -> tuple[Array, Array, Array]:
-    return data.x, data.y, np.zeros(data.y.shape) if data.sd is None else np.nan_to_num(data.sd)
-
-
-def _warn_of_wild(cells: Sequence[tuple[str, Data, int, int]]) -> None:
-    if cells:
-        places = [cell_name(name, _samples(data), *cell) for name, data, *cell in cells[:_NAMED]]
-        more = f"; and {len(cells) - _NAMED} more" * (len(cells) > _NAMED)
-        warn(
-            f"left out as wild, being far from what the other values predict: {'; '.join(places)}"
-            f"{more}. Correct any slip, or give a value that is real its error bar"
-        )

@@ -95,6 +95,12 @@ class Modes:
         )
         return own + self.left_out * self.gp.covariance(features, x, other)
 
+    def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
+        (mean, modes), (scores, variances) = self.basis(x), self._scores(features)
+        spreads = np.sqrt(variances)[:, :, None] * modes
+        own = spreads.transpose(0, 2, 1) @ self._correlations @ spreads
+        return mean + scores @ modes, own + self.left_out * self.gp.joints(features, x)[1]
+
     def noise(self, x: Array) -> Array:
         return self.gp.noise(x)
 

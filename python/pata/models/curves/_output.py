@@ -21,6 +21,7 @@ _BLEND = 0.55
 _EXACT = 1e-6  # Errors below this share of the variance all count as none.
 _TEMPER = 0.5  # of the likelihood of a task's own points, which no predictor gets quite right
 _OWN_POINTS = 2000
+_IDENTIFYING_POINTS = 40
 _LEAST_SCREENED = 5
 _THIN_DATA = 170  # It doubles the variance at a dozen values, and does nothing at a hundred.
 _CHUNK = 4096
@@ -35,6 +36,8 @@ class Predictor(Protocol):
     def moments(self, features: Array, x: Array, task: int = ...) -> tuple[Array, Array]: ...
 
     def covariance(self, features: Array, x: Array, other: Array) -> Array: ...
+
+    def joints(self, features: Array, x: Array) -> tuple[Array, Array]: ...
 
     def noise(self, x: Array) -> Array: ...
 
@@ -83,18 +86,33 @@ class Output:
         parts = [self._outputs(p.scale, *p.moments(features, x, task)) for p, _ in pairs]
         return self._mixed(np.array([weight for _, weight in pairs]), parts)
 
-    def given(self, features: Array | None, own: Points) -> "Conditioned":
-        """A new task, with any measurements of it. Without `features` it may be any task."""
-        if features is None:
+    def log_likelihood(self, features: Array, own: Points) -> Array:
+        """Of a new task's points, for each row of `features`."""
+        own, found = averaged(own.within(self.extent), _IDENTIFYING_POINTS), []
+        for predictor, weight in self._predictors() if len(own.y) else ():
+            means, joints = predictor.joints(features, own.x)
+            slopes, size = predictor.scale.slopes(own.y), len(own.y)
+            noise = predictor.noise(own.x) / own.counts + own.known * slopes**2
+            chols = np.linalg.cholesky(joints * (1 + 1e-8 * np.eye(size)) + np.diag(noise))
+            gaps = np.linalg.solve(chols, (predictor.scale.targets(own.y) - means)[:, :, None])
+            volumes = np.log(slopes / chols.diagonal(axis1=1, axis2=2)).sum(axis=1)
+            found.append(np.log(weight) + volumes - (gaps**2).sum(axis=(1, 2)) / 2)
+        return np.logaddexp.reduce(found) if found else np.zeros(len(features))
+
+    def given(self, features: Array | None, weights: Array | None, own: Points) -> "Conditioned":
+        """A new task whose configuration is a row of `features`, or without them any."""
+        cases: list[tuple[Predictor, Array, float]]
+        if features is None or weights is None:
             known = np.unique(self.modes.gp.features, axis=0)
             rows = np.unique(np.linspace(0, len(known) - 1, 8).astype(int))
             cases = [(replace(self.modes, knows_configuration=False), known.mean(axis=0), 1.0)]
-            cases += [(self.gps[-1], row, 1 / len(rows)) for row in known[rows]]  # type: ignore[misc]
+            cases += [(self.gps[-1], row, 1 / len(rows)) for row in known[rows]]
         else:
-            cases = [(p, features, weight) for p, weight in self._predictors()]  # type: ignore[misc]
+            pairs = list(zip(features, weights, strict=True))
+            cases = [(p, row, w * share) for p, w in self._predictors() for row, share in pairs]
         own = averaged(own.within(self.extent), _OWN_POINTS)
         # The fitted tasks are only a sample of what an unknown one may be like.
-        widening = 1 + 1 / len(self.modes.tasks) * (features is None)
+        widening = 1 + 1 / len(self.modes.tasks) * (weights is None or len(weights) > 1)
         return Conditioned(self, [Belief.of(*case, own) for case in cases], widening)
 
     def noise(self, x: Array) -> Array:

@@ -214,6 +214,13 @@ class StructuredGP:
         left, right = (self.columns(features[None], own) for own in (x, other))
         return self.posterior.cross_covariance(right, left)
 
+    def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
+        """For each of n new tasks, the mean (n, m) and the covariance without noise (n, m, m)."""
+        columns = self.columns(features, x)
+        blocks = columns.reshape(len(features), len(x), -1)
+        mean = self.posterior.mean(columns).reshape(len(features), len(x))
+        return mean, np.array([self.posterior.covariance(block) for block in blocks])
+
     def noise(self, x: Array) -> Array:
         return self._noise(self._profile(x))
 

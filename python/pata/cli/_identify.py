@@ -1,0 +1,26 @@
+"""`pata identify`"""
+
+import argparse
+
+from pata import tables
+from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table(parser, "the measurements of known systems, or a study file")
+    parser.add_argument(
+        "--given",
+        required=True,
+        metavar="FILE",
+        help="the measurements of the unknown system, with a column for any known parameter",
+    )
+    parser.add_argument("--out", metavar="FILE", help="also write the estimates to this CSV file")
+
+
+def execute(options: argparse.Namespace) -> None:
+    require_spare(options)
+    if (study := read_study(options)) is not None:
+        frame = tables.study_predictor(study).identify(options.given)
+    else:
+        frame = read_table(options).identify(options.given)
+    emit(options, "parameters", frame.to_dict("records"), digits=4)

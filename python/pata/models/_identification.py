@@ -1,0 +1,112 @@
+"""The posterior over a system's unknown parameters, by adaptive importance sampling."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from pata.support import Array, warn
+from pata.tasks import Choice, Schema, log_offset
+
+_DRAWS, _ROUNDS = 256, 14
+_OVERHANG = 0.3  # of a parameter's range: a system may lie so far outside
+_ENOUGH = 0.25  # the share of the draws that must count
+
+
+class Estimate(NamedTuple):
+    """What a system's data shows of its parameters.
+
+    config: each parameter's posterior mean, or for a choice its likeliest option.
+    sd: its standard deviation, or for a choice the probability of another option.
+    """
+
+    config: dict[str, Any]
+    sd: dict[str, float]
+
+
+class Draws(NamedTuple):
+    table: Array
+    weights: Array
+
+    def heaviest(self, count: int) -> "Draws":
+        """A resample of about that many."""
+        places = np.searchsorted(self.weights.cumsum(), (np.arange(count) + 0.5) / count)
+        rows, hits = np.unique(places.clip(max=len(self.table) - 1), return_counts=True)
+        return Draws(self.table[rows], hits / count)
+
+
+def draw_configurations(
+    schema: Schema, row: Array, log_likelihood: Callable[[Array], Array] | None
+) -> Draws:
+    """With the parameters that are NaN in `row` drawn from their posterior.
+
+    Their prior is flat over each range and somewhat beyond it.
+    """
+    unknown = np.flatnonzero(np.isnan(row))
+    parameters = [list(schema.parameters.values())[column] for column in unknown]
+    reach = np.array(
+        [0.0 if isinstance(p, Choice) or log_likelihood is None else _OVERHANG for p in parameters]
+    )
+    even = scipy.stats.qmc.Sobol(len(unknown), rng=0).random(_DRAWS * (1 + (len(unknown) > 2)))
+
+    def table_of(cube: Array) -> Array:
+        table = np.tile(row, (len(cube), 1))
+        for column, parameter, unit in zip(unknown, parameters, cube.T, strict=True):
+            table[:, column] = _beyond(parameter, unit)
+        return table
+
+    cube, densities = -reach + (1 + 2 * reach) * even, np.zeros(len(even))
+    if log_likelihood is None:
+        return Draws(table_of(cube), np.full(len(cube), 1 / len(cube)))
+    for _ in range(_ROUNDS):
+        logs = log_likelihood(table := table_of(cube))
+        powers = 0.7 ** np.arange(80)
+        tempered = scipy.special.softmax(powers[:, None] * (logs - densities), axis=1)
+        step = np.argmax(1 / (tempered**2).sum(axis=1) >= (0.03 if _ == 0 else 0.1) * len(cube))
+        if 1 / (tempered[0] ** 2).sum() >= _ENOUGH * len(cube):
+            break
+        gaps = cube - (centre := tempered[step] @ cube)
+        root = np.linalg.cholesky(
+            1.3 * gaps.T * tempered[step] @ gaps + 1e-14 * np.eye(len(unknown))
+        )
+        noise = scipy.stats.t.ppf(even, 5)  # Heavy tails keep the weights bounded.
+        drawn = centre + noise @ root.T
+        inside = (np.abs(drawn - 0.5) <= 0.5 + reach).all(axis=1)
+        cube, densities = drawn[inside], scipy.stats.t.logpdf(noise[inside], 5).sum(axis=1)
+    return Draws(table, tempered[min(step, 1)])
+
+
+def summary(schema: Schema, draws: Draws) -> Estimate:
+    estimate = Estimate({}, {})
+    for (name, parameter), values in zip(schema.parameters.items(), draws.table.T, strict=True):
+        if isinstance(parameter, Choice):
+            chances = np.bincount(values.astype(int), draws.weights)
+            estimate.config[name] = parameter.options[int(chances.argmax())]
+            estimate.sd[name] = float(max(1 - chances.max(), 0.0))
+            continue
+        mean = float(values[0] + draws.weights @ (values - values[0]))
+        sd = float(np.sqrt(draws.weights @ (values - mean) ** 2))
+        estimate.config[name], estimate.sd[name] = mean, sd
+        edges = _beyond(parameter, np.array([-_OVERHANG + 0.05, 0.95 + _OVERHANG]))
+        if sd and not edges[0] < mean < edges[1]:
+            warn(
+                f"{name!r} comes out as {mean:.3g}, far outside its range of {parameter.low:g} to "
+                f"{parameter.high:g}; the truth may lie farther still"
+            )
+    return estimate
+
+
+def _beyond(parameter: Any, unit: Array) -> Array:
+    """Values at places in a range, or outside it. Those of a positive range stay positive."""
+    if isinstance(parameter, Choice):
+        return np.floor(unit * len(parameter.options)).clip(0, len(parameter.options) - 1)
+    low, high = parameter.low, parameter.high
+    if (offset := log_offset(parameter)) is not None:
+        return (low + offset) * ((high + offset) / (low + offset)) ** unit - offset
+    values = low + unit * (high - low)
+    if low > 0:
+        values = np.where(
+            unit < 0, low * np.exp(unit.clip(max=0) * min((high - low) / low, 4)), values
+        )
+    return values

@@ -1,0 +1,154 @@
+"""What is known of one system's weights, and how its logs add to that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pata.models.recordings._system import Equations, Evidence, Start
+from pata.models.recordings._units import Run
+from pata.support import Array, NumericalError
+
+_STEPS = 12
+_OWN_SHARE = 0.3  # of a weight's size, by which a system unlike the rest may differ
+_DRIFT = 0.002
+_MOST_NEW_TERMS = 40
+_SURPRISING = 1.8  # times the expected squared errors
+
+
+@dataclass(frozen=True)
+class Member:
+    """A Gaussian over the weights of some equations."""
+
+    equations: Equations
+    mean: Array
+    covariance: Array
+    log_evidence: float = 0.0  # of the runs that it last learned from
+    is_surprised: bool = False  # by them
+
+    @cached_property
+    def root(self) -> Array:
+        """R of the covariance R R^T, with the directions that count."""
+        scales = np.sqrt(self.covariance.diagonal()) + 1e-150
+        values, axes = np.linalg.eigh(self.covariance / scales / scales[:, None])
+        kept = values > 1e-14 * values.max(initial=0)
+        return scales[:, None] * axes[:, kept] * np.sqrt(values[kept])
+
+    @cached_property
+    def _inverse_root(self) -> Array:
+        return np.linalg.pinv(self.root)
+
+    def drifted(self, sizes: Array) -> "Member":
+        """With room for slow change, so that a long run never stops learning."""
+        sizes = np.pad(sizes, (0, len(self.mean) - len(sizes)), constant_values=0.1)
+        return replace(self, covariance=self.covariance + np.diag((_DRIFT * sizes) ** 2))
+
+    def given(
+        self, runs: Sequence[Run], start: Start | None = None, guess: Array | None = None
+    ) -> "Member":
+        """By Gauss-Newton steps. A filter that trusts the equations less leads the way, since a
+        simulation's errors have many minima.
+        """
+        point: Array = np.zeros(self.root.shape[1])
+        if guess is not None and len(guess) == len(self.mean):
+            point = self._inverse_root @ (guess - self.mean)
+        found = self.equations.evidence(self.mean + self.root @ point, runs, start)
+        if self._promise(point, found)[1] > 50:
+            loose = np.maximum(self.equations.state_noise, 0.01 * (self.equations.state_noise > 0))
+            guide = replace(self, equations=replace(self.equations, state_noise=loose))
+            led = guide._descended(
+                0 * point, guide.equations.evidence(self.mean, runs, start), runs, start
+            )[0]
+            there = self.equations.evidence(self.mean + self.root @ led, runs, start)
+            if there.cost + led @ led / 2 < found.cost + point @ point / 2:
+                point, found = led, there
+        point, found = self._descended(point, found, runs, start)
+        if not np.isfinite(found.cost):
+            raise NumericalError(
+                "the equations diverge on this log; are its units those of the others?"
+            )
+        mean, chol = self.mean + self.root @ point, np.linalg.cholesky(self._precision(found))
+        spread = np.linalg.solve(chol, self.root.T)
+        shown, expected = self._balance(mean, runs, start).sum(axis=1)
+        is_far = point @ point > 2 * len(point) + 15
+        is_surprised = is_far or shown > _SURPRISING * expected + 10
+        evidence = -found.cost - point @ point / 2 - np.log(chol.diagonal()).sum()
+        return Member(self.equations, mean, spread.T @ spread, float(evidence), bool(is_surprised))
+
+    def widened(self, sizes: Array) -> "Member":
+        """For a system unlike the rest: any weight may be well off, and other terms may count."""
+        library, terms = self.equations.structure.library(), self.equations.terms
+        others = sorted(
+            (t for t in library if t not in terms and not t.is_gain),
+            key=lambda t: (library[t], len(t.atoms)),
+        )
+        added = others[: max(len(sizes) + _MOST_NEW_TERMS - len(terms), 0)]
+        sizes = np.pad(sizes, (0, len(terms) + len(added) - len(sizes)), constant_values=0.3)
+        covariance = np.pad(self.covariance, (0, len(added))) + np.diag((_OWN_SHARE * sizes) ** 2)
+        equations = replace(self.equations, terms=(*terms, *added))
+        return Member(equations, np.pad(self.mean, (0, len(added))), covariance)
+
+    def noisier(self, runs: Sequence[Run], weights: Array) -> "Member":
+        """With as much more noise as these runs show under those weights."""
+        equations = self.equations
+        for _ in range(6):
+            shown, expected = replace(self, equations=equations)._balance(weights, runs, None)
+            factors = ((shown + 1e-12) / (expected + 1e-12)).clip(0.01, 100)
+            readings = len(equations.reading_noise)
+            equations = replace(
+                equations,
+                reading_noise=np.maximum(
+                    equations.reading_noise * factors[:readings], self.equations.reading_noise
+                ),
+                state_noise=np.maximum(
+                    equations.state_noise * factors[readings:] ** 1.3, self.equations.state_noise
+                ),
+            )
+        return replace(self, equations=equations)
+
+    def smoothed(self, run: Run, start: Start | None) -> tuple[Array, Array]:
+        """The readings' mean and variance at each row, with the noise and in the filter's units."""
+        centre = self.equations.filter(self.mean, run, start, smooths=True)
+        if not np.isfinite(centre.cost):
+            raise NumericalError("the forecast diverges; are the log's units those of the others?")
+        variance = centre.variance + self.equations.reading_noise
+        for direction in self.root.T:
+            moved = self.equations.filter(self.mean + direction, run, start, smooths=True)
+            variance += (moved.mean - centre.mean) ** 2 if np.isfinite(moved.cost) else 1.0
+        return centre.mean[run.rows], variance[run.rows]
+
+    def _balance(self, weights: Array, runs: Sequence[Run], start: Start | None) -> Array:
+        found = [self.equations.filter(weights, run, start, smooths=True) for run in runs]
+        none = np.zeros((2, len(self.equations.reading_noise) + len(self.equations.state_noise)))
+        return sum((each.balance for each in found if np.isfinite(each.cost)), none)
+
+    def _precision(self, found: Evidence) -> Array:
+        precision = self.root.T @ found.information @ self.root
+        return precision + np.diag(1 + 1e-12 * precision.diagonal())
+
+    def _promise(self, point: Array, found: Evidence) -> tuple[Array, float]:
+        """The Gauss-Newton step, and what it would gain."""
+        if not np.isfinite(found.cost):
+            return 0 * point, np.inf
+        slope = (
+            self.root.T @ (found.pull - found.information @ (self.mean + self.root @ point)) - point
+        )
+        step = np.linalg.solve(self._precision(found), slope)
+        return step, float(slope @ step / 2)
+
+    def _descended(
+        self, point: Array, found: Evidence, runs: Sequence[Run], start: Start | None
+    ) -> tuple[Array, Evidence]:
+        length = 1.0
+        for _ in range(_STEPS):
+            step, gain = self._promise(point, found)
+            if gain * length < 0.01:
+                break
+            trial = point + length * step
+            there = self.equations.evidence(self.mean + self.root @ trial, runs, start)
+            if there.cost + trial @ trial / 2 < found.cost + point @ point / 2 + 0.1:
+                point, found, length = trial, there, min(2 * length, 1.0)
+            else:
+                length /= 4
+        return point, found

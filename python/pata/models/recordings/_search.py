@@ -1,0 +1,274 @@
+"""Finds a family's equations: their hidden states, their delay and their terms."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pata.models._encoding import Encoding
+from pata.models._settings import ModelSettings
+from pata.models.recordings._estimate import LEAST_NOISE, Estimate
+from pata.models.recordings._system import Equations
+from pata.models.recordings._terms import Structure, Term
+from pata.models.recordings._units import Delay, Run, Units
+from pata.models.recordings._weights import Parts, Prior
+from pata.support import Array, InputError, NumericalError, spread_rows
+from pata.tasks import Recording, part_of
+
+_SEARCH_SYSTEMS, _SEARCH_ROWS = 12, 3000
+_MOST_LAGS = 3
+_LAG_COST, _DELAY_COST, _RATE_BONUS = 8.0, 4.0, 3.0  # nats
+_DELAYS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # steps
+_SELECTIONS = 6
+_BETTER_FORECAST = 0.8  # of the mean squared error
+Logs = Sequence[Sequence[Recording]]  # of each system
+
+
+def find_equations(
+    logs: Logs, encoding: Encoding, features: Array, settings: ModelSettings
+) -> Estimate:
+    """The structure is chosen on a bounded part of the data, and then fitted to all of it."""
+    units = Units.of([log for own in logs for log in own])
+    systems = np.unique(spread_rows(len(logs), _SEARCH_SYSTEMS))
+    parts = Parts(encoding, features)
+    search = _Search(
+        units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
+    )
+    best = search.best()
+    weights = best.posterior.at(features)[0] if len(systems) < len(logs) else best.weights
+    loudness = best.loudness if len(systems) == len(logs) else np.ones((len(logs), 2))
+    prior = Prior(parts, features, best.prior.variances)
+    whole = replace(
+        best,
+        runs=_runs(units, logs, best.equations.delay),
+        prior=prior,
+        weights=weights,
+        loudness=loudness,
+    )
+    return whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
+
+
+@dataclass(frozen=True)
+class _Search:
+    units: Units
+    logs: Logs
+    parts: Parts
+    features: Array
+    settings: ModelSettings
+
+    def best(self) -> Estimate:
+        first, plainest = self._of_best_order()
+        best = self._selected(first, _SELECTIONS)
+        # Outside mechanics, a lag often does better what a hidden rate of change does roughly.
+        if plainest is not None and plainest is not first and not self.units.is_angle.any():
+            rival = self._grown(self._selected(plainest, 1))
+            best = (
+                rival if rival is not None and _score(rival) > _score(best) + _RATE_BONUS else best
+            )
+        wanted = self.settings.hidden_states
+        while _hidden(best) != wanted and (
+            wanted is not None or len(best.equations.structure.lag_rates) < _MOST_LAGS
+        ):
+            rival = self._grown(
+                best, -np.inf if wanted is not None else _score(best) + _LAG_COST * best.strictness
+            )
+            if rival is None and wanted is not None:
+                raise NumericalError(f"the fit diverges with {wanted} hidden states; try fewer")
+            if rival is None:
+                break
+            best = rival
+        return self._with_finer_delay(best)
+
+    def _grown(self, estimate: Estimate, least: float = -np.inf) -> Estimate | None:
+        """With one more lag, unless that scores under `least`."""
+        rates = self._lag_rates(estimate.equations.structure)
+        rival = _best_of([partial(self._with_lag, estimate, rate) for rate in rates])
+        if rival is None:
+            return None
+        # A slow lag hardly shows in the errors of one step, but it does in forecasts.
+        if rival.forecast_error < _BETTER_FORECAST * estimate.forecast_error:
+            least -= 3 * _LAG_COST * estimate.strictness
+        if _score(rival) < least - _LAG_COST * estimate.strictness:
+            return None
+        rival = self._selected(rival, 3)
+        return rival if _score(rival) > least else None
+
+    def _of_best_order(self) -> tuple[Estimate, Estimate | None]:
+        """Linear equations with the best choice of hidden rates of change, and with none."""
+        rate_of, wanted = self.units.rate_of, self.settings.hidden_states
+        may = (rate_of < 0) & ~np.isin(np.arange(len(rate_of)), rate_of)
+        may &= may.cumsum() <= (np.inf if wanted is None else wanted)
+        tried = {
+            own: _attempt(partial(self._linear, own))
+            for own in {tuple(may.tolist()), (False,) * len(may)}
+        }
+
+        def leader() -> tuple[bool, ...]:
+            return max(sorted(tried), key=lambda own: _score(tried[own]))
+
+        for p in np.flatnonzero(may) if 1 < may.sum() <= 4 else ():
+            flipped = tuple(has != (index == p) for index, has in enumerate(leader()))
+            if flipped not in tried:
+                tried[flipped] = _attempt(partial(self._linear, flipped))
+        if (best := tried[leader()]) is None:
+            raise NumericalError(
+                "the fit diverges: no equations could follow these logs; check their times and "
+                "units, and that each reading changes little from one row to the next"
+            )
+        return best, tried[(False,) * len(may)]
+
+    def _linear(self, has_rate: tuple[bool, ...]) -> Estimate:
+        structure, units, given = Structure(self.units, has_rate), self.units, self.settings
+        terms, gains = tuple(structure.linear()), structure.gains() * (len(self.logs) > 1)
+        state_noise = np.isin(np.arange(structure.states), structure.driven) * 1.0
+        reading_noise = np.full(structure.readings, 1e-3)
+        if given.noise is not None:
+            if len(given.noise) not in (1, structure.readings):
+                raise InputError(
+                    f"noise has {len(given.noise)} values, for {structure.readings} readings"
+                )
+            reading_noise = np.maximum((np.array(given.noise) / units.scales) ** 2, LEAST_NOISE)
+        delay = Delay(given.delay or 0.0)
+        equations = Equations(structure, delay, (), reading_noise, state_noise)
+        prior = Prior(self.parts, self.features, np.empty((0, len(self.parts.shares))))
+        blank = Estimate(
+            equations,
+            _runs(units, self.logs, delay),
+            prior,
+            np.empty((len(self.logs), 0)),
+            np.ones((len(self.logs), 2)),
+            given.noise is not None,
+        )
+        first = blank.with_terms(terms, np.ones(len(terms)), np.zeros(len(terms))).improved(4)
+        first = self._with_best_delay(first, self._delays()).improved(3)
+        return first.with_terms(gains, np.ones(len(gains)), np.zeros(len(gains))).improved(3)
+
+    def _selected(self, estimate: Estimate, times: int) -> Estimate:
+        best = estimate
+        for _ in range(times):
+            library = best.equations.structure.library()
+            for rounds in (8, 1):  # Many changes at once may lead beyond what one pass can judge.
+                rival = _attempt(partial(_reselected, best, library, rounds))
+                if _score(rival) > _score(best) - 3:
+                    break
+            if rival is None:
+                break
+            gain = _score(rival) - _score(best)
+            is_same = set(rival.equations.terms) == set(best.equations.terms)
+            best = rival if gain > 0 else best
+            if gain < 3 or is_same:
+                break
+        return best
+
+    def _lag_rates(self, structure: Structure) -> list[float]:
+        """A quick one and a slow one, apart from those there are."""
+        longest = max(float(np.ptp(log.times)) for own in self.logs for log in own)
+        rates = self.units.time / np.geomspace(
+            2 * self.units.step, max(longest / 6, 3 * self.units.step), 4
+        )
+        gaps = np.abs(np.log(rates[:, None] / np.array(structure.lag_rates))).min(axis=1, initial=9)
+        return rates[
+            np.argsort(-gaps, kind="stable")[:2] if structure.lag_rates else [0, 2]
+        ].tolist()
+
+    def _with_lag(self, estimate: Estimate, rate: float) -> Estimate:
+        old = estimate.equations
+        structure = replace(old.structure, lag_rates=(*old.structure.lag_rates, rate))
+        noise = np.append(old.state_noise, 0.01 * rate)
+        grown = replace(estimate, equations=replace(old, structure=structure, state_noise=noise))
+        acts = structure.lag_terms(structure.states - 1)[1]
+        terms = [*acts, structure.gains()[-1]]
+        grown = grown.with_terms(terms, np.ones(len(terms)), np.zeros(len(terms))).improved(3)
+        return grown.improved(12) if grown.evidence > estimate.evidence - _LAG_COST else grown
+
+    def _delays(self) -> Iterator[Delay]:
+        if self.settings.delay is not None:
+            yield Delay(self.settings.delay, True)
+        elif self.units.control_scales.size:
+            rows = np.median([len(log) for own in self.logs for log in own])
+            yield from (
+                Delay(steps * self.units.step, True) for steps in _DELAYS if steps < rows / 4
+            )
+
+    def _with_finer_delay(self, estimate: Estimate) -> Estimate:
+        if self.units.control_scales.size == 0:
+            return estimate
+        best, step = estimate, self.units.step
+        for share in (1, 0.5, 0.25) if self.settings.delay is None else ():
+            time, at_zero = best.equations.delay
+            move = share * max(step, step * round(time / step / 6))
+            near = [
+                Delay(t, at_zero or not time)
+                for t in (time - move, time + move)
+                if t > -1e-9 * step
+            ]
+            best = self._with_best_delay(best, [d._replace(time=max(d.time, 0)) for d in near])
+        if (delay := best.equations.delay).time:
+            best = self._with_best_delay(
+                best, [Delay(delay.time, not delay.starts_at_zero)], cost=0
+            )
+        return best if best is estimate else self._selected(best.improved(5), 2)
+
+    def _with_best_delay(
+        self,
+        estimate: Estimate,
+        delays: Iterator[Delay] | list[Delay],
+        *,
+        cost: float = _DELAY_COST,
+    ) -> Estimate:
+        best, record = estimate, estimate.hoped_evidence + cost
+        for delay in delays:
+            equations = replace(estimate.equations, delay=delay)
+            vars(equations)["native"] = estimate.equations.native
+            rival = _attempt(
+                partial(
+                    replace, estimate, equations=equations, runs=_runs(self.units, self.logs, delay)
+                )
+            )
+            if rival is not None and rival.hoped_evidence > record:
+                best, record = rival, rival.hoped_evidence
+        return best
+
+
+def _reselected(estimate: Estimate, library: dict[Term, float], rounds: int) -> Estimate:
+    return estimate.reselected(library, rounds).improved(5)
+
+
+def _attempt(make: Callable[[], Estimate]) -> Estimate | None:
+    """None if those equations diverge. Others may not."""
+    try:
+        estimate = make()
+        return estimate if np.isfinite(estimate.evidence) else None
+    except (NumericalError, np.linalg.LinAlgError):
+        return None
+
+
+def _best_of(makers: Sequence[Callable[[], Estimate]]) -> Estimate | None:
+    return max(map(_attempt, makers), key=_score)
+
+
+def _score(estimate: Estimate | None) -> float:
+    if estimate is None:
+        return -np.inf
+    return estimate.evidence - estimate.penalty(estimate.equations.structure.library())
+
+
+def _hidden(estimate: Estimate) -> int:
+    return estimate.equations.structure.states - estimate.equations.structure.readings
+
+
+def _runs(units: Units, logs: Logs, delay: Delay) -> list[list[Run]]:
+    return [[units.run(log, delay) for log in own] for own in logs]
+
+
+def _shortened(logs: Logs) -> Logs:
+    """Each system's first rows, up to a share of what the search can afford."""
+    if sum(len(log) for own in logs for log in own) <= _SEARCH_ROWS:
+        return list(logs)
+    shortened = []
+    for own in logs:
+        rows = max(_SEARCH_ROWS // len(logs) // len(own), 100)
+        kept = own[: max(_SEARCH_ROWS // len(logs) // rows, 1)]
+        shortened.append([part_of(log, slice(rows)) or log for log in kept])
+    return shortened

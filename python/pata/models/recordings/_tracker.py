@@ -1,0 +1,154 @@
+"""Follows a system whose equations are known but for its own weights."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pata.models._tracking import Tracker, trajectory_of
+from pata.models.recordings._member import Member
+from pata.models.recordings._system import Start
+from pata.models.recordings._units import Run
+from pata.support import Array, InputError, as_number
+from pata.tasks import Data, Recording
+
+if TYPE_CHECKING:
+    from pata.models.recordings._family import RecordingFamily
+
+_WINDOW = 60  # rows that are fitted anew at each step; past that, half are folded into the prior
+_RETHINK = 4  # steps between searches for a wider explanation
+_TURN = 2 * np.pi
+
+
+class EquationTracker(Tracker):
+    takes_gaps = True
+
+    def __init__(self, family: "RecordingFamily", member: Member, *, has_config: bool) -> None:
+        super().__init__()
+        self._family, self._has_config = family, has_config
+        self._prior = self._member = member
+        self._units, self._angles = member.equations.structure.units, family.layout.angles
+        self._first = 0  # the window's first row
+        self._start: Start | None = None  # the state there
+        self._state = Start(np.empty(0), np.empty((0, 0)))
+        self._calm_until, self._turns = 0, np.zeros(family.layout.outputs)
+
+    def reset(self) -> None:
+        super().reset()
+        self._prior, self._first, self._start, self._calm_until = self._member, 0, None, 0
+
+    def paths(self, controls: Array) -> Array:
+        past = self._recent_controls()
+        times = (
+            np.append(
+                self.times[len(self.times) - len(past) - 1 :],
+                self._planned_times(controls.shape[1])[1:],
+            )
+            - self.times[-1]
+        )
+        both = np.concatenate(
+            [np.broadcast_to(past, (len(controls), *past.shape)), controls], axis=1
+        )
+        paths = self._family.integrated(self._member, self._state.mean[None], times, both)
+        return paths + self._turns
+
+    def spreads(self, controls: Array) -> Array:
+        past = self._recent_controls()
+        times = np.append(
+            self.times[len(self.times) - len(past) - 1 : -1], self._planned_times(len(controls))
+        )
+        log = Recording(
+            times,
+            np.zeros((len(times), len(self._turns))),
+            np.vstack([past, controls, controls[-1]]),
+        )
+        run = self._family.runs(log)[0].rows_from(len(past))
+        run = replace(run, readings=np.full_like(run.readings, np.nan))
+        return np.sqrt(self._member.smoothed(run, self._state)[1][1:]) * self._units.scales
+
+    def data(self) -> Data:
+        return self._log(0)
+
+    def _log(self, first: int) -> Recording:
+        """The last row's control is not known yet, so the one before it stands in."""
+        size = len(self._units.control_scales)
+        controls = [
+            *self.controls[first:],
+            self.controls[-1] if self.controls else self._units.control_offsets,
+        ]
+        return Recording(
+            self.times[first:],
+            self.observations[first:],
+            np.reshape(controls, (len(controls), size)),
+            angles=self._angles,
+        )
+
+    def _learn(self) -> None:
+        run = self._window()
+        start = self._start or self._family.likelier_start(self._member, run)
+        if len(run.rows) > 1:
+            self._member = self._prior.given([run], start, guess=self._member.mean)
+        if self._member.is_surprised and len(self.times) >= self._calm_until:
+            self._prior, self._member = self._family.explain(
+                self._prior, [run], has_config=self._has_config, start=start
+            )[:2]
+            self._calm_until = len(self.times) + _RETHINK
+        self._state = Start(*self._member.equations.filter(self._member.mean, run, start).last[:2])
+        seen = (
+            self.observations[-1]
+            - self._units.offsets
+            - self._units.scales * self._state.mean[: len(self._turns)]
+        )
+        turns = self._units.is_angle * _TURN * np.round(seen / _TURN)
+        self._turns = np.where(np.isfinite(seen), turns, self._turns)
+        if len(run.rows) >= _WINDOW:
+            old = run.rows_before(_WINDOW // 2)
+            self._prior = self._prior.given([old], start, guess=self._member.mean).drifted(
+                self._family.sizes
+            )
+            self._start = Start(
+                *self._member.equations.filter(self._member.mean, old, start).last[:2]
+            )
+            self._first += _WINDOW // 2
+
+    def _window(self) -> Run:
+        """Earlier rows come along for their delayed controls, and so that gaps are no error."""
+        first = max(self._first - len(self._recent_controls()), 0)
+        while first and np.isnan(self.observations[first:]).all():
+            first -= 1
+        run = self._family.runs(self._log(first))[0].rows_from(self._first - first)
+        return replace(run, periods=self._units.is_angle * _TURN / self._units.scales)
+
+    def _recent_controls(self) -> Array:
+        """Those that may still act, through the delay."""
+        delay = self._member.equations.delay.time
+        recent = self.times[-4 * int(delay / self._units.step + 2) :]
+        count = int(np.sum(np.array(recent[1:]) > self.times[-1] - delay))
+        return np.reshape(
+            self.controls[len(self.controls) - count :], (count, len(self._units.control_scales))
+        )
+
+    def _planned_times(self, steps: int) -> Array:
+        period = np.median(np.diff(self.times[-8:])) if len(self.times) > 1 else self._units.step
+        return self.times[-1] + period * np.arange(steps + 1)
+
+    def _checked_time(self, time: float | None) -> float:
+        if time is None:
+            return self.times[-1] + self._units.step if self.times else 0.0
+        if self.times and as_number("time", time) <= self.times[-1]:
+            raise InputError(
+                f"time is {time:g}, after {self.times[-1]:g}; for another run, call reset() first"
+            )
+        return as_number("time", time)
+
+
+class FullStateTracker(EquationTracker):
+    """For a model of trajectories: the whole state is seen, once in each unit of time."""
+
+    takes_gaps = False
+
+    def data(self) -> Data:
+        return trajectory_of(self.observations, self.controls, self._angles)
+
+    def _checked_time(self, time: float | None) -> float:
+        return Tracker._checked_time(self, time)

@@ -1,0 +1,186 @@
+"""Moves logs between the user's units and the filter's, and delays their controls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pata.gp import native
+from pata.support import Array, Indices, InputError, Mask, offset_and_scale
+from pata.tasks import Recording, unwrapped, wraps
+
+_TURN = 2 * np.pi
+_LONGEST_STEP = 3  # usual steps; a longer one is cut up
+_MOST_ADDED_ROWS = 2_000_000
+
+
+class Delay(NamedTuple):
+    """How late the controls act, and whether before a log they were zero or as in its first row."""
+
+    time: float = 0.0
+    starts_at_zero: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    """A log in the filter's units, with rows added where a delayed control changes."""
+
+    steps: Array
+    readings: Array
+    controls: Array
+    periods: Array
+    rows: Indices  # where the log's own rows are
+
+    @cached_property
+    def native(self) -> Any:
+        return native.core.Log(self.steps, self.readings, self.controls, self.periods)
+
+    def nodes(self, part: slice) -> "Run":
+        first, end, _ = part.indices(len(self.steps))
+        rows = self.rows[(first <= self.rows) & (self.rows < end)] - first
+        return Run(self.steps[part], self.readings[part], self.controls[part], self.periods, rows)
+
+    def rows_from(self, row: int) -> "Run":
+        return self.nodes(slice(self.rows[row], None))
+
+    def rows_before(self, row: int) -> "Run":
+        """It ends with the step up to that row."""
+        return self.nodes(slice(self.rows[row]))
+
+    @cached_property
+    def first_readings(self) -> Array:
+        rows = np.isfinite(self.readings).argmax(axis=0)
+        return np.nan_to_num(self.readings[rows, range(len(rows))])
+
+    @cached_property
+    def count(self) -> int:
+        """Of the readings that are not missing."""
+        return int(np.isfinite(self.readings).sum())
+
+
+@dataclass(frozen=True)
+class Units:
+    """Readings and controls get a spread of one. So do rates of change, in their `paces`."""
+
+    offsets: Array  # (P,)
+    scales: Array
+    control_offsets: Array  # (K,)
+    control_scales: Array
+    paces: Array  # (P,): the time in which a reading changes by its spread
+    step: float  # the usual one
+    is_angle: Mask
+    turns: Mask  # whether an angle goes so far round that only its sine and cosine can matter
+    rate_of: Indices  # for a reading that is the rate of change of another, that one; else -1
+
+    @classmethod
+    def of(cls, logs: Sequence[Recording]) -> "Units":
+        smooth = [unwrapped(log) for log in logs]
+        readings, controls = np.concatenate(smooth), np.concatenate([log.controls for log in logs])
+        for column in np.flatnonzero(np.isfinite(readings).sum(axis=0) < 3):
+            raise InputError(f"reading {column} has fewer than 3 values in all logs together")
+        steps = np.concatenate([np.diff(log.times) for log in logs])
+        if len(steps) < 4:
+            raise InputError(f"the logs have {len(steps)} steps in all; a fit needs at least 4")
+        offsets, scales = offset_and_scale(readings)
+        is_angle = np.isin(np.arange(len(scales)), logs[0].angles)
+        turns = is_angle & (np.nanmax(readings, axis=0) - np.nanmin(readings, axis=0) > np.pi)
+        scales = np.where(is_angle, np.minimum(scales, 1.0), scales)
+        control_offsets, control_scales = offset_and_scale(controls)
+        # Zero usually means "off", and terms that hold a control should then vanish.
+        control_offsets *= np.abs(control_offsets) > 3 * control_scales
+        paces = np.array([_pace(logs, [y[:, p] / s for y in smooth]) for p, s in enumerate(scales)])
+        sizes = control_offsets, control_scales, paces, float(np.median(steps))
+        return cls(offsets, scales, *sizes, is_angle, turns, _rates(logs, smooth))
+
+    @property
+    def time(self) -> float:
+        """The filter's unit of time."""
+        return float(self.paces.min())
+
+    def scaled_controls(self, controls: Array) -> Array:
+        return (controls - self.control_offsets) / self.control_scales
+
+    def run(self, log: Recording, delay: Delay) -> Run:
+        times, controls = log.times - log.times[0], log.controls
+        changes = times[np.append(True, (np.diff(controls, axis=0) != 0).any(axis=1))] + delay.time
+        nodes = _with_times(times, changes[changes < times[-1]], 1e-4 * self.step)
+        nodes = self._without_long_steps(nodes)
+        sources = np.searchsorted(times, nodes - delay.time + 2e-4 * self.step, side="right") - 1
+        held = (
+            controls[np.maximum(sources, 0)]
+            * ((sources >= 0) | (not delay.starts_at_zero))[:, None]
+        )
+        rows, readings = (
+            np.searchsorted(nodes, times),
+            np.full((len(nodes), len(self.scales)), np.nan),
+        )
+        # A log may count its angles from another turn than the others did.
+        values = np.where(self.turns, log.readings, unwrapped(log)) - self.offsets
+        first = np.nan_to_num(values[np.isfinite(values).argmax(axis=0), range(values.shape[1])])
+        readings[rows] = (values - self.is_angle * _TURN * np.round(first / _TURN)) / self.scales
+        steps = np.diff(nodes, append=nodes[-1]) / self.time
+        return Run(
+            steps, readings, self.scaled_controls(held), wraps(log) * _TURN / self.scales, rows
+        )
+
+    def _without_long_steps(self, nodes: Array) -> Array:
+        pieces = np.ceil(np.diff(nodes) / (_LONGEST_STEP * self.step) - 1e-9)
+        if pieces.sum() > len(nodes) + _MOST_ADDED_ROWS:
+            raise InputError(
+                f"the log has a step of {np.diff(nodes).max():g}, where the usual one is "
+                f"{self.step:g}; check the unit of its times, or cut it there into two runs"
+            )
+        places = np.append(0, np.maximum(pieces, 1).cumsum())
+        return np.interp(np.arange(places[-1] + 1), places, nodes)
+
+
+def _with_times(times: Array, others: Array, slack: float) -> Array:
+    after = np.searchsorted(times, others - slack).clip(max=len(times) - 1)
+    return np.union1d(times, others[np.abs(times[after] - others) > slack])
+
+
+def _pace(logs: Sequence[Recording], columns: Sequence[Array]) -> float:
+    """From the changes over the shortest lag at which they stand out from the noise."""
+    kept = [
+        (log.times[np.isfinite(y)], y[np.isfinite(y)]) for log, y in zip(logs, columns, strict=True)
+    ]
+    pace, floor = max(float(np.ptp(log.times)) for log in logs), None
+    for lag in (2**power for power in range(20)):
+        if not (
+            pairs := [(t[lag:] - t[:-lag], y[lag:] - y[:-lag]) for t, y in kept if len(t) > lag]
+        ):
+            break
+        spans, changes = map(np.concatenate, zip(*pairs, strict=True))
+        floor, size = floor or np.mean(changes**2), np.mean(changes**2)
+        if size > 0:
+            pace = float(np.median(spans) / np.sqrt(size))
+        if size > 3 * floor or size > 0.5:
+            break
+    return pace
+
+
+def _rates(logs: Sequence[Recording], readings: Sequence[Array]) -> Indices:
+    """Finds the readings that are, up to a factor, the rate of change of another."""
+    slopes = np.concatenate(
+        [
+            np.diff(y, axis=0) / np.diff(log.times)[:, None]
+            for log, y in zip(logs, readings, strict=True)
+        ]
+    )
+    middles = np.concatenate([(y[1:] + y[:-1]) / 2 for y in readings])
+    found = np.full(middles.shape[1], -1, dtype=np.intp)
+    for rate, values in enumerate(middles.T):
+        best = 0.9
+        for level, own in enumerate(slopes.T):
+            a, b = np.nan_to_num([values + 0 * own, own + 0 * values])
+            match = a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-300)
+            if (
+                level != rate
+                and match > best
+                and found[level] != rate
+                and abs(a.mean()) < 3 * a.std()
+            ):
+                best, found[rate] = match, level
+    return found
