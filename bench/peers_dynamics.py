@@ -3,6 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.signal import savgol_filter
@@ -37,31 +38,42 @@ def arx(problem: Problem, orders: Sequence[int]) -> Forecaster:
 
 
 def sindy(problem: Problem) -> Forecaster:
-    """On the smoothed reading and its slope, with the configuration among the inputs."""
+    """On the smoothed reading and its slope, with weights that vary as those of `arx` do."""
     import pysindy
 
     unit, runs = _unit(problem), _training(problem)
     scale = np.concatenate([run.log.readings for run in runs]).std()
+    control_scale = np.concatenate([run.log.controls for run in runs]).std(axis=0)
 
     def states(case: Forecast, rows: int | None, window: int) -> Array:
         y, step = case.log.readings[:rows, 0] / scale, np.diff(case.log.times).mean()
         return np.column_stack([savgol_filter(y, window, 3, deriv=d, delta=step) for d in (0, 1)])
 
-    def inputs(case: Forecast) -> Array:
-        return np.column_stack([case.log.controls, np.tile(unit(case.config), (len(case.log), 1))])
+    def factors(config: Config) -> Array:
+        return np.array([1, *unit(config), unit(config)[0] ** 2])
 
     def fitted(window: int, degree: int, threshold: float) -> Forecaster:
-        model = pysindy.SINDy(pysindy.STSLQ(threshold), pysindy.PolynomialLibrary(degree))
-        x, times = [states(run, None, window) for run in runs], [run.log.times for run in runs]
-        model.fit(x, t=[np.array(t) for t in times], u=[inputs(run) for run in runs])
-        powers, weights = model.feature_library.powers_, model.coefficients()
+        library, x, y = pysindy.PolynomialLibrary(degree), [], []
+        for run in runs:  # Between two rows the control is constant, so slopes are taken there.
+            own = states(run, None, window)
+            middles = np.column_stack(
+                [(own[1:] + own[:-1]) / 2, run.log.controls[:-1] / control_scale]
+            )
+            x.append(np.kron(factors(run.config), np.asarray(library.fit_transform(middles))))
+            y.append(np.diff(own, axis=0) / np.diff(run.log.times)[:, None])
+        optimiser = pysindy.STLSQ(threshold * np.concatenate(y).std(), alpha=0.05)
+        weights = optimiser.fit(np.concatenate(x), np.concatenate(y)).coef_
 
-        def rates(state: Array, control: Array) -> Array:
-            return weights @ (np.append(state.clip(-50, 50), control) ** powers).prod(axis=1)
+        def rates(own: Array, state: Array, control: Array) -> Array:
+            point = np.append(state.clip(-50, 50), control / control_scale)
+            return own @ (point**library.powers_).prod(axis=1)
 
         def forecast(case: Forecast, end: int | None = None) -> Array:
             known, rest = states(case, case.given, window), slice(case.given - 1, end)
-            path = integrate(rates, known[-1], case.log.times[rest], inputs(case)[rest])
+            own = factors(case.config) @ weights.reshape(2, -1, len(library.powers_))
+            path = integrate(
+                partial(rates, own), known[-1], case.log.times[rest], case.log.controls[rest]
+            )
             return scale * np.vstack([known[:-1], path.clip(-50, 50)])[:, :1]
 
         return forecast
@@ -71,5 +83,5 @@ def sindy(problem: Problem) -> Forecaster:
         return float(np.mean(np.concatenate(gaps) ** 2))
 
     with warnings.catch_warnings(action="ignore"):
-        settings = itertools.product((5, 9), (1, 2, 3), (0.01, 0.1, 1.0))
+        settings = itertools.product((5, 9), (1, 2, 3), (0.003, 0.03, 0.2))
         return min(itertools.starmap(fitted, settings), key=error)

@@ -62,7 +62,8 @@ def drag_formula(problem: Problem) -> Forecaster:
 
         def heights(start: Array) -> Array:
             since = np.maximum(t - t[0] + start[1], 0)
-            return start[0] - np.log(np.cosh(np.sqrt(9.81 * k) * since)) / k
+            phase = np.sqrt(9.81 * k) * since
+            return start[0] - (np.logaddexp(phase, -phase) - np.log(2)) / k
 
         y = log.readings[:, 0]
         return heights(least_squares(lambda s: (heights(s) - y)[:given], [y[0], 0.01]).x)[:, None]

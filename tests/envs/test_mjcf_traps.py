@@ -286,13 +286,13 @@ def test_a_relative_path_outlasts_a_change_of_folder(assembled, tmp_path, monkey
 
 
 ROTORS = [(".2 0", 1), ("-.2 0", 1), ("0 .2", -1), ("0 -.2", -1)]
-MOTOR = '<motor site="s{}" gear="0 0 1 0 0 {}" ctrlrange="2 3"/>'
+ROTOR = '<motor site="s{}" gear="0 0 1 0 0 {}" ctrlrange="2 3"/>'
 QUADROTOR = f"""<mujoco><option timestep=".01" density="1.2"/>
   <worldbody><body name="arm" pos="0 0 1">
   <freejoint/><geom type="box" size=".2 .2 .03" mass="1"/>
   {"".join(f'<site name="s{i}" pos="{place} 0"/>' for i, (place, _) in enumerate(ROTORS))}
   </body></worldbody><actuator>
-  {"".join(MOTOR.format(i, 0.05 * turn) for i, (_, turn) in enumerate(ROTORS))}
+  {"".join(ROTOR.format(i, 0.05 * turn) for i, (_, turn) in enumerate(ROTORS))}
   </actuator></mujoco>"""
 
 

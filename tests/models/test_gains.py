@@ -164,6 +164,7 @@ CHOICES = pata.Space({"kind": pata.Choice(["a", "b", None]), "notch": pata.Choic
     ],
     ids=["projected", "collapsed and shared", "secs", "choices alone"],
 )
+@pytest.mark.filterwarnings("ignore:the data contradicts")  # The fits are cut short.
 def test_a_study_with_gains_over_every_kind_of_parameter(space, options, candidates, tmp_path):
     def run(config):
         gain = config.get("gain", 2) * {"a": 1, "b": 1.3, None: 0.8}[config["kind"]]

@@ -45,7 +45,8 @@ def test_uncertainty_grows_outside_the_space(model):
 
 def test_adapting_leaves_the_model_alone(model):
     before = model.task(config=UNSEEN).predict(X)
-    model.task(config=UNSEEN, data=pata.Samples(X, -50 * X)).predict(X)
+    with pytest.warns(pata.PataWarning, match="contradicts"):
+        model.task(config=UNSEEN, data=pata.Samples(X, -50 * X)).predict(X)
     model.embeddings.mean[:] = 0
     np.testing.assert_array_equal(model.task(config=UNSEEN).predict(X), before)
     assert model.embeddings.mean.any()

@@ -74,6 +74,8 @@ def test_saving_again_writes_every_field_of_the_format(folder, name):
     headers = [json.loads(arrays.pop("header").tobytes()) for arrays in (old, new)]
     assert headers[0].pop("format") == 1
     assert headers[0].pop("settings").items() <= headers[1]["settings"].items()
+    was_trajectory = headers[0]["layout"].pop("is_trajectory")
+    assert headers[1]["layout"].pop("kind") == ("trajectory" if was_trajectory else "samples")
     assert {name: headers[1][name] for name in headers[0]} == headers[0]
     np.testing.assert_equal(new, old)
 

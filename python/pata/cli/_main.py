@@ -20,6 +20,7 @@ COMMANDS = {
     "report": "write an HTML page for a study, table, run or sweep",
     "run": "run a simulated experiment",
     "sweep": "run systems x tactics x seeds, and compare them",
+    "control": "learn to control a family of systems, and try it on new ones",
     "aplv": "train APLV-GP and its baselines on a benchmark task",
     "info": "show the version, the CPU level and the threads",
 }

@@ -1,3 +1,5 @@
+from ._control_task import ControlTask as ControlTask, Trial as Trial
+from ._control_tasks import CONTROL_TASKS as CONTROL_TASKS
 from ._controls import (
     Bounded as Bounded,
     Feedback as Feedback,
@@ -10,6 +12,7 @@ from ._controls import (
 from ._function import from_function as from_function
 from ._gymnasium import from_gymnasium as from_gymnasium
 from ._mjcf import from_mjcf as from_mjcf
+from ._mjcf_task import ModelFileTask as ModelFileTask
 from ._model_files import ModelFiles as ModelFiles
 from ._registered import from_registry as from_registry
 from ._registry import (
@@ -18,11 +21,4 @@ from ._registry import (
     make as make,
     names as names,
 )
-from ._system import (
-    STEPS as STEPS,
-    System as System,
-    identity as identity,
-    require_function as require_function,
-    step_of as step_of,
-    takes_seed as takes_seed,
-)
+from ._system import STEPS as STEPS, System as System, identity as identity, step_of as step_of

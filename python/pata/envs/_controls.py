@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.envs._system import STEPS, System, require_function
-from pata.support import Array, InputError, as_array, as_count, as_matrix
+from pata.envs._system import STEPS, System
+from pata.support import Array, InputError, as_array, as_count, as_matrix, require_function
 
 Policy = Callable[[Array], ArrayLike]
 _HALF_PERIOD = 3  # steps

@@ -7,8 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pata.envs._controls import Bounded, Feedback, as_limits
-from pata.envs._system import System, require_function, takes_seed
-from pata.support import Array, DivergedError, InputError, as_list, as_matrix
+from pata.envs._system import System
+from pata.support import (
+    Array,
+    DivergedError,
+    InputError,
+    as_list,
+    as_matrix,
+    require_function,
+    takes,
+)
 from pata.tasks import Data, Samples, Space, Trajectory, as_space
 
 
@@ -28,8 +36,8 @@ def from_function(
     control_limits: (low, high) of each control, within which random ones are drawn.
     angles: the columns of the states that are angles.
     """
-    require_function("function", function, "config", "controls", seeded=True)
-    kind = RandomFunction if takes_seed(function) else Function
+    require_function("function", function, "config", "controls", optional=("seed",))
+    kind = RandomFunction if takes(function, "seed") else Function
     return kind(function, as_space(space), control_limits, as_list("angles", angles, "columns"))
 
 

@@ -10,9 +10,17 @@ import numpy as np
 from gymnasium import spaces
 
 from pata.envs._controls import Bounded
-from pata.envs._system import STEPS, System, require_function
+from pata.envs._system import STEPS, System
 from pata.envs._trials import warn_of_idle_parameters
-from pata.support import Array, DivergedError, InputError, PataError, as_count, as_list
+from pata.support import (
+    Array,
+    DivergedError,
+    InputError,
+    PataError,
+    as_count,
+    as_list,
+    require_function,
+)
 from pata.tasks import Config, Space, Trajectory, as_space, schema_of
 
 Factory = Callable[[Config], gymnasium.Env[Any, Any]]

@@ -1,10 +1,9 @@
 """What an experiment needs of a system."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
-from pata.support import Array, InputError
+from pata.support import Array
 from pata.tasks import Data, Space
 
 STEPS = 30  # of a task, unless the settings say otherwise
@@ -36,25 +35,3 @@ def identity(system: System) -> dict[str, str]:
 def step_of(system: System) -> float:
     """The time for which a control is held; one where the system does not say."""
     return float(getattr(system, "_step", 1.0))
-
-
-def require_function(name: str, function: Any, *arguments: str, seeded: bool = False) -> None:
-    """It must take these arguments by position, and need no others; if `seeded`, a seed."""
-    wanted = f"it must be a function of ({', '.join(arguments)})"
-    if not callable(function):
-        raise InputError(f"{name} is {function!r}; {wanted}")
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
-        return
-    try:
-        signature.bind(*arguments, **{"seed": 0} if seeded and takes_seed(function) else {})
-    except TypeError:
-        raise InputError(f"{name} takes {signature}; {wanted}") from None
-
-
-def takes_seed(function: Callable[..., Any]) -> bool:
-    try:
-        return "seed" in inspect.signature(function).parameters
-    except (TypeError, ValueError):  # Compiled functions have no signature.
-        return False

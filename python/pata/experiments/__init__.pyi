@@ -1,5 +1,6 @@
+from ._control import ControlStudy as ControlStudy, trial_on as trial_on
 from ._folder import STUDY as STUDY, read_result as read_result
-from ._own_system import KINDS as KINDS
+from ._own_system import KINDS as KINDS, as_ranges as as_ranges
 from ._presets import resolve as resolve
 from ._result import METRICS as METRICS, Result as Result, Round as Round
 from ._run import Experiment as Experiment, run as run

@@ -8,6 +8,7 @@ from scipy.stats import qmc
 
 from pata.acquisition import Domain, unit_grid
 from pata.experiments._setup import Rig
+from pata.models import by_embedding
 from pata.study import Scores, Study, fit_arx, output_scale, score_forecasts, score_tasks, state_of
 from pata.support import Array, DivergedError, InputError, PataError, warn
 from pata.tasks import Config, Data, kind_of, schema_of
@@ -48,7 +49,7 @@ class EvaluationGrid:
     def adapted(self, model: Any) -> Scores:
         """The embedding comes from the whole trajectory, with the configuration hidden."""
         return self._score(
-            [model.task(data=data) for data in self._tasks], self._tasks, self._truths
+            [by_embedding(model.task(data=data)) for data in self._tasks], self._tasks, self._truths
         )
 
     def few_shot(self, model: Any) -> Scores | None:

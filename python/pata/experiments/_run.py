@@ -12,7 +12,7 @@ import numpy as np
 
 from pata import envs, report
 from pata.acquisition import Domain, Scored
-from pata.envs import Policy, require_function
+from pata.envs import Policy
 from pata.experiments._evaluation import EvaluationGrid
 from pata.experiments._folder import RESULTS, claimed, open_run
 from pata.experiments._presets import resolve
@@ -20,7 +20,15 @@ from pata.experiments._result import Result, Round
 from pata.experiments._settings import Settings
 from pata.experiments._setup import Rig, make_system, study_arguments
 from pata.study import MOST_FAILURES, Scores, Stop, Study, ask_picks, attempt, check_stop, state_of
-from pata.support import DivergedError, ExhaustedError, InputError, as_path, warn, write_json
+from pata.support import (
+    DivergedError,
+    ExhaustedError,
+    InputError,
+    as_path,
+    require_function,
+    warn,
+    write_json,
+)
 from pata.tasks import Config
 
 _NEW_CONTROLS_OFFSET = 1000

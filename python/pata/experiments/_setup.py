@@ -17,13 +17,12 @@ from pata.envs import (
     check_controls,
     control_limits,
     step_of,
-    takes_seed,
 )
 from pata.experiments._presets import idle_settings
 from pata.experiments._settings import Settings
 from pata.models import MetaGP
 from pata.study import Study
-from pata.support import Array, InputError, PataError, warn
+from pata.support import Array, InputError, PataError, takes, warn
 from pata.tasks import (
     Config,
     Data,
@@ -78,7 +77,7 @@ class Rig:
 
     @property
     def is_random(self) -> bool:
-        return takes_seed(self._system.run)
+        return takes(self._system.run, "seed")
 
     @property
     def is_noisy(self) -> bool:

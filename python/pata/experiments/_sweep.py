@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from pata.envs import ModelFiles, System, identity, require_function
+from pata.envs import ModelFiles, System, identity
 from pata.experiments._comparison import Key, Sweep
 from pata.experiments._presets import idle_settings, resolve
 from pata.experiments._settings import checked
@@ -14,7 +14,7 @@ from pata.experiments._setup import check_settings, make_system
 from pata.experiments._sweep_folder import SweepFolder, collect
 from pata.experiments._workers import Job, run_locally, run_on_dask
 from pata.gp import native
-from pata.support import InputError, as_count, as_list, as_path, warn
+from pata.support import InputError, as_count, as_list, as_path, require_function, warn
 
 _AXES = {"env": "envs", "tactic": "tactics", "seed": "seeds"}
 

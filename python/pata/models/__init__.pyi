@@ -15,6 +15,6 @@ from ._posterior import FittedGP as FittedGP
 from ._scaling import Scaling as Scaling
 from ._settings import INFERENCES as INFERENCES, PRIORS as PRIORS, ModelSettings as ModelSettings
 from ._spanning_map import SpanningMap as SpanningMap
-from ._task import tracker_for as tracker_for
+from ._task import by_embedding as by_embedding, tracker_for as tracker_for
 from ._tracking import Tracker as Tracker
 from ._training import own_errors as own_errors

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pata.models._posterior import FittedGP
-from pata.support import Array, warn
+from pata.support import Array
 from pata.tasks import Data, runs_of
 
 _LAGS = 3
@@ -14,7 +14,7 @@ _EXPLAINED = 0.25  # of the variance of those errors
 _LEAST_ROWS = 4  # for each regressor
 
 
-def warn_if_incomplete(fitted: FittedGP, tasks: Sequence[Data]) -> None:
+def sign_of_incomplete_state(fitted: FittedGP, tasks: Sequence[Data]) -> str | None:
     """If the state were whole, earlier steps would say nothing of the errors in the next."""
     posterior, basis = fitted.gp.posterior, fitted.gp.basis
     pairs = [fitted.scaling.pairs(run) for task in tasks for run in runs_of(task)]
@@ -25,7 +25,7 @@ def warn_if_incomplete(fitted: FittedGP, tasks: Sequence[Data]) -> None:
         errors = y - fitted.gp.mean(points)
     else:  # Each step is left out in turn, since an exact GP can learn its data by heart.
         if fitted.task_errors.mean() ** 2 < _LARGE_ERRORS:
-            return
+            return None
         size = len(basis.points)
         diagonal = [
             posterior.precision_block(first, count)
@@ -43,17 +43,18 @@ def warn_if_incomplete(fitted: FittedGP, tasks: Sequence[Data]) -> None:
     past = [part[rows - lag] for lag in range(1, _LAGS + 1) for part in (y, controls)]
     both = np.column_stack([present, *past])
     if len(rows) < _LEAST_ROWS * both.shape[1]:
-        return
+        return None
     errors = errors[rows].clip(*np.quantile(errors, [0.01, 0.99], axis=0))
     before, after = (_unexplained(own, errors) for own in (present, both))
     if (suspect := (before > _LARGE_ERRORS) & (after < (1 - _EXPLAINED) * before)).any():
         column = int(suspect.argmax())
         name = (fitted.scaling.layout.names[1] or range(len(suspect)))[column]
-        warn(
+        return (
             f"earlier steps explain {1 - after[column] / before[column]:.0%} of the model's errors "
             f"in the state {name!r}, so the states look incomplete or noisy, or the controls "
             "delayed; give the runs as pata.Recording, or name the columns with --readings"
         )
+    return None
 
 
 def _unexplained(regressors: Array, targets: Array) -> Array:

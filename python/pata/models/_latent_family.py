@@ -9,7 +9,7 @@ import numpy as np
 from pata.models._adaptation import DEFAULT_STEPS, infer_embedding, merge, misfit, track_embedding
 from pata.models._covariance import join
 from pata.models._family_model import FamilyModel, Stored
-from pata.models._incomplete_state import warn_if_incomplete
+from pata.models._incomplete_state import sign_of_incomplete_state
 from pata.models._latent_file import latent_record, read_latent
 from pata.models._latent_task import LatentTask
 from pata.models._own_dynamics import WINDOW
@@ -19,7 +19,7 @@ from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian
 from pata.models._tracking import Tracker
 from pata.models._training import numerics, own_errors, train
-from pata.models._trajectory_equations import as_recording, better_equations
+from pata.models._trajectory_equations import as_recording, fit_equations
 from pata.models._trajectory_task import Known, TrajectoryTask
 from pata.models._variational import refine_embedding
 from pata.models.recordings._family import RecordingFamily
@@ -42,6 +42,7 @@ _KEPT_STEPS = 3000
 _CONTRADICTION = 15.0  # nats
 _DRIFT = 0.002  # of the embedding, at each update
 _ODD_STEPS = 20  # It takes so many to tell a system unlike the rest from bad luck.
+_FAR_BETTER = 0.3  # of the GP's error
 _NEEDS_DEFAULTS = "a MetaGP takes those only with its default prior, inference and sizes"
 
 
@@ -64,14 +65,13 @@ class LatentFamily(FamilyModel):
         fitted = train(tasks, schema, features, settings)
         if not fitted.scaling.layout.kind.is_dynamical:
             return cls(settings, fitted)
-        warn_if_incomplete(fitted, tasks)
         share = max(_KEPT_STEPS // len(tasks), 30)
-        return cls(
-            settings,
-            fitted,
-            [as_data("runs", latest_runs(runs_of(t), share)) for t in tasks],
-            table,
-        )
+        runs = [as_data("runs", latest_runs(runs_of(task), share)) for task in tasks]
+        family = cls(settings, fitted, runs, table)
+        # A GP with too little data also errs alike from step to step, but equations then do not.
+        if (sign := sign_of_incomplete_state(fitted, tasks)) and family._equations[1] > _FAR_BETTER:
+            warn(sign)
+        return family
 
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
@@ -144,7 +144,8 @@ class LatentFamily(FamilyModel):
             )
 
     def equation_tracker(self, known: Known) -> Tracker | None:
-        if (family := self._equations) is None:
+        family, error = self._equations
+        if family is None or error >= 1:
             return None
         member, has_config = family.population, known.row is not None
         if known.row is not None:
@@ -225,8 +226,8 @@ class LatentFamily(FamilyModel):
         return self.fitted.has_persistent_errors and (is_far or task._surprise(x, y) > 1.5)
 
     @cached_property
-    def _equations(self) -> RecordingFamily | None:
-        return better_equations(self.fitted, self.runs, self.table)
+    def _equations(self) -> tuple[RecordingFamily | None, float]:
+        return fit_equations(self.fitted, self.runs, self.table)
 
     def _adapt(self, prior: Gaussian, x: Array, y: Array) -> Gaussian:
         settings, gp, starts = self.settings, self.fitted.gp, self.fitted.embeddings.mean

@@ -105,6 +105,9 @@ class Task(ABC):
     def _simulated(self, starts: Array, controls: Array) -> Array:
         raise self._unsuited("simulate")
 
+    def _by_embedding(self) -> "Task":
+        return self
+
     def _tracker(self) -> Tracker:
         raise InputError(
             f"a controller needs a model of trajectories or recordings, not of {self._layout}"
@@ -119,6 +122,11 @@ class Task(ABC):
     def _unsuited(self, method: str) -> InputError:
         instead = " or ".join(self._layout.kind.methods)
         return InputError(f"{method} does not suit a model of {self._layout}; use {instead}")
+
+
+def by_embedding(task: Any) -> Any:
+    """Without what it learned of a system's own dynamics. On the same data, that flatters."""
+    return task._by_embedding() if isinstance(task, Task) else task
 
 
 def tracker_for(task: Any) -> tuple[Tracker, Layout | None]:

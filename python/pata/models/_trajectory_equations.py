@@ -25,19 +25,19 @@ def as_recording(data: Data) -> Data:
     return as_data("runs", logs)
 
 
-def better_equations(
+def fit_equations(
     fitted: FittedGP, tasks: Sequence[Data], table: Array
-) -> RecordingFamily | None:
-    """None unless their one-step errors are below those of the GP on tasks that it has not seen."""
+) -> tuple[RecordingFamily | None, float]:
+    """With their one-step error, as a share of the GP's on tasks that it has not seen."""
     if not tasks or fitted.scaling.layout.outputs > _MOST_STATES or fitted.scaling.unit_vectors:
-        return None
+        return None, np.inf
     logs = list(map(as_recording, tasks))
     try:
         family = RecordingFamily.fit(
             ModelSettings(delay=0, hidden_states=0), logs, fitted.schema, table
         )
     except PataError:  # Too few steps, or no equations follow them.
-        return None
+        return None, np.inf
     errors = []
     for index, task in enumerate(tasks):
         member, squares = family.known_member(index), []
@@ -48,4 +48,4 @@ def better_equations(
             found = family.integrated(member, starts, np.arange(2.0), run.controls[:, None])
             squares.append(((found[:, 0] - run.states[1:]) / fitted.scaling.y_scale) ** 2)
         errors.append(np.sqrt(np.concatenate(squares).mean()))
-    return family if np.mean(errors) < np.mean(fitted.task_errors) else None
+    return family, float(np.mean(errors) / (np.mean(fitted.task_errors) + 1e-300))

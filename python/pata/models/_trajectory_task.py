@@ -85,6 +85,9 @@ class TrajectoryTask(LatentTask):
             vars(task)["_family_bumps"] = self._family_bumps
         return task
 
+    def _by_embedding(self) -> Task:
+        return TrajectoryTask(self._family, self._embedding, self._known, None, self._number)
+
     def _tracker(self) -> Tracker:
         return self._family.equation_tracker(self._known) or StepTracker(self, self._layout.angles)
 

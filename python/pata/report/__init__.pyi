@@ -1,3 +1,4 @@
+from ._control_plots import save_animation as save_animation, success_curve as success_curve
 from ._page import write as write, write_run as write_run
 from ._plots import (
     GREY as GREY,

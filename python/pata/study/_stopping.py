@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata.acquisition import TASKS_FOR_A_MODEL, Tactic, search
+from pata.models import by_embedding
 from pata.study._choosing import utility_for
 from pata.study._metrics import score_tasks
 from pata.study._state import State
@@ -83,7 +84,10 @@ def check_stop(stop: Stop, state: State, acquired: int) -> Stopped | None:
     if has_model and stop.error is not None:
         model, conform = state.fit().model, state.family.layout.conform
         pairs = [(config, conform(data)) for config, data in map(_split, stop.tests or ())]
-        tasks = [model.task(data=d) if c is None else model.task(config=c) for c, d in pairs]
+        tasks = [
+            by_embedding(model.task(data=d)) if c is None else model.task(config=c)
+            for c, d in pairs
+        ]
         error = score_tasks(tasks, [data for _, data in pairs]).nrmse
         if error <= stop.error:
             return Stopped("error", acquired, error)

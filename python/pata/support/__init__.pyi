@@ -56,6 +56,7 @@ from ._forking import (
     ForkSafeLock as ForkSafeLock,
     in_forked_children as in_forked_children,
 )
+from ._functions import require_function as require_function, takes as takes
 from ._names import (
     ColumnNames as ColumnNames,
     as_named_matrix as as_named_matrix,

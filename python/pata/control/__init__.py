@@ -1,0 +1,5 @@
+"""Model-predictive control of a system that a model predicts."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

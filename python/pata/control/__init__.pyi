@@ -1,0 +1,1 @@
+from ._controller import Controller as Controller

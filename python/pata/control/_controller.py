@@ -1,0 +1,173 @@
+"""Plans anew at each step, and learns from what followed the last."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pata.control._objective import Objective
+from pata.control._planner import Planner
+from pata.models import tracker_for
+from pata.support import (
+    Array,
+    InputError,
+    NumericalError,
+    as_array,
+    as_count,
+    column_order,
+    entry_names,
+    one_blas_thread,
+    require_function,
+    takes,
+    warn,
+)
+from pata.tasks import Data
+
+_MARGIN = 3.0  # standard deviations
+_OPEN_LOOP_STEPS = 2  # Later errors will have been corrected by then.
+
+
+class Controller:
+    """Model-predictive control of one system, which goes on learning that system as it acts.
+
+    task: from `model.task(...)`, for trajectories or recordings. Any object with
+        `simulate(start, controls)` will also do, such as your own equations.
+    cost: a function of states (N, H, D) and controls (N, H, K) that returns the N plans' costs.
+        `states[:, t]` follows `controls[:, t]`; for recordings, the states are the readings. If it
+        has a parameter `step`, that is told how many actions came before.
+    bounds: (low, high) of the controls, as numbers or one for each control.
+    horizon: how many steps each plan looks ahead.
+    limits: (low, high) of the states, with None or infinity where there is no limit. Plans keep
+        three standard deviations of the prediction away from them.
+    seed: the same seed and states give the same controls.
+    """
+
+    def __init__(
+        self,
+        task: Any,
+        cost: Callable[..., ArrayLike],
+        bounds: tuple[ArrayLike, ArrayLike],
+        horizon: int = 10,
+        limits: tuple[Any, Any] | None = None,
+        seed: int = 0,
+    ) -> None:
+        require_function("cost", cost, "states", "controls", optional=("step",))
+        self._horizon, self._seed = (
+            as_count("horizon", horizon, most=1000),
+            as_count("seed", seed, least=0),
+        )
+        self._tracker, self._layout = tracker_for(task)
+        if self._layout and not self._layout.inputs:
+            raise InputError("the task's data has no controls, so there is nothing to choose")
+        self._low, self._high = _interval("bounds", bounds, self._layout and self._layout.inputs)
+        if not np.isfinite([self._low, self._high]).all():
+            raise InputError(f"bounds is {bounds!r}; each control needs a finite low and high")
+        states = self._layout and self._layout.outputs
+        self._limits = None if limits is None else _interval("limits", limits, states)
+        self._cost, self._takes_step, self._runs = cost, takes(cost, "step"), 0
+        self._plan: Array | None = None
+        self._is_unanswered = False  # whether the latest observation's planning failed
+
+    def act(
+        self, state: ArrayLike, *, applied: ArrayLike | None = None, time: float | None = None
+    ) -> Array:
+        """The control to apply now, (K,). It always lies within the bounds.
+
+        state: the present state, (D,); for recordings the readings, with NaN for any missing.
+        applied: the control that acted since the last call, if it was not the one returned.
+        time: for recordings, that of the readings. By default the logs' usual step has passed.
+        """
+        observation, tracker = self._checked_state(state), self._tracker
+        if applied is not None and self._plan is None:
+            raise InputError(
+                "applied has no effect on the first call of a run, as nothing came before"
+            )
+        with one_blas_thread():
+            is_repeat = self._is_unanswered and applied is None
+            if not (is_repeat and np.array_equal(observation, tracker.observations[-1], True)):
+                tracker.observe(observation, time, self._applied(applied))
+            self._is_unanswered = True
+            self._plan, self._is_unanswered = self._planned(), False
+        return self._controls(self._plan[0])
+
+    @property
+    def data(self) -> Data:
+        """The run so far, as a `Trajectory` or a `Recording` that a study can be told."""
+        if len(self._tracker.observations) < 2:
+            raise InputError("the run has no step yet; data needs at least two calls of act")
+        return self._tracker.data()
+
+    def reset(self) -> None:
+        """Begin another run of the same system. What was learned of it is kept."""
+        self._tracker.reset()
+        self._plan, self._is_unanswered, self._runs = None, False, self._runs + 1
+
+    def _planned(self) -> Array:
+        tracker, step = self._tracker, len(self._tracker.controls)
+        guess = np.zeros((self._horizon, len(self._low)))
+        if self._plan is not None:
+            guess = np.vstack([self._plan[1:], self._plan[-1]])
+        cost = partial(self._cost, step=step) if self._takes_step else self._cost
+        objective = Objective(cost, self._controls, self._safe_limits(guess))
+        planner = Planner(lambda plans: tracker.paths(self._controls(plans)), objective)
+        generator = np.random.default_rng([self._seed, self._runs, step])
+        plan = planner.best(guess, generator, is_first=self._plan is None)
+        if not np.isfinite(path := planner.paths(plan[None])).all():
+            raise NumericalError("every predicted path diverges; is the state in the data's units?")
+        if self._limits and ((path[0, 0] < self._limits[0]) | (path[0, 0] > self._limits[1])).any():
+            warn("no control was found that keeps the next state within the limits")
+        return plan
+
+    def _safe_limits(self, guess: Array) -> tuple[Array, Array] | None:
+        if self._limits is None:
+            return None
+        (low, high), steps = self._limits, np.arange(self._horizon).clip(max=_OPEN_LOOP_STEPS - 1)
+        spreads = self._tracker.spreads(self._controls(guess[:_OPEN_LOOP_STEPS]))
+        margins = np.minimum(_MARGIN * spreads[steps], 0.4 * (high - low))
+        return low + margins, high - margins
+
+    def _controls(self, plans: Array) -> Array:
+        return (self._low + (plans + 1) / 2 * (self._high - self._low)).clip(self._low, self._high)
+
+    def _applied(self, given: ArrayLike | None) -> Array | None:
+        if not self._tracker.observations:
+            return None
+        if given is None and (self._plan is None or self._is_unanswered):
+            raise InputError("the last call of act failed, so pass applied=, or call reset()")
+        control = (
+            self._controls(self._plan[0]) if given is None else as_array("applied", given).ravel()
+        )  # type: ignore[index]
+        if len(control) != len(self._low):
+            raise InputError(f"applied has {len(control)} values, for {len(self._low)} controls")
+        return control.copy()
+
+    def _checked_state(self, state: ArrayLike) -> Array:
+        values = as_array("state", state, gaps=self._tracker.takes_gaps).ravel().copy()
+        size = len(self._tracker.observations[0]) if self._tracker.observations else len(values)
+        if self._layout is not None:
+            values = values[column_order("state", entry_names(state), self._layout.names[1])]
+            size = self._layout.outputs
+        if len(values) != size:
+            raise InputError(f"state has shape {np.shape(state)}; it must be ({size},)")
+        if self._limits is not None and len(self._limits[0]) not in (1, size):
+            raise InputError(f"limits has {len(self._limits[0])} values, for {size} states")
+        return values
+
+
+def _interval(name: str, value: Any, size: int | None) -> tuple[Array, Array]:
+    form = (
+        f"{name} is {value!r}; it must be (low, high), each a number or a list of {size or 'them'}"
+    )
+    try:
+        low, high = (
+            np.array([side if v is None else v for v in np.ravel(part)], dtype=float)
+            for part, side in zip(value, (-np.inf, np.inf), strict=True)
+        )
+        low, high = (np.broadcast_to(end, size or max(len(low), len(high))) for end in (low, high))
+    except (TypeError, ValueError):
+        raise InputError(form) from None
+    if not (low <= high).all():
+        raise InputError(f"{form}, and no low may be above its high")
+    return low, high
