@@ -1,6 +1,7 @@
 from . import aplv as aplv, envs as envs, experiments as experiments, gp as gp, report as report
 from .acquisition import SECS as SECS, Tactic as Tactic
 from .control import Controller as Controller
+from .goals import Maximize as Maximize, Minimize as Minimize, Target as Target, Within as Within
 from .gp import set_num_threads as set_num_threads
 from .models import MetaGP as MetaGP
 from .study import Stop as Stop, Study as Study

@@ -1,4 +1,10 @@
-from ._domain import MOST_CANDIDATES as MOST_CANDIDATES, Domain as Domain, unit_grid as unit_grid
+from ._costs import Cost as Cost, PerCost as PerCost, cost_function as cost_function
+from ._domain import (
+    MOST_CANDIDATES as MOST_CANDIDATES,
+    Domain as Domain,
+    distinct as distinct,
+    unit_grid as unit_grid,
+)
 from ._geometry import nearest_distance as nearest_distance
 from ._registry import UTILITIES as UTILITIES
 from ._search import (

@@ -7,9 +7,20 @@ from collections.abc import Iterator
 import numpy as np
 import scipy  # Its parts load on first use, so that a command's help need not wait for them.
 
+from pata.acquisition._polytope import Polytope
 from pata.acquisition._thin_regions import likely_points, walk
 from pata.support import Array, ExhaustedError, Mask
-from pata.tasks import Config, Pool, Real, Schema, Space, level_count, schema_of
+from pata.tasks import (
+    Config,
+    Pool,
+    Real,
+    Schema,
+    Space,
+    constraints_of,
+    has_even_levels,
+    level_count,
+    schema_of,
+)
 
 MOST_CANDIDATES = 10_000_000
 _BATCHES_BEFORE_WALKING = 8
@@ -23,22 +34,34 @@ class Domain:
     def __init__(self, space: Space | Pool) -> None:
         self.schema: Schema = schema_of(space)
         self._feasible = space.feasible if isinstance(space, Space) else None
+        self._constraints = constraints_of(space)
+        self._polytope = self._constraints and Polytope(self._constraints)
         self._rows: dict[tuple[float, ...], Config] = {}
         self.pool: Array | None = None
         if isinstance(space, Pool):
             configs = space.configs
             for row, config in zip(self.schema.table(configs).tolist(), configs, strict=True):
                 self._rows.setdefault(tuple(row), config)
-            self.pool = np.array(list(self._rows))
+            self.pool = np.reshape(list(self._rows), (-1, len(self.schema.parameters)))
 
     def config(self, row: Array) -> Config:
         """A pool's row comes back exactly as it was given."""
         return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
 
     def allowed(self, table: Array) -> Mask:
-        if self._feasible is None:
-            return np.ones(len(table), dtype=bool)
-        return np.array([bool(self._feasible(self.config(row))) for row in table], dtype=bool)
+        allowed = (
+            self._constraints.hold(table) if self._constraints else np.ones(len(table), dtype=bool)
+        )
+        if self._feasible is not None:
+            allowed[allowed] = [bool(self._feasible(self.config(row))) for row in table[allowed]]
+        return allowed
+
+    def from_cube(
+        self, cube: Array, generator: np.random.Generator, *, edges: bool = True
+    ) -> Array:
+        """As the schema's, but every row meets the constraints."""
+        table = self.schema.from_cube(cube)
+        return self._polytope.drawn(table, generator, edges=edges) if self._polytope else table
 
     def find(self, row: Array, configs: list[Config]) -> int | None:
         """The nearest of `configs` that equals `row`, to float32's rounding."""
@@ -53,7 +76,8 @@ class Domain:
     def nearest(self, features: Array) -> Array:
         """The table of the domain's configurations that lie closest."""
         if self.pool is None:
-            return self.schema.from_features(features)
+            table = self.schema.from_features(features)
+            return self._polytope.nearest(table) if self._polytope else table
         tree = scipy.spatial.KDTree(self.schema.features(self.pool))
         rows: Array = self.pool[tree.query(features)[1]]
         return rows
@@ -80,7 +104,7 @@ class Domain:
             cube = scipy.stats.qmc.Sobol(size, rng=generator).random_base2(
                 math.ceil(math.log2(2 * count))
             )
-            table = self.schema.from_cube((_OVERHANG * (cube - 0.5) + 0.5).clip(0, 1))
+            table = self.from_cube((_OVERHANG * (cube - 0.5) + 0.5).clip(0, 1), generator)
             if (allowed := self.allowed(table)).sum() >= count:
                 return table[allowed]
         return self.candidate_set(count, np.empty((0, size)), generator)
@@ -111,14 +135,16 @@ class Domain:
 
     def _batches(self, count: int, generator: np.random.Generator) -> Iterator[Array]:
         parameters = self.schema.parameters.values()
-        levels = [math.inf if isinstance(p, Real) else float(level_count(p)) for p in parameters]
-        yield self.schema.from_cube(_first_batch(levels, count, generator))
+        levels = [float(level_count(p)) if has_even_levels(p) else math.inf for p in parameters]
+        yield self.from_cube(_first_batch(levels, count, generator), generator)
         if math.prod(levels) <= count:
             return
         sobol = scipy.stats.qmc.Sobol(len(levels), rng=generator)
         size = 2 ** math.ceil(math.log2(count))
-        for _ in range(max(_SEARCH_DRAWS // size, 1)):
-            yield self.schema.from_cube(sobol.random(size))
+        # Draws under constraints all meet them, so a few batches find what there is to find.
+        draws = 8 * size if self._polytope and not self._feasible else _SEARCH_DRAWS
+        for _ in range(max(draws // size, 1)):
+            yield self.from_cube(sobol.random(size), generator)
         if math.prod(levels) <= _SEARCH_DRAWS:
             yield self.schema.from_cube(unit_grid([int(level) for level in levels]))
 

@@ -26,7 +26,7 @@ def refine(
         best = schema.features(table[np.argsort(-scores, kind="stable")[:starts]])
         moves = np.concatenate([sign * length * axes for length in lengths for sign in (-1, 1)])
         moved = (best[:, None] + moves).reshape(-1, best.shape[1]).clip(0, 1)
-        rows = distinct(schema.from_features(moved))
+        rows = distinct(domain.nearest(moved))
         # The way through the features changes last bits, which must not make a taken row new.
         gaps = nearest_distance(schema.features(rows), schema.features(taken))
         rows = rows[

@@ -61,6 +61,7 @@ class Situation:
     # Pending, then failed. A failure teaches nothing, but counting it as seen keeps its
     # neighbours from being next.
     unmeasured: Array
+    pending: Array
     barred: Array  # what may not be suggested: all that is taken, or with replicates the failed
     given_probe: Probe | None
     fitted: "Fit | None" = None  # only where the choice needs it

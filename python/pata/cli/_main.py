@@ -14,6 +14,7 @@ from pata.support import InputError, PataError, PataWarning
 
 COMMANDS = {
     "suggest": "choose what to measure next, from a table of measurements",
+    "tell": "add a table of results to a study file",
     "predict": "predict systems from a table of measurements",
     "identify": "estimate the parameters of an unknown system from its measurements",
     "validate": "test the model on tasks that it has not seen",

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from pata import tables
-from pata.cli._tables import add_table, assignments, emit, read_study, read_table, require_spare
+from pata.cli._choices import assignments
+from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pata import report
+from pata.cli._choices import add_choices, choices
 from pata.cli._output import print_json
 from pata.cli._tables import (
-    add_choices,
     add_table,
-    choices,
     read_study,
     read_table,
     require_no_table_flags,

@@ -2,15 +2,8 @@
 
 import argparse
 
-from pata.cli._tables import (
-    add_choices,
-    add_table,
-    choices,
-    emit,
-    read_study,
-    read_table,
-    require_spare,
-)
+from pata.cli._choices import add_choices, choices
+from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,5 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     require_spare(options)
-    study = read_study(options) or read_table(options).study(**choices(options), units="log")
-    emit(options, "suggestions", study.ask_batch(options.n), digits=10)
+    if (study := read_study(options)) is not None:
+        from pata.study import suggestions
+
+        rows = suggestions(study, options.n)
+    else:
+        rows = read_table(options).suggest(options.n, **choices(options)).to_dict("records")
+    emit(options, "suggestions", rows, digits=10)

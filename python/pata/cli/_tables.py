@@ -1,11 +1,13 @@
 """What `suggest`, `predict`, `validate` and `report` share: a table or a study in, rows out."""
 
 import argparse
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from pata.aplv import MODELS, make
+from pata.cli._choices import choices
 from pata.cli._output import print_json, print_table
 from pata.support import InputError, as_path, replacing
 from pata.tables import Roles, to_csv
@@ -23,10 +25,14 @@ def add_table(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument(
         "--model", metavar="NAME", help=f"metagp (the default), {', '.join(MODELS)}"
     )
+    add_roles(parser)
+
+
+def add_roles(parser: argparse.ArgumentParser, skip: Collection[str] = ()) -> None:
     group = parser.add_argument_group(
         "the table", "Columns go by name or by number from one, with commas between."
     )
-    for entry in fields(Roles):
+    for entry in (entry for entry in fields(Roles) if entry.name not in skip):
         form: dict[str, Any] = (
             {"action": "store_true"} if entry.default is False else {"metavar": "X"}
         )
@@ -35,29 +41,8 @@ def add_table(parser: argparse.ArgumentParser, text: str) -> None:
         group.add_argument(f"--{entry.name.replace('_', '-')}", help=entry.metadata["help"], **form)
 
 
-def add_choices(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--pool", metavar="FILE", help="a table of the configurations to choose from"
-    )
-    parser.add_argument(
-        "--bounds",
-        action="append",
-        metavar="NAME=LOW:HIGH",
-        help="or ranges, with commas between, and NAME=A|B|C for categories "
-        "(default: as in the table)",
-    )
-    parser.add_argument("--tactic", help="how to choose (default: auto)")
-    parser.add_argument(
-        "--replicates",
-        action="store_true",
-        default=None,
-        help="allow a configuration that was run before, where systems that share it differ",
-    )
-    parser.add_argument("--seed", type=int, help="(default: 0)")
-
-
 def given_roles(options: argparse.Namespace) -> dict[str, Any]:
-    values = {entry.name: getattr(options, entry.name) for entry in fields(Roles)}
+    values = {entry.name: getattr(options, entry.name, None) for entry in fields(Roles)}
     return {name: ",".join(v) if isinstance(v, list) else v for name, v in values.items() if v}
 
 
@@ -72,12 +57,18 @@ def read_table(options: argparse.Namespace) -> "Table":
 
 def read_study(options: argparse.Namespace) -> "Study | None":
     """None if the source is not a study file."""
-    from pata.study import Study, is_sqlite
+    from pata.study import is_sqlite
 
     if not (options.source.endswith(".pata") or is_sqlite(as_path("FILE", options.source))):
         return None
     require_no_table_flags(options)
-    return Study.open(options.source, tactic=getattr(options, "tactic", None))
+    return open_study(options.source, is_choosing=hasattr(options, "tactic"), **choices(options))
+
+
+def open_study(path: str, *, is_choosing: bool, **given: Any) -> "Study":
+    from pata.study import Study, open_without_choosing
+
+    return Study.open(path, **given) if is_choosing else open_without_choosing(path)
 
 
 def require_no_table_flags(options: argparse.Namespace) -> None:
@@ -86,49 +77,10 @@ def require_no_table_flags(options: argparse.Namespace) -> None:
     for name in [
         *given_roles(options),
         *["model"] * bool(options.model),
-        *(name for name in choices(options) if name != "tactic"),
+        *(name for name in choices(options) if name not in ("tactic", "goal", "cost")),
     ]:
-        raise InputError(
-            f"--{name.replace('_', '-')} is for tables, and {options.source} is not one"
-        )
-
-
-def choices(options: argparse.Namespace) -> dict[str, Any]:
-    values = {
-        name: getattr(options, name, None)
-        for name in ("pool", "bounds", "tactic", "seed", "replicates")
-    }
-    if values["bounds"]:
-        values["bounds"] = {
-            name: _bound(name, text)
-            for name, text in assignments("--bounds", values["bounds"]).items()
-        }
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def assignments(flag: str, texts: list[str]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for part in ",".join(texts).split(","):
-        name, equals, value = (piece.strip() for piece in part.partition("="))
-        if not (name and equals and value) or name in pairs:
-            raise InputError(
-                f"{flag} has {part!r}; it takes NAME=VALUE, once for each name, "
-                "with a decimal point"
-            )
-        pairs[name] = value
-    return pairs
-
-
-def _bound(name: str, text: str) -> Any:
-    from pata.tasks import Choice
-
-    if "|" in text or ":" not in text:
-        return Choice([option.strip() for option in text.split("|")])
-    try:
-        low, high = map(float, text.split(":"))
-    except ValueError:
-        raise InputError(f"--bounds has {name}={text}; a range is two numbers, LOW:HIGH") from None
-    return low, high
+        flag = "constraint" if name == "constraints" else name.replace("_", "-")
+        raise InputError(f"--{flag} is for tables, and {options.source} is not one")
 
 
 def require_spare(options: argparse.Namespace) -> None:
@@ -149,6 +101,7 @@ def require_spare(options: argparse.Namespace) -> None:
 
 def emit(options: argparse.Namespace, key: str, rows: list[dict[str, Any]], digits: int) -> None:
     columns = list(rows[0])
+    rough = [n for n in columns if key == "suggestions" and n.endswith(("_mean", "_sd", "_within"))]
     if options.out is not None:
         with replacing(as_path("--out", options.out)) as scratch:
             text = to_csv(columns, (list(row.values()) for row in rows))
@@ -162,7 +115,10 @@ def emit(options: argparse.Namespace, key: str, rows: list[dict[str, Any]], digi
         print_table(
             columns,
             (
-                [f"{v:.{digits}g}" if isinstance(v, float) else v for v in row.values()]
+                [
+                    f"{v:.{4 if n in rough else digits}g}" if isinstance(v, float) else v
+                    for n, v in row.items()
+                ]
                 for row in rows
             ),
         )

@@ -8,6 +8,7 @@ from ._likelihood import squared_exponential as squared_exponential
 from ._logarithms import Logarithms as Logarithms
 from ._lookahead import Lookahead as Lookahead
 from ._meta_gp import MetaGP as MetaGP
+from ._mixture import Mixture as Mixture
 from ._model import Fit as Fit, Learner as Learner, Model as Model
 from ._model_file import SETTINGS as SETTINGS
 from ._pooled_gp import PooledGP as PooledGP

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from pata.models._mixture import Mixture
 from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian, Task
-from pata.support import Array, Prediction, Record, warn
+from pata.support import Array, InputError, Prediction, Record, warn
 from pata.tasks import Data, Layout, Probe, Schema
 
 if TYPE_CHECKING:
@@ -32,6 +33,10 @@ class Outlook(ABC):
     @abstractmethod
     def variance_reduction(self, table: Array, population: Array) -> Array:
         """By how much each run would lower the mean variance over the `population`, (n,)."""
+
+    def mixture(self, table: Array, output: int) -> Mixture | None:
+        """The whole distribution of a plain result, without its noise. None for other data."""
+        return None
 
 
 class FamilyModel(ABC):
@@ -103,6 +108,13 @@ class FamilyModel(ABC):
     def findings(self) -> dict[str, Any]:
         """What the fit found that a user could also have set."""
         return {}
+
+    @staticmethod
+    def lacks_latent_gp(data: str) -> InputError:
+        return InputError(
+            f"that needs a GP over embeddings, which a model of {data} lacks; use the tactic "
+            "auto, imse, var, gscs or a design, without SECS"
+        )
 
     @staticmethod
     def warn_of_contradiction() -> None:

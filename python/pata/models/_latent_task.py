@@ -50,7 +50,7 @@ class LatentTask(Task):
     def _embedded(self) -> Gaussian:
         return self._embedding
 
-    def predict(self, x: Any) -> Prediction:
+    def predict(self, x: Any = None) -> Prediction:
         self._require_kind("predict")
         return self._outputs(self._scaling.inputs(self._scaling.layout.as_inputs("x", x)))
 

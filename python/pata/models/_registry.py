@@ -5,15 +5,21 @@ from importlib import import_module
 from pata.models._family_model import FamilyModel
 from pata.models._settings import ModelSettings
 from pata.support import InputError
-from pata.tasks import Layout, RecordingKind, SamplesKind, TrajectoryKind
+from pata.tasks import Layout, OutcomeKind, RecordingKind, SamplesKind, TrajectoryKind
 
 # By the name that a file has for them.
 _CLASSES = {
     "latent": ("_latent_family", "LatentFamily"),
     "curves": ("curves._family", "CurveFamily"),
+    "outcomes": ("_outcome_family", "OutcomeFamily"),
     "recordings": ("recordings._family", "RecordingFamily"),
 }
-_OF_KIND = {SamplesKind: "curves", TrajectoryKind: "latent", RecordingKind: "recordings"}
+_OF_KIND = {
+    OutcomeKind: "outcomes",
+    SamplesKind: "curves",
+    TrajectoryKind: "latent",
+    RecordingKind: "recordings",
+}
 
 
 def family_class(name: str) -> type[FamilyModel]:

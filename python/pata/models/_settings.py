@@ -98,6 +98,13 @@ class ModelSettings:
         sizes = self.latent_dim or self.inducing_points or self.shared_kernel
         return bool(sizes) or self.prior != "config" or self.inference not in ("auto", "exact")
 
+    def require_no_latent_gp(self, data: str) -> None:
+        if self.shapes_latent_gp:
+            raise InputError(
+                f"{data} are not modelled by a GP over embeddings, so latent_dim, prior, "
+                "inference, inducing_points and shared_kernel must keep their defaults"
+            )
+
     def inference_for(self, points: int) -> str:
         if self.inference != "auto":
             return self.inference

@@ -47,8 +47,10 @@ class Task(ABC):
         mean, covariance = self._embedded()
         return Gaussian(mean.copy(), covariance.copy())
 
-    def predict(self, x: ArrayLike | Recording) -> Prediction:
+    def predict(self, x: ArrayLike | Recording | None = None) -> Prediction:
         """For `Samples`, the outputs at the inputs `x`, (n, E) each.
+
+        For plain results, leave `x` out, and they are (1, E).
 
         For recordings, `x` is a `Recording`, and these are its readings at every row, (T, P) each,
         given those that are not NaN. So one call forecasts, fills gaps and smooths.

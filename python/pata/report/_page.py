@@ -30,7 +30,9 @@ def write(
     path = as_path("path", path)
     if choices and not isinstance(source, Table):
         raise InputError(f"{next(iter(choices))} has an effect only on a Table")
-    choices.setdefault("units", "log")  # The study only suggests, so its units do not show.
+    choices.setdefault(
+        "units", None if choices.get("goal") else "log"
+    )  # The study only suggests, so its units do not show.
     if hasattr(source, "rounds"):
         write_run(source, None, path, title)
     elif hasattr(source, "curves"):

@@ -11,7 +11,7 @@ from matplotlib.patches import Ellipse
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pata.support import Z_95, Array, replacing
-from pata.tasks import Choice, Config, Pool, Real, Schema, Space, schema_of
+from pata.tasks import Choice, Config, Pool, Schema, Space, schema_of
 
 _MOST_LABELS = 40
 BLUE, ORANGE, GREY = "#1f6fb4", "#d9730d", "#6b7280"
@@ -157,7 +157,7 @@ def label_parameters(axes: Axes, schema: Schema) -> None:
         if isinstance(parameter, Choice):
             labels = [str(option) for option in parameter.options]
             axis.set_ticks(range(len(labels)), labels, parse_math=False)
-        elif isinstance(parameter, Real) and parameter.log:
+        elif parameter.log:
             scale("log")
     if len(parameters) == 1:
         axes.set_yticks([])

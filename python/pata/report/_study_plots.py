@@ -27,6 +27,7 @@ _SHOWN_OUTPUTS = 8
 _COLOURS = BLUE, GREY, ORANGE, "#3fa66b", "#8e5fb5"
 METHODS = {
     "model": "pata",
+    "average": "average",
     "average_curve": "average curve",
     "pooled_gp": "pooled GP",
     "extra_trees": "extra trees",

@@ -16,7 +16,9 @@ from ._study import (
     Study as Study,
     ask_picks as ask_picks,
     attempt as attempt,
-    record_task as record_task,
+    open_without_choosing as open_without_choosing,
+    record_tasks as record_tasks,
+    suggestions as suggestions,
 )
 from ._subject import Subject as Subject, describe as describe
 from ._validation import (
@@ -24,4 +26,4 @@ from ._validation import (
     validate as validate,
     zero_shot_errors as zero_shot_errors,
 )
-from ._view import StudyReader as StudyReader, state_of as state_of
+from ._view import StudyReader as StudyReader, best_rows as best_rows, state_of as state_of

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata import models
-from pata.support import Array
+from pata.support import Array, offset_and_scale
 from pata.tasks import (
     Data,
     Layout,
+    OutcomeKind,
     Recording,
     RecordingKind,
     SamplesKind,
@@ -38,9 +39,13 @@ def baselines_for(layout: Layout) -> dict[str, Method]:
     }
     arx = {"arx": Method("ARX", fit_arx)}
     last = {"last_reading": Method("the last reading", _fit_last_reading)}
-    return {SamplesKind: on_rows, TrajectoryKind: on_rows | arx, RecordingKind: last | arx}[
-        layout.kind
-    ]
+    plain = {"average": Method("the average", _fit_average), "extra_trees": on_rows["extra_trees"]}
+    return {
+        OutcomeKind: plain,
+        SamplesKind: on_rows,
+        TrajectoryKind: on_rows | arx,
+        RecordingKind: last | arx,
+    }[layout.kind]
 
 
 def _on_rows(name: str, tasks: Sequence[Data], features: Array) -> Predictor:
@@ -117,6 +122,20 @@ class _ARXTask:
             1:
         ]
         return mean, np.broadcast_to(self.arx.variance, mean.shape)
+
+
+def _fit_average(tasks: Sequence[Data], features: Array) -> Predictor:
+    offset, scale = offset_and_scale(np.concatenate([kind_of(task).rows()[1] for task in tasks]))
+    return lambda own, given: _Average(offset, scale**2)
+
+
+@dataclass(frozen=True)
+class _Average:
+    mean: Array
+    variance: Array
+
+    def predict(self, x: Array) -> Pair:
+        return np.tile(self.mean, (len(x), 1)), np.tile(self.variance, (len(x), 1))
 
 
 def _fit_last_reading(tasks: Sequence[Data], features: Array) -> Predictor:

@@ -9,6 +9,7 @@ from pata.acquisition import (
     UTILITIES,
     Candidates,
     Needs,
+    PerCost,
     Scored,
     Situation,
     Tactic,
@@ -20,6 +21,7 @@ from pata.acquisition import (
     stand_in,
     utility_class,
 )
+from pata.goals import GoalUtility
 from pata.study._ledger import Event
 from pata.study._setup import OwnTactic
 from pata.study._state import State
@@ -37,12 +39,20 @@ class Pick(NamedTuple):
 def choose(state: State, count: int) -> Iterator[Pick]:
     """Each pick is made as if those before it were pending. Raises `ExhaustedError` on the way."""
     for _ in range(count):
-        scored = search(utility := utility_for(state, state.setup.tactic))
-        if utility.needs >= Needs.MODEL and not state.setup.replicates:
+        scored = search(utility := study_utility(state))
+        if utility.needs >= Needs.MODEL and not (state.setup.replicates or state.setup.goals):
             scored = spread_out(scored, utility.situation)
         config = state.setup.domain.config(scored.candidates.table[scored.best])
         yield Pick(config, scored, _reason(state))
         state = state.after(Event("ask", config))
+
+
+def study_utility(state: State) -> Utility:
+    """That of the study's tactic, per cost if it has one. A design ignores costs."""
+    utility = utility_for(state, state.setup.tactic)
+    if state.setup.cost is None or utility.is_design:
+        return utility
+    return PerCost(utility.situation, utility, state.setup.cost_of)
 
 
 def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
@@ -56,6 +66,8 @@ def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
     if not isinstance(tactic, Tactic):
         return _OwnUtility(fitted(_OwnUtility), tactic, StudyView(state))
     tactic = stand_in(tactic, situation)
+    if _seeks_goals(state, tactic):
+        return GoalUtility(fitted(GoalUtility), state.setup.goals)
     kind = utility_class(tactic.name, has_latent_space=state.setup.learner.has_latent_space)
     assert kind is not None  # The setup was checked.
     ready = fitted(kind)
@@ -64,13 +76,20 @@ def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
     return make_utility(kind, ready, tactic)
 
 
+def _seeks_goals(state: State, tactic: Tactic) -> bool:
+    return bool(state.setup.goals) and tactic.name == "auto"
+
+
 def _reason(state: State) -> str:
     if not isinstance(tactic := state.setup.tactic, Tactic):
         return _OwnUtility.reason
     kind = UTILITIES[tactic.name]
     if kind.needs > Needs.NOTHING and len(state.ledger.tasks) < TASKS_FOR_A_MODEL:
         return "are spread out, as there are too few tasks for a model"
-    return f"{kind.reason} (the tactic {tactic.name})"
+    per_cost = ", for what they cost" * (state.setup.cost is not None and not kind.is_design)
+    if _seeks_goals(state, tactic):
+        return GoalUtility.reason + per_cost
+    return f"{kind.reason}{per_cost} (the tactic {tactic.name})"
 
 
 @dataclass

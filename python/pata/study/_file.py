@@ -120,23 +120,25 @@ class StudyFile:
                 row = (number, record, data, _checksum(record, data))
                 connection.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
                 written[number] = row[-1]
+                if event.kind in ("remove", "space"):  # Format 1 would take them for retries.
+                    connection.execute(f"PRAGMA user_version = {FORMAT}")
         self._checksums.update(written)
         return events
 
-    def read_model(self, tasks: int) -> bytes | None:
+    def read_model(self, revision: int) -> bytes | None:
         with self._transaction() as connection:
             row = connection.execute(
-                "SELECT archive FROM model WHERE tasks = ?", (tasks,)
+                "SELECT archive FROM model WHERE tasks = ?", (revision,)
             ).fetchone()
         return None if row is None else row[0]
 
-    def write_model(self, tasks: int, archive: bytes) -> None:
+    def write_model(self, revision: int, archive: bytes) -> None:
         with self._transaction(write=True) as connection:
             self._require_same(connection, max(list(self._checksums), default=0))
-            if connection.execute("SELECT 1 FROM model WHERE tasks > ?", (tasks,)).fetchone():
+            if connection.execute("SELECT 1 FROM model WHERE tasks > ?", (revision,)).fetchone():
                 return  # A slow process must not displace a later fit.
             connection.execute("DELETE FROM model")
-            connection.execute("INSERT INTO model VALUES (?, ?)", (tasks, archive))
+            connection.execute("INSERT INTO model VALUES (?, ?)", (revision, archive))
 
     def _require_same(self, connection: sqlite3.Connection, count: int) -> None:
         found = connection.execute(

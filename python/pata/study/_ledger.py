@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from pata.tasks import Config, Data, Layout, kind_of
+from pata.support import Record
+from pata.tasks import Config, Data, Layout, kind_of, layout_of
 
 
 class Told(NamedTuple):
     """A task of a study.
 
     config: the configuration that was measured.
-    data: its `Trajectory` or `Samples`.
+    data: its `Samples`, `Trajectory` or `Recording`. A plain result has its numbers in `y`.
     """
 
     config: Config
@@ -20,12 +21,14 @@ class Told(NamedTuple):
 
 @dataclass(frozen=True)
 class Event:
-    """One call that changed a study: an ask, a tell, or a failure for good or for now."""
+    """One call that changed a study. A retry is a failure that may be suggested again."""
 
-    kind: Literal["ask", "tell", "fail", "retry"]
+    kind: Literal["ask", "tell", "fail", "retry", "remove", "space"]
     config: Config
     settles: int | None = None  # the place, among the pending, of the suggestion that it ends
     data: Data | None = None
+    task: int | None = None  # the place of the one that is removed
+    space: Record | None = None
 
 
 @dataclass
@@ -39,21 +42,27 @@ class Ledger:
     settled: list[Config] = field(default_factory=list)  # The rig may have met these only nearly.
     failed: list[Config] = field(default_factory=list)
     layout: Layout | None = None  # of the tasks
+    revision: int = 0  # how often the tasks or the space have changed
+    space: Record | None = None  # the latest, if it is no longer the first
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
         if not events:
             return self
         lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])
-        ledger = Ledger(self.events, self.asks, *lists, self.layout)
+        ledger = Ledger(self.events, self.asks, *lists, self.layout, self.revision, self.space)
         for event in events:
             ledger._apply(event)
         return ledger
 
-    def learned_up_to(self, count: int) -> "Ledger":
-        """The ledger in which all tasks after the first `count` are still pending."""
-        later = [task.config for task in self.tasks[count:]]
-        return replace(self, tasks=self.tasks[:count], pending=self.pending + later)
+    def as_learned_by(self, earlier: "Ledger") -> "Ledger":
+        """With the tasks that were told since then as pending, if nothing else has changed."""
+        later = [task.config for task in self.tasks[len(earlier.tasks) :]]
+        if self.revision != earlier.revision + len(later):
+            return self
+        return replace(
+            self, tasks=earlier.tasks, pending=self.pending + later, revision=earlier.revision
+        )
 
     def _apply(self, event: Event) -> None:
         ended = [] if event.settles is None else [self.pending.pop(event.settles)]
@@ -61,6 +70,15 @@ class Ledger:
         if event.kind == "ask":
             self.asks += 1
             self.pending.append(event.config)
+            return
+        self.revision += event.kind in ("tell", "remove", "space")
+        if event.space is not None:
+            self.space = event.space
+            return
+        if event.task is not None:
+            removed = self.tasks.pop(event.task).config
+            self.settled = [config for config in self.settled if config != removed]
+            self.layout = layout_of([task.data for task in self.tasks]) if self.tasks else None
             return
         self.failed = [config for config in self.failed if config != event.config]
         if event.data is not None:

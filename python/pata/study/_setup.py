@@ -1,16 +1,27 @@
 """The arguments of a study, checked."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.acquisition import MOST_CANDIDATES, SECS, UTILITIES, Domain, Tactic, utility_class
+from pata.acquisition import (
+    MOST_CANDIDATES,
+    SECS,
+    UTILITIES,
+    Cost,
+    Domain,
+    Tactic,
+    cost_function,
+    utility_class,
+)
+from pata.goals import Goal, as_goals
 from pata.models import Learner, as_learner
 from pata.support import InputError, as_count, as_flag, has_methods, listing
-from pata.tasks import Config, Pool, Probe, Space, as_probe, schema_of
+from pata.tasks import Config, Pool, Probe, Space, as_probe, pool_within, schema_of
 
 
 class OwnTactic(Protocol):
@@ -29,6 +40,8 @@ class Setup:
     probe: Probe | None
     seed: int
     replicates: bool = False
+    goals: tuple[Goal, ...] = ()
+    cost: Cost | None = None
 
     @cached_property
     def domain(self) -> Domain:
@@ -44,6 +57,8 @@ class Setup:
         probe: Any,
         seed: Any,
         replicates: Any,
+        goal: Any,
+        cost: Any,
     ) -> "Setup":
         schema_of(space)
         tactic = Tactic(tactic) if isinstance(tactic, str) else tactic
@@ -73,4 +88,33 @@ class Setup:
         if as_flag("replicates", replicates) and isinstance(candidates, SECS):
             raise InputError("replicates has no effect with SECS, which finds only new candidates")
         seed = as_count("seed", seed, least=0)
-        return cls(space, tactic, learner, candidates, probe, seed, bool(replicates))
+        setup = cls(
+            space, tactic, learner, candidates, probe, seed, bool(replicates), as_goals(goal), cost
+        )
+        if setup.goals and isinstance(candidates, SECS):
+            raise InputError("a goal needs candidates among the configurations, not those of SECS")
+        if cost is not None:
+            cost_function(cost, setup.domain.schema)
+        return setup
+
+    @cached_property
+    def cost_of(self) -> Callable[[Config], float]:
+        assert self.cost is not None
+        return cost_function(self.cost, self.domain.schema)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "cost_of"}
+
+    def affording(self, allowance: float) -> "Setup":
+        """With only those configurations that cost at most so much."""
+        if isinstance(old := self.space, Pool):
+            rows = [config for config in old.configs if self.cost_of(config) <= allowance]
+            return replace(self, space=pool_within(schema_of(old), rows))
+        allowed = old.feasible or bool
+
+        def feasible(config: Config) -> bool:
+            return bool(allowed(config) and self.cost_of(config) <= allowance)
+
+        return replace(
+            self, space=Space(old.parameters, constraints=old.constraints, feasible=feasible)
+        )

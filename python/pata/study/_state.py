@@ -1,13 +1,16 @@
 """A study at one moment: all that its next choice depends on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pata.acquisition import Situation
+from pata.goals import Beliefs, Standing
 from pata.models import Fit
 from pata.study._fits import FitCache
 from pata.study._ledger import Event, Ledger
 from pata.study._setup import Setup
-from pata.tasks import Family
+from pata.support import InputError
+from pata.tasks import Config, Family
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,19 @@ class State:
         return Family([t.data for t in told], [t.config for t in told], self.setup.space)
 
     def fit(self) -> Fit:
-        return self.fits.fit(self.family)
+        return self.fits.fit(self.family, self.ledger.revision)
+
+    def standing(self) -> Standing:
+        """With the goals, judged by what was told alone."""
+        if not self.setup.goals:
+            raise InputError("the study has no goal; give it one, such as goal=pata.Maximize()")
+        situation = replace(self, ledger=replace(self.ledger, pending=[], failed=[])).situation()
+        return Standing(Beliefs(self.setup.goals, replace(situation, fitted=self.fit())))
+
+    def predictions(self, configs: Sequence[Config]) -> list[Config]:
+        """Each configuration, followed by what is predicted for the goals."""
+        columns = self.standing().columns(self.setup.domain.schema.table(configs))
+        return [c | {n: float(v[row]) for n, v in columns.items()} for row, c in enumerate(configs)]
 
     def after(self, event: Event) -> "State":
         """The state that would follow. The study itself does not change."""
@@ -41,6 +56,7 @@ class State:
             family=self.family,
             told=table(told),
             unmeasured=table(ledger.pending + ledger.failed),
+            pending=table(ledger.pending),
             barred=table(barred),
             given_probe=layout.conform_probe(setup.probe) if setup.probe and layout else None,
         )

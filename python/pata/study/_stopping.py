@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata.acquisition import TASKS_FOR_A_MODEL, Tactic, search
+from pata.goals import GoalUtility
 from pata.models import by_embedding
 from pata.study._choosing import utility_for
 from pata.study._metrics import score_tasks
@@ -14,6 +15,7 @@ from pata.study._state import State
 from pata.support import Array, ExhaustedError, InputError, as_count, as_list, as_number, as_option
 from pata.tasks import Data, checked_task, kind_of
 
+_LEVELS = ("error", "variance", "cost", "gain")
 REDUCTIONS: dict[str, Callable[[Array], Any]] = {"max": np.max, "mean": np.mean, "sum": np.sum}
 
 
@@ -27,6 +29,10 @@ class Stop:
         which is predicted from the config alone.
     variance: the candidates' scores under the `var` tactic are at most this, once reduced.
     reduce: how those scores become one number: `"max"`, `"mean"` or `"sum"`.
+    cost: the run may spend this much, by the study's `cost`. Failed tasks count too.
+    gain: no candidate is expected to improve on the best by more than this, in the goal's units.
+        For several objectives it is a share of their ranges' volume. For `Within` alone, it is
+        the share of the candidates that may be on the wrong side of the spec.
     """
 
     _: KW_ONLY
@@ -35,13 +41,15 @@ class Stop:
     tests: Sequence[Any] | None = None
     variance: float | None = None
     reduce: str = "max"
+    cost: float | None = None
+    gain: float | None = None
 
     def __post_init__(self) -> None:
-        if self.budget is None and self.error is None and self.variance is None:
-            raise InputError("Stop needs a criterion: budget, error or variance")
+        if all(getattr(self, name) is None for name in ("budget", *_LEVELS)):
+            raise InputError("Stop needs a criterion: budget, error, variance, cost or gain")
         if self.budget is not None:
             as_count("budget", self.budget, least=0)
-        for name in ("error", "variance"):
+        for name in _LEVELS:
             if getattr(self, name) is not None:
                 as_number(name, getattr(self, name), above=0)
         object.__setattr__(self, "reduce", as_option("reduce", self.reduce, REDUCTIONS))
@@ -58,7 +66,8 @@ class Stop:
 class Stopped(NamedTuple):
     """Why `Study.run` ended.
 
-    reason: `"budget"`, `"error"`, `"variance"`, or `"exhausted"` if nothing was left to run.
+    reason: `"budget"`, `"error"`, `"variance"`, `"cost"`, `"gain"`, or `"exhausted"` if
+        nothing was left to run.
     acquired: how many tasks the run added.
     value: what the criterion measured; None if exhausted.
     """
@@ -70,6 +79,10 @@ class Stopped(NamedTuple):
 
 def require_fits(stop: Stop, state: State) -> None:
     """Before anything is measured: a typo in a test must not cost real runs."""
+    if stop.cost is not None and state.setup.cost is None:
+        raise InputError("Stop(cost=...) needs a study that has a cost")
+    if stop.gain is not None and not state.setup.goals:
+        raise InputError("Stop(gain=...) needs a study that has a goal")
     layout = state.ledger.layout
     for index, (config, data) in enumerate(map(_split, stop.tests or ())):
         if config is not None:
@@ -91,13 +104,16 @@ def check_stop(stop: Stop, state: State, acquired: int) -> Stopped | None:
         error = score_tasks(tasks, [data for _, data in pairs]).nrmse
         if error <= stop.error:
             return Stopped("error", acquired, error)
-    if has_model and stop.variance is not None:
+    measures = {
+        "variance": lambda: REDUCTIONS[stop.reduce](_variances(state)),
+        "gain": lambda: _gain(state),
+    }
+    for name, measure in measures.items():
         try:
-            variance = float(REDUCTIONS[stop.reduce](_variances(state)))
+            if has_model and (most := getattr(stop, name)) and (value := float(measure())) <= most:
+                return Stopped(name, acquired, value)
         except ExhaustedError:
             return Stopped("exhausted", acquired, None)
-        if variance <= stop.variance:
-            return Stopped("variance", acquired, variance)
     if stop.budget is not None and acquired >= stop.budget:
         return Stopped("budget", acquired, acquired)
     return None
@@ -109,6 +125,12 @@ def _variances(state: State) -> Array:
     if isinstance(own, Tactic):
         tactic = Tactic("var", horizon=own.horizon, propagation=own.propagation)
     return search(utility_for(state, tactic)).scores
+
+
+def _gain(state: State) -> float:
+    utility = utility_for(state, Tactic("auto"))
+    assert isinstance(utility, GoalUtility)
+    return utility.left_to_gain(search(utility).candidates.table)
 
 
 def _split(test: Any) -> tuple[Any, Data]:

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from pata.acquisition import SECS, Candidates, Tactic
+from pata.acquisition import SECS, TASKS_FOR_A_MODEL, Candidates, Cost, Domain, Tactic
+from pata.goals import Goal
 from pata.models import Model
-from pata.study._choosing import Pick, choose, utility_for
+from pata.study._choosing import Pick, choose, study_utility
 from pata.study._file import StudyFile
 from pata.study._fits import FitCache
 from pata.study._journal import Journal
 from pata.study._ledger import Event, Ledger
-from pata.study._records import read_setup, setup_record
+from pata.study._records import read_setup, setup_record, space_event, with_space
 from pata.study._setup import OwnTactic, Setup
 from pata.study._state import State
 from pata.study._stopping import Stop, Stopped, check_stop, require_fits
@@ -25,14 +27,26 @@ from pata.support import (
     ExhaustedError,
     InputError,
     PataError,
+    Record,
     as_count,
     as_flag,
     as_path,
     warn,
 )
-from pata.tasks import Config, Data, Pool, Space, as_data, as_rows, checked_task, kind_of
+from pata.tasks import (
+    Config,
+    Data,
+    Pool,
+    Space,
+    as_data,
+    as_rows,
+    checked_task,
+    kind_of,
+    read_space,
+    schema_of,
+)
 
-Measure = Callable[[Config], Data | None]
+Measure = Callable[[Config], Any]
 _TRIES = 2  # of an ask, before it keeps other writers waiting
 MOST_FAILURES = 20  # in a row; after that the fault is the system's, not the configurations'
 
@@ -49,6 +63,10 @@ class Study(StudyReader):
     seed: the same seed, asks and tells give the same study.
     path: a new file that keeps the study, to continue with `Study.open`. Without, it is in memory.
     replicates: whether a configuration may be suggested again, where systems that share it differ.
+    goal: what to seek: `Maximize`, `Minimize`, `Target`, `Within`, or a list of them. Without
+        one, the study learns to predict the whole family.
+    cost: what a run costs: a function of a configuration, or a text such as `"2 + 0.5 * hours"`.
+        Suggestions then give the most for their cost.
     """
 
     def __init__(
@@ -62,12 +80,15 @@ class Study(StudyReader):
         seed: int | None = None,
         path: str | os.PathLike[str] | None = None,
         replicates: bool = False,
+        goal: Goal | Sequence[Goal] | None = None,
+        cost: Cost | None = None,
     ) -> None:
-        setup, file = Setup.checked(space, tactic, model, candidates, probe, seed, replicates), None
+        setup = Setup.checked(space, tactic, model, candidates, probe, seed, replicates, goal, cost)
+        file = None
         if path is not None:
             file = StudyFile(as_path("path", path))
             file.create(setup_record(setup))
-        self._begin(setup, file)
+        self._begin(setup, file, Journal(file), None)
 
     @classmethod
     def open(
@@ -77,22 +98,45 @@ class Study(StudyReader):
         feasible: Any = None,
         tactic: str | Tactic | OwnTactic | None = None,
         model: Model | None = None,
+        goal: Goal | Sequence[Goal] | None = None,
+        cost: Cost | None = None,
+        space: Space | Pool | None = None,
     ) -> Self:
         """Continue a stored study. Several processes may have it open at once.
 
-        Pass again the function, tactic or model of your own that it was made with. Anything
-        passed takes the place of what is stored, for this object only.
+        Pass again any function, tactic or model of your own that it was made with. What is passed
+        takes the place of what is stored: a space for good, and all else for this object only.
 
         path: the study's file.
         feasible: as for `Space`.
         tactic: as for `Study`.
         model: as for `Study`.
+        goal: as for `Study`.
+        cost: as for `Study`.
+        space: other ranges, constraints or options for the same parameters, or another pool. The
+            file keeps the earlier one in its history.
         """
         file = StudyFile(as_path("path", path))
-        given = {"feasible": feasible, "tactic": tactic, "model": model}
+        record, journal = file.read_setup(), Journal(file)
+        latest = journal.current().space
+        change = None if space is None else space_event(space)
+        if isinstance(space, Space) and feasible is None:
+            feasible = space.feasible
+        given = {"feasible": feasible, "tactic": tactic, "model": model, "goal": goal, "cost": cost}
+        wanted = latest if change is None else change.space
+        setup = read_setup(with_space(record, wanted), file.path, given)
+
+        def decide(ledger: Ledger) -> list[Event]:
+            old = {"feasible": "feasible" in record["needs"]} | (ledger.space or record["space"])
+            if change is None or change.space == old:
+                return []
+            _require_room(setup.space, read_space(old, None), ledger)
+            return [change]
+
+        if change is not None:
+            journal.record(decide)
         study = object.__new__(cls)
-        study._begin(read_setup(file.read_setup(), file.path, given), file)
-        study._journal.current()
+        study._begin(setup, file, journal, wanted)
         return study
 
     def ask(self) -> Config:
@@ -106,19 +150,20 @@ class Study(StudyReader):
     def tell(
         self,
         config: Mapping[str, Any],
-        data: Data | Sequence[Data],
+        data: Data | Sequence[Data] | float | Sequence[float] | Mapping[str, float],
         *,
         asked: Mapping[str, Any] | None = None,
     ) -> None:
         """Record a task.
 
         config: any configuration, suggested or not, and replicates too.
-        data: the `Samples`, `Trajectory` or `Recording` that it gave, or a list of its runs.
+        data: the `Samples`, `Trajectory` or `Recording` that it gave, or a list of its runs. Or
+            a plain result: one number, or several as a list or a dict.
         asked: the suggestion that it settles, where the rig could not be set to just that.
         """
-        row = self._domain.schema.row(config)
-        self._domain.schema.warn_if_far(row)
-        record_task(self, row, data, asked)
+        schema = self._domain.schema
+        schema.warn_if_far(row := schema.row(config))
+        record_tasks(self, [(row, data)], asked)
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
         """Give up on a configuration.
@@ -126,18 +171,33 @@ class Study(StudyReader):
         config: any configuration, pending or not.
         retry: whether it may be suggested again. By default it is given up for good.
         """
-        row, retry = self._domain.schema.row(config), as_flag("retry", retry)
+        domain = self._domain
+        row, retry = domain.schema.row(config), as_flag("retry", retry)
 
         def decide(ledger: Ledger) -> list[Event]:
-            place = self._domain.find(row, ledger.pending)
-            told = self._domain.find(row, [task.config for task in ledger.tasks])
+            place = domain.find(row, ledger.pending)
+            told = domain.find(row, [task.config for task in ledger.tasks])
             if place is None and told is not None:
                 warn(
                     f"{dict(config)} was told as task {told}, and its data stays in the model: "
-                    "fail only stops suggestions. To drop it, tell the other tasks to a new study"
+                    f"fail only stops suggestions. To drop it, call remove({told})"
                 )
-            failed = self._domain.config(row) if place is None else ledger.pending[place]
+            failed = domain.config(row) if place is None else ledger.pending[place]
             return [Event("retry" if retry else "fail", failed, place)]
+
+        self._journal.record(decide)
+
+    def remove(self, index: int) -> None:
+        """Take a wrong entry out of `tasks`. The file keeps it, marked as removed.
+
+        index: its place in `tasks`, of which the later ones move up. -1 is the last.
+        """
+
+        def decide(ledger: Ledger) -> list[Event]:
+            if not (count := len(ledger.tasks)):
+                raise InputError("the study has no tasks, so there is none to remove")
+            place = as_count("index", index, least=-count, most=count - 1) % count
+            return [Event("remove", ledger.tasks[place].config, task=place)]
 
         self._journal.record(decide)
 
@@ -147,7 +207,7 @@ class Study(StudyReader):
         table = self._domain.schema.table(rows)
         if not rows:
             return np.empty(0)
-        return utility_for(self._state(), self._setup.tactic).scores(Candidates(table))
+        return study_utility(self._state()).scores(Candidates(table))
 
     def run(self, system: Measure, *, stop: Stop | int) -> Stopped:
         """Ask, measure and tell, over and over. Returns the named (reason, acquired, value).
@@ -163,12 +223,15 @@ class Study(StudyReader):
             )
         stop = stop if isinstance(stop, Stop) else Stop(budget=as_count("stop", stop, least=0))
         require_fits(stop, self._state())
-        acquired = failures = 0
+        acquired, failures, spent = 0, 0, 0.0
         while (stopped := check_stop(stop, self._state(), acquired)) is None:
             try:
-                config = self.ask()
+                config = self.ask() if stop.cost is None else self._ask_within(stop.cost - spent)
             except ExhaustedError:
                 return Stopped("exhausted", acquired, None)
+            if config is None:
+                return Stopped("cost", acquired, spent)
+            spent += 0.0 if stop.cost is None else self._setup.cost_of(config)
             try:
                 told = attempt(self, system, config)
             except BaseException:
@@ -180,28 +243,73 @@ class Study(StudyReader):
                 raise DivergedError(f"the system failed {failures} configurations in a row")
         return stopped
 
-    def _begin(self, setup: Setup, file: StudyFile | None) -> None:
-        self._setup, self._domain = setup, setup.domain
-        self._journal, self._fits = Journal(file), FitCache(setup.learner, file)
+    def _ask_within(self, allowance: float) -> Config | None:
+        """None if nothing that is left can be afforded."""
+        state, allowance = self._state(), allowance + 1e-9 * abs(allowance)
+        if self._setup.cost_of(next(choose(state, 1)).config) <= allowance:
+            return self.ask()
+        try:
+            return ask_picks(self, 1, self._setup.affording(allowance))[0].config
+        except ExhaustedError:
+            return None
+
+    def _begin(
+        self, setup: Setup, file: StudyFile | None, journal: Journal, space: Record | None
+    ) -> None:
+        self._setup, self._space_record = setup, space
+        self._journal, self._fits = journal, FitCache(setup.learner, file)
+
+    @property
+    def _domain(self) -> Domain:
+        return self._state().setup.domain
 
     def _state(self) -> State:
-        return State(self._setup, self._journal.current(), self._fits)
+        return State(self._setup_for(ledger := self._journal.current()), ledger, self._fits)
+
+    def _setup_for(self, ledger: Ledger) -> Setup:
+        """Another process may have changed the space."""
+        if ledger.space is not None and ledger.space != self._space_record:
+            feasible = getattr(self._setup.space, "feasible", None)
+            if ledger.space["feasible"] and feasible is None:
+                raise InputError(
+                    "the study's space now has a feasible function; open it again with that"
+                )
+            self._setup = replace(self._setup, space=read_space(ledger.space, feasible))
+        self._space_record = ledger.space or self._space_record
+        return self._setup
 
 
-def ask_picks(study: Study, count: int) -> list[Pick]:
+def _require_room(space: Space | Pool, old: Space | Pool, ledger: Ledger) -> None:
+    """All that the study holds must still be a configuration."""
+    names, schema = list(schema_of(old).parameters), schema_of(space)
+    if set(schema.parameters) != set(names):
+        raise InputError(
+            f"space has the parameters {list(schema.parameters)}; the study's are {names}"
+        )
+    for config in [
+        *(task.config for task in ledger.tasks),
+        *ledger.pending,
+        *ledger.settled,
+        *ledger.failed,
+    ]:
+        schema.row(config, "space has no room for one of the study's configurations: config")
+
+
+def ask_picks(study: Study, count: int, setup: Setup | None = None) -> list[Pick]:
     """Choose, and commit the picks as pending.
 
     If others have changed the study meanwhile, it chooses again with the same fit, and counts their
     new tasks as pending. The last try holds the write lock, so an ask always ends.
     """
-    first = state = study._state()
+    state = study._state()
+    first = state = replace(state, setup=setup or state.setup)
     picks: list[Pick] = []
 
     def commit(latest: Ledger, *, is_last: bool) -> list[Event]:
         nonlocal state, picks
         if latest.events != state.ledger.events:
-            ledger = latest.learned_up_to(len(first.ledger.tasks))
-            state = State(first.setup, ledger, state.fits.detached())
+            ledger = latest.as_learned_by(first.ledger)
+            state = State(setup or study._setup_for(latest), ledger, state.fits.detached())
             picks = _choose_all(state, count) if is_last else []
         return [Event("ask", pick.config) for pick in picks]
 
@@ -210,6 +318,23 @@ def ask_picks(study: Study, count: int) -> list[Pick]:
         if study._journal.record(partial(commit, is_last=not left)):
             break
     return picks
+
+
+def open_without_choosing(path: str | os.PathLike[str]) -> Study:
+    """To tell or to predict, which needs none of the user's functions that only choosing does."""
+    stand_ins: dict[str, Any] = {"tactic": "auto", "goal": (), "cost": "1", "feasible": bool}
+    latest = Journal(file := StudyFile(as_path("path", path)))
+    record = with_space(file.read_setup(), latest.current().space)
+    return Study.open(
+        path, **{name: stand_ins[name] for name in record["needs"] if name in stand_ins}
+    )
+
+
+def suggestions(study: Study, count: int) -> list[Config]:
+    """`Study.ask_batch`, each with its predicted result if the study has a goal and a model."""
+    configs, state = study.ask_batch(count), study._state()
+    is_predicted = state.setup.goals and len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
+    return state.predictions(configs) if is_predicted else configs
 
 
 def _choose_all(state: State, count: int) -> list[Pick]:
@@ -224,25 +349,31 @@ def _choose_all(state: State, count: int) -> list[Pick]:
     return picks
 
 
-def record_task(
-    study: Study, row: Array, data: Any, asked: Mapping[str, Any] | None = None
+def record_tasks(
+    study: Study, tasks: Sequence[tuple[Array, Any]], asked: Mapping[str, Any] | None = None
 ) -> None:
-    """`Study.tell`, for a checked configuration."""
-    setup, domain = study._setup, study._domain
-    suggestion = row if asked is None else domain.schema.row(asked, "asked")
+    """`Study.tell`, for checked configurations with their data. All are recorded, or none."""
+    setup, domain = study._setup, study._setup.domain
 
     def decide(ledger: Ledger) -> list[Event]:
-        task = checked_task("data", as_data("data", data), ledger.layout)
-        setup.learner.require_learnable(task)
-        if setup.probe is not None:
-            kind_of(task).layout.conform_probe(setup.probe)
-        place = domain.find(suggestion, ledger.pending)
-        if asked is not None and place is None:
-            raise InputError(
-                f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
+        events = []
+        for row, data in tasks:
+            task = checked_task("data", as_data("data", data), ledger.layout)
+            setup.learner.require_learnable(task)
+            if setup.probe is not None:
+                kind_of(task).layout.conform_probe(setup.probe)
+            suggestion = row if asked is None else domain.schema.row(asked, "asked")
+            place = domain.find(suggestion, ledger.pending) if ledger.pending else None
+            if asked is not None and place is None:
+                raise InputError(
+                    f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
+                )
+            told = (
+                domain.config(row) if place is None or asked is not None else ledger.pending[place]
             )
-        told = domain.config(row) if place is None or asked is not None else ledger.pending[place]
-        return [Event("tell", told, place, task)]
+            events.append(Event("tell", told, place, task))
+            ledger = ledger.after(events[-1:])
+        return events
 
     study._journal.record(decide)
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pata.acquisition import distinct
 from pata.study._ledger import Told
 from pata.study._state import State
 from pata.study._validation import Validation, validate
@@ -32,6 +33,17 @@ class StudyReader(ABC):
     def model(self) -> Any:
         """The model of the tasks so far, fitted now if need be."""
         return copy.deepcopy(self._state().fit().model)  # Refitting a copy cannot reach the study.
+
+    def best(self) -> Any:
+        """A data frame of the best configuration that was measured, with each goal's mean and sd.
+
+        The model judges, so a lucky measurement does not win. For several objectives it holds the
+        Pareto set, and for `Within` alone all that likely meet the spec. Where there are specs,
+        `chance_within` is the probability that all are met.
+        """
+        import pandas
+
+        return pandas.DataFrame(best_rows(self._state()))
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """Leave each task out, fit again, and compare the predictions with simple baselines.
@@ -70,6 +82,15 @@ class StudyView(StudyReader):
 
     def _state(self) -> State:
         return self._fixed
+
+
+def best_rows(state: State) -> list[Config]:
+    domain, standing = state.setup.domain, state.standing()
+    table = distinct(domain.schema.table([task.config for task in state.ledger.tasks]))
+    allowed = domain.allowed(table)  # What breaks a constraint is no recommendation.
+    return state.predictions(
+        [*map(domain.config, standing.best(table[allowed] if allowed.any() else table))]
+    )
 
 
 def state_of(study: StudyReader) -> State:

@@ -100,7 +100,7 @@ def samples_of(
     x = matrix(columns, roles.inputs, roles.log)
     (y, sd), tasks = outputs_of(columns, roles, takes_gaps=takes_gaps), []
     for label, config, rows in groups:
-        if not (np.diff(x[rows, 0]) > 0).all():
+        if not (roles.inputs and (np.diff(x[rows, 0]) > 0).all()):
             rows = rows[np.lexsort(np.column_stack([x[rows], y[rows]]).T[::-1])]
         origin = Origin(columns.sheet.source, columns.row_names(rows))
         data = named_samples(x[rows], y[rows], names, None if sd is None else sd[rows], origin)

@@ -158,7 +158,7 @@ class ConfigReader:
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise InputError(f"{value!r} is not (low, high)")
         return (
-            Integer(*value)
+            Integer(*value, log=name in self._roles.log)
             if name in self._roles.integer
             else self._real(name, value[0], value[1], seen)
         )
@@ -172,7 +172,7 @@ class ConfigReader:
         if low == high and not widen:
             return Choice([low])  # It was never varied, so it stays as it is.
         if name in self._roles.integer:
-            return Integer(low, max(high, low + 1))
+            return Integer(low, max(high, low + 1), log=name in self._roles.log)
         if low == high:
             low, high = low - (abs(low) / 2 or 0.5), high + (abs(low) / 2 or 0.5)
         return self._real(name, low, high, values)

@@ -76,8 +76,9 @@ def warn_of_ties(configs: Sequence[Config]) -> None:
     if relation := _constant_sum(table, names) or _linear_relation(table, names):
         warn(
             f"the configurations in the table have {relation}, but suggestions vary each parameter "
-            "on its own, and may be impossible to run; give a pool of the configurations that can "
-            "be run, or leave out a column that follows from the others"
+            "on its own, and may be impossible to run; state that with --constraint, give a pool "
+            "of the configurations that can be run, or leave out a column that follows from the "
+            "others"
         )
 
 

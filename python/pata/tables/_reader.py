@@ -32,11 +32,19 @@ class TableReader:
         return [*self.roles.config, *([] if self.roles.task is None else [self.roles.task])]
 
     def other(
-        self, name: str, source: Any, required: Sequence[str], optional: Sequence[str] = ()
+        self,
+        name: str,
+        source: Any,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        *,
+        is_first: bool = False,
     ) -> Columns:
         """A further table, whose columns have the first one's titles."""
         roles = self.roles
-        sheets = sheets_of(name, source, sheet=None, encoding=roles.encoding)
+        sheets = sheets_of(
+            name, source, sheet=roles.sheet if is_first else None, encoding=roles.encoding
+        )
         if not self.has_header and not sheets[0].is_headed and not required:
             required = [*self.keys, *roles.inputs, *roles.states, *roles.controls]
         wanted = [[self.titles[own] for own in names] for names in (required, optional)]

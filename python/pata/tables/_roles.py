@@ -21,7 +21,9 @@ def _option(text: str, default: Any = None) -> Any:
 @dataclass(frozen=True)
 class Roles:
     config: tuple[str, ...] = _columns("the columns that describe a system")
-    inputs: tuple[str, ...] = _columns("the columns that vary within a task")
+    inputs: tuple[str, ...] = _columns(
+        "the columns that vary within a task, if a run gives a curve"
+    )
     outputs: tuple[str, ...] = _columns("the measured columns")
     sd: tuple[str, ...] = _columns("their error bars, as standard deviations: one for each output")
     states: tuple[str, ...] = _columns("for runs over time: the state columns")
@@ -70,8 +72,8 @@ class Roles:
                 if name not in among:
                     raise InputError(f"{option} names {name!r}, which is not among the {kind}")
         for name in self.config:
-            if sum(name in kind for kind in (self.log, self.integer, self.categorical)) > 1:
-                raise InputError(f"{name!r} can be only one of log, integer and categorical")
+            if name in self.categorical and name in self.log + self.integer:
+                raise InputError(f"{name!r} is categorical, so it can be neither log nor integer")
 
     @property
     def used(self) -> list[str]:
@@ -88,6 +90,11 @@ class Roles:
         ]
 
     @property
+    def is_plain(self) -> bool:
+        """Whether a row is a whole run, with plain results."""
+        return bool(self.outputs) and not self.inputs
+
+    @property
     def measured(self) -> tuple[str, ...]:
         return self.outputs or self.states or self.readings
 
@@ -102,12 +109,12 @@ class Roles:
 
     def _require_one_kind(self) -> None:
         over_time = self.states or self.readings or self.controls or self.time is not None
-        is_samples = self.inputs and self.outputs and not over_time
+        is_samples = self.outputs and not over_time
         is_runs = bool(self.states) != bool(self.readings) and self.time is not None
         if not (is_samples or (is_runs and not (self.inputs or self.outputs))):
             raise InputError(
-                "name either inputs and outputs, or states and time, or readings and time (with "
-                "any controls)"
+                "name either outputs (with any inputs), or states and time, or readings and "
+                "time (with any controls)"
             )
 
 

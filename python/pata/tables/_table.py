@@ -1,15 +1,19 @@
 """A spreadsheet of measurements, as a family of tasks."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas
 
+from pata.goals import Goal
 from pata.models import Fit, Logarithms, Model, as_learner
-from pata.study import Study, Subject, Validation, describe, record_task, validate
+from pata.study import Study, Subject, Validation, describe, record_tasks, suggestions, validate
 from pata.support import InputError, as_option, listing, warn
+from pata.tables._choices import cost_from, narrowed
 from pata.tables._grouping import TableTask, in_log_units, systems_of
 from pata.tables._layout import find_columns
 from pata.tables._parameters import ConfigReader
@@ -18,7 +22,7 @@ from pata.tables._predictions import Predictor
 from pata.tables._reader import TableReader
 from pata.tables._roles import Names, Roles
 from pata.tables._sheets import sheets_of
-from pata.tasks import Family, Pool, Space, schema_of
+from pata.tasks import Config, Family, Pool, Space, schema_of
 
 
 class Table:
@@ -30,7 +34,7 @@ class Table:
         as one for each run.
     config: the parameters that describe a system.
     inputs, outputs: what varies within a task, and what was measured. Outputs may have empty
-        cells, and limits such as `<0.1`.
+        cells, and limits such as `<0.1`. Without inputs, each row is a run with plain results.
     sd: the outputs' error bars, as standard deviations, in the same order.
     states, controls, time, angles: the columns of runs over time. Angles are states in radians.
     readings: in place of `states`, for logs with noise, gaps, uneven steps or a hidden state.
@@ -87,6 +91,7 @@ class Table:
                 f"{columns.sheet.source}: two of {list(columns.places)} are the same column"
             )
         self._configs, has_header = ConfigReader(self._roles, titles), columns.header is not None
+        self._source = source
         source, takes_gaps = columns.sheet.source, self._learner.takes_gaps
         reader = TableReader(self._roles, titles, self._configs, source, has_header, takes_gaps)
         groups = reader.groups(columns := reader.complete_rows(columns))
@@ -99,7 +104,7 @@ class Table:
         self._tasks = in_log_units(self._measured, self._logarithms)
         self._listed = runs if self._roles.states else self._tasks
         self._labels = LabelCounts(columns, [n for n in reader.keys if reader.is_text(columns, n)])
-        if not self._labels.warn_of_slips() and self._roles.time is None:
+        if not self._labels.warn_of_slips() and self._roles.inputs:
             warn_of_lone_rows(columns, groups)
 
     @property
@@ -117,6 +122,10 @@ class Table:
         path: str | os.PathLike[str] | None = None,
         units: str | None = None,
         replicates: bool = False,
+        goal: Goal | Sequence[Goal] | None = None,
+        cost: Callable[[Config], float] | str | None = None,
+        constraints: Sequence[str] | str = (),
+        step: Mapping[str, float] | None = None,
     ) -> Study:
         """A study that has been told these tasks.
 
@@ -124,15 +133,23 @@ class Table:
         them. A parameter without bounds keeps to the range that the table shows.
 
         units: of the inputs and outputs that are on a log scale. With `"table"`, the study takes
-            and predicts them as the table has them. With `"log"` it takes and predicts their
-            logarithms, and so it does by default, with a warning.
+            and predicts them as the table has them, and so it does if it has a goal. With `"log"`
+            it takes and predicts their logarithms, and so it does by default, with a warning.
         replicates: as for `Study`.
+        goal: as for `Study`.
+        cost: as for `Study`; or the name of a column of costs, in the pool or else in the table.
+        constraints: as for `Space`. They also rule out rows of a pool.
+        step: for some parameters, the steps in which they can be set. Steps count from the low
+            end of the parameter's `bounds`, or else from zero.
         """
         model, tasks, logged = self._learner.model, self._tasks, self._roles.log_columns
+        units = "table" if units is None and goal else units
         is_plain = units is not None and as_option("units", units, ("table", "log")) == "table"
         if is_plain and any(logged):
             model, tasks = self._learner.on_log_scales(*logged), self._measured
-        space = self._space(pool, bounds)
+        space = narrowed(self._space(pool, bounds), step, constraints, list(bounds or ()))
+        if pool is None and not constraints:
+            warn_of_ties([task.config for task in tasks])
         if units is None and any(logged):
             names = (self._reader.titles[n] for n in self._roles.log if n not in self._roles.config)
             warn(
@@ -140,11 +157,11 @@ class Table:
                 "in logarithms; pass units='table' to go on in the table's units, or units='log' "
                 "if logarithms are meant"
             )
-        study = Study(
-            space, tactic=tactic, model=model, seed=seed, path=path, replicates=replicates
-        )
-        for task in tasks:  # They may well lie far outside the bounds.
-            record_task(study, schema_of(space).row(task.config), task.data)
+        cost = self._cost(cost, pool, space) if isinstance(cost, str) else cost
+        options: dict[str, Any] = {"replicates": replicates, "goal": goal, "cost": cost}
+        study = Study(space, tactic=tactic, model=model, seed=seed, path=path, **options)
+        # They may well lie far outside the bounds.
+        record_tasks(study, [(schema_of(space).row(task.config), task.data) for task in tasks])
         return study
 
     def suggest(
@@ -156,12 +173,17 @@ class Table:
         tactic: Any = "auto",
         seed: int | None = 0,
         replicates: bool = False,
+        goal: Goal | Sequence[Goal] | None = None,
+        cost: Callable[[Config], float] | str | None = None,
+        constraints: Sequence[str] | str = (),
+        step: Mapping[str, float] | None = None,
     ) -> Any:
-        """A data frame of the `n` configurations to measure next. See `study`."""
-        study = self.study(
-            pool=pool, bounds=bounds, tactic=tactic, seed=seed, units="log", replicates=replicates
-        )
-        return pandas.DataFrame(study.ask_batch(n))
+        """A data frame of the `n` configurations to measure next. See `study`.
+
+        With a goal, it also has the mean and the sd of what each is predicted to give.
+        """
+        given = {name: value for name, value in locals().items() if name not in ("self", "n")}
+        return pandas.DataFrame(suggestions(self.study(**given, units=None if goal else "log"), n))
 
     def predict(self, at: Any, *, given: Any = None) -> Any:
         """A data frame with each output's mean, sd and 95% interval, for each row of `at`.
@@ -201,6 +223,20 @@ class Table:
         space = self._configs.pool([], configs) if configs else None
         return Family([task.data for task in self._tasks], configs, space)
 
+    def _cost(self, text: str, pool: Any, space: Space | Pool) -> Callable[[Config], float] | str:
+        """The text itself, if no table has a column of that name."""
+        titles = self._reader.titles
+        reader = replace(self._reader, titles={**titles, text: text}, source=None)
+        sources = [] if text in schema_of(space).parameters else [pool, self._source]
+        for source in (own for own in sources if own is not None and not isinstance(own, Pool)):
+            columns = reader.other(
+                "cost", source, self._roles.config, [text], is_first=source is self._source
+            )
+            if text in columns.places:
+                columns = columns.only(np.flatnonzero(~columns.gaps(text, is_text=False)))
+                return cost_from(columns, text, self._configs.read(columns), space)
+        return text
+
     def _space(self, pool: Any, bounds: Any) -> Space | Pool:
         if not self._roles.config:
             raise InputError(
@@ -212,9 +248,7 @@ class Table:
                 raise InputError(
                     f"bounds is {bounds!r}; it must be a dict, such as {{'mass': (1, 2)}}"
                 )
-            space = self._configs.space(seen, bounds or {})
-            warn_of_ties(seen)
-            return space
+            return self._configs.space(seen, bounds or {})
         if bounds:
             raise InputError("give a pool or bounds, not both")
         rows = pool.configs if isinstance(pool, Pool) else pool

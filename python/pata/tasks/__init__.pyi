@@ -1,3 +1,5 @@
+from ._constraints import Constraints as Constraints
+from ._expressions import linear_form as linear_form
 from ._family import (
     Family as Family,
     as_probe as as_probe,
@@ -16,13 +18,18 @@ from ._kind import (
     require_complete as require_complete,
     runs_of as runs_of,
 )
+from ._outcome import Outcome as Outcome, OutcomeKind as OutcomeKind
 from ._parameters import (
     Choice as Choice,
     Dose as Dose,
     Integer as Integer,
     Parameter as Parameter,
     Real as Real,
+    has_even_levels as has_even_levels,
+    level_count as level_count,
     log_offset as log_offset,
+    settable as settable,
+    step_size as step_size,
 )
 from ._recording import (
     Recording as Recording,
@@ -55,13 +62,14 @@ from ._samples import (
     named_samples as named_samples,
     with_y as with_y,
 )
-from ._schema import Config as Config, Schema as Schema, level_count as level_count
+from ._schema import Config as Config, Schema as Schema
 from ._slips import slips as slips
 from ._space import (
     Pool as Pool,
     Space as Space,
     as_rows as as_rows,
     as_space as as_space,
+    constraints_of as constraints_of,
     pool_within as pool_within,
     schema_of as schema_of,
 )

@@ -182,8 +182,8 @@ class Kind(ABC):
 def kind_of(data: object, name: str = "data") -> Kind:
     if not isinstance(data, Data):
         raise InputError(
-            f"{name} must be a pata.Samples, pata.Trajectory or pata.Recording, not "
-            f"{type(data).__name__}"
+            f"{name} must be a pata.Samples, pata.Trajectory or pata.Recording, or plain "
+            f"numbers, not {type(data).__name__}"
         )
     return data._kind()
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from pata.support import Array, InputError, as_count, as_flag, as_list, as_number, is_number
 
 _LARGEST_INTEGER = 2**53
+_SLACK = 1e-9  # of a step, for rounding
 
 
 def _require_ordered(low: float, high: float) -> None:
@@ -19,12 +21,16 @@ def _require_ordered(low: float, high: float) -> None:
 
 @dataclass(frozen=True)
 class Real:
-    """A number from `low` to `high`. With `log`, equal ratios count as equal distances."""
+    """A number from `low` to `high`. With `log`, equal ratios count as equal distances.
+
+    With `step`, suggestions are `low` plus a whole number of steps.
+    """
 
     low: float
     high: float
     _: KW_ONLY
     log: bool = False
+    step: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "log", as_flag("log", self.log))
@@ -34,6 +40,10 @@ class Real:
         as_number("high - low", self.high - self.low)
         if self.log and self.low <= 0:
             raise InputError(f"low is {self.low}; with log=True it must be positive")
+        if self.step is not None:
+            span = self.high - self.low
+            step = as_number("step", self.step, above=1e-12 * span, most=span * (1 + _SLACK))
+            object.__setattr__(self, "step", step)
 
 
 @dataclass(frozen=True)
@@ -45,15 +55,20 @@ class Dose(Real):
 
 @dataclass(frozen=True)
 class Integer:
-    """A whole number from `low` to `high`, both included."""
+    """A whole number from `low` to `high`, both included. `log` is as for `Real`."""
 
     low: int
     high: int
+    _: KW_ONLY
+    log: bool = False
 
     def __post_init__(self) -> None:
         for name in ("low", "high"):
             object.__setattr__(self, name, as_whole(name, getattr(self, name)))
         _require_ordered(self.low, self.high)
+        object.__setattr__(self, "log", as_flag("log", self.log))
+        if self.log and self.low <= 0:
+            raise InputError(f"low is {self.low}; with log=True it must be positive")
 
 
 @dataclass(frozen=True)
@@ -86,7 +101,7 @@ def to_unit(parameter: Real | Integer, values: Array) -> Array:
     return (values - low) / (high - low)
 
 
-def from_unit(parameter: Real, unit: Array) -> Array:
+def from_unit(parameter: Real | Integer, unit: Array) -> Array:
     """The inverse of `to_unit`, inside the range. Its ends are exact, whatever the rounding."""
     low, high = parameter.low, parameter.high
     if (offset := log_offset(parameter)) is None:
@@ -101,7 +116,37 @@ def log_offset(parameter: Real | Integer) -> float | None:
     """What is added before the logarithm is taken; None on a linear scale."""
     if isinstance(parameter, Dose):
         return parameter.offset
-    return 0.0 if isinstance(parameter, Real) and parameter.log else None
+    return 0.0 if parameter.log else None
+
+
+def step_size(parameter: Real | Integer) -> float | None:
+    return 1.0 if isinstance(parameter, Integer) else parameter.step
+
+
+def level_count(parameter: Parameter) -> float:
+    """How many values it can take."""
+    if isinstance(parameter, Choice):
+        return len(parameter.options)
+    step = step_size(parameter)
+    return math.floor((parameter.high - parameter.low) / step + _SLACK) + 1 if step else math.inf
+
+
+def has_even_levels(parameter: Parameter) -> bool:
+    """Whether it has only some values, of which a uniform draw makes each as likely."""
+    is_linear = isinstance(parameter, Choice) or log_offset(parameter) is None
+    return is_linear and level_count(parameter) < math.inf
+
+
+def settable(parameter: Real | Integer, values: Array) -> Array:
+    """The nearest values on its steps and in its range, without noise in the last digits."""
+    if (step := step_size(parameter)) is None:
+        return values.clip(parameter.low, parameter.high)
+    steps = np.round((values - parameter.low) / step).clip(0, level_count(parameter) - 1)
+    digits = max(-int(Decimal(f"{v:.15g}").as_tuple().exponent) for v in (parameter.low, step))
+    return (
+        np.round(parameter.low + step * steps, max(digits, 0)).clip(parameter.low, parameter.high)
+        + 0.0
+    )
 
 
 def as_whole(name: str, value: Any) -> int:

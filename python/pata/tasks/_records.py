@@ -4,6 +4,7 @@ from typing import Any
 
 from pata.support import Record, pack, unpack
 from pata.tasks._kind import Data, Kind, Layout, Names, arrays_of, kind_of
+from pata.tasks._outcome import OutcomeKind
 from pata.tasks._parameters import Choice, Dose, Integer, Parameter, Real
 from pata.tasks._recording import RecordingKind
 from pata.tasks._runs import as_data
@@ -13,6 +14,7 @@ from pata.tasks._space import Pool, Space, pool_within, schema_of
 from pata.tasks._trajectory import TrajectoryKind
 
 _DATA_KINDS: dict[str, type[Kind]] = {
+    "outcome": OutcomeKind,
     "samples": SamplesKind,
     "trajectory": TrajectoryKind,
     "recording": RecordingKind,
@@ -29,13 +31,18 @@ def read_schema(record: list[Record]) -> Schema:
 
 def space_record(space: Space | Pool) -> Record:
     pool = space.configs if isinstance(space, Pool) else None
-    return {"parameters": schema_record(schema_of(space)), "pool": pool}
+    texts = (
+        {"constraints": space.constraints} if isinstance(space, Space) and space.constraints else {}
+    )
+    return {"parameters": schema_record(schema_of(space)), "pool": pool, **texts}
 
 
 def read_space(record: Record, feasible: Any) -> Space | Pool:
     schema = read_schema(record["parameters"])
     if record["pool"] is None:
-        return Space(schema.parameters, feasible=feasible)
+        return Space(
+            schema.parameters, constraints=record.get("constraints", ()), feasible=feasible
+        )
     return pool_within(schema, record["pool"])
 
 
@@ -85,16 +92,13 @@ def read_data(archive: bytes) -> Data:
 def _parameter_record(parameter: Parameter) -> Record:
     if isinstance(parameter, Choice):
         return {"kind": "choice", "options": parameter.options}
+    ends = {"low": parameter.low, "high": parameter.high}
     if isinstance(parameter, Integer):
-        return {"kind": "integer", "low": parameter.low, "high": parameter.high}
+        return {"kind": "integer", **ends} | ({"log": True} if parameter.log else {})
+    step = {} if parameter.step is None else {"step": parameter.step}
     if isinstance(parameter, Dose):
-        return {
-            "kind": "dose",
-            "low": parameter.low,
-            "high": parameter.high,
-            "offset": parameter.offset,
-        }
-    return {"kind": "real", "low": parameter.low, "high": parameter.high, "log": parameter.log}
+        return {"kind": "dose", **ends, "offset": parameter.offset, **step}
+    return {"kind": "real", **ends, "log": parameter.log, **step}
 
 
 def _read_parameter(record: Record) -> Parameter:
@@ -102,9 +106,9 @@ def _read_parameter(record: Record) -> Parameter:
         case "choice":
             return Choice(record["options"])
         case "integer":
-            return Integer(record["low"], record["high"])
+            return Integer(record["low"], record["high"], log=record.get("log", False))
         case "dose":
-            return Dose(record["low"], record["high"], record["offset"])
+            return Dose(record["low"], record["high"], record["offset"], step=record.get("step"))
         case "real":
-            return Real(record["low"], record["high"], log=record["log"])
+            return Real(record["low"], record["high"], log=record["log"], step=record.get("step"))
     raise ValueError(f"a parameter is of the unknown kind {record['kind']!r}")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pata.support import Array, InputError
 from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, kind_of, layout_of
+from pata.tasks._outcome import as_outcome
 from pata.tasks._task import Task
 
 
@@ -39,7 +40,8 @@ class Runs(Data):
 
 
 def as_data(name: str, value: Any) -> Data:
-    """One task's data, which may be a list of runs."""
+    """One task's data, which may be a list of runs, or plain numbers."""
+    value = as_outcome(name, value) or value
     if not isinstance(value, list | tuple) or not all(isinstance(run, Data) for run in value):
         kind_of(value, name)
         return value

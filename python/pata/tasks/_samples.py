@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
 
 
 class Samples(Data):
-    """Any task that is not a trajectory.
+    """A curve or a surface: outputs that were measured at some inputs.
 
     x: the inputs, (n,) or (n, d).
     y: the outputs, (n,) or (n, E). NaN marks a value that was not measured.
@@ -43,12 +43,14 @@ class Samples(Data):
     The columns of data frames go by name, among tasks and in predictions.
     """
 
+    _has_inputs = True
+
     def __init__(self, x: ArrayLike, y: ArrayLike, *, sd: ArrayLike | None = None) -> None:
         self._names = column_names(x), column_names(y)
         self._x = frozen_copy(as_matrix("x", x))
         self._y = frozen_copy(as_matrix("y", y, gaps=True))
         require_same_rows("x", self._x, "y", self._y)
-        if self._x.shape[1] == 0 or self._y.shape[1] == 0:
+        if (self._has_inputs and self._x.shape[1] == 0) or self._y.shape[1] == 0:
             raise InputError(
                 f"x has shape {self._x.shape} and y {self._y.shape}; each needs a column"
             )
@@ -93,7 +95,10 @@ def _error_bars(value: ArrayLike, y: Array, names: ColumnNames) -> Array:
 def named_samples(
     x: Array, y: Array, names: Names, sd: Array | None = None, origin: Origin | None = None
 ) -> Samples:
-    samples = Samples(x, y, sd=sd)
+    """Without columns in x, it is a plain result."""
+    from pata.tasks._outcome import Outcome  # It is a subclass.
+
+    samples = (Samples if x.shape[1] else Outcome)(x, y, sd=sd)
     samples._names, samples._origin = names, origin
     return samples
 
@@ -118,7 +123,7 @@ class SamplesKind(Kind):
 
     is_dynamical = False
     methods = ("predict",)
-    stored = ("x", "y", "sd")
+    stored: ClassVar[tuple[str, ...]] = ("x", "y", "sd")
     description = "Samples with {0.inputs} x columns and {0.outputs} y columns"
     probe_form = "inputs of shape (n, {0.inputs})"
     target_label = "{}"

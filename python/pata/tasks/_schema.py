@@ -20,7 +20,11 @@ from pata.tasks._parameters import (
     as_label,
     as_whole,
     from_unit,
+    has_even_levels,
+    level_count,
     log_offset,
+    settable,
+    step_size,
     to_unit,
 )
 from pata.tasks._slips import slips
@@ -123,7 +127,7 @@ class Schema:
             if isinstance(p, Choice):
                 margins += [0.5] * len(p.options)
             else:
-                margins.append(0.5 / (p.high - p.low) if isinstance(p, Integer) else 0.0)
+                margins.append(0.5 * (step_size(p) or 0.0) / (p.high - p.low))
         return np.array(margins)
 
     def features(self, table: Array) -> Array:
@@ -151,9 +155,9 @@ class Schema:
             block, first = features[:, first : first + width], first + width
             if isinstance(parameter, Choice):
                 cube.append((block.argmax(axis=1) + 0.5) / width)
-            elif isinstance(parameter, Integer):
-                count = level_count(parameter)
-                cube.append((np.round(block[:, 0] * (count - 1)) + 0.5) / count)
+            elif has_even_levels(parameter):
+                steps = (parameter.high - parameter.low) / (step_size(parameter) or 1.0)
+                cube.append((np.round(block[:, 0] * steps) + 0.5) / level_count(parameter))
             else:
                 cube.append(block[:, 0])
         return np.column_stack(cube).clip(0, 1)
@@ -172,19 +176,15 @@ class Schema:
         table = np.empty_like(cube)
         for column, parameter in enumerate(self.parameters.values()):
             unit = cube[:, column]
-            if isinstance(parameter, Real):
-                table[:, column] = from_unit(parameter, unit)
-            else:
-                count = level_count(parameter)
-                first = parameter.low if isinstance(parameter, Integer) else 0
-                table[:, column] = first + np.clip(np.floor(unit * count), 0, count - 1)
+            if not isinstance(parameter, Choice) and not has_even_levels(parameter):
+                table[:, column] = settable(parameter, from_unit(parameter, unit))
+                continue
+            count = level_count(parameter)
+            table[:, column] = levels = np.clip(np.floor(unit * count), 0, count - 1)
+            if not isinstance(parameter, Choice):
+                values = parameter.low + levels * (step_size(parameter) or 1.0)
+                table[:, column] = settable(parameter, values)
         return table
-
-
-def level_count(parameter: Integer | Choice) -> int:
-    if isinstance(parameter, Integer):
-        return parameter.high - parameter.low + 1
-    return len(parameter.options)
 
 
 def _as_mapping(name: str, config: Any) -> Mapping[str, Any]:

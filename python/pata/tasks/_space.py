@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from pata.support import InputError, as_list
+from pata.support import InputError, as_list, is_number
+from pata.tasks._constraints import Constraints
 from pata.tasks._parameters import Choice, Integer, Parameter, Real
 from pata.tasks._schema import Config, Schema
 
@@ -12,14 +13,18 @@ from pata.tasks._schema import Config, Schema
 class Space:
     """Named parameters with their ranges.
 
-    parameters: each value is `(low, high)`, a `Real`, an `Integer` or a `Choice`.
+    parameters: each value is `(low, high)`, a `Real`, an `Integer` or a `Choice`; or one
+        number or text, which stays fixed.
+    constraints: texts that compare sums of parameters, such as `"p + q + r == 100"` or
+        `"p + 2 * q <= 60"`. Every suggestion meets them.
     feasible: a function of a configuration. Only those for which it is true are suggested.
     """
 
     def __init__(
         self,
-        parameters: Mapping[str, Parameter | tuple[float, float]],
+        parameters: Mapping[str, Parameter | tuple[float, float] | float | str],
         *,
+        constraints: Iterable[str] | str = (),
         feasible: Callable[[Config], bool] | None = None,
     ) -> None:
         if not isinstance(parameters, Mapping) or not parameters:
@@ -28,6 +33,19 @@ class Space:
             raise InputError(f"feasible is {feasible!r}; it must be a function of a configuration")
         self._schema = Schema({name: _parameter(name, v) for name, v in parameters.items()})
         self._feasible = feasible
+        texts = (
+            [constraints]
+            if isinstance(constraints, str)
+            else as_list("constraints", constraints, "texts")
+        )
+        self._constraints = Constraints.of(texts, self._schema) if texts else None
+        if self._constraints is not None:
+            self._constraints.require_possible()
+
+    @property
+    def constraints(self) -> tuple[str, ...]:
+        """The texts of the constraints."""
+        return self._constraints.texts if self._constraints else ()
 
     @property
     def parameters(self) -> Mapping[str, Parameter]:
@@ -40,7 +58,8 @@ class Space:
         return self._feasible
 
     def __repr__(self) -> str:
-        return f"Space({self._schema.parameters})"
+        constraints = f", constraints={list(self.constraints)}" * bool(self.constraints)
+        return f"Space({self._schema.parameters}{constraints})"
 
 
 class Pool:
@@ -82,6 +101,10 @@ def schema_of(space: Any) -> Schema:
     return space._schema
 
 
+def constraints_of(space: Space | Pool) -> Constraints | None:
+    return space._constraints if isinstance(space, Space) else None
+
+
 def as_rows(name: str, configs: Any) -> list[Any]:
     """A list or a data frame, as a list. The schema checks each row."""
     if hasattr(configs, "columns") and hasattr(configs, "to_dict"):
@@ -97,6 +120,8 @@ def _parameter(name: str, value: Any) -> Parameter:
     if isinstance(value, Real | Integer | Choice):
         return value
     try:
+        if is_number(value) or isinstance(value, str):
+            return Choice([value])
         bounds = value.tolist() if hasattr(value, "tolist") else value
         if not isinstance(bounds, tuple | list) or len(bounds) != 2:
             raise InputError(f"{value!r} is not (low, high), Real, Integer or Choice")

@@ -43,9 +43,9 @@ class Design(Utility):
         """A uniform draw replaces a point that is infeasible or taken, so the rest stay put."""
         situation, domain = self.situation, self.situation.domain
         size = len(domain.schema.parameters)
-        spare = situation.generator(Stream.UNIFORM).random((_TRIES, size))
+        spare = (generator := situation.generator(Stream.UNIFORM)).random((_TRIES, size))
         cube = np.concatenate([self.planned(size, situation.seed, situation.index), spare])
-        tries = domain.schema.from_cube(cube)[:, None]
+        tries = domain.from_cube(cube, generator, edges=False)[:, None]
         return (
             tries[0] if domain.pool is not None else next(filter(self._is_usable, tries), tries[0])
         )

@@ -23,7 +23,7 @@ class CurveTask(Task):
     def __init__(self, family: "CurveFamily") -> None:
         self._family, self._layout = family, family.layout
 
-    def predict(self, x: Any) -> Prediction:
+    def predict(self, x: Any = None) -> Prediction:
         if len(inputs := self._family.inputs(self._layout.as_inputs("x", x))) == 0:
             return Prediction(*np.empty((2, 0, self._layout.outputs)))
         with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.

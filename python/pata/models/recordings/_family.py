@@ -19,7 +19,7 @@ from pata.models.recordings._system import Equations, Start
 from pata.models.recordings._task import RecordingTask
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Posterior
-from pata.support import Array, InputError, one_blas_thread, spread_rows
+from pata.support import Array, one_blas_thread, spread_rows
 from pata.tasks import Data, Layout, Probe, Recording, Schema, kind_of, layout_of, runs_of
 
 if TYPE_CHECKING:
@@ -68,11 +68,7 @@ class RecordingFamily(FamilyModel):
 
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
-        if settings.shapes_latent_gp:
-            raise InputError(
-                "recordings are not modelled by a GP over embeddings, so latent_dim, prior, "
-                "inference, inducing_points and shared_kernel must keep their defaults"
-            )
+        settings.require_no_latent_gp("recordings")
 
     @classmethod
     def restore(cls, settings: ModelSettings, stored: Stored) -> "RecordingFamily":
@@ -93,10 +89,7 @@ class RecordingFamily(FamilyModel):
 
     @property
     def latent(self) -> "FittedGP":
-        raise InputError(
-            "that needs a GP over embeddings, which a model of recordings lacks; use the tactic "
-            "auto, imse, var, gscs or a design, without SECS"
-        )
+        raise self.lacks_latent_gp("recordings")
 
     @cached_property
     def posterior(self) -> Posterior:

@@ -22,7 +22,7 @@ class RecordingTask(Task):
     def __init__(self, family: "RecordingFamily", member: Member, row: Array | None) -> None:
         self._family, self._member, self._row, self._layout = family, member, row, family.layout
 
-    def predict(self, x: Any) -> Prediction:
+    def predict(self, x: Any = None) -> Prediction:
         if not isinstance(x, Recording):
             raise InputError(
                 f"a model of recordings predicts a pata.Recording, not a {type(x).__name__}; give "

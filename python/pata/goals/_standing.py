@@ -1,0 +1,120 @@
+"""How a study stands with its goals: the best so far, and what any configuration may add."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pata.goals._beliefs import Beliefs
+from pata.goals._goals import Objective, Within
+from pata.models import Mixture
+from pata.support import Array, Mask, warn
+
+_LIKELY = 0.5
+_CAUTION = 0.5  # standard deviations that count against a recommendation
+_WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
+
+
+@dataclass(frozen=True)
+class Standing:
+    beliefs: Beliefs
+
+    @property
+    def has_objective(self) -> bool:
+        return any(isinstance(goal, Objective) for goal in self.beliefs.goals)
+
+    def chances(self, numbers: list[Mixture]) -> Array:
+        """That all the specs are met."""
+        own = [goal._chance(number) for goal, number in self._paired(numbers, Within)]
+        return np.prod([np.ones(len(numbers[0].means)), *own], axis=0)
+
+    def merits(self, numbers: list[Mixture], caution: float = 0.0) -> Array:
+        """(n, objectives)"""
+        pairs = self._paired(numbers, Objective)
+        return np.column_stack([goal._merit(number, caution=caution) for goal, number in pairs])
+
+    def gains(self, numbers: list[Mixture]) -> Array | None:
+        """The expected improvement, or for several objectives that of the share of the
+        hypervolume. None while no configuration is likely to meet the specs.
+        """
+        if (cells := self._cells) is None:
+            return None
+        volumes, pairs = np.ones((len(cells[0]), 1)), self._paired(numbers, Objective)
+        for (goal, number), ends in zip(pairs, cells.transpose(2, 0, 1), strict=True):
+            levels, places = np.unique(ends, return_inverse=True)
+            gains = [goal._gain(number, m) if m < np.inf else 0 * number.mean for m in levels]
+            low, high = np.array(gains)[places.reshape(ends.shape)]
+            volumes = volumes * np.maximum(low - high, 0)
+        size = np.prod(self._ranges) if len(pairs) > 1 else 1.0
+        return volumes.sum(axis=0) / size * self.chances(numbers)
+
+    def doubts(self, numbers: list[Mixture]) -> Array:
+        """How much a run would settle of where the specs' edge lies."""
+        wide = [number._replace(sds=1.5 * number.sds) for number in numbers]
+        chances, spreads = (
+            self.chances(wide),
+            (known.mean.std() + known.sd.mean() + 1e-300 for known in self._known),
+        )
+        sizes = np.mean([n.sd / spread for n, spread in zip(numbers, spreads, strict=True)], axis=0)
+        return (np.sqrt(chances * np.maximum(1 - chances, 0)) + 1e-6) * sizes
+
+    def columns(self, table: Array) -> dict[str, Array]:
+        """What is predicted of each configuration, by the name that a frame has for it."""
+        numbers, columns = self.beliefs.of(table), {}
+        for name, number in zip(self.beliefs.names, numbers, strict=True):
+            columns |= {f"{name}_mean": number.mean, f"{name}_sd": number.sd}
+        return columns | (
+            {"chance_within": self.chances(numbers)} if self._paired(numbers, Within) else {}
+        )
+
+    def best(self, table: Array) -> Array:
+        """The best of these rows, their Pareto set, or for specs alone all that meet them."""
+        numbers = self.beliefs.of(table)
+        chances = self.chances(numbers)
+        if len(rows := np.flatnonzero(chances >= _LIKELY)) == 0:
+            warn(
+                "no configuration that was measured is likely to meet the spec; this is the "
+                f"likeliest, with a chance of {chances.max():.0%}"
+            )
+            return table[[chances.argmax()]]
+        if not self.has_objective:
+            return table[rows[np.argsort(-chances[rows], kind="stable")]]
+        merits = self.merits(numbers, _CAUTION)[rows]
+        order = np.argsort(-merits[:, 0], kind="stable")
+        return table[rows[order[is_pareto(merits[order])][: 1 if merits.shape[1] == 1 else None]]]
+
+    def _paired(self, numbers: list[Mixture], kind: type) -> list[tuple[Any, Mixture]]:
+        pairs = zip(self.beliefs.goals, numbers, strict=True)
+        return [(goal, number) for goal, number in pairs if isinstance(goal, kind)]
+
+    @cached_property
+    def _known(self) -> list[Mixture]:
+        """Of what was told or is pending, as the model sees it, so that noise sets no record."""
+        situation = self.beliefs.situation
+        return self.beliefs.of(np.concatenate([situation.told, situation.pending]))
+
+    @cached_property
+    def _ranges(self) -> Array:
+        spreads = [number.sd.mean() for _, number in self._paired(self._known, Objective)]
+        return np.ptp(self.merits(self._known), axis=0) + spreads + 1e-300
+
+    @cached_property
+    def _cells(self) -> Array | None:
+        """The low and high corners of boxes that fill what would be an improvement, (2, C, M)."""
+        merits = self.merits(self._known)[self.chances(self._known) >= _LIKELY]
+        if len(merits) == 0:
+            return None
+        if merits.shape[1] == 1:
+            return np.array([[[merits.max()]], [[np.inf]]])
+        from pata.goals._hypervolume import open_cells  # BoTorch is slow to import.
+
+        front = merits[is_pareto(merits)]
+        return open_cells(front, front.min(axis=0) - _WORSE * self._ranges)
+
+
+def is_pareto(merits: Array) -> Mask:
+    """Whether no other row is at least as good in all, and better in one."""
+    return np.array(
+        [not ((merits >= row).all(axis=1) & (merits > row).any(axis=1)).any() for row in merits]
+    )

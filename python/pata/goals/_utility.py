@@ -1,0 +1,82 @@
+"""`auto` in a study that has goals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pata.acquisition import Candidates, Needs, Utility, nearest_distance
+from pata.goals._beliefs import DRAWS, Beliefs
+from pata.goals._goals import Goal
+from pata.goals._standing import Standing
+from pata.support import Array
+
+_SPREAD_OUT = 4  # tasks; fewer say too little of where to look
+_SHORTLIST, _FEW_DRAWS = 256, 6
+_WARINESS = 1.3
+_CHUNK = 8192
+
+
+@dataclass
+class GoalUtility(Utility):
+    goals: Sequence[Goal] = ()
+
+    reason = "promise most for the goal"
+    needs = Needs.MODEL
+    refines = True
+
+    @cached_property
+    def standing(self) -> Standing:
+        return Standing(Beliefs(self.goals, self.situation))
+
+    def scores(self, candidates: Candidates) -> Array:
+        table, situation = candidates.table, self.situation
+        if len(situation.family.tasks) < _SPREAD_OUT:
+            self.standing.beliefs.of(table[:1])  # A faulty goal is to show early.
+            return self._distances(table, situation.taken)
+        scores = self._screened(table)
+        if len(failed := situation.unmeasured[len(situation.pending) :]):
+            # A run is the likelier to fail, the nearer it is to failures than to successes.
+            bad, good = (self._distances(table, own) + 1e-6 for own in (failed, situation.told))
+            scores /= 1 + (_WARINESS * good / bad) ** 16
+        return scores
+
+    def left_to_gain(self, table: Array) -> float:
+        """The largest expected improvement; for specs alone, the share that may be misjudged."""
+        numbers = self.standing.beliefs.of(table)
+        if not self.standing.has_objective:
+            return float(np.mean(0.5 - np.abs(self.standing.chances(numbers) - 0.5)))
+        gains = self.standing.gains(numbers)
+        return (
+            np.inf
+            if gains is None or len(self.situation.family.tasks) < 2 * _SPREAD_OUT
+            else float(gains.max())
+        )
+
+    def _screened(self, table: Array) -> Array:
+        """A user's function is slow to call, so a few draws first rule out most candidates."""
+        if len(table) <= 2 * _SHORTLIST or not any(callable(goal.of) for goal in self.goals):
+            return self._promise(table, DRAWS)
+        scores = self._promise(table, _FEW_DRAWS)
+        kept = np.argsort(-scores, kind="stable")[:_SHORTLIST]
+        exact = self._promise(table[kept], DRAWS)
+        scores = np.minimum(scores, np.median(exact))
+        scores[kept] = exact
+        return scores
+
+    def _promise(self, table: Array, draws: int) -> Array:
+        standing, scores = self.standing, []
+        for chunk in np.array_split(table, len(table) // _CHUNK + 1):
+            numbers = standing.beliefs.of(chunk, draws)
+            if not standing.has_objective:
+                scores.append(standing.doubts(numbers))
+            else:
+                scores.append(
+                    standing.chances(numbers) if (g := standing.gains(numbers)) is None else g
+                )
+        return np.concatenate(scores)
+
+    def _distances(self, table: Array, known: Array) -> Array:
+        features = self.situation.domain.schema.features
+        return nearest_distance(features(table), features(known))

@@ -1,0 +1,105 @@
+"""A space's linear constraints, as a matrix on the values of its parameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from pata.support import Array, Indices, InputError, Mask, is_number, listing
+from pata.tasks._expressions import comparisons
+from pata.tasks._parameters import Choice, Integer, Real, level_count, settable, step_size
+from pata.tasks._schema import Schema
+
+_TOLERANCE, _STRICT = 1e-9, 1e-5  # of how much a constraint's sum varies over the ranges
+_SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """matrix @ z <= bounds, or equal to them, where z has the `columns` with ranges of [0, 1]."""
+
+    texts: tuple[str, ...]
+    columns: Indices
+    parameters: tuple[Real | Integer, ...]  # of those columns
+    matrix: Array
+    bounds: Array
+    is_equality: Mask
+
+    @classmethod
+    def of(cls, texts: Sequence[str], schema: Schema) -> "Constraints":
+        found = [pair for text in texts for pair in comparisons(text, list(schema.parameters))]
+        forms, signs = np.array([form for form, _ in found]), np.array([sign for _, sign in found])
+        columns, parameters, bounds = [], [], -forms[:, -1]
+        for column, (name, own) in enumerate(schema.parameters.items()):
+            if not forms[:, column].any():
+                continue
+            if not isinstance(own, Choice):
+                columns.append(column)
+                parameters.append(own)
+            elif len(own.options) > 1 or not is_number(own.options[0]):
+                raise InputError(
+                    f"a constraint uses {name!r}, which is a Choice; constraints take ranges and "
+                    "fixed numbers, so give it a range with a step, or use `feasible`"
+                )
+            bounds -= forms[:, column] * (own.options[0] if isinstance(own, Choice) else own.low)
+        matrix = forms[:, columns] * [own.high - own.low for own in parameters]
+        for row in np.flatnonzero(~matrix.any(axis=1)):
+            raise InputError(f"constraint {row + 1} of {listing(texts)} uses only fixed values")
+        sizes = np.linalg.norm(matrix, axis=1)
+        scaled = matrix / sizes[:, None], bounds / sizes - _STRICT * (signs == "<"), signs == "=="
+        return cls(tuple(texts), np.array(columns), tuple(parameters), *scaled)
+
+    def require_possible(self) -> None:
+        if self.extreme(np.zeros(len(self.columns))) is None:
+            steps = " and steps" * bool(self.steps.any())
+            raise InputError(
+                f"no configuration within the ranges{steps} meets the constraints "
+                f"{listing(self.texts)}"
+            )
+
+    @cached_property
+    def steps(self) -> Array:
+        """In z, and zero for a parameter that has none."""
+        return np.array([(step_size(p) or 0.0) / (p.high - p.low) for p in self.parameters])
+
+    @cached_property
+    def tops(self) -> Array:
+        """The highest z of each, which steps may leave below one."""
+        counts = np.array([min(level_count(p), 1e18) for p in self.parameters])
+        return np.where(self.steps > 0, self.steps * (counts - 1), 1.0)
+
+    def unit(self, table: Array) -> Array:
+        low, high = np.transpose([(p.low, p.high) for p in self.parameters])
+        return (table[:, self.columns] - low) / (high - low)
+
+    def with_unit(self, table: Array, z: Array) -> Array:
+        table = table.copy()
+        for column, p, own in zip(self.columns, self.parameters, z.round(13).T, strict=True):
+            table[:, column] = settable(p, p.low + own * (p.high - p.low))
+        return table
+
+    def excess(self, z: Array) -> Array:
+        """By how much each constraint is missed, along the last axis."""
+        gaps = z @ self.matrix.T - self.bounds
+        return np.maximum(np.where(self.is_equality, np.abs(gaps), gaps) - _TOLERANCE, 0)
+
+    def hold(self, table: Array) -> Mask:
+        return np.asarray(~self.excess(self.unit(table)).any(axis=1))
+
+    def extreme(self, direction: Array) -> Array | None:
+        """The allowed z that lies farthest that way, steps included. None if there is none."""
+        units = np.where(self.steps > 0, self.steps, 1.0)
+        # Rows are scaled up, so that the solver's own tolerance cannot admit a near miss.
+        low, high = 1e3 * np.where(self.is_equality, self.bounds, -np.inf), 1e3 * self.bounds
+        found = scipy.optimize.milp(
+            -direction * units,
+            integrality=self.steps > 0,
+            bounds=scipy.optimize.Bounds(0, self.tops / units + 1e-9 * (self.steps > 0)),
+            constraints=scipy.optimize.LinearConstraint(1e3 * self.matrix * units, low, high),
+            options={"time_limit": _SECONDS, "mip_rel_gap": 0.05},
+        )
+        return (
+            None if found.x is None else np.where(self.steps > 0, found.x.round(), found.x) * units
+        )

@@ -1,0 +1,72 @@
+"""Steps, fixed values, whole numbers on a log scale, and linear constraints."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings, strategies as st
+from scipy.stats import beta, kstest
+
+import pata
+
+SHARES = dict.fromkeys("pqr", (0, 100))
+
+
+def drawn(space, count, tactic="uniform"):
+    picks = pata.Study(space, tactic=tactic, seed=0).ask_batch(count)
+    return np.array([list(config.values()) for config in picks])
+
+
+def test_suggestions_are_values_that_one_can_set():
+    space = pata.Space(
+        {"a": pata.Real(0.1, 0.75, step=0.1), "b": 7.0, "n": pata.Integer(1, 4096, log=True)}
+    )
+    a, b, n = drawn(space, 64, "sobol").T
+    assert set(a) == {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7}
+    assert set(b) == {7}
+    assert 40 < np.median(n) < 100
+
+
+def test_a_mixture_is_drawn_uniformly():
+    table = drawn(pata.Space(SHARES, constraints=["p + q + r == 100"]), 100)
+    np.testing.assert_allclose(table.sum(axis=1), 100)
+    assert kstest(table[:, 0] / 100, beta(1, 2).cdf).pvalue > 0.01
+
+
+@settings(max_examples=12, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.sampled_from([None, 1, 5, 2.5]), min_size=3, max_size=7), st.integers(5, 90))
+def test_every_pick_meets_the_constraints_and_the_steps(steps, most):
+    parameters = {f"part {i}": pata.Real(0, 100, step=step) for i, step in enumerate(steps)}
+    rules = [" + ".join(parameters) + " = 100", f"part 0 + 2 * part 1 <= {most + 10}"]
+    study = pata.Study(pata.Space(parameters, constraints=rules), goal=pata.Maximize(), seed=most)
+    study.run(lambda config: -((config["part 0"] - 5) ** 2), stop=6)
+    for config, _ in study.tasks:
+        values = list(config.values())
+        assert sum(values) == pytest.approx(100, abs=1e-6)
+        assert values[0] + 2 * values[1] <= most + 10 + 1e-6
+        assert all(v >= 0 and (s is None or v % s == 0) for v, s in zip(values, steps, strict=True))
+
+
+def test_a_small_lattice_is_used_up_exactly():
+    parameters = dict.fromkeys("pqr", pata.Real(0, 100, step=25))
+    study = pata.Study(pata.Space(parameters, constraints="p + q + r == 100"), tactic="gscs")
+    assert study.run(lambda config: 1.0, stop=99)[:2] == ("exhausted", 15)
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("p + q >= 201", "no configuration within the ranges"),
+        ("2 * n == 5", "ranges and steps"),
+        ("p * q <= 3", "must be linear"),
+        ("p + z <= 3", "'z' is no parameter"),
+        ("p + q", "must compare"),
+        ("p <= 1,5", "must compare"),
+        ("p / 0 <= 1", "divides by zero"),
+        ("__import__('os').getpid() <= p", "must be linear"),
+        ("kind <= p", "is a Choice"),
+    ],
+)
+def test_a_bad_constraint_is_named(rule, message):
+    with pytest.raises(pata.PataError, match=message):
+        pata.Space(
+            SHARES | {"n": pata.Integer(0, 9), "kind": pata.Choice(["a", "b"])}, constraints=[rule]
+        )
