@@ -37,7 +37,7 @@ def first_trials(task: Any, seed: int, system_of: Any) -> list[Trial]:
 
 
 def truth(task: Any, config: Config) -> Any:
-    return SimpleNamespace(simulate=partial(task.simulate, config))
+    return SimpleNamespace(simulate=partial(task.simulate, config, substep=0.025))
 
 
 def swing_up(name: str, seed: int) -> dict[str, float]:

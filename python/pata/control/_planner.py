@@ -17,7 +17,8 @@ from pata.support import Array
 SAMPLES, ROUNDS = 96, 3
 _ELITES = 10
 _FIRST_ROUNDS = 4  # times as many, where there is no earlier plan
-_POLISHES = 3
+_POLISHES = 8
+_SETTLED = 0.003  # of the cost: a step that gains less is the last
 _MOST_DIRECTIONS = 32  # in which the cost's curvature is measured
 _NUDGE, _BEND = 1e-5, 2e-3  # for the paths' slopes, and for the cost's curvature
 _LENGTHS = np.array([1.0, 0.5, 0.2])[:, None, None]
@@ -33,10 +34,16 @@ class Planner:
         """The guess is polished beside the best sample, which may only look better at first."""
         sampled = self._sampled(guess, generator, ROUNDS * (_FIRST_ROUNDS if is_first else 1))
         plans = np.array([guess] if (sampled == guess).all() else [guess, sampled])
-        for _ in range(_POLISHES):
-            before, (plans, costs) = plans, self._polished(plans)
-            if np.abs(plans - before).max() < 1e-3:
+        before = np.full(len(plans), np.inf)
+        for done in range(_POLISHES):
+            plans, costs = self._polished(plans)
+            gains = np.subtract(before, costs, where=np.isfinite(costs), out=np.zeros(len(costs)))
+            # A plan stays while it is the best, or gains fast enough to become so.
+            kept = ~(costs - costs.min() > 2 * gains) if done else np.isfinite(costs)
+            if not kept.any() or not (gains[kept] > _SETTLED * abs(costs[kept])).any():
                 break
+            if done < _POLISHES - 1:
+                plans, before = plans[kept], costs[kept]
         return plans[costs.argmin()]
 
     def _sampled(self, guess: Array, generator: np.random.Generator, rounds: int) -> Array:

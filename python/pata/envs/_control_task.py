@@ -66,10 +66,12 @@ class Mechanism(ControlTask):
     def accelerations(self, config: Config, states: Array, controls: Array) -> list[Array]:
         """From arrays that have a row for each state and each control."""
 
-    def simulate(self, config: Config, start: Array, controls: Array) -> Array:
+    def simulate(
+        self, config: Config, start: Array, controls: Array, substep: float = _SUBSTEP
+    ) -> Array:
         """The true paths, (N, H, D), by the classical Runge-Kutta method."""
         state, path = np.broadcast_to(start, (len(controls), start.shape[-1])).T, []
-        h = self.step / (substeps := round(self.step / _SUBSTEP))
+        h = self.step / (substeps := round(self.step / substep))
 
         def rates(s: Array, u: Array) -> Array:
             return np.array([*s[len(s) // 2 :], *self.accelerations(config, s, u)])

@@ -16,6 +16,8 @@ from pata.tasks import Probe, kind_of, runs_of
 DRAWS = 32
 _REFERENCES = 48
 _CHUNK_VALUES = 2**21
+# The members of a pool also differ in ways that no smooth function of their parameters tells.
+_OWN_SHARE = 0.5
 _NOISE_SHARE = 0.95  # of the least predicted variance
 
 
@@ -28,9 +30,10 @@ class Beliefs:
 
     def of(self, table: Array, draws: int = DRAWS) -> list[Mixture]:
         layout, found = self.situation.family.layout, {}
+        own_share = 0.0 if self.situation.domain.pool is None else _OWN_SHARE
         for index, goal in enumerate(self.goals):
             if self._outlook and not callable(goal.of) and goal._probe(layout) is None:
-                found[index] = self._outlook.mixture(table, goal._column(layout))
+                found[index] = self._outlook.mixture(table, goal._column(layout), own_share)
         for runs, indices in self._runs:
             if wanted := [index for index in indices if found.get(index) is None]:
                 values = runs.values([self.goals[index] for index in wanted], table, draws)

@@ -34,8 +34,11 @@ class Outlook(ABC):
     def variance_reduction(self, table: Array, population: Array) -> Array:
         """By how much each run would lower the mean variance over the `population`, (n,)."""
 
-    def mixture(self, table: Array, output: int) -> Mixture | None:
-        """The whole distribution of a plain result, without its noise. None for other data."""
+    def mixture(self, table: Array, output: int, own_share: float) -> Mixture | None:
+        """The whole distribution of a plain result, without its noise. None for other data.
+
+        own_share: of the scatter, what is not noise but belongs to each configuration.
+        """
         return None
 
 

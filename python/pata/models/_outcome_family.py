@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+import scipy
 
 from pata.models._encoding import Encoding
 from pata.models._family_model import FamilyModel, Outlook, Stored
@@ -251,14 +252,24 @@ class OutcomeOutlook(Outlook):
             [r.variance_reduction(features, reference) for r in self.family.regressions]
         ).sum(axis=1)
 
-    def mixture(self, table: Array, output: int) -> Mixture:
-        regression, (offset, scale) = (
-            self.family.regressions[output],
-            self.family.scaling[:, output],
-        )
-        means, variances = (
-            part[:, 0] for part in regression.components(self.family.features(table))
-        )
+    def mixture(self, table: Array, output: int, own_share: float) -> Mixture:
+        regression, features = self.family.regressions[output], self.family.features(table)
+        offset, scale = self.family.scaling[:, output]
+        means, variances = (part[:, 0] for part in regression.components(features))
+        if own_share:
+            rows, known = np.nonzero(
+                scipy.spatial.distance.cdist(features, regression.features) == 0
+            )
+            precisions = 1 / regression.noise_factors[known]
+            counts, totals = (
+                np.bincount(rows, precisions * part, len(table))[:, None]
+                for part in (1, regression.scores[known, 0])
+            )
+            gain = own_share / (own_share * counts + 1 - own_share)
+            means = means + gain * (totals - counts * means)
+            variances = (1 - gain * counts) ** 2 * variances + (
+                1 - own_share
+            ) * gain * regression.noises[0]
         means, sds = offset + scale * means, scale * np.sqrt(np.maximum(variances, 0))
         if output in self.family.settings.log_outputs:
             means = np.exp(means + sds**2 / 2)

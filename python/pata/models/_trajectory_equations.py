@@ -28,7 +28,7 @@ def as_recording(data: Data) -> Data:
 def fit_equations(
     fitted: FittedGP, tasks: Sequence[Data], table: Array
 ) -> tuple[RecordingFamily | None, float]:
-    """With their one-step error, as a share of the GP's on tasks that it has not seen."""
+    """With their usual one-step error, as a share of the GP's on tasks that it has not seen."""
     if not tasks or fitted.scaling.layout.outputs > _MOST_STATES or fitted.scaling.unit_vectors:
         return None, np.inf
     logs = list(map(as_recording, tasks))
@@ -48,4 +48,4 @@ def fit_equations(
             found = family.integrated(member, starts, np.arange(2.0), run.controls[:, None])
             squares.append(((found[:, 0] - run.states[1:]) / fitted.scaling.y_scale) ** 2)
         errors.append(np.sqrt(np.concatenate(squares).mean()))
-    return family, float(np.mean(errors) / (np.mean(fitted.task_errors) + 1e-300))
+    return family, float(np.median(errors / (fitted.task_errors + 1e-300)))

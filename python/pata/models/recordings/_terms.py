@@ -112,8 +112,12 @@ class Structure:
         return list(known), np.array(list(known.values()))
 
     def gains(self) -> list[Term]:
-        """Factors on whole rows. They follow the configuration as inertias and resistances do."""
-        return [Term(self.readings + state, (), Role.GAIN) for state in (*self.driven, *self.lags)]
+        """Factors on whole rows. They follow the configuration as inertias and resistances do.
+
+        A reading whose rate of change is another reading has none, as that is alike in all systems.
+        """
+        states = [state for state in self.driven if state not in self.units.rate_of.tolist()]
+        return [Term(self.readings + state, (), Role.GAIN) for state in (*states, *self.lags)]
 
     def lag_terms(self, lag: int) -> tuple[list[Term], list[Term]]:
         """Those that drive a lag, and those through which it acts."""
