@@ -29,13 +29,14 @@ class Shape:
         lengthscales = np.sqrt(inputs) * rng.uniform(0.7, 1.4, (outputs, inputs))
         return cls(x, y, lengthscales, rng.uniform(0.8, 1.5, outputs), np.full(outputs, 0.01))
 
-    def posterior(self, rows: slice = slice(None)) -> pata.gp.Posterior:
+    def posterior(self, rows: slice = slice(None), **options: Any) -> pata.gp.Posterior:
         return pata.gp.Posterior.exact(
             self.x[rows],
             self.y[rows],
             lengthscales=self.lengthscales,
             signal_variance=self.signal,
             noise_variance=self.noise,
+            **options,
         )
 
     def points(self, count: int, seed: int = 1) -> Array:

@@ -20,8 +20,7 @@ import pata
 import peers_numpy
 import peers_torch
 from measuring import Measurement, best, best_of, once, product_rate, require_equal
-from pata.gp import _native
-from pata.models._likelihood import KernelTensors, marginal_likelihood
+from pata.gp import Kernels, _native
 from peers_moments import MomentPeer
 from shapes import Shape, cartpole_study
 
@@ -210,17 +209,11 @@ def condition() -> Iterator[Row]:
 
 def likelihood() -> Iterator[Row]:
     shape = Shape.random()
-    x, y = torch.tensor(shape.x), torch.tensor(shape.y)
-    leaves = [
-        torch.tensor(part, requires_grad=True)
-        for part in (shape.signal, shape.lengthscales, shape.noise)
-    ]
 
     def step() -> tuple[float, Any]:
-        value = marginal_likelihood(
-            x, y, KernelTensors(leaves[0][:, None], 1 / leaves[1][:, None], leaves[2])
-        )
-        return value.item(), torch.autograd.grad(value, leaves)[1].numpy()
+        kernels = Kernels(shape.signal[:, None], 1 / shape.lengthscales[:, None], shape.noise)
+        found = _native.core.marginal_likelihood(kernels.native(), shape.x, shape.y)
+        return found[0], -found[4] / shape.lengthscales**2
 
     ours, theirs = best(step), best(peers_torch.likelihood_step(peers_torch.exact_gp(shape)))
     require_equal(ours.result, theirs.result, 1e-7)

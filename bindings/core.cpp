@@ -2,6 +2,7 @@
 #include "binding.hpp"
 #include "likelihood.hpp"
 #include "parallel.hpp"
+#include "screening.hpp"
 
 namespace pata {
 namespace {
@@ -33,6 +34,13 @@ void bind_functions(py::module_& module) {
       [](const Kernels& kernels, const MatrixView& x, const MatrixView& y) {
         require_shape("x", x, y.rows(), kernels.inputs);
         return evidence_terms(kernels.each, x, y);
+      },
+      WithoutGil());
+  module.def(
+      "expected_improvement",
+      [](const MatrixView& mean, const MatrixView& variance) {
+        require_shape("variance", variance, mean.rows(), mean.cols());
+        return expected_improvement(mean, variance);
       },
       WithoutGil());
   module.def("set_num_threads", &set_num_threads);

@@ -2,6 +2,7 @@
 #include "mean_dynamics.hpp"
 #include "moments.hpp"
 #include "rollout.hpp"
+#include "screening.hpp"
 #include "utilities.hpp"
 
 namespace pata {
@@ -53,9 +54,24 @@ void bind_construction(py::class_<Posterior>& posterior) {
   posterior
       .def_static(
           "exact",
-          [](const Kernels& kernels, const MatrixView& x, const MatrixView& y) {
+          [](const Kernels& kernels, const MatrixView& x, const MatrixView& y,
+             const std::optional<Matrix>& noises) {
             kernels.require_data(x, y);
-            return Posterior::exact(kernels.each, x, y);
+            if (noises) {
+              kernels.require_data(x, *noises);
+            }
+            return Posterior::exact(kernels.each, x, y, noises.value_or(Matrix()));
+          },
+          py::arg("kernels"), py::arg("x"), py::arg("y"), py::arg("noises") = py::none(),
+          WithoutGil())
+      .def(
+          "subset",
+          [](const Posterior& self, const std::vector<Index>& rows) {
+            require(!self.is_sparse(), "a sparse posterior has no subsets");
+            for (const Index row : rows) {
+              require(row >= 0 && row < self.size(), "no such basis point");
+            }
+            return self.subset(rows);
           },
           WithoutGil())
       .def_static(
@@ -88,6 +104,7 @@ void bind_construction(py::class_<Posterior>& posterior) {
       .def_property_readonly("size", &Posterior::size)
       .def_property_readonly("is_sparse", &Posterior::is_sparse)
       .def_property_readonly("basis", &Posterior::basis)
+      .def_property_readonly("noises", &Posterior::noises)
       .def("weights", [](const Posterior& self) {
         Matrix weights(self.outputs(), self.size());
         for (Index index = 0; index < self.outputs(); ++index) {
@@ -111,6 +128,13 @@ void bind_predictions(py::class_<Posterior>& posterior) {
           [](const Posterior& self, const MatrixView& x) {
             require_shape("x", x, kAny, self.inputs());
             return self.mean(x);
+          },
+          WithoutGil())
+      .def(
+          "enclose_mean",
+          [](const Posterior& self, const MatrixView& x) {
+            require_shape("x", x, kAny, self.inputs());
+            return enclose_mean(self, x);
           },
           WithoutGil())
       .def(
@@ -245,8 +269,8 @@ Dynamics make_dynamics(std::vector<Index> angles, Vector feature_offset, Vector 
           std::move(unit_vectors)};
 }
 
-MeanDynamics make_mean_dynamics(Dynamics dynamics,
-                                const std::vector<std::tuple<Index, Vector, Matrix, Vector>>& parts) {
+MeanDynamics make_mean_dynamics(
+    Dynamics dynamics, const std::vector<std::tuple<Index, Vector, Matrix, Vector>>& parts) {
   const Index inputs = parts.empty() ? -1 : std::get<1>(parts.front()).size();
   require(inputs >= dynamics.feature_scale.size(), "the bumps lack some features");
   std::vector<Bumps> bumps;

@@ -79,8 +79,9 @@ void Field::differentiate(Matrix& by_state, Vector& by_weight) {
   by_atom_.setZero();
   for (Index t = 0; t < weights_.size(); ++t) {
     const auto& [row, role, atoms] = model.terms[t];
-    const double outer =
-        role == Role::kGain ? scaled_[row] : role == Role::kScaled ? gains_[row] : 1.0;
+    const double outer = role == Role::kGain     ? scaled_[row]
+                         : role == Role::kScaled ? gains_[row]
+                                                 : 1.0;
     by_weight[t] = outer * products_[t];
     if (const double factor = outer * weights_[t]; factor != 0.0) {
       by_atom_(row, atoms[0]) += factor * values_[atoms[1]] * values_[atoms[2]];

@@ -61,7 +61,8 @@ Row MeanDynamics::sum(const Packed& bumps, const Panel& x, Panel& scaled) {
     }
     for (Index d = 0; d < inputs; ++d) {
       PATA_UNROLL for (Index slot = 0; slot < 2 * kPackets; ++slot) {
-        exponent[slot] += pair[((slot / kPackets) * stride) + d] * scaled[d].packets[slot % kPackets];
+        exponent[slot] +=
+            pair[((slot / kPackets) * stride) + d] * scaled[d].packets[slot % kPackets];
       }
     }
     exp2_in_place(exponent);

@@ -27,10 +27,11 @@ void Output::update_weights() {
   pair_weights_ = std::make_shared<LazyPanels>();
 }
 
-Output Output::extended(const MatrixView& basis, const VectorView& targets) const {
+Output Output::extended(const MatrixView& basis, const VectorView& targets,
+                        const Vector& noises) const {
   Output next = *this;
   next.columns_ = KernelColumns(kernel_, basis);
-  next.columns_.factorise(basis, kernel_.noises(basis), next.chol_);
+  next.columns_.factorise(basis, noises, next.chol_);
   next.whitened_mean_ = next.chol_.solve(targets, whitened_mean_);
   next.update_weights();
   return next;

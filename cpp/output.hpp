@@ -34,8 +34,9 @@ class Output {
   Output(Kernel kernel, const MatrixView& basis, double jitter, const VectorView& whitened_mean,
          const MatrixView& whitened_precision);
 
-  // Exact only: `basis` and `targets` are the old ones with new rows at the end.
-  [[nodiscard]] Output extended(const MatrixView& basis, const VectorView& targets) const;
+  // Exact only: all three are the old ones with new rows at the end.
+  [[nodiscard]] Output extended(const MatrixView& basis, const VectorView& targets,
+                                const Vector& noises) const;
   // Sparse only: one rank-one change of R per point.
   [[nodiscard]] Output changed(const MatrixView& x, const VectorView& y, Change change) const;
 

@@ -5,7 +5,7 @@
 namespace pata {
 
 Posterior::Posterior(const std::vector<Kernel>& kernels, Index inputs)
-    : basis_(0, inputs), targets_(0, static_cast<Index>(kernels.size())) {
+    : basis_(0, inputs), targets_(0, static_cast<Index>(kernels.size())), noises_(targets_) {
   for (const Kernel& kernel : kernels) {
     outputs_.emplace_back(kernel, inputs);
   }
@@ -24,8 +24,26 @@ double Posterior::projection_flops() const {
 }
 
 Posterior Posterior::exact(const std::vector<Kernel>& kernels, const MatrixView& x,
-                           const MatrixView& y) {
-  return Posterior(kernels, x.cols()).condition(x, y);
+                           const MatrixView& y, const Matrix& noises) {
+  Posterior prior(kernels, x.cols());
+  if (noises.size() > 0) {
+    prior.noises_ = noises;
+  }
+  return prior.condition(x, y);
+}
+
+Posterior Posterior::subset(const std::vector<Index>& rows) const {
+  std::vector<Kernel> kernels;
+  kernels.reserve(outputs_.size());
+  for (const Output& output : outputs_) {
+    kernels.push_back(output.kernel());
+  }
+  const auto count = static_cast<Index>(rows.size());
+  const auto chosen = [&](const Matrix& all) -> Matrix {
+    return Matrix::NullaryExpr(count, all.cols(),
+                               [&](Index i, Index j) { return all(rows[i], j); });
+  };
+  return exact(kernels, chosen(basis_), chosen(targets_), chosen(noises_));
 }
 
 Posterior Posterior::sparse(const std::vector<Kernel>& kernels, const MatrixView& basis,
@@ -50,8 +68,13 @@ Posterior Posterior::condition(const MatrixView& x, const MatrixView& y) const {
   next.targets_.conservativeResize(size() + x.rows(), Eigen::NoChange);
   next.basis_.bottomRows(x.rows()) = x;
   next.targets_.bottomRows(x.rows()) = y;
+  const Index fresh = next.size() - noises_.rows();
+  next.noises_.conservativeResize(next.size(), Eigen::NoChange);
+  for (Index index = 0; index < outputs(); ++index) {
+    next.noises_.col(index).tail(fresh) = outputs_[index].kernel().noises(x.bottomRows(fresh));
+  }
   next.replace_outputs(next.projection_flops() * static_cast<double>(x.rows()), [&](Index index) {
-    return outputs_[index].extended(next.basis_, next.targets_.col(index));
+    return outputs_[index].extended(next.basis_, next.targets_.col(index), next.noises_.col(index));
   });
   return next;
 }

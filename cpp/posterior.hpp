@@ -16,14 +16,17 @@ struct Marginals {
 // E independent outputs over one basis. Immutable, so threads may share it.
 class Posterior {
  public:
+  // Any `noises`, shaped like y, are these points' variances in place of the kernels' own.
   static Posterior exact(const std::vector<Kernel>& kernels, const MatrixView& x,
-                         const MatrixView& y);
+                         const MatrixView& y, const Matrix& noises = Matrix());
   // whitened_means is (E, M) and whitened_precisions (E * M, M); see Output.
   static Posterior sparse(const std::vector<Kernel>& kernels, const MatrixView& basis,
                           const VectorView& jitter, const MatrixView& whitened_means,
                           const MatrixView& whitened_precisions);
 
   [[nodiscard]] Posterior condition(const MatrixView& x, const MatrixView& y) const;
+  // Exact only: given just these basis points. Its variances bound this one's from above.
+  [[nodiscard]] Posterior subset(const std::vector<Index>& rows) const;
   // Undoes `condition` on a sparse posterior.
   [[nodiscard]] Posterior withdraw(const MatrixView& x, const MatrixView& y) const;
 
@@ -39,6 +42,8 @@ class Posterior {
   // The block of (L L^T)^-1 over `count` basis points from `first` on, (E * count, count).
   [[nodiscard]] Matrix precision_block(Index first, Index count) const;
 
+  // Exact only: of each basis point, (M, E).
+  [[nodiscard]] const Matrix& noises() const { return noises_; }
   [[nodiscard]] const Matrix& basis() const { return basis_; }
   [[nodiscard]] const Output& output(Index index) const { return outputs_[index]; }
   [[nodiscard]] Index size() const { return basis_.rows(); }
@@ -56,6 +61,7 @@ class Posterior {
 
   Matrix basis_;
   Matrix targets_;  // exact only
+  Matrix noises_;   // likewise
   std::vector<Output> outputs_;
 };
 

@@ -11,6 +11,7 @@ from pata.cli._main import COMMANDS, command_parser
 PACKAGES = ["pata", *(f"pata.{name}" for name in ("gp", "envs", "experiments", "report", "aplv"))]
 # Users get these from public calls, and never import them.
 RETURNED = [
+    "gp._best.Best",
     "gp._posterior.Moments",
     "models._task.Task",
     "models._task.Gaussian",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from botorch.models import MultiTaskGP, SingleTaskGP
+from botorch.models import ModelListGP, MultiTaskGP, SingleTaskGP
 from botorch.models.transforms import input as inputs, outcome as outcomes
 from gpytorch import kernels, means
 
@@ -25,6 +25,11 @@ SETTINGS = {
     },
     "unscaled": lambda: {"outcome_transform": None, "mean_module": means.ZeroMean()},
     "one lengthscale": lambda: {"covar_module": kernels.ScaleKernel(kernels.RBFKernel())},
+    "matern": lambda: {"covar_module": kernels.MaternKernel(1.5, ard_num_dims=3)},
+    "sums and products": lambda: {
+        "covar_module": kernels.ScaleKernel(kernels.MaternKernel(active_dims=[2]))
+        + kernels.RBFKernel(active_dims=[0]) * kernels.MaternKernel(0.5, active_dims=[1])
+    },
     "active dims": lambda: {
         "covar_module": kernels.ScaleKernel(kernels.RBFKernel(ard_num_dims=2, active_dims=[0, 2]))
     },
@@ -55,8 +60,14 @@ def test_it_predicts_what_botorch_does(name, outputs):
     assert_predicts_like(pata.gp.Posterior.from_botorch(model), model)  # now in eval mode
 
 
-def test_equal_fixed_noise_is_taken():
-    model = perturbed(SingleTaskGP(X, Y, torch.full_like(Y, 0.3)))
+def test_known_noise_is_taken():
+    model = perturbed(SingleTaskGP(X, Y, Y.abs() / 100))
+    assert_predicts_like(pata.gp.Posterior.from_botorch(model), model)
+
+
+def test_a_list_may_differ_in_kernels_and_data():
+    rough = SingleTaskGP(X[9:], Y[9:, 1:], covar_module=kernels.MaternKernel())
+    model = perturbed(ModelListGP(SingleTaskGP(X[:15], Y[:15, :1]), rough))
     assert_predicts_like(pata.gp.Posterior.from_botorch(model), model)
 
 
@@ -79,11 +90,10 @@ def test_conditioning_and_moments_are_in_the_users_units():
 @pytest.mark.parametrize(
     ("make", "named"),
     [
-        (lambda: SingleTaskGP(X, Y, covar_module=kernels.MaternKernel()), "MaternKernel"),
+        (lambda: SingleTaskGP(X, Y, covar_module=kernels.RQKernel()), "RQKernel"),
         (lambda: SingleTaskGP(X, Y[:, :1], mean_module=means.LinearMean(3)), "LinearMean"),
         (lambda: SingleTaskGP(X, Y.abs(), outcome_transform=outcomes.Log()), "Log"),
         (lambda: SingleTaskGP(X, Y, input_transform=inputs.Log10([0])), "Log10"),
-        (lambda: SingleTaskGP(X, Y, Y.abs() / 100), "noise that differs"),
         (lambda: SingleTaskGP(X.expand(2, -1, -1), Y.expand(2, -1, -1)), "batch shape"),
         (lambda: MultiTaskGP((X > 5).double(), Y[:, :1], task_feature=2), "MultiTaskGP"),
         (lambda: "model.pt", "str"),

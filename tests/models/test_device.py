@@ -10,7 +10,7 @@ import pata
 from pata.models._collapsed import CollapsedProblem
 from pata.models._covariance import CURVES, DYNAMICS, Covariance
 from pata.models._embedding import Embedding
-from pata.models._optimiser import on_device
+from pata.models._optimiser import on_device, with_gradients
 from pata.models._problem import Problem
 
 
@@ -30,14 +30,28 @@ def problem_and_values(family):
 
 
 @pytest.mark.parametrize("family", [CURVES, DYNAMICS])
-def test_the_dense_likelihood_equals_the_fused_one(family):
-    problem, values = problem_and_values(family)
-    fused, dense = problem.log_likelihood(values), problem.dense_log_likelihood(values)
-    torch.testing.assert_close(dense, fused)
-    leaves = list(values.values())
-    torch.testing.assert_close(
-        torch.autograd.grad(dense, leaves), torch.autograd.grad(fused, leaves)
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"is_shared": True},
+        {"uses_free": False},
+        {"embedding": Embedding(np.array([1.0, 0, 1]), 2)},
+        {"embedding": Embedding(np.empty(0), 2)},
+    ],
+)
+def test_the_fused_likelihood_and_its_gradients_equal_pytorch_s(family, changes):
+    problem, rng = problem_and_values(family)[0], np.random.default_rng(1)
+    problem = replace(problem, covariance=replace(problem.covariance, **changes))
+    values = {name: rng.normal(block.mean, 0.2) for name, block in problem.blocks().items()}
+    values["residuals"] = rng.normal(0, 1.5, (3, problem.covariance.embedding.size))
+    (fused, ours), (dense, theirs) = (
+        problem.likelihood()(values),
+        with_gradients(problem.log_likelihood, values),
     )
+    assert fused == pytest.approx(dense)
+    for name, expected in theirs.items():
+        np.testing.assert_allclose(ours[name], expected, rtol=1e-6, atol=1e-8, err_msg=name)
 
 
 @pytest.mark.parametrize("family", [CURVES, DYNAMICS])

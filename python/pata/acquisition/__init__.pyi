@@ -9,6 +9,7 @@ from ._geometry import nearest_distance as nearest_distance
 from ._registry import UTILITIES as UTILITIES
 from ._search import (
     Scored as Scored,
+    follow_up as follow_up,
     search as search,
     searches_latent_space as searches_latent_space,
     spread_out as spread_out,

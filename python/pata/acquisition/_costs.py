@@ -48,7 +48,9 @@ class PerCost(Utility):
     cost: Callable[[Config], float]
 
     def __post_init__(self) -> None:
-        vars(self).update(refines=self.utility.refines, needs=self.utility.needs)
+        vars(self).update(
+            {name: getattr(self.utility, name) for name in ("refines", "needs", "most_scored")}
+        )
         self._floor: float | None = None
 
     def candidates(self) -> Candidates:

@@ -150,8 +150,12 @@ class Domain:
 
 
 def is_new(table: Array, taken: Array) -> Mask:
-    seen = set(map(tuple, taken.tolist()))
-    return np.array([tuple(row) not in seen for row in table.tolist()], dtype=bool)
+    seen, new = set(map(tuple, taken.tolist())), np.ones(len(table), dtype=bool)
+    suspects = np.flatnonzero(
+        np.isin(table[:, 0], taken[:, 0]) & np.isin(table[:, -1], taken[:, -1])
+    )
+    new[suspects] = [tuple(row) not in seen for row in table[suspects].tolist()]
+    return new
 
 
 def distinct(table: Array) -> Array:

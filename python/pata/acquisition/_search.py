@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
+from pata.acquisition._climbing import climb
+from pata.acquisition._domain import distinct
 from pata.acquisition._geometry import nearest_distance
 from pata.acquisition._latent_grid import latent_candidates
 from pata.acquisition._refinement import refine
@@ -11,8 +14,9 @@ from pata.acquisition._secs import SECS
 from pata.acquisition._situation import Candidates, Situation
 from pata.acquisition._tactic import TASKS_FOR_A_MODEL
 from pata.acquisition._utility import Utility
-from pata.support import Array
+from pata.support import Array, spread_rows
 
+_PLOTTED = 2000
 _NEAR_COPY = 0.1  # in ranges of a parameter
 
 
@@ -48,13 +52,23 @@ def spread_out(scored: Scored, situation: Situation) -> Scored:
     )
 
 
-def search(utility: Utility) -> Scored:
+def search(utility: Utility, *, is_thorough: bool = False) -> Scored:
+    """A thorough search scores every candidate, up to a large number, as a plot needs."""
     situation = utility.situation
     if isinstance(situation.source, SECS) and searches_latent_space(type(utility), situation):
         candidates = latent_candidates(situation.source, situation)
     else:
         candidates = utility.candidates()
-    scores = utility.scores(candidates)
+    most = max(utility.most_scored, _PLOTTED * is_thorough)
+    if len(whole := candidates.table) > most and candidates.region is None:
+        rows, scores = climb(
+            situation.domain.schema.features(whole),
+            round(np.clip(len(whole) ** 0.5 * whole.shape[1], 32, 400)),
+            lambda own: utility.scores(Candidates(whole[own])),
+        )
+        candidates = Candidates(whole[rows])
+    else:
+        scores = utility.scores(candidates)
     if not utility.refines or situation.domain.pool is not None or candidates.region is not None:
         return Scored(candidates, scores)
     table, scores = refine(
@@ -65,3 +79,27 @@ def search(utility: Utility) -> Scored:
         lambda rows: utility.scores(Candidates(rows)),
     )
     return Scored(Candidates(table), scores)
+
+
+def follow_up(scored: Scored, situation: Situation, count: int) -> list[Scored]:
+    """Up to `count` further picks without scoring again, once the best has been taken.
+
+    A candidate is worth what the nearest scored one is, and less near the picks before it.
+    """
+    features, known = situation.domain.schema.features, scored.candidates.table
+    table = situation.free_candidates().table
+    table = distinct(np.concatenate([known, table[spread_rows(len(table), 2 * _PLOTTED)]]))
+    points, worth = features(table), scored.scores - scored.scores.min()
+    worth = worth[scipy.spatial.KDTree(features(known)).query(points)[1]] + 1e-9 * (
+        worth.max() or 1
+    )
+    # What was taken earlier has lowered the scores already, so it shows how far that reaches.
+    reach = nearest_distance(points, features(situation.taken)).mean() + 1e-12
+    last, found = features(known[[scored.best]]), []
+    for _ in range(count):
+        worth = worth * -np.expm1(-((nearest_distance(points, last) / reach) ** 2))
+        if not worth.any():
+            break
+        found.append(Scored(Candidates(table), worth))
+        last = points[[found[-1].best]]
+    return found

@@ -1,5 +1,6 @@
 """What a tactic must say: how it scores candidates, and what it needs for that."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
@@ -27,6 +28,7 @@ class Utility(ABC):
     reason: ClassVar[str]  # completes the sentence "These suggestions ..."
     needs: ClassVar[Needs] = Needs.LATENT_SPACE
     refines = False  # whether to search on around the best candidates
+    most_scored = math.inf  # If there are more candidates, only some are scored.
     is_design: ClassVar[bool] = False  # whether it makes its own candidates
     without_latent_space: ClassVar["type[Utility] | None"] = None  # serves any other model
     with_outlook: ClassVar["type[Utility] | None"] = None  # serves a fit that has an `Outlook`

@@ -7,8 +7,8 @@ from typing import Any
 
 from pata import aplv
 from pata.aplv import BUILT_IN_IMAGES, MODELS
-from pata.cli._output import print_json, print_table, progress
-from pata.support import InputError, as_count, as_option, as_path, make_folder, write_json
+from pata.cli._output import print_json, print_table
+from pata.support import InputError, as_count, as_option, as_path, make_folder, progress, write_json
 
 FORMAT = 1
 _SHOWN = {
@@ -101,7 +101,7 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
 
 @contextmanager
 def _training(name: str) -> Iterator[Callable[[int, int], None]]:
-    with progress(name, None) as advance:
+    with progress(name, None, is_eager=True) as advance:
 
         def show(done: int, total: int) -> None:
             if done % max(total // 10, 1) == 0 or done == total:

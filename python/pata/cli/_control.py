@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pata import envs, experiments
-from pata.cli._output import cell, print_json, print_table, progress
-from pata.support import InputError, as_count, as_option, as_path, read_bytes
+from pata.cli._output import cell, print_json, print_table
+from pata.support import InputError, as_count, as_option, as_path, progress, read_bytes
 from pata.tasks import Real
 
 _OWN_FLAGS = ("vary", "cost", "control_step", "periodic")
@@ -47,7 +47,7 @@ def execute(options: argparse.Namespace) -> None:
         as_count("--trials", options.trials, least=2),
     )
     out = None if options.out is None else as_path("--out", options.out)
-    with progress("trial", trials) as advance:
+    with progress("trial", trials, is_eager=True) as advance:
         result = experiments.ControlStudy(task, settings, out).run(
             trials, lambda entry: advance(cell({k: v for k, v in entry.items() if v is not None}))
         )

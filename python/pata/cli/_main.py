@@ -2,10 +2,12 @@
 
 import argparse
 import io
+import logging
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -36,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A label must not fail on an ASCII terminal.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _progress_on_stderr():
             warnings.simplefilter("default", PataWarning)
             warnings.showwarning = _show_warning
             options = parse(list(sys.argv[1:] if argv is None else argv))
@@ -76,6 +78,19 @@ def parse(words: list[str]) -> argparse.Namespace:
         if word.startswith("-") and word.partition("=")[2] == "--":
             parser.error(f"{word} lacks a value")
     return parser.parse_args(rest)
+
+
+@contextmanager
+def _progress_on_stderr() -> Iterator[None]:
+    logger, handler = logging.getLogger("pata"), logging.StreamHandler(sys.stderr)
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

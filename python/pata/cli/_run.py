@@ -3,10 +3,10 @@
 import argparse
 
 from pata.cli._flags import add_settings, normalise, typed_settings
-from pata.cli._output import cell, print_json, print_table, progress
+from pata.cli._output import cell, print_json, print_table
 from pata.cli._settings_file import read_toml, stored_settings
 from pata.experiments import METRICS, Result, Round, resolve
-from pata.support import as_path
+from pata.support import as_path, progress
 
 __all__ = ["add_arguments", "execute", "normalise"]
 
@@ -19,7 +19,7 @@ def execute(options: argparse.Namespace) -> None:
     stored = stored_settings(options.settings, read_toml(options.settings))
     settings = resolve(stored | typed_settings(options))
     out = None if options.out is None else as_path("--out", options.out)
-    with progress(settings.env, settings.budget + 1) as advance:
+    with progress(settings.env, settings.budget + 1, is_eager=True) as advance:
         from pata.experiments import Experiment
 
         def show(entry: Round) -> None:

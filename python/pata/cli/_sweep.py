@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from pata.cli._flags import add_settings, normalise, typed_settings
-from pata.cli._output import cell, print_json, print_table, progress
+from pata.cli._output import cell, print_json, print_table
 from pata.cli._settings_file import read_toml, stored_settings
 from pata.experiments import METRICS
-from pata.support import InputError
+from pata.support import InputError, progress
 
 __all__ = ["add_arguments", "execute", "normalise"]
 
@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> int:
     stored = read_toml(options.settings)
     axes = _axes(options, stored)
     settings = stored_settings(options.settings, stored) | typed_settings(options)
-    with progress("sweep", None) as advance:
+    with progress("sweep", None, is_eager=True) as advance:
         result = sweep(
             **axes,
             out=options.out,

@@ -25,6 +25,7 @@ class GoalUtility(Utility):
     reason = "promise most for the goal"
     needs = Needs.MODEL
     refines = True
+    most_scored = 20_000
 
     @cached_property
     def standing(self) -> Standing:

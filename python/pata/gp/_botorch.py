@@ -1,25 +1,25 @@
 """Reads a BoTorch model as a zero-mean GP in the user's units, plus a constant."""
 
 import copy
-from typing import Any, NamedTuple, NoReturn
+from functools import reduce
+from typing import Any, NoReturn
 
 import numpy as np
 
-from pata.gp._kernel import Kernels
+from pata.gp._foreign import MATERN_SHAPES, ForeignOutput, Term, multiplied, refuse
 from pata.support import Array, InputError, as_array
 
-
-class Converted(NamedTuple):
-    kernels: Kernels
-    x: Array
-    y: Array  # less the offset
-    offset: Array  # (E,)
+_WANTED = "sums, products and multiples of RBFKernel, MaternKernel and ConstantKernel"
 
 
-def convert(model: Any) -> Converted:
+def read_botorch(model: Any) -> list[ForeignOutput]:
     """Affine transforms fold into the lengthscales and variances. The model is left untouched."""
+    if _name(model) == "ModelListGP":
+        return [output for part in model.models for output in read_botorch(part)]
     if not any(kind.__name__ == "SingleTaskGP" for kind in type(model).__mro__):
-        raise InputError(f"model is a {type(model).__name__}; it must be a BoTorch SingleTaskGP")
+        raise InputError(
+            f"model is a {_name(model)}; it must be a BoTorch SingleTaskGP, or a ModelListGP"
+        )
     for method in ("forward", "posterior"):
         if not getattr(type(model), method).__module__.startswith("botorch."):
             _refuse(f"{method} method of", model, "BoTorch's own")
@@ -27,29 +27,52 @@ def convert(model: Any) -> Converted:
         raise InputError(f"model has the batch shape {tuple(model.batch_shape)}; convert one model")
     model = copy.deepcopy(model).double().eval()
     outputs, inputs = model.num_outputs, model.train_inputs[0].shape[-1]
-    variances, inverse = _kernel(model.covar_module, outputs, inputs)
     x, slopes = _inputs(model, _array(model.train_inputs[0]).reshape(outputs, -1, inputs)[0])
     centre, scale = _outcomes(getattr(model, "outcome_transform", None), outputs)
-    constant = _mean(model.mean_module, outputs)
-    targets = _array(model.train_targets).reshape(outputs, -1).T
-    kernels = Kernels(
-        (variances * scale**2)[:, None],
-        np.abs(inverse * slopes)[:, None],
-        _noise(model.likelihood, outputs) * scale**2,
+    constant, targets = (
+        _mean(model.mean_module, outputs),
+        _array(model.train_targets).reshape(outputs, -1),
     )
-    return Converted(kernels, x, (targets - constant) * scale, centre + constant * scale)
+    noises = np.broadcast_to(_noise(model.likelihood), targets.shape)
+    return [
+        ForeignOutput(
+            multiplied(
+                _terms(model.covar_module, e, np.diag(np.abs(slopes))), [Term(scale[e] ** 2)]
+            ),
+            x,
+            (targets[e] - constant[e]) * scale[e],
+            noises[e] * scale[e] ** 2,
+            centre[e] + constant[e] * scale[e],
+        )
+        for e in range(outputs)
+    ]
 
 
-def _kernel(kernel: Any, outputs: int, inputs: int) -> tuple[Array, Array]:
-    variances, active = np.ones(outputs), kernel.active_dims
-    while _name(kernel) == "ScaleKernel":
-        variances, kernel = variances * _array(kernel.outputscale).ravel(), kernel.base_kernel
-    if _name(kernel) != "RBFKernel":
-        _refuse("kernel", kernel, "RBFKernel, alone or in a ScaleKernel")
-    lengthscales, inverse = _array(kernel.lengthscale), np.zeros((outputs, inputs))
-    columns = slice(None) if active is None else active.tolist()
-    inverse[:, columns] = 1 / lengthscales.reshape(-1, lengthscales.shape[-1])
-    return variances, inverse
+def _terms(kernel: Any, output: int, seen: Array, *, is_sliced: bool = False) -> list[Term]:
+    """Each row of `seen` is a column that the kernel is given, in terms of the model's inputs."""
+
+    def own(tensor: Any, width: int = 1) -> Array:
+        rows = _array(tensor).reshape(-1, width)
+        return rows[output % len(rows)]
+
+    if kernel.active_dims is not None and not is_sliced:
+        seen = seen[kernel.active_dims.tolist()]
+    match _name(kernel):
+        case "ScaleKernel":  # It takes over the columns of the kernel inside it.
+            inner = _terms(kernel.base_kernel, output, seen, is_sliced=True)
+            return multiplied(inner, [Term(own(kernel.outputscale).item())])
+        case "AdditiveKernel":
+            return [term for part in kernel.kernels for term in _terms(part, output, seen)]
+        case "ProductKernel":
+            return reduce(multiplied, [_terms(part, output, seen) for part in kernel.kernels])
+        case "ConstantKernel":
+            return [Term(own(kernel.constant).item())]
+        case "RBFKernel" | "MaternKernel":
+            lengths = own(kernel.lengthscale, kernel.lengthscale.shape[-1])
+            inverse = np.linalg.norm(seen / lengths[:, None], axis=0)
+            return [Term(1.0, ((MATERN_SHAPES[getattr(kernel, "nu", np.inf)], inverse),))]
+        case _:
+            _refuse("kernel", kernel, _WANTED)
 
 
 def _mean(mean: Any, outputs: int) -> Array:
@@ -60,14 +83,10 @@ def _mean(mean: Any, outputs: int) -> Array:
     )
 
 
-def _noise(likelihood: Any, outputs: int) -> Array:
+def _noise(likelihood: Any) -> Array:
     if _name(likelihood) not in ("GaussianLikelihood", "FixedNoiseGaussianLikelihood"):
-        _refuse("likelihood", likelihood, "GaussianLikelihood")
-    noise = _array(likelihood.noise)
-    noise = noise.reshape(-1, noise.shape[-1])
-    if not np.allclose(noise, noise[:, :1], rtol=1e-12, atol=0):
-        _refuse("noise that differs between points of", likelihood, "one noise variance per output")
-    return np.zeros(outputs) + noise[:, 0]
+        _refuse("likelihood", likelihood, "GaussianLikelihood or FixedNoiseGaussianLikelihood")
+    return _array(likelihood.noise).reshape(-1, likelihood.noise.shape[-1])
 
 
 def _inputs(model: Any, transformed: Array) -> tuple[Array, Array]:
@@ -115,4 +134,4 @@ def _array(tensor: Any) -> Array:
 
 
 def _refuse(part: str, value: Any, wanted: str) -> NoReturn:
-    raise InputError(f"a Posterior cannot represent the {part} {_name(value)}; it takes {wanted}")
+    refuse(part, _name(value), wanted)

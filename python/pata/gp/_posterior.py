@@ -1,3 +1,4 @@
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -5,9 +6,13 @@ from numpy.typing import ArrayLike
 
 from pata.gp import _native
 from pata.gp._abs_moment import LARGEST_POWER
-from pata.gp._botorch import convert
-from pata.gp._kernel import Kernels
+from pata.gp._best import Best, Utility, find_best
+from pata.gp._botorch import read_botorch
+from pata.gp._foreign import MATERN_SHAPES, ForeignOutput, joined
+from pata.gp._grid import Grid
+from pata.gp._kernel import Kernels, ProductKernels
 from pata.gp._limits import require_factorisable
+from pata.gp._sklearn import read_sklearn
 from pata.support import (
     Array,
     ColumnNames,
@@ -16,9 +21,11 @@ from pata.support import (
     Prediction,
     as_array,
     as_count,
+    as_flag,
     as_matrix,
     as_named_matrix,
     as_number,
+    as_option,
     column_names,
     place,
     require,
@@ -27,6 +34,14 @@ from pata.support import (
 
 _LARGEST_RANK = 4096
 _CHECK_CHUNK = 4096
+_OPTIONS = {
+    "variance": (),
+    "ucb": ("beta", "maximize"),
+    "ei": ("best", "maximize"),
+    "emc": ("p",),
+    "emoc": ("reference", "p"),
+    "variance_reduction": ("reference",),
+}
 
 
 class Moments(NamedTuple):
@@ -45,13 +60,14 @@ class Moments(NamedTuple):
 class Posterior:
     """A Gaussian-process posterior with D inputs and E independent outputs.
 
-    Make one with `exact` or `from_botorch`. It never changes, so threads may share it.
-    Inputs are (n, D) and results (n, E); variances exclude the noise. If it was made from data
+    Make one with `exact`, `from_botorch` or `from_sklearn`. It never changes, so threads may share
+    it. Inputs are (n, D) and results (n, E); variances exclude the noise. If it was made from data
     frames, the columns of later frames go by name.
     """
 
     _core: Any
     _offset: Array | float  # the prior mean
+    _white: Array | float  # what is added to each variance
     _names: tuple[ColumnNames, ColumnNames]  # of the inputs and the outputs, if frames gave any
 
     def __init__(self) -> None:
@@ -63,9 +79,11 @@ class Posterior:
         core: Any,
         offset: Array | float = 0.0,
         names: tuple[ColumnNames, ColumnNames] = (None, None),
+        white: Array | float = 0.0,
     ) -> "Posterior":
         posterior = object.__new__(cls)
         posterior._core, posterior._offset, posterior._names = core, offset, names
+        posterior._white = white
         return posterior
 
     @classmethod
@@ -77,16 +95,18 @@ class Posterior:
         lengthscales: ArrayLike,
         signal_variance: ArrayLike,
         noise_variance: ArrayLike,
+        kernel: str = "se",
     ) -> "Posterior":
-        """The posterior of a zero-mean GP with a squared-exponential kernel. Nothing is scaled.
+        """The posterior of a zero-mean GP with the given kernel. Nothing is scaled.
 
-        The last three arguments broadcast, so outputs and inputs can share a value.
+        The lengthscales and variances broadcast, so outputs and inputs can share a value.
 
         x: the inputs, (n, D).
         y: the outputs, (n, E).
         lengthscales: (E, D).
         signal_variance: (E,).
         noise_variance: (E,).
+        kernel: `se`, the squared exponential; or `matern12`, `matern32` or `matern52`.
         """
         names = column_names(x), column_names(y)
         x, y = as_matrix("x", x), as_matrix("y", y)
@@ -94,48 +114,150 @@ class Posterior:
         inputs, outputs = x.shape[1], y.shape[1]
         if inputs == 0 or outputs == 0:
             raise InputError(f"x has shape {x.shape} and y {y.shape}; each needs a column")
-        kernels = Kernels(
+        values = (
             _positive("signal_variance", signal_variance, (outputs,))[:, None],
             1.0 / _positive("lengthscales", lengthscales, (outputs, inputs))[:, None],
             _positive("noise_variance", noise_variance, (outputs,)),
         )
+        shape = as_option("kernel", kernel, list(MATERN_SHAPES.values()))
+        kernels = Kernels(*values) if shape == "se" else ProductKernels(*values, [shape], [{0}])
         _require_room(len(x), outputs)
         return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y), names=names)
 
     @classmethod
     def from_botorch(cls, model: Any) -> "Posterior":
-        """The posterior of a BoTorch `SingleTaskGP` with an RBF kernel, in the user's units.
+        """The posterior of a BoTorch `SingleTaskGP`, or of a `ModelListGP` of them.
 
-        Affine input transforms and `Standardize` are included. Anything else is refused by name.
+        It takes RBF and Matérn kernels with their sums and products, known noise, affine input
+        transforms and `Standardize`. Anything else is refused by name.
         """
-        kernels, x, y, offset = convert(model)
-        _require_room(len(x), y.shape[1])
-        return cls._wrap(_native.core.Posterior.exact(kernels.native(), x, y), offset)
+        return cls._of(read_botorch(model))
+
+    @classmethod
+    def from_sklearn(cls, model: Any) -> "Posterior":
+        """The posterior of a fitted scikit-learn `GaussianProcessRegressor`.
+
+        It takes sums and products of RBF, Matérn, dot-product, constant and white kernels. Anything
+        else is refused by name. As in scikit-learn, a white kernel adds to the predicted variances.
+        """
+        inputs = getattr(model, "feature_names_in_", None)
+        return cls._of(read_sklearn(model), None if inputs is None else tuple(inputs))
+
+    @classmethod
+    def _of(cls, outputs: list[ForeignOutput], inputs: ColumnNames = None) -> "Posterior":
+        offset, white = np.transpose([(own.offset, own.white) for own in outputs])
+        return cls._wrap(joined(outputs), offset, (inputs, None), white)
+
+    def best(
+        self,
+        candidates: ArrayLike | Grid,
+        utility: str,
+        *,
+        k: int = 1,
+        maximize: bool = True,
+        beta: float | None = None,
+        best: ArrayLike | None = None,
+        reference: ArrayLike | None = None,
+        p: float | None = None,
+    ) -> Best:
+        """The `k` candidates of highest utility, as the named pair (rows, scores), best first.
+
+        The answer is that of scoring them all, and ties go to the first row. For `variance`, `ucb`
+        and `ei`, bounds rule out most candidates at a fraction of the cost.
+
+        candidates: (n, D), or a `Grid`. If there are fewer than `k`, all are returned.
+        utility: `variance`, `ucb`, `ei`, `emc`, `emoc` or `variance_reduction`. It is summed over
+            the outputs.
+        maximize: for `ucb` and `ei`, whether a high mean is good. If not, the mean is turned round.
+        beta: `ucb` is the mean plus so many standard deviations (default 2).
+        best: the value, or one for each output, that `ei` is the expected improvement on.
+        reference: as for `emoc` and `variance_reduction`.
+        p: as for `emc` and `emoc`.
+        """
+        name, sign = (
+            as_option("utility", utility, _OPTIONS),
+            1 if as_flag("maximize", maximize) else -1,
+        )
+        given = {
+            "beta": beta,
+            "best": best,
+            "reference": reference,
+            "p": p,
+            "maximize": None if maximize else 0,
+        }
+        for option, value in given.items():
+            if value is not None and option not in _OPTIONS[name]:
+                raise InputError(f"{option} has no effect on the utility {name!r}")
+            if value is None and option in {"best", "reference"} & set(_OPTIONS[name]):
+                raise InputError(f"the utility {name!r} needs {option}=")
+        if isinstance(candidates, Grid):
+            self._points("the grid", candidates[:1])
+        points = (
+            candidates if isinstance(candidates, Grid) else self._points("candidates", candidates)
+        )
+        if name in ("variance", "ucb", "ei"):
+            scored = self._of_moments(
+                name, sign, 2.0 if beta is None else as_number("beta", beta), best
+            )
+        else:
+            method = partial(
+                getattr(self, name), **{n: v for n, v in given.items() if v is not None}
+            )
+            scored = Utility(lambda x: method(x).sum(axis=1))
+        return find_best(self._core, points, scored, as_count("k", k))
+
+    def _of_moments(self, name: str, sign: int, beta: float, best: ArrayLike | None) -> Utility:
+        level = as_array("best", 0.0 if best is None else best).ravel()
+        if len(level) not in (1, self._core.outputs):
+            raise InputError(f"best has {len(level)} values, for {self._core.outputs} outputs")
+        shift = sign * (self._offset - level)
+
+        def scores(means: Array, variances: Array) -> Array:
+            parts = variances + self._white
+            if name == "ucb":
+                parts = means + shift + beta * np.sqrt(parts)
+            elif name == "ei":
+                parts = _native.core.expected_improvement(means + shift, parts)
+            return reduce(np.add, parts.T)  # `sum` is slow along short rows.
+
+        def exact(points: Array) -> Array:
+            means, variances = self._core.predict(points)
+            return scores(sign * means, variances)
+
+        def bound(means: Array, variances: Array) -> Array:
+            return scores(means, variances if beta >= 0 else 0 * variances)
+
+        return Utility(exact, bound, sign * (name != "variance"))
 
     def condition(self, x: ArrayLike, y: ArrayLike) -> "Posterior":
         """A new posterior that has also seen `y` at `x`, by extending the Cholesky factors."""
         x, y = self._points("x", x), as_named_matrix("y", y, self._core.outputs, self._names[1])
         require_same_rows("x", x, "y", y)
         _require_room(self._core.size + len(x), y.shape[1])
-        return self._wrap(self._core.condition(x, y - self._offset), self._offset, self._names)
+        return self._wrap(
+            self._core.condition(x, y - self._offset), self._offset, self._names, self._white
+        )
 
     def predict(self, x: ArrayLike) -> Prediction:
         """The mean and variance at each row of `x`."""
         mean, variance = map(_finite, self._core.predict(self._points("x", x)))
         mean += self._offset
+        variance += self._white
         return Prediction(mean, variance)
 
     def moment_match(self, means: ArrayLike, covs: ArrayLike) -> Moments:
-        """Exact output moments for Gaussian inputs: `means` (n, D) and `covs` (n, D, D).
+        """Output moments for Gaussian inputs: `means` (n, D) and `covs` (n, D, D).
 
         Returns the mean (n, E), the covariance (n, E, E) and the input-output covariance
-        (n, D, E). An input covariance may be singular or zero.
+        (n, D, E). An input covariance may be singular or zero. The moments are exact for
+        squared-exponential kernels, and for others they are approximated by cubature.
         """
         means = self._points("means", means)
         count, inputs, outputs = len(means), self._core.inputs, self._core.outputs
         flat = _covariances(covs, count, inputs).reshape(count, inputs * inputs)
         mean, cov, cross = map(_finite, self._core.moment_match(means, flat))
         mean += self._offset
+        cov[:, :: outputs + 1] += self._white
         return Moments(
             mean, cov.reshape(count, outputs, outputs), cross.reshape(count, inputs, outputs)
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
 
-from pata.support import Array
+from pata.support import Array, still_working
 
 Values = dict[str, Array]
 
@@ -48,6 +48,7 @@ def find_mode(
     history: list[float] = []
 
     def loss(point: Array) -> tuple[float, Array]:
+        still_working()
         flat = point * step
         value, gradients = log_likelihood(_split(blocks, flat))
         gradient = np.concatenate([gradients[name].ravel() for name in blocks])

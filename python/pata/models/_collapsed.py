@@ -7,8 +7,9 @@ represent, so it is block diagonal.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from pata.models._blocks import Values
 from pata.models._fitting import Solution, fit_free, fit_tied, make_solution
 from pata.models._inducing import JITTER, chol_kzz, choose_rows, sparse_leave_out
 from pata.models._likelihood import KernelTensors
-from pata.models._optimiser import Tensors, as_tensors, on_device
+from pata.models._optimiser import Tensors, as_tensors, on_device, with_gradients
 from pata.models._posterior import LatentGP, SparseBasis
 from pata.models._problem import LeaveOut, Problem
 from pata.support import spread_rows
@@ -41,6 +42,9 @@ class _Sums(NamedTuple):
 @dataclass(frozen=True)
 class CollapsedProblem(Problem):
     inducing_rows: Tensor  # rows of the data, so the inducing points move with the embeddings
+
+    def likelihood(self) -> Callable[[Values], tuple[float, Values]]:
+        return partial(with_gradients, self.log_likelihood)
 
     def log_likelihood(self, values: Tensors) -> Tensor:
         gram, projected, rest = self._sums(values)

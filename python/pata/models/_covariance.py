@@ -85,10 +85,10 @@ class Covariance:
         variances = np.tile([term.variance for term in self.prior.terms], (copies, 1))
         gains = {
             "input_gains": ParameterBlock(
-                np.zeros((size, self.inputs)), 0.5, -_INPUT_GAIN, _INPUT_GAIN, 0.3
+                np.zeros((size, self.inputs)), 0.5, -_INPUT_GAIN, _INPUT_GAIN, 0.15
             ),
             "output_gains": ParameterBlock(
-                np.zeros((size, self.outputs)), 0.5, -_OUTPUT_GAIN, _OUTPUT_GAIN, 0.3
+                np.zeros((size, self.outputs)), 0.5, -_OUTPUT_GAIN, _OUTPUT_GAIN, 0.15
             ),
         }
         if tied > 2:
@@ -99,19 +99,16 @@ class Covariance:
             ),
             "log_variances": ParameterBlock(np.log(variances), 1.5, *_VARIANCES),
             "log_noise": ParameterBlock(
-                np.full(self.outputs, np.log(self.prior.noise)), 3.0, *_NOISES
+                np.full(self.outputs, np.log(self.prior.noise)), 3.0, *_NOISES, 2.0
             ),
         }
 
     def kernels(self, values: Tensors) -> KernelTensors:
         inverse = torch.exp(-values["log_lengthscales"])
         relevances = torch.nn.functional.pad(self._relevances(values), (self.inputs, 0), value=1.0)
-        inverse = inverse * inverse.new_tensor(self._dependence) * relevances
-        if self.has_deviation:
-            apart = inverse.new_tensor(
-                [[_TASK_SEPARATION * t.is_per_task] for t in self.prior.terms]
-            )
-            inverse = torch.cat([inverse, apart.expand(len(inverse), -1, -1)], dim=2)
+        inverse = inverse * inverse.new_tensor(self.dependence) * relevances
+        apart = inverse.new_tensor(self.separation).expand(len(inverse), -1, -1)
+        inverse = torch.cat([inverse, apart], dim=2)
         variances = values["log_variances"].exp().expand(self.outputs, -1)
         return KernelTensors(
             variances, inverse.expand(self.outputs, -1, -1), values["log_noise"].exp()
@@ -148,11 +145,17 @@ class Covariance:
         )
 
     @cached_property
-    def _dependence(self) -> Array:
+    def dependence(self) -> Array:
         """(terms, inputs + Q): one where a term depends on a coordinate."""
         sees = np.ones((len(self.prior.terms), self.inputs + self.embedding.size))
         sees[[term.h_length is None for term in self.prior.terms], self.inputs :] = 0
         return sees
+
+    @cached_property
+    def separation(self) -> Array:
+        """Each term's inverse lengthscale in the task's number, if any: (terms, 0 or 1)."""
+        apart = [[_TASK_SEPARATION * term.is_per_task] for term in self.prior.terms]
+        return np.array(apart)[:, : int(self.has_deviation)]
 
     def contexts(self, embeddings: Array, task_numbers: Array) -> Array:
         """The inputs that stay the same throughout a task, one row per task."""

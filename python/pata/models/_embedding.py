@@ -27,7 +27,7 @@ class Embedding:
 
     def blocks(self) -> dict[str, ParameterBlock]:
         features = len(self.is_ordered)
-        blocks = {"bends": ParameterBlock(np.full(features, 0.5), 1.5, -5.0, 5.0)}
+        blocks = {"bends": ParameterBlock(np.full(features, 0.5), 1.5, -5.0, 5.0, 0.3)}
         if self.size < features:
             folded = np.arange(features)[:, None] % self.size == np.arange(self.size)
             blocks["projection"] = ParameterBlock(

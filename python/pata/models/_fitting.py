@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pata.models._blocks import ParameterBlock, Values
-from pata.models._optimiser import as_tensors, maximise
+from pata.models._optimiser import as_tensors
 from pata.models._posterior import LatentGP
 from pata.models._problem import LeaveOut, Problem
 from pata.models._task import Gaussian
 from pata.support import Array, Mask
 
-_TOLERANCE = 0.3  # nats
 # Standard deviations of a residual, where a parameter's range is 2 wide.
 _TIGHT_RESIDUAL = 0.005
 LOOSE_RESIDUAL = 0.05
@@ -48,13 +47,7 @@ def fit_tied(
     if idle is not None:
         free = blocks["log_relevances"]
         blocks["log_relevances"] = replace(free, high=np.where(idle, free.low, free.high))
-    values, score = maximise(
-        problem.log_likelihood,
-        blocks,
-        start,
-        evaluations=evaluations,
-        tolerance=_TOLERANCE,
-    )
+    values, score = problem.maximise(blocks, start, evaluations)
     gp = problem.gp(values)
     variances = np.full(embedding.size, _TIGHT_RESIDUAL**2)
     leave_out = problem.leave_out(values, gp)
@@ -82,9 +75,7 @@ def fit_free(
         blocks["residuals"] = ParameterBlock(
             np.zeros(steps.shape), np.sqrt(variances), -8.0, 8.0, steps
         )
-        values, score = maximise(
-            problem.log_likelihood, blocks, values, evaluations=evaluations, tolerance=_TOLERANCE
-        )
+        values, score = problem.maximise(blocks, values, evaluations)
         gp = problem.gp(values)
         leave_out = problem.leave_out(values, gp)
         volume = np.linalg.slogdet(np.eye(embedding.size) + leave_out.curvatures * variances)[

@@ -1,6 +1,7 @@
 """One system, as a latent GP sees it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from pata.support import (
 from pata.tasks import Data
 
 _CHUNK = 2048
+_SHARP = 2e-3  # squared lengthscales
 
 
 class LatentTask(Task):
@@ -98,8 +100,24 @@ class LatentTask(Task):
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
         return self._scaling.outputs(mean, variance)
 
+    @cached_property
+    def _is_sharp(self) -> bool:
+        """Whether the embedding is so certain that the first order in its errors is enough.
+
+        Models of the first release keep their exact moments.
+        """
+        gp, spreads = self._gp, self._embedding.covariance.diagonal()
+        inverse = gp.kernels.inverse_lengthscales[:, :, gp.covariance.inputs :][
+            :, :, : len(spreads)
+        ]
+        return self._has_persistent_errors and bool((inverse**2 @ spreads).max() < _SHARP)
+
     def _matched(self, x: Array) -> tuple[Array, Array]:
         points = join(x, self._gp.contexts(self._embedding.mean[None], self._number))
+        if self._is_sharp:
+            mean, variance = self._gp.predict(points)
+            slopes = self._gp.linearise(points)[1]
+            return mean, variance + (slopes @ self._embedding.covariance * slopes).sum(axis=2).T
         latent = slice(x.shape[1], x.shape[1] + len(self._embedding.mean))
         covariance = np.zeros((points.shape[1], points.shape[1]))
         covariance[latent, latent] = self._embedding.covariance

@@ -1,11 +1,11 @@
-"""The core's fused marginal likelihood, as a PyTorch operation."""
+"""The core's kernels in PyTorch, for sparse inference and for other devices."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from pata.gp import Kernels, native
+from pata.gp import Kernels
 
 
 def squared_exponential(left: Tensor, right: Tensor, log_variance: Tensor | float = 0.0) -> Tensor:
@@ -48,27 +48,3 @@ class KernelTensors(NamedTuple):
 
     def detach(self) -> Kernels:
         return Kernels(*(part.detach().cpu().numpy() for part in self))
-
-
-class _MarginalLikelihood(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, y: Tensor, *kernels: Tensor) -> Tensor:
-        value, *gradients = native.core.marginal_likelihood(
-            KernelTensors(*kernels).detach().native(), x.detach().numpy(), y.detach().numpy()
-        )
-        ctx.gradients = [
-            gradient.reshape(tensor.shape)
-            for gradient, tensor in zip(gradients, (x, y, *kernels), strict=True)
-        ]
-        return x.new_tensor(value)
-
-    @staticmethod
-    def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor, ...]:
-        scale = upstream[0].item()
-        return tuple(torch.from_numpy(scale * gradient) for gradient in ctx.gradients)
-
-
-def marginal_likelihood(x: Tensor, y: Tensor, kernels: KernelTensors) -> Tensor:
-    """log p(y | x), summed over the outputs."""
-    value: Tensor = _MarginalLikelihood.apply(x, y, *kernels)  # type: ignore[no-untyped-call]
-    return value

@@ -13,6 +13,9 @@ from pata.tasks import Probe
 _PENDING_STEPS = _SCORED_INPUTS = 300  # Conditioning on a run is cubic in its points.
 
 
+_PENDING_POINTS = 300
+
+
 class Paths(NamedTuple):
     points: Array  # (candidates * steps, D): the GP's inputs, candidate by candidate
     labels: tuple[Array, Array] | None  # the matched mean and variance of f there
@@ -41,6 +44,10 @@ class Lookahead:
             whole = self._inputs
             points = self.thinned(_PENDING_STEPS).paths(embeddings).points
             self._inputs = whole
+            if len(points) > _PENDING_POINTS:  # A few points of each task then stand for it.
+                points = points[
+                    np.unique(spread_rows(len(points), max(_PENDING_POINTS, 2 * len(embeddings))))
+                ]
             posterior = self.posterior.condition(points, self.posterior.mean(points))
             self._gp = replace(self._gp, posterior=posterior)
         return self

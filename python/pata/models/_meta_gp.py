@@ -13,7 +13,7 @@ from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._registry import family_class_for
 from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian, Task
-from pata.support import Array, InputError, as_path, read_bytes, warn, write_model
+from pata.support import Array, InputError, as_path, progress, read_bytes, warn, write_model
 from pata.tasks import (
     Data,
     Pool,
@@ -40,7 +40,7 @@ class MetaGP:
         a choice); `prior="config"` adds one for what they don't tell. From 2 to 32.
     prior: `"config"` for h = warp(configuration) + residual; `"standard"` for free h ~ N(0, I).
     inference: `"exact"`; `"collapsed"` or `"variational"`, with inducing points; or `"auto"`,
-        which is exact up to 2,500 points (or `inducing_points`, if fewer) and then collapsed.
+        which is exact up to 4,000 points (or `inducing_points`, if fewer) and then collapsed.
     inducing_points: at most this many (default 384 collapsed, 180 variational).
     shared_kernel: one kernel for all outputs, in place of one each.
     train_steps: Adam's steps, or the most L-BFGS evaluations in each stage of a fit.
@@ -89,7 +89,8 @@ class MetaGP:
         tasks = checked_tasks(tasks)
         schema, table = checked_configs(configs, space, len(tasks))
         learner = family_class_for(layout_of(tasks), self._settings)
-        self._fitted = learner.fit(self._settings, tasks, schema, table)
+        with progress("fitting"):
+            self._fitted = learner.fit(self._settings, tasks, schema, table)
         return self
 
     def task(

@@ -1,8 +1,9 @@
 """The data of a fit, and the likelihood and posterior that parameter values give it."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -10,13 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pata.models._blocks import ParameterBlock, Values
+from pata.models._blocks import ParameterBlock, Values, find_mode
 from pata.models._covariance import Covariance
+from pata.models._exact_gradients import ExactLikelihood
 from pata.models._gains import log_factors
-from pata.models._likelihood import KernelTensors, marginal_likelihood
-from pata.models._optimiser import Tensors, as_tensors, on_device
+from pata.models._likelihood import KernelTensors
+from pata.models._optimiser import Tensors, as_tensors, on_device, with_gradients
 from pata.models._posterior import ExactBasis, LatentGP
-from pata.support import Array
+from pata.support import Array, Indices
+
+_TOLERANCE, _TOLERANCE_PER_VALUE = 0.3, 0.002  # nats
+_ONE_BLOCK, _BLOCK, _STRETCH = 450, 330, 40  # rows
 
 
 class Scaled(NamedTuple):
@@ -46,6 +51,8 @@ class Problem:
     owners: Tensor  # the task of each row, ascending
     features: Tensor  # of each task's configuration
     device: str = field(default="cpu", kw_only=True)  # of the likelihood; the tensors stay put
+    # Whether hyper-parameters may be fitted to blocks of rows, at a cost linear in the rows.
+    is_split: bool = field(default=False, kw_only=True)
 
     @cached_property
     def moved(self) -> Self:
@@ -82,14 +89,49 @@ class Problem:
         points = torch.cat([self.x * of_inputs.exp(), points[:, size:]], dim=1)
         return Scaled(points, self.y / of_outputs.exp(), of_outputs.sum())
 
-    def log_likelihood(self, values: Tensors) -> Tensor:
+    def maximise(
+        self, blocks: Mapping[str, ParameterBlock], start: Values, evaluations: int
+    ) -> tuple[Values, float]:
+        """As `find_mode`. Values in `start` that have no block stay fixed, and are returned too."""
+        fixed, likelihood = {n: v for n, v in start.items() if n not in blocks}, self.likelihood()
+        tolerance = max(_TOLERANCE, _TOLERANCE_PER_VALUE * self.y.numel())
+        best, score = find_mode(
+            lambda values: likelihood(fixed | values),
+            blocks,
+            start,
+            evaluations=evaluations,
+            tolerance=tolerance,
+            patience=5,
+        )
+        return fixed | best, score
+
+    def likelihood(self) -> Callable[[Values], tuple[float, Values]]:
+        """The log likelihood with its gradients."""
         if self.device != "cpu":
-            return self.moved.dense_log_likelihood(on_device(values, self.device)).cpu()
-        points, targets, volume = self.scaled(values)
-        return marginal_likelihood(points, targets, self.covariance.kernels(values)) - volume
+            return partial(with_gradients, self.log_likelihood)
+        x, y, owners, features = (
+            part.numpy() for part in (self.x, self.y, self.owners, self.features)
+        )
+        return ExactLikelihood(self.covariance, x, y, owners, features, self._row_blocks())
+
+    def _row_blocks(self) -> list[Indices | slice]:
+        """Stretches of the tasks are dealt out in turn, so each block is like a small study."""
+        if not self.is_split or len(self.x) <= _ONE_BLOCK:
+            return [slice(None)]
+        rows = [np.arange(span.start, span.stop) for span in self.spans]
+        stretches = [part for own in rows for part in np.array_split(own, -(-len(own) // _STRETCH))]
+        count = math.ceil(len(self.x) / _BLOCK)
+        order = np.argsort(np.arange(len(stretches)) * 0.6180339887498949 % 1)
+        return [
+            np.concatenate([stretches[i] for i in np.sort(own)])
+            for own in np.array_split(order, count)
+        ]
+
+    def log_likelihood(self, values: Tensors) -> Tensor:
+        return self.moved.dense_log_likelihood(on_device(values, self.device)).cpu()
 
     def dense_log_likelihood(self, values: Tensors) -> Tensor:
-        """The same by PyTorch's own operations, which run on any device."""
+        """By PyTorch's own operations, which run on any device."""
         (points, targets, volume), shared, own = self.split_kernels(values)
         gram = shared.between(points, points)
         if own is not None:

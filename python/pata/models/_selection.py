@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pata.gp import correlations
+from pata.models._blocks import Values
 from pata.models._fitting import LOOSE_RESIDUAL, Solution, fit_free, fit_tied, make_solution
 from pata.models._problem import Problem
 from pata.support import Array
@@ -18,6 +19,7 @@ _NEARLY_NOISELESS, _EXACT_MARGIN, _MARGIN = 1e-4, 0.4, 0.05
 _WEAK, _IDLE_MARGIN = 0.1, 0.08
 _CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
 _MOST_FITTED = 0.3
+_TRIAL_EVALUATIONS, _TRIAL_SLACK = 22, 0.02
 _COMMON_POINTS = 64
 
 
@@ -47,19 +49,22 @@ def solve(problem: Problem, evaluations: int) -> Solution:
             return not embedding.tied or free.evidence > tied.evidence + margin
 
         # From the priors: the tied fit has written the differences off as noise.
-        free = fit_free(
-            problem,
-            {"residuals": residuals},
-            evaluations,
-            goes_on=is_better if is_dynamics else None,
-        )
-        if is_better(free):
-            return free
+        start = {"residuals": residuals}
+        if not (is_dynamics and embedding.tied) or _is_promising(problem, start, tied):
+            free = fit_free(problem, start, evaluations, goes_on=is_better if is_dynamics else None)
+            if is_better(free):
+                return free
     if error >= _WELL_PREDICTED:
         # Such tasks may well lie off their configurations, by too little to prove.
         loose = np.full(embedding.size, LOOSE_RESIDUAL**2)
         tied = make_solution(problem, tied.values, tied.gp, tied.leave_out, loose, tied.evidence)
     return _calibrated(problem, tied) if is_dynamics else tied
+
+
+def _is_promising(problem: Problem, start: Values, tied: Solution) -> bool:
+    """Most free fits lose. One that will win has drawn level after a few steps."""
+    trial = fit_free(problem, start, _TRIAL_EVALUATIONS, rounds=1)
+    return trial.evidence > tied.evidence - _TRIAL_SLACK * problem.y.numel()
 
 
 def _without_idle_parameters(problem: Problem, tied: Solution, evaluations: int) -> Solution:

@@ -8,7 +8,7 @@ from pata.support import InputError, as_array, as_count, as_flag, as_number, as_
 
 PRIORS = ("config", "standard")
 INFERENCES = ("auto", "exact", "collapsed", "variational")
-_EXACT_UP_TO = 2500  # points; about where a sparse fit of like accuracy becomes the quicker
+_EXACT_UP_TO = 4000  # points; about where a sparse fit of like accuracy becomes the quicker
 
 
 def _as_device(name: str, value: Any) -> str:

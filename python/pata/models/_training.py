@@ -23,7 +23,7 @@ from pata.support import Array, NumericalError, one_blas_thread
 from pata.tasks import Data, SamplesKind, Schema, TrajectoryKind
 
 _EXACT_EVALUATIONS = 200
-_COLLAPSED_EVALUATIONS = 60  # The pilot has done most of the work.
+_COLLAPSED_EVALUATIONS = 30  # The pilot has done most of the work.
 _LARGE, _LARGE_EVALUATIONS = 20_000, 20
 _COLLAPSED_POINTS = 384
 _KERNEL_PRIORS = {SamplesKind: CURVES, TrajectoryKind: DYNAMICS}
@@ -79,7 +79,10 @@ def train(
 
     with numerics():
         problem = Problem(
-            covariance, *map(torch.from_numpy, (x, y, owners, features)), device=settings.device
+            covariance,
+            *map(torch.from_numpy, (x, y, owners, features)),
+            device=settings.device,
+            is_split=settings.inference != "exact",
         )
         if inference == "exact":
             solution = solve_exact(problem)

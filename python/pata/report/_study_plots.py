@@ -110,7 +110,9 @@ def plot_utility(study: Study) -> Figure:
     if not isinstance(study, StudyReader):
         raise InputError(f"study must be a pata.Study, not {type(study).__name__}")
     state = state_of(study)
-    return _round_plots.utilities(state.setup.space, {0: next(choose(state, 1)).scored})
+    return _round_plots.utilities(
+        state.setup.space, {0: next(choose(state, 1, is_thorough=True)).scored}
+    )
 
 
 def plot_validation(validation: Validation) -> Figure:

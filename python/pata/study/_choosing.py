@@ -14,6 +14,7 @@ from pata.acquisition import (
     Situation,
     Tactic,
     Utility,
+    follow_up,
     make_utility,
     search,
     searches_latent_space,
@@ -29,6 +30,8 @@ from pata.study._view import StudyView
 from pata.support import Array, InputError, as_array
 from pata.tasks import Config
 
+_EXACT_PICKS = 5
+
 
 class Pick(NamedTuple):
     config: Config
@@ -36,15 +39,23 @@ class Pick(NamedTuple):
     reason: str  # completes the sentence "These suggestions ..."
 
 
-def choose(state: State, count: int) -> Iterator[Pick]:
-    """Each pick is made as if those before it were pending. Raises `ExhaustedError` on the way."""
-    for _ in range(count):
-        scored = search(utility := study_utility(state))
-        if utility.needs >= Needs.MODEL and not (state.setup.replicates or state.setup.goals):
-            scored = spread_out(scored, utility.situation)
-        config = state.setup.domain.config(scored.candidates.table[scored.best])
-        yield Pick(config, scored, _reason(state))
-        state = state.after(Event("ask", config))
+def choose(state: State, count: int, *, is_thorough: bool = False) -> Iterator[Pick]:
+    """Each pick is made as if those before it were pending. Raises `ExhaustedError` on the way.
+
+    In a large batch, a model scores again only each time that the batch has grown by half.
+    """
+    made = 0
+    while made < count:
+        utility = study_utility(state)
+        found, has_model = [search(utility, is_thorough=is_thorough)], utility.needs >= Needs.MODEL
+        if has_model and not (state.setup.replicates or state.setup.goals):
+            found = [spread_out(found[0], utility.situation)]
+        if has_model and made >= _EXACT_PICKS and found[0].candidates.region is None:
+            found += follow_up(found[0], utility.situation, min(made // 2, count - made - 1))
+        for scored in found:
+            config = state.setup.domain.config(scored.candidates.table[scored.best])
+            yield Pick(config, scored, _reason(state))
+            state, made = state.after(Event("ask", config)), made + 1
 
 
 def study_utility(state: State) -> Utility:

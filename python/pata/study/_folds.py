@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pata.support import Array, Indices, InputError, as_count
+from pata.support import Array, Indices, InputError, as_count, spread_rows
 from pata.tasks import Data
 
-_ONE_AT_A_TIME = 30, 800  # tasks and points
+_ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
 
@@ -44,6 +44,14 @@ def subject_folds(labels: Indices, folds: int | None = None) -> list[Indices]:
     count = min(_FOLDS, len(shared)) if folds is None else folds
     count = as_count("folds", count, least=2, most=len(shared))
     return [np.sort(shared[fold::count]) for fold in range(count)]
+
+
+def spare_subjects(labels: Indices, held_out: Indices, turn: int) -> Indices:
+    """A few more tasks to leave out of that fold's fit, each of a group that stays in it."""
+    kept = np.setdiff1d(np.arange(len(labels)), held_out)
+    folds = subject_folds(labels[kept])
+    own = kept[folds[turn % len(folds)]] if folds else kept[:0]
+    return own[np.unique(spread_rows(len(own), max(len(kept) // 8, 1)))]
 
 
 def too_few(labels: Indices, *, has_configs: bool) -> InputError:

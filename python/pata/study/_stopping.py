@@ -124,7 +124,7 @@ def _variances(state: State) -> Array:
     own, tactic = state.setup.tactic, Tactic("var")
     if isinstance(own, Tactic):
         tactic = Tactic("var", horizon=own.horizon, propagation=own.propagation)
-    return search(utility_for(state, tactic)).scores
+    return search(utility_for(state, tactic), is_thorough=True).scores
 
 
 def _gain(state: State) -> float:

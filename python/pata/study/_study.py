@@ -31,6 +31,7 @@ from pata.support import (
     as_count,
     as_flag,
     as_path,
+    progress,
     warn,
 )
 from pata.tasks import (
@@ -223,6 +224,10 @@ class Study(StudyReader):
             )
         stop = stop if isinstance(stop, Stop) else Stop(budget=as_count("stop", stop, least=0))
         require_fits(stop, self._state())
+        with progress("running", stop.budget) as advance:
+            return self._run(system, stop, advance)
+
+    def _run(self, system: Measure, stop: Stop, advance: Callable[[], None]) -> Stopped:
         acquired, failures, spent = 0, 0, 0.0
         while (stopped := check_stop(stop, self._state(), acquired)) is None:
             try:
@@ -239,6 +244,8 @@ class Study(StudyReader):
                     self.fail(config, retry=True)
                 raise
             acquired, failures = acquired + told, 0 if told else failures + 1
+            if told:
+                advance()
             if failures >= MOST_FAILURES:
                 raise DivergedError(f"the system failed {failures} configurations in a row")
         return stopped
@@ -340,8 +347,10 @@ def suggestions(study: Study, count: int) -> list[Config]:
 def _choose_all(state: State, count: int) -> list[Pick]:
     picks = []
     try:
-        for pick in choose(state, count):
-            picks.append(pick)
+        with progress("choosing", count) as advance:
+            for pick in choose(state, count):
+                picks.append(pick)
+                advance()
     except ExhaustedError as error:
         if not picks:
             raise

@@ -11,9 +11,16 @@ import numpy as np
 
 from pata.models import Fit, Learner
 from pata.study._baselines import baselines_for
-from pata.study._folds import group_folds, group_labels, has_enough_groups, subject_folds, too_few
+from pata.study._folds import (
+    group_folds,
+    group_labels,
+    has_enough_groups,
+    spare_subjects,
+    subject_folds,
+    too_few,
+)
 from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
-from pata.support import Z_95, Array, Indices, warn
+from pata.support import Z_95, Array, progress, warn
 from pata.tasks import Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
@@ -24,6 +31,7 @@ _MODES: dict[str, Split] = {
     "zero_shot": lambda task: (None, task),
     "few_shot": lambda task: kind_of(task).split_few(),
 }
+_NEW_SUBJECT = {"new_subject": _MODES["zero_shot"]}
 _OF_THE_WHOLE_FIT = "left out as wild|earlier steps explain|the data contradicts"  # warnings
 _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
@@ -105,16 +113,18 @@ def validate(
     # Errors of one step flatter a model, so those of many steps come first.
     has_steps = "rollout" in family.layout.kind.methods
     modes = ({"forecast": _MODES["zero_shot"]} if has_steps else {}) | _MODES
-    for held_out in groups:
-        _test(learner, family, features, held_out, modes, found)
-    for held_out in subject_folds(labels) if by_group else ():
-        _test(learner, family, features, held_out, {"new_subject": _MODES["zero_shot"]}, found)
+    with progress("validating", len(groups)) as advance:
+        for turn, held_out in enumerate(groups):
+            spare = spare_subjects(labels, held_out, turn).tolist() if by_group else []
+            cases = dict.fromkeys(held_out.tolist(), modes) | dict.fromkeys(spare, _NEW_SUBJECT)
+            _test(learner, family, features, cases, found)
+            advance()
     scale = output_scale(family.tasks)
     scales = {"forecast": forecast_scale(family.tasks)} if has_steps else {}
     scores = {
         method: {
             mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
-            for mode, errors in own.items()
+            for mode, errors in sorted(own.items(), key=lambda pair: pair[0] in _NEW_SUBJECT)
         }
         for method, own in found.items()
     }
@@ -143,11 +153,10 @@ def _test(
     learner: Learner,
     family: Family,
     features: Array,
-    held_out: Indices,
-    modes: Mapping[str, Split],
+    held_out: Mapping[int, Mapping[str, Split]],
     found: Found,
 ) -> None:
-    kept = np.setdiff1d(np.arange(len(family.tasks)), held_out)
+    kept = np.setdiff1d(np.arange(len(family.tasks)), list(held_out))
     known = family.subset(kept)
     baselines = {
         name: method.fit(known.tasks, features[kept])
@@ -156,7 +165,7 @@ def _test(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", _OF_THE_WHOLE_FIT)
         model = learner.fit(known).model
-        for index in held_out.tolist():
+        for index, modes in held_out.items():
             cases = ((mode, split(family.tasks[index])) for mode, split in modes.items())
             for mode, (given, scored) in ((mode, case) for mode, case in cases if case):
                 tasks = {"model": model.task(config=family.config(index), data=given)}

@@ -50,8 +50,8 @@ class StudyReader(ABC):
 
         It warns if the model loses, and returns a `Validation`.
 
-        folds: into how many groups the tasks are split. By default one for each configuration,
-            or five in a large study.
+        folds: into how many groups the tasks are split. By default five, or in a very small
+            study one for each configuration.
         """
         state = self._state()
         return validate(state.setup.learner, state.family, state.fit, folds)

@@ -69,4 +69,5 @@ from ._prediction import (
     Prediction as Prediction,
     finite_prediction as finite_prediction,
 )
+from ._progress import progress as progress, still_working as still_working
 from ._text import decode as decode

@@ -14,5 +14,6 @@ class Auto(VarianceReduction):
     horizon: int = 30
 
     refines = True
+    most_scored = 100
     with_outlook = RefinedOutlookReduction
     without_latent_space = PredictedVariance

@@ -11,6 +11,8 @@ from pata.support import Array
 
 @dataclass
 class OutlookVariance(Utility):
+    most_scored = 2000
+
     @cached_property
     def outlook(self) -> "models.Outlook":
         return self.situation.fit.outlook(self.situation.probe, self.situation.unmeasured)

@@ -1,5 +1,6 @@
 """`mi`: what a candidate tells about the other candidates."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from pata.support import Array
 class MutualInformation(SummedUtility):
     rank: int | None = None
 
+    most_scored = math.inf
     reason = "tell most about the other candidates"
 
     def utilities(self, points: Array, labels: tuple[Array, Array] | None) -> Array:

@@ -9,15 +9,17 @@ import numpy as np
 from pata import models
 from pata.acquisition._situation import Candidates
 from pata.acquisition._utility import Utility
-from pata.support import Array
+from pata.support import Array, still_working
 
-_CHUNK_POINTS = 2**16
+_CHUNK_POINTS = 2**13
 
 
 @dataclass
 class SummedUtility(Utility):
     horizon: int = 5
     propagation: str = "mean"
+
+    most_scored = 2000
 
     @abstractmethod
     def utilities(self, points: Array, labels: tuple[Array, Array] | None) -> Array:
@@ -37,6 +39,7 @@ class SummedUtility(Utility):
         embeddings = self.situation.embeddings(candidates)
         scores, size = np.empty(len(embeddings)), max(_CHUNK_POINTS // self.lookahead.steps, 1)
         for start in range(0, len(embeddings), size):
+            still_working()
             chunk = embeddings[start : start + size]
             utilities = self.utilities(*self.lookahead.paths(chunk, self.propagation))
             scores[start : start + size] = utilities.reshape(len(chunk), -1).sum(axis=1)

@@ -18,6 +18,7 @@ class PredictedVariance(Utility):
 
     reason = "are those that the model is least sure of"
     needs = Needs.MODEL
+    most_scored = 2000
 
     def scores(self, candidates: Candidates) -> Array:
         situation = self.situation

@@ -15,7 +15,7 @@ from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Term
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Posterior, Prior
-from pata.support import Array, Indices, NumericalError
+from pata.support import Array, Indices, NumericalError, still_working
 from pata.tasks import forecast_windows
 
 LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
@@ -84,6 +84,7 @@ class Estimate:
         """After up to that many Gauss-Newton steps, each with an update of the variances."""
         here = self
         for _ in range(steps):
+            still_working()
             following, gain = here._step()
             try:
                 following.posterior  # noqa: B018
