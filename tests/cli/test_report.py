@@ -1,3 +1,4 @@
+import warnings
 from html.parser import HTMLParser
 
 import numpy as np
@@ -36,7 +37,12 @@ def test_a_studys_page_is_whole_and_keeps_text_as_text(tmp_path):
     study = study_at(tmp_path / "rig.pata")
     assert main(["report", str(tmp_path / "rig.pata")]) == 0
     page = Page(tmp_path / "rig.html")
-    assert "script" not in page.tags
+    assert page.tags.count("script") == 2  # the explorer and its data
+    assert (
+        page.text.index("What to run next")
+        < page.text.index("be trusted")
+        < page.text.index("Try a")
+    )
     assert len(page.sources) == 5
     assert all(source.startswith("data:image/png;base64,") for source in page.sources)
     for words in (HOSTILE, "What to run next", "average curve", "pooled GP", "Learning curve"):
@@ -90,3 +96,34 @@ def test_a_report_never_replaces_its_source(tmp_path, capsys):
     assert main(["report", str(path), "--out", str(path)]) == 2
     assert "overwrite" in capsys.readouterr().err
     assert path.read_bytes() == before
+
+
+def test_curves_are_dense_and_in_the_tables_units():
+    x = np.array([10.0, 100, 1000])
+    rows = {"a": np.repeat([1.0, 2, 3, 4], 3), "x": np.tile(x, 4)}
+    table = pata.Table(
+        rows | {"y": rows["a"] * rows["x"]}, config="a", inputs="x", outputs="y", log="x,y"
+    )
+    with warnings.catch_warnings(action="ignore", category=pata.PataWarning):
+        predicted, measured = pata.report.plot_predictions(table).axes[0].lines
+    np.testing.assert_allclose(measured.get_xdata(), x)
+    np.testing.assert_allclose(predicted.get_xdata()[[0, -1]], [10, 1000])
+    assert len(predicted.get_xdata()) > 40
+    assert predicted.get_ydata()[-1] == pytest.approx(measured.get_ydata()[-1], rel=0.3)
+
+
+def test_default_rows_are_an_even_grid():
+    x = np.array([0, 0.1, 0.3, 2, 6])
+    rows = {"a": np.repeat([1.0, 2, 3], 5), "x": np.tile(x, 3)}
+    table = pata.Table(rows | {"y": rows["a"] * rows["x"]}, config="a", inputs="x", outputs="y")
+    np.testing.assert_allclose(table.predict({"a": 1.5})["x"], np.linspace(0, 6, 25))
+
+
+@pytest.mark.filterwarnings("ignore:the model loses")
+def test_a_notebook_shows_tables_in_which_text_stays_text():
+    study = study_at(None)
+    study.ask()
+    for html in (study._repr_html_(), study.validate()._repr_html_()):
+        assert "<table" in html
+        assert "&lt;script&gt;" in html
+        assert "<script" not in html

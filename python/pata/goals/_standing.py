@@ -24,6 +24,12 @@ class Standing:
     def has_objective(self) -> bool:
         return any(isinstance(goal, Objective) for goal in self.beliefs.goals)
 
+    @property
+    def objectives(self) -> list[str]:
+        """Their names."""
+        pairs = zip(self.beliefs.names, self.beliefs.goals, strict=True)
+        return [name for name, goal in pairs if isinstance(goal, Objective)]
+
     def chances(self, numbers: list[Mixture]) -> Array:
         """That all the specs are met."""
         own = [goal._chance(number) for goal, number in self._paired(numbers, Within)]

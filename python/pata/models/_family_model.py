@@ -45,6 +45,7 @@ class Outlook(ABC):
 class FamilyModel(ABC):
     """It never changes, so copies of a model share it."""
 
+    has_embeddings = True  # that say something, and need no further fit
     has_outlook = True  # If not, tactics work on `latent`, which is then the whole model.
 
     @classmethod

@@ -105,6 +105,10 @@ class _MetaFit(Fit):
     def outlook(self, probe: Probe, pending: Array) -> Outlook:
         return self._fitted.outlook(probe, pending)
 
+    @property
+    def has_embeddings(self) -> bool:
+        return self._fitted.has_embeddings
+
     def trusted(self) -> Family:
         return replace(self.family, tasks=self._fitted.trusted(self.family.tasks))
 

@@ -67,6 +67,11 @@ class Fit:
         """A batched view by configuration, if it `has_outlook`."""
         raise NotImplementedError
 
+    @property
+    def has_embeddings(self) -> bool:
+        """Whether the model has any at hand, without a further fit."""
+        return hasattr(self.model, "embeddings")
+
     def trusted(self) -> Family:
         """The family without any values that the fit left out as wild."""
         return self.family

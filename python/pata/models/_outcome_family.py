@@ -53,6 +53,8 @@ class OutcomeFamily(FamilyModel):
     scaling: Array  # each output's offset and scale, (2, E), after any logarithm
     regressions: tuple[Regression, ...]
 
+    has_embeddings = False
+
     @classmethod
     def fit(
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array

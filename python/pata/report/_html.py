@@ -1,8 +1,10 @@
 """Fills the templates. They escape every value, so a user's text stays text."""
 
 import base64
+import hashlib
 import io
 import warnings
+from importlib import resources
 from typing import Any
 
 import jinja2
@@ -30,4 +32,9 @@ _TEMPLATES.filters |= {"png": _png, "configs": lambda configs: "; ".join(map(des
 
 def page(title: str, **sections: Section) -> str:
     template = _TEMPLATES.get_template("base.html")
-    return template.render(title=title, sections=sections, metrics=METRICS)
+    script = (resources.files("pata.report") / "templates" / "explorer.js").read_text("utf-8")
+    # The page's policy lets only this script run, whatever a user's text may hold.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return template.render(
+        title=title, sections=sections, metrics=METRICS, script=script, digest=digest
+    )

@@ -7,14 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from pata.acquisition import nearest_distance
+from pata.acquisition import TASKS_FOR_A_MODEL, nearest_distance
 from pata.report import _plots, _round_plots, _study_plots
+from pata.report._effects import effects
+from pata.report._explorer import explorer
+from pata.report._goal_plots import goal_section
 from pata.report._html import METRICS, Section, page
+from pata.report._responses import Responses
 from pata.study import State, Study, choose, describe, state_of
-from pata.support import ExhaustedError, InputError, as_path, write_text
+from pata.support import ExhaustedError, InputError, as_path, progress, write_text
 from pata.tables import Table
+from pata.tasks import schema_of
 
 _SUGGESTIONS = 3
+_LEARNED = 0.95  # of the plainest baseline's error
 
 
 def write(
@@ -40,7 +46,8 @@ def write(
     else:
         has_configs = _study_plots.subject_of(source).family.configs is not None
         study = source.study(**choices) if isinstance(source, Table) and has_configs else source
-        write_text(path, page(title, study=_study(source, study, learning_curve=True)))
+        with progress("writing the report"):
+            write_text(path, page(title, study=_study(source, study, learning_curve=True)))
 
 
 def write_run(result: Any, study: Study | None, path: Path, title: str) -> None:
@@ -62,36 +69,56 @@ def write_run(result: Any, study: Study | None, path: Path, title: str) -> None:
 
 def _study(source: Study | Table, study: Study | Table, *, learning_curve: bool) -> Section:
     subject = _study_plots.subject_of(source)
-    tasks = subject.family.tasks
-    section = _validation(source)
+    tasks, state = subject.family.tasks, state_of(study) if isinstance(study, Study) else None
+    section, importance = _validation(source)
     section["tasks"] = [[i + 1, subject.names[i], len(data)] for i, data in enumerate(tasks)]
-    if isinstance(study, Study):
-        section["next"] = _next(state_of(study))
+    if state is not None:
+        section["next"] = _next(state)
+    if subject.family.configs and len(tasks) >= TASKS_FOR_A_MODEL:
+        responses, parameters = Responses(subject), schema_of(subject.family.space).parameters
+        varied = [name for name in parameters if len({c[name] for c in subject.family.configs}) > 1]
+        names = sorted(varied or parameters, key=lambda name: -importance.get(name, 0))
+        section |= {"conditions": responses.conditions, "middle": describe(responses.middle())}
+        section |= {"explorer": explorer(responses), "effects": effects(responses, names)}
+        if state is not None and state.setup.goals:
+            section["goal"] = goal_section(state, responses, names)
     if learning_curve and len(tasks) >= 4:
-        section["learning_curve"] = _study_plots.plot_learning_curve(source)
-    if tasks and hasattr(subject.fit().model, "embeddings"):
+        section["learning_curve"] = _study_plots.curve_figure(subject.learning_curve(is_brief=True))
+    if tasks and (
+        subject.fit().has_embeddings
+        or (subject.family.configs is None and hasattr(subject.fit().model, "embeddings"))
+    ):
         section["latent_space"] = _study_plots.plot_latent_space(source)
     return section
 
 
-def _validation(source: Study | Table) -> Section:
+def _validation(source: Study | Table) -> tuple[Section, dict[str, float]]:
+    """With the parameters' importance."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "the model (loses|is overconfident)")
             validation = source.validate()
     except InputError as error:
-        return {"obstacle": error}
+        return {"obstacle": error}, {}
+    scores, has_configs = validation.scores, _study_plots.subject_of(source).family.configs
+    mode = next(m for m in scores["model"] if has_configs or m == [*scores["model"]][-1])
+    plainest, *_ = peers = [method for method in scores if method != "model"]
+    peer = min(peers, key=lambda method: scores[method][mode]["nrmse"])
     return {
         "warnings": validation.warnings,
+        "ours": scores["model"][mode],
+        "has_learned": scores["model"][mode]["nrmse"] < _LEARNED * scores[plainest][mode]["nrmse"],
+        "peer": {"name": _study_plots.METHODS[peer], **scores[peer][mode]},
+        "findings": validation.findings,
         "folds": validation.folds,
         "predictions": _study_plots.plot_predictions(source, validation),
         "validation": _study_plots.plot_validation(validation),
         "scores": [
             [mode.replace("_", "-"), _study_plots.METHODS[method], *modes[mode].values()]
-            for mode in validation.scores["model"]
-            for method, modes in validation.scores.items()
+            for mode in scores["model"]
+            for method, modes in scores.items()
         ],
-    }
+    }, validation.importance
 
 
 def _next(state: State) -> Section:
@@ -103,14 +130,18 @@ def _next(state: State) -> Section:
     except ExhaustedError as error:
         if not picks:
             return section | {"reason": error}
+    rows = [pick.config for pick in picks]
     told = schema.features(schema.table([task.config for task in state.ledger.tasks]))
-    gaps = nearest_distance(schema.features(schema.table([pick.config for pick in picks])), told)
+    gaps = nearest_distance(schema.features(schema.table(rows)), told)
     if len(np.unique(picks[0].scored.scores)) > 1:
         section["utilities"] = _round_plots.utilities(state.setup.space, {0: picks[0].scored})
-    rows = [
-        [rank, *pick.config.values(), len(pick.scored.scores), f"{gap:.2f}" if len(told) else None]
-        for rank, (pick, gap) in enumerate(zip(picks, gaps, strict=True), start=1)
-    ]
+    if state.setup.goals and len(told) >= TASKS_FOR_A_MODEL:
+        rows = state.predictions(rows)
+    elif len(told):
+        rows = [
+            row | {"distance to the nearest task": f"{gap:.2f}"}
+            for row, gap in zip(rows, gaps, strict=True)
+        ]
     return section | {"reason": picks[0].reason, "parameters": [*schema.parameters], "rows": rows}
 
 

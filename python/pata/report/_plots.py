@@ -11,9 +11,10 @@ from matplotlib.patches import Ellipse
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from pata.support import Z_95, Array, replacing
-from pata.tasks import Choice, Config, Pool, Schema, Space, schema_of
+from pata.tasks import Choice, Config, Parameter, Pool, Schema, Space, log_offset, schema_of
 
-_MOST_LABELS = 40
+_LABEL_SIZE = 0.07, 0.045  # as shares of the axes
+_MOST_TICKS = 16
 BLUE, ORANGE, GREY = "#1f6fb4", "#d9730d", "#6b7280"
 
 
@@ -148,19 +149,36 @@ def plane(points: Array) -> Array:
 
 
 def label_parameters(axes: Axes, schema: Schema) -> None:
-    """Users' names are set as plain text, never parsed as mathematics."""
-    parameters = schema.parameters.items()
-    for axis, scale, (name, parameter) in zip(
-        (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), parameters, strict=False
-    ):
-        axis.set_label_text(name, parse_math=False)
-        if isinstance(parameter, Choice):
-            labels = [str(option) for option in parameter.options]
-            axis.set_ticks(range(len(labels)), labels, parse_math=False)
-        elif parameter.log:
-            scale("log")
-    if len(parameters) == 1:
+    for side, (name, parameter) in zip("xy", schema.parameters.items(), strict=False):
+        label_axis(axes, side, name, parameter)
+    if len(schema.parameters) == 1:
         axes.set_yticks([])
+
+
+def label_axis(axes: Axes, side: str, name: str, parameter: Parameter) -> None:
+    """Users' names are set as plain text, never parsed as mathematics."""
+    axis = axes.xaxis if side == "x" else axes.yaxis
+    axis.set_label_text(_short(name, 40), parse_math=False)
+    if isinstance(parameter, Choice):
+        places = range(0, len(parameter.options), -(-len(parameter.options) // _MOST_TICKS))
+        labels = [_short(str(parameter.options[place]), 15) for place in places]
+        is_crowded = side == "x" and sum(map(len, labels)) + 2 * len(labels) > 28
+        axis.set_ticks(
+            places,
+            labels,
+            parse_math=False,
+            rotation=90 * is_crowded,
+            fontsize=8 if is_crowded else 10,
+        )
+    elif offset := log_offset(parameter):
+        getattr(axes, f"set_{side}scale")("symlog", linthresh=2 * offset, linscale=0.3)
+    elif parameter.log:
+        getattr(axes, f"set_{side}scale")("log")
+
+
+def _short(text: str, most: int) -> str:
+    """Long names often differ only at their ends, so the middle goes."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
 
 
 def mark_tasks(axes: Axes, points: Array, initial: int | None, size: float = 45) -> None:
@@ -181,7 +199,10 @@ def mark_tasks(axes: Axes, points: Array, initial: int | None, size: float = 45)
                 zorder=3,
                 clip_on=False,
             )
-    for number, point in enumerate(points[initial:][:_MOST_LABELS], start=1):
-        axes.annotate(str(number), tuple(point), xytext=(5, 5), textcoords="offset points")
+    units, labelled = points[initial:] / (np.ptp(points, axis=0) + 1e-300), np.empty((0, 2))
+    for number, (point, unit) in enumerate(zip(points[initial:], units, strict=True), start=1):
+        if (np.abs(labelled - unit) > _LABEL_SIZE).any(axis=1).all():  # Else it would overlap.
+            axes.annotate(str(number), tuple(point), xytext=(5, 5), textcoords="offset points")
+            labelled = np.vstack([labelled, unit])
     if has_legend:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=3, frameon=False)

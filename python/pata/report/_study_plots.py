@@ -1,29 +1,28 @@
 """The report's plots. Each takes a `Study` or a `Table`, and returns a Matplotlib figure."""
 
-import textwrap
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from pata.report import _plots, _round_plots
+from pata.report._held_out_plots import held_out_figure
 from pata.report._plots import BLUE, GREY, ORANGE
+from pata.report._responses import Responses
 from pata.study import (
+    Scores,
     Study,
     StudyReader,
     Subject,
     Validation,
     choose,
-    output_scale,
+    held_out_predictions,
     state_of,
-    zero_shot_errors,
 )
 from pata.support import InputError
 from pata.tables import Table, table_subject
-from pata.tasks import kind_of
 
-_SHOWN_TASKS = 4
-_SHOWN_OUTPUTS = 8
 _COLOURS = BLUE, GREY, ORANGE, "#3fa66b", "#8e5fb5"
 METHODS = {
     "model": "pata",
@@ -51,37 +50,12 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
     validation: the result of its `validate()`, which is otherwise run now.
     """
     subject = subject_of(source)
-    tasks, errors = subject.family.tasks, zero_shot_errors(validation or source.validate())
-    if any(i >= len(tasks) or len(errors[i][0]) != len(tasks[i]) for i in errors) or (
-        len(errors) < len(tasks) and validation and validation.held_out != "subjects"
+    tasks, found = subject.family.tasks, held_out_predictions(validation or source.validate())
+    if any(i >= len(tasks) or len(found[i].errors) != len(tasks[i]) for i in found) or (
+        len(found) < len(tasks) and validation and validation.held_out != "subjects"
     ):
         raise InputError("validation is of other tasks; validate again")
-    scale = output_scale(tasks)
-    ranked = np.array(sorted(errors, key=lambda i: np.nanmean((errors[i][0] / scale) ** 2)))
-    shown = ranked[np.unique(np.linspace(0, len(ranked) - 1, _SHOWN_TASKS).round().astype(int))]
-    outputs = subject.outputs[:_SHOWN_OUTPUTS]
-    figure = Figure(figsize=(11, 1.3 + 2.0 * len(outputs)), layout="constrained")
-    grid = figure.subplots(len(outputs), len(shown), squeeze=False)
-    for column, index in zip(grid.T, shown, strict=True):
-        kind, (error, variance) = kind_of(tasks[index]), errors[index]
-        y = kind.rows()[1]
-        ranks = np.argsort(np.argsort((y + error)[:, 0])) + 1.0
-        x, label = kind.axis(subject.inputs) or (ranks, "points, by prediction")
-        order = np.argsort(x, kind="stable")
-        for output, axes in enumerate(column):
-            rows = order[~np.isnan(error[order, output])]
-            _plots.draw_band(axes, x[rows], (y + error)[rows, output], variance[rows, output])
-            axes.plot(x, y[:, output], ".", color=ORANGE, label="measured")
-        column[0].set_title(
-            textwrap.fill(subject.names[index], 34, max_lines=4), fontsize=9, parse_math=False
-        )
-        column[-1].set_xlabel(label, parse_math=False)
-    for axes, name in zip(grid[:, 0], outputs, strict=True):
-        axes.set_ylabel(kind.target_label.format(name), parse_math=False)
-    figure.legend(
-        *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
-    )
-    return figure
+    return held_out_figure(Responses(subject), found)
 
 
 def plot_latent_space(source: Any) -> Figure:
@@ -94,7 +68,10 @@ def plot_latent_space(source: Any) -> Figure:
 
 def plot_learning_curve(source: Any) -> Figure:
     """The error on a quarter of the tasks, against how many of the others were fitted."""
-    curve = subject_of(source).learning_curve()
+    return curve_figure(subject_of(source).learning_curve())
+
+
+def curve_figure(curve: Mapping[int, Scores]) -> Figure:
     figure = Figure(figsize=(5.4, 3.6), layout="constrained")
     axes = figure.add_subplot()
     axes.plot(

@@ -22,8 +22,9 @@ from ._study import (
 )
 from ._subject import Subject as Subject, describe as describe
 from ._validation import (
+    HeldOut as HeldOut,
     Validation as Validation,
+    held_out_predictions as held_out_predictions,
     validate as validate,
-    zero_shot_errors as zero_shot_errors,
 )
 from ._view import StudyReader as StudyReader, best_rows as best_rows, state_of as state_of

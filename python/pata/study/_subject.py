@@ -1,15 +1,15 @@
 """A family with its model and the user's names for things: what a report is about."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from pata.acquisition import TASKS_FOR_A_MODEL
-from pata.models import Fit, Learner
+from pata.models import Fit, Learner, Logarithms
 from pata.study._metrics import Scores, output_scale, score_tasks
 from pata.study._state import State
-from pata.support import InputError
+from pata.support import InputError, still_working
 from pata.tasks import Config, Family, kind_of
 
 _CURVE_POINTS = 8
@@ -25,6 +25,7 @@ class Subject:
     inputs: list[str]
     outputs: list[str]
     is_ordered: bool  # whether the tasks are in the order in which they were measured
+    logarithms: Logarithms = field(default_factory=Logarithms)  # that the family holds
 
     @classmethod
     def of(cls, state: State) -> "Subject":
@@ -39,8 +40,11 @@ class Subject:
             )
         return cls(state.setup.learner, state.family, state.fit, names, inputs, outputs, True)
 
-    def learning_curve(self) -> dict[int, Scores]:
-        """The error on the last tasks, against how many of the earlier ones were fitted."""
+    def learning_curve(self, *, is_brief: bool = False) -> dict[int, Scores]:
+        """The error on the last tasks, against how many of the earlier ones were fitted.
+
+        A brief one costs about as much as one fit to all the tasks.
+        """
         order = np.arange(len(self.family.tasks))
         order = order if self.is_ordered else np.random.default_rng(0).permutation(order)
         held_out = min(max(len(order) // 4, 1), _CURVE_TESTS)
@@ -49,7 +53,12 @@ class Subject:
             raise InputError(f"a learning curve needs at least 4 tasks, and there are {len(order)}")
         curve, scale = {}, output_scale(self.family.tasks)
         counts = np.geomspace(TASKS_FOR_A_MODEL, len(known), _CURVE_POINTS).round().astype(int)
+        if is_brief:
+            counts = np.maximum(
+                len(known) // np.array([8, 4, 2, 1][: 4 - (len(known) > 12)]), TASKS_FOR_A_MODEL
+            )
         for count in np.unique(counts).tolist():
+            still_working()
             model = self.learner.fit(self.family.subset(known[:count])).model
             if tests.configs:
                 systems, data = [model.task(config=c) for c in tests.configs], tests.tasks

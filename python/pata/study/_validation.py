@@ -5,11 +5,11 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pata.models import Fit, Learner
+from pata.models import Fit, Learner, Model
 from pata.study._baselines import baselines_for
 from pata.study._folds import (
     group_folds,
@@ -20,6 +20,7 @@ from pata.study._folds import (
     too_few,
 )
 from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
+from pata.study._notebook import html_table
 from pata.support import Z_95, Array, progress, warn
 from pata.tasks import Data, Family, kind_of, schema_of
 
@@ -40,12 +41,21 @@ _PARTS = 5  # of the input's range
 _LEARNED_RATIO = 0.95  # to the average curve's error
 
 
+class HeldOut(NamedTuple):
+    """One task, as predicted from its configuration by a model that never saw it."""
+
+    model: Model
+    errors: Array  # over many steps, for a dynamical system
+    variances: Array
+
+
 @dataclass(frozen=True)
 class Validation:
     """How well each task is predicted from the others. Print it for a table.
 
     scores: `[method][mode]` gives nrmse, rmse, llh and coverage. The methods are `model`,
-        `average_curve`, `pooled_gp` and `extra_trees`. The modes are `zero_shot` and `few_shot`,
+        `average_curve`, `pooled_gp` and `extra_trees`; for plain results, `model`, `average` and
+        `extra_trees`. The modes are `zero_shot` and `few_shot`,
         and with replicates `new_subject`: a task whose configuration others have shown.
         Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps.
         Recordings have the methods `model`, `last_reading` and `arx`, and every mode is a forecast.
@@ -66,11 +76,19 @@ class Validation:
     coverage_along: list[dict[str, float]]
     held_out: str
     findings: dict[str, Any]
-    _zero_shot: dict[int, Errors] = field(repr=False, compare=False)  # the model's, by task
+    _held_out: dict[int, "HeldOut"] = field(repr=False, compare=False)  # by task
 
     def to_dict(self) -> dict[str, Any]:
         """A copy of the fields, ready for JSON."""
         return copy.deepcopy({name: part for name, part in vars(self).items() if name[0] != "_"})
+
+    def _repr_html_(self) -> str:
+        rows = [
+            {"prediction": mode, "method": method, **modes[mode]}
+            for mode in self.scores["model"]
+            for method, modes in self.scores.items()
+        ]
+        return html_table(rows, self._remarks())
 
     def __str__(self) -> str:
         lines = [f"{'':27}{'nrmse':>10}{'rmse':>11}{'llh':>11}{'coverage':>10}"]
@@ -78,6 +96,10 @@ class Validation:
             for method, modes in self.scores.items():
                 numbers = "{nrmse:10.3g}{rmse:11.4g}{llh:11.3g}{coverage:10.2f}"
                 lines.append(f"{mode:13}{method:14}{numbers.format(**modes[mode])}")
+        return "\n".join([*lines, *self._remarks()])
+
+    def _remarks(self) -> list[str]:
+        lines = []
         if self.findings:
             noise = ", ".join(f"{sd:.3g}" for sd in self.findings["noise"])
             lines.append(
@@ -92,7 +114,7 @@ class Validation:
         lines += [f"Coverage along the input: {', '.join(parts)}"] * bool(self.coverage_along)
         shares = ", ".join(f"{name} {share:.0%}" for name, share in self.importance.items())
         lines += [f"Importance: {shares}"] * bool(shares)
-        return "\n".join([*lines, *(f"Warning: {text}" for text in self.warnings)])
+        return [*lines, *(f"Warning: {text}" for text in self.warnings)]
 
 
 def validate(
@@ -113,11 +135,14 @@ def validate(
     # Errors of one step flatter a model, so those of many steps come first.
     has_steps = "rollout" in family.layout.kind.methods
     modes = ({"forecast": _MODES["zero_shot"]} if has_steps else {}) | _MODES
+    models: dict[int, Model] = {}
     with progress("validating", len(groups)) as advance:
         for turn, held_out in enumerate(groups):
             spare = spare_subjects(labels, held_out, turn).tolist() if by_group else []
             cases = dict.fromkeys(held_out.tolist(), modes) | dict.fromkeys(spare, _NEW_SUBJECT)
-            _test(learner, family, features, cases, found)
+            models |= dict.fromkeys(
+                held_out.tolist(), _test(learner, family, features, cases, found)
+            )
             advance()
     scale = output_scale(family.tasks)
     scales = {"forecast": forecast_scale(family.tasks)} if has_steps else {}
@@ -141,12 +166,14 @@ def validate(
     )
     importance = whole_fit().importance() if has_learned and learner.has_latent_space else {}
     findings = getattr(whole_fit().model, "findings", {}) if learner.has_latent_space else {}
+    ahead = found["model"].get("forecast", zero_shot)
+    shown = {index: HeldOut(models[index], *ahead[index]) for index in zero_shot}
     held = "configurations" if by_group else "subjects"
-    return Validation(scores, importance, verdicts, len(groups), along, held, findings, zero_shot)
+    return Validation(scores, importance, verdicts, len(groups), along, held, findings, shown)
 
 
-def zero_shot_errors(validation: Validation) -> dict[int, Errors]:
-    return validation._zero_shot
+def held_out_predictions(validation: Validation) -> dict[int, HeldOut]:
+    return validation._held_out
 
 
 def _test(
@@ -155,7 +182,7 @@ def _test(
     features: Array,
     held_out: Mapping[int, Mapping[str, Split]],
     found: Found,
-) -> None:
+) -> Model:
     kept = np.setdiff1d(np.arange(len(family.tasks)), list(held_out))
     known = family.subset(kept)
     baselines = {
@@ -172,6 +199,7 @@ def _test(
                 tasks |= {name: make(features[index], given) for name, make in baselines.items()}
                 for name, task in tasks.items():
                     found[name][mode][index] = errors_of(task, scored, ahead=mode == "forecast")
+    return model
 
 
 def _coverage_along(tasks: Sequence[Data], found: dict[int, Errors]) -> list[dict[str, float]]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from pata.acquisition import distinct
 from pata.study._ledger import Told
+from pata.study._notebook import html_table
 from pata.study._state import State
 from pata.study._validation import Validation, validate
 from pata.support import InputError, Prediction
-from pata.tasks import Config, as_rows
+from pata.tasks import Config, Data, Outcome, as_rows, kind_of
 
 
 class StudyReader(ABC):
@@ -59,6 +60,14 @@ class StudyReader(ABC):
     def __repr__(self) -> str:
         return f"<Study: {len(self.tasks)} tasks, {len(self.pending)} pending>"
 
+    def _repr_html_(self) -> str:
+        ledger = self._state().ledger
+        rows = [config | _summary(data) for config, data in ledger.tasks]
+        rows += [
+            c | {"(state)": name} for name in ("pending", "failed") for c in getattr(ledger, name)
+        ]
+        return html_table(rows, [repr(self).strip("<>")])
+
     @abstractmethod
     def _state(self) -> State: ...
 
@@ -82,6 +91,13 @@ class StudyView(StudyReader):
 
     def _state(self) -> State:
         return self._fixed
+
+
+def _summary(data: Data) -> dict[str, Any]:
+    if not isinstance(data, Outcome):
+        return {"(state)": "told", "(rows)": len(data)}
+    names = kind_of(data).layout.names[1] or [f"y[{i}]" for i in range(data.y.shape[1])]
+    return {"(state)": "told", **dict(zip(names, data.y.mean(axis=0), strict=True))}
 
 
 def best_rows(state: State) -> list[Config]:

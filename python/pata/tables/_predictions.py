@@ -1,5 +1,6 @@
 """Predicts the rows of a table, as a data frame."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,8 @@ from pata.tables._logs import forecast, logs_in
 from pata.tables._reader import TableReader
 from pata.tables._runs import require_same_step, require_step
 from pata.tasks import Data, Recording, kind_of, runs_of
+
+_GRID_ROWS = 125
 
 
 @dataclass(frozen=True)
@@ -180,7 +183,9 @@ class Predictor:
             shown = points[group.rows]
             x = logarithms.of_inputs(shown)
         else:
-            x = self.fit().family.typical_probe().inputs
+            # The model may take the logarithms itself, and then its inputs have none.
+            ratios = [name in roles.log and self.logarithms is None for name in roles.inputs]
+            x = _even_grid(np.concatenate([kind_of(t.data).rows()[0] for t in self.tasks]), ratios)
             shown, index = logarithms.undone_inputs(x), np.full(len(x), index[0])
         if roles.states:
             mean, variance = system.step(x[:, : len(roles.states)], x[:, len(roles.states) :])
@@ -200,6 +205,21 @@ class Predictor:
                 summary["low"] = np.maximum(summary["low"], np.minimum(summary["mean"], 0))
             content |= {f"{title}_{part}": values for part, values in summary.items()}
         return pandas.DataFrame(content, index=index)
+
+
+def _even_grid(seen: Array, in_ratios: Sequence[bool]) -> Array:
+    """Over the range of the inputs. Values that were themselves few and even are kept."""
+    axes, most = (
+        [],
+        max(round(_GRID_ROWS ** (1 / max(seen.shape[1], 1))), 2) if seen.shape[1] > 1 else 25,
+    )
+    for column, is_geometric in zip(seen.T, in_ratios, strict=True):
+        levels = np.unique(column)
+        spaced = np.geomspace if is_geometric and levels[0] > 0 else np.linspace
+        gaps = np.abs(spaced(levels[0], levels[-1], len(levels)) - levels)
+        is_even = len(levels) <= most and gaps.max() <= 1e-6 * np.ptp(levels)
+        axes.append(levels if is_even else spaced(levels[0], levels[-1], most))
+    return np.array(list(itertools.islice(itertools.product(*axes), 10_000)))
 
 
 def _summary(title: str, mean: Array, variance: Array, *, is_log: bool) -> dict[str, Array]:

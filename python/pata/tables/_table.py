@@ -188,7 +188,7 @@ class Table:
     def predict(self, at: Any, *, given: Any = None) -> Any:
         """A data frame with each output's mean, sd and 95% interval, for each row of `at`.
 
-        `at` names systems by configuration or by task, with inputs (by default, typical ones) or
+        `at` names systems by configuration or by task, with inputs (by default, an even grid) or
         with states and controls. `given` holds a few measurements of systems that are new. For
         recordings, `at` is a log whose readings are empty where they are to be forecast.
         """
@@ -262,9 +262,11 @@ class Table:
 def table_subject(table: Table) -> Subject:
     roles, titles = table._roles, table._reader.titles
     inputs, outputs = (
-        [("log " if name in roles.log else "") + titles[name] for name in names]
-        for names in (roles.inputs, roles.measured)
+        [titles[name] for name in names]
+        for names in (roles.inputs or roles.controls, roles.measured)
     )
     names = [task.label or describe(task.config) for task in table._tasks]
     family = table._family()
-    return Subject(table._learner, family, lambda: table._fit, names, inputs, outputs, False)
+    return Subject(
+        table._learner, family, lambda: table._fit, names, inputs, outputs, False, table._logarithms
+    )

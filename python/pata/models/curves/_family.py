@@ -50,6 +50,8 @@ class CurveFamily(FamilyModel):
     outputs: tuple[Output, ...]
     stored_latent: FamilyModel | None = field(default=None, repr=False)
 
+    has_embeddings = False
+
     @classmethod
     def fit(
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
