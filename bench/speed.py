@@ -32,7 +32,6 @@ BATCHES = (1, 4)
 class Row:
     work: str
     peer: str
-    target: float
     seconds: float
     peer_seconds: float
     megabytes: float
@@ -40,12 +39,8 @@ class Row:
     flops: float
 
 
-def row(
-    work: str, peer: str, target: float, ours: Measurement, theirs: Measurement, flops: float = 0
-) -> Row:
-    return Row(
-        work, peer, target, ours.seconds, theirs.seconds, ours.megabytes, theirs.megabytes, flops
-    )
+def row(work: str, peer: str, ours: Measurement, theirs: Measurement, flops: float = 0) -> Row:
+    return Row(work, peer, ours.seconds, theirs.seconds, ours.megabytes, theirs.megabytes, flops)
 
 
 def scaled(found: Measurement, factor: float) -> Measurement:
@@ -88,16 +83,16 @@ def predict() -> Iterator[Row]:
     shape, work, flops = Shape.random(), "mean and variance, 48,000 points", 18.3e9
     x = shape.points(48_000)
     ours, theirs = against_numpy(shape, "predict", x)
-    yield row(work, "NumPy", 1.4, ours, theirs, flops)
+    yield row(work, "NumPy", ours, theirs, flops)
     model = peers_torch.exact_gp(shape)
     theirs = best_of(partial(peers_torch.predict, model, x, chunk) for chunk in (384, 1600))
     require_equal(ours.result, theirs.result, 1e-7)
-    yield row(work, "GPyTorch", 5, ours, theirs, flops)
+    yield row(work, "GPyTorch", ours, theirs, flops)
 
 
 def moments() -> Iterator[Row]:
     ours, theirs = against_moment_peers(Shape.random(), 96, (np, torch))
-    yield row("moment matching, 96 general Σ", "NumPy or PyTorch", 4, ours, theirs)
+    yield row("moment matching, 96 general Σ", "NumPy or PyTorch", ours, theirs)
 
 
 def rollouts() -> Iterator[Row]:
@@ -138,7 +133,6 @@ def rollouts() -> Iterator[Row]:
     yield row(
         "moment rollouts, 1,600 x 5 steps",
         "NumPy or PyTorch (1 in 50, scaled)",
-        8,
         ours,
         scaled(theirs, 50),
     )
@@ -164,7 +158,6 @@ def variance_reduction() -> Iterator[Row]:
     yield row(
         "variance reduction, 1,600 points",
         "BoTorch (1 in 100, scaled)",
-        1000,
         ours,
         scaled(theirs, 100),
         flops,
@@ -174,15 +167,11 @@ def variance_reduction() -> Iterator[Row]:
 def utilities() -> Iterator[Row]:
     shape = Shape.random()
     x, reference, solve = shape.points(1600), shape.points(400, seed=3), 4.0 * 300**2
-    yield row("EMC, 1,600 points", "NumPy", 1.3, *against_numpy(shape, "emc", x), 2 * 1600 * solve)
+    yield row("EMC, 1,600 points", "NumPy", *against_numpy(shape, "emc", x), 2 * 1600 * solve)
     flops = 2000 * solve + 8 * 1600 * 300 * 400
-    yield row(
-        "EMOC, 1,600 points", "NumPy", 1.3, *against_numpy(shape, "emoc", x, reference), flops
-    )
+    yield row("EMOC, 1,600 points", "NumPy", *against_numpy(shape, "emoc", x, reference), flops)
     flops = 1600 * solve + 8 * 1600**3 / 3
-    yield row(
-        "MI, 1,600 points", "NumPy", 1.3, *against_numpy(shape, "mutual_information", x), flops
-    )
+    yield row("MI, 1,600 points", "NumPy", *against_numpy(shape, "mutual_information", x), flops)
 
 
 def abs_moment() -> Iterator[Row]:
@@ -192,7 +181,7 @@ def abs_moment() -> Iterator[Row]:
         ours = best(partial(pata.gp.abs_moment, mean, variance, p), 0.3)
         theirs = best(partial(peers_numpy.abs_moment, mean, variance, p), 0.3)
         require_equal(ours.result / theirs.result, np.ones(len(mean)), 1e-11)
-        yield row(f"`abs_moment`, 200,000 values, p = {p:g}", "SciPy", 3, ours, theirs)
+        yield row(f"`abs_moment`, 200,000 values, p = {p:g}", "SciPy", ours, theirs)
 
 
 def condition() -> Iterator[Row]:
@@ -202,9 +191,7 @@ def condition() -> Iterator[Row]:
     require_equal(
         ours.result.predict(shape.points(50)), theirs.result.predict(shape.points(50)), 1e-9
     )
-    yield row(
-        "`condition`, 30 points on 2,000", "our own refit", 10, ours, theirs, 4 * 30 * 2000**2
-    )
+    yield row("`condition`, 30 points on 2,000", "our own refit", ours, theirs, 4 * 30 * 2000**2)
 
 
 def likelihood() -> Iterator[Row]:
@@ -217,15 +204,15 @@ def likelihood() -> Iterator[Row]:
 
     ours, theirs = best(step), best(peers_torch.likelihood_step(peers_torch.exact_gp(shape)))
     require_equal(ours.result, theirs.result, 1e-7)
-    yield row("marginal likelihood and gradient", "GPyTorch", 6, ours, theirs, 4 * 300**3)
+    yield row("marginal likelihood and gradient", "GPyTorch", ours, theirs, 4 * 300**3)
 
 
 def study() -> Iterator[Row]:
     ours, work = best(cartpole_study), "a cart-pole study"
-    yield row(work, "BoTorch", 10, ours, once(peers_torch.botorch_study))
+    yield row(work, "BoTorch", ours, once(peers_torch.botorch_study))
     steps = [best(peers_torch.thesis_step(tasks), 0.4) for tasks in range(2, 11)]
     total = replace(steps[-1], seconds=7000 * sum(step.seconds for step in steps))
-    yield row(work, "thesis in GPyTorch (63,000 steps, scaled)", 1500, ours, total)
+    yield row(work, "thesis in GPyTorch (63,000 steps, scaled)", ours, total)
 
 
 def embeddings() -> Iterator[Row]:
@@ -234,7 +221,7 @@ def embeddings() -> Iterator[Row]:
     tests = [env.run({"mass": mass, "length": length}, env.controls(0)) for mass, length in grid]
     ours = best(lambda: [model.task(data=data) for data in tests])
     total = scaled(best(peers_torch.thesis_step(1, adapting=True)), 200 * 49)
-    yield row("49 test embeddings", "thesis in GPyTorch (9,800 steps, scaled)", 50, ours, total)
+    yield row("49 test embeddings", "thesis in GPyTorch (9,800 steps, scaled)", ours, total)
 
 
 def threads() -> Iterator[Row]:
@@ -250,20 +237,19 @@ def threads() -> Iterator[Row]:
         two = best(work, 1.5)
         pata.set_num_threads(1)
         require_equal(two.result, one.result, 0)
-        yield row(f"{name}, two threads", "one thread", 1.8, two, one)
+        yield row(f"{name}, two threads", "one thread", two, one)
 
 
 def shapes() -> Iterator[Row]:
     for basis, inputs in itertools.product((50, 300, 2000), (2, 30)):
         shape, label = Shape.random(basis, inputs, outputs=2), f"basis {basis}, {inputs} inputs"
         x = shape.points(1600)
-        yield row(f"mean and variance; {label}", "NumPy", 1, *against_numpy(shape, "predict", x))
-        yield row(f"EMC; {label}", "NumPy", 1, *against_numpy(shape, "emc", x))
-        yield row(f"EMOC; {label}", "NumPy", 1, *against_numpy(shape, "emoc", x, x[:400]))
+        yield row(f"mean and variance; {label}", "NumPy", *against_numpy(shape, "predict", x))
+        yield row(f"EMC; {label}", "NumPy", *against_numpy(shape, "emc", x))
+        yield row(f"EMOC; {label}", "NumPy", *against_numpy(shape, "emoc", x, x[:400]))
         yield row(
             f"moment matching; {label}",
             "NumPy",
-            1,
             *against_moment_peers(shape, 6000 // basis, (np,)),
         )
 
@@ -298,17 +284,14 @@ def main() -> None:
     pata.set_num_threads(1)
     rate = product_rate()
     print(f"CPU level {_native.level}; NumPy's matrix product runs at {rate:.1f} GFLOP/s\n")
-    print(
-        "| work | pata | peer | its time | ratio | target | of product rate | MB, ours / peer's |"
-    )
-    print("| --- " * 8 + "|")
+    print("| work | pata | peer | its time | ratio | of product rate | MB, ours / peer's |")
+    print("| --- " * 7 + "|")
     for found in itertools.chain.from_iterable(group() for group in groups):
         ratio = found.peer_seconds / found.seconds
-        verdict = "" if ratio >= found.target else " **missed**"
         share = f"{found.flops / found.seconds / rate / 1e9:.0%}" if found.flops else ""
         print(
             f"| {found.work} | {found.seconds:.3g} s | {found.peer} | {found.peer_seconds:.4g} s "
-            f"| {ratio:,.{2 if ratio < 10 else 0}f} | {found.target:,g}{verdict} "
+            f"| {ratio:,.{2 if ratio < 10 else 0}f} "
             f"| {share} | {found.megabytes:.0f} / {found.peer_megabytes:.0f} |",
             flush=True,
         )

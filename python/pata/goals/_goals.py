@@ -98,6 +98,10 @@ class Goal:
 class Objective(Goal):
     """It turns its number into a merit, of which more is better."""
 
+    # The model's errors are widened by this when it picks. Gaussian tails are too thin for the
+    # best of a real family, and plain expected improvement then dwells on a fair one.
+    _boldness = 2.0
+
     def _merit(self, number: Mixture, *, caution: float = 0.0) -> Array:
         """The mean, less `caution` standard deviations."""
         raise NotImplementedError
@@ -151,6 +155,8 @@ class Target(Objective):
     of: Of = 0
     _: KW_ONLY
     at: Any = None
+
+    _boldness = 1.0  # Wider errors would only make a hit less likely.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "value", as_number("value", self.value))

@@ -55,7 +55,19 @@ class Standing:
         size = np.prod(self._ranges) if len(pairs) > 1 else 1.0
         return volumes.sum(axis=0) / size * self.chances(numbers)
 
-    def doubts(self, numbers: list[Mixture]) -> Array:
+    def promise(self, numbers: list[Mixture]) -> Array:
+        """What a run of each configuration is worth to the goals."""
+        if not self.has_objective:
+            return self._doubts(numbers)
+        bold = [
+            number._replace(sds=goal._boldness * number.sds)
+            if isinstance(goal, Objective)
+            else number
+            for goal, number in zip(self.beliefs.goals, numbers, strict=True)
+        ]
+        return self.chances(numbers) if (gains := self.gains(bold)) is None else gains
+
+    def _doubts(self, numbers: list[Mixture]) -> Array:
         """How much a run would settle of where the specs' edge lies."""
         wide = [number._replace(sds=1.5 * number.sds) for number in numbers]
         chances, spreads = (

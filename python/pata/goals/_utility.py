@@ -67,16 +67,8 @@ class GoalUtility(Utility):
         return scores
 
     def _promise(self, table: Array, draws: int) -> Array:
-        standing, scores = self.standing, []
-        for chunk in np.array_split(table, len(table) // _CHUNK + 1):
-            numbers = standing.beliefs.of(chunk, draws)
-            if not standing.has_objective:
-                scores.append(standing.doubts(numbers))
-            else:
-                scores.append(
-                    standing.chances(numbers) if (g := standing.gains(numbers)) is None else g
-                )
-        return np.concatenate(scores)
+        standing, chunks = self.standing, np.array_split(table, len(table) // _CHUNK + 1)
+        return np.concatenate([standing.promise(standing.beliefs.of(c, draws)) for c in chunks])
 
     def _distances(self, table: Array, known: Array) -> Array:
         features = self.situation.domain.schema.features
