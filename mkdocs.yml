@@ -26,20 +26,28 @@ plugins:
 nav:
   - index.md
   - installing.md
-  - studies.md
-  - tables.md
-  - gp.md
-  - models.md
-  - experiments.md
-  - systems.md
-  - aplv.md
-  - agents.md
-  - maths.md
-  - benchmarks.md
-  - performance.md
-  - thesis.md
-  - formats.md
-  - limits.md
-  - troubleshooting.md
-  - architecture.md
-  - api.md
+  - Tutorials:
+      - tutorials/spreadsheet.md
+      - tutorials/optimising.md
+      - tutorials/rig.md
+      - tutorials/grid.md
+  - Reference:
+      - studies.md
+      - tables.md
+      - goals.md
+      - dynamics.md
+      - gp.md
+      - models.md
+      - experiments.md
+      - systems.md
+      - aplv.md
+      - agents.md
+      - formats.md
+      - limits.md
+      - troubleshooting.md
+      - api.md
+  - Background:
+      - benchmarks.md
+      - maths.md
+      - thesis.md
+      - architecture.md

@@ -1,9 +1,11 @@
 """Runs the scripts in examples/, and the manual's code, page by page in a scratch folder.
 
 A page's Python blocks form one script. Its shell blocks are run if they call `pata`; those after
-the comment <!-- slow --> only have their flags checked.
+the comment <!-- slow --> only have their flags checked. With --draw, the pictures that a tutorial
+makes replace those beside it.
 """
 
+import argparse
 import re
 import shlex
 import shutil
@@ -11,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -33,7 +36,7 @@ def commands(page: Path) -> list[list[str]]:
     return found
 
 
-def works(page: Path) -> bool:
+def works(page: Path, *, draws: bool) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(ROOT / "examples", Path(folder) / "examples")
         for command in commands(page):
@@ -41,12 +44,18 @@ def works(page: Path) -> bool:
             if done.returncode:
                 print(f"{page} fails:\n{command[-1]}\n{done.stderr}", file=sys.stderr)
                 return False
+        for picture in Path(folder).glob("*.png") if draws else ():
+            shutil.copy(picture, page.parent)
     return True
 
 
 if __name__ == "__main__":
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.py")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.py")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", type=Path, default=pages)
+    parser.add_argument("--draw", action="store_true")
+    options = parser.parse_args()
     with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(works, map(Path, sys.argv[1:] or pages)))
+        results = list(pool.map(partial(works, draws=options.draw), options.pages))
     print(f"{sum(results)} of {len(results)} pages and scripts ran.")
     sys.exit(not all(results))

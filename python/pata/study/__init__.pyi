@@ -1,5 +1,6 @@
 from ._baselines import baselines_for as baselines_for, fit_arx as fit_arx
 from ._choosing import choose as choose
+from ._commands import open_without_choosing as open_without_choosing, suggestions as suggestions
 from ._file import StudyFile as StudyFile, is_sqlite as is_sqlite
 from ._metrics import (
     Scores as Scores,
@@ -16,9 +17,7 @@ from ._study import (
     Study as Study,
     ask_picks as ask_picks,
     attempt as attempt,
-    open_without_choosing as open_without_choosing,
     record_tasks as record_tasks,
-    suggestions as suggestions,
 )
 from ._subject import Subject as Subject, describe as describe
 from ._validation import (

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pata.acquisition import SECS, TASKS_FOR_A_MODEL, Candidates, Cost, Domain, Tactic
+from pata.acquisition import SECS, Candidates, Cost, Domain, Tactic
 from pata.goals import Goal
 from pata.models import Model
 from pata.study._choosing import Pick, choose, study_utility
@@ -325,23 +325,6 @@ def ask_picks(study: Study, count: int, setup: Setup | None = None) -> list[Pick
         if study._journal.record(partial(commit, is_last=not left)):
             break
     return picks
-
-
-def open_without_choosing(path: str | os.PathLike[str]) -> Study:
-    """To tell or to predict, which needs none of the user's functions that only choosing does."""
-    stand_ins: dict[str, Any] = {"tactic": "auto", "goal": (), "cost": "1", "feasible": bool}
-    latest = Journal(file := StudyFile(as_path("path", path)))
-    record = with_space(file.read_setup(), latest.current().space)
-    return Study.open(
-        path, **{name: stand_ins[name] for name in record["needs"] if name in stand_ins}
-    )
-
-
-def suggestions(study: Study, count: int) -> list[Config]:
-    """`Study.ask_batch`, each with its predicted result if the study has a goal and a model."""
-    configs, state = study.ask_batch(count), study._state()
-    is_predicted = state.setup.goals and len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
-    return state.predictions(configs) if is_predicted else configs
 
 
 def _choose_all(state: State, count: int) -> list[Pick]:
