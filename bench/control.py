@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from types import SimpleNamespace
 from typing import Any
 
@@ -54,7 +55,7 @@ def swing_up(name: str, seed: int) -> dict[str, float]:
         systems |= {"12 fixed, hidden": lambda _: fixed.task(), "12 fixed, given": fixed.task}
     systems |= {"each alone": alone, "true equations": partial(truth, task)}
     return {
-        key: float(np.mean([*map(task.succeeded, task.tests, first_trials(task, seed, own))]))
+        key: float(fmean(map(bool, map(task.succeeded, task.tests, first_trials(task, seed, own)))))
         for key, own in systems.items()
     }
 

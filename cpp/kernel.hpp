@@ -19,9 +19,11 @@ struct Term {
 struct Kernel {
   std::vector<Term> terms;
   double noise_variance = 0.0;
+  // NOLINTBEGIN(readability-redundant-member-init): GCC would warn where these are left out.
   std::vector<Factor> factors{};
   std::vector<Product> products{};
   std::optional<Index> noise_input{};  // the input that multiplies the noise variance
+  // NOLINTEND(readability-redundant-member-init)
 
   // The sum over `terms`.
   [[nodiscard]] double signal_variance() const;

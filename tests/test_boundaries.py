@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[1] / "python" / "pata"
 PACKAGES = sorted(path.parent.name for path in ROOT.glob("*/__init__.py"))
 STANDARD = {"_asdict", "_fields", "_replace", "_getframe", "_exit"}  # of Python's own library
+STANDARD |= {"_y_train_mean", "_y_train_std"}  # scikit-learn has no public name for these.
 
 
 def defined_names(nodes):

@@ -96,7 +96,7 @@ def test_validate_prints_the_scores(run, capsys):
         (f"suggest {TABLE} --pool lost.csv", "cannot read lost.csv"),
         (f"predict {TABLE} --at gain=1,shift=0,xx=1", "did you mean 'x'"),
         ("suggest runs.csv --task gain --inputs x --outputs y", "nothing to choose"),
-        ("validate runs.csv", "name either inputs and outputs"),
+        ("validate runs.csv", "name either outputs"),
         ("validate lab.pata --inputs x", "is for tables"),
     ],
 )

@@ -7,9 +7,13 @@
 #include <random>
 
 #include "abs_moment.hpp"
+#include "filter.hpp"
+#include "integration.hpp"
 #include "likelihood.hpp"
+#include "mean_dynamics.hpp"
 #include "parallel.hpp"
 #include "rollout.hpp"
+#include "screening.hpp"
 #include "utilities.hpp"
 
 namespace pata {
@@ -177,6 +181,61 @@ void rollouts(const Case& data) {
               1e-5);
 }
 
+// A Matérn 1/2 times a line, and a constant.
+void product_kernels(const Case& data) {
+  const Vector ones = Vector::Ones(kInputs);
+  const Kernel kernel{{},
+                      0.1,
+                      {{&shape_named("matern12"), ones}, {&shape_named("linear"), ones}},
+                      {{2.0, {0, 1}}, {0.5, {}}}};
+  const auto dense = [&](const Matrix& left) -> Matrix {
+    return Matrix::NullaryExpr(left.rows(), data.x.rows(), [&](Index i, Index j) {
+      const double near = std::exp(-(left.row(i) - data.x.row(j)).norm());
+      return (2.0 * near * left.row(i).dot(data.x.row(j))) + 0.5;
+    });
+  };
+  const Matrix y = data.y.col(0);
+  const Matrix noisy = dense(data.x) + 0.1 * Matrix::Identity(y.rows(), y.rows());
+  const Matrix weights = noisy.llt().solve(y);
+  expect_near(Posterior::exact({kernel}, data.x, y).predict(data.queries).mean,
+              dense(data.queries) * weights, "product mean");
+  expect_near(marginal_likelihood({kernel}, data.x, y).y, -weights, "product likelihood");
+}
+
+void enclosed_means(const Case& data) {
+  const Posterior gp = data.exact();
+  const auto [middle, reach] = enclose_mean(gp, data.queries);
+  expect(((middle - gp.mean(data.queries)).cwiseAbs().array() <= reach.array()).all(), "enclosure");
+}
+
+// x' = u - x, from x = 0 under u = 1, read without error.
+void equations() {
+  Equations lag{1,
+                1,
+                {Curve::kLine, Curve::kLine, Curve::kLine},
+                Matrix::Identity(3, 2),
+                Vector::Unit(3, 2),
+                {{1, Role::kScaled, {0, 2, 2}}, {1, Role::kScaled, {1, 2, 2}}}};
+  const Vector weights = Vector::LinSpaced(2, 1.0, -1.0);
+  const Vector truth = 1.0 - (-Eigen::ArrayXd::LinSpaced(4, 0.0, 0.3)).exp();
+  const Schedule schedule{{0.1, 0.1, 0.1}, {0, 1, 2}, {1, 2, 3}};
+  expect_near(integrate(lag, weights, Matrix::Zero(29, 1), Matrix::Ones(29, 3), schedule),
+              truth.tail(3).transpose().replicate(29, 1), "integration", 1e-5);
+  const Log log{Vector::Constant(4, 0.1), truth, Matrix::Ones(4, 1), Vector::Zero(1)};
+  const Noise noise{Vector::Constant(1, 0.01), Vector::Constant(1, 0.01)};
+  const StateBelief start{Vector::Zero(1), Matrix::Ones(1, 1), Matrix::Zero(1, 2)};
+  expect_near(run_filter(lag, weights, log, noise, start, true).mean, truth, "smoothing", 1e-5);
+}
+
+void mean_paths() {
+  const Dynamics plain{{}, Vector::Zero(1), Vector::Ones(1), Vector::Zero(1), Vector::Ones(1), {}};
+  const Bumps bumps{0, Vector::Ones(2), random(7, 2, 10), random(7, 1, 11)};
+  const Matrix x = random(29, 2, 12);
+  const Matrix near = gram({{{1.0, Vector::Ones(2)}}}, x, bumps.centres);
+  expect_near(MeanDynamics(plain, {bumps}).simulate(Matrix(x.col(0)), Matrix(x.col(1)), 1),
+              x.col(0) + near * bumps.weights, "mean paths", 1e-5);
+}
+
 void absolute_moments() {
   const Vector mean = Vector::LinSpaced(101, -40.0, 40.0);
   expect_near(abs_moment(mean, Vector::Ones(101), Vector::Constant(1, 4.0)),
@@ -226,7 +285,11 @@ int main() try {
     pata::likelihood(data);
     pata::moments(data);
     pata::rollouts(data);
+    pata::product_kernels(data);
+    pata::enclosed_means(data);
   }
+  pata::equations();
+  pata::mean_paths();
   pata::absolute_moments();
   pata::threads_share_a_posterior();
   pata::the_first_error_comes_through();

@@ -111,7 +111,7 @@ def test_auto_leaves_exact_inference_when_the_data_outgrows_the_inducing_points(
 
 def test_auto_leaves_exact_inference_on_large_data():
     settings = pata.MetaGP()._settings
-    assert [settings.inference_for(n) for n in (2500, 2501)] == ["exact", "collapsed"]
+    assert [settings.inference_for(n) for n in (4000, 4001)] == ["exact", "collapsed"]
 
 
 def test_every_variational_option_counts_and_the_seed_repeats():

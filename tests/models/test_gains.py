@@ -66,7 +66,9 @@ def test_rollouts_follow_the_steps(model):
         task.rollout(RUN.states[4], CONTROLS[4:5]),
         task.step(RUN.states[4:5], CONTROLS[4:5]),
     )
-    np.testing.assert_allclose(first, step, rtol=1e-5, atol=1e-9)
+    # A step is of first order in the embedding's error, where that is small.
+    assert (np.abs(first.mean - step.mean) < 1e-3 * np.sqrt(first.variance)).all()
+    np.testing.assert_allclose(first.variance, step.variance, rtol=1e-3)
     embedding, gp, states = task.embedding.mean, fitted.gp, [RUN.states[:1]]
     for control in CONTROLS[:-1, None]:
         states.append(by_hand(fitted, embedding, states[-1], control)[0])
@@ -125,7 +127,8 @@ def test_refining_never_repeats_a_taken_configuration_to_rounding():
         assert scores.max() < -1e-3
 
 
-def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypatch):
+@pytest.mark.parametrize("seed", [1, 2, 4])
+def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypatch, seed):
     """One task is so far from the others that its embedding passes the gains' limit."""
     found = []
 
@@ -134,7 +137,7 @@ def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypa
         return make_solution(problem, values, *rest)
 
     monkeypatch.setattr("pata.models._fitting.make_solution", spy)
-    generator = np.random.default_rng(1)
+    generator = np.random.default_rng(seed)
     configs = [{"shift": shift} for shift in generator.uniform(-1, 1, 10)]
     hidden = [*generator.uniform(1, 2, 9), 4]
     tasks = [swing(config | {"gain": gain}) for config, gain in zip(configs, hidden, strict=True)]

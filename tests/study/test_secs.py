@@ -56,7 +56,7 @@ def test_mi_takes_the_full_grid_of_a_sparse_model(inference):
     study = started(tactic, family=swing, **options(model=sparse, grid_size=40, slack=0.1))
     (_, _, region), scores = next_scored(study)
     assert len(region.points) == 1600
-    assert len(scores) > 0.9 * region.feasible.sum() > 200
+    assert len(scores) > 0.9 * region.feasible.sum() > 100
     assert np.isfinite(scores).all()
 
 

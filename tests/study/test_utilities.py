@@ -106,6 +106,17 @@ def test_emoc_is_its_formula_on_dense_matrices():
 
 
 def test_mi_of_a_lone_candidate_is_half_its_log_variance():
-    study = started("mi", family=noisy, probe=POINT, model=LATENT)
-    scores = np.concatenate([study.scores([row]) for row in ROWS])
-    assert np.ptp(scores - 0.5 * np.log(noisy_variances(study, POINT))) < 0.15 * np.ptp(scores)
+    study = started("mi", space=pool(), family=swing, probe=([0.5, 0.0], CONTROLS[:1]))
+    scores, fitted = (
+        np.concatenate([study.scores([row]) for row in ROWS]),
+        study.model._fitted.latent,
+    )
+    gp, x = fitted.gp, fitted.scaling.step_inputs(np.array([[0.5, 0.0]]), CONTROLS[:1])
+    points = gp.gains.inputs(np.hstack([x.repeat(len(ROWS), axis=0), embeddings(study.model)]))
+    expected = 0
+    for output, noise in enumerate(gp.kernels.noise_variances):
+        cross = gram(gp.kernels, output, gp.basis.points, points)
+        solved = np.linalg.solve(noisy_gram(gp.kernels, output, gp.basis.points), cross)
+        prior = gram(gp.kernels, output, points, points).diagonal() + noise
+        expected += 0.5 * np.log(1 - (cross * solved).sum(axis=0) / prior)
+    np.testing.assert_allclose(scores, expected, rtol=1e-4)

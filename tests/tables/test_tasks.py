@@ -70,7 +70,7 @@ def test_log_columns_are_logarithms():
         ({"integer": "x"}, "not among the config"),
         ({"task": "x"}, "two roles"),
         ({"task": "MASS"}, "the same column"),
-        ({"time": "t"}, "either inputs and outputs, or states"),
+        ({"time": "t"}, "either outputs .* or states"),
     ],
 )
 def test_roles_that_do_not_fit_are_refused(options, message):

@@ -26,7 +26,7 @@ BAD = {
     "empty space": (lambda: Space({}), "parameters"),
     "reversed pair": (lambda: Space({"mass": (2, 1)}), "'mass'.*low"),
     "triple": (lambda: Space({"mass": (1, 2, 3)}), "'mass'"),
-    "scalar": (lambda: Space({"mass": 1.0}), "'mass'"),
+    "fixed at NaN": (lambda: Space({"mass": np.nan, "a": (0, 1)}), "'mass'"),
     "scalar array": (lambda: Space({"mass": np.array(1.0)}), "'mass'"),
     "pair of texts": (lambda: Space({"metal": ("tin", "lead")}), "'metal'"),
     "numeric name": (lambda: Space({3: (0, 1)}), "name 3"),

@@ -61,10 +61,11 @@ class Controller:
         self._tracker, self._layout = tracker_for(task)
         if self._layout and not self._layout.inputs:
             raise InputError("the task's data has no controls, so there is nothing to choose")
-        self._low, self._high = _interval("bounds", bounds, self._layout and self._layout.inputs)
+        layout = self._layout
+        controls, states = (layout.inputs, layout.outputs) if layout else (None, None)
+        self._low, self._high = _interval("bounds", bounds, controls)
         if not np.isfinite([self._low, self._high]).all():
             raise InputError(f"bounds is {bounds!r}; each control needs a finite low and high")
-        states = self._layout and self._layout.outputs
         self._limits = None if limits is None else _interval("limits", limits, states)
         self._cost, self._takes_step, self._runs = cost, takes(cost, "step"), 0
         self._plan: Array | None = None
@@ -134,11 +135,12 @@ class Controller:
     def _applied(self, given: ArrayLike | None) -> Array | None:
         if not self._tracker.observations:
             return None
-        if given is None and (self._plan is None or self._is_unanswered):
+        if given is not None:
+            control = as_array("applied", given).ravel()
+        elif self._plan is None or self._is_unanswered:
             raise InputError("the last call of act failed, so pass applied=, or call reset()")
-        control = (
-            self._controls(self._plan[0]) if given is None else as_array("applied", given).ravel()
-        )  # type: ignore[index]
+        else:
+            control = self._controls(self._plan[0])
         if len(control) != len(self._low):
             raise InputError(f"applied has {len(control)} values, for {len(self._low)} controls")
         return control.copy()

@@ -140,7 +140,7 @@ class Arm(TwoLinks):
         self.step, self.steps, self.horizon, self.start_range = 0.05, 60, 8, (0.05,) * 4
 
     def path(self, steps: Array) -> Array:
-        return [0.5, 0.6] * (1 - np.cos(self.step * steps[:, None] * [2.5, 3.5]))
+        return (1 - np.cos(self.step * steps[:, None] * [2.5, 3.5])) * [0.5, 0.6]
 
     def cost(self, config: Config) -> Callable[..., Array]:
         def cost(states: Array, controls: Array, step: int) -> Array:

@@ -79,7 +79,8 @@ class Standing:
 
     def columns(self, table: Array) -> dict[str, Array]:
         """What is predicted of each configuration, by the name that a frame has for it."""
-        numbers, columns = self.beliefs.of(table), {}
+        numbers = self.beliefs.of(table)
+        columns: dict[str, Array] = {}
         for name, number in zip(self.beliefs.names, numbers, strict=True):
             columns |= {f"{name}_mean": number.mean, f"{name}_sd": number.sd}
         return columns | (

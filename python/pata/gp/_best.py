@@ -105,7 +105,8 @@ def _informative_rows(core: Any, prior: Any, sample: Array, count: int) -> list[
     rows = np.unique(spread_rows(core.size, _CHOICES))
     if count == 0:
         return []
-    basis, noises, chosen = core.basis[rows], core.noises[rows].T, []
+    basis, noises = core.basis[rows], core.noises[rows].T
+    chosen: list[int] = []
     among = prior.covariance(basis).reshape(core.outputs, len(rows), -1)
     cross = prior.cross_covariance(sample, basis).reshape(core.outputs, len(rows), -1)
     variances = among.diagonal(axis1=1, axis2=2) * (1 + 1e-6) + noises

@@ -99,7 +99,11 @@ class Covariance:
             ),
             "log_variances": ParameterBlock(np.log(variances), 1.5, *_VARIANCES),
             "log_noise": ParameterBlock(
-                np.full(self.outputs, np.log(self.prior.noise)), 3.0, *_NOISES, 2.0
+                np.full(self.outputs, np.log(self.prior.noise)),
+                3.0,
+                _NOISES[0],
+                _NOISES[1],
+                step=2.0,
             ),
         }
 

@@ -80,7 +80,10 @@ class Regression:
         logs = evidences.T + corrections + _SHARING * (pooled - evidences.T)
         weights = np.array([_tempered(own, 8) for own in logs])
         best = np.argsort(-weights, axis=1, kind="stable")[:, :kept]
-        weights, scales = (np.take_along_axis(part, best, axis=1) for part in (weights, scales.T))
+        weights, scales = (
+            np.take_along_axis(weights, best, 1),
+            np.take_along_axis(scales.T, best, 1),
+        )
         weights /= weights.sum(axis=1, keepdims=True)
         return replace(blank, draws=draws[best], weights=weights, scales=scales)
 

@@ -20,6 +20,7 @@ _WEAK, _IDLE_MARGIN = 0.1, 0.08
 _CALIBRATION_TASKS = 6  # The weight, in tasks, of the belief that no scaling is needed.
 _MOST_FITTED = 0.3
 _TRIAL_EVALUATIONS, _TRIAL_SLACK = 22, 0.02
+_ROUGH_LENGTH = 0.25  # where a parameter's range is 2 wide
 _COMMON_POINTS = 64
 
 
@@ -62,7 +63,12 @@ def solve(problem: Problem, evaluations: int) -> Solution:
 
 
 def _is_promising(problem: Problem, start: Values, tied: Solution) -> bool:
-    """Most free fits lose. One that will win has drawn level after a few steps."""
+    """Most free fits lose. One that will win has drawn level after a few steps, unless the tied
+    fit tells the tasks apart by a rough dependence on the configuration.
+    """
+    inverses = tied.gp.kernels.inverse_lengthscales[:, :, tied.gp.covariance.inputs :]
+    if inverses.max(axis=2).mean(axis=0).max() > 1 / _ROUGH_LENGTH:
+        return True
     trial = fit_free(problem, start, _TRIAL_EVALUATIONS, rounds=1)
     return trial.evidence > tied.evidence - _TRIAL_SLACK * problem.y.numel()
 

@@ -104,7 +104,7 @@ def check_stop(stop: Stop, state: State, acquired: int) -> Stopped | None:
         error = score_tasks(tasks, [data for _, data in pairs]).nrmse
         if error <= stop.error:
             return Stopped("error", acquired, error)
-    measures = {
+    measures: dict[str, Callable[[], Any]] = {
         "variance": lambda: REDUCTIONS[stop.reduce](_variances(state)),
         "gain": lambda: _gain(state),
     }

@@ -1,6 +1,7 @@
 """Predicts each task from the others, beside simple baselines."""
 
 import copy
+import math
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -118,9 +119,17 @@ class Validation:
 
 
 def validate(
-    learner: Learner, family: Family, whole_fit: Callable[[], Fit], folds: int | None
+    learner: Learner,
+    family: Family,
+    whole_fit: Callable[[], Fit],
+    folds: int | None,
+    *,
+    has_log_input: bool = False,
 ) -> Validation:
-    """Everything is fitted again without the tasks left out, hyper-parameters included."""
+    """Everything is fitted again without the tasks left out, hyper-parameters included.
+
+    has_log_input: whether the tasks hold the logarithms of the user's first input.
+    """
     schema = None if family.configs is None else schema_of(family.space)
     table = (
         np.empty((len(family.tasks), 0)) if schema is None else schema.table(family.configs or [])
@@ -155,6 +164,8 @@ def validate(
     }
     zero_shot = dict(sorted(found["model"]["zero_shot"].items()))
     along = _coverage_along(family.tasks, zero_shot)
+    if has_log_input:
+        along = [part | {end: math.exp(part[end]) for end in ("low", "high")} for part in along]
     verdicts = _verdicts(scores, along, family)
     for text in verdicts:
         warn(text)

@@ -203,7 +203,10 @@ class Table:
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """As `Study.validate`. It needs no configurations."""
-        return validate(self._learner, self._family(), lambda: self._fit, folds)
+        is_log = 0 in self._logarithms.inputs
+        return validate(
+            self._learner, self._family(), lambda: self._fit, folds, has_log_input=is_log
+        )
 
     def __repr__(self) -> str:
         return f"<Table: {len(self._tasks)} tasks>"

@@ -24,7 +24,8 @@ def comparisons(text: str, names: Sequence[str]) -> list[tuple[Array, str]]:
     reader = _Reader("the constraint", text, names)
     if not isinstance(tree := reader.tree, ast.Compare) or not {*map(type, tree.ops)} <= {*_SIDES}:
         raise reader.error("it must compare two sides with <=, >= or ==")
-    sides, found = map(reader.form, [tree.left, *tree.comparators]), []
+    sides = map(reader.form, [tree.left, *tree.comparators])
+    found: list[tuple[Array, str]] = []
     for (left, right), operator in zip(pairwise(sides), tree.ops, strict=True):
         if not (left - right)[:-1].any():
             raise reader.error("it restricts no parameter")

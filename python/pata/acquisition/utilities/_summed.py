@@ -19,7 +19,7 @@ class SummedUtility(Utility):
     horizon: int = 5
     propagation: str = "mean"
 
-    most_scored = 2000
+    most_scored = 2000.0
 
     @abstractmethod
     def utilities(self, points: Array, labels: tuple[Array, Array] | None) -> Array:

@@ -145,8 +145,8 @@ class Estimate:
                 break
         equations = replace(self.equations, terms=tuple(terms[t] for t in active))
         start = replace(self, equations=equations, prior=self.prior.having(variances[active]))
-        best = solve().weights
-        tries = (best, (best + wide.weights[:, active]) / 2, wide.weights[:, active])
+        solved = solve().weights
+        tries = (solved, (solved + wide.weights[:, active]) / 2, wide.weights[:, active])
         return replace(start, weights=min(tries, key=lambda weights: start._cost(weights)[0]))
 
     @cached_property

@@ -1,0 +1,69 @@
+"""Files of version 2 still open. Never make these fixtures anew: add a folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pata
+from families import CONFIGS, CONTROLS, UNSEEN, X, first_readings, log_of, truth
+from pata.cli._main import main
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "format2"
+PREDICTIONS = {
+    "curves": lambda task: task.predict(X[::4]),
+    "outcomes": lambda task: task.predict(),
+    "recordings": lambda task: [
+        part[::20] for part in task.predict(first_readings(log_of(UNSEEN)))
+    ],
+    "latent": lambda task: task.rollout([0.5, 0], CONTROLS[:2]),
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(pata.MetaGP, "fit", lambda *_, **__: pytest.fail("the fit is stored"))
+    return shutil.copytree(FIXTURES, tmp_path / "copy")
+
+
+def expected(name):
+    return json.loads((FIXTURES / "expected.json").read_text())[name]
+
+
+@pytest.mark.parametrize("name", PREDICTIONS)
+def test_a_saved_model_of_each_family(folder, name):
+    model = pata.MetaGP.load(folder / f"{name}.npz")
+    np.testing.assert_allclose(PREDICTIONS[name](model.task(UNSEEN)), expected(name), rtol=1e-4)
+
+
+def test_a_study_with_goals_constraints_and_second_thoughts(folder):
+    study = pata.Study.open(folder / "goals.pata")
+    assert [task.config["a"] for task in study.tasks] == [0, 20, 60, 80, 100]
+    assert study.tasks[1].data.y.tolist() == [[-4.0, 2.0]]
+    assert (study.pending, study.failed) == (expected("pending"), [{"a": 10, "b": 90, "n": 8}])
+    assert study.best().iloc[0]["a"] == expected("best")
+    picks = study.ask_batch(3)
+    assert all(pick["a"] % 5 == 0 and pick["a"] + pick["b"] == 100 for pick in picks)
+
+
+def test_a_study_of_curves_with_gaps_and_error_bars(folder):
+    data = pata.Study.open(folder / "curves.pata").tasks[0].data
+    np.testing.assert_allclose(data.y[:, 0], np.where(X == 1, np.nan, truth(CONFIGS[0])))
+    assert (data.sd == 0.05).all()
+
+
+def test_a_study_of_recordings(folder):
+    study, log = pata.Study.open(folder / "recordings.pata"), log_of(CONFIGS[1])
+    found = study.tasks[1].data
+    for name in ("times", "readings", "controls", "angles"):
+        np.testing.assert_allclose(getattr(found, name), getattr(log, name), atol=1e-6)
+    assert study.model.findings["hidden_states"] == 1
+
+
+def test_the_results_of_learning_for_control(folder, capsys):
+    words = ["control", "--trials=2", "--episode-length=12", "--horizon=3", "--json", "--out"]
+    assert main([*words, str(folder / "control")]) == 0
+    stored = json.loads((FIXTURES / "control" / "control.json").read_text())
+    assert json.loads(capsys.readouterr().out)["rounds"] == stored["rounds"]
