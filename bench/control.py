@@ -38,7 +38,12 @@ def first_trials(task: Any, seed: int, system_of: Any) -> list[Trial]:
 
 
 def truth(task: Any, config: Config) -> Any:
-    return SimpleNamespace(simulate=partial(task.simulate, config, substep=0.025))
+    def simulate(start: Array, controls: Array) -> Array:
+        with np.errstate(all="ignore"):  # The wildest plans blow up, and must merely lose.
+            paths = task.simulate(config, start, controls, substep=0.025)
+        return np.nan_to_num(paths, nan=1e3).clip(-1e3, 1e3)
+
+    return SimpleNamespace(simulate=simulate)
 
 
 def swing_up(name: str, seed: int) -> dict[str, float]:

@@ -49,7 +49,7 @@ Rule scattered_rule(Index rank) {
       return std::fmod(static_cast<double>(i + 1) * steps[d], 1);
     };
     for (Index d = 0; d < rank; ++d) {
-      const double angle = kTwoPi * (uniform(d | 1) + (d % 2 == 0 ? 0.0 : 0.25));
+      const double angle = kTwoPi * (uniform(d - (d % 2) + 1) + (d % 2 == 0 ? 0.0 : 0.25));
       rule.nodes(i, d) = std::sqrt(-2.0 * std::log(uniform(d - (d % 2)))) * std::cos(angle);
       rule.nodes(half + i, d) = -rule.nodes(i, d);
     }

@@ -258,3 +258,35 @@ def test_a_fitted_model_travels_to_another_process():
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(model)).task({"g": 1.45}).predict(T), expected
     )
+
+
+def test_repeated_runs_that_drift_apart_are_not_wild():
+    rng, t = np.random.default_rng(0), np.arange(20.0)
+    configs = [{"dose": dose} for dose in range(12)]
+    tasks = []
+    for config in configs:
+        y = np.tile(1 / (1 + np.exp(0.5 * (6 + 0.3 * config["dose"] - t))), 2)
+        y[:3] += 0.4 * (config["dose"] == 5)
+        tasks.append(pata.Samples(np.tile(t, 2), rng.normal(y, 0.01)))
+    model = pata.MetaGP().fit(tasks, configs)  # A warning would be an error here.
+    assert model.task({"dose": 5}).predict([19.0]).mean.item() == pytest.approx(1, abs=0.05)
+
+
+def test_coverage_along_a_log_input_is_in_the_tables_units():
+    rows = [(a, x, a + np.log(x)) for a in range(1, 6) for x in np.geomspace(10, 1000, 10)]
+    frame = pandas.DataFrame(rows, columns=["a", "x", "y"])
+    parts = (
+        pata.Table(frame, config="a", inputs="x", outputs="y", log="x").validate().coverage_along
+    )
+    assert (parts[0]["low"], parts[-1]["high"]) == pytest.approx((10, 1000))
+
+
+def test_a_smooth_plain_result_is_learned_closely():
+    def truth(a, b, c):
+        return -((a - 0.3) ** 2) - 2 * (b - c) ** 2
+
+    known, new = np.split(np.random.default_rng(0).random((60, 3)), 2)
+    configs = [[dict(zip("abc", row, strict=True)) for row in rows] for rows in (known, new)]
+    model = pata.MetaGP().fit(truth(*known.T).tolist(), configs[0])
+    errors = [model.task(c).predict().mean.item() for c in configs[1]] - truth(*new.T)
+    assert np.sqrt(np.mean(errors**2)) < 0.03 * truth(*new.T).std()

@@ -58,7 +58,9 @@ class Standing:
     def promise(self, numbers: list[Mixture]) -> Array:
         """What a run of each configuration is worth to the goals."""
         if not self.has_objective:
-            return self._doubts(numbers)
+            spreads = (known.mean.std() + known.sd.mean() + 1e-300 for known in self._known)
+            sizes = [number.sd / spread for number, spread in zip(numbers, spreads, strict=True)]
+            return np.sqrt(self.doubts(numbers)) * np.mean(sizes, axis=0)
         bold = [
             number._replace(sds=goal._boldness * number.sds)
             if isinstance(goal, Objective)
@@ -67,15 +69,10 @@ class Standing:
         ]
         return self.chances(numbers) if (gains := self.gains(bold)) is None else gains
 
-    def _doubts(self, numbers: list[Mixture]) -> Array:
-        """How much a run would settle of where the specs' edge lies."""
-        wide = [number._replace(sds=1.5 * number.sds) for number in numbers]
-        chances, spreads = (
-            self.chances(wide),
-            (known.mean.std() + known.sd.mean() + 1e-300 for known in self._known),
-        )
-        sizes = np.mean([n.sd / spread for n, spread in zip(numbers, spreads, strict=True)], axis=0)
-        return (np.sqrt(chances * np.maximum(1 - chances, 0)) + 1e-6) * sizes
+    def doubts(self, numbers: list[Mixture]) -> Array:
+        """The variance of whether the specs are met, with some allowance for overconfidence."""
+        chances = self.chances([number._replace(sds=1.5 * number.sds) for number in numbers])
+        return chances * np.maximum(1 - chances, 0) + 1e-12
 
     def columns(self, table: Array) -> dict[str, Array]:
         """What is predicted of each configuration, by the name that a frame has for it."""

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from pata.acquisition import Candidates, Needs, Utility, nearest_distance
 from pata.goals._beliefs import DRAWS, Beliefs
 from pata.goals._goals import Goal
 from pata.goals._standing import Standing
-from pata.support import Array
+from pata.support import Array, spread_rows
 
 _SPREAD_OUT = 4  # tasks; fewer say too little of where to look
 _SHORTLIST, _FEW_DRAWS = 256, 6
 _WARINESS = 1.3
+_REFERENCES, _REACH = 512, 0.09  # in ranges of each parameter
 _CHUNK = 8192
 
 
@@ -37,6 +39,8 @@ class GoalUtility(Utility):
             self.standing.beliefs.of(table[:1])  # A faulty goal is to show early.
             return self._distances(table, situation.taken)
         scores = self._screened(table)
+        if not self.standing.has_objective:
+            scores *= self._doubt_around(table)
         if len(failed := situation.unmeasured[len(situation.pending) :]):
             # A run is the likelier to fail, the nearer it is to failures than to successes.
             bad, good = (self._distances(table, own) + 1e-6 for own in (failed, situation.told))
@@ -69,6 +73,19 @@ class GoalUtility(Utility):
     def _promise(self, table: Array, draws: int) -> Array:
         standing, chunks = self.standing, np.array_split(table, len(table) // _CHUNK + 1)
         return np.concatenate([standing.promise(standing.beliefs.of(c, draws)) for c in chunks])
+
+    def _doubt_around(self, table: Array) -> Array:
+        """A run also settles its neighbours, of which one on a face of the space has few."""
+        features = self.situation.domain.schema.features
+        reference, doubts = self._reference
+        squares = scipy.spatial.distance.cdist(features(table), features(reference), "sqeuclidean")
+        return np.exp(-squares / (2 * _REACH**2 * table.shape[1])) @ doubts + 1e-9
+
+    @cached_property
+    def _reference(self) -> tuple[Array, Array]:
+        table, standing = self.situation.population_table(), self.standing
+        table = table[np.unique(spread_rows(len(table), _REFERENCES))]
+        return table, standing.doubts(standing.beliefs.of(table, _FEW_DRAWS))
 
     def _distances(self, table: Array, known: Array) -> Array:
         features = self.situation.domain.schema.features

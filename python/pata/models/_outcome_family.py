@@ -92,7 +92,14 @@ class OutcomeFamily(FamilyModel):
             features = encoding.features(table[owners[rows[firsts]]])
             with one_blas_thread():
                 regressions.append(
-                    Regression.fit(encoding, features, means[:, None], factors, np.ones(1))
+                    Regression.fit(
+                        encoding,
+                        features,
+                        means[:, None],
+                        factors,
+                        np.ones(1),
+                        may_be_smooth=bool(encoding.is_number.all()),
+                    )
                 )
         return cls(settings, layout, schema, table, scaling, tuple(regressions))
 
@@ -105,8 +112,12 @@ class OutcomeFamily(FamilyModel):
     def restore(cls, settings: ModelSettings, stored: Stored) -> "OutcomeFamily":
         header, arrays = stored
         layout, schema = read_layout(header["layout"]), read_schema(header["parameters"])
+        encoding = Encoding(schema)
         fields = (REGRESSION.under(f"outcomes.{index}.") for index in range(layout.outputs))
-        regressions = tuple(own.read(arrays, encoding=Encoding(schema)) for own in fields)
+        regressions = tuple(
+            own.read(arrays, encoding=encoding, may_be_smooth=bool(encoding.is_number.all()))
+            for own in fields
+        )
         return cls(
             settings,
             layout,

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from pata.gp import ProductKernels, native
 from pata.models._encoding import Encoding
 from pata.models._warps import bend
-from pata.support import Array, Fields, spread_rows
+from pata.support import Array, Fields, Mask, spread_rows
 
 _WEIGHING_TASKS = 96
 _MOST_ADDITIVE = 12  # parameters
@@ -22,6 +22,8 @@ _SPACING_EDGES = (-1.3, 0.0, 1.0)  # of a normal draw: convex, straight, by rank
 _SHARED = 6  # draws that belong to no one parameter
 _DRAWS, _KEPT = 512, 48
 _SHARING = 0.3  # the weight of all columns' evidence, beside a column's own
+_SMOOTH_EDGE, _SMOOTH_LENGTH = 1.0, 0.6  # A sixth of the prior's draws are smooth.
+_MOST_ROUNDS = 4
 _CHUNK = 256
 
 
@@ -37,6 +39,9 @@ class Regression:
     draws: Array  # (M, S, K), standard normal under the prior
     weights: Array  # (M, S)
     scales: Array  # (M, S), of the variances
+    # Whether the last entry of a draw may choose a very smooth kernel, with hardly any noise.
+    # It is for plain results of numeric parameters: categories have no smoothness.
+    may_be_smooth: bool = False
 
     @classmethod
     def fit(
@@ -48,21 +53,28 @@ class Regression:
         shares: Array,
         *,
         is_exact: bool = False,
+        may_be_smooth: bool = False,
     ) -> "Regression":
         """The columns inform each other's hyper-parameters, in proportion to their `shares`.
 
         Exact data, as a simulator gives, makes it likelier that the configuration tells all.
         """
         prior = np.array([-8.0, 3.5] if is_exact else [-3.0, 2.0])
-        blank = cls(encoding, features, scores, noise_factors, prior, *[np.empty(0)] * 3)
+        empty = np.empty(0)
+        blank = cls(
+            encoding, features, scores, noise_factors, prior, empty, empty, empty, may_be_smooth
+        )
         rows = np.unique(spread_rows(len(features), _WEIGHING_TASKS))
         points = blank._points(features[rows], noise_factors[rows])
-        size, generator = _SHARED + 3 * encoding.parameters, np.random.default_rng(0)
+        size, generator = (
+            _SHARED + 3 * encoding.parameters + may_be_smooth,
+            np.random.default_rng(0),
+        )
         centre: Array = np.zeros(size)
         spread: Array = np.ones(size)
         count = _DRAWS if len(rows) <= 40 else _DRAWS // 2
         kept = int(np.clip(_KEPT * (60 / len(features)) ** 2, 2, _KEPT))
-        for left in reversed(range(2)):
+        for turn in range(_MOST_ROUNDS):
             noise = generator.normal(size=(count // 2, size))
             noise = np.concatenate([noise, -noise])
             draws = centre + spread * noise
@@ -73,10 +85,12 @@ class Regression:
             evidences = -0.5 * (volumes[:, None] + (len(rows) + 2) * np.log(scales))
             corrections = 0.5 * ((noise**2).sum(axis=1) - (draws**2).sum(axis=1))
             pooled = evidences @ (shares / shares.max()) ** 0.5
-            if left:
-                chances = _tempered(pooled + corrections, count / 8)
-                centre = chances @ draws
-                spread = np.sqrt(0.8 * chances @ (draws - centre) ** 2 + 0.2 * spread**2)
+            chances = _tempered(pooled + corrections, count / 8)
+            # Smooth data pins the hyper-parameters down, so they take longer to find.
+            if turn and chances @ blank._is_smooth(draws) < 0.5:
+                break
+            centre = chances @ draws
+            spread = np.sqrt(0.8 * chances @ (draws - centre) ** 2 + 0.2 * spread**2)
         logs = evidences.T + corrections + _SHARING * (pooled - evidences.T)
         weights = np.array([_tempered(own, 8) for own in logs])
         best = np.argsort(-weights, axis=1, kind="stable")[:, :kept]
@@ -183,19 +197,28 @@ class Regression:
         spaced = np.column_stack([features, convex, *ranks, concave])
         return np.column_stack([spaced - 0.5, np.broadcast_to(noise_factors, len(features))])
 
+    def _is_smooth(self, draws: Array) -> Mask:
+        return self.may_be_smooth & (draws[:, -1] > _SMOOTH_EDGE)
+
     def _kernels(self, draws: Array) -> ProductKernels:
-        """A constant, a Matérn kernel on all parameters, a linear one, and one on each alone."""
+        """A constant, a Matérn kernel on all parameters, a linear one, and one on each alone.
+
+        A smooth draw has one long squared exponential in place of the Matérn kernels.
+        """
+        is_smooth = self._is_smooth(draws)
         encoding, count = self.encoding, self.encoding.parameters
         length, own_length, smooth, linear, additive, noise = draws[:, :_SHARED].T
         relevances, spacings, sizes = (
-            draws[:, _SHARED:].reshape(len(draws), 3, count).transpose(1, 0, 2)
+            draws[:, _SHARED : _SHARED + 3 * count].reshape(len(draws), 3, count).transpose(1, 0, 2)
         )
         relevances = np.exp(0.8 * relevances)
         relevances /= np.sqrt((relevances**2).sum(axis=1, keepdims=True))
         numbers = encoding.owners[encoding.is_number]
         owners = np.concatenate([encoding.owners, numbers, numbers, numbers])
         offered = np.repeat([1, 0, 2, 3], [len(encoding.owners), *[len(numbers)] * 3])
-        chosen = np.searchsorted(_SPACING_EDGES, spacings)[:, owners]
+        chosen = np.where(
+            is_smooth[:, None], 1, np.searchsorted(_SPACING_EDGES, spacings)[:, owners]
+        )
         is_used = np.where(np.isin(owners, numbers), chosen == offered, True)
         singles = count if 1 < count <= _MOST_ADDITIVE else 0
         inverse = np.zeros((len(draws), 2 + singles, len(owners) + 1))
@@ -208,13 +231,19 @@ class Regression:
             [np.exp(1.5 * smooth), 4 * np.exp(0.3 + 1.5 * linear), parts[:, :singles]]
         )
         noises = np.exp(np.maximum(self.noise_prior[0] + self.noise_prior[1] * noise, -14))
+        shapes = ["matern52", "linear", *["matern52"] * singles]
+        if self.may_be_smooth:
+            long = inverse[:, 1] * np.exp(-0.7 * length)[:, None] / _SMOOTH_LENGTH
+            inverse, shapes = np.concatenate([inverse, long[:, None]], axis=1), [*shapes, "se"]
+            variances = np.column_stack([variances * ~is_smooth[:, None], is_smooth])
+            noises = np.where(is_smooth, np.exp(-10 + 3.5 * noise), noises)
         total = variances.sum(axis=1) - 0.75 * variances[:, 1] + noises
         return ProductKernels(
             np.column_stack([variances / total[:, None], np.ones(len(draws))]),
             inverse,
             np.maximum(noises / total, 1e-8),
-            ["matern52", "linear", *["matern52"] * singles],
-            [*({factor} for factor in range(2 + singles)), set()],
+            shapes,
+            [*({factor} for factor in range(len(shapes))), set()],
             len(owners),
         )
 

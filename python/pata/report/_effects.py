@@ -55,7 +55,9 @@ def effects(responses: Responses, names: Sequence[str]) -> Figure:
             axes.plot(at[inside], moved[inside, output], ".", color=ORANGE, alpha=0.7, zorder=2.5)
             label_axis(axes, "x", name, parameter)
     for panels, name, place in zip(grid, outputs, places, strict=False):
-        where = f"\nat {responses.label} = {responses.axis[place]:.3g}" * bool(responses.label)
+        where = f"\nat {responses.label} = {float(format(responses.axis[place], '.3g')):g}" * bool(
+            responses.label
+        )
         for axes in panels[::columns]:
             axes.set_ylabel(name[:40] + where, parse_math=False)
         for axes in panels[1:]:

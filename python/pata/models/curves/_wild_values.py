@@ -56,14 +56,18 @@ def spikes(points: Points, rows: Indices, family: Points) -> Indices:
     others, found = points.take(np.delete(np.arange(len(points.y)), rows)), []
     for row in rows.tolist():
         x, own = points.x[row], others.take(others.tasks == points.tasks[row])
-        order = np.argsort(np.abs(own.x - x).sum(axis=1), kind="stable")
+        task = np.flatnonzero(points.tasks == points.tasks[row])
+        if (points.x[task] == x).all(axis=1).sum() > 1:
+            # Repeated runs may drift apart, so there suspects vouch for each other.
+            own = points.take(task[task != row])
+        distances = np.abs(own.x - x).sum(axis=1)
         sides = [
-            order[side[order]][:1]
+            np.flatnonzero(side & (distances <= distances.min(where=side, initial=np.inf)))
             for offsets in (own.x - x).T
-            for side in (offsets <= 0, offsets >= 0)
+            for side in (offsets < 0, offsets > 0)
         ]
-        near = own.y[np.concatenate(sides)]
-        if not all(map(len, sides)):
+        near = own.y[np.concatenate([*sides, np.flatnonzero(distances == 0)])]
+        if not all(map(len, sides)) and distances.all():
             rest = others if family is points else family
             gaps = np.abs(rest.x - x).sum(axis=1)
             near = np.append(near, rest.y[gaps <= np.quantile(gaps, 0.03, method="higher")])

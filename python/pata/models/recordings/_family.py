@@ -11,6 +11,7 @@ from pata.models._encoding import Encoding
 from pata.models._family_model import FamilyModel, Outlook, Stored
 from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian, Task
+from pata.models.recordings._estimate import Estimate
 from pata.models.recordings._file import Fitted, read_recordings, recordings_record
 from pata.models.recordings._member import Member
 from pata.models.recordings._outlook import RecordingOutlook
@@ -19,7 +20,7 @@ from pata.models.recordings._system import Equations, Start
 from pata.models.recordings._task import RecordingTask
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Posterior
-from pata.support import Array, one_blas_thread, spread_rows
+from pata.support import Array, NumericalError, one_blas_thread, spread_rows
 from pata.tasks import Data, Layout, Probe, Recording, Schema, kind_of, layout_of, runs_of
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _POPULATION = 64
 _CONTRADICTION, _ODDITY = 6.0, 8.0  # the nats by which each must be the better explanation
+_CHECKED_SYSTEMS, _CHECKED_ROWS, _USELESS_VARIANCE = 5, 400, 2.0
 _START_VARIANCE = 0.003
 _LARGEST_TURN, _MOST_PIECES = 1.0, 12  # of the fastest mode in a step; and steps in one row
 
@@ -51,8 +53,22 @@ class RecordingFamily(FamilyModel):
     ) -> "RecordingFamily":
         cls.require_learnable(settings, "tasks", tasks[0])
         logs, encoding = [logs_of(task) for task in tasks], Encoding(schema)
+        tried = []
         with one_blas_thread():
-            best = find_equations(logs, encoding, encoding.features(table), settings)
+            for estimate in find_equations(logs, encoding, encoding.features(table), settings):
+                family = cls._of(estimate, layout_of(tasks), schema, table)
+                if not estimate.equations.structure.lag_rates and not tried:
+                    return family
+                # Several lags can cancel in the fitted systems, and blow up in those between.
+                if (variance := family._forecast_variance(estimate.runs)) < _USELESS_VARIANCE:
+                    return family
+                tried.append((variance, family))
+        return min(tried, key=lambda pair: pair[0])[1]
+
+    @classmethod
+    def _of(
+        cls, best: Estimate, layout: Layout, schema: Schema | None, table: Array
+    ) -> "RecordingFamily":
         passes = [
             equations.filter(weights, run, smooths=True)
             for equations, weights, runs in zip(best.each, best.weights, best.runs, strict=True)
@@ -64,7 +80,20 @@ class RecordingFamily(FamilyModel):
         )
         _, information, pull = best.likelihood
         arrays = table, best.prior.variances, information, pull, starts, best.loudness
-        return cls(Fitted(layout_of(tasks), schema, best.equations, rate, *arrays))
+        return cls(Fitted(layout, schema, best.equations, rate, *arrays))
+
+    def _forecast_variance(self, runs: Sequence[Sequence[Run]]) -> float:
+        """The largest for new systems like a few fitted ones, as a share of the data's variance."""
+        found = []
+        for index in np.unique(spread_rows(len(runs), _CHECKED_SYSTEMS)):
+            run = runs[index][0].nodes(slice(_CHECKED_ROWS))
+            is_given = np.arange(len(run.readings))[:, None] < len(run.readings) / 5
+            hidden = replace(run, readings=np.where(is_given, run.readings, np.nan))
+            try:
+                found.append(self.member(self.fitted.table[index]).smoothed(hidden, None)[1].mean())
+            except NumericalError:
+                return np.inf
+        return float(max(found))
 
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:

@@ -27,26 +27,26 @@ Logs = Sequence[Sequence[Recording]]  # of each system
 
 def find_equations(
     logs: Logs, encoding: Encoding, features: Array, settings: ModelSettings
-) -> Estimate:
-    """The structure is chosen on a bounded part of the data, and then fitted to all of it."""
+) -> Iterator[Estimate]:
+    """The best equations, and then those with ever fewer lags.
+
+    A structure is chosen on a bounded part of the data, and then fitted to all of it.
+    """
     units = Units.of([log for own in logs for log in own])
     systems = np.unique(spread_rows(len(logs), _SEARCH_SYSTEMS))
-    parts = Parts(encoding, features)
+    parts, is_whole = Parts(encoding, features), len(systems) == len(logs)
     search = _Search(
         units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
     )
-    best = search.best()
-    weights = best.posterior.at(features)[0] if len(systems) < len(logs) else best.weights
-    loudness = best.loudness if len(systems) == len(logs) else np.ones((len(logs), 2))
-    prior = Prior(parts, features, best.prior.variances)
-    whole = replace(
-        best,
-        runs=_runs(units, logs, best.equations.delay),
-        prior=prior,
-        weights=weights,
-        loudness=loudness,
-    )
-    return whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
+    for best in map(search.with_finer_delay, reversed(search.improvements())):
+        whole = replace(
+            best,
+            runs=_runs(units, logs, best.equations.delay),
+            prior=Prior(parts, features, best.prior.variances),
+            weights=best.weights if is_whole else best.posterior.at(features)[0],
+            loudness=best.loudness if is_whole else np.ones((len(logs), 2)),
+        )
+        yield whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class _Search:
     features: Array
     settings: ModelSettings
 
-    def best(self) -> Estimate:
+    def improvements(self) -> list[Estimate]:
+        """Each has one lag more than the last, and is better."""
         first, plainest = self._of_best_order()
         best = self._selected(first, _SELECTIONS)
         # Outside mechanics, a lag often does better what a hidden rate of change does roughly.
@@ -66,7 +67,7 @@ class _Search:
             best = (
                 rival if rival is not None and _score(rival) > _score(best) + _RATE_BONUS else best
             )
-        wanted = self.settings.hidden_states
+        wanted, found = self.settings.hidden_states, [best]
         while _hidden(best) != wanted and (
             wanted is not None or len(best.equations.structure.lag_rates) < _MOST_LAGS
         ):
@@ -77,8 +78,8 @@ class _Search:
                 raise NumericalError(f"the fit diverges with {wanted} hidden states; try fewer")
             if rival is None:
                 break
-            best = rival
-        return self._with_finer_delay(best)
+            found.append(best := rival)
+        return found if wanted is None else [best]
 
     def _grown(self, estimate: Estimate, least: float = -np.inf) -> Estimate | None:
         """With one more lag, unless that scores under `least`."""
@@ -191,7 +192,7 @@ class _Search:
                 Delay(steps * self.units.step, True) for steps in _DELAYS if steps < rows / 4
             )
 
-    def _with_finer_delay(self, estimate: Estimate) -> Estimate:
+    def with_finer_delay(self, estimate: Estimate) -> Estimate:
         if self.units.control_scales.size == 0:
             return estimate
         best, step = estimate, self.units.step
