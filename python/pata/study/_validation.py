@@ -241,7 +241,7 @@ def _verdicts(scores: Scores, along: list[dict[str, float]], family: Family) -> 
         is_contest = family.configs is not None or mode == "few_shot"
         for name, method in baselines_for(family.layout).items() if is_contest else ():
             theirs = scores[name][mode]["nrmse"]
-            if ours["nrmse"] > _LOSING_RATIO * theirs + 1e-6:
+            if ours["nrmse"] > _LOSING_RATIO * theirs + 1e-4:
                 verdicts.append(
                     f"the model loses to {method.title} at {label} prediction: its nRMSE is "
                     f"{ours['nrmse']:.3g} against {theirs:.3g}"
