@@ -72,9 +72,9 @@ def spikes(points: Points, rows: Indices, family: Points) -> Indices:
             gaps = np.abs(rest.x - x).sum(axis=1)
             near = np.append(near, rest.y[gaps <= np.quantile(gaps, 0.03, method="higher")])
         low, high = np.quantile(family.y, [0.05, 0.95])
-        if max(near.min() - points.y[row], points.y[row] - near.max()) > _LEAST_GAP / 2 * (
-            high - low
-        ):
+        # After a steep jump, a curve may well overshoot.
+        least = max(_LEAST_GAP * (high - low), np.ptp(near)) / 2
+        if max(near.min() - points.y[row], points.y[row] - near.max()) > least:
             found.append(row)
     return np.array(found, dtype=np.intp)
 
