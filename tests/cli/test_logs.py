@@ -72,3 +72,8 @@ def test_a_time_that_goes_back_is_named_by_row(run, capsys):
 def test_a_simulated_system_can_be_recorded(run):
     final = run("run --env cartpole --record 0,1 --record-noise 0.01 --budget 2")["final"]
     assert final["forecast"]["nrmse"] < final["forecast_arx"]["nrmse"]
+
+
+def test_what_is_known_of_the_logs_can_be_fixed(run):
+    found = run(f"validate logs.csv {ROLES} --folds 2 --hidden-states 1 --delay 0.15 --noise 0.02")
+    assert found["findings"] == {"hidden_states": 1, "delay": 0.15, "noise": [pytest.approx(0.02)]}

@@ -26,6 +26,14 @@ def add_table(parser: argparse.ArgumentParser, text: str) -> None:
         "--model", metavar="NAME", help=f"metagp (the default), {', '.join(MODELS)}"
     )
     add_roles(parser)
+    group = parser.add_argument_group("recordings", "By default these are found from the logs.")
+    group.add_argument(
+        "--hidden-states", type=int, metavar="N", help="states that no reading shows"
+    )
+    group.add_argument("--delay", type=float, metavar="X", help="how late the controls act")
+    group.add_argument(
+        "--noise", type=float, nargs="+", metavar="SD", help="of all readings, or of each"
+    )
 
 
 def add_roles(parser: argparse.ArgumentParser, skip: Collection[str] = ()) -> None:
@@ -46,12 +54,23 @@ def given_roles(options: argparse.Namespace) -> dict[str, Any]:
     return {name: ",".join(v) if isinstance(v, list) else v for name, v in values.items() if v}
 
 
+def _model_settings(options: argparse.Namespace) -> dict[str, Any]:
+    values = {name: getattr(options, name) for name in ("hidden_states", "delay", "noise")}
+    return {name: value for name, value in values.items() if value is not None}
+
+
 def read_table(options: argparse.Namespace) -> "Table":
     Roles(**given_roles(options))  # A mistake shows before PyTorch has loaded.
     from pata.tables import Table
 
     is_default = (options.model or "metagp").lower() == "metagp"
-    model = None if is_default else make(options.model)
+    model: Any = None if is_default else make(options.model)
+    if settings := _model_settings(options):
+        from pata.models import MetaGP
+
+        if not is_default:
+            raise InputError(f"--model {options.model} takes no recordings, nor their settings")
+        model = MetaGP(**settings)
     return Table([options.source, *options.more], **given_roles(options), model=model)
 
 
@@ -76,6 +95,7 @@ def require_no_table_flags(options: argparse.Namespace) -> None:
         raise InputError(f"{options.source} is not a table, so no further file can go with it")
     for name in [
         *given_roles(options),
+        *_model_settings(options),
         *["model"] * bool(options.model),
         *(name for name in choices(options) if name not in ("tactic", "goal", "cost")),
     ]:
