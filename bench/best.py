@@ -113,8 +113,8 @@ def libkriging(shape: Shape) -> Predict:
             "is_theta_estim": False,
         }
         noise = np.full(len(shape.x), shape.noise[e])
-        model = pylibkriging.NoiseKriging(
-            shape.y[:, e], noise, shape.x, "gauss", "none", False, "none", "LL", values
+        model = pylibkriging.Kriging(
+            shape.y[:, e], shape.x, "gauss", "none", False, "none", "LL", values, noise
         )
         return lambda x: ((found := model.predict(x, True, False, False))[0], found[1] ** 2)
 

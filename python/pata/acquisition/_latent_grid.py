@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import qmc
+import scipy
 
 from pata import models
 from pata.acquisition._domain import MOST_CANDIDATES, Domain, unit_grid
@@ -103,7 +103,7 @@ class LatentGrid:
     def _unit_points(self) -> Array:
         side = self._secs.grid_size
         if self._size > _LARGEST_GRID_DIMENSION:
-            sobol = qmc.Sobol(self._size, rng=self._generator)
+            sobol = scipy.stats.qmc.Sobol(self._size, rng=self._generator)
             points: Array = sobol.random_base2(math.ceil(math.log2(side**2)))[: side**2]
             return points
         if side**self._size > MOST_CANDIDATES:

@@ -52,7 +52,10 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
     subject = subject_of(source)
     tasks, found = subject.family.tasks, held_out_predictions(validation or source.validate())
     if any(i >= len(tasks) or len(found[i].errors) != len(tasks[i]) for i in found) or (
-        len(found) < len(tasks) and validation and validation.held_out != "subjects"
+        len(found) < len(tasks)
+        and validation
+        and validation.held_out != "subjects"
+        and "forecast" not in validation.scores["model"]
     ):
         raise InputError("validation is of other tasks; validate again")
     return held_out_figure(Responses(subject), found)

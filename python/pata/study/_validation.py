@@ -22,7 +22,7 @@ from pata.study._folds import (
 )
 from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
 from pata.study._notebook import html_table
-from pata.support import Z_95, Array, progress, warn
+from pata.support import Z_95, Array, progress, spread_rows, warn
 from pata.tasks import Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
@@ -38,6 +38,7 @@ _OF_THE_WHOLE_FIT = "left out as wild|earlier steps explain|the data contradicts
 _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
+_FORECAST_WORK, _LEAST_FORECASTS = 5e7, 10
 _PARTS = 5  # of the input's range
 _LEARNED_RATIO = 0.95  # to the average curve's error
 
@@ -58,7 +59,8 @@ class Validation:
         `average_curve`, `pooled_gp` and `extra_trees`; for plain results, `model`, `average` and
         `extra_trees`. The modes are `zero_shot` and `few_shot`,
         and with replicates `new_subject`: a task whose configuration others have shown.
-        Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps.
+        Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps,
+        which in a large family is scored on ten or more of the tasks.
         Recordings have the methods `model`, `last_reading` and `arx`, and every mode is a forecast.
     importance: each parameter's share in how the predictions vary between the tasks. It is empty
         unless the model beats the average curve.
@@ -143,12 +145,17 @@ def validate(
     found: Found = defaultdict(lambda: defaultdict(dict))
     # Errors of one step flatter a model, so those of many steps come first.
     has_steps = "rollout" in family.layout.kind.methods
-    modes = ({"forecast": _MODES["zero_shot"]} if has_steps else {}) | _MODES
+    # A forecast's cost grows with the square of the data, so large families share theirs out.
+    affordable = max(int(_FORECAST_WORK / sum(map(len, family.tasks)) ** 2), _LEAST_FORECASTS)
+    everyone = np.concatenate(groups)
+    forecast = everyone[spread_rows(len(everyone), affordable)].tolist() if has_steps else []
+    modes = {index: {"forecast": _MODES["zero_shot"]} | _MODES for index in forecast}
     models: dict[int, Model] = {}
     with progress("validating", len(groups)) as advance:
         for turn, held_out in enumerate(groups):
             spare = spare_subjects(labels, held_out, turn).tolist() if by_group else []
-            cases = dict.fromkeys(held_out.tolist(), modes) | dict.fromkeys(spare, _NEW_SUBJECT)
+            cases = {index: modes.get(index, _MODES) for index in held_out.tolist()}
+            cases |= dict.fromkeys(spare, _NEW_SUBJECT)
             models |= dict.fromkeys(
                 held_out.tolist(), _test(learner, family, features, cases, found)
             )
@@ -178,7 +185,7 @@ def validate(
     importance = whole_fit().importance() if has_learned and learner.has_latent_space else {}
     findings = getattr(whole_fit().model, "findings", {}) if learner.has_latent_space else {}
     ahead = found["model"].get("forecast", zero_shot)
-    shown = {index: HeldOut(models[index], *ahead[index]) for index in zero_shot}
+    shown = {index: HeldOut(models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects"
     return Validation(scores, importance, verdicts, len(groups), along, held, findings, shown)
 
