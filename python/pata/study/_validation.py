@@ -22,7 +22,7 @@ from pata.study._folds import (
 )
 from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
 from pata.study._notebook import html_table
-from pata.support import Z_95, Array, progress, spread_rows, warn
+from pata.support import Z_95, Array, Indices, progress, spread_rows, warn
 from pata.tasks import Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
@@ -38,7 +38,7 @@ _OF_THE_WHOLE_FIT = "left out as wild|earlier steps explain|the data contradicts
 _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
-_FORECAST_WORK, _LEAST_FORECASTS = 5e7, 10
+_FORECAST_WORK, _LEAST_FORECASTS = 5e7, 5
 _PARTS = 5  # of the input's range
 _LEARNED_RATIO = 0.95  # to the average curve's error
 
@@ -60,7 +60,7 @@ class Validation:
         `extra_trees`. The modes are `zero_shot` and `few_shot`,
         and with replicates `new_subject`: a task whose configuration others have shown.
         Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps,
-        which in a large family is scored on ten or more of the tasks.
+        which a large family scores on only some tasks, as it does `few_shot`.
         Recordings have the methods `model`, `last_reading` and `arx`, and every mode is a forecast.
     importance: each parameter's share in how the predictions vary between the tasks. It is empty
         unless the model beats the average curve.
@@ -143,18 +143,13 @@ def validate(
         raise too_few(labels, has_configs=schema is not None)
     family = whole_fit().trusted() if learner.has_latent_space else family
     found: Found = defaultdict(lambda: defaultdict(dict))
-    # Errors of one step flatter a model, so those of many steps come first.
     has_steps = "rollout" in family.layout.kind.methods
-    # A forecast's cost grows with the square of the data, so large families share theirs out.
-    affordable = max(int(_FORECAST_WORK / sum(map(len, family.tasks)) ** 2), _LEAST_FORECASTS)
-    everyone = np.concatenate(groups)
-    forecast = everyone[spread_rows(len(everyone), affordable)].tolist() if has_steps else []
-    modes = {index: {"forecast": _MODES["zero_shot"]} | _MODES for index in forecast}
+    modes = _modes_of(family, np.concatenate(groups))
     models: dict[int, Model] = {}
     with progress("validating", len(groups)) as advance:
         for turn, held_out in enumerate(groups):
             spare = spare_subjects(labels, held_out, turn).tolist() if by_group else []
-            cases = {index: modes.get(index, _MODES) for index in held_out.tolist()}
+            cases = {index: modes[index] for index in held_out.tolist()}
             cases |= dict.fromkeys(spare, _NEW_SUBJECT)
             models |= dict.fromkeys(
                 held_out.tolist(), _test(learner, family, features, cases, found)
@@ -162,10 +157,11 @@ def validate(
             advance()
     scale = output_scale(family.tasks)
     scales = {"forecast": forecast_scale(family.tasks)} if has_steps else {}
+    order = ["forecast", *_MODES, *_NEW_SUBJECT]
     scores = {
         method: {
             mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
-            for mode, errors in sorted(own.items(), key=lambda pair: pair[0] in _NEW_SUBJECT)
+            for mode, errors in sorted(own.items(), key=lambda pair: order.index(pair[0]))
         }
         for method, own in found.items()
     }
@@ -188,6 +184,19 @@ def validate(
     shown = {index: HeldOut(models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects"
     return Validation(scores, importance, verdicts, len(groups), along, held, findings, shown)
+
+
+def _modes_of(family: Family, tasks: Indices) -> dict[int, Mapping[str, Split]]:
+    """The cost of a trajectory's tests grows with the square of the data, so few get them all."""
+    if "rollout" not in family.layout.kind.methods:
+        return dict.fromkeys(tasks.tolist(), _MODES)
+    count = max(int(_FORECAST_WORK / sum(map(len, family.tasks)) ** 2), _LEAST_FORECASTS)
+    plain = {"zero_shot": _MODES["zero_shot"]}
+    modes: dict[int, Mapping[str, Split]] = dict.fromkeys(tasks.tolist(), plain)
+    modes |= dict.fromkeys(tasks[spread_rows(len(tasks), 4 * count)].tolist(), _MODES)
+    # Errors of one step flatter a model, so those of many steps come first.
+    every = {"forecast": plain["zero_shot"]} | _MODES
+    return modes | dict.fromkeys(tasks[spread_rows(len(tasks), count)].tolist(), every)
 
 
 def held_out_predictions(validation: Validation) -> dict[int, HeldOut]:
