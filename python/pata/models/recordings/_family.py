@@ -53,7 +53,7 @@ class RecordingFamily(FamilyModel):
     ) -> "RecordingFamily":
         cls.require_learnable(settings, "tasks", tasks[0])
         logs, encoding = [logs_of(task) for task in tasks], Encoding(schema)
-        tried = []
+        tried: list[tuple[float, RecordingFamily]] = []
         with one_blas_thread():
             for estimate in find_equations(logs, encoding, encoding.features(table), settings):
                 family = cls._of(estimate, layout_of(tasks), schema, table)
