@@ -59,10 +59,10 @@ class Controller:
             as_count("seed", seed, least=0),
         )
         self._tracker, self._layout = tracker_for(task)
-        if self._layout and not self._layout.inputs:
-            raise InputError("the task's data has no controls, so there is nothing to choose")
         layout = self._layout
         controls, states = (layout.inputs, layout.outputs) if layout else (None, None)
+        if controls == 0:
+            raise InputError("the task's data has no controls, so there is nothing to choose")
         self._low, self._high = _interval("bounds", bounds, controls)
         if not np.isfinite([self._low, self._high]).all():
             raise InputError(f"bounds is {bounds!r}; each control needs a finite low and high")

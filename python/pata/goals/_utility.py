@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from pata.acquisition import Candidates, Needs, Utility, nearest_distance
 from pata.goals._beliefs import DRAWS, Beliefs
 from pata.goals._goals import Goal
 from pata.goals._standing import Standing
+from pata.gp import correlations
 from pata.support import Array, spread_rows
 
 _SPREAD_OUT = 4  # tasks; fewer say too little of where to look
@@ -78,8 +78,8 @@ class GoalUtility(Utility):
         """A run also settles its neighbours, of which one on a face of the space has few."""
         features = self.situation.domain.schema.features
         reference, doubts = self._reference
-        squares = scipy.spatial.distance.cdist(features(table), features(reference), "sqeuclidean")
-        return np.exp(-squares / (2 * _REACH**2 * table.shape[1])) @ doubts + 1e-9
+        reach = _REACH * table.shape[1] ** 0.5
+        return correlations(features(table), features(reference), reach) @ doubts + 1e-9
 
     @cached_property
     def _reference(self) -> tuple[Array, Array]:

@@ -98,7 +98,7 @@ class OutcomeFamily(FamilyModel):
                         means[:, None],
                         factors,
                         np.ones(1),
-                        may_be_smooth=bool(encoding.is_number.all()),
+                        may_be_smooth=_may_be_smooth(encoding),
                     )
                 )
         return cls(settings, layout, schema, table, scaling, tuple(regressions))
@@ -115,7 +115,7 @@ class OutcomeFamily(FamilyModel):
         encoding = Encoding(schema)
         fields = (REGRESSION.under(f"outcomes.{index}.") for index in range(layout.outputs))
         regressions = tuple(
-            own.read(arrays, encoding=encoding, may_be_smooth=bool(encoding.is_number.all()))
+            own.read(arrays, encoding=encoding, may_be_smooth=_may_be_smooth(encoding))
             for own in fields
         )
         return cls(
@@ -213,6 +213,11 @@ class OutcomeFamily(FamilyModel):
         return finite_prediction(
             *self.settings.logarithms.undone(offset + scale * mean, scale**2 * variance)
         )
+
+
+def _may_be_smooth(encoding: Encoding) -> bool:
+    """Files do not store this, so a fit and its reading must agree on it."""
+    return bool(encoding.is_number.all())
 
 
 class OutcomeTask(Task):

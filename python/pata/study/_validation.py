@@ -143,7 +143,6 @@ def validate(
         raise too_few(labels, has_configs=schema is not None)
     family = whole_fit().trusted() if learner.has_latent_space else family
     found: Found = defaultdict(lambda: defaultdict(dict))
-    has_steps = "rollout" in family.layout.kind.methods
     modes = _modes_of(family, np.concatenate(groups))
     models: dict[int, Model] = {}
     with progress("validating", len(groups)) as advance:
@@ -156,7 +155,7 @@ def validate(
             )
             advance()
     scale = output_scale(family.tasks)
-    scales = {"forecast": forecast_scale(family.tasks)} if has_steps else {}
+    scales = {"forecast": forecast_scale(family.tasks)} if "forecast" in found["model"] else {}
     order = ["forecast", *_MODES, *_NEW_SUBJECT]
     scores = {
         method: {

@@ -145,10 +145,6 @@ class Output:
             (self.modes if is_blended else self.gps[1], self.blend),
         ]
 
-    def in_units(self, scale: OutputScale, targets: Array) -> Array:
-        outputs = self.extent.low + self.extent.span * scale.outputs(targets)
-        return np.maximum(outputs, 0) if self.is_positive else outputs
-
     def _outputs(self, scale: OutputScale, mean: Array, variance: Array) -> tuple[Array, Array]:
         """By quadrature, in units of the range, since squares of the user's may overflow."""
         nodes = mean[..., None] + np.sqrt(np.maximum(variance, 0))[..., None] * _NODES
