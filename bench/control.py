@@ -144,7 +144,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--store", type=Path, help="keeps finished runs")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "no control was found")
+    warnings.simplefilter("ignore", pata.PredictionWarning)
     for name in options.parts:
         if name == "speed":
             speed()

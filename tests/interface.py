@@ -1,38 +1,29 @@
-"""Lists the public names, signatures and flags, one to a line."""
+"""Lists what the manual shows, one name, argument or flag to a line."""
 
 import dataclasses
 import inspect
 import re
 from importlib import import_module
+from pathlib import Path
+from pkgutil import resolve_name
 
 import pata
 from pata.cli._main import COMMANDS, command_parser
 
-PACKAGES = ["pata", *(f"pata.{name}" for name in ("gp", "envs", "experiments", "report", "aplv"))]
-# Users get these from public calls, and never import them.
-RETURNED = [
-    "gp._best.Best",
-    "gp._posterior.Moments",
-    "models._task.Task",
-    "models._task.Gaussian",
-    "models._identification.Estimate",
-    "study._ledger.Told",
-    "study._stopping.Stopped",
-    "study._view.StudyView",
-    "study._validation.Validation",
-    "experiments._result.Result",
-    "experiments._result.Round",
-    "experiments._comparison.Sweep",
-    "experiments._comparison.Key",
-    "aplv._task.AmortizedTask",
-    "aplv._network.Network",
-]
+REFERENCE = Path(__file__).parents[1] / "docs" / "api.md"
 
 
-def signature(function):
-    found = inspect.signature(function)
-    bare = [p.replace(annotation=p.empty) for p in found.parameters.values() if p.name != "self"]
-    return re.sub(r" at 0x\w+", "", str(inspect.Signature(bare)))
+def documented():
+    return re.findall(r"^::: (\S+)", REFERENCE.read_text(encoding="utf-8"), re.MULTILINE)
+
+
+def arguments(name, function):
+    """Each with its default, and with its place if it may be given by that."""
+    found = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    for place, p in enumerate(found):
+        default = "" if p.default is p.empty else re.sub(r" at 0x\w+", "", f"={p.default!r}")
+        if p.kind is not p.VAR_KEYWORD:
+            yield f"{name}({'*' if p.kind is p.KEYWORD_ONLY else place}, {p.name}{default})"
 
 
 def members(name, kind):
@@ -43,38 +34,37 @@ def members(name, kind):
     if hasattr(kind, "_fields"):
         yield f"{name} unpacks to {', '.join(kind._fields)}"
     for member in sorted(names):
-        value = getattr(kind, member, None)
-        yield f"{name}.{member}{signature(value) if inspect.isroutine(value) else ''}"
+        yield f"{name}.{member}"
+        if inspect.isroutine(value := getattr(kind, member, None)):
+            yield from arguments(f"{name}.{member}", value)
 
 
 def constructors(name, kind):
     """With those of its bases, which `**shared` reaches."""
     for base in kind.__mro__:
         if base.__module__.startswith("pata.") and "__init__" in vars(base):
-            yield name + (found := signature(base.__init__))
-            if "**shared" not in found:
+            yield from arguments(name, base.__init__)
+            if "shared" not in inspect.signature(base.__init__).parameters:
                 return
-    yield name
 
 
 def lines():
-    for package in map(import_module, PACKAGES):
-        for short in package.__all__:
-            name, value = f"{package.__name__}.{short}", getattr(package, short)
-            if inspect.isclass(value):
-                yield from [name] if short in ("System", "Images") else constructors(name, value)
-                yield from members(name, value)
-            else:
-                yield name + (signature(value) if callable(value) else "")
-    for path in RETURNED:
-        module, _, name = path.rpartition(".")
-        yield from members(f"returned {name}", getattr(import_module(f"pata.{module}"), name))
+    for path in documented():
+        value = resolve_name(path)
+        is_returned = "._" in path  # Users get it from a call, and never import it.
+        yield (name := f"returned {value.__name__}" if is_returned else path)
+        if not inspect.isclass(value):
+            yield from arguments(name, value)
+            continue
+        if not is_returned and value.__name__ not in ("System", "Images"):
+            yield from constructors(name, value)
+        yield from members(name, value)
     yield from (f"system {name}" for name in pata.envs.names())
     yield from (f"tactic {name}" for name in import_module("pata.acquisition").UTILITIES)
     for command in COMMANDS:
         for action in command_parser(command)._actions:
-            yield from (f"pata {command} {flag}" for flag in action.option_strings or [action.dest])
+            yield from (f"pata {command} {flag}" for flag in action.option_strings)
 
 
 if __name__ == "__main__":
-    print("\n".join(lines()))
+    print("\n".join(dict.fromkeys(lines())))

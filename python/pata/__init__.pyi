@@ -5,7 +5,19 @@ from .goals import Maximize as Maximize, Minimize as Minimize, Target as Target,
 from .gp import set_num_threads as set_num_threads
 from .models import MetaGP as MetaGP
 from .study import Stop as Stop, Study as Study
-from .support import PataError as PataError, PataWarning as PataWarning, Prediction as Prediction
+from .support import (
+    DataWarning as DataWarning,
+    FitWarning as FitWarning,
+    LabelWarning as LabelWarning,
+    PataError as PataError,
+    PataWarning as PataWarning,
+    Prediction as Prediction,
+    PredictionWarning as PredictionWarning,
+    SettingWarning as SettingWarning,
+    StorageWarning as StorageWarning,
+    StudyWarning as StudyWarning,
+    ValidationWarning as ValidationWarning,
+)
 from .tables import Table as Table
 from .tasks import (
     Choice as Choice,

@@ -77,7 +77,7 @@ def test_a_sweeps_page_holds_its_table(tmp_path):
     assert len(page.sources) == 1
 
 
-@pytest.mark.filterwarnings("ignore:the model loses")
+@pytest.mark.filterwarnings("ignore::pata.ValidationWarning")
 def test_the_plots_are_figures_of_the_data():
     study = study_at(None)
     figure = pata.report.plot_predictions(study)
@@ -119,7 +119,7 @@ def test_default_rows_are_an_even_grid():
     np.testing.assert_allclose(table.predict({"a": 1.5})["x"], np.linspace(0, 6, 25))
 
 
-@pytest.mark.filterwarnings("ignore:the model loses")
+@pytest.mark.filterwarnings("ignore::pata.ValidationWarning")
 def test_a_notebook_shows_tables_in_which_text_stays_text():
     study = study_at(None)
     study.ask()

@@ -9,7 +9,7 @@ import pytest
 import pata
 from families import CONFIGS, SPACE, X, curve, started, swing, truth
 
-pytestmark = pytest.mark.filterwarnings("ignore:the model (loses|is overconfident)")
+pytestmark = pytest.mark.filterwarnings("ignore::pata.ValidationWarning")
 CURVES = np.array([truth(config) for config in CONFIGS])
 REST = [1, 2, 3, 5, 6, 7]  # all but the first, middle and last point
 

@@ -10,7 +10,7 @@ from pata.acquisition._domain import MOST_CANDIDATES, Domain, unit_grid
 from pata.acquisition._geometry import nearest_distance
 from pata.acquisition._secs import SECS
 from pata.acquisition._situation import Candidates, Region, Situation, Stream
-from pata.support import Array, ForkSafeLock, InputError, Mask, warn
+from pata.support import Array, ForkSafeLock, InputError, Mask, StudyWarning, warn
 
 _LARGEST_GRID_DIMENSION = 3
 _REPEAT_DISTANCE = 0.01  # in ranges of a parameter, as are the next two
@@ -26,7 +26,10 @@ def latent_candidates(secs: SECS, situation: Situation) -> Candidates:
     grid = LatentGrid(secs, situation.fit.latent, situation.domain, generator)
     if len((candidates := grid.candidates(situation.taken)).table) == 0:
         candidates = situation.free_candidates()
-        warn("the latent grid holds no feasible new point; choosing among configurations")
+        warn(
+            "the latent grid holds no feasible new point; choosing among configurations",
+            StudyWarning,
+        )
     return candidates
 
 
@@ -85,7 +88,8 @@ class LatentGrid:
         if share <= secs.alpha:
             warn(
                 f"no slack keeps more than alpha={secs.alpha:g} of the latent grid feasible; "
-                f"using the best, which keeps {share:.2f}"
+                f"using the best, which keeps {share:.2f}",
+                StudyWarning,
             )
         return slack.reshape(-1, 2)
 
@@ -137,14 +141,16 @@ def warn_of_degeneracy(fitted: "models.FittedGP") -> None:
         warn(
             f"the embeddings have collapsed: they differ in {found} directions, where the "
             f"configurations differ in {wanted}. A parameter may have no effect on the data; "
-            "try prior='config', or a smaller latent_dim"
+            "try prior='config', or a smaller latent_dim",
+            StudyWarning,
         )
     recent = features[-3:]
     huddled = np.linalg.norm(recent - recent.mean(axis=0), axis=1).max() < _STUCK_DISTANCE
     if huddled and fitted.task_errors[-3:].min() > _UNLEARNT_ERROR:
         warn(
             "the last three tasks lie close together, yet none predicts the others: that region "
-            "looks unlearnable. Shorten the time step, or narrow the space"
+            "looks unlearnable. Shorten the time step, or narrow the space",
+            StudyWarning,
         )
 
 

@@ -14,7 +14,7 @@ from pata.aplv._baseline_networks import (
 )
 from pata.aplv._gp_network import KERNELS, MEANS, GPNetwork
 from pata.aplv._network import Network, Sizes
-from pata.support import InputError, as_option, warn
+from pata.support import InputError, SettingWarning, as_option, warn
 
 
 class AmortizedGP(Amortized):
@@ -43,7 +43,8 @@ class AmortizedGP(Amortized):
         if self._settings["objective"] == "leave_one_out":
             warn(
                 "objective='leave_one_out' leaks labels: each point's features see the others', "
-                "so the loss falls while predictions of new points may get worse"
+                "so the loss falls while predictions of new points may get worse",
+                SettingWarning,
             )
 
     def _build(self, sizes: Sizes, features: nn.Module | None) -> Network:

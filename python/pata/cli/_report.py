@@ -14,7 +14,7 @@ from pata.cli._tables import (
     require_no_table_flags,
     require_spare,
 )
-from pata.support import InputError, as_path, warn
+from pata.support import InputError, StorageWarning, as_path, warn
 
 if TYPE_CHECKING:
     from pata.study import Study
@@ -71,5 +71,5 @@ def _study_of_run(path: Path, tactic: str | None) -> "Study | None":
         if tactic is not None:
             raise
         # It needs a function from the script that ran it, which a command cannot supply.
-        warn(f"the report shows only the run's results: {error}")
+        warn(f"the report shows only the run's results: {error}", StorageWarning)
         return None

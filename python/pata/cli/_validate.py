@@ -5,6 +5,7 @@ import warnings
 
 from pata.cli._output import print_json
 from pata.cli._tables import add_table, read_study, read_table
+from pata.support import ValidationWarning
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def execute(options: argparse.Namespace) -> None:
     source = read_study(options) or read_table(options)
     with warnings.catch_warnings():
         if not options.json:  # The result repeats them.
-            warnings.filterwarnings("ignore", "the model (loses|is overconfident)")
+            warnings.simplefilter("ignore", ValidationWarning)
         validation = source.validate(folds=options.folds)
     if options.json:
         print_json(validation.to_dict())

@@ -14,6 +14,7 @@ from pata.support import (
     Array,
     InputError,
     NumericalError,
+    PredictionWarning,
     as_array,
     as_count,
     column_order,
@@ -118,7 +119,10 @@ class Controller:
         if not np.isfinite(path := planner.paths(plan[None])).all():
             raise NumericalError("every predicted path diverges; is the state in the data's units?")
         if self._limits and ((path[0, 0] < self._limits[0]) | (path[0, 0] > self._limits[1])).any():
-            warn("no control was found that keeps the next state within the limits")
+            warn(
+                "no control was found that keeps the next state within the limits",
+                PredictionWarning,
+            )
         return plan
 
     def _safe_limits(self, guess: Array) -> tuple[Array, Array] | None:

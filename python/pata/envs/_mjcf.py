@@ -22,6 +22,7 @@ from pata.support import (
     Array,
     DivergedError,
     InputError,
+    SettingWarning,
     as_array,
     as_list,
     as_number,
@@ -85,7 +86,8 @@ class ModelFile(Bounded):
             if self._blueprint.share_contacts(one, other):
                 warn(
                     f"where their geoms touch, only the larger of {first} and {second} has an "
-                    "effect; vary one of them, or the friction of a <pair>"
+                    "effect; vary one of them, or the friction of a <pair>",
+                    SettingWarning,
                 )
         for name, range_ in space.parameters.items():
             for value in range_.options if isinstance(range_, Choice) else [range_.low]:
@@ -117,7 +119,8 @@ class ModelFile(Bounded):
         for column in (c for c in self._wound if np.ptp(states[:, c]) > _MOST_OF_A_TURN):
             warn(
                 f"the hinge in state column {column} is taken to be periodic, but it winds up a "
-                "spring or a servo by most of a turn; name the truly periodic hinges in `periodic`"
+                "spring or a servo by most of a turn; name the truly periodic hinges in `periodic`",
+                SettingWarning,
             )
         return unwrapped_trajectory(states, applied, self._angles)
 
@@ -174,7 +177,10 @@ class ModelFile(Bounded):
         )
         for name, quantity in self._quantities.items():
             if name not in idle and self._blueprint.has_fixed_inertia(quantity):
-                warn(f"{name} leaves the inertia as it is, because its body has an <inertial>")
+                warn(
+                    f"{name} leaves the inertia as it is, because its body has an <inertial>",
+                    SettingWarning,
+                )
         # Contacts amplify rounding, so each comparison is over one step, and most must differ.
         states = self._trial(self._blueprint.model, controls)
         rows = range(1, len(controls), 4)
@@ -185,12 +191,14 @@ class ModelFile(Bounded):
         if np.mean([differ(a, b, 1e-5) for a, b in zip(own, ours, strict=True)]) > 0.5:
             warn(
                 "pata rebuilds the model for each configuration, and the rebuilt one moves "
-                "differently from the file's; write out in the file what MuJoCo derives"
+                "differently from the file's; write out in the file what MuJoCo derives",
+                SettingWarning,
             )
         if np.mean([differ(a, states[r + 1], 1e-4) for a, r in zip(own, rows, strict=True)]) > 0.5:
             warn(
                 "the model has a hidden state, such as a delayed actuator or a plugin: one state "
-                "and control can give different next states, so its steps cannot be predicted well"
+                "and control can give different next states, so its steps cannot be predicted well",
+                SettingWarning,
             )
 
     def _hint(self, name: str) -> str:
@@ -208,7 +216,8 @@ class ModelFile(Bounded):
         for row, column in np.argwhere(beyond)[:1]:
             warn(
                 f"controls[{row}, {column}] is {rows[row, column]:g}, outside its actuator's "
-                f"ctrlrange {self._limits[column].tolist()}, to which MuJoCo clips it"
+                f"ctrlrange {self._limits[column].tolist()}, to which MuJoCo clips it",
+                SettingWarning,
             )
 
     def _observe(self, data: Any) -> Array:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from pata.support import Array, DivergedError, warn
+from pata.support import Array, DivergedError, SettingWarning, warn
 from pata.tasks import Config, Space, schema_of
 
 Run = Callable[[Config, int], Array]  # the states of a configuration, under the controls of a seed
@@ -32,7 +32,8 @@ def warn_of_idle_parameters(space: Space, run: Run, hint: Callable[[str], str]) 
             idle.append(name)
             warn(
                 f"{name} has no effect: in trial runs, the two ends of its range gave the same "
-                f"motion{hint(name)}"
+                f"motion{hint(name)}",
+                SettingWarning,
             )
     return idle
 

@@ -10,7 +10,7 @@ from pata.acquisition import Domain, unit_grid
 from pata.experiments._setup import Rig
 from pata.models import by_embedding
 from pata.study import Scores, Study, fit_arx, output_scale, score_forecasts, score_tasks, state_of
-from pata.support import Array, DivergedError, InputError, PataError, warn
+from pata.support import Array, DivergedError, InputError, PataError, StudyWarning, warn
 from pata.tasks import Config, Data, kind_of, schema_of
 
 _FIRST_NUMBER = 10**6  # What is random differs from that of any training task.
@@ -40,7 +40,7 @@ class EvaluationGrid:
             except InputError:
                 raise
             except PataError as error:
-                warn(f"the test task {config} is left out: {error}")
+                warn(f"the test task {config} is left out: {error}", StudyWarning)
         if not self._tasks:
             raise DivergedError("no test task could be run; narrow the bounds")
         self._truths = truths or self._tasks

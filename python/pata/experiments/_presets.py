@@ -6,7 +6,7 @@ from typing import Any
 from pata.acquisition import UTILITIES, takes
 from pata.envs import is_gymnasium_id
 from pata.experiments._settings import Settings, checked
-from pata.support import InputError, warn
+from pata.support import InputError, SettingWarning, warn
 
 _MODELS: dict[str, dict[str, Any]] = {
     "MetaGP": {},
@@ -47,7 +47,7 @@ def resolve(given: Mapping[str, Any], *, quiet: bool = False) -> Settings:
         raise InputError("stop_error needs the test error of every round; set evaluation true")
     for name, reason in idle_settings(settings).items():
         if name in values and not quiet:
-            warn(f"{name} has no effect {reason}")
+            warn(f"{name} has no effect {reason}", SettingWarning)
     return settings
 
 

@@ -24,6 +24,7 @@ from pata.support import (
     DivergedError,
     ExhaustedError,
     InputError,
+    ValidationWarning,
     as_path,
     require_function,
     warn,
@@ -197,7 +198,8 @@ class Experiment:
             warn(
                 f"the nRMSE is {new:.2g} under new controls, against {seen:.2g} under those that "
                 "all tasks were run with: the model knows little beyond that one signal; set "
-                "control_signals to random"
+                "control_signals to random",
+                ValidationWarning,
             )
 
     def _draw(self, result: Result, out: Path) -> None:

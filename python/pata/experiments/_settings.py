@@ -11,6 +11,7 @@ from pata.experiments._own_system import as_controls, as_ranges
 from pata.models import INFERENCES, PRIORS
 from pata.support import (
     InputError,
+    SettingWarning,
     as_array,
     as_count,
     as_flag,
@@ -66,7 +67,10 @@ def _filtering(name: str, value: Any) -> str:
         raise InputError(f"{name} is {value!r}; it must be off, opt or fixed")
     word = value.lower() if isinstance(value, str) else "opt" if value else "off"
     if word not in ("off", "opt", "fixed"):
-        warn(f"{name} is {value!r}, which like any word but 'opt' and 'off' means 'fixed'")
+        warn(
+            f"{name} is {value!r}, which like any word but 'opt' and 'off' means 'fixed'",
+            SettingWarning,
+        )
         return "fixed"
     return word
 

@@ -22,7 +22,7 @@ from pata.experiments._presets import idle_settings
 from pata.experiments._settings import Settings
 from pata.models import MetaGP
 from pata.study import Study
-from pata.support import Array, InputError, PataError, takes, warn
+from pata.support import Array, InputError, PataError, SettingWarning, takes, warn
 from pata.tasks import (
     Config,
     Data,
@@ -50,7 +50,7 @@ class Rig:
         parameters = dict(system.space.parameters)
         for name in ("eval_lower_bound_dim_2", "eval_upper_bound_dim_2"):
             if len(parameters) == 1 and getattr(settings, name) is not None:
-                warn(f"{name} has no effect on a system with one parameter")
+                warn(f"{name} has no effect on a system with one parameter", SettingWarning)
         moved = []
         for dimension, name in enumerate(list(parameters)[:2], start=1):
             if (bounded := _bounded(parameters[name], settings, dimension)) is not None:

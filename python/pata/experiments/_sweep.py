@@ -14,7 +14,16 @@ from pata.experiments._setup import check_settings, make_system
 from pata.experiments._sweep_folder import SweepFolder, collect
 from pata.experiments._workers import Job, run_locally, run_on_dask
 from pata.gp import native
-from pata.support import InputError, as_count, as_list, as_path, require_function, warn
+from pata.support import (
+    InputError,
+    SettingWarning,
+    StudyWarning,
+    as_count,
+    as_list,
+    as_path,
+    require_function,
+    warn,
+)
 
 _AXES = {"env": "envs", "tactic": "tactics", "seed": "seeds"}
 
@@ -64,7 +73,7 @@ def sweep(
         if folder is not None:
             folder.store(key, outcome)
         if "error" in outcome:
-            warn(f"the run {key} failed: {outcome['error']}")
+            warn(f"the run {key} failed: {outcome['error']}", StudyWarning)
         if on_run is not None:
             on_run(len(outcomes), len(jobs), str(key))
     result = collect({key: outcomes[key] for key in jobs})
@@ -98,7 +107,7 @@ def _plan(common: dict[str, Any], axes: Mapping[str, Any]) -> tuple[dict[Key, Jo
         check_settings(settings, system := make_system(settings))
     for name, reason in idle_settings(kinds[0]).items():
         if name in common and all(name in idle_settings(settings) for settings in kinds):
-            warn(f"{name} has no effect {reason}")
+            warn(f"{name} has no effect {reason}", SettingWarning)
     # Each job brings the model's files, so no worker can run a stale or edited copy.
     files = {"files": ModelFiles.read(as_path("mjcf", common["mjcf"]))} if "mjcf" in common else {}
     jobs = {key: asdict(settings) | files for key, settings in plan.items()}

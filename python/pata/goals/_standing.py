@@ -9,7 +9,7 @@ import numpy as np
 from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Objective, Within
 from pata.models import Mixture
-from pata.support import Array, Mask, warn
+from pata.support import Array, Mask, PredictionWarning, warn
 
 _LIKELY = 0.5
 _CAUTION = 0.5  # standard deviations that count against a recommendation
@@ -91,7 +91,8 @@ class Standing:
         if len(rows := np.flatnonzero(chances >= _LIKELY)) == 0:
             warn(
                 "no configuration that was measured is likely to meet the spec; this is the "
-                f"likeliest, with a chance of {chances.max():.0%}"
+                f"likeliest, with a chance of {chances.max():.0%}",
+                PredictionWarning,
             )
             return table[[chances.argmax()]]
         if not self.has_objective:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pata.models._mixture import Mixture
 from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian, Task
-from pata.support import Array, InputError, Prediction, Record, warn
+from pata.support import Array, FitWarning, InputError, Prediction, Record, warn
 from pata.tasks import Data, Layout, Probe, Schema
 
 if TYPE_CHECKING:
@@ -124,7 +124,8 @@ class FamilyModel(ABC):
     def warn_of_contradiction() -> None:
         warn(
             "the data contradicts the configuration, so the system is predicted from its data "
-            "alone; check the configuration, or see what model.identify(data) makes of it"
+            "alone; check the configuration, or see what model.identify(data) makes of it",
+            FitWarning,
         )
 
     def outlook(self, probe: Probe, pending: Array) -> Outlook:

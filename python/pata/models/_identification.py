@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from pata.support import Array, warn
+from pata.support import Array, PredictionWarning, warn
 from pata.tasks import Choice, Schema, log_offset
 
 _DRAWS, _ROUNDS = 256, 14
@@ -92,7 +92,8 @@ def summary(schema: Schema, draws: Draws) -> Estimate:
         if sd and not edges[0] < mean < edges[1]:
             warn(
                 f"{name!r} comes out as {mean:.3g}, far outside its range of {parameter.low:g} to "
-                f"{parameter.high:g}; the truth may lie farther still"
+                f"{parameter.high:g}; the truth may lie farther still",
+                PredictionWarning,
             )
     return estimate
 

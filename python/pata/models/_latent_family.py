@@ -24,7 +24,7 @@ from pata.models._trajectory_task import Known, TrajectoryTask
 from pata.models._variational import refine_embedding
 from pata.models.recordings._family import RecordingFamily
 from pata.models.recordings._tracker import FullStateTracker
-from pata.support import Array, one_blas_thread, spread_rows, warn
+from pata.support import Array, FitWarning, one_blas_thread, spread_rows, warn
 from pata.tasks import (
     Data,
     Layout,
@@ -70,7 +70,7 @@ class LatentFamily(FamilyModel):
         family = cls(settings, fitted, runs, table)
         # A GP with too little data also errs alike from step to step, but equations then do not.
         if (sign := sign_of_incomplete_state(fitted, tasks)) and family._equations[1] > _FAR_BETTER:
-            warn(sign)
+            warn(sign, FitWarning)
         return family
 
     @staticmethod
@@ -244,7 +244,8 @@ def _at_most(x: Array, y: Array) -> tuple[Array, Array]:
         return x, y
     warn(
         f"data has {len(x):,} rows, and the task is adapted to {_ADAPTATION_ROWS:,} of them, "
-        "spread evenly; average neighbouring rows to make use of all"
+        "spread evenly; average neighbouring rows to make use of all",
+        FitWarning,
     )
     rows = np.linspace(0, len(x) - 1, _ADAPTATION_ROWS).round().astype(int)
     return x[rows], y[rows]

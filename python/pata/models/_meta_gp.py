@@ -13,7 +13,16 @@ from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._registry import family_class_for
 from pata.models._settings import ModelSettings
 from pata.models._task import Gaussian, Task
-from pata.support import Array, InputError, as_path, progress, read_bytes, warn, write_model
+from pata.support import (
+    Array,
+    FitWarning,
+    InputError,
+    as_path,
+    progress,
+    read_bytes,
+    warn,
+    write_model,
+)
 from pata.tasks import (
     Data,
     Pool,
@@ -133,7 +142,10 @@ class MetaGP:
         if config:
             free = draw_configurations(fitted.schema, np.full(len(row), np.nan), likelihood)
             if likelihood(free.table).max() > likelihood(draws.table).max() + _CONTRADICTION:
-                warn(f"the data contradicts {dict(config)}, so those parameters are estimated too")
+                warn(
+                    f"the data contradicts {dict(config)}, so those parameters are estimated too",
+                    FitWarning,
+                )
                 draws = free
         return summary(fitted.schema, draws)
 

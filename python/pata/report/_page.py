@@ -15,7 +15,14 @@ from pata.report._goal_plots import goal_section
 from pata.report._html import METRICS, Section, page
 from pata.report._responses import Responses
 from pata.study import State, Study, choose, describe, state_of
-from pata.support import ExhaustedError, InputError, as_path, progress, write_text
+from pata.support import (
+    ExhaustedError,
+    InputError,
+    ValidationWarning,
+    as_path,
+    progress,
+    write_text,
+)
 from pata.tables import Table
 from pata.tasks import schema_of
 
@@ -95,8 +102,7 @@ def _study(source: Study | Table, study: Study | Table, *, learning_curve: bool)
 def _validation(source: Study | Table) -> tuple[Section, dict[str, float]]:
     """With the parameters' importance."""
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "the model (loses|is overconfident)")
+        with warnings.catch_warnings(action="ignore", category=ValidationWarning):
             validation = source.validate()
     except InputError as error:
         return {"obstacle": error}, {}

@@ -2,7 +2,7 @@
 
 from pata.models import Fit, Learner
 from pata.study._file import StudyFile
-from pata.support import InputError, StorageError, warn
+from pata.support import InputError, StorageError, StorageWarning, warn
 from pata.tasks import Family
 
 
@@ -33,7 +33,10 @@ class FitCache:
         try:
             return self._learner.restore(archive, self._file.path, family) if archive else None
         except StorageError as error:
-            warn(f"the stored model cannot be read, so it is fitted again from the tasks: {error}")
+            warn(
+                f"the stored model cannot be read, so it is fitted again from the tasks: {error}",
+                StorageWarning,
+            )
             return None
 
     def _store(self, fit: Fit, revision: int) -> Fit:
@@ -41,5 +44,8 @@ class FitCache:
             if self._file is not None and self._file.keeps_fits_of(self._learner.settings):
                 self._file.write_model(revision, fit.to_bytes())
         except StorageError as error:
-            warn(f"the fitted model is not stored, and will be fitted again on opening: {error}")
+            warn(
+                f"the fitted model is not stored, and will be fitted again on opening: {error}",
+                StorageWarning,
+            )
         return fit

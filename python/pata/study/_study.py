@@ -28,6 +28,7 @@ from pata.support import (
     InputError,
     PataError,
     Record,
+    StudyWarning,
     as_count,
     as_flag,
     as_path,
@@ -181,7 +182,8 @@ class Study(StudyReader):
             if place is None and told is not None:
                 warn(
                     f"{dict(config)} was told as task {told}, and its data stays in the model: "
-                    f"fail only stops suggestions. To drop it, call remove({told})"
+                    f"fail only stops suggestions. To drop it, call remove({told})",
+                    StudyWarning,
                 )
             failed = domain.config(row) if place is None else ledger.pending[place]
             return [Event("retry" if retry else "fail", failed, place)]
@@ -380,7 +382,7 @@ def attempt(study: Study, system: Measure, config: Config) -> bool:
         data, cause = None, str(error)
     if data is None:
         study.fail(config)
-        warn(f"the task {config} failed: {cause}")
+        warn(f"the task {config} failed: {cause}", StudyWarning)
     else:
         study.tell(config, data)
     return data is not None

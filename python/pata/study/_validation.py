@@ -22,7 +22,16 @@ from pata.study._folds import (
 )
 from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
 from pata.study._notebook import html_table
-from pata.support import Z_95, Array, Indices, progress, spread_rows, warn
+from pata.support import (
+    Z_95,
+    Array,
+    FitWarning,
+    Indices,
+    ValidationWarning,
+    progress,
+    spread_rows,
+    warn,
+)
 from pata.tasks import Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
@@ -34,7 +43,6 @@ _MODES: dict[str, Split] = {
     "few_shot": lambda task: kind_of(task).split_few(),
 }
 _NEW_SUBJECT = {"new_subject": _MODES["zero_shot"]}
-_OF_THE_WHOLE_FIT = "left out as wild|earlier steps explain|the data contradicts"  # warnings
 _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
@@ -170,7 +178,7 @@ def validate(
         along = [part | {end: math.exp(part[end]) for end in ("low", "high")} for part in along]
     verdicts = _verdicts(scores, along, family)
     for text in verdicts:
-        warn(text)
+        warn(text, ValidationWarning)
     has_learned = any(
         ours["nrmse"]
         < _LEARNED_RATIO * scores[next(iter(baselines_for(family.layout)))][mode]["nrmse"]
@@ -215,8 +223,7 @@ def _test(
         name: method.fit(known.tasks, features[kept])
         for name, method in baselines_for(family.layout).items()
     }
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", _OF_THE_WHOLE_FIT)
+    with warnings.catch_warnings(action="ignore", category=FitWarning):  # The whole fit gave them.
         model = learner.fit(known).model
         for index, modes in held_out.items():
             cases = ((mode, split(family.tasks[index])) for mode, split in modes.items())

@@ -30,13 +30,21 @@ from ._checks import (
     require_same_rows as require_same_rows,
 )
 from ._errors import (
+    DataWarning as DataWarning,
     DivergedError as DivergedError,
     ExhaustedError as ExhaustedError,
+    FitWarning as FitWarning,
     InputError as InputError,
+    LabelWarning as LabelWarning,
     NumericalError as NumericalError,
     PataError as PataError,
     PataWarning as PataWarning,
+    PredictionWarning as PredictionWarning,
+    SettingWarning as SettingWarning,
     StorageError as StorageError,
+    StorageWarning as StorageWarning,
+    StudyWarning as StudyWarning,
+    ValidationWarning as ValidationWarning,
     missing_extra as missing_extra,
     warn as warn,
 )

@@ -33,13 +33,45 @@ class PataWarning(UserWarning):
     """The root of all of pata's warnings."""
 
 
-def warn(message: str) -> None:
+class DataWarning(PataWarning):
+    """Some rows were left out, or a value looks like a slip."""
+
+
+class LabelWarning(DataWarning):
+    """Two labels look alike, and are kept apart."""
+
+
+class FitWarning(PataWarning):
+    """Some data does not agree with the model, or was not used by it."""
+
+
+class PredictionWarning(PataWarning):
+    """An answer rests on little, or falls short of what was asked."""
+
+
+class ValidationWarning(PataWarning):
+    """On data that it had not seen, the model did badly."""
+
+
+class SettingWarning(PataWarning):
+    """A setting has no effect, or may not do what was meant."""
+
+
+class StudyWarning(PataWarning):
+    """A run failed, or the search for the next one met an obstacle."""
+
+
+class StorageWarning(PataWarning):
+    """A file was not read or not written, and the work went on without it."""
+
+
+def warn(message: str, category: type[PataWarning]) -> None:
     """Warn at the first caller outside pata."""
     package = str(Path(__file__).parents[1])
     level, frame = 1, sys._getframe()
     while frame.f_back is not None and frame.f_code.co_filename.startswith(package):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, PataWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def missing_extra(what: str, extra: str) -> PataError:

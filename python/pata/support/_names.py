@@ -3,7 +3,7 @@
 from typing import Any
 
 from pata.support._checks import Array, as_matrix, listing
-from pata.support._errors import warn
+from pata.support._errors import DataWarning, warn
 
 ColumnNames = tuple[str, ...] | None
 
@@ -28,7 +28,8 @@ def column_order(name: str, given: ColumnNames, wanted: ColumnNames) -> list[int
     if any(column in wanted and wanted.index(column) != i for i, column in enumerate(given)):
         warn(
             f"{name} has the columns {listing(given)}, where {listing(wanted)} are expected, so "
-            "they are taken by place; rename them to have them matched"
+            "they are taken by place; rename them to have them matched",
+            DataWarning,
         )
     return slice(None)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pata.support import Array, Indices, InputError, Mask, listing, warn
+from pata.support import Array, DataWarning, Indices, InputError, Mask, listing, warn
 from pata.tables._cells import Cell, Rows, Sheet, factorize
 from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
 
@@ -30,7 +30,7 @@ def warn_of_rows(sheet: Sheet, numbers: Sequence[int], reason: str) -> None:
     """No row goes silently."""
     if len(numbers):
         names = listing(map(sheet.row_name, numbers[:21]))
-        warn(f"{sheet.source}: left out {len(numbers)} {reason}: row {names}")
+        warn(f"{sheet.source}: left out {len(numbers)} {reason}: row {names}", DataWarning)
 
 
 class _Store:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pata.support import Array, InputError, warn
+from pata.support import Array, DataWarning, InputError, warn
 from pata.tables._cells import WHOLE_LINE, Sheet
 from pata.tables._columns import text_of
 from pata.tables._grouping import matrix
@@ -31,7 +31,7 @@ def read_matrix(path: Path) -> Array:
     if not _fit(best)[0]:
         best = max((_without_text(sheet) for sheet in sheets), key=_fit)
         if _fit(best)[0]:
-            warn(f"{path}: left out the columns that hold only text")
+            warn(f"{path}: left out the columns that hold only text", DataWarning)
     top = [text_of(cell) for cell in best.rows[0][1]] if best.rows else []
     if len(top) > 1 and top == ["", *map(str, range(len(top) - 1))]:  # as pandas writes an array
         best = replace(

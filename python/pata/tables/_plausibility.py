@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pata.support import Array, is_number, listing, warn
+from pata.support import Array, DataWarning, LabelWarning, SettingWarning, is_number, listing, warn
 from pata.tables._columns import Columns, fold, text_of
 from pata.tables._grouping import Group
 from pata.tasks import Config, slips
@@ -49,7 +49,7 @@ class LabelCounts:
         """Whether there was any."""
         found = [(name, *slip) for name, counts in self._counts.items() for slip in slips(counts)]
         for name, label, text in found:
-            warn(f"{self._places[name, label]}: {text}")
+            warn(f"{self._places[name, label]}: {text}", LabelWarning)
         return bool(found)
 
 
@@ -61,7 +61,8 @@ def warn_of_lone_rows(columns: Columns, groups: Sequence[Group]) -> None:
         warn(
             f"{columns.sheet.source}: row {listing(map(columns.row_name, lone[:21]))} makes a task "
             f"of one point, where the others have about {np.median(sizes):.0f}; check that its "
-            "configuration and task are typed as in its neighbours"
+            "configuration and task are typed as in its neighbours",
+            DataWarning,
         )
 
 
@@ -78,7 +79,8 @@ def warn_of_ties(configs: Sequence[Config]) -> None:
             f"the configurations in the table have {relation}, but suggestions vary each parameter "
             "on its own, and may be impossible to run; state that with --constraint, give a pool "
             "of the configurations that can be run, or leave out a column that follows from the "
-            "others"
+            "others",
+            SettingWarning,
         )
 
 

@@ -16,6 +16,7 @@ from pata.support import (
     InputError,
     Mask,
     NumericalError,
+    PredictionWarning,
     did_you_mean,
     has_methods,
     listing,
@@ -169,10 +170,13 @@ class Predictor:
                 if given
                 else "it is not in the table, and has no configuration"
             )
-            warn(f"nothing measured is known of {subject}: {cause}")
+            warn(f"nothing measured is known of {subject}: {cause}", PredictionWarning)
         elif config is None and self.reader.roles.config:
             titles = listing(self.reader.titles[name] for name in self.reader.keys)
-            warn(f"at has none of the columns {titles}, so this predicts an unknown system")
+            warn(
+                f"at has none of the columns {titles}, so this predicts an unknown system",
+                PredictionWarning,
+            )
         return self.fit().model.task(config=config), None
 
     def _predict(self, points: Array | None, group: Group, given: Sequence[TableTask]) -> Any:

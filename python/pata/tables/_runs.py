@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from pata.support import Array, Indices, InputError, listing, warn
+from pata.support import Array, DataWarning, Indices, InputError, listing, warn
 from pata.tables._columns import Columns
 from pata.tables._grouping import Group, TableTask, matrix
 from pata.tables._numbers import readings
@@ -52,7 +52,10 @@ def trajectories_of(
         (lone, "left out what belongs to no step:"),
     ):
         if found:
-            warn(f"{columns.sheet.source}: {text} row {listing(map(columns.row_name, found[:21]))}")
+            warn(
+                f"{columns.sheet.source}: {text} row {listing(map(columns.row_name, found[:21]))}",
+                DataWarning,
+            )
     angles, spans = [roles.states.index(name) for name in roles.angles], [rows for _, rows in parts]
     for angle in angles:
         _unwrap(columns, roles.states[angle], states[:, angle], spans)
@@ -116,7 +119,8 @@ def _common_step(
                 warn(
                     f"{columns.where(rows[misses.argmax() + 1], name)}: the time steps vary from "
                     f"{low:.4g} to {high:.4g}, but the model takes each to be {step:.4g}, which "
-                    "spoils its predictions; resample the runs to one step"
+                    "spoils its predictions; resample the runs to one step",
+                    DataWarning,
                 )
                 break
     return step
@@ -131,7 +135,8 @@ def _unwrap(columns: Columns, name: str, angle: Array, runs: Sequence[Indices]) 
     if (not is_wrapped and (jumps > np.pi).sum() > len(jumps) / 2) or (jumps > 300).any():
         warn(
             f"{columns.where(ends[jumps.argmax()], name)}: the angle changes by {jumps.max():.3g} "
-            "in one step; if it is in degrees, convert it to radians"
+            "in one step; if it is in degrees, convert it to radians",
+            DataWarning,
         )
     elif len(found):
         for rows in runs if is_wrapped else ():
@@ -139,7 +144,8 @@ def _unwrap(columns: Columns, name: str, angle: Array, runs: Sequence[Indices]) 
         outcome = "so it was unwrapped" if is_wrapped else "so it may be wrapped; if so, unwrap it"
         warn(
             f"{columns.sheet.source}: the angle {columns.title(name)!r} jumps by about 2π at row "
-            f"{listing(map(columns.row_name, found[:21]))}, {outcome}"
+            f"{listing(map(columns.row_name, found[:21]))}, {outcome}",
+            DataWarning,
         )
 
 

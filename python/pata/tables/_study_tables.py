@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata.study import State, Study, Subject, record_tasks, state_of
-from pata.support import InputError, did_you_mean, listing, warn
+from pata.support import DataWarning, InputError, did_you_mean, listing, warn
 from pata.tables._columns import Columns, fold
 from pata.tables._grouping import TableTask, systems_of
 from pata.tables._numbers import label_number
@@ -61,7 +61,10 @@ def tell_table(study: Study, sources: Sequence[Any], roles: dict[str, Any]) -> l
                 fresh.append(task)
     record_tasks(study, [(schema.row(task.config), task.data) for task in fresh])
     if repeats:
-        warn(f"{repeats} of the tasks are in the study already, and were not added again")
+        warn(
+            f"{repeats} of the tasks are in the study already, and were not added again",
+            DataWarning,
+        )
     return [task.config for task in fresh]
 
 

@@ -12,7 +12,7 @@ import pandas
 from pata.goals import Goal
 from pata.models import Fit, Logarithms, Model, as_learner
 from pata.study import Study, Subject, Validation, describe, record_tasks, suggestions, validate
-from pata.support import InputError, as_option, listing, warn
+from pata.support import DataWarning, InputError, as_option, listing, warn
 from pata.tables._choices import cost_from, narrowed
 from pata.tables._grouping import TableTask, in_log_units, systems_of
 from pata.tables._layout import find_columns
@@ -155,7 +155,8 @@ class Table:
             warn(
                 f"this study holds the logarithms of {listing(names)}, and tell and predict go on "
                 "in logarithms; pass units='table' to go on in the table's units, or units='log' "
-                "if logarithms are meant"
+                "if logarithms are meant",
+                DataWarning,
             )
         cost = self._cost(cost, pool, space) if isinstance(cost, str) else cost
         options: dict[str, Any] = {"replicates": replicates, "goal": goal, "cost": cost}

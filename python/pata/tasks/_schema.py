@@ -11,7 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from pata.support import Array, InputError, as_number, did_you_mean, is_number, listing, warn
+from pata.support import (
+    Array,
+    DataWarning,
+    InputError,
+    LabelWarning,
+    PredictionWarning,
+    as_number,
+    did_you_mean,
+    is_number,
+    listing,
+    warn,
+)
 from pata.tasks._parameters import (
     Choice,
     Integer,
@@ -76,7 +87,8 @@ class Schema:
             ):
                 warn(
                     f"{name} is {value!r}{did_you_mean(value, p.options)}, which was never "
-                    f"measured, so its prediction is wide; the options are {listing(p.options)}"
+                    f"measured, so its prediction is wide; the options are {listing(p.options)}",
+                    PredictionWarning,
                 )
                 p = Choice([*p.options, value])
             row[column] = _value(name, value, p)
@@ -91,7 +103,8 @@ class Schema:
             if abs(place - 0.5) > 3.5 or 0 < 10 * value < parameter.low:
                 warn(
                     f"{name}[{key!r}] is {value:g}, far outside its range of {parameter.low:g} to "
-                    f"{parameter.high:g}; check the value and its units"
+                    f"{parameter.high:g}; check the value and its units",
+                    DataWarning,
                 )
 
     def table(self, configs: Sequence[Any], name: str = "configs") -> Array:
@@ -226,7 +239,7 @@ def _infer_parameter(name: str, column: list[Any]) -> Parameter:
     if not any(numeric):
         labels = Counter(value for value in values if isinstance(value, str))
         for label, text in slips(labels):
-            warn(f"configs[{values.index(label)}][{name!r}]: {text}")
+            warn(f"configs[{values.index(label)}][{name!r}]: {text}", LabelWarning)
         return Choice(list(dict.fromkeys(values)))
     if not all(numeric):
         odd, number = numeric.index(False), numeric.index(True)

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, InputError, as_matrix, column_names, frozen_copy, warn
+from pata.support import Array, DataWarning, InputError, as_matrix, column_names, frozen_copy, warn
 from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles, picked
 from pata.tasks._task import Task, TrajectoryTask
 
@@ -77,7 +77,8 @@ class Trajectory(Data):
                 step = int(np.argmax(suspect))
                 warn(
                     f"the angle in column {column} jumps by {jumps[step]:.2f}, near 2π, from "
-                    f"states[{step}] to states[{step + 1}]; if it is wrapped, use numpy.unwrap"
+                    f"states[{step}] to states[{step + 1}]; if it is wrapped, use numpy.unwrap",
+                    DataWarning,
                 )
 
 

@@ -13,7 +13,7 @@ from pata.aplv.agents._agent import SIDE_BY_SIDE, Agent, draw, own_model
 from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._q_function import History, QFunction
 from pata.aplv.agents._trial import Step, Trial
-from pata.support import Array, InputError, as_count, as_matrix, as_number, warn
+from pata.support import Array, InputError, SettingWarning, as_count, as_matrix, as_number, warn
 
 DEFAULT_STEPS = 2000
 PILOT_WORLDS = 64
@@ -128,7 +128,8 @@ class QLearning(Agent):
                 return env.action_inputs
             warn(
                 "a wrapper changes the observations or the actions, so the environment's "
-                "action_inputs is not used; pass inputs= to choose the model's inputs"
+                "action_inputs is not used; pass inputs= to choose the model's inputs",
+                SettingWarning,
             )
         try:
             gymnasium.spaces.flatdim(self._env.observation_space)

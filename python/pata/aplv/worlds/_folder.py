@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from pata.aplv.worlds._grid import Pixels
-from pata.support import InputError, StorageError, warn
+from pata.support import DataWarning, InputError, StorageError, warn
 
 Classes = dict[str, list[Path]]
 _SUFFIXES = (
@@ -42,7 +42,8 @@ def list_classes(folder: Path) -> tuple[Classes, Classes]:
     if unread := [file for file in _files(folder, _UNREAD) if file.parent != folder]:
         warn(
             f"images in a format that is not read are left out ({len(unread)}, such as "
-            f"{unread[0]}); convert them to JPEG or PNG"
+            f"{unread[0]}); convert them to JPEG or PNG",
+            DataWarning,
         )
     train, test = (
         next((splits[name] for name in names if splits.get(name)), {})
@@ -61,7 +62,8 @@ def list_classes(folder: Path) -> tuple[Classes, Classes]:
     if train and test:
         warn(
             f"the split in {folder} is not kept, as a test needs two or more classes that are not "
-            "trained on, and training needs two; the classes are pooled and split afresh"
+            "trained on, and training needs two; the classes are pooled and split afresh",
+            DataWarning,
         )
     names = np.random.default_rng(0).permutation(sorted(merged)).tolist()
     held = max(round(_TEST_SHARE * len(names)), 2)

@@ -23,8 +23,8 @@ from pata.models.curves._points import Points
 from pata.models.curves._task import CurveTask, KnownTask, NewTask, arrays_of, warn_of_wild
 from pata.support import (
     Array,
+    FitWarning,
     InputError,
-    PataWarning,
     Prediction,
     finite_prediction,
     one_blas_thread,
@@ -152,7 +152,7 @@ class CurveFamily(FamilyModel):
             if best > log_likelihood(row[None])[0] + _CONTRADICTION:
                 self.warn_of_contradiction()
                 # Wild values have been named already.
-                with warnings.catch_warnings(action="ignore", category=PataWarning):
+                with warnings.catch_warnings(action="ignore", category=FitWarning):
                     return self.task(None, data)
         return task
 

@@ -9,7 +9,7 @@ import numpy as np
 from pata.models._identification import Draws
 from pata.models._task import Gaussian, Task
 from pata.models.curves._points import Points
-from pata.support import Array, Prediction, warn
+from pata.support import Array, FitWarning, Prediction, warn
 from pata.tasks import Data, Samples, as_data, cell_name
 
 if TYPE_CHECKING:
@@ -113,5 +113,6 @@ def warn_of_wild(cells: Sequence[tuple[str, Any, int, int]]) -> None:
         more = f"; and {len(cells) - _NAMED} more" * (len(cells) > _NAMED)
         warn(
             f"left out as wild, being far from what the other values predict: {'; '.join(places)}"
-            f"{more}. Correct any slip, or give a value that is real its error bar"
+            f"{more}. Correct any slip, or give a value that is real its error bar",
+            FitWarning,
         )
