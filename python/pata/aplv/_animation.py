@@ -13,7 +13,8 @@ from pata.aplv.agents._agent import draw
 from pata.aplv.agents._q_learning import QLearning
 from pata.aplv.agents._trial import Trial
 from pata.aplv.worlds._grid import AGENT_COLOUR, box, neighbours
-from pata.support import Array, replacing
+from pata.report import save_frames
+from pata.support import Array
 
 _CAPTION, _GAP, _LEGEND = 36, 12, 24  # pixels
 _FRAME_MILLISECONDS = 350
@@ -32,10 +33,7 @@ def write_episode(outcome: Outcome, seed: int, path: Path) -> None:
         _frame(world, belief, (low, high), cell, caption, title)
         for world, belief, cell, caption in moments
     ]
-    with replacing(path) as scratch:
-        frames[0].save(
-            scratch, save_all=True, append_images=frames[1:], duration=_FRAME_MILLISECONDS, loop=0
-        )
+    save_frames(frames, _FRAME_MILLISECONDS, path)
 
 
 def entropy_figure(outcome: Outcome, seed: int) -> Figure:

@@ -1,14 +1,24 @@
 """`pata aplv`"""
 
 import argparse
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from pata import aplv
 from pata.aplv import BUILT_IN_IMAGES, MODELS
-from pata.cli._output import print_json, print_table
-from pata.support import InputError, as_count, as_option, as_path, make_folder, progress, write_json
+from pata.cli._output import add_out, print_json, print_table
+from pata.support import (
+    InputError,
+    as_count,
+    as_option,
+    as_path,
+    make_folder,
+    progress,
+    require_writable,
+    write_file,
+)
 
 FORMAT = 1
 _SHOWN = {
@@ -42,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--images", metavar="DIR", help="of treasures: digits (the default), drawn, or a folder")
     add("--encoder", metavar="NAME", help="for that folder: a Hugging Face model's name or folder")
     add("--prey", metavar="KIND", help="scripted (the default) or learned")
-    add("--out", metavar="DIR", help="the folder for results.json and the pictures")
+    add_out(parser, "the folder for results.json and the pictures", "DIR")
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -50,6 +60,7 @@ def execute(options: argparse.Namespace) -> None:
     task, out = settings["task"], None if options.out is None else as_path("--out", options.out)
     if out is not None:
         make_folder(out)
+        require_writable(out / "results.json", overwrite=options.overwrite)
     compare = aplv.compare_agents if task in _WITH_AGENTS else aplv.compare_models
     comparison, draw = compare(settings, _training)
     content = {
@@ -59,7 +70,8 @@ def execute(options: argparse.Namespace) -> None:
         "comparison": comparison,
     }
     if out is not None:
-        write_json(out / "results.json", content)
+        text = json.dumps(content, indent=1, allow_nan=False) + "\n"
+        write_file(out / "results.json", text.encode(), overwrite=options.overwrite)
         draw(out)
     if options.json:
         print_json(content)

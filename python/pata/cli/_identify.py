@@ -3,6 +3,7 @@
 import argparse
 
 from pata import tables
+from pata.cli._output import add_out
 from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
 
 
@@ -14,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the measurements of the unknown system, with a column for any known parameter",
     )
-    parser.add_argument("--out", metavar="FILE", help="also write the estimates to this CSV file")
+    add_out(parser, "also write the estimates to this CSV file")
 
 
 def execute(options: argparse.Namespace) -> None:

@@ -1,5 +1,6 @@
 """Results go to standard output, and progress to standard error."""
 
+import argparse
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,6 +9,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+
+def add_out(parser: argparse.ArgumentParser, text: str, metavar: str = "FILE") -> None:
+    parser.add_argument("--out", metavar=metavar, help=text)
+    parser.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace a file there, even if pata did not write it or it has changed since",
+    )
 
 
 def print_json(content: Any) -> None:

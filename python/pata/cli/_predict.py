@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pata import tables
 from pata.cli._choices import assignments
+from pata.cli._output import add_out
 from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
 
 
@@ -17,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a table of the systems and inputs to predict, or one row as NAME=VALUE,NAME=VALUE",
     )
     parser.add_argument("--given", metavar="FILE", help="a few measurements of those systems")
-    parser.add_argument("--out", metavar="FILE", help="also write the predictions to this CSV file")
+    add_out(parser, "also write the predictions to this CSV file")
 
 
 def execute(options: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pata import report
 from pata.cli._choices import add_choices, choices
-from pata.cli._output import print_json
+from pata.cli._output import add_out, print_json
 from pata.cli._tables import (
     add_table,
     read_study,
@@ -23,11 +23,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table(parser, "a study file, the folder of a run or a sweep, or a table")
     add_choices(parser)
-    parser.add_argument(
-        "--out",
-        metavar="FILE",
-        help="the page (default: report.html in a folder, or the file's name with .html)",
-    )
+    add_out(parser, "the page (default: report.html in a folder, or the file's name with .html)")
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -41,19 +37,23 @@ def execute(options: argparse.Namespace) -> None:
     if not source.is_dir():
         subject = read_study(options) or read_table(options)
         report.write(
-            subject, out, title=title, **({} if hasattr(subject, "ask") else choices(options))
+            subject,
+            out,
+            title=title,
+            overwrite=options.overwrite,
+            **({} if hasattr(subject, "ask") else choices(options)),
         )
     elif (source / "sweep.json").exists():
         from pata.experiments import read_sweep
 
         require_no_table_flags(options)
-        report.write(read_sweep(source), out, title=title)
+        report.write(read_sweep(source), out, title=title, overwrite=options.overwrite)
     elif (source / "results.json").exists():
         from pata.experiments import STUDY, read_result
 
         require_no_table_flags(options)
         study = _study_of_run(source / STUDY, options.tactic)
-        report.write_run(read_result(source), study, out, title)
+        report.write_run(read_result(source), study, out, title, overwrite=options.overwrite)
     else:
         raise InputError(f"{source} holds neither a run's results.json nor a sweep's sweep.json")
     if options.json:

@@ -3,6 +3,7 @@
 import argparse
 
 from pata.cli._choices import add_choices, choices
+from pata.cli._output import add_out
 from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
 
 
@@ -10,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table(parser, "the measurements so far; or a study file, which records the asks")
     add_choices(parser)
     parser.add_argument("-n", type=int, default=1, help="how many configurations (default: 1)")
-    parser.add_argument("--out", metavar="FILE", help="also write them to this CSV file")
+    add_out(parser, "also write them to this CSV file")
 
 
 def execute(options: argparse.Namespace) -> None:

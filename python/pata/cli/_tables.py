@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pata.aplv import MODELS, make
 from pata.cli._choices import choices
 from pata.cli._output import print_json, print_table
-from pata.support import InputError, as_path, replacing
+from pata.support import InputError, as_path, is_sqlite, require_writable, write_file
 from pata.tables import Roles, to_csv
 
 if TYPE_CHECKING:
@@ -76,8 +76,6 @@ def read_table(options: argparse.Namespace) -> "Table":
 
 def read_study(options: argparse.Namespace) -> "Study | None":
     """None if the source is not a study file."""
-    from pata.study import is_sqlite
-
     if not (options.source.endswith(".pata") or is_sqlite(as_path("FILE", options.source))):
         return None
     require_no_table_flags(options)
@@ -115,20 +113,17 @@ def require_spare(options: argparse.Namespace) -> None:
                 raise InputError(f"--out is {options.out}, which would overwrite an input")
     if out.suffix.lower() in (".xlsx", ".xls", ".pata"):
         raise InputError(f"--out is {options.out}, but what it writes is CSV; end the name in .csv")
-    if not out.parent.is_dir() or out.is_dir():
-        raise InputError(f"--out is {options.out}; it must be a file in a folder that exists")
+    require_writable(out, overwrite=options.overwrite)
 
 
 def emit(options: argparse.Namespace, key: str, rows: list[dict[str, Any]], digits: int) -> None:
     columns = list(rows[0])
     rough = [n for n in columns if key == "suggestions" and n.endswith(("_mean", "_sd", "_within"))]
     if options.out is not None:
-        with replacing(as_path("--out", options.out)) as scratch:
-            text = to_csv(columns, (list(row.values()) for row in rows))
-            # Without the mark, Excel misreads any letter beyond ASCII.
-            scratch.write_text(
-                text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline=""
-            )
+        text = to_csv(columns, (list(row.values()) for row in rows))
+        # Without the mark, Excel misreads any letter beyond ASCII.
+        content = text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
+        write_file(as_path("--out", options.out), content, overwrite=options.overwrite)
     if options.json:
         print_json({key: rows})
     else:

@@ -19,6 +19,7 @@ from pata.support import (
     decoding,
     make_folder,
     read_json,
+    remove_summary,
     to_json,
     write_json,
 )
@@ -99,8 +100,7 @@ def open_run(folder: Path, fresh: Result, space: Space, settings: Settings) -> t
 def _drop_plots(folder: Path) -> None:
     """They show the shorter run."""
     for name in _PLOTS:
-        with suppress(OSError):
-            (folder / f"{name}.png").unlink()
+        remove_summary(folder / f"{name}.png")
 
 
 def _is_longer(folder: Path, stored: Result, fresh: Result) -> bool:

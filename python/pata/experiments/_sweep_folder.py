@@ -12,7 +12,7 @@ from pata.experiments._folder import require_same
 from pata.experiments._presets import resolve
 from pata.experiments._result import result_from
 from pata.experiments._workers import Job, Outcome
-from pata.support import StorageError, make_folder, read_json, write_json, write_text
+from pata.support import StorageError, make_folder, read_bytes, read_json, write_json, write_summary
 
 FORMAT = 1
 MANIFEST = "sweep.json"
@@ -23,7 +23,7 @@ class SweepFolder:
 
     def __init__(self, path: Path, common: dict[str, Any], model: Mapping[str, str]) -> None:
         """`model` is the `identity` of the user's own model, if there is one."""
-        self._path = path
+        self._path, self._table = path, path / "table.csv"
         make_folder(path / "runs")
         if (path / MANIFEST).exists():
             read_json(path / MANIFEST, "sweep", FORMAT)
@@ -45,9 +45,16 @@ class SweepFolder:
         write_json(file, {"format": FORMAT, **key._asdict(), **outcome})
 
     def summarise(self, result: Sweep, *, draw: bool) -> None:
-        write_text(self._path / "table.csv", result.to_csv())
+        write_summary(self._table, result.to_csv().encode(), overwrite=self._had_own_table())
         if draw and (curves := result.curves()):
             report.save(report.sweep_curves(curves), self._path / "curves.png")
+
+    def _had_own_table(self) -> bool:
+        """Whether it holds nothing but what the earlier runs give. A copy may lack pata's note."""
+        if not (self._finished and self._table.is_file()):
+            return False
+        rows = collect(self._finished).to_csv().encode().splitlines()
+        return set(read_bytes(self._table).splitlines()) <= set(rows)
 
 
 def read_sweep(folder: Path) -> Sweep:

@@ -8,6 +8,7 @@ from ._plots import (
     latent_space as latent_space,
     learning_curve as learning_curve,
     save as save,
+    save_frames as save_frames,
     sweep_curves as sweep_curves,
     task_errors as task_errors,
 )

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from pata.report._plots import BLUE, GREY
+from pata.report._plots import BLUE, GREY, save_frames
 from pata.study import describe
-from pata.support import Array, replacing
+from pata.support import Array
 from pata.tasks import Config
 
 _SIDE, _BORDER = 260, 22  # pixels
@@ -45,7 +45,4 @@ def save_animation(
             draw.text((place * _SIDE + 6, 4), describe(config), fill=GREY)
             for ends in (parts - centre) * [scale, -scale] + [(place + 0.5) * _SIDE, _SIDE / 2]:
                 draw.line(ends.ravel().tolist(), fill=BLUE, width=5)
-    with replacing(path) as scratch:
-        frames[0].save(
-            scratch, save_all=True, append_images=frames[1:], duration=1000 * step, loop=0
-        )
+    save_frames(frames, 1000 * step, path)

@@ -30,11 +30,11 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {"png": _png, "configs": lambda configs: "; ".join(map(describe, configs))}
 
 
-def page(title: str, **sections: Section) -> str:
+def page(title: str, **sections: Section) -> bytes:
     template = _TEMPLATES.get_template("base.html")
     script = (resources.files("pata.report") / "templates" / "explorer.js").read_text("utf-8")
     # The page's policy lets only this script run, whatever a user's text may hold.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return template.render(
         title=title, sections=sections, metrics=METRICS, script=script, digest=digest
-    )
+    ).encode(errors="replace")

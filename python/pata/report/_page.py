@@ -19,9 +19,11 @@ from pata.support import (
     ExhaustedError,
     InputError,
     ValidationWarning,
+    as_flag,
     as_path,
     progress,
-    write_text,
+    require_writable,
+    write_file,
 )
 from pata.tables import Table
 from pata.tasks import schema_of
@@ -31,33 +33,38 @@ _LEARNED = 0.95  # of the plainest baseline's error
 
 
 def write(
-    source: Any, path: str | os.PathLike[str], *, title: str = "pata report", **choices: Any
+    source: Any,
+    path: str | os.PathLike[str],
+    *,
+    title: str = "pata report",
+    overwrite: bool = False,
+    **choices: Any,
 ) -> None:
     """Write one self-contained HTML page. It changes no study.
 
     source: a `Study`, a `Table`, or the result of a run or a sweep.
     path: the file to write.
     title: the page's heading.
+    overwrite: replace a file there, even if pata did not write it or it has changed since.
     choices: for a table, the arguments of `Table.study`.
     """
-    path = as_path("path", path)
+    require_writable(path := as_path("path", path), overwrite=as_flag("overwrite", overwrite))
     if choices and not isinstance(source, Table):
         raise InputError(f"{next(iter(choices))} has an effect only on a Table")
-    choices.setdefault(
-        "units", None if choices.get("goal") else "log"
-    )  # The study only suggests, so its units do not show.
+    choices.setdefault("units", None if choices.get("goal") else "log")
     if hasattr(source, "rounds"):
-        write_run(source, None, path, title)
+        write_run(source, None, path, title, overwrite=overwrite)
     elif hasattr(source, "curves"):
-        write_text(path, page(title, sweep=_sweep(source)))
+        write_file(path, page(title, sweep=_sweep(source)), overwrite=overwrite)
     else:
         has_configs = _study_plots.subject_of(source).family.configs is not None
         study = source.study(**choices) if isinstance(source, Table) and has_configs else source
         with progress("writing the report"):
-            write_text(path, page(title, study=_study(source, study, learning_curve=True)))
+            content = page(title, study=_study(source, study, learning_curve=True))
+        write_file(path, content, overwrite=overwrite)
 
 
-def write_run(result: Any, study: Study | None, path: Path, title: str) -> None:
+def write_run(result: Any, study: Study | None, path: Path, title: str, *, overwrite: bool) -> None:
     rounds = result.to_dict()["rounds"]
     is_evaluated = any("nrmse" in entry for entry in rounds)
     sections = {"study": _study(study, study, learning_curve=not is_evaluated)} if study else {}
@@ -71,7 +78,7 @@ def write_run(result: Any, study: Study | None, path: Path, title: str) -> None:
         "final": [[name, *scores.values()] for name, scores in result.final.items()],
         "settings": result.settings,
     }
-    write_text(path, page(title, **sections, run=run))
+    write_file(path, page(title, **sections, run=run), overwrite=overwrite)
 
 
 def _study(source: Study | Table, study: Study | Table, *, learning_curve: bool) -> Section:

@@ -1,5 +1,6 @@
 """Figures are built without pyplot, so they need no screen and touch no global state."""
 
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from pata.support import Z_95, Array, replacing
+from pata.support import Z_95, Array, write_summary
 from pata.tasks import Choice, Config, Parameter, Pool, Schema, Space, log_offset, schema_of
 
 _LABEL_SIZE = 0.07, 0.045  # as shares of the axes
@@ -131,8 +132,15 @@ def _edges(centres: Array) -> Array:
 
 
 def save(figure: Figure, path: Path) -> None:
-    with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=130)
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=130)
+    write_summary(path, picture.getvalue())
+
+
+def save_frames(frames: Sequence[Any], milliseconds: float, path: Path) -> None:
+    """Pillow's images, as an animation that repeats."""
+    timing = {"duration": milliseconds, "loop": 0}
+    frames[0].save(film := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], **timing)
+    write_summary(path, film.getvalue())
 
 
 def square_figure(title: str) -> tuple[Figure, Axes]:

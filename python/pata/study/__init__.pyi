@@ -1,7 +1,7 @@
 from ._baselines import baselines_for as baselines_for, fit_arx as fit_arx
 from ._choosing import choose as choose
 from ._commands import open_without_choosing as open_without_choosing, suggestions as suggestions
-from ._file import StudyFile as StudyFile, is_sqlite as is_sqlite
+from ._file import StudyFile as StudyFile
 from ._metrics import (
     Scores as Scores,
     errors_of as errors_of,

@@ -36,14 +36,6 @@ def sqlite_uri(path: PurePath) -> str:
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
-def is_sqlite(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(16) == b"SQLite format 3\0"
-    except OSError:
-        return False
-
-
 class StudyFile:
     def __init__(self, path: Path) -> None:
         if "\0" in str(path):  # SQLite would cut the name there, and use another file.

@@ -51,13 +51,11 @@ from ._errors import (
 from ._fields import Fields as Fields
 from ._files import (
     as_path as as_path,
+    is_sqlite as is_sqlite,
     make_folder as make_folder,
     read_bytes as read_bytes,
     read_json as read_json,
-    replacing as replacing,
     require_format as require_format,
-    write_json as write_json,
-    write_text as write_text,
 )
 from ._forking import (
     ForkGate as ForkGate,
@@ -79,3 +77,10 @@ from ._prediction import (
 )
 from ._progress import progress as progress, still_working as still_working
 from ._text import decode as decode
+from ._writing import (
+    remove_summary as remove_summary,
+    require_writable as require_writable,
+    write_file as write_file,
+    write_json as write_json,
+    write_summary as write_summary,
+)

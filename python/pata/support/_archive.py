@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from pata.support._errors import StorageError
-from pata.support._files import read_bytes, replacing, require_format
+from pata.support._files import read_bytes, require_format
+from pata.support._writing import write_file
 
 Record = dict[str, Any]  # a JSON object of a stored format
 _HEADER = "header"
@@ -58,13 +59,13 @@ def read_model(content: bytes, path: Path, kind: str, newest: int) -> tuple[Reco
 
 
 def write_model(path: Path, content: bytes, kind: str, newest: int) -> None:
-    if path.is_file() and path.stat().st_size:
+    def is_a_model(old: Path) -> bool:
         try:
-            read_model(read_bytes(path, is_ours=True), path, kind, newest)
+            return bool(read_model(read_bytes(old, is_ours=True), path, kind, newest))
         except StorageError as error:
             raise StorageError(f"only a saved model is overwritten, and {error}") from None
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+
+    write_file(path, content, is_ours=is_a_model)
 
 
 @contextmanager

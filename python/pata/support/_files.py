@@ -1,12 +1,9 @@
-"""Writes files whole or not at all."""
+"""Reads paths and files, with errors that name them."""
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from pata.support._errors import InputError, StorageError
 
@@ -42,6 +39,16 @@ def read_bytes(path: Path, *, is_ours: bool = False) -> bytes:
     )
 
 
+def is_sqlite(path: Path) -> bool:
+    try:
+        if not path.is_file():  # Looking into a pipe would use up its beginning.
+            return False
+        with path.open("rb") as file:
+            return file.read(16) == b"SQLite format 3\0"
+    except OSError:
+        return False
+
+
 def read_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
     """One of our own files, of a format that this version knows."""
     try:
@@ -67,28 +74,3 @@ def make_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StorageError(f"cannot make the folder {path}: {error.strerror}") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file, which takes the place of `path` once it is complete and on disk."""
-    scratch = path.with_name(f".{uuid4().hex[:12]}{path.suffix}")
-    try:
-        yield scratch
-        with scratch.open("r+b") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise StorageError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        if scratch.is_file():
-            scratch.unlink()
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
-
-
-def write_json(path: Path, content: Any) -> None:
-    write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
