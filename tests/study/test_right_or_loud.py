@@ -37,7 +37,7 @@ def test_the_columns_of_frames_go_by_name(tmp_path):
         task = model.task(data=surface(UNSEEN, SWAPPED))
         np.testing.assert_allclose(task.predict(SWAPPED.assign(note="a")), expected, rtol=1e-6)
     np.testing.assert_allclose(mixed.scores(CONFIGS), plain.scores(CONFIGS), rtol=1e-6)
-    with pytest.warns(pata.PataWarning, match="taken by place"):
+    with pytest.raises(pata.PataError, match="lacks 'time'"):
         task.predict(SWAPPED.rename(columns={"time": "t"}))
 
 

@@ -70,3 +70,50 @@ def test_a_bad_constraint_is_named(rule, message):
         pata.Space(
             SHARES | {"n": pata.Integer(0, 9), "kind": pata.Choice(["a", "b"])}, constraints=[rule]
         )
+
+
+OPTIONS = ["water", "R=Me", "it's", "a + b", "≤5", "x # y", 2]
+LAB = {"solvent": pata.Choice(OPTIONS), "water": (0, 1), "flow rate": (0, 1), "a + b": (0, 1)}
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+@pytest.mark.parametrize("tactic", ["auto", "sobol", "lhs"])
+def test_quoted_text_is_kept_as_it_was_typed(option, tactic, tmp_path):
+    def solvents(rule):
+        space = pata.Space(LAB, constraints=[rule, "flow rate + `a + b` ≤ water"])
+        pata.Study(space, tactic=tactic, seed=0, path=(path := tmp_path / str(len(rule))))
+        picks = pata.Study.open(path).ask_batch(16)
+        assert all(c["flow rate"] + c["a + b"] <= c["water"] + 1e-6 for c in picks)
+        return {config["solvent"] for config in picks}
+
+    assert solvents(f"solvent = {option!r}") == {option}
+    assert solvents(f"solvent in [{option!r}, 2]") == {option, 2}
+    assert option not in solvents(f"solvent != {option!r}")
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("flow rate <= 'water'", "'water' is in quotes"),
+        ("solvent != water", "put a text in quotes"),
+        ("solvent != 'Water'", "did you mean 'water'.* is no option"),
+        ("solvent in []", "no option is left"),
+        ("water <= 1 # + flow rate", "cannot be read"),
+        ("_0 + __0 <= water", "'_0' is no parameter"),
+    ],
+)
+def test_a_rule_is_never_read_as_another(rule, message):
+    with pytest.raises(pata.PataError, match=message):
+        pata.Space(LAB, constraints=rule)
+
+
+@pytest.mark.parametrize("answer", [-0.25, 1.0, np.float32(2), -3, [False], np.ones(2), "no"])
+def test_a_margin_is_no_answer_to_feasible(answer):
+    with pytest.raises(pata.PataError, match="must return True or False"):
+        pata.Study(pata.Space(SHARES, feasible=lambda config: answer)).ask()
+
+
+@pytest.mark.parametrize("form", [bool, int, np.bool_, np.atleast_1d, lambda truth: truth or None])
+def test_any_truth_value_is_an_answer_to_feasible(form):
+    space = pata.Space(SHARES, feasible=lambda config: form(config["p"] < 30))
+    assert drawn(space, 8)[:, 0].max() < 30

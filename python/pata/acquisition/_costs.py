@@ -8,7 +8,7 @@ import numpy as np
 from pata.acquisition._situation import Candidates
 from pata.acquisition._utility import Utility
 from pata.support import Array, InputError, as_number, is_number, require_function
-from pata.tasks import Choice, Config, Schema, linear_form
+from pata.tasks import Choice, Config, Expression, Schema
 
 Cost = Callable[[Config], float] | str
 
@@ -30,7 +30,7 @@ def cost_function(cost: Cost, schema: Schema) -> Callable[[Config], float]:
 
 
 def _linear(text: str, schema: Schema) -> Callable[[Config], float]:
-    *factors, constant = linear_form("the cost", text, list(schema.parameters)).tolist()
+    *factors, constant = Expression("the cost", text, [*schema.parameters]).linear_form().tolist()
     used = [
         (name, factor) for name, factor in zip(schema.parameters, factors, strict=True) if factor
     ]

@@ -16,9 +16,10 @@ from pata.tasks import (
     Real,
     Schema,
     Space,
-    constraints_of,
     has_even_levels,
+    is_feasible,
     level_count,
+    rules_of,
     schema_of,
 )
 
@@ -34,8 +35,8 @@ class Domain:
     def __init__(self, space: Space | Pool) -> None:
         self.schema: Schema = schema_of(space)
         self._feasible = space.feasible if isinstance(space, Space) else None
-        self._constraints = constraints_of(space)
-        self._polytope = self._constraints and Polytope(self._constraints)
+        self._rules = rules_of(space)
+        self._polytope = self._rules.linear and Polytope(self._rules.linear)
         self._rows: dict[tuple[float, ...], Config] = {}
         self.pool: Array | None = None
         if isinstance(space, Pool):
@@ -49,11 +50,9 @@ class Domain:
         return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
 
     def allowed(self, table: Array) -> Mask:
-        allowed = (
-            self._constraints.hold(table) if self._constraints else np.ones(len(table), dtype=bool)
-        )
+        allowed = self._rules.hold(table)
         if self._feasible is not None:
-            allowed[allowed] = [bool(self._feasible(self.config(row))) for row in table[allowed]]
+            allowed[allowed] = [is_feasible(self._feasible, self.config(r)) for r in table[allowed]]
         return allowed
 
     def from_cube(
@@ -61,6 +60,11 @@ class Domain:
     ) -> Array:
         """As the schema's, but every row meets the constraints."""
         table = self.schema.from_cube(cube)
+        for column, is_allowed in self._rules.options.items():
+            options = np.flatnonzero(is_allowed)
+            table[:, column] = options.take(
+                (cube[:, column] * len(options)).astype(int), mode="clip"
+            )
         return self._polytope.drawn(table, generator, edges=edges) if self._polytope else table
 
     def find(self, row: Array, configs: list[Config]) -> int | None:

@@ -1,6 +1,6 @@
 """Plans anew at each step, and learns from what followed the last."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,14 @@ from pata.control._planner import Planner
 from pata.models import tracker_for
 from pata.support import (
     Array,
+    ColumnNames,
     InputError,
     NumericalError,
     PredictionWarning,
     as_array,
     as_count,
-    column_order,
     entry_names,
+    in_order,
     one_blas_thread,
     require_function,
     takes,
@@ -43,6 +44,8 @@ class Controller:
     limits: (low, high) of the states, with None or infinity where there is no limit. Plans keep
         three standard deviations of the prediction away from them.
     seed: the same seed and states give the same controls.
+
+    Where the task's data has names, so may these values and those of `act`, as dicts or series.
     """
 
     def __init__(
@@ -64,10 +67,17 @@ class Controller:
         controls, states = (layout.inputs, layout.outputs) if layout else (None, None)
         if controls == 0:
             raise InputError("the task's data has no controls, so there is nothing to choose")
-        self._low, self._high = _interval("bounds", bounds, controls)
+        # Where the task's data had no names, the first that are given set the order.
+        self._control_names, self._state_names = layout.names if layout else (None, None)
+        self._low, self._high, self._control_names = _interval(
+            "bounds", bounds, controls, self._control_names
+        )
         if not np.isfinite([self._low, self._high]).all():
             raise InputError(f"bounds is {bounds!r}; each control needs a finite low and high")
-        self._limits = None if limits is None else _interval("limits", limits, states)
+        self._limits: tuple[Array, Array] | None = None
+        if limits is not None:
+            low, high, self._state_names = _interval("limits", limits, states, self._state_names)
+            self._limits = low, high
         self._cost, self._takes_step, self._runs = cost, takes(cost, "step"), 0
         self._plan: Array | None = None
         self._is_unanswered = False  # whether the latest observation's planning failed
@@ -140,7 +150,7 @@ class Controller:
         if not self._tracker.observations:
             return None
         if given is not None:
-            control = as_array("applied", given).ravel()
+            control = as_array("applied", in_order("applied", given, self._control_names)).ravel()
         elif self._plan is None or self._is_unanswered:
             raise InputError("the last call of act failed, so pass applied=, or call reset()")
         else:
@@ -150,11 +160,11 @@ class Controller:
         return control.copy()
 
     def _checked_state(self, state: ArrayLike) -> Array:
+        self._state_names = self._state_names or entry_names(state)
+        state = in_order("state", state, self._state_names)
         values = as_array("state", state, gaps=self._tracker.takes_gaps).ravel().copy()
         size = len(self._tracker.observations[0]) if self._tracker.observations else len(values)
-        if self._layout is not None:
-            values = values[column_order("state", entry_names(state), self._layout.names[1])]
-            size = self._layout.outputs
+        size = size if self._layout is None else self._layout.outputs
         if len(values) != size:
             raise InputError(f"state has shape {np.shape(state)}; it must be ({size},)")
         if self._limits is not None and len(self._limits[0]) not in (1, size):
@@ -162,18 +172,25 @@ class Controller:
         return values
 
 
-def _interval(name: str, value: Any, size: int | None) -> tuple[Array, Array]:
+def _interval(
+    name: str, value: Any, size: int | None, names: ColumnNames
+) -> tuple[Array, Array, ColumnNames]:
     form = (
         f"{name} is {value!r}; it must be (low, high), each a number or a list of {size or 'them'}"
     )
+    ends = list(value) if isinstance(value, Iterable) and not hasattr(value, "keys") else []
+    names = names or next(filter(None, map(entry_names, ends)), None)
+    if names and size not in (None, len(names)):
+        raise InputError(f"{form}; the task's data has no names, so name all of them or none")
+    ends = [in_order(name, end, names, missing=None) for end in ends]
     try:
         low, high = (
             np.array([side if v is None else v for v in np.ravel(part)], dtype=float)
-            for part, side in zip(value, (-np.inf, np.inf), strict=True)
+            for part, side in zip(ends, (-np.inf, np.inf), strict=True)
         )
         low, high = (np.broadcast_to(end, size or max(len(low), len(high))) for end in (low, high))
     except (TypeError, ValueError):
         raise InputError(form) from None
     if not (low <= high).all():
         raise InputError(f"{form}, and no low may be above its high")
-    return low, high
+    return low, high, names

@@ -1,6 +1,6 @@
 """The goals that a user can state. Each is about one number that a run yields."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -12,8 +12,11 @@ from pata.support import (
     InputError,
     as_count,
     as_number,
+    by_name,
     did_you_mean,
+    entry_names,
     listing,
+    places_of,
     require_function,
 )
 from pata.tasks import Layout, Probe, as_probe
@@ -37,9 +40,8 @@ class Goal:
         names = layout.names[1] or ()
         if isinstance(self.of, int) and self.of < layout.outputs:
             return self.of
-        for fold in (str, str.casefold) if isinstance(self.of, str) else ():
-            if fold(str(self.of)) in (known := [*map(fold, names)]):
-                return known.index(fold(str(self.of)))
+        if isinstance(self.of, str) and len(places := places_of(self.of, names)) == 1:
+            return places[0]
         raise InputError(
             f"the goal is of {self.of!r}{did_you_mean(self.of, names)}, but the outputs are "
             f"{listing(names or range(layout.outputs))}"
@@ -63,12 +65,11 @@ class Goal:
             return layout.conform_probe(as_probe(at))
         if layout.inputs == 0:
             raise InputError("the goal has at=, but plain results have no inputs")
-        if isinstance(at, Mapping):
-            if set(at) != set(names := layout.names[0] or ()):
-                raise InputError(
-                    f"at names {listing(at)}; the inputs are {listing(names) or 'unnamed'}"
-                )
-            at = np.column_stack(np.broadcast_arrays(*(np.atleast_1d(at[name]) for name in names)))
+        if entry_names(at) and not hasattr(at, "columns"):
+            if layout.names[0] is None:
+                raise InputError(f"at names {listing(at.keys())}; the inputs are unnamed")
+            values = by_name("at", at, layout.names[0]).values()
+            at = np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, values)))
         is_point = np.ndim(at) == 0 or (np.shape(at) == (layout.inputs,))
         return as_probe(layout.as_inputs("at", np.reshape(at, (1, -1)) if is_point else at))
 

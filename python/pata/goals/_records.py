@@ -1,12 +1,12 @@
 """Goals as a study's file holds them. docs/formats.md lists the fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pata.goals._goals import Goal, Maximize, Minimize, Target, Within
-from pata.support import Fields, Record
+from pata.support import Fields, Record, entry_names
 from pata.tasks import Data
 
 _KINDS: dict[str, tuple[type[Goal], str]] = {
@@ -35,6 +35,6 @@ def read_goals(records: Sequence[Record]) -> list[Goal]:
 
 
 def _plain(at: Any) -> Any:
-    if isinstance(at, Mapping) or hasattr(at, "columns"):
-        return {name: _plain(at[name]) for name in at}
+    if names := entry_names(at):
+        return {name: _plain(at[name]) for name in names}
     return np.asarray(at).tolist()

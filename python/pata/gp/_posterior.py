@@ -27,6 +27,7 @@ from pata.support import (
     as_number,
     as_option,
     column_names,
+    in_order,
     place,
     require,
     require_same_rows,
@@ -114,6 +115,10 @@ class Posterior:
         inputs, outputs = x.shape[1], y.shape[1]
         if inputs == 0 or outputs == 0:
             raise InputError(f"x has shape {x.shape} and y {y.shape}; each needs a column")
+        lengthscales = in_order("lengthscales", lengthscales, names[0])
+        if outputs > 1:
+            signal_variance = in_order("signal_variance", signal_variance, names[1])
+            noise_variance = in_order("noise_variance", noise_variance, names[1])
         values = (
             _positive("signal_variance", signal_variance, (outputs,))[:, None],
             1.0 / _positive("lengthscales", lengthscales, (outputs, inputs))[:, None],

@@ -18,9 +18,10 @@ from pata.support import (
     Prediction,
     as_array,
     as_named_matrix,
-    column_order,
     entry_names,
     finite_prediction,
+    in_order,
+    match_names,
     require_same_rows,
 )
 from pata.tasks import Data
@@ -68,8 +69,7 @@ class LatentTask(Task):
     def rollout(self, state: ArrayLike, controls: ArrayLike) -> Prediction:
         self._require_kind("rollout")
         layout = self._scaling.layout
-        columns = column_order("state", entry_names(state), layout.names[1])
-        start = as_state("state", state, layout.outputs)[columns]
+        start = as_state("state", in_order("state", state, layout.names[1]), layout.outputs)
         mean, variance = self._rolled_out(start, layout.as_inputs("controls", controls))
         order = self._order_of(state)
         return finite_prediction(mean[:, order], variance[:, order])
@@ -92,9 +92,9 @@ class LatentTask(Task):
     def _order_of(self, states: ArrayLike) -> list[int] | slice:
         """Predicted states come back in the order in which named ones were given."""
         given, own = entry_names(states), self._scaling.layout.names[1]
-        if given is None or own is None or not set(own) <= set(given):
+        if given is None or own is None:
             return slice(None)
-        return [own.index(name) for name in given if name in own]
+        return np.argsort([*match_names("states", given, own, may_exceed=True).values()]).tolist()
 
     def _outputs(self, x: Array) -> Prediction:
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)

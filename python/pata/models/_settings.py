@@ -4,7 +4,16 @@ from functools import partial
 from typing import Any
 
 from pata.models._logarithms import Logarithms
-from pata.support import InputError, as_array, as_count, as_flag, as_number, as_option, require
+from pata.support import (
+    InputError,
+    as_array,
+    as_count,
+    as_flag,
+    as_number,
+    as_option,
+    entry_names,
+    require,
+)
 
 PRIORS = ("config", "standard")
 INFERENCES = ("auto", "exact", "collapsed", "variational")
@@ -28,6 +37,8 @@ def _as_device(name: str, value: Any) -> str:
 
 
 def _not_negative(name: str, value: Any) -> tuple[float, ...]:
+    if len(entry_names(value) or ()) > 1:
+        raise InputError(f"{name} cannot go by name; give a list, in the order of the readings")
     values = as_array(name, value)
     require(name, values, values >= 0, "it cannot be negative")
     return tuple(values.ravel().tolist())

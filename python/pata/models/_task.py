@@ -13,10 +13,9 @@ from pata.support import (
     InputError,
     Prediction,
     as_array,
-    column_order,
-    entry_names,
     finite_prediction,
     has_methods,
+    in_order,
 )
 from pata.tasks import Data, Layout, Recording, as_data, checked_task
 
@@ -83,13 +82,13 @@ class Task(ABC):
         layout = self._layout
         if not layout.kind.is_dynamical:
             raise self._unsuited("simulate")
-        order = column_order("start", entry_names(start), layout.names[1])
+        start = in_order("start", start, layout.names[1])
         starts, plans = np.atleast_2d(as_array("start", start)), as_array("controls", controls)
         if plans.ndim != 3 or plans.shape[2] != layout.inputs:
             raise InputError(
                 f"controls has shape {plans.shape}; it must be (N, H, {layout.inputs})"
             )
-        if starts.ndim > 2 or (starts := starts[:, order]).shape not in (
+        if starts.ndim > 2 or starts.shape not in (
             (1, layout.outputs),
             (len(plans), layout.outputs),
         ):

@@ -21,7 +21,7 @@ from pata.acquisition import (
 from pata.goals import Goal, as_goals
 from pata.models import Learner, as_learner
 from pata.support import InputError, as_count, as_flag, has_methods, listing
-from pata.tasks import Config, Pool, Probe, Space, as_probe, pool_within, schema_of
+from pata.tasks import Config, Pool, Probe, Space, as_probe, is_feasible, pool_within, schema_of
 
 
 class OwnTactic(Protocol):
@@ -113,7 +113,7 @@ class Setup:
         allowed = old.feasible or bool
 
         def feasible(config: Config) -> bool:
-            return bool(allowed(config) and self.cost_of(config) <= allowance)
+            return is_feasible(allowed, config) and self.cost_of(config) <= allowance
 
         return replace(
             self, space=Space(old.parameters, constraints=old.constraints, feasible=feasible)

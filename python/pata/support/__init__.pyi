@@ -66,9 +66,14 @@ from ._functions import require_function as require_function, takes as takes
 from ._names import (
     ColumnNames as ColumnNames,
     as_named_matrix as as_named_matrix,
+    by_name as by_name,
     column_names as column_names,
     column_order as column_order,
     entry_names as entry_names,
+    fold as fold,
+    in_order as in_order,
+    match_names as match_names,
+    places_of as places_of,
 )
 from ._prediction import (
     Z_95 as Z_95,

@@ -132,8 +132,9 @@ def listing(values: Iterable[Any]) -> str:
 
 
 def did_you_mean(word: Any, options: Iterable[Any]) -> str:
-    close = difflib.get_close_matches(str(word), [str(option) for option in options], n=1)
-    return f" (did you mean {close[0]!r}?)" if close else ""
+    known = {str(option).casefold(): str(option) for option in options}
+    close = difflib.get_close_matches(str(word).casefold(), known, n=1)
+    return f" (did you mean {known[close[0]]!r}?)" if close else ""
 
 
 def as_option(name: str, value: Any, options: Collection[str]) -> str:

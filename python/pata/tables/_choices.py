@@ -16,11 +16,11 @@ from pata.tables._columns import Columns, fold
 from pata.tasks import (
     Choice,
     Config,
-    Constraints,
     Integer,
     Parameter,
     Pool,
     Real,
+    Rules,
     Space,
     pool_within,
     schema_of,
@@ -43,7 +43,7 @@ def narrowed(
             raise InputError("step has no effect on a pool, whose rows are the candidates")
         if not texts:
             return space
-        holds = Constraints.of(texts, schema).hold(schema.table(space.configs))
+        holds = Rules.of(texts, schema).hold(schema.table(space.configs))
         if not holds.any():
             raise InputError(f"no row of the pool meets the constraints {listing(texts)}")
         return pool_within(schema, list(compress(space.configs, holds)))

@@ -1,5 +1,5 @@
 from ._constraints import Constraints as Constraints
-from ._expressions import linear_form as linear_form
+from ._expressions import Expression as Expression
 from ._family import (
     Family as Family,
     as_probe as as_probe,
@@ -50,9 +50,11 @@ from ._records import (
     read_names as read_names,
     read_schema as read_schema,
     read_space as read_space,
+    read_sum as read_sum,
     schema_record as schema_record,
     space_record as space_record,
 )
+from ._rules import Rules as Rules
 from ._runs import as_data as as_data
 from ._samples import (
     Origin as Origin,
@@ -69,8 +71,9 @@ from ._space import (
     Space as Space,
     as_rows as as_rows,
     as_space as as_space,
-    constraints_of as constraints_of,
+    is_feasible as is_feasible,
     pool_within as pool_within,
+    rules_of as rules_of,
     schema_of as schema_of,
 )
 from ._task import Task as Task

@@ -7,9 +7,16 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from pata.support import Array, Indices, InputError, Mask, is_number, listing
-from pata.tasks._expressions import comparisons
-from pata.tasks._parameters import Choice, Integer, Real, level_count, settable, step_size
+from pata.support import Array, Indices, InputError, Mask, listing
+from pata.tasks._parameters import (
+    Choice,
+    Integer,
+    Real,
+    is_fixed_number,
+    level_count,
+    settable,
+    step_size,
+)
 from pata.tasks._schema import Schema
 
 _TOLERANCE, _STRICT = 1e-9, 1e-5  # of how much a constraint's sum varies over the ranges
@@ -28,8 +35,10 @@ class Constraints:
     is_equality: Mask
 
     @classmethod
-    def of(cls, texts: Sequence[str], schema: Schema) -> "Constraints":
-        found = [pair for text in texts for pair in comparisons(text, list(schema.parameters))]
+    def of(
+        cls, texts: Sequence[str], found: Sequence[tuple[Array, str]], schema: Schema
+    ) -> "Constraints":
+        """Each of `found` is a linear form, and whether it must be "==", "<=" or "<" zero."""
         forms, signs = np.array([form for form, _ in found]), np.array([sign for _, sign in found])
         columns, parameters, bounds = [], [], -forms[:, -1]
         for column, (name, own) in enumerate(schema.parameters.items()):
@@ -38,9 +47,9 @@ class Constraints:
             if not isinstance(own, Choice):
                 columns.append(column)
                 parameters.append(own)
-            elif len(own.options) > 1 or not is_number(own.options[0]):
+            elif not is_fixed_number(own):
                 raise InputError(
-                    f"a constraint uses {name!r}, which is a Choice; constraints take ranges and "
+                    f"a constraint uses {name!r}, which is a Choice; a sum takes ranges and "
                     "fixed numbers, so give it a range with a step, or use `feasible`"
                 )
             bounds -= forms[:, column] * (own.options[0] if isinstance(own, Choice) else own.low)

@@ -73,13 +73,17 @@ class Layout:
         found = kind_of(data, name).layout
         if found.kind is self.kind and found.names != self.names:
             inputs, outputs = map(column_order, [name] * 2, found.names, self.names)
-            data = cast(D, kind_of(data).with_columns(inputs, outputs))
+            names = found.following(self).names
+            data = cast(D, kind_of(data).with_columns(inputs, outputs, names))
         if (found := kind_of(data).layout) != self:
             raise InputError(f"{name} is {found}, but the other tasks are {self}")
         return data
 
     def conform_probe(self, probe: Probe) -> Probe:
-        inputs, states = map(column_order, ["probe"] * 2, probe.names, self.names)
+        inputs, states = (
+            column_order("probe", *pair, may_exceed=True)
+            for pair in zip(probe.names, self.names, strict=True)
+        )
         extras, own = np.split(probe.inputs, [self.kind.probe_extras], axis=1)
         start = None if probe.start is None else probe.start[states]
         probe = Probe(start, np.hstack([extras, own[:, inputs]]))
@@ -119,8 +123,8 @@ class Kind(ABC):
         """The inputs and targets of a regression, a row for each point or step."""
 
     @abstractmethod
-    def with_columns(self, inputs: Order, outputs: Order) -> Data:
-        """The data with these columns, in this order."""
+    def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
+        """The data with these columns, in this order and under these names."""
 
     @abstractmethod
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
@@ -219,15 +223,6 @@ def layout_of(tasks: Sequence[Data]) -> Layout:
     for index, task in enumerate(tasks):
         layout = kind_of(task, f"tasks[{index}]").layout.following(layout)
     return layout
-
-
-def picked(names: Names, *orders: Order) -> Names:
-    """The names of the columns that `with_columns` keeps."""
-    inputs, outputs = (
-        own and (tuple(own[i] for i in order) if isinstance(order, list) else own)
-        for own, order in zip(names, orders, strict=True)
-    )
-    return inputs, outputs
 
 
 def checked_task(name: str, data: D, layout: Layout | None) -> D:

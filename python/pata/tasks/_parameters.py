@@ -93,6 +93,10 @@ class Choice:
 Parameter = Real | Integer | Choice
 
 
+def is_fixed_number(parameter: Parameter) -> bool:
+    return isinstance(parameter, Choice) and [*map(is_number, parameter.options)] == [True]
+
+
 def to_unit(parameter: Real | Integer, values: Array) -> Array:
     """On the parameter's scale, with its range as [0, 1]."""
     low, high = parameter.low, parameter.high

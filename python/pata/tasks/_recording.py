@@ -18,7 +18,7 @@ from pata.support import (
     frozen_copy,
     require_same_rows,
 )
-from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles, picked
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
 from pata.tasks._task import RecordingTask, Task
 
 _WINDOW = 180  # rows, of which a third are given and the rest are forecast
@@ -165,8 +165,8 @@ class RecordingKind(Kind):
     def rows(self) -> tuple[Array, Array]:
         return np.column_stack([self.data.times, self.data.controls]), self.data.readings
 
-    def with_columns(self, inputs: Order, outputs: Order) -> Data:
-        data, names = self.data, picked(self.data._names, inputs, outputs)
+    def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
+        data = self.data
         angles = np.flatnonzero(np.isin(np.arange(data.readings.shape[1])[outputs], data.angles))
         readings, controls = data.readings[:, outputs], data.controls[:, inputs]
         return named_recording(data.times, readings, controls, angles, names)

@@ -1,5 +1,6 @@
 """Spaces, layouts and data as the stored formats hold them. docs/formats.md lists the fields."""
 
+import re
 from typing import Any
 
 from pata.support import Record, pack, unpack
@@ -10,7 +11,7 @@ from pata.tasks._recording import RecordingKind
 from pata.tasks._runs import as_data
 from pata.tasks._samples import SamplesKind
 from pata.tasks._schema import Schema
-from pata.tasks._space import Pool, Space, pool_within, schema_of
+from pata.tasks._space import Pool, Space, pool_within, rules_of, schema_of
 from pata.tasks._trajectory import TrajectoryKind
 
 _DATA_KINDS: dict[str, type[Kind]] = {
@@ -31,19 +32,26 @@ def read_schema(record: list[Record]) -> Schema:
 
 def space_record(space: Space | Pool) -> Record:
     pool = space.configs if isinstance(space, Pool) else None
-    texts = (
-        {"constraints": space.constraints} if isinstance(space, Space) and space.constraints else {}
-    )
-    return {"parameters": schema_record(schema_of(space)), "pool": pool, **texts}
+    rules = rules_of(space)
+    texts = {"constraints": rules.linear and rules.linear.texts, "rules": rules.option_texts}
+    given = {name: own for name, own in texts.items() if own}
+    return {"parameters": schema_record(schema_of(space)), "pool": pool, **given}
 
 
 def read_space(record: Record, feasible: Any) -> Space | Pool:
     schema = read_schema(record["parameters"])
-    if record["pool"] is None:
-        return Space(
-            schema.parameters, constraints=record.get("constraints", ()), feasible=feasible
-        )
-    return pool_within(schema, record["pool"])
+    if record["pool"] is not None:
+        return pool_within(schema, record["pool"])
+    sums = [read_sum(text, schema) for text in record.get("constraints", ())]
+    return Space(
+        schema.parameters, constraints=[*sums, *record.get("rules", ())], feasible=feasible
+    )
+
+
+def read_sum(text: str, schema: Schema) -> str:
+    """Up to format 2 of study files, a parameter's name could be in quotes."""
+    names = "|".join(map(re.escape, schema.parameters))
+    return re.sub(rf"""(?<![\w.`])(['"])({names})\1(?![\w.])""", r"`\2`", text)
 
 
 def names_record(names: Names) -> Record:

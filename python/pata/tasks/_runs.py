@@ -71,8 +71,8 @@ class RunsKind(Kind):
         x, y = map(np.concatenate, zip(*(kind.rows() for kind in self._kinds), strict=True))
         return x, y
 
-    def with_columns(self, inputs: Order, outputs: Order) -> Data:
-        return Runs([kind.with_columns(inputs, outputs) for kind in self._kinds])
+    def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
+        return Runs([kind.with_columns(inputs, outputs, names) for kind in self._kinds])
 
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str]:
         """One run after another."""

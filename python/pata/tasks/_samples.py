@@ -14,13 +14,13 @@ from pata.support import (
     as_array,
     as_matrix,
     column_names,
-    column_order,
     frozen_copy,
+    in_order,
     require,
     require_same_rows,
     spread_rows,
 )
-from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, picked
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe
 from pata.tasks._task import SamplesTask, Task
 
 _TYPICAL_INPUTS = 24
@@ -83,9 +83,8 @@ class Samples(Data):
 
 
 def _error_bars(value: ArrayLike, y: Array, names: ColumnNames) -> Array:
-    sd, given = as_array("sd", value, gaps=True), column_names(value)
-    if sd.ndim == 2 and given and names and set(given) == set(names):
-        sd = sd[:, column_order("sd", given, names)]
+    is_one = names is not None and len(names) == 1  # Its error bars may well have another name.
+    sd = as_array("sd", value if is_one else in_order("sd", value, names), gaps=True)
     if sd.shape not in (y.shape, (), y.shape[1:], *[y.shape[:1]] * (y.shape[1] == 1)):
         raise InputError(f"sd has shape {sd.shape}; it must be shaped like y, {y.shape}")
     require("sd", sd, ~(sd < 0), "an error bar cannot be negative")
@@ -136,8 +135,8 @@ class SamplesKind(Kind):
     def rows(self) -> tuple[Array, Array]:
         return self.data.x, self.data.y
 
-    def with_columns(self, inputs: Order, outputs: Order) -> Data:
-        (x, y), names = self.rows(), picked(self.data._names, inputs, outputs)
+    def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
+        x, y = self.rows()
         sd = None if self.data.sd is None else self.data.sd[:, outputs]
         return named_samples(x[:, inputs], y[:, outputs], names, sd, self.data._origin)
 

@@ -18,6 +18,7 @@ from pata.support import (
     LabelWarning,
     PredictionWarning,
     as_number,
+    by_name,
     did_you_mean,
     is_number,
     listing,
@@ -61,9 +62,13 @@ class Schema:
         rows = [_with_names(f"configs[{i}]", row, names) for i, row in enumerate(configs)]
         return cls({name: _infer_parameter(name, [row[name] for row in rows]) for name in names})
 
+    def named(self, config: Any, name: str = "config") -> Mapping[str, Any]:
+        """Under the parameters' own names, and in their order."""
+        return _with_names(name, config, list(self.parameters))
+
     def row(self, config: Any, name: str = "config") -> Array:
         """One row of a table. Numbers may lie outside their range."""
-        config = _with_names(name, config, list(self.parameters))
+        config = self.named(config, name)
         return np.array(
             [_value(f"{name}[{key!r}]", config[key], p) for key, p in self.parameters.items()]
         )
@@ -73,8 +78,7 @@ class Schema:
 
         An option that a choice lacks may come after its last, with a warning.
         """
-        config = _as_mapping("config", config)
-        _with_names("config", dict.fromkeys(self.parameters) | dict(config), list(self.parameters))
+        config = by_name("config", _as_mapping("config", config), [*self.parameters], may_lack=True)
         row = np.full(len(self.parameters), np.nan)
         for column, (key, p) in enumerate(self.parameters.items()):
             if key not in config:
@@ -210,15 +214,7 @@ def _as_mapping(name: str, config: Any) -> Mapping[str, Any]:
 
 def _with_names(name: str, config: Any, names: list[str]) -> Mapping[str, Any]:
     mapping = _as_mapping(name, config)
-    faults = [
-        f"has the unknown parameter {key!r}{did_you_mean(key, names)}"
-        for key in mapping
-        if key not in names
-    ]
-    faults += [f"lacks {key!r}" for key in names if key not in mapping]
-    if faults:
-        raise InputError(f"{name} {' and '.join(faults)}; the parameters are {listing(names)}")
-    return mapping
+    return mapping if list(mapping) == names else by_name(name, mapping, names)
 
 
 def _value(name: str, value: Any, parameter: Parameter) -> float:

@@ -1,12 +1,13 @@
 """The configurations that a study may choose from."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
 from pata.support import InputError, as_list, is_number
-from pata.tasks._constraints import Constraints
 from pata.tasks._parameters import Choice, Integer, Parameter, Real
+from pata.tasks._rules import Rules
 from pata.tasks._schema import Config, Schema
 
 
@@ -16,8 +17,10 @@ class Space:
     parameters: each value is `(low, high)`, a `Real`, an `Integer` or a `Choice`; or one
         number or text, which stays fixed.
     constraints: texts that compare sums of parameters, such as `"p + q + r == 100"` or
-        `"p + 2 * q <= 60"`. Every suggestion meets them.
-    feasible: a function of a configuration. Only those for which it is true are suggested.
+        `"p + 2 * q <= 60"`, or that rule out options, such as `"solvent != 'water'"` or
+        `"base in ['KOH', 'NaOH']"`. Every suggestion meets them.
+    feasible: a function from a configuration to True or False. Only those for which it is true
+        are suggested.
     """
 
     def __init__(
@@ -38,14 +41,14 @@ class Space:
             if isinstance(constraints, str)
             else as_list("constraints", constraints, "texts")
         )
-        self._constraints = Constraints.of(texts, self._schema) if texts else None
-        if self._constraints is not None:
-            self._constraints.require_possible()
+        self._rules = Rules.of(texts, self._schema)
+        if self._rules.linear is not None:
+            self._rules.linear.require_possible()
 
     @property
     def constraints(self) -> tuple[str, ...]:
         """The texts of the constraints."""
-        return self._constraints.texts if self._constraints else ()
+        return self._rules.texts
 
     @property
     def parameters(self) -> Mapping[str, Parameter]:
@@ -74,7 +77,7 @@ class Pool:
         if not rows:
             raise InputError("configs is empty; a Pool needs at least one configuration")
         self._schema = Schema.infer(rows)
-        self._rows = [dict(row) for row in rows]
+        self._rows = [dict(self._schema.named(row)) for row in rows]
 
     @property
     def configs(self) -> list[Config]:
@@ -101,8 +104,21 @@ def schema_of(space: Any) -> Schema:
     return space._schema
 
 
-def constraints_of(space: Space | Pool) -> Constraints | None:
-    return space._constraints if isinstance(space, Space) else None
+def is_feasible(function: Callable[[Config], Any], config: Config) -> bool:
+    """A margin such as 0.25 - a**2 would count as true on both sides of its edge."""
+    if (answer := function(config)) is None or isinstance(answer, bool):
+        return bool(answer)
+    plain = answer.item() if math.prod(getattr(answer, "shape", [0])) == 1 else answer
+    if not (isinstance(plain, int) and plain in (0, 1)):
+        raise InputError(
+            f"feasible returns {answer!r} for {config}; it must return True or False, so compare "
+            "any margin with zero"
+        )
+    return bool(plain)
+
+
+def rules_of(space: Space | Pool) -> Rules:
+    return space._rules if isinstance(space, Space) else Rules.of((), space._schema)
 
 
 def as_rows(name: str, configs: Any) -> list[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pata.support import Array, DataWarning, InputError, as_matrix, column_names, frozen_copy, warn
-from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles, picked
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
 from pata.tasks._task import Task, TrajectoryTask
 
 _FEW_STEPS, _FORECAST_STEPS = 5, 30
@@ -126,8 +126,8 @@ class TrajectoryKind(Kind):
         inputs = step_inputs(self.data.states[:-1], self.data.controls, self.data.angles)
         return inputs, np.diff(self.data.states, axis=0)
 
-    def with_columns(self, inputs: Order, outputs: Order) -> Data:
-        data, names = self.data, picked(self.data._names, inputs, outputs)
+    def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
+        data = self.data
         angles = np.flatnonzero(np.isin(np.arange(data.states.shape[1])[outputs], data.angles))
         return unwrapped_trajectory(
             data.states[:, outputs], data.controls[:, inputs], angles, names
