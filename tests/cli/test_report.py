@@ -1,7 +1,10 @@
+import re
 import warnings
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import numpy as np
+import pandas
 import pytest
 from matplotlib.figure import Figure
 
@@ -127,3 +130,39 @@ def test_a_notebook_shows_tables_in_which_text_stays_text():
         assert "<table" in html
         assert "&lt;script&gt;" in html
         assert "<script" not in html
+
+
+@pytest.mark.parametrize("config", [["--config", "a"], []])
+def test_a_page_says_what_it_holds_and_names_no_folder(config, tmp_path):
+    (folder := tmp_path / "client acme").mkdir()
+    values = (
+        np.sin(3 * X + np.arange(5)[:, None] / 4) + np.random.default_rng(0).normal(5, 0.01, (5, 8))
+    ).round(5)
+    for a, y in enumerate(values):
+        pandas.DataFrame({"a": a, "x": X, "y": y}).to_csv(folder / f"run{a}.csv", index=False)
+    words = ["report", *map(str, sorted(folder.iterdir())), *config, "--inputs=x", "--outputs=y"]
+    for more, note in (([], "holds the measurements"), (["--no-data"], "holds no measurements")):
+        assert main([*words, *more]) == 0
+        page = (folder / "run0.html").read_text(encoding="utf-8")
+        numbers = set(re.findall(r"\d+\.\d+", page)) & set(map(str, values.ravel()))
+        assert (note in page, "acme" in page) == (True, False)
+        assert (
+            len(numbers) == 40 if config and not more else len(numbers) <= 2
+        )  # A few may coincide.
+        assert ("Predictions against measurements" in page) != bool(more)
+        assert config or "run3.csv" in page
+
+
+def test_a_sweeps_page_names_no_folder(tmp_path):
+    texts = ["cannot read /home/acme ltd/arm.xml: no", "'C:\\acme\\arm.xml' is 3/4 of m/s"]
+    sweep = SimpleNamespace(curves=dict, table=list, results={}, failures={}, warnings={"a": texts})
+    pata.report.write(sweep, tmp_path / "page.html")
+    text = Page(tmp_path / "page.html").text
+    assert "cannot read arm.xml: no" in text
+    assert "'arm.xml' is 3/4 of m/s" in text
+
+
+def test_a_sheets_history_is_in_its_own_order():
+    rows = {"temp": [120, 110, 100, 90, 80, 70], "y": [1, 2, 3.1, 4, 5.2, 6]}
+    study = pata.Table(rows, config="temp", outputs="y").study()
+    assert [task.data.y.item() for task in study.tasks] == rows["y"]

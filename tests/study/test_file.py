@@ -217,7 +217,7 @@ def test_a_full_disk_changes_nothing_and_the_study_goes_on(path):
         (lambda path: path.write_bytes(path.read_bytes()[:50]), "not a pata study"),
         (lambda path: path.write_text("gain,shift\n1,2\n"), "not a pata study"),
         (lambda path: (path.unlink(), sql(path, "CREATE TABLE t (a)")), "not a pata study"),
-        (lambda path: sql(path, "PRAGMA user_version = 3"), "format 3.*upgrade"),
+        (lambda path: sql(path, "PRAGMA user_version = 4"), "format 4.*upgrade"),
         (lambda path: sql(path, "DELETE FROM events WHERE number = 2"), "event 2"),
         (lambda path: sql(path, "UPDATE events SET record = replace(record, 3, 2)"), "event 2"),
         (lambda path: sql(path, "UPDATE setup SET record = replace(record, 3, 2)"), "checksum"),

@@ -151,10 +151,10 @@ def test_a_child_forked_during_a_write_can_tell(tmp_path, monkeypatch):
     study, writing = started(path=tmp_path / "s"), threading.Event()
     record = pata.study._file.event_record
 
-    def slowly(event):
+    def slowly(*event):
         writing.set()
         time.sleep(0.3)
-        return record(event)
+        return record(*event)
 
     monkeypatch.setattr("pata.study._file.event_record", slowly)
     thread = threading.Thread(target=study.tell, args=(CONFIGS[3], curve(CONFIGS[3])))

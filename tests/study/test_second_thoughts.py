@@ -41,3 +41,36 @@ def test_a_wider_space_is_kept_and_reaches_other_processes(tmp_path):
     with pytest.raises(pata.PataError, match="the study's are"):
         pata.Study.open(path, space=pata.Space({"b": (0, 1)}))
     assert len(pata.Study.open(path).tasks) == 6
+
+
+def shared(path):
+    mine = pata.Study(pata.Space({"a": (0, 1)}), path=path)
+    for value in (1.0, 999.0):
+        mine.tell({"a": 0.1}, value)
+    return mine, pata.Study.open(path)
+
+
+def results(study):
+    return [task.data.y.item() for task in study.tasks]
+
+
+def test_the_last_task_is_ones_own(tmp_path):
+    mine, other = shared(tmp_path / "s")
+    other.tell({"a": 0.2}, 2.0)
+    assert (mine.pending, repr(mine)) == ([], "<Study: 3 tasks, 0 pending>")
+    mine.remove(-1)
+    assert results(mine) == [1, 2]
+    with pytest.raises(pata.PataError, match="another process"):
+        mine.remove(-1)
+    mine.remove(1)
+    assert results(mine) == [1]
+
+
+@pytest.mark.parametrize(("taken", "index"), [(0, 0), (0, 1), (1, 1), (1, -1)])
+def test_a_place_that_has_changed_unseen_is_refused(tmp_path, taken, index):
+    mine, other = shared(tmp_path / "s")
+    other.remove(taken)
+    other.tell({"a": 0.2}, 2.0)
+    with pytest.raises(pata.PataError, match="another process"):
+        mine.remove(index)
+    assert len(mine.tasks) == 2

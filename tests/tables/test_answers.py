@@ -52,7 +52,7 @@ def test_bounds_may_lie_beyond_what_was_measured(data):
 
 def test_a_pool_offers_only_what_was_not_measured():
     pool = [
-        {"rate": 1, "fins": 3, "coat": "OIL", "size": 4},
+        {"rate": 1, "fins": 3, "coat": " oil", "size": 4},
         {"rate": 5, "fins": 9, "coat": "tar", "size": 4},
     ]
     study = mixed().study(pool=pool)
@@ -85,7 +85,7 @@ def test_prediction_by_configuration_keeps_the_order_of_rows(table):
 
 
 def test_prediction_by_task_at_typical_inputs(table):
-    found = table.predict({"run": "R1"})
+    found = table.predict({"RUN": "r1 "})
     assert rmse(found.y_mean, truth(CONFIGS[1], found.x.to_numpy())) < 0.02
 
 
@@ -136,3 +136,19 @@ def test_the_next_state_is_predicted():
 def test_one_configuration_gives_no_ranges():
     with pytest.raises(pata.PataError, match="give bounds or a pool"):
         mixed(MIXED[: len(X)]).suggest()
+
+
+@pytest.mark.parametrize("roles", [CURVES, {"outputs": "y"}])
+def test_many_rows_at_once_give_what_each_does_alone(roles):
+    table, noise = pata.Table(DATA, config="gain,shift", **roles), np.random.default_rng(0)
+    at = pandas.DataFrame(
+        noise.uniform([1, -1, 0], [3, 1, 2], (90, 3)), columns=["gain", "shift", "x"]
+    )
+    at = pandas.concat([at, at[:30].assign(x=1.0)], ignore_index=True)
+    model, found = table.study().model, table.predict(at)
+    for row in (0, 41, 89, 100):
+        x = [at.x[row]] if "inputs" in roles else None
+        alone = model.task(at.iloc[row, :2]).predict(x)
+        np.testing.assert_allclose(
+            [found.y_mean[row], found.y_sd[row] ** 2], np.ravel(alone), rtol=1e-6
+        )

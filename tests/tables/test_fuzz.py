@@ -98,7 +98,7 @@ def test_our_own_csv_reads_back(path, rows, label):
     path.write_text(to_csv("abc", [(label, *row) for row in rows]), encoding="utf-8")
     (task,) = pata.Table(path, task="a", inputs="b", outputs="c").tasks
     assert np.hstack([task.data.x, task.data.y]).tolist() == sorted(map(list, rows))
-    assert task.label.lstrip("'") == label.lstrip("'")
+    assert task.label == label
 
 
 @fuzz

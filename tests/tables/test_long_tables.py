@@ -136,8 +136,8 @@ def test_labels_that_look_like_numbers_keep_their_spelling(path):
     tasks, _ = outcome(path, categorical="material")
     assert [(config["material"], len(x)) for config, x, _ in tasks] == [
         ("007", 500),
-        ("100", 500),
         ("1E2", 500),
+        ("100", 500),
     ]
 
 

@@ -1,6 +1,7 @@
 """Tables that read well, but would be learned or answered wrongly."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas
@@ -18,7 +19,7 @@ RUN = {"config": "mass", "states": "q", "controls": "u", "time": "t"}
 
 
 def test_a_study_goes_on_in_the_tables_units_and_keeps_them_in_its_files(tmp_path, capsys):
-    pata.Table(POWER, **LOGGED).study(units="table", path=tmp_path / "s.pata")
+    pata.Table(POWER, **LOGGED).study(path=tmp_path / "s.pata")
     study = pata.Study.open(tmp_path / "s.pata")
     study.tell({"a": 1.2}, pata.Samples(FREQUENCIES, 1.2 * np.sqrt(FREQUENCIES)))
     assert study.tasks[0].data.x.ravel().tolist() == FREQUENCIES
@@ -34,13 +35,47 @@ def test_a_study_goes_on_in_the_tables_units_and_keeps_them_in_its_files(tmp_pat
     assert row["y_low"] < row["y_mean"] == pytest.approx(20, rel=0.02)
 
 
-def test_a_study_of_logarithms_says_so_and_keeps_its_meaning():
-    table = pata.Table(POWER, **LOGGED)
-    with pytest.warns(pata.PataWarning, match="logarithms of 'f', 'y'.*units='table'"):
-        study = table.study()
-    for study in (study, table.study(units="log")):  # noqa: B020
-        mean = study.model.task({"a": 2}).predict([np.log(100)]).mean
-        assert mean.item() == pytest.approx(np.log(20), abs=0.02)
+class Line:
+    """A model of one's own, which must be shown the logarithms."""
+
+    def fit(self, tasks, configs, *, space):
+        x = [(1, np.log(c["a"]), x) for c, t in zip(configs, tasks, strict=True) for x in t.x[:, 0]]
+        self.weights = np.linalg.lstsq(x, np.concatenate([t.y for t in tasks]), rcond=None)[0]
+
+    def task(self, config=None, data=None):
+        (first, by_a, by_x), a = self.weights, np.log(config["a"])
+        return SimpleNamespace(predict=lambda x: (first + by_a * a + by_x * x, 0 * x + 1e-8))
+
+
+@pytest.mark.parametrize("model", [None, pata.MetaGP(shared_kernel=True), Line()])
+def test_any_model_works_on_a_log_scale_in_the_tables_units(model, tmp_path):
+    table = pata.Table(POWER, **LOGGED, model=model)
+    table.study(path=tmp_path / "s")
+    for study in (table.study(), pata.Study.open(tmp_path / "s", model=model)):
+        assert study.tasks[0].data.y[-1, 0] == pytest.approx(300**0.5)
+        assert study.model.task({"a": 2}).predict([100]).mean.item() == pytest.approx(20, rel=0.03)
+    assert table.predict({"a": 2, "f": 100}).y_mean[0] == pytest.approx(20, rel=0.03)
+
+
+@pytest.mark.parametrize("model", [None, pata.MetaGP(shared_kernel=True)])
+def test_a_zero_on_a_log_scale_is_kept_in_a_saved_model(model, tmp_path):
+    frame = POWER.assign(f=POWER.f.replace(1, 0))
+    table = pata.Table(frame, **LOGGED, model=model)
+    table.study().model.save(tmp_path / "m")
+    found, grid = pata.MetaGP.load(tmp_path / "m").task({"a": 2}), table.predict({"a": 2})
+    assert grid.f.iloc[[0, 1, -1]].tolist() == pytest.approx([0, 3, 300])
+    np.testing.assert_allclose(found.predict(grid.f.to_numpy()).mean[:, 0], grid.y_mean, rtol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::pata.ValidationWarning")
+def test_a_validations_rmse_is_in_the_tables_units():
+    small, large = (
+        pata.Table(POWER.assign(y=unit * POWER.y), **LOGGED).validate().scores for unit in (1, 1000)
+    )
+    for method in ("model", "average_curve"):
+        ours, theirs = small[method]["zero_shot"], large[method]["zero_shot"]
+        assert theirs["rmse"] == pytest.approx(1000 * ours["rmse"], rel=0.05)
+        assert theirs["nrmse"] == pytest.approx(ours["nrmse"], rel=0.05)
 
 
 def steels(odd):

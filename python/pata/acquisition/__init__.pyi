@@ -1,4 +1,9 @@
-from ._costs import Cost as Cost, PerCost as PerCost, cost_function as cost_function
+from ._costs import (
+    Cost as Cost,
+    CostColumn as CostColumn,
+    PerCost as PerCost,
+    cost_function as cost_function,
+)
 from ._domain import (
     MOST_CANDIDATES as MOST_CANDIDATES,
     Domain as Domain,
@@ -6,6 +11,14 @@ from ._domain import (
     unit_grid as unit_grid,
 )
 from ._geometry import nearest_distance as nearest_distance
+from ._records import (
+    candidates_record as candidates_record,
+    cost_record as cost_record,
+    read_candidates as read_candidates,
+    read_cost as read_cost,
+    read_tactic as read_tactic,
+    tactic_record as tactic_record,
+)
 from ._registry import UTILITIES as UTILITIES
 from ._search import (
     Scored as Scored,
@@ -20,7 +33,9 @@ from ._tactic import (
     METRICS as METRICS,
     PROPAGATIONS as PROPAGATIONS,
     TASKS_FOR_A_MODEL as TASKS_FOR_A_MODEL,
+    OwnTactic as OwnTactic,
     Tactic as Tactic,
+    as_tactic as as_tactic,
     make_utility as make_utility,
     stand_in as stand_in,
     takes as takes,

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import scipy  # Its parts load on first use, so that a command's help need not wait for them.
@@ -69,13 +69,26 @@ class Domain:
 
     def find(self, row: Array, configs: list[Config]) -> int | None:
         """The nearest of `configs` that equals `row`, to float32's rounding."""
+        return self.finder(configs)(row)
+
+    def finder(self, configs: list[Config]) -> Callable[[Array], int | None]:
+        """`find`, for many rows."""
         table = self.schema.table(configs)
-        gaps = np.abs(self.schema.features(table) - self.schema.features(row[None])).max(axis=1)
+        exact = {tuple(row): place for place, row in reversed([*enumerate(table.tolist())])}
         slack = [1e-7 * isinstance(p, Real) for p in self.schema.parameters.values()]
-        matches = (np.abs(table - row) <= np.abs(row) * slack).all(axis=1) & (gaps < 1e-4)
-        if self.pool is not None and tuple(row.tolist()) in self._rows:
-            matches &= gaps == 0  # It is another row, however close.
-        return int(np.argmin(np.where(matches, gaps, np.inf))) if matches.any() else None
+
+        def find(row: Array) -> int | None:
+            # A pool's row is no other, however close.
+            if (key := tuple(row.tolist())) in exact or key in self._rows:
+                return exact.get(key)
+            near = np.flatnonzero((np.abs(table - row) <= np.abs(row) * slack).all(axis=1))
+            if len(near) == 0:
+                return None
+            gaps = np.abs(self.schema.features(table[near]) - self.schema.features(row[None]))
+            best = gaps.max(axis=1).argmin()
+            return int(near[best]) if gaps[best].max() < 1e-4 else None
+
+        return find
 
     def nearest(self, features: Array) -> Array:
         """The table of the domain's configurations that lie closest."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any
+from typing import Any, Protocol
+
+from numpy.typing import ArrayLike
 
 from pata.acquisition._registry import UTILITIES
 from pata.acquisition._situation import Situation
 from pata.acquisition._utility import Needs, Utility
-from pata.support import InputError, as_count, as_number, as_option, listing
+from pata.support import InputError, as_count, as_number, as_option, has_methods, listing
+from pata.tasks import Config
 
 TASKS_FOR_A_MODEL = 2  # One task says nothing about how systems differ.
 METRICS = ("euclidean", "manhattan", "chebyshev", "minkowski")
@@ -85,4 +88,21 @@ def stand_in(tactic: Tactic, situation: Situation) -> Tactic:
         return Tactic("sobol")
     if needs >= Needs.MODEL and len(situation.family.tasks) < TASKS_FOR_A_MODEL:
         return Tactic("gscs")
+    return tactic
+
+
+class OwnTactic(Protocol):
+    """What a tactic of your own must have. With `refine = True` it is searched as `auto` is."""
+
+    def scores(self, configs: list[Config], study: Any, /) -> ArrayLike:
+        """One finite utility per configuration; higher is better. `study` is a `StudyView`."""
+
+
+def as_tactic(value: Any) -> Tactic | OwnTactic:
+    tactic = Tactic(value) if isinstance(value, str) else value
+    if not isinstance(tactic, Tactic) and not has_methods(tactic, "scores"):
+        raise InputError(
+            f"tactic is {tactic!r}; it must be a name, a pata.Tactic, or an object with the "
+            "method scores(configs, study)"
+        )
     return tactic

@@ -2,9 +2,8 @@
 
 import argparse
 
-from pata import tables
 from pata.cli._output import add_out
-from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
+from pata.cli._tables import add_table, emit, read_predictor, require_spare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +19,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     require_spare(options)
-    if (study := read_study(options)) is not None:
-        frame = tables.study_predictor(study).identify(options.given)
-    else:
-        frame = read_table(options).identify(options.given)
+    frame = read_predictor(options).identify(options.given)
     emit(options, "parameters", frame.to_dict("records"), digits=4)

@@ -77,7 +77,9 @@ def parse(words: list[str]) -> argparse.Namespace:
     for word in rest:  # argparse would hand such a flag an empty list.
         if word.startswith("-") and word.partition("=")[2] == "--":
             parser.error(f"{word} lacks a value")
-    return parser.parse_args(rest)
+    if hasattr(options := parser.parse_args(rest), "prepare"):
+        options.prepare(options)
+    return options
 
 
 @contextmanager

@@ -3,10 +3,9 @@
 import argparse
 from pathlib import Path
 
-from pata import tables
-from pata.cli._choices import assignments
 from pata.cli._output import add_out
-from pata.cli._tables import add_table, emit, read_study, read_table, require_spare
+from pata.cli._tables import add_table, emit, read_predictor, require_spare
+from pata.support import assignments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +24,7 @@ def execute(options: argparse.Namespace) -> None:
     require_spare(options)
     is_row = "=" in options.at and not Path(options.at[:255]).exists()
     at = assignments("--at", [options.at]) if is_row else options.at
-    if (study := read_study(options)) is not None:
-        frame = tables.study_predictor(study).predict(at, options.given)
-    else:
-        frame = read_table(options).predict(at, given=options.given)
-    emit(options, "predictions", frame.to_dict("records"), digits=6)
+    frame = (predictor := read_predictor(options)).predict(at, given=options.given)
+    emit(
+        options, "predictions", frame.to_dict("records"), 6, getattr(predictor, "parameters", None)
+    )

@@ -2,27 +2,25 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from pata import report
-from pata.cli._choices import add_choices, choices
+from pata import experiments, report, study, tables
+from pata.cli._options import ModelChoice, given, refuse_options
 from pata.cli._output import add_out, print_json
-from pata.cli._tables import (
-    add_table,
-    read_study,
-    read_table,
-    require_no_table_flags,
-    require_spare,
-)
+from pata.cli._tables import add_table, choices, read_source, require_spare
 from pata.support import InputError, StorageWarning, as_path, warn
-
-if TYPE_CHECKING:
-    from pata.study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table(parser, "a study file, the folder of a run or a sweep, or a table")
-    add_choices(parser)
+    add_table(
+        parser,
+        "a study file, the folder of a run or a sweep, or a table",
+        tables.Choices,
+        study.Options,
+    )
+    parser.add_argument(
+        "--no-data", action="store_true", help="leave the measurements out of the page"
+    )
     add_out(parser, "the page (default: report.html in a folder, or the file's name with .html)")
 
 
@@ -33,42 +31,37 @@ def execute(options: argparse.Namespace) -> None:
         source / "report.html" if source.is_dir() else source.with_suffix(".html")
     )
     require_spare(options)
-    out, title = as_path("--out", options.out), source.resolve().name
+    out = as_path("--out", options.out)
+    page: dict[str, Any] = {
+        "title": source.resolve().name,
+        "overwrite": options.overwrite,
+        "data": not options.no_data,
+    }
     if not source.is_dir():
-        subject = read_study(options) or read_table(options)
-        report.write(
-            subject,
-            out,
-            title=title,
-            overwrite=options.overwrite,
-            **({} if hasattr(subject, "ask") else choices(options)),
-        )
-    elif (source / "sweep.json").exists():
-        from pata.experiments import read_sweep
-
-        require_no_table_flags(options)
-        report.write(read_sweep(source), out, title=title, overwrite=options.overwrite)
-    elif (source / "results.json").exists():
-        from pata.experiments import STUDY, read_result
-
-        require_no_table_flags(options)
-        study = _study_of_run(source / STUDY, options.tactic)
-        report.write_run(read_result(source), study, out, title, overwrite=options.overwrite)
+        subject = read_source(options)
+        report.write(subject, out, **page, **{} if hasattr(subject, "ask") else choices(options))
     else:
-        raise InputError(f"{source} holds neither a run's results.json nor a sweep's sweep.json")
+        refuse_options(options, tables.Roles, ModelChoice, tables.Choices)
+        if (source / "sweep.json").exists():
+            report.write(experiments.read_sweep(source), out, **page)
+        elif (source / "results.json").exists():
+            own = _study_of_run(source / experiments.STUDY, given(options, study.Options))
+            report.write_run(experiments.read_result(source), own, out, **page)
+        else:
+            raise InputError(
+                f"{source} holds neither a run's results.json nor a sweep's sweep.json"
+            )
     if options.json:
         print_json({"report": str(out)})
     else:
         print(f"The report is in {out}")
 
 
-def _study_of_run(path: Path, tactic: str | None) -> "Study | None":
-    from pata.study import Study
-
+def _study_of_run(path: Path, options: dict[str, Any]) -> "study.Study | None":
     try:
-        return Study.open(path, tactic=tactic) if path.exists() else None
+        return study.Study.open(path, **options) if path.exists() else None
     except InputError as error:
-        if tactic is not None:
+        if options:
             raise
         # It needs a function from the script that ran it, which a command cannot supply.
         warn(f"the report shows only the run's results: {error}", StorageWarning)

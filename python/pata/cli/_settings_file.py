@@ -2,14 +2,19 @@
 
 import os
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pata.experiments import KINDS, checked, own_name
+from pata import experiments
 from pata.support import InputError, as_path, decode, read_bytes
 
 
-def read_toml(name: str | None) -> dict[str, Any]:
+def _is_a_runs_file(key: str) -> bool:
+    return experiments.own_name(key) in ("mjcf", "controls")
+
+
+def read_toml(name: str | None, is_file: Callable[[str], bool] = _is_a_runs_file) -> dict[str, Any]:
     """Files that it names are looked for beside it, and then in the working folder."""
     if name is None:
         return {}
@@ -21,14 +26,14 @@ def read_toml(name: str | None) -> dict[str, Any]:
         hint = "; write a Windows path in 'single quotes'" * ("\\" in text)
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
     for key, value in content.items():
-        if own_name(key) in ("mjcf", "controls") and isinstance(value, str):
+        if isinstance(value, str) and is_file(key):
             content[key] = _beside(path, value)
     return content
 
 
 def stored_settings(name: str | None, content: dict[str, Any]) -> dict[str, Any]:
     try:
-        return checked(content)
+        return experiments.checked(content)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
@@ -38,5 +43,5 @@ def _beside(path: Path, name: str) -> str:
         raise InputError(
             f"{path}: {name!r} is no file name; write a Windows path in 'single quotes'"
         )
-    is_there = name.lower() not in KINDS and os.path.lexists(path.parent / name)
+    is_there = name.lower() not in experiments.KINDS and os.path.lexists(path.parent / name)
     return str(path.parent / name) if name and is_there else name

@@ -2,9 +2,15 @@
 
 import argparse
 
-from pata import tables
+from pata import study, tables
+from pata.cli._options import add_options, given
 from pata.cli._output import print_json
-from pata.cli._tables import add_roles, given_roles, open_study
+
+_CHANGES = {
+    "replace": "where a sheet has changed since it was told, correct the study",
+    "keep": "or keep the study's rows, and add those that differ",
+    "new": "or take every row for a new measurement",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,15 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="tables of results, with the study's parameters and the columns of its tasks",
     )
-    add_roles(parser, skip=("config", "log", "integer", "categorical"))
+    group = parser.add_mutually_exclusive_group()
+    for name, text in _CHANGES.items():
+        group.add_argument(f"--{name}", dest="changes", action="store_const", const=name, help=text)
+    add_options(parser, tables.Roles, skip=("config", "log", "integer", "categorical"))
 
 
 def execute(options: argparse.Namespace) -> None:
-    study = open_study(options.source, is_choosing=False)
-    told = tables.tell_table(study, options.results, given_roles(options))
+    own, roles = study.open_without_choosing(options.source), given(options, tables.Roles)
+    events = tables.tell_table(own, options.results, roles, options.changes or "refuse")
+    told = [event.config for event in events if event.data is not None]
     if options.json:
-        print_json({"told": told, "tasks": len(study.tasks), "pending": study.pending})
-    else:
-        print(
-            f"Added {len(told)}, which makes {len(study.tasks)}; {len(study.pending)} are pending."
-        )
+        print_json({"told": told, "tasks": len(own.tasks), "pending": own.pending})
+        return
+    added, revised = (sum(event.kind == kind for event in events) for kind in ("tell", "revise"))
+    news = f"Added {added} and updated {revised}" if revised else f"Added {added}"
+    print(f"{news}, which makes {len(own.tasks)} tasks; {len(own.pending)} are pending.")

@@ -4,7 +4,7 @@ import argparse
 import warnings
 
 from pata.cli._output import print_json
-from pata.cli._tables import add_table, read_study, read_table
+from pata.cli._tables import add_table, read_source
 from pata.support import ValidationWarning
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    source = read_study(options) or read_table(options)
+    source = read_source(options)
     with warnings.catch_warnings():
         if not options.json:  # The result repeats them.
             warnings.simplefilter("ignore", ValidationWarning)

@@ -8,8 +8,8 @@ from scipy.stats import qmc
 
 from pata.acquisition import Domain, unit_grid
 from pata.experiments._setup import Rig
-from pata.models import by_embedding
-from pata.study import Scores, Study, fit_arx, output_scale, score_forecasts, score_tasks, state_of
+from pata.models import by_embedding, fit_arx
+from pata.study import Scores, Study, output_scale, score_forecasts, score_tasks, state_of
 from pata.support import Array, DivergedError, InputError, PataError, StudyWarning, warn
 from pata.tasks import Config, Data, kind_of, schema_of
 

@@ -51,12 +51,7 @@ class Goal:
         if callable(self.of):
             name = getattr(self.of, "__name__", "")
             return name if name.isidentifier() else "goal"
-        column, symbol = self._column(layout), layout.kind.symbols[1]
-        return (
-            layout.names[1][column]
-            if layout.names[1]
-            else symbol + f"[{column}]" * (layout.outputs > 1)
-        )
+        return layout.titles[1][self._column(layout)]
 
     def _probe(self, layout: Layout) -> Probe | None:
         if (at := self.at) is None:

@@ -132,6 +132,10 @@ class FamilyModel(ABC):
         """With the `pending` configurations as if measured."""
         raise NotImplementedError
 
+    def predict_new(self, table: Array, x: Array) -> Prediction | None:
+        """New systems at the same inputs, (n, m, E) each; None if each takes a `task`."""
+        return None
+
     def takes_new_options(self) -> bool:
         """Whether it can predict an option of a choice that its schema lacks."""
         return False

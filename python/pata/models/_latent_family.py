@@ -76,7 +76,7 @@ class LatentFamily(FamilyModel):
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
         require_complete(name, data, _NEEDS_DEFAULTS)
-        settings.logarithms.of_data(data)
+        settings.logarithms.with_floors([data]).of_data(data)
 
     @classmethod
     def restore(cls, settings: ModelSettings, stored: Stored) -> "LatentFamily":

@@ -38,6 +38,7 @@ def latent_record(fitted: FittedGP) -> Stored:
         "uses_free": covariance.uses_free,
         "has_gains": covariance.has_gains,
         "has_persistent_errors": fitted.has_persistent_errors,
+        "latent_floors": fitted.scaling.logarithms.floors,
         "unit_vectors": fitted.scaling.unit_vectors,
     }
     arrays = _SCALING.write(fitted.scaling) | _VALUES.write(fitted.values) | _FIT.write(fitted)
@@ -51,7 +52,7 @@ def read_latent(settings: ModelSettings, header: Record, arrays: dict[str, Any])
     scaling = _SCALING.read(
         arrays,
         layout=read_layout(header["layout"]),
-        logarithms=settings.logarithms,
+        logarithms=settings.logarithms._replace(floors=tuple(header.get("latent_floors", ()))),
         unit_vectors=tuple(map(tuple, header.get("unit_vectors", ()))),
     )
     terms = tuple(map(_TERM.read, header["terms"]))

@@ -4,17 +4,18 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pata.models._family_model import FamilyModel, Outlook
+from pata.models._logarithms import Logarithms
 from pata.models._meta_gp import MetaGP
 from pata.models._model import Fit, Learner
-from pata.models._model_file import from_bytes, to_bytes
+from pata.models._model_file import SETTINGS, from_bytes, to_bytes
 from pata.models._registry import family_class_for
 from pata.models._settings import ModelSettings
-from pata.support import Array, InputError, Prediction, has_methods
+from pata.support import Array, InputError, Prediction, Record, has_methods
 from pata.tasks import Config, Data, Family, Probe, Task, kind_of, schema_of
 
 if TYPE_CHECKING:
@@ -33,8 +34,13 @@ def as_learner(model: Any) -> Learner:
     return _MetaLearner(model) if isinstance(model, MetaGP) else Learner(model)
 
 
-def model_with(settings: ModelSettings) -> MetaGP:
-    return MetaGP._restore(settings, None)
+def model_record(model: Any) -> Record | None:
+    """Its settings; None for a model that takes the user's own code."""
+    return SETTINGS.write(model._settings) if type(model) is MetaGP else None
+
+
+def read_model(record: Record) -> MetaGP:
+    return MetaGP._restore(SETTINGS.read(record), None)
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,14 @@ class _MetaLearner(Learner):
     def takes_gaps(self) -> bool:
         return not self.model._settings.shapes_latent_gp
 
-    def on_log_scales(self, inputs: Sequence[int], outputs: Sequence[int]) -> MetaGP:
-        model = copy.deepcopy(self.model)
-        model._settings = replace(
-            model._settings, log_inputs=tuple(inputs), log_outputs=tuple(outputs)
-        )
-        return model
+    @property
+    def logarithms(self) -> Logarithms:
+        return self.model._settings.logarithms
+
+    def on_log_scales(self, logarithms: Logarithms) -> Self:
+        model, (inputs, outputs, _) = copy.deepcopy(self.model), logarithms
+        model._settings = replace(model._settings, log_inputs=inputs, log_outputs=outputs)
+        return replace(self, model=model)
 
     def require_learnable(self, data: Data) -> None:
         settings = self.model._settings
@@ -97,6 +105,9 @@ class _MetaFit(Fit):
 
         view = Lookahead(self.latent, probe).condition_on_pending(self.latent.centres(pending))
         return view.first_steps(horizon).predict(self.latent.centres(table))
+
+    def predict_new(self, configs: Sequence[Config], x: Array) -> Prediction | None:
+        return self._fitted.predict_new(schema_of(self.family.space).table(configs), x)
 
     @property
     def has_outlook(self) -> bool:

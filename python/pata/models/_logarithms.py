@@ -1,12 +1,13 @@
 """Columns of `Samples` that a model sees as logarithms, while its user does not."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pata.support import Array, require
-from pata.tasks import Data, Samples, kind_of, with_y
+from pata.tasks import Data, Family, Samples, kind_of, with_y
 
 _BELOW_LIMIT_SD = 0.6  # of the logarithm of a value that is only known to be small
 
@@ -37,6 +38,9 @@ class Logarithms(NamedTuple):
             sd[:, columns] = np.fmax(relative, _BELOW_LIMIT_SD * is_zero)
         return with_y(data, y, x=x, sd=sd)
 
+    def of_family(self, family: Family) -> Family:
+        return replace(family, tasks=[*map(self.of_data, family.tasks)])
+
     def of_rows(self, x: Array, y: Array) -> tuple[Array, Array]:
         return self.of_inputs(x), _logarithms("y", y, self.outputs, self.floors[len(self.inputs) :])
 
@@ -58,6 +62,13 @@ class Logarithms(NamedTuple):
         for column, floor in zip(self.inputs, self.floors, strict=False):
             x[:, column] = np.where(x[:, column] == np.log(floor), 0, np.exp(x[:, column]))
         return x
+
+    def of_moments(self, mean: Array, variance: Array) -> tuple[Array, Array]:
+        """The inverse of `undone`."""
+        mean, variance, columns = mean.copy(), variance.copy(), list(self.outputs)
+        spread = np.log1p((np.sqrt(variance[..., columns]) / mean[..., columns]) ** 2)
+        mean[..., columns], variance[..., columns] = np.log(mean[..., columns]) - spread / 2, spread
+        return mean, variance
 
     def undone(self, mean: Array, variance: Array) -> tuple[Array, Array]:
         """The moments of the outputs, some of which are log-normal."""

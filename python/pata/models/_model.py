@@ -2,13 +2,15 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 
 from pata.models._family_model import Outlook
+from pata.models._log_scaled import LogScaled
+from pata.models._logarithms import Logarithms
 from pata.models._settings import ModelSettings
 from pata.support import Array, InputError, Prediction, as_matrix
 from pata.tasks import Config, Data, Family, Pool, Probe, Space, Task
@@ -58,6 +60,10 @@ class Fit:
         variances = [as_matrix("the model's variance", variance) for _, variance in runs]
         return Prediction(np.array(means), np.array(variances))
 
+    def predict_new(self, configs: Sequence[Config], x: Array) -> Prediction | None:
+        """What `task(config).predict(x)` gives for each; None unless that is quicker at once."""
+        return None
+
     @property
     def has_outlook(self) -> bool:
         """Whether the model predicts without its `latent` GP."""
@@ -102,15 +108,19 @@ class Learner:
         """Whether the outputs of `Samples` may be missing, or have error bars."""
         return False
 
-    def on_log_scales(self, inputs: Sequence[int], outputs: Sequence[int]) -> Model:
-        """A copy of the model that takes the logarithms of these columns of `Samples` itself."""
-        raise InputError(
-            f"a {type(self.model).__name__} cannot take logarithms itself; use a MetaGP, or pass "
-            "units='log' and give the study logarithms"
-        )
+    @property
+    def logarithms(self) -> Logarithms:
+        """The columns of `Samples` that the model takes the logarithms of."""
+        return self.model.logarithms if isinstance(self.model, LogScaled) else Logarithms()
+
+    def on_log_scales(self, logarithms: Logarithms) -> Self:
+        """With these columns on a log scale, and no others."""
+        bare = self.model.model if isinstance(self.model, LogScaled) else self.model
+        return replace(self, model=LogScaled(bare, logarithms) if any(logarithms) else bare)
 
     def require_learnable(self, data: Data) -> None:
         """Refuses data on which every later fit would fail."""
+        self.logarithms.with_floors([data]).of_data(data)
 
     def fit(self, family: Family) -> Fit:
         model = copy.deepcopy(self.model)

@@ -22,6 +22,7 @@ from pata.support import (
     one_blas_thread,
 )
 from pata.tasks import (
+    Choice,
     Data,
     Layout,
     Outcome,
@@ -115,8 +116,7 @@ class OutcomeFamily(FamilyModel):
         encoding = Encoding(schema)
         fields = (REGRESSION.under(f"outcomes.{index}.") for index in range(layout.outputs))
         regressions = tuple(
-            own.read(arrays, encoding=encoding, may_be_smooth=_may_be_smooth(encoding))
-            for own in fields
+            own.read(arrays, encoding=encoding).with_prior_of_its_draws() for own in fields
         )
         return cls(
             settings,
@@ -188,6 +188,9 @@ class OutcomeFamily(FamilyModel):
         lowered = (own.as_if_measured(self.features(pending)) for own in self.regressions)
         return OutcomeOutlook(replace(self, regressions=tuple(lowered)))
 
+    def predict_new(self, table: Array, x: Array) -> Prediction:
+        return OutcomeOutlook(self).predict(table)
+
     def features(self, table: Array) -> Array:
         return self.regressions[0].encoding.features(table)
 
@@ -216,8 +219,11 @@ class OutcomeFamily(FamilyModel):
 
 
 def _may_be_smooth(encoding: Encoding) -> bool:
-    """Files do not store this, so a fit and its reading must agree on it."""
-    return bool(encoding.is_number.all())
+    """Categories have no smoothness. A fixed value is none."""
+    assert encoding.schema is not None
+    return not any(
+        isinstance(p, Choice) and p.options[1:] for p in encoding.schema.parameters.values()
+    )
 
 
 class OutcomeTask(Task):

@@ -101,6 +101,11 @@ class Regression:
         weights /= weights.sum(axis=1, keepdims=True)
         return replace(blank, draws=draws[best], weights=weights, scales=scales)
 
+    def with_prior_of_its_draws(self) -> "Regression":
+        """Files do not store `may_be_smooth`, but it gives each draw one more entry."""
+        usual = _SHARED + 3 * self.encoding.parameters
+        return replace(self, may_be_smooth=self.draws.shape[2] > usual)
+
     def predict(self, features: Array) -> tuple[Array, Array]:
         """The mean and variance of a new task's scores, (n, M) each."""
         means, variances = self.components(features)

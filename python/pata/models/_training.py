@@ -51,7 +51,7 @@ def _default_size(wanted: int) -> int:
 def train(
     tasks: Sequence[Data], schema: Schema | None, features: Array, settings: ModelSettings
 ) -> FittedGP:
-    scaling = Scaling.of(tasks, settings.logarithms)
+    scaling = Scaling.of(tasks, settings.logarithms.with_floors(tasks))
     x, y = (np.concatenate(part) for part in zip(*map(scaling.pairs, tasks), strict=True))
     inference = settings.inference_for(len(x))
     if inference == "exact":

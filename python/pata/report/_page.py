@@ -1,8 +1,9 @@
 """What a report says."""
 
 import os
+import re
 import warnings
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from pata.report._explorer import explorer
 from pata.report._goal_plots import goal_section
 from pata.report._html import METRICS, Section, page
 from pata.report._responses import Responses
-from pata.study import State, Study, choose, describe, state_of
+from pata.study import State, Study, StudyReader, Subject, choose, describe, state_of
 from pata.support import (
     ExhaustedError,
     InputError,
@@ -25,9 +26,10 @@ from pata.support import (
     require_writable,
     write_file,
 )
-from pata.tables import Table
+from pata.tables import Table, has_choices
 from pata.tasks import schema_of
 
+_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:|~|\.\.?)?[/\\](?=\S)(?:[^/\\\n:;'"]*[/\\])+""")
 _SUGGESTIONS = 3
 _LEARNED = 0.95  # of the plainest baseline's error
 
@@ -37,6 +39,7 @@ def write(
     path: str | os.PathLike[str],
     *,
     title: str = "pata report",
+    data: bool = True,
     overwrite: bool = False,
     **choices: Any,
 ) -> None:
@@ -45,29 +48,34 @@ def write(
     source: a `Study`, a `Table`, or the result of a run or a sweep.
     path: the file to write.
     title: the page's heading.
+    data: whether the page holds the measurements, as it does by default.
     overwrite: replace a file there, even if pata did not write it or it has changed since.
     choices: for a table, the arguments of `Table.study`.
     """
     require_writable(path := as_path("path", path), overwrite=as_flag("overwrite", overwrite))
+    data = as_flag("data", data)
     if choices and not isinstance(source, Table):
         raise InputError(f"{next(iter(choices))} has an effect only on a Table")
-    choices.setdefault("units", None if choices.get("goal") else "log")
     if hasattr(source, "rounds"):
-        write_run(source, None, path, title, overwrite=overwrite)
+        write_run(source, None, path, title=title, data=data, overwrite=overwrite)
     elif hasattr(source, "curves"):
         write_file(path, page(title, sweep=_sweep(source)), overwrite=overwrite)
     else:
-        has_configs = _study_plots.subject_of(source).family.configs is not None
-        study = source.study(**choices) if isinstance(source, Table) and has_configs else source
+        is_choosing = isinstance(source, Table) and (choices or has_choices(source))
+        study = source.study(**choices) if is_choosing else _study_plots.reader_of(source)
         with progress("writing the report"):
-            content = page(title, study=_study(source, study, learning_curve=True))
+            content = page(title, study=_study(study, learning_curve=True, shows_data=data))
         write_file(path, content, overwrite=overwrite)
 
 
-def write_run(result: Any, study: Study | None, path: Path, title: str, *, overwrite: bool) -> None:
+def write_run(
+    result: Any, study: Study | None, path: Path, *, title: str, data: bool, overwrite: bool
+) -> None:
     rounds = result.to_dict()["rounds"]
     is_evaluated = any("nrmse" in entry for entry in rounds)
-    sections = {"study": _study(study, study, learning_curve=not is_evaluated)} if study else {}
+    sections = (
+        {"study": _study(study, learning_curve=not is_evaluated, shows_data=data)} if study else {}
+    )
     run = {
         "stopped": result.stopped,
         "curve": is_evaluated and _plots.learning_curve(rounds),
@@ -76,44 +84,48 @@ def write_run(result: Any, study: Study | None, path: Path, title: str, *, overw
             for index, entry in enumerate(rounds)
         ],
         "final": [[name, *scores.values()] for name, scores in result.final.items()],
-        "settings": result.settings,
+        "settings": {
+            n: PureWindowsPath(v).name if n == "mjcf" and v else v
+            for n, v in result.settings.items()
+        },
     }
     write_file(path, page(title, **sections, run=run), overwrite=overwrite)
 
 
-def _study(source: Study | Table, study: Study | Table, *, learning_curve: bool) -> Section:
-    subject = _study_plots.subject_of(source)
-    tasks, state = subject.family.tasks, state_of(study) if isinstance(study, Study) else None
-    section, importance = _validation(source)
+def _study(source: StudyReader, *, learning_curve: bool, shows_data: bool) -> Section:
+    subject = Subject.of(state := state_of(source))
+    tasks, responses = subject.family.tasks, Responses(subject, shows_data)
+    section, importance = _validation(source, responses)
     section["tasks"] = [[i + 1, subject.names[i], len(data)] for i, data in enumerate(tasks)]
-    if state is not None:
+    section["shows_data"] = shows_data
+    if subject.family.configs is not None:
         section["next"] = _next(state)
     if subject.family.configs and len(tasks) >= TASKS_FOR_A_MODEL:
-        responses, parameters = Responses(subject), schema_of(subject.family.space).parameters
+        parameters = schema_of(subject.family.space).parameters
         varied = [name for name in parameters if len({c[name] for c in subject.family.configs}) > 1]
         names = sorted(varied or parameters, key=lambda name: -importance.get(name, 0))
         section |= {"conditions": responses.conditions, "middle": describe(responses.middle())}
         section |= {"explorer": explorer(responses), "effects": effects(responses, names)}
-        if state is not None and state.setup.goals:
+        if state.setup.goal:
             section["goal"] = goal_section(state, responses, names)
     if learning_curve and len(tasks) >= 4:
         section["learning_curve"] = _study_plots.curve_figure(subject.learning_curve(is_brief=True))
     if tasks and (
-        subject.fit().has_embeddings
-        or (subject.family.configs is None and hasattr(subject.fit().model, "embeddings"))
+        state.fit().has_embeddings
+        or (subject.family.configs is None and hasattr(state.fit().model, "embeddings"))
     ):
         section["latent_space"] = _study_plots.plot_latent_space(source)
     return section
 
 
-def _validation(source: Study | Table) -> tuple[Section, dict[str, float]]:
+def _validation(source: StudyReader, responses: Responses) -> tuple[Section, dict[str, float]]:
     """With the parameters' importance."""
     try:
         with warnings.catch_warnings(action="ignore", category=ValidationWarning):
             validation = source.validate()
     except InputError as error:
         return {"obstacle": error}, {}
-    scores, has_configs = validation.scores, _study_plots.subject_of(source).family.configs
+    scores, has_configs = validation.scores, responses.subject.family.configs
     mode = next(m for m in scores["model"] if has_configs or m == [*scores["model"]][-1])
     plainest, *_ = peers = [method for method in scores if method != "model"]
     peer = min(peers, key=lambda method: scores[method][mode]["nrmse"])
@@ -124,7 +136,7 @@ def _validation(source: Study | Table) -> tuple[Section, dict[str, float]]:
         "peer": {"name": _study_plots.METHODS[peer], **scores[peer][mode]},
         "findings": validation.findings,
         "folds": validation.folds,
-        "predictions": _study_plots.plot_predictions(source, validation),
+        "predictions": responses.shows_data and _study_plots.plot_predictions(source, validation),
         "validation": _study_plots.plot_validation(validation),
         "scores": [
             [mode.replace("_", "-"), _study_plots.METHODS[method], *modes[mode].values()]
@@ -148,7 +160,7 @@ def _next(state: State) -> Section:
     gaps = nearest_distance(schema.features(schema.table(rows)), told)
     if len(np.unique(picks[0].scored.scores)) > 1:
         section["utilities"] = _round_plots.utilities(state.setup.space, {0: picks[0].scored})
-    if state.setup.goals and len(told) >= TASKS_FOR_A_MODEL:
+    if state.setup.goal and len(told) >= TASKS_FOR_A_MODEL:
         rows = state.predictions(rows)
     elif len(told):
         rows = [
@@ -163,9 +175,16 @@ def _sweep(sweep: Any) -> Section:
     rows = sorted(sweep.table(), key=lambda row: (row["env"], row["nrmse"] or np.inf))
     return {
         "finished": len(sweep.results),
-        "failures": sweep.failures,
+        "failures": {key: _bare(text) for key, text in sweep.failures.items()},
         "curves": curves and _plots.sweep_curves(curves),
         "columns": rows and list(rows[0]),
         "rows": [row.values() for row in rows],
-        "notes": [[str(key), text] for key, texts in sweep.warnings.items() for text in texts],
+        "notes": [
+            [str(key), _bare(text)] for key, texts in sweep.warnings.items() for text in texts
+        ],
     }
+
+
+def _bare(message: str) -> str:
+    """A page is passed on, and a folder's name may tell more than its sender means to."""
+    return _FOLDERS.sub("", message)

@@ -26,6 +26,7 @@ class Responses:
     """Values are in the model's units, in which some may be logarithms, until they are `shown`."""
 
     subject: Subject
+    shows_data: bool = True
 
     @property
     def schema(self) -> Schema:
@@ -48,10 +49,7 @@ class Responses:
             for c in self._inputs.T
         ]
         x, own = np.tile(usual, (_POINTS, 1)), self._inputs[:, self._along]
-        is_geometric = self.is_log_axis and not self.subject.logarithms.inputs and own.min() > 0
-        x[:, self._along] = (np.geomspace if is_geometric else np.linspace)(
-            own.min(), own.max(), _POINTS
-        )
+        x[:, self._along] = np.linspace(own.min(), own.max(), _POINTS)
         return Probe(None, x)
 
     @property
@@ -83,9 +81,7 @@ class Responses:
 
     @property
     def is_log_axis(self) -> bool:
-        settings = self.subject.learner.settings
-        logged = (*self.subject.logarithms.inputs, *(settings.log_inputs if settings else ()))
-        return self.is_curve and self._along in logged
+        return self.is_curve and self._along in self.subject.logarithms.inputs
 
     @property
     def is_curve(self) -> bool:
@@ -102,7 +98,7 @@ class Responses:
 
     def moments(self, configs: Sequence[Config]) -> tuple[Array, Array]:
         """The mean and the standard deviation, (n, points, E) each."""
-        fit, probe = self.subject.fit(), self.probe
+        fit, probe, logarithms = self.subject.state.fit(), self.probe, self.subject.logarithms
         still_working()
         if self._has_steps and sum(map(len, fit.family.tasks)) > _BANDED_STEPS:
             tasks: list[Any] = [fit.model.task(config=config) for config in configs]
@@ -111,7 +107,10 @@ class Responses:
                     [task.simulate(probe.start, probe.inputs[None]) for task in tasks]
                 )
                 return mean, 0 * mean
-        mean, variance = fit.predict_runs(configs, probe, self.schema.table([]))
+        probe = probe._replace(inputs=logarithms.undone_inputs(probe.inputs))
+        mean, variance = logarithms.of_moments(
+            *fit.predict_runs(configs, probe, self.schema.table([]))
+        )
         return mean, np.sqrt(variance)
 
     def band(self, mean: Array, sd: Array) -> Band:
@@ -128,6 +127,8 @@ class Responses:
     def measured(self, index: int) -> tuple[Array, Array]:
         """Those rows of a task that belong on the axis: their places there, and their outputs."""
         task, probe = self.subject.family.tasks[index], self.probe
+        if not self.shows_data:
+            return np.empty(0), np.empty((0, len(self.subject.outputs)))
         if probe.start is None:
             x, y = kind_of(task).rows()
             if self.is_plain:
@@ -154,7 +155,7 @@ class Responses:
 
     @property
     def _has_steps(self) -> bool:
-        return "rollout" in self.subject.family.layout.kind.methods
+        return self.subject.family.layout.kind.is_stepwise
 
     @cached_property
     def _inputs(self) -> Array:

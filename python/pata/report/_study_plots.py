@@ -21,7 +21,7 @@ from pata.study import (
     state_of,
 )
 from pata.support import InputError
-from pata.tables import Table, table_subject
+from pata.tables import Table, study_of
 
 _COLOURS = BLUE, GREY, ORANGE, "#3fa66b", "#8e5fb5"
 METHODS = {
@@ -35,12 +35,16 @@ METHODS = {
 }
 
 
+def reader_of(source: Any) -> StudyReader:
+    if not isinstance(source, Table | StudyReader):
+        raise InputError(
+            f"source must be a pata.Study or a pata.Table, not {type(source).__name__}"
+        )
+    return study_of(source) if isinstance(source, Table) else source
+
+
 def subject_of(source: Any) -> Subject:
-    if isinstance(source, Table):
-        return table_subject(source)
-    if isinstance(source, StudyReader):
-        return Subject.of(state_of(source))
-    raise InputError(f"source must be a pata.Study or a pata.Table, not {type(source).__name__}")
+    return Subject.of(state_of(reader_of(source)))
 
 
 def plot_predictions(source: Any, validation: Validation | None = None) -> Figure:
@@ -63,7 +67,7 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
 
 def plot_latent_space(source: Any) -> Figure:
     """The first two coordinates of the tasks' embeddings, numbered in order."""
-    model = subject_of(source).fit().model
+    model = state_of(reader_of(source)).fit().model
     if not hasattr(model, "embeddings"):
         raise InputError(f"a {type(model).__name__} has no embeddings to plot")
     return _plots.latent_space(model, initial=None)

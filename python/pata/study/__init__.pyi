@@ -1,7 +1,6 @@
-from ._baselines import baselines_for as baselines_for, fit_arx as fit_arx
 from ._choosing import choose as choose
-from ._commands import open_without_choosing as open_without_choosing, suggestions as suggestions
 from ._file import StudyFile as StudyFile
+from ._ledger import Entry as Entry, Event as Event, Ledger as Ledger
 from ._metrics import (
     Scores as Scores,
     errors_of as errors_of,
@@ -10,6 +9,9 @@ from ._metrics import (
     score_forecasts as score_forecasts,
     score_tasks as score_tasks,
 )
+from ._options import Options as Options
+from ._setup import Setup as Setup
+from ._sheets import Changes as Changes, SheetTasks as SheetTasks, events_of as events_of
 from ._state import State as State
 from ._stopping import Stop as Stop, check_stop as check_stop
 from ._study import (
@@ -17,7 +19,10 @@ from ._study import (
     Study as Study,
     ask_picks as ask_picks,
     attempt as attempt,
-    record_tasks as record_tasks,
+    open_without_choosing as open_without_choosing,
+    study_from as study_from,
+    suggestions as suggestions,
+    tell_sheets as tell_sheets,
 )
 from ._subject import Subject as Subject, describe as describe
 from ._validation import (

@@ -9,6 +9,7 @@ from pata.acquisition import (
     UTILITIES,
     Candidates,
     Needs,
+    OwnTactic,
     PerCost,
     Scored,
     Situation,
@@ -24,7 +25,6 @@ from pata.acquisition import (
 )
 from pata.goals import GoalUtility
 from pata.study._ledger import Event
-from pata.study._setup import OwnTactic
 from pata.study._state import State
 from pata.study._view import StudyView
 from pata.support import Array, InputError, as_array
@@ -48,7 +48,7 @@ def choose(state: State, count: int, *, is_thorough: bool = False) -> Iterator[P
     while made < count:
         utility = study_utility(state)
         found, has_model = [search(utility, is_thorough=is_thorough)], utility.needs >= Needs.MODEL
-        if has_model and not (state.setup.replicates or state.setup.goals):
+        if has_model and not (state.setup.replicates or state.setup.goal):
             found = [spread_out(found[0], utility.situation)]
         if has_model and made >= _EXACT_PICKS and found[0].candidates.region is None:
             found += follow_up(found[0], utility.situation, min(made // 2, count - made - 1))
@@ -78,7 +78,7 @@ def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
         return _OwnUtility(fitted(_OwnUtility), tactic, StudyView(state))
     tactic = stand_in(tactic, situation)
     if _seeks_goals(state, tactic):
-        return GoalUtility(fitted(GoalUtility), state.setup.goals)
+        return GoalUtility(fitted(GoalUtility), state.setup.goal)
     kind = utility_class(tactic.name, has_latent_space=state.setup.learner.has_latent_space)
     assert kind is not None  # The setup was checked.
     ready = fitted(kind)
@@ -88,7 +88,7 @@ def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
 
 
 def _seeks_goals(state: State, tactic: Tactic) -> bool:
-    return bool(state.setup.goals) and tactic.name == "auto"
+    return bool(state.setup.goal) and tactic.name == "auto"
 
 
 def _reason(state: State) -> str:

@@ -4,6 +4,7 @@ Each call opens its own connection, so threads, forks and other processes can sh
 """
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +12,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
-from pata.models import ModelSettings
+from pata.models import SETTINGS, ModelSettings
 from pata.study._ledger import Event
-from pata.study._records import event_record, read_event, stored_settings
+from pata.study._records import event_record, read_event, upgraded
 from pata.support import ForkGate, InputError, StorageError, decoding, require_format, to_json
 
-FORMAT = 2
+FORMAT = 3
 _APPLICATION = int.from_bytes(b"pata", "big")
 _WAIT_SECONDS = 60.0
 _TABLES = (
@@ -41,6 +42,7 @@ class StudyFile:
         if "\0" in str(path):  # SQLite would cut the name there, and use another file.
             raise InputError(f"path is {str(path)!r}; it must not hold a null character")
         self.path = path.absolute()  # The working directory may change while a study runs.
+        self._folder = Path(os.path.realpath(path)).parent
         self._setup: str | None = None
         self._checksums: dict[int, int] = {}  # of the events seen, by number
 
@@ -56,7 +58,8 @@ class StudyFile:
 
     def keeps_fits_of(self, settings: ModelSettings | None) -> bool:
         """Whether the study was made with these. A setting that the file lacks has its default."""
-        return settings is not None and stored_settings(json.loads(self._setup or "")) == settings
+        stored = json.loads(self._setup or "")["model"]
+        return stored is not None and SETTINGS.read(stored) == settings
 
     def create(self, setup: dict[str, Any]) -> None:
         taken = StorageError(
@@ -91,7 +94,7 @@ class StudyFile:
             if checksum != _checksum(record):
                 raise ValueError("the settings fail their checksum")
             self._setup = record
-            return json.loads(record)
+            return upgraded(json.loads(record))
 
     def events_after(self, count: int) -> list[Event]:
         with self._transaction() as connection:
@@ -108,12 +111,12 @@ class StudyFile:
             others = self._events_after(connection, count)
             events = decide(others)
             for number, event in enumerate(events, start=count + len(others) + 1):
-                record, data = event_record(event)
+                record, data = event_record(event, self._folder)
                 row = (number, record, data, _checksum(record, data))
                 connection.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
                 written[number] = row[-1]
-                if event.kind in ("remove", "space"):  # Format 1 would take them for retries.
-                    connection.execute(f"PRAGMA user_version = {FORMAT}")
+            if events:  # An earlier release might misread them.
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
         self._checksums.update(written)
         return events
 
@@ -150,7 +153,7 @@ class StudyFile:
             for number, record, data, checksum in connection.execute(query, (count,)).fetchall():
                 if number != count + len(events) + 1 or checksum != _checksum(record, data):
                     raise ValueError(f"event {count + len(events) + 1} is missing or altered")
-                events.append(read_event(record, data))
+                events.append(read_event(record, data, self._folder))
                 self._checksums[number] = checksum
         return events
 

@@ -13,18 +13,18 @@ class Journal:
     """The ledger is replaced whole, so neither a thread nor Ctrl-C can leave it half changed."""
 
     def __init__(self, file: StudyFile | None) -> None:
-        self._file, self._ledger = file, Ledger()
+        self.file, self._ledger = file, Ledger()
 
     def current(self) -> Ledger:
         """With whatever other processes have added."""
         ledger = self._ledger
-        if self._file is not None:
-            self._ledger = ledger = ledger.after(self._file.events_after(ledger.events))
+        if self.file is not None:
+            self._ledger = ledger = ledger.after(self.file.events_after(ledger.events))
         return ledger
 
     def record(self, decide: Callable[[Ledger], Sequence[Event]]) -> bool:
         """Adds the events that `decide` makes of the latest ledger: all of them, or none."""
-        if self._file is None:
+        if self.file is None:
             with _IN_MEMORY:
                 events = decide(self._ledger)
                 self._ledger = self._ledger.after(events)
@@ -36,6 +36,6 @@ class Journal:
             ledger = ledger.after(others)
             return decide(ledger)
 
-        events = self._file.append(ledger.events, catch_up)
+        events = self.file.append(ledger.events, catch_up)
         self._ledger = ledger.after(events)
         return bool(events)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pata.support import Record
 from pata.tasks import Config, Data, Layout, kind_of, layout_of
@@ -19,16 +19,41 @@ class Told(NamedTuple):
     data: Data
 
 
+class Source(NamedTuple):
+    """A sheet, through all its versions."""
+
+    number: int
+    file: str | None  # under which it was first told
+
+
+Sources = tuple[tuple[Source | None, int], ...]  # each with how many rows of a task it gave
+
+
+class Entry(NamedTuple):
+    """A task, with where it came from."""
+
+    config: Config
+    data: Data
+    label: str | None = None
+    sources: Sources = ()
+    number: int = -1  # of the event that told it
+
+
 @dataclass(frozen=True)
 class Event:
-    """One call that changed a study. A retry is a failure that may be suggested again."""
+    """One change to a study. A retry is a failure that may be suggested again.
 
-    kind: Literal["ask", "tell", "fail", "retry", "remove", "space"]
-    config: Config
+    A revision gives a task other data, or with none drops it. An amendment changes the setup.
+    """
+
+    kind: Literal["ask", "tell", "fail", "retry", "remove", "revise", "amend"]
+    config: Config = field(default_factory=dict)
     settles: int | None = None  # the place, among the pending, of the suggestion that it ends
     data: Data | None = None
-    task: int | None = None  # the place of the one that is removed
-    space: Record | None = None
+    task: int | None = None  # the place of the one that is removed or revised
+    label: str | None = None
+    sources: Sources = ()
+    changes: Record | None = None
 
 
 @dataclass
@@ -37,20 +62,21 @@ class Ledger:
 
     events: int = 0
     asks: int = 0  # With the seed, this is all the random state that there is.
-    tasks: list[Told] = field(default_factory=list)
+    tasks: list[Entry] = field(default_factory=list)
+    removed: list[Entry] = field(default_factory=list)
     pending: list[Config] = field(default_factory=list)
     settled: list[Config] = field(default_factory=list)  # The rig may have met these only nearly.
     failed: list[Config] = field(default_factory=list)
     layout: Layout | None = None  # of the tasks
     revision: int = 0  # how often the tasks or the space have changed
-    space: Record | None = None  # the latest, if it is no longer the first
+    changes: Record = field(default_factory=dict)  # to the setup's record
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
         if not events:
             return self
-        lists = (self.tasks[:], self.pending[:], self.settled[:], self.failed[:])
-        ledger = Ledger(self.events, self.asks, *lists, self.layout, self.revision, self.space)
+        copies: dict[str, Any] = {n: v[:] for n, v in vars(self).items() if isinstance(v, list)}
+        ledger = replace(self, **copies)
         for event in events:
             ledger._apply(event)
         return ledger
@@ -70,20 +96,33 @@ class Ledger:
         if event.kind == "ask":
             self.asks += 1
             self.pending.append(event.config)
-            return
-        self.revision += event.kind in ("tell", "remove", "space")
-        if event.space is not None:
-            self.space = event.space
-            return
-        if event.task is not None:
-            removed = self.tasks.pop(event.task).config
-            self.settled = [config for config in self.settled if config != removed]
-            self.layout = layout_of([task.data for task in self.tasks]) if self.tasks else None
-            return
-        self.failed = [config for config in self.failed if config != event.config]
+        elif event.changes is not None:
+            self.revision += "space" in event.changes
+            self.changes = self.changes | event.changes
+        elif event.task is not None:
+            self._revise(event.task, event)
+        else:
+            self.failed = [config for config in self.failed if config != event.config]
+            self.failed += [event.config] * (event.kind == "fail")
+            if event.data is not None:
+                self._add(event, event.data)
+                self.settled += ended
+
+    def _add(self, event: Event, data: Data) -> None:
+        self.revision += 1
+        self.layout = (own := kind_of(data).layout).following(self.layout)
+        if any(own.names) and own.names != self.layout.names:
+            # Up to format 2, data with other names went by place. A fit to it may be wrong.
+            data, is_moved = self.layout.adopt(data)
+            self.revision += is_moved
+        self.tasks.append(Entry(event.config, data, event.label, event.sources, self.events))
+
+    def _revise(self, place: int, event: Event) -> None:
+        self.revision += 1
         if event.data is not None:
-            self.tasks.append(Told(event.config, event.data))
-            self.layout = kind_of(event.data).layout.following(self.layout)
-            self.settled += ended
-        elif event.kind == "fail":
-            self.failed.append(event.config)
+            self.tasks[place] = self.tasks[place]._replace(data=event.data, sources=event.sources)
+            return
+        entry = self.tasks.pop(place)
+        self.removed += [entry] * (event.kind == "remove")
+        self.settled = [config for config in self.settled if config != entry.config]
+        self.layout = layout_of([task.data for task in self.tasks]) if self.tasks else None

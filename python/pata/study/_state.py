@@ -10,7 +10,7 @@ from pata.study._fits import FitCache
 from pata.study._ledger import Event, Ledger
 from pata.study._setup import Setup
 from pata.support import InputError
-from pata.tasks import Config, Family
+from pata.tasks import Config, Family, schema_of
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,21 @@ class State:
 
     @property
     def family(self) -> Family:
-        told = self.ledger.tasks
-        return Family([t.data for t in told], [t.config for t in told], self.setup.space)
+        """A table's tasks may have no configurations."""
+        tasks, space = self.ledger.tasks, self.setup.space
+        if not schema_of(space).parameters:
+            return Family([t.data for t in tasks], None, None)
+        return Family([t.data for t in tasks], [t.config for t in tasks], space)
 
     def fit(self) -> Fit:
         return self.fits.fit(self.family, self.ledger.revision)
 
     def standing(self) -> Standing:
         """With the goals, judged by what was told alone."""
-        if not self.setup.goals:
+        if not self.setup.goal:
             raise InputError("the study has no goal; give it one, such as goal=pata.Maximize()")
         situation = replace(self, ledger=replace(self.ledger, pending=[], failed=[])).situation()
-        return Standing(Beliefs(self.setup.goals, replace(situation, fitted=self.fit())))
+        return Standing(Beliefs(self.setup.goal, replace(situation, fitted=self.fit())))
 
     def predictions(self, configs: Sequence[Config]) -> list[Config]:
         """Each configuration, followed by what is predicted for the goals."""
@@ -51,7 +54,7 @@ class State:
         return Situation(
             domain=setup.domain,
             source=setup.candidates,
-            seed=setup.seed,
+            seed=setup.seed or 0,
             index=ledger.asks,
             family=self.family,
             told=table(told),

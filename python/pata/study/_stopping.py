@@ -81,7 +81,7 @@ def require_fits(stop: Stop, state: State) -> None:
     """Before anything is measured: a typo in a test must not cost real runs."""
     if stop.cost is not None and state.setup.cost is None:
         raise InputError("Stop(cost=...) needs a study that has a cost")
-    if stop.gain is not None and not state.setup.goals:
+    if stop.gain is not None and not state.setup.goal:
         raise InputError("Stop(gain=...) needs a study that has a goal")
     layout = state.ledger.layout
     for index, (config, data) in enumerate(map(_split, stop.tests or ())):

@@ -1,23 +1,24 @@
 """Ask which system to measure, and tell what came of it."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from pata.acquisition import SECS, Candidates, Cost, Domain, Tactic
-from pata.goals import Goal
-from pata.models import Model
+from pata.acquisition import TASKS_FOR_A_MODEL, Candidates, Domain
 from pata.study._choosing import Pick, choose, study_utility
 from pata.study._file import StudyFile
 from pata.study._fits import FitCache
 from pata.study._journal import Journal
-from pata.study._ledger import Event, Ledger
-from pata.study._records import read_setup, setup_record, space_event, with_space
-from pata.study._setup import OwnTactic, Setup
+from pata.study._ledger import Entry, Event, Ledger, Told
+from pata.study._options import Options
+from pata.study._records import needs_of, read_setup, setup_record, stored_space
+from pata.study._setup import Setup
+from pata.study._sheets import Changes, SheetTasks, events_of
 from pata.study._state import State
 from pata.study._stopping import Stop, Stopped, check_stop, require_fits
 from pata.study._view import StudyReader
@@ -33,76 +34,43 @@ from pata.support import (
     as_flag,
     as_path,
     progress,
+    takes_options,
+    to_json,
     warn,
 )
-from pata.tasks import (
-    Config,
-    Data,
-    Pool,
-    Space,
-    as_data,
-    as_rows,
-    checked_task,
-    kind_of,
-    read_space,
-    schema_of,
-)
+from pata.tasks import Config, Data, Pool, Space, as_data, as_rows, read_space, schema_of
 
 Measure = Callable[[Config], Any]
+Shown = TypeVar("Shown")
 _TRIES = 2  # of an ask, before it keeps other writers waiting
 MOST_FAILURES = 20  # in a row; after that the fault is the system's, not the configurations'
 
 
 class Study(StudyReader):
-    """Chooses the systems to measure, one after another.
+    """Chooses the systems to measure, one after another. It takes and gives your own units."""
 
-    space: a `Space` or a `Pool`.
-    tactic: a name, a `Tactic`, or an object with `scores(configs, study)`.
-    model: a `MetaGP`, or an object with its `fit` and `task`. The study fits copies of it.
-    candidates: about how many configurations of a `Space` each choice considers; or `SECS()`.
-    probe: what the next task will be run with: `(start state, controls)`, or inputs.
-        By default, what the tasks so far were.
-    seed: the same seed, asks and tells give the same study.
-    path: a new file that keeps the study, to continue with `Study.open`. Without, it is in memory.
-    replicates: whether a configuration may be suggested again, where systems that share it differ.
-    goal: what to seek: `Maximize`, `Minimize`, `Target`, `Within`, or a list of them. Without
-        one, the study learns to predict the whole family.
-    cost: what a run costs: a function of a configuration, or a text such as `"2 + 0.5 * hours"`.
-        Suggestions then give the most for their cost.
-    """
+    _seen: list[int]
+    _own: set[int]
 
+    @takes_options(Options, goal=None)
     def __init__(
-        self,
-        space: Space | Pool,
-        *,
-        tactic: str | Tactic | OwnTactic = "auto",
-        model: Model | None = None,
-        candidates: int | SECS | None = None,
-        probe: Any = None,
-        seed: int | None = None,
-        path: str | os.PathLike[str] | None = None,
-        replicates: bool = False,
-        goal: Goal | Sequence[Goal] | None = None,
-        cost: Cost | None = None,
+        self, space: Space | Pool, *, path: str | os.PathLike[str] | None = None, **options: Any
     ) -> None:
-        setup = Setup.checked(space, tactic, model, candidates, probe, seed, replicates, goal, cost)
-        file = None
-        if path is not None:
-            file = StudyFile(as_path("path", path))
-            file.create(setup_record(setup))
-        self._begin(setup, file, Journal(file), None)
+        """space: a `Space` or a `Pool`.
+        path: a new file that keeps the study, to continue with `Study.open`. Without, it is in
+            memory.
+        """
+        self._create(Setup(space, **options), path, ())
 
     @classmethod
+    @takes_options(Options, **dict.fromkeys(Options.options()))
     def open(
         cls,
         path: str | os.PathLike[str],
         *,
         feasible: Any = None,
-        tactic: str | Tactic | OwnTactic | None = None,
-        model: Model | None = None,
-        goal: Goal | Sequence[Goal] | None = None,
-        cost: Cost | None = None,
         space: Space | Pool | None = None,
+        **options: Any,
     ) -> Self:
         """Continue a stored study. Several processes may have it open at once.
 
@@ -111,35 +79,19 @@ class Study(StudyReader):
 
         path: the study's file.
         feasible: as for `Space`.
-        tactic: as for `Study`.
-        model: as for `Study`.
-        goal: as for `Study`.
-        cost: as for `Study`.
         space: other ranges, constraints or options for the same parameters, or another pool. The
             file keeps the earlier one in its history.
         """
-        file = StudyFile(as_path("path", path))
-        record, journal = file.read_setup(), Journal(file)
-        latest = journal.current().space
-        change = None if space is None else space_event(space)
-        if isinstance(space, Space) and feasible is None:
-            feasible = space.feasible
-        given = {"feasible": feasible, "tactic": tactic, "model": model, "goal": goal, "cost": cost}
-        wanted = latest if change is None else change.space
-        setup = read_setup(with_space(record, wanted), file.path, given)
+        options["feasible"] = getattr(space, "feasible", None) if feasible is None else feasible
+        given = {name: value for name, value in options.items() if value is not None}
+        return object.__new__(cls)._open(path, given, space)
 
-        def decide(ledger: Ledger) -> list[Event]:
-            old = {"feasible": "feasible" in record["needs"]} | (ledger.space or record["space"])
-            if change is None or change.space == old:
-                return []
-            _require_room(setup.space, read_space(old, None), ledger)
-            return [change]
-
-        if change is not None:
-            journal.record(decide)
-        study = object.__new__(cls)
-        study._begin(setup, file, journal, wanted)
-        return study
+    @property
+    def tasks(self) -> list[Told]:
+        """The named pairs (config, data) told so far, in order."""
+        entries = self._state().ledger.tasks
+        self._seen = [entry.number for entry in entries]
+        return [Told(dict(entry.config), entry.data) for entry in entries]
 
     def ask(self) -> Config:
         """The configuration to measure next. It stays pending until it is told or failed."""
@@ -163,9 +115,31 @@ class Study(StudyReader):
             a plain result: one number, or several as a list or a dict.
         asked: the suggestion that it settles, where the rig could not be set to just that.
         """
-        schema = self._domain.schema
-        schema.warn_if_far(row := schema.row(config))
-        record_tasks(self, [(row, data)], asked)
+        setup = self._state().setup
+        setup.domain.schema.warn_if_far(row := setup.domain.schema.row(config))
+
+        def decide(ledger: Ledger) -> list[Event]:
+            task, domain = setup.checked(as_data("data", data), ledger.layout), setup.domain
+            suggestion = row if asked is None else domain.schema.row(asked, "asked")
+            place = domain.find(suggestion, ledger.pending)
+            if asked is not None and place is None:
+                raise InputError(
+                    f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
+                )
+            is_as_asked = asked is None and place is not None
+            numbers.append(ledger.events + 1)
+            return [
+                Event(
+                    "tell",
+                    ledger.pending[place or 0] if is_as_asked else domain.config(row),
+                    place,
+                    task,
+                )
+            ]
+
+        numbers: list[int] = []
+        self._journal.record(decide)
+        self._seen, self._own = [*self._seen, *numbers], self._own | {*numbers}
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
         """Give up on a configuration.
@@ -193,16 +167,29 @@ class Study(StudyReader):
     def remove(self, index: int) -> None:
         """Take a wrong entry out of `tasks`. The file keeps it, marked as removed.
 
-        index: its place in `tasks`, of which the later ones move up. -1 is the last.
+        index: its place in `tasks`, of which the later ones move up. -1 is the last that this
+            object told. A place that another process may have changed unseen is refused.
         """
 
         def decide(ledger: Ledger) -> list[Event]:
-            if not (count := len(ledger.tasks)):
+            numbers = [task.number for task in ledger.tasks]
+            if not (count := len(numbers)):
                 raise InputError("the study has no tasks, so there is none to remove")
-            place = as_count("index", index, least=-count, most=count - 1) % count
+            place = as_count("index", index, least=-count, most=count - 1)
+            meant = self._seen[place : place + 1 or None]
+            if meant and place < 0 and meant[0] in numbers and meant[0] in self._own:
+                place = numbers.index(meant[0])
+            if place < 0 or meant != [numbers[place]]:
+                raise InputError(
+                    f"another process has changed the tasks, so {index} may not be the one that "
+                    "you mean; look at study.tasks, and give its place from the start"
+                )
+            gone.append(numbers[place])
             return [Event("remove", ledger.tasks[place].config, task=place)]
 
+        gone: list[int] = []
         self._journal.record(decide)
+        self._seen = [number for number in self._seen if number not in gone]
 
     def scores(self, configs: Iterable[Mapping[str, Any]] | Any) -> Array:
         """The tactic's utility of each configuration; higher is better."""
@@ -262,11 +249,50 @@ class Study(StudyReader):
         except ExhaustedError:
             return None
 
-    def _begin(
-        self, setup: Setup, file: StudyFile | None, journal: Journal, space: Record | None
-    ) -> None:
-        self._setup, self._space_record = setup, space
-        self._journal, self._fits = journal, FitCache(setup.learner, file)
+    def _create(
+        self, setup: Setup, path: str | os.PathLike[str] | None, events: Sequence[Event]
+    ) -> Self:
+        file = None if path is None else StudyFile(as_path("path", path))
+        if file is not None:
+            file.create(setup_record(setup))
+        journal = Journal(file)
+        if events:
+            journal.record(lambda _: events)
+        return self._begin(setup, journal, journal.current(), ())
+
+    def _open(
+        self,
+        path: str | os.PathLike[str],
+        given: Record,
+        space: Space | Pool | None = None,
+        stand_ins: Record | None = None,
+    ) -> Self:
+        file = StudyFile(as_path("path", path))
+        first, journal = file.read_setup(), Journal(file)
+        change = {} if space is None else {"space": stored_space(space)}
+        record = first | (ledger := journal.current()).changes | change
+        given = {
+            name: v for name, v in (stand_ins or {}).items() if name in needs_of(record)
+        } | given
+        setup = read_setup(record, file.path, given)
+
+        def decide(latest: Ledger) -> list[Event]:
+            if (old := (first | latest.changes)["space"]) == change["space"]:
+                return []
+            _require_room(setup.space, read_space(old, None), latest)
+            return [Event("amend", changes=change)]
+
+        if change:
+            journal.record(decide)
+        return self._begin(setup, journal, ledger, given)
+
+    def _begin(self, setup: Setup, journal: Journal, ledger: Ledger, given: Iterable[str]) -> Self:
+        self._setup, self._changes, self._given = setup, ledger.changes, set(given)
+        self._journal, self._fits = journal, FitCache(setup.learner, journal.file)
+        # The tasks as this object's user knows them, and those that no other process added since.
+        self._seen = [entry.number for entry in ledger.tasks]
+        self._own = set(self._seen)
+        return self
 
     @property
     def _domain(self) -> Domain:
@@ -276,16 +302,82 @@ class Study(StudyReader):
         return State(self._setup_for(ledger := self._journal.current()), ledger, self._fits)
 
     def _setup_for(self, ledger: Ledger) -> Setup:
-        """Another process may have changed the space."""
-        if ledger.space is not None and ledger.space != self._space_record:
+        """Another process may have amended it."""
+        changes = {n: v for n, v in ledger.changes.items() if v != self._changes.get(n)}
+        values = Setup.values_in({n: v for n, v in changes.items() if n not in self._given})
+        if "space" in changes:
             feasible = getattr(self._setup.space, "feasible", None)
-            if ledger.space["feasible"] and feasible is None:
+            if changes["space"]["feasible"] and feasible is None:
                 raise InputError(
                     "the study's space now has a feasible function; open it again with that"
                 )
-            self._setup = replace(self._setup, space=read_space(ledger.space, feasible))
-        self._space_record = ledger.space or self._space_record
+            values["space"] = read_space(changes["space"], feasible)
+        self._setup, self._changes = (
+            replace(self._setup, **values) if values else self._setup,
+            ledger.changes,
+        )
         return self._setup
+
+
+def study_from(setup: Setup, path: str | os.PathLike[str] | None, events: Sequence[Event]) -> Study:
+    """A new study that begins with these events. If it cannot take them, no file is made."""
+    for event in events:
+        if event.data is not None:
+            setup.checked(event.data, None)
+    return object.__new__(Study)._create(setup, path, events)
+
+
+def tell_sheets(
+    study: Study, sheets: Sequence[SheetTasks], changes: Changes, amendments: Record
+) -> list[Event]:
+    """Records what is new in all of them, or nothing. Returns the events that this took."""
+    events: list[Event] = []
+
+    def decide(ledger: Ledger) -> list[Event]:
+        setup = study._setup_for(ledger)
+        for sheet in sheets:
+            # A spreadsheet may have rounded a configuration that the study has.
+            configs = [task.config for task in (*ledger.tasks, *ledger.removed)] + ledger.pending
+            find, tasks = setup.domain.finder(configs), []
+            for task in sheet.tasks:
+                if (place := find(row := setup.domain.schema.row(task.config))) is None:
+                    setup.domain.schema.warn_if_far(row)
+                config = setup.domain.config(row) if place is None else configs[place]
+                tasks.append(Entry(config, setup.checked(task.data, ledger.layout), task.label))
+            ledger = ledger.after(own := events_of(ledger, sheet._replace(tasks=tasks), changes))
+            events.extend(own)
+        for event in events:  # A task may have outgrown the limit.
+            if event.kind == "revise" and event.data is not None:
+                setup.checked(event.data, None)
+        news = {
+            n: v for n, v in json.loads(to_json(amendments)).items() if v != ledger.changes.get(n)
+        }
+        return events + [Event("amend", changes=news)] * bool(news)
+
+    study._journal.record(decide)
+    return events
+
+
+def open_without_choosing(path: str | os.PathLike[str]) -> Study:
+    """To tell or to predict, which needs none of the user's own code but a model."""
+    stand_ins = {name: None for name in Options.options() if name != "model"} | {"feasible": bool}
+    return object.__new__(Study)._open(path, {}, stand_ins=stand_ins)
+
+
+def suggestions(study: Study, count: int, deliver: Callable[[list[Config]], Shown]) -> Shown:
+    """`Study.ask_batch`, each with its predicted result if the study has a goal and a model.
+
+    If they cannot be delivered, they do not stay pending.
+    """
+    configs = study.ask_batch(count)
+    try:
+        state = study._state()
+        is_predicted = state.setup.goal and len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
+        return deliver(state.predictions(configs) if is_predicted else configs)
+    except BaseException:
+        for config in configs:
+            study.fail(config, retry=True)
+        raise
 
 
 def _require_room(space: Space | Pool, old: Space | Pool, ledger: Ledger) -> None:
@@ -341,35 +433,6 @@ def _choose_all(state: State, count: int) -> list[Pick]:
             raise
         raise ExhaustedError(f"n is {count}, but after {len(picks)} {error}") from None
     return picks
-
-
-def record_tasks(
-    study: Study, tasks: Sequence[tuple[Array, Any]], asked: Mapping[str, Any] | None = None
-) -> None:
-    """`Study.tell`, for checked configurations with their data. All are recorded, or none."""
-    setup, domain = study._setup, study._setup.domain
-
-    def decide(ledger: Ledger) -> list[Event]:
-        events = []
-        for row, data in tasks:
-            task = checked_task("data", as_data("data", data), ledger.layout)
-            setup.learner.require_learnable(task)
-            if setup.probe is not None:
-                kind_of(task).layout.conform_probe(setup.probe)
-            suggestion = row if asked is None else domain.schema.row(asked, "asked")
-            place = domain.find(suggestion, ledger.pending) if ledger.pending else None
-            if asked is not None and place is None:
-                raise InputError(
-                    f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
-                )
-            told = (
-                domain.config(row) if place is None or asked is not None else ledger.pending[place]
-            )
-            events.append(Event("tell", told, place, task))
-            ledger = ledger.after(events[-1:])
-        return events
-
-    study._journal.record(decide)
 
 
 def attempt(study: Study, system: Measure, config: Config) -> bool:

@@ -1,12 +1,11 @@
 """A family with its model and the user's names for things: what a report is about."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from pata.acquisition import TASKS_FOR_A_MODEL
-from pata.models import Fit, Learner, Logarithms
+from pata.models import Logarithms
 from pata.study._metrics import Scores, output_scale, score_tasks
 from pata.study._state import State
 from pata.support import InputError, still_working
@@ -18,27 +17,24 @@ _CURVE_TESTS = 30
 
 @dataclass(frozen=True)
 class Subject:
-    learner: Learner
+    """Its family holds the logarithms of any columns on a log scale."""
+
+    state: State
     family: Family
-    fit: Callable[[], Fit]  # to the whole family
+    logarithms: Logarithms
     names: list[str]  # of the tasks
     inputs: list[str]
     outputs: list[str]
-    is_ordered: bool  # whether the tasks are in the order in which they were measured
-    logarithms: Logarithms = field(default_factory=Logarithms)  # that the family holds
 
     @classmethod
     def of(cls, state: State) -> "Subject":
-        names, layout = [describe(task.config) for task in state.ledger.tasks], state.ledger.layout
-        inputs: list[str] = []
-        outputs: list[str] = []
-        if layout is not None:
-            symbols, counts = layout.kind.symbols, (layout.inputs, layout.outputs)
-            inputs, outputs = (
-                list(own or ([symbol] if count == 1 else (f"{symbol}[{i}]" for i in range(count))))
-                for own, symbol, count in zip(layout.names, symbols, counts, strict=True)
-            )
-        return cls(state.setup.learner, state.family, state.fit, names, inputs, outputs, True)
+        names, layout = (
+            [t.label or describe(t.config) for t in state.ledger.tasks],
+            state.ledger.layout,
+        )
+        logarithms = state.setup.learner.logarithms.with_floors(state.family.tasks)
+        inputs, outputs = layout.titles if layout else ([], [])
+        return cls(state, logarithms.of_family(state.family), logarithms, names, inputs, outputs)
 
     def learning_curve(self, *, is_brief: bool = False) -> dict[int, Scores]:
         """The error on the last tasks, against how many of the earlier ones were fitted.
@@ -46,7 +42,9 @@ class Subject:
         A brief one costs about as much as one fit to all the tasks.
         """
         order = np.arange(len(self.family.tasks))
-        order = order if self.is_ordered else np.random.default_rng(0).permutation(order)
+        if any(task.sources for task in self.state.ledger.tasks):  # A sheet may well be sorted.
+            order = np.random.default_rng(0).permutation(order)
+        learner = self.state.setup.learner.on_log_scales(Logarithms())
         held_out = min(max(len(order) // 4, 1), _CURVE_TESTS)
         known, tests = order[:-held_out], self.family.subset(order[-held_out:])
         if len(known) <= TASKS_FOR_A_MODEL:
@@ -59,7 +57,7 @@ class Subject:
             )
         for count in np.unique(counts).tolist():
             still_working()
-            model = self.learner.fit(self.family.subset(known[:count])).model
+            model = learner.fit(self.family.subset(known[:count])).model
             if tests.configs:
                 systems, data = [model.task(config=c) for c in tests.configs], tests.tasks
             else:

@@ -6,12 +6,11 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from pata.models import Fit, Learner, Model
-from pata.study._baselines import baselines_for
+from pata.models import Fit, Learner, Logarithms, Model, baselines_for
 from pata.study._folds import (
     group_folds,
     group_labels,
@@ -70,6 +69,7 @@ class Validation:
         Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps,
         which a large family scores on only some tasks, as it does `few_shot`.
         Recordings have the methods `model`, `last_reading` and `arx`, and every mode is a forecast.
+        The rmse is in your units. The others take any output on its log scale.
     importance: each parameter's share in how the predictions vary between the tasks. It is empty
         unless the model beats the average curve.
     warnings: where the model loses or is overconfident, in words.
@@ -129,16 +129,11 @@ class Validation:
 
 
 def validate(
-    learner: Learner,
-    family: Family,
-    whole_fit: Callable[[], Fit],
-    folds: int | None,
-    *,
-    has_log_input: bool = False,
+    learner: Learner, whole_fit: Callable[[], Fit], family: Family, folds: int | None
 ) -> Validation:
     """Everything is fitted again without the tasks left out, hyper-parameters included.
 
-    has_log_input: whether the tasks hold the logarithms of the user's first input.
+    The model and the baselines alike are tested on any log scale.
     """
     schema = None if family.configs is None else schema_of(family.space)
     table = (
@@ -149,7 +144,9 @@ def validate(
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
     if not groups:
         raise too_few(labels, has_configs=schema is not None)
-    family = whole_fit().trusted() if learner.has_latent_space else family
+    logarithms = learner.logarithms.with_floors(family.tasks)
+    family = logarithms.of_family(whole_fit().trusted() if learner.has_latent_space else family)
+    learner = learner.on_log_scales(Logarithms())
     found: Found = defaultdict(lambda: defaultdict(dict))
     modes = _modes_of(family, np.concatenate(groups))
     models: dict[int, Model] = {}
@@ -168,13 +165,14 @@ def validate(
     scores = {
         method: {
             mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
+            | _unlogged_rmse(logarithms, family, errors, (_MODES | _NEW_SUBJECT).get(mode))
             for mode, errors in sorted(own.items(), key=lambda pair: order.index(pair[0]))
         }
         for method, own in found.items()
     }
     zero_shot = dict(sorted(found["model"]["zero_shot"].items()))
     along = _coverage_along(family.tasks, zero_shot)
-    if has_log_input:
+    if 0 in logarithms.inputs:
         along = [part | {end: math.exp(part[end]) for end in ("low", "high")} for part in along]
     verdicts = _verdicts(scores, along, family)
     for text in verdicts:
@@ -193,9 +191,23 @@ def validate(
     return Validation(scores, importance, verdicts, len(groups), along, held, findings, shown)
 
 
+def _unlogged_rmse(
+    logarithms: Logarithms, family: Family, found: dict[int, Errors], split: Split | None
+) -> dict[str, float]:
+    """That of the predicted medians in the user's units, if any output is on a log scale."""
+    if not logarithms.outputs or split is None:
+        return {}
+    columns, by_task = list(logarithms.outputs), []
+    for index, (errors, _) in found.items():
+        truth, errors = kind_of(cast(Any, split(family.tasks[index]))[1]).rows()[1], errors.copy()
+        errors[:, columns] = np.exp(truth[:, columns]) * np.expm1(errors[:, columns].clip(max=100))
+        by_task += [] if np.isnan(errors).all() else [np.sqrt(np.nanmean(errors**2))]
+    return {"rmse": float(np.mean(by_task))}
+
+
 def _modes_of(family: Family, tasks: Indices) -> dict[int, Mapping[str, Split]]:
     """The cost of a trajectory's tests grows with the square of the data, so few get them all."""
-    if "rollout" not in family.layout.kind.methods:
+    if not family.layout.kind.is_stepwise:
         return dict.fromkeys(tasks.tolist(), _MODES)
     count = max(int(_FORECAST_WORK / sum(map(len, family.tasks)) ** 2), _LEAST_FORECASTS)
     plain = {"zero_shot": _MODES["zero_shot"]}

@@ -18,7 +18,7 @@ class StudyReader(ABC):
     @property
     def tasks(self) -> list[Told]:
         """The named pairs (config, data) told so far, in order."""
-        return [Told(dict(config), data) for config, data in self._state().ledger.tasks]
+        return [Told(dict(task.config), task.data) for task in self._state().ledger.tasks]
 
     @property
     def pending(self) -> list[Config]:
@@ -55,14 +55,15 @@ class StudyReader(ABC):
             study one for each configuration.
         """
         state = self._state()
-        return validate(state.setup.learner, state.family, state.fit, folds)
+        return validate(state.setup.learner, state.fit, state.family, folds)
 
     def __repr__(self) -> str:
-        return f"<Study: {len(self.tasks)} tasks, {len(self.pending)} pending>"
+        ledger = self._state().ledger
+        return f"<Study: {len(ledger.tasks)} tasks, {len(ledger.pending)} pending>"
 
     def _repr_html_(self) -> str:
         ledger = self._state().ledger
-        rows = [config | _summary(data) for config, data in ledger.tasks]
+        rows = [task.config | _summary(task.data) for task in ledger.tasks]
         rows += [
             c | {"(state)": name} for name in ("pending", "failed") for c in getattr(ledger, name)
         ]

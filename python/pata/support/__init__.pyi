@@ -7,7 +7,11 @@ from ._archive import (
     unpack as unpack,
     write_model as write_model,
 )
-from ._arrays import offset_and_scale as offset_and_scale, spread_rows as spread_rows
+from ._arrays import (
+    offset_and_scale as offset_and_scale,
+    spread_rows as spread_rows,
+    stretches as stretches,
+)
 from ._blas import one_blas_thread as one_blas_thread
 from ._checks import (
     Array as Array,
@@ -74,6 +78,15 @@ from ._names import (
     in_order as in_order,
     match_names as match_names,
     places_of as places_of,
+)
+from ._options import (
+    Declared as Declared,
+    Flag as Flag,
+    assignments as assignments,
+    flattened as flattened,
+    option as option,
+    takes_options as takes_options,
+    typed_number as typed_number,
 )
 from ._prediction import (
     Z_95 as Z_95,

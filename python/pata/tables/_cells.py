@@ -19,7 +19,6 @@ WHOLE_LINE = "\x1f"  # No text holds it, so this reads a single column, spaces a
 LONG_TABLE = 1000  # rows; beyond this, columns are read whole
 LAYOUT_ROWS = 300  # A long table's layout is found from so many.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
-_GUARDED = ("'=", "'+", "'-", "'@")  # our own guard against formulas
 
 
 class Formula(str):
@@ -70,8 +69,11 @@ def as_cell(value: Any) -> Cell:
             return value if abs(value) <= sys.float_info.max else math.inf
     elif isinstance(value, Formula):
         return value
-    text = str(value).translate(_INVISIBLE).strip()
-    return text[1:] if text.startswith(_GUARDED) else text
+    return str(value).translate(_INVISIBLE).strip()
+
+
+def text_of(cell: Cell) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
 def filled(rows: Iterable[tuple[int, Iterable[Any]]]) -> Rows:

@@ -1,6 +1,5 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,17 +8,10 @@ from typing import Any
 import numpy as np
 
 from pata.support import Array, DataWarning, Indices, InputError, Mask, listing, warn
-from pata.tables._cells import Cell, Rows, Sheet, factorize
+from pata.tables._cells import Cell, Rows, Sheet, factorize, text_of
+from pata.tables._csv import unguarded
 from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
-
-
-def fold(cell: Cell) -> str:
-    """Names and labels match whatever their letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
-
-
-def text_of(cell: Cell) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+from pata.tasks import Origin
 
 
 def cells_at(rows: Rows, place: int) -> list[Cell]:
@@ -87,14 +79,16 @@ class Columns:
 
     def title(self, name: str) -> str:
         """A column that was asked for by number goes by its header, if there is one."""
-        return (self.header and text_of(self.header[self.places[name]])) or name
+        return (self.header and unguarded(text_of(self.header[self.places[name]]))) or name
 
     def row_name(self, row: int) -> Any:
         return self.sheet.row_name(int(self._store.numbers[self._kept[row]]))
 
-    def row_names(self, rows: Indices) -> Any:
+    def origin(self, rows: Indices) -> Origin:
         numbers = self._store.numbers[self._kept[rows]]
-        return self.sheet.labels[numbers] if self.sheet.is_frame else numbers
+        return Origin(
+            self.sheet.source, self.sheet.labels[numbers] if self.sheet.is_frame else numbers
+        )
 
     def where(self, row: int, name: str) -> str:
         return f"{self.sheet.source}, row {self.row_name(row)}, column {self.title(name)!r}"
@@ -135,6 +129,21 @@ class Columns:
             raise self.missing(int(np.isnan(values).argmax()), name)
         return values
 
+    def matrix(
+        self, names: Sequence[str], log: Sequence[str] = (), *, optional: bool = False
+    ) -> Array:
+        """The numbers of these columns. Those that are in `log` cannot be negative."""
+        values = np.empty((len(self), len(names)))
+        for index, name in enumerate(names):
+            values[:, index] = self.numbers(name, optional=optional)
+            if name in log:
+                self.require(name, values[:, index], values[:, index] < 0, "has no logarithm")
+        return values
+
+    def require(self, name: str, values: Array, is_bad: Mask, fault: str) -> None:
+        for row in np.flatnonzero(is_bad)[:1].tolist():
+            raise InputError(f"{self.where(row, name)}: {values[row]:g} {fault}")
+
     def plain_numbers(self, name: str) -> Array | None:
         """The quick way for a long column, if its sample shows the decimal mark."""
         place, bulk = self.places[name], self.sheet.bulk
@@ -150,12 +159,6 @@ class Columns:
         if None in own or (is_open and (rest % 1 > 0).any()):  # 1.500 among whole numbers
             return None
         return np.append(np.array(own, dtype=float), rest)[self._kept]
-
-    def labels(self, name: str) -> list[str]:
-        cells = self.cells(name)
-        if "" in cells:
-            raise self.missing(cells.index(""), name)
-        return [text_of(cell) for cell in cells]
 
     def missing(self, row: int, name: str) -> InputError:
         return InputError(

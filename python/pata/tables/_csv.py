@@ -2,8 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+# Apostrophes of the text's own are guarded too, so that taking one off always undoes the guard.
+_FORMULA = re.compile(r"'*\s*[=+@-]")
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -15,6 +19,17 @@ def to_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _guarded(value: Any) -> Any:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unguarded(text: str) -> str:
+    return text[1:].strip() if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def is_formula(cell: Any) -> bool:
+    """A text without its guard. A negative number needs none."""
+    return (
+        isinstance(cell, str)
+        and cell[:1] in (*"=+@-",)
+        and not re.fullmatch(r"[\d.,eE+-]*\d", cell)
+    )

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from pata.support import InputError, did_you_mean, listing
-from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet
-from pata.tables._columns import Columns, cells_at, fold, text_of, warn_of_rows
+from pata.support import InputError, did_you_mean, fold, listing, places_of
+from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
+from pata.tables._columns import Columns, cells_at, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, readings
 
 _HEADER_ROWS = 200  # How far down a header may be.
@@ -26,12 +26,20 @@ class _Reading:
     header: list[Cell] | None
     places: dict[str, int]
     rows: Rows
+    labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
 
     def cells(self, name: str) -> list[Cell]:
         return cells_at(self.rows, self.places[name])
 
     def without(self, unwanted: Sequence[bool], reason: str) -> "_Reading":
-        pairs = list(zip(self.rows, unwanted, strict=True))
+        """A row with a known label stays, even if that is a word such as "mean"."""
+        known = [
+            (self.places[name], own) for name, own in self.labels.items() if name in self.places
+        ]
+        pairs = [
+            (row, is_out and not any(row[1][p] in own for p, own in known if p < len(row[1])))
+            for row, is_out in zip(self.rows, unwanted, strict=True)
+        ]
         warn_of_rows(self.sheet, [row[0] for row, is_out in pairs if is_out], reason)
         return replace(self, rows=[row for row, is_out in pairs if not is_out])
 
@@ -43,11 +51,15 @@ def find_columns(
     optional: Sequence[str] = (),
     decimal: str | None,
     taken: str | None = None,
+    labels: Mapping[str, Container[Cell]] | None = None,
 ) -> Columns:
     """The reading of the file that has the columns, by name or by number from one.
 
     The sheet whose source is `taken` serves only if no other does.
     """
+
+    for name in (name for name, count in Counter([*required, *optional]).items() if count > 1):
+        raise InputError(f"the column {name!r} is given two roles")
 
     def read(sheet: Sheet) -> _Reading | None:
         return _by_name(sheet, required, optional) or _by_number(sheet, required)
@@ -60,7 +72,9 @@ def find_columns(
         sources = "; ".join(columns.sheet.source for columns in found)
         remedy = "save one as a file of its own" if taken else "choose one with --sheet"
         raise InputError(f"several sheets have the columns ({sources}); {remedy}")
-    columns = max(found, key=_plausibility)
+    columns = replace(max(found, key=_plausibility), labels=labels or {})
+    if len(set(columns.places.values())) < len(columns.places):
+        raise InputError(f"{columns.sheet.source}: two of {[*columns.places]} are the same column")
     if (complete := columns.sheet.complete) is not None:
         top = len(columns.sheet.rows) - len(columns.rows)
         header = None if columns.header is None else columns.sheet.rows[top - 1][0]
@@ -79,10 +93,11 @@ def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> 
     for index, (number, cells) in enumerate(sheet.rows[: 1 if sheet.is_frame else _HEADER_ROWS]):
         if sheet.delimiter == WHITESPACE and cells[0] == "#":
             cells = cells[1:]
-        loose = set(map(_loose, cells))
-        if not any(_loose(name) in loose for name in (*required, *optional)) and not sheet.is_frame:
-            continue
         matches = {name: _matches(name, cells) for name in (*required, *optional)}
+        # Where both T and t are wanted and only T is there, t is missing.
+        spelt = {text_of(cell) for cell in cells} & matches.keys()
+        for name in matches.keys() - spelt - set(required):
+            matches[name] = [p for p in matches[name] if text_of(cells[p]) not in spelt]
         named = [name for name, places in matches.items() if places]
         # Numbers mean places, unless a header is made of numbers and the rest are names.
         is_header = sheet.is_frame or (sheet.is_headed and index == 0 and named)
@@ -105,18 +120,7 @@ def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> 
 
 
 def _matches(name: str, cells: list[Cell]) -> list[int]:
-    """The exact spelling wins, so that the columns T and t stay apart."""
-    tests: tuple[Callable[[Cell], bool], ...] = (
-        lambda cell: text_of(cell) == name,
-        lambda cell: fold(cell) == fold(name),
-        lambda cell: _loose(cell) == _loose(name) != "",
-    )
-    candidates = ([place for place, cell in enumerate(cells) if test(cell)] for test in tests)
-    return next(filter(None, candidates), [])
-
-
-def _loose(cell: Cell) -> str:
-    return fold(cell).strip("#*: ").replace("_", "").replace(" ", "").replace("-", "")
+    return places_of(name, [*map(text_of, cells)])
 
 
 def _by_number(sheet: Sheet, required: Sequence[str]) -> _Reading | None:
@@ -192,7 +196,7 @@ def _is_comment(cells: list[Cell]) -> bool:
 
 def _without_notes(columns: _Reading) -> _Reading:
     """Repeated headers, comments, and lines of plain text under the table."""
-    header, width = [fold(cell) for cell in columns.header or []], _width(columns)
+    header, width = [fold(text_of(cell)) for cell in columns.header or []], _width(columns)
     unwanted, is_footer = [], True
     for _, cells in reversed(columns.rows):
         filled = [cell for cell in cells if cell != ""]
@@ -202,7 +206,7 @@ def _without_notes(columns: _Reading) -> _Reading:
         repeats = (
             len(cells) == len(header)
             and not readings(filled[-1])
-            and [fold(cell) for cell in cells] == header
+            and [fold(text_of(cell)) for cell in cells] == header
         )
         is_comment = _is_comment(cells) and (is_text or len(cells) != width)
         unwanted.append(not columns.sheet.is_frame and (is_footer or repeats or is_comment))

@@ -8,9 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pata.support import Array, DataWarning, InputError, warn
-from pata.tables._cells import WHOLE_LINE, Sheet
-from pata.tables._columns import text_of
-from pata.tables._grouping import matrix
+from pata.tables._cells import WHOLE_LINE, Sheet, text_of
 from pata.tables._layout import find_columns
 from pata.tables._numbers import is_error, readings
 from pata.tables._sheets import sheets_of
@@ -49,7 +47,7 @@ def read_matrix(path: Path) -> Array:
             raise InputError(f"{path}: {cell!r} is neither a number nor a column's name")
     is_timed = width > 1 and columns.header and _CLOCK.fullmatch(str(columns.header[0]))
     names = names[bool(is_timed) :]
-    values = matrix(columns, names, optional=True)
+    values = columns.matrix(names, optional=True)
     for row, column in np.argwhere(np.isnan(values))[:1]:
         raise InputError(f"{columns.where(row, names[column])}: the value is missing")
     return values

@@ -1,56 +1,15 @@
 """Warns of what reads well, but is probably not what the user meant."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from pata.support import Array, DataWarning, LabelWarning, SettingWarning, is_number, listing, warn
-from pata.tables._columns import Columns, fold, text_of
-from pata.tables._grouping import Group
-from pata.tasks import Config, slips
+from pata.support import Array, DataWarning, SettingWarning, is_number, listing, warn
+from pata.tables._columns import Columns
+from pata.tables.kinds._kind import Group
+from pata.tasks import Config
 
 _ROUNDING = 0.005  # of a parameter's spread
-
-
-class LabelCounts:
-    """How often each category or task label occurs in these columns, and where first."""
-
-    def __init__(
-        self, columns: Columns, names: Sequence[str], spellings: dict[str, str] | None = None
-    ) -> None:
-        self._counts: dict[str, Counter[str]] = {}
-        self._places: dict[tuple[str, str], str] = {}
-        self._spellings: dict[str, str] = {} if spellings is None else dict(spellings)
-        for name in names:
-            firsts, codes = columns.unique([name])
-            self._counts[name] = Counter()
-            for row, (cell, count) in enumerate(
-                zip(firsts.cells(name), np.bincount(codes), strict=True)
-            ):
-                label = self._spellings.setdefault(fold(cell), text_of(cell))
-                self._counts[name][label] += int(count)
-                self._places.setdefault((name, label), firsts.where(row, name))
-
-    def joined(self, columns: Columns) -> "LabelCounts":
-        """With a further table, in those columns where that has new labels."""
-        both = LabelCounts(
-            columns, [name for name in self._counts if name in columns.places], self._spellings
-        )
-        both._places |= self._places
-        both._counts = {
-            name: self._counts[name] + counts
-            for name, counts in both._counts.items()
-            if counts.keys() - self._counts[name]
-        }
-        return both
-
-    def warn_of_slips(self) -> bool:
-        """Whether there was any."""
-        found = [(name, *slip) for name, counts in self._counts.items() for slip in slips(counts)]
-        for name, label, text in found:
-            warn(f"{self._places[name, label]}: {text}", LabelWarning)
-        return bool(found)
 
 
 def warn_of_lone_rows(columns: Columns, groups: Sequence[Group]) -> None:

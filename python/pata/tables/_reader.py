@@ -1,119 +1,146 @@
-"""Reads the tasks of a table, and further tables with the same columns."""
+"""Reads the tasks of a table, and of further tables with the same columns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from pata.study import Entry
 from pata.support import InputError, Mask
+from pata.tables._cells import text_of
 from pata.tables._columns import Columns
-from pata.tables._grouping import ConfigSource, Group, TableTask, group_rows, samples_of
+from pata.tables._labels import Labels
 from pata.tables._layout import find_columns
-from pata.tables._logs import recordings_of
-from pata.tables._numbers import readings
+from pata.tables._numbers import is_missing, readings
+from pata.tables._parameters import ConfigReader
+from pata.tables._plausibility import warn_of_lone_rows
 from pata.tables._roles import Roles
-from pata.tables._runs import require_same_step, trajectories_of
 from pata.tables._sheets import sheets_of
+from pata.tables.kinds._kind import Group, Run
+from pata.tables.kinds._registry import kind_for
+from pata.tasks import as_data
 
 
-@dataclass(frozen=True)
 class TableReader:
-    roles: Roles
-    titles: Mapping[str, str]  # of the columns in `roles`, as results and further tables have them
-    configs: ConfigSource
-    source: str | None = None  # of the first table
-    has_header: bool = True
-    takes_gaps: bool = True  # whether the model does, and error bars too
+    """Its `roles` have the titles that results and further tables have."""
 
-    @property
-    def keys(self) -> list[str]:
-        """The columns that say which system a row is of."""
-        return [*self.roles.config, *([] if self.roles.task is None else [self.roles.task])]
+    def __init__(self, roles: Roles, *, takes_gaps: bool, labels: Sequence[str] = ()) -> None:
+        self.roles, self.configs = roles, ConfigReader(roles)
+        self.kind = kind_for(roles)(roles, takes_gaps)
+        self.first: str | None = None  # the table's own sheet, which is no further one
+        self.has_header = True
+        self._task_labels = Labels(labels, merges=roles.task in roles.merge_labels)
 
-    def other(
+    def find(
         self,
         name: str,
         source: Any,
         required: Sequence[str],
         optional: Sequence[str] = (),
         *,
-        is_first: bool = False,
+        is_results: bool = False,
     ) -> Columns:
-        """A further table, whose columns have the first one's titles."""
         roles = self.roles
         sheets = sheets_of(
-            name, source, sheet=roles.sheet if is_first else None, encoding=roles.encoding
+            name, source, sheet=roles.sheet if is_results else None, encoding=roles.encoding
         )
         if not self.has_header and not sheets[0].is_headed and not required:
-            required = [*self.keys, *roles.inputs, *roles.states, *roles.controls]
-        wanted = [[self.titles[own] for own in names] for names in (required, optional)]
-        columns = find_columns(
-            sheets, wanted[0], optional=wanted[1], decimal=roles.decimal, taken=self.source
+            required, optional = [*roles.keys, *self.kind.points], ()
+        taken, labels = None if is_results else self.first, self.configs.labels
+        return find_columns(
+            sheets, required, optional=optional, decimal=roles.decimal, taken=taken, labels=labels
         )
-        places = {own: columns.places[t] for own, t in self.titles.items() if t in columns.places}
-        return replace(columns, places=places)
 
-    def with_further(
-        self, first: Columns, tasks: list[TableTask], step: float | None, sources: Sequence[Any]
-    ) -> list[TableTask]:
-        """The tasks of further files too. Where no column tells tasks apart, each file is one."""
-        files = [(first.sheet.source, tasks)]
-        for index, source in enumerate(sources, start=1):
-            columns = self.complete_rows(self.other(f"source[{index}]", source, self.roles.used))
-            own, own_step = self.tasks(columns, self.groups(columns))
-            if step is not None and own_step is not None:
-                require_same_step(columns.sheet.source, own_step, step)
-            files.append((columns.sheet.source, own))
-        return [t if self.keys else t._replace(label=name) for name, own in files for t in own]
+    def measurements(
+        self, name: str, source: Any, optional: Sequence[str], *, is_results: bool = False
+    ) -> Columns:
+        optional = optional if self.has_header else ()
+        required = [own for own in self.roles.used if own not in optional]
+        return self.complete_rows(
+            self.find(name, source, required, optional, is_results=is_results)
+        )
+
+    def tasks(self, columns: Columns, *, partial: bool = False) -> list[Entry]:
+        """In the order of their first rows, and in the table's own units."""
+        groups = self.groups(columns, partial=partial)
+        if not self.warn_of_slips(columns) and self.roles.inputs:
+            warn_of_lone_rows(columns, groups)
+        systems: dict[int, list[Run]] = {}
+        for run in sorted(self.kind.runs(columns, groups), key=lambda run: run.first_row):
+            is_joined = run.group.label is not None or self.kind.kind.joins_by_config
+            systems.setdefault(run.group.rows[0] if is_joined else run.first_row, []).append(run)
+        return [
+            Entry(
+                runs[0].group.config,
+                as_data("runs", [run.data for run in runs]),
+                runs[0].group.label,
+            )
+            for runs in systems.values()
+        ]
 
     def groups(self, columns: Columns, *, partial: bool = False) -> list[Group]:
         """With `partial`, some of the configuration's columns may be absent."""
-        lacking = [name for name in self.roles.config if name not in columns.places]
-        if not partial and lacking and len(lacking) < len(self.roles.config):
-            raise InputError(f"{columns.sheet.source} has no column {self.titles[lacking[0]]!r}")
-        task = self.roles.task if self.roles.task in columns.places else None
-        return group_rows(
-            columns, task, None if len(lacking) == len(self.roles.config) else self.configs
-        )
-
-    def tasks(
-        self, columns: Columns, groups: Sequence[Group]
-    ) -> tuple[list[TableTask], float | None]:
-        """In the table's own units; and the time step, for runs over time."""
         roles = self.roles
-        inputs, outputs = (
-            tuple(self.titles[name] for name in names) or None
-            for names in (roles.inputs or roles.controls, roles.measured)
+        lacking = [name for name in roles.config if name not in columns.places]
+        if not partial and 0 < len(lacking) < len(roles.config):
+            raise InputError(f"{columns.sheet.source} has no column {lacking[0]!r}")
+        keys, codes = columns.unique([name for name in roles.keys if name in columns.places])
+        configs, task = self.configs.read(keys), roles.task or ""
+        labels: Sequence[str | None] = [None] * len(keys)
+        if task in columns.places:
+            is_parameter = task in roles.config
+            labels = (
+                [text_of(c[task]) for c in configs] if is_parameter else self._labels(keys, task)
+            )
+        firsts: dict[object, int] = {}
+        owners = []
+        for row, (label, config) in enumerate(zip(labels, configs, strict=True)):
+            owners.append(first := firsts.setdefault(label or tuple(config.values()), row))
+            for name in (name for name in config if config[name] != configs[first][name]):
+                raise InputError(
+                    f"{keys.where(row, task)}: the task {label!r} has {name} = {config[name]!r} "
+                    f"here, but {configs[first][name]!r} in row {keys.row_name(first)}"
+                )
+        groups = np.unique(np.array(owners, np.intp), return_inverse=True)[1][codes]
+        parts = np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])
+        return [
+            Group(labels[r], configs[r], p) for r, p in zip(firsts.values(), parts, strict=False)
+        ]
+
+    def warn_of_slips(self, columns: Columns) -> bool:
+        """Whether there was any."""
+        roles = self.roles
+        every = self.configs.labels | dict.fromkeys(
+            roles.keys[len(roles.config) :], self._task_labels
         )
-        if roles.readings:
-            return recordings_of(columns, roles, groups, (inputs, outputs)), None
-        if roles.states:
-            return trajectories_of(columns, roles, groups, (inputs, outputs))
-        return samples_of(
-            columns, roles, groups, (inputs, outputs), takes_gaps=self.takes_gaps
-        ), None
+        found = [
+            labels.warn_of_slips(columns, name, are_meant=name in roles.categorical)
+            for name, labels in every.items()
+            if name in columns.places
+        ]
+        return any(found)
 
     def complete_rows(self, columns: Columns) -> Columns:
-        roles = self.roles
-        sparse = roles.outputs if self.takes_gaps else ()
-        if sparse and not roles.skip_incomplete:
-            return columns.without(
-                _all_missing(columns, sparse), "rows with a missing value in every output"
-            )
+        roles, sparse = self.roles, self.roles.outputs if self.kind.takes_gaps else ()
+        gaps: Mask = np.full(len(columns), bool(sparse))
+        for name in sparse:
+            gaps &= columns.gaps(name, is_text=False)
         if not roles.skip_incomplete:
-            return columns
-        gaps = _all_missing(columns, sparse) if sparse else np.zeros(len(columns), dtype=bool)
+            return columns.without(gaps, "rows with a missing value in every output")
         # A run's last row needs no controls.
         for name in set(columns.places) - {*roles.controls, *roles.sd, *roles.readings, *sparse}:
-            gaps |= columns.gaps(name, is_text=self.is_text(columns, name))
+            has_numbers = (
+                any(map(readings, columns.unique([name])[0].cells(name)))
+                if name in roles.keys
+                else True
+            )
+            gaps |= columns.gaps(name, is_text=name in self.configs.labels or not has_numbers)
         return columns.without(gaps, "rows with a missing value")
 
-    def is_text(self, columns: Columns, name: str) -> bool:
-        if name not in self.keys or name in self.roles.categorical:
-            return name in self.roles.categorical
-        return not any(map(readings, columns.unique([name])[0].cells(name)))
-
-
-def _all_missing(columns: Columns, names: Sequence[str]) -> Mask:
-    return np.asarray(np.all([columns.gaps(name, is_text=False) for name in names], axis=0))
+    def _labels(self, columns: Columns, name: str) -> list[str]:
+        """Among numbered tasks, NA is a gap and not one more task."""
+        labels = self._task_labels.read(columns, name)
+        gaps = [row for row, label in enumerate(labels) if is_missing(label)]
+        if 0 < len(gaps) < len(labels) and all(readings(v) or is_missing(v) for v in labels):
+            raise columns.missing(gaps[0], name)
+        return labels

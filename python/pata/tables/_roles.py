@@ -1,134 +1,124 @@
 """Which column is what. The arguments of `Table` and the flags follow from this declaration."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from pata.support import InputError, as_flag, as_list, as_option
+from pata.support import Declared, InputError, as_flag, as_list, as_option, option, places_of
 
-Names = Iterable[str | int] | str | int
+Names = tuple[str, ...]
+
+
+class Titles(Names):
+    """Names as a header or a study has them, in which a comma or a dash means nothing."""
+
+
+def _names(role: str, value: Any) -> Names:
+    """A list, or one text with commas. A range of places, such as 1-5, is spelt out."""
+    if isinstance(value, Titles):
+        return value
+    names: list[str] = []
+    parts = str(value).split(",") if isinstance(value, str | int) else value
+    for name in (str(part).strip() for part in as_list(role, parts, "columns")):
+        span = re.fullmatch(r"(\d{1,4})-(\d{1,4})", name)
+        places = range(int(span[1]), int(span[2]) + 1) if span else ()
+        names += map(str, places) if len(places) > 1 else [name]
+    return tuple(filter(None, names))
 
 
 def _columns(text: str) -> Any:
-    return field(default=(), metadata={"help": text})
+    def parse(given: list[Any]) -> list[str]:
+        """A settings file gives a list, whose names may hold commas."""
+        return [n for own in given for n in (own if isinstance(own, list) else str(own).split(","))]
+
+    return option((), text, _names, metavar="A,B", repeats=True, parse=parse)
 
 
-def _option(text: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"help": text})
+def _name(_: str, value: Any) -> str:
+    return str(value).strip()
 
 
 @dataclass(frozen=True)
-class Roles:
-    config: tuple[str, ...] = _columns("the columns that describe a system")
-    inputs: tuple[str, ...] = _columns(
-        "the columns that vary within a task, if a run gives a curve"
+class Roles(Declared):
+    config: Names = _columns("the parameters that describe a system")
+    inputs: Names = _columns("what varies within a task. Without any, each row is a plain result")
+    outputs: Names = _columns("what was measured. It may have empty cells, and limits such as <0.1")
+    sd: Names = _columns("the outputs' error bars, as standard deviations, in the same order")
+    states: Names = _columns("for runs over time, the whole state")
+    readings: Names = _columns("or what the sensors gave, with noise, gaps or a hidden state")
+    controls: Names = _columns("the controls of runs over time")
+    angles: Names = _columns("the states or readings that are angles, in radians")
+    time: str | None = option(None, "the column that orders a run", _name)
+    task: str | None = option(None, "names each task. Without it, a configuration does", _name)
+    log: Names = _columns("parameters, inputs or outputs to model on a log scale")
+    integer: Names = _columns("parameters that take whole numbers only")
+    categorical: Names = _columns("parameters that are categories. A column of texts is one anyway")
+    merge_labels: Names = _columns("columns in which Steel is steel, and 2.0 is 2")
+    decimal: str | None = option(
+        None,
+        "the decimal mark, where the file leaves it open",
+        partial(as_option, options=(".", ",")),
     )
-    outputs: tuple[str, ...] = _columns("the measured columns")
-    sd: tuple[str, ...] = _columns("their error bars, as standard deviations: one for each output")
-    states: tuple[str, ...] = _columns("for runs over time: the state columns")
-    readings: tuple[str, ...] = _columns("or what the sensors gave, if that is not the whole state")
-    controls: tuple[str, ...] = _columns("and the control columns")
-    angles: tuple[str, ...] = _columns("the states or readings that are angles, in radians")
-    time: str | None = _option("the column that orders a run")
-    task: str | None = _option("the column that names each task (default: one per configuration)")
-    log: tuple[str, ...] = _columns("parameters, inputs or outputs to model on a log scale")
-    integer: tuple[str, ...] = _columns("parameters that take whole numbers only")
-    categorical: tuple[str, ...] = _columns(
-        "parameters that are categories, though they may look like numbers"
-    )
-    decimal: str | None = _option("the decimal mark, . or , where the file leaves it open")
-    encoding: str | None = _option("the text encoding, if not Unicode or Western European")
-    sheet: str | None = _option("the sheet of a workbook")
-    skip_incomplete: bool = _option("leave out rows with a missing value, with a warning", False)
+    encoding: str | None = option(None, "the text encoding, if not Unicode or Western European")
+    sheet: str | None = option(None, "the sheet of a workbook")
+    skip_incomplete: bool = option(False, "leave out rows with a missing value", as_flag)
 
     def __post_init__(self) -> None:
-        for entry in fields(self):
-            value = getattr(self, entry.name)
-            if entry.default == ():
-                object.__setattr__(self, entry.name, _names(entry.name, value))
-            elif entry.name in ("time", "task") and value is not None:
-                object.__setattr__(self, entry.name, str(value).strip())
-        as_flag("skip_incomplete", self.skip_incomplete)
-        if self.decimal is not None:
-            as_option("decimal", self.decimal, (".", ","))
-        self._require_one_kind()
+        super().__post_init__()
+        over_time = self.states or self.readings or self.controls or self.time is not None
+        is_runs = bool(self.states) != bool(self.readings) and self.time is not None
+        if not (is_runs and not self.inputs + self.outputs) and not (
+            self.outputs and not over_time
+        ):
+            raise InputError(
+                "name either outputs (with any inputs), or states and time, or readings and "
+                "time (with any controls)"
+            )
         if self.sd and len(self.sd) != len(self.outputs):
             raise InputError(
                 f"sd names {len(self.sd)} columns and outputs {len(self.outputs)}; each output "
                 "needs one, in the same order, which may have empty cells"
             )
-        used = [name for name in self.used if name != self.task or name not in self.config]
-        for name in used:
-            if used.count(name) > 1:
-                raise InputError(f"the column {name!r} is given two roles")
-        for option, among, kind in (
+        for role, among, kind in (
             ("angles", self.states + self.readings, "states or readings"),
-            ("log", (*self.config, *self.inputs, *self.outputs), "config, inputs or outputs"),
+            ("log", self.config + self.inputs + self.outputs, "config, inputs or outputs"),
             ("integer", self.config, "config"),
             ("categorical", self.config, "config"),
+            ("merge_labels", self.keys, "config or the task"),
         ):
-            for name in getattr(self, option):
-                if name not in among:
-                    raise InputError(f"{option} names {name!r}, which is not among the {kind}")
-        for name in self.config:
-            if name in self.categorical and name in self.log + self.integer:
-                raise InputError(f"{name!r} is categorical, so it can be neither log nor integer")
+            found = {name: places_of(name, among) for name in getattr(self, role)}
+            for name in (name for name, places in found.items() if not places):
+                raise InputError(f"{role} names {name!r}, which is not among the {kind}")
+            object.__setattr__(self, role, Titles(among[places[0]] for places in found.values()))
+        for name in set(self.categorical) & {*self.log, *self.integer}:
+            raise InputError(f"{name!r} is categorical, so it can be neither log nor integer")
 
     @property
-    def used(self) -> list[str]:
-        single = [name for name in (self.time, self.task) if name is not None]
-        return [
-            *self.config,
-            *self.inputs,
-            *self.outputs,
-            *self.sd,
-            *self.states,
-            *self.readings,
-            *self.controls,
-            *single,
-        ]
+    def keys(self) -> Names:
+        """The columns that say which system a row is of."""
+        return self.config + (() if self.task in (None, *self.config) else (str(self.task),))
 
     @property
-    def is_plain(self) -> bool:
-        """Whether a row is a whole run, with plain results."""
-        return bool(self.outputs) and not self.inputs
+    def points(self) -> Names:
+        return self.inputs + self.controls
 
     @property
-    def measured(self) -> tuple[str, ...]:
-        return self.outputs or self.states or self.readings
+    def measured(self) -> Names:
+        return self.outputs + self.states + self.readings
 
     @property
-    def log_columns(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """The places of the inputs, and of the outputs, that are on a log scale."""
-        inputs, outputs = (
-            tuple(place for place, name in enumerate(names) if name in self.log)
-            for names in (self.inputs, self.outputs)
+    def used(self) -> Names:
+        return (*self.keys, *self.points, *self.measured, *self.sd, *filter(None, [self.time]))
+
+    def titled(self, titles: Mapping[str, str]) -> "Roles":
+        """With each column under its title."""
+        lists: dict[str, Any] = {
+            n: Titles(titles[own] for own in v)
+            for n, v in vars(self).items()
+            if isinstance(v, tuple)
+        }
+        return replace(
+            self, **lists, time=titles.get(self.time or ""), task=titles.get(self.task or "")
         )
-        return inputs, outputs
-
-    def _require_one_kind(self) -> None:
-        over_time = self.states or self.readings or self.controls or self.time is not None
-        is_samples = self.outputs and not over_time
-        is_runs = bool(self.states) != bool(self.readings) and self.time is not None
-        if not (is_samples or (is_runs and not (self.inputs or self.outputs))):
-            raise InputError(
-                "name either outputs (with any inputs), or states and time, or readings and "
-                "time (with any controls)"
-            )
-
-
-def _names(option: str, value: Any) -> tuple[str, ...]:
-    """A list, or one text with commas. A range of places, such as 1-5, is spelt out."""
-    if isinstance(value, str | int):
-        value = str(value).split(",")
-    names = []
-    for name in (
-        str(part).strip() for part in as_list(option, () if value is None else value, "columns")
-    ):
-        span = re.fullmatch(r"(\d{1,4})-(\d{1,4})", name)
-        is_span = span and int(span[1]) < int(span[2])
-        names += (
-            list(map(str, range(int(span[1]), int(span[2]) + 1))) if span and is_span else [name]
-        )
-    return tuple(name for name in names if name)

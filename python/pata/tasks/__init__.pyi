@@ -8,13 +8,17 @@ from ._family import (
 )
 from ._kind import (
     Data as Data,
+    Kind as Kind,
     Layout as Layout,
     Names as Names,
+    Origin as Origin,
     Probe as Probe,
     checked_task as checked_task,
     kind_of as kind_of,
     latest_runs as latest_runs,
     layout_of as layout_of,
+    origin_of as origin_of,
+    placed as placed,
     require_complete as require_complete,
     runs_of as runs_of,
 )
@@ -26,6 +30,7 @@ from ._parameters import (
     Parameter as Parameter,
     Real as Real,
     has_even_levels as has_even_levels,
+    is_fixed_number as is_fixed_number,
     level_count as level_count,
     log_offset as log_offset,
     settable as settable,
@@ -45,9 +50,11 @@ from ._records import (
     data_archive as data_archive,
     layout_record as layout_record,
     names_record as names_record,
+    probe_record as probe_record,
     read_data as read_data,
     read_layout as read_layout,
     read_names as read_names,
+    read_probe as read_probe,
     read_schema as read_schema,
     read_space as read_space,
     read_sum as read_sum,
@@ -57,7 +64,6 @@ from ._records import (
 from ._rules import Rules as Rules
 from ._runs import as_data as as_data
 from ._samples import (
-    Origin as Origin,
     Samples as Samples,
     SamplesKind as SamplesKind,
     cell_name as cell_name,
@@ -65,7 +71,7 @@ from ._samples import (
     with_y as with_y,
 )
 from ._schema import Config as Config, Schema as Schema
-from ._slips import slips as slips
+from ._slips import has_a_word as has_a_word, slips as slips
 from ._space import (
     Pool as Pool,
     Space as Space,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pata.support import (
     Array,
     ColumnNames,
+    Indices,
     InputError,
     as_count,
     as_list,
@@ -32,10 +33,18 @@ class Probe(NamedTuple):
     names: Names = (None, None)
 
 
+class Origin(NamedTuple):
+    """Where a task's rows are in a table."""
+
+    source: str
+    rows: Any  # the name of each
+
+
 class Data(ABC):
     """What running one system yields."""
 
     _names: Names
+    _origin: "Origin | None" = None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -61,6 +70,17 @@ class Layout:
     angles: tuple[int, ...] = ()
     names: Names = field(default=(None, None), compare=False)
 
+    @property
+    def titles(self) -> tuple[list[str], list[str]]:
+        """Of the inputs and the outputs: their names, or else such as x[0] and x[1]."""
+        inputs, outputs = (
+            list(own or ([symbol] if count == 1 else (f"{symbol}[{i}]" for i in range(count))))
+            for own, symbol, count in zip(
+                self.names, self.kind.symbols, (self.inputs, self.outputs), strict=True
+            )
+        )
+        return inputs, outputs
+
     def following(self, earlier: "Layout | None") -> "Layout":
         """The earlier tasks' layout, with this one's names where it has none."""
         if earlier is None:
@@ -78,6 +98,16 @@ class Layout:
         if (found := kind_of(data).layout) != self:
             raise InputError(f"{name} is {found}, but the other tasks are {self}")
         return data
+
+    def adopt(self, data: Data) -> tuple[Data, bool]:
+        """By name where its names fit, and otherwise by place; and whether any column moved."""
+        unmoved = kind_of(data).with_columns(slice(None), slice(None), self.names)
+        try:
+            named = self.conform(data)
+        except InputError:
+            return unmoved, False
+        before, after = (np.hstack(kind_of(own).rows()) for own in (unmoved, named))
+        return named, not np.array_equal(before, after, equal_nan=True)
 
     def conform_probe(self, probe: Probe) -> Probe:
         inputs, states = (
@@ -112,6 +142,12 @@ class Kind(ABC):
     probe_form: ClassVar[str]
     target_label: ClassVar[str]  # formatted with the name of an output
     symbols: ClassVar[tuple[str, str]]  # for inputs and outputs that have no names
+    baselines: ClassVar[tuple[str, ...]]  # what a validation sets beside it, the plainest first
+    # Whether `predicted` goes one step at a time, so that `forecast` tells more.
+    is_stepwise: ClassVar[bool] = False
+    # Whether runs that have no label are of one system if they share their configuration.
+    joins_by_config: ClassVar[bool] = True
+    rows_are_runs: ClassVar[bool] = False
     probe_extras: ClassVar[int] = 0  # the columns of a probe's inputs before the layout's own
 
     @property
@@ -121,6 +157,14 @@ class Kind(ABC):
     @abstractmethod
     def rows(self) -> tuple[Array, Array]:
         """The inputs and targets of a regression, a row for each point or step."""
+
+    def keyed_rows(self) -> tuple[Array, Array]:
+        """What tells each row from the others of its run, and what was recorded there."""
+        raise NotImplementedError
+
+    def part(self, rows: Indices) -> list[Data]:
+        """These rows of one run, as the runs that they make."""
+        raise NotImplementedError
 
     @abstractmethod
     def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
@@ -192,6 +236,16 @@ def kind_of(data: object, name: str = "data") -> Kind:
     return data._kind()
 
 
+def placed(data: D, origin: Origin | None) -> D:
+    """Notes where new data was read, for messages."""
+    data._origin = origin
+    return data
+
+
+def origin_of(data: Data) -> Origin | None:
+    return data._origin
+
+
 def runs_of(data: Data) -> Sequence[Data]:
     """Each run of a task, of which there is usually one."""
     return data._parts()
@@ -246,7 +300,7 @@ def checked_task(name: str, data: D, layout: Layout | None) -> D:
 def arrays_of(data: Data) -> dict[str, Array]:
     """By the names that they have in a file. Those of a second run end in .1, and so on."""
     arrays = {
-        name + f".{index}" * bool(index): getattr(run, name)
+        name.lstrip("_") + f".{index}" * bool(index): getattr(run, name)
         for index, run in enumerate(runs_of(data))
         for name in kind_of(run).stored
     }

@@ -42,7 +42,10 @@ def as_outcome(name: str, value: Any) -> Outcome | None:
 
 @dataclass(frozen=True)
 class OutcomeKind(SamplesKind):
-    stored = ("results", "sd")
+    stored = ("results", "sd", "_limits")
+    baselines = ("average", "extra_trees")
+    joins_by_config = False  # A later sheet's replicate is a later run.
+    rows_are_runs = True
     description = "a plain result of {0.outputs} numbers"
     probe_form = "left out"
 
@@ -62,6 +65,6 @@ class OutcomeKind(SamplesKind):
 
     @staticmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
-        outcome = Outcome(arrays["results"][:, :0], arrays["results"], sd=arrays.get("sd"))
-        outcome._names = names
-        return outcome
+        return SamplesKind.restore(
+            {"x": arrays["results"][:, :0], "y": arrays["results"], **arrays}, angles, names
+        )

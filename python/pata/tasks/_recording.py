@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pata.support import (
     Array,
+    Indices,
     InputError,
     Mask,
     as_array,
@@ -17,6 +18,7 @@ from pata.support import (
     column_names,
     frozen_copy,
     require_same_rows,
+    stretches,
 )
 from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
 from pata.tasks._task import RecordingTask, Task
@@ -154,6 +156,7 @@ class RecordingKind(Kind):
     probe_form = "a Recording with {0.outputs} readings and {0.inputs} controls"
     target_label = "{}"
     symbols = ("control", "reading")
+    baselines = ("last_reading", "arx")
     probe_extras = 1
 
     @property
@@ -164,6 +167,13 @@ class RecordingKind(Kind):
 
     def rows(self) -> tuple[Array, Array]:
         return np.column_stack([self.data.times, self.data.controls]), self.data.readings
+
+    def keyed_rows(self) -> tuple[Array, Array]:
+        return self.data.times[:, None], np.hstack([self.data.readings, self.data.controls])
+
+    def part(self, rows: Indices) -> list[Data]:
+        logs = (part_of(self.data, stretch) for stretch in stretches(rows))
+        return [log for log in logs if log is not None]
 
     def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
         data = self.data

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from pata.support import Record, pack, unpack
-from pata.tasks._kind import Data, Kind, Layout, Names, arrays_of, kind_of
+from pata.support import Record, as_array, pack, unpack
+from pata.tasks._kind import Data, Kind, Layout, Names, Probe, arrays_of, kind_of
 from pata.tasks._outcome import OutcomeKind
 from pata.tasks._parameters import Choice, Dose, Integer, Parameter, Real
 from pata.tasks._recording import RecordingKind
@@ -61,6 +61,15 @@ def names_record(names: Names) -> Record:
 def read_names(record: Record) -> Names:
     inputs, outputs = (names and tuple(names) for names in record.get("names", (None, None)))
     return inputs, outputs
+
+
+def probe_record(probe: Probe) -> Record:
+    return {"start": probe.start, "inputs": probe.inputs, **names_record(probe.names)}
+
+
+def read_probe(record: Record) -> Probe:
+    start = None if record["start"] is None else as_array("start", record["start"])
+    return Probe(start, as_array("inputs", record["inputs"]), read_names(record))
 
 
 def layout_record(layout: Layout) -> Record:

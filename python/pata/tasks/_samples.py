@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pata.support import (
     Array,
     ColumnNames,
+    Indices,
     InputError,
     as_array,
     as_matrix,
@@ -20,17 +21,10 @@ from pata.support import (
     require_same_rows,
     spread_rows,
 )
-from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Origin, Probe, placed
 from pata.tasks._task import SamplesTask, Task
 
 _TYPICAL_INPUTS = 24
-
-
-class Origin(NamedTuple):
-    """Where a task's rows are in a table."""
-
-    source: str
-    rows: Any  # the name of each
 
 
 class Samples(Data):
@@ -55,7 +49,7 @@ class Samples(Data):
                 f"x has shape {self._x.shape} and y {self._y.shape}; each needs a column"
             )
         self._sd = None if sd is None else _error_bars(sd, self._y, self._names[1])
-        self._origin: Origin | None = None
+        self._limits: Array | None = None  # as in <0.1, where a value stands for one; else NaN
 
     @property
     def x(self) -> Array:
@@ -92,20 +86,21 @@ def _error_bars(value: ArrayLike, y: Array, names: ColumnNames) -> Array:
 
 
 def named_samples(
-    x: Array, y: Array, names: Names, sd: Array | None = None, origin: Origin | None = None
+    x: Array, y: Array, names: Names, sd: Array | None = None, limits: Array | None = None
 ) -> Samples:
     """Without columns in x, it is a plain result."""
     from pata.tasks._outcome import Outcome  # It is a subclass.
 
     samples = (Samples if x.shape[1] else Outcome)(x, y, sd=sd)
-    samples._names, samples._origin = names, origin
+    samples._names = names
+    samples._limits = None if limits is None or np.isnan(limits).all() else limits
     return samples
 
 
 def with_y(data: Samples, y: Array, *, x: Array | None = None, sd: Array | None = None) -> Samples:
     """The same rows with other values."""
     x, sd = data.x if x is None else x, data.sd if sd is None else sd
-    return named_samples(x, y, data._names, sd, data._origin)
+    return placed(named_samples(x, y, data._names, sd), data._origin)
 
 
 def cell_name(name: str, data: Samples, row: int, column: int) -> str:
@@ -122,7 +117,8 @@ class SamplesKind(Kind):
 
     is_dynamical = False
     methods = ("predict",)
-    stored: ClassVar[tuple[str, ...]] = ("x", "y", "sd")
+    stored: ClassVar[tuple[str, ...]] = ("x", "y", "sd", "_limits")
+    baselines: ClassVar[tuple[str, ...]] = ("average_curve", "pooled_gp", "extra_trees")
     description = "Samples with {0.inputs} x columns and {0.outputs} y columns"
     probe_form = "inputs of shape (n, {0.inputs})"
     target_label = "{}"
@@ -135,10 +131,34 @@ class SamplesKind(Kind):
     def rows(self) -> tuple[Array, Array]:
         return self.data.x, self.data.y
 
+    def keyed_rows(self) -> tuple[Array, Array]:
+        """What stands for a limit depends on the rest of its sheet, so the limit itself counts."""
+        y, sd, limits = self._measured()
+        is_exact, sd = np.isnan(limits), np.where(sd > 0, sd, np.nan)
+        sides = np.where(y < limits, -1.0, -2.0)  # as no error bar is
+        return self.data.x, np.hstack(
+            [np.where(is_exact, y, limits), np.where(is_exact, sd, sides)]
+        )
+
+    def part(self, rows: Indices) -> list[Data]:
+        origin, part = (
+            self.data._origin,
+            self._taken(rows, slice(None), slice(None), self.data._names),
+        )
+        return [placed(part, origin and Origin(origin.source, origin.rows[rows]))]
+
     def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
-        x, y = self.rows()
-        sd = None if self.data.sd is None else self.data.sd[:, outputs]
-        return named_samples(x[:, inputs], y[:, outputs], names, sd, self.data._origin)
+        return placed(self._taken(slice(None), inputs, outputs, names), self.data._origin)
+
+    def _taken(self, rows: Indices | slice, inputs: Order, outputs: Order, names: Names) -> Samples:
+        data = self.data
+        sd, limits = (a if a is None else a[rows][:, outputs] for a in (data.sd, data._limits))
+        return named_samples(data.x[rows][:, inputs], data.y[rows][:, outputs], names, sd, limits)
+
+    def _measured(self) -> tuple[Array, Array, Array]:
+        """The outputs, the error bars or zero, and the limits or NaN."""
+        y, sd, limits = self.data.y, self.data.sd, self.data._limits
+        return y, 0 * y if sd is None else sd, np.nan * y if limits is None else limits
 
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
         return (self.data.x[:, 0], input_names[0]) if self.layout.inputs == 1 else None
@@ -178,11 +198,13 @@ class SamplesKind(Kind):
     @staticmethod
     def joined(runs: Sequence[Data]) -> Data:
         parts = cast(Sequence[Samples], runs)
-        x, y = np.concatenate([run.x for run in parts]), np.concatenate([run.y for run in parts])
-        bars = [0 * run.y if run.sd is None else run.sd for run in parts]
-        sd = np.concatenate(bars) if any(run.sd is not None for run in parts) else None
-        return named_samples(x, y, parts[0]._names, sd)
+        x = np.concatenate([run.x for run in parts])
+        y, sd, limits = np.concatenate([SamplesKind(run)._measured() for run in parts], axis=1)
+        has_bars = any(run.sd is not None for run in parts)
+        return named_samples(x, y, parts[0]._names, sd if has_bars else None, limits)
 
     @staticmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
-        return named_samples(arrays["x"], arrays["y"], names, arrays.get("sd"))
+        return named_samples(
+            arrays["x"], arrays["y"], names, arrays.get("sd"), arrays.get("limits")
+        )

@@ -66,6 +66,13 @@ class Schema:
         """Under the parameters' own names, and in their order."""
         return _with_names(name, config, list(self.parameters))
 
+    def holds(self, config: Config | None) -> bool:
+        """Whether it is whole, and has none but known options."""
+        return config is not None and all(
+            name in config and (not isinstance(p, Choice) or config[name] in p.options)
+            for name, p in self.parameters.items()
+        )
+
     def row(self, config: Any, name: str = "config") -> Array:
         """One row of a table. Numbers may lie outside their range."""
         config = self.named(config, name)

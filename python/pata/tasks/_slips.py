@@ -18,12 +18,20 @@ def slips(counts: Mapping[str, int]) -> Iterator[tuple[str, str]]:
         for usual in (usual for key in sorted(keys) for usual in alike[key]):
             is_rare = _RARE * counts[label] <= counts[usual]
             # Case alone may be meant, as in Co and CO; and so may one letter, as in ethene.
-            if bare == _bare(usual) or is_rare:
+            is_recased = bare.casefold() == _bare(usual).casefold() and has_a_word(
+                f"{bare} {usual}"
+            )
+            if bare == _bare(usual) or is_rare or is_recased:
                 advice = "if they are the same, spell them alike"
                 yield label, f"{label!r} counts as a value of its own, beside {usual!r}; {advice}"
                 break
         for key in keys:
             alike[key].append(label)
+
+
+def has_a_word(label: str) -> bool:
+    """In a word, letter case seldom means anything. In a symbol or a formula it does."""
+    return bool(re.search(r"\b[^\W\d_][^\W\d_A-Z]{2,}\b", label))
 
 
 def _bare(label: str) -> str:

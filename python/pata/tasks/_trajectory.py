@@ -7,7 +7,17 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.support import Array, DataWarning, InputError, as_matrix, column_names, frozen_copy, warn
+from pata.support import (
+    Array,
+    DataWarning,
+    Indices,
+    InputError,
+    as_matrix,
+    column_names,
+    frozen_copy,
+    stretches,
+    warn,
+)
 from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
 from pata.tasks._task import Task, TrajectoryTask
 
@@ -115,6 +125,9 @@ class TrajectoryKind(Kind):
     probe_form = "a tuple (start state ({0.outputs},), controls (T, {0.inputs}))"
     target_label = "change of {}"
     symbols = ("control", "state")
+    baselines = ("average_curve", "pooled_gp", "extra_trees", "arx")
+    is_stepwise = True
+    joins_by_config = False
 
     @property
     def layout(self) -> Layout:
@@ -125,6 +138,20 @@ class TrajectoryKind(Kind):
     def rows(self) -> tuple[Array, Array]:
         inputs = step_inputs(self.data.states[:-1], self.data.controls, self.data.angles)
         return inputs, np.diff(self.data.states, axis=0)
+
+    def keyed_rows(self) -> tuple[Array, Array]:
+        """It has no times, so a step is known only by its values."""
+        states = self.data.states
+        return states[1:, :0], np.hstack([states[:-1], self.data.controls, states[1:]])
+
+    def part(self, rows: Indices) -> list[Data]:
+        data = self.data
+        return [
+            unwrapped_trajectory(
+                data.states[s.start : s.stop + 1], data.controls[s], data.angles, data._names
+            )
+            for s in stretches(rows)
+        ]
 
     def with_columns(self, inputs: Order, outputs: Order, names: Names) -> Data:
         data = self.data

@@ -193,6 +193,10 @@ class CurveFamily(FamilyModel):
     def outlook(self, probe: Probe, pending: Array) -> Outlook:
         return CurveOutlook(self, self.inputs(probe.inputs), pending)
 
+    def predict_new(self, table: Array, x: Array) -> Prediction:
+        with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
+            return self.prediction(*self.moments(table, self.inputs(x)))
+
     def takes_new_options(self) -> bool:
         return True
 

@@ -1,4 +1,4 @@
-"""The simple methods that a validation sets beside the model. Each makes tasks as a model does."""
+"""The simple methods by name. Each makes tasks as a model does."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,18 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata import models
+from pata.models._scaling import Scaling
+from pata.models.baselines._arx import ARX, filled
 from pata.support import Array, offset_and_scale
-from pata.tasks import (
-    Data,
-    Layout,
-    OutcomeKind,
-    Recording,
-    RecordingKind,
-    SamplesKind,
-    TrajectoryKind,
-    kind_of,
-    runs_of,
-)
+from pata.tasks import Data, Layout, Recording, kind_of, runs_of
 
 Predictor = Callable[[Array, Data | None], Any]  # from a configuration's features and some data
 Pair = tuple[Array, Array]
@@ -32,25 +24,20 @@ class Method(NamedTuple):
 
 def baselines_for(layout: Layout) -> dict[str, Method]:
     """The first is the plainest."""
-    on_rows = {
+    methods = {
+        "average": Method("the average", _fit_average),
         "average_curve": Method("the average curve", partial(_on_rows, "AverageCurve")),
         "pooled_gp": Method("a pooled GP", partial(_on_rows, "PooledGP")),
         "extra_trees": Method("extra trees", partial(_on_rows, "ExtraTrees")),
+        "last_reading": Method("the last reading", _fit_last_reading),
+        "arx": Method("ARX", fit_arx),
     }
-    arx = {"arx": Method("ARX", fit_arx)}
-    last = {"last_reading": Method("the last reading", _fit_last_reading)}
-    plain = {"average": Method("the average", _fit_average), "extra_trees": on_rows["extra_trees"]}
-    return {
-        OutcomeKind: plain,
-        SamplesKind: on_rows,
-        TrajectoryKind: on_rows | arx,
-        RecordingKind: last | arx,
-    }[layout.kind]
+    return {name: methods[name] for name in layout.kind.baselines}
 
 
 def _on_rows(name: str, tasks: Sequence[Data], features: Array) -> Predictor:
     """Where values are missing, each output has a regression of its own."""
-    scaling = models.Scaling.of(tasks)
+    scaling = Scaling.of(tasks)
     pairs, outputs = list(map(scaling.pairs, tasks)), range(scaling.layout.outputs)
     has_gaps, parts = any(np.isnan(y).any() for _, y in pairs), []
     for columns in [[output] for output in outputs] if has_gaps else [list(outputs)]:
@@ -62,7 +49,7 @@ def _on_rows(name: str, tasks: Sequence[Data], features: Array) -> Predictor:
 
 @dataclass(frozen=True)
 class _RowTask:
-    scaling: models.Scaling
+    scaling: Scaling
     parts: list[tuple[list[int], Any]]  # the outputs of each regression
     features: Array
     given: Data | None
@@ -97,13 +84,13 @@ def _complete(pair: Pair, columns: list[int]) -> Pair | None:
 
 def fit_arx(tasks: Sequence[Data], features: Array) -> Predictor:
     logs = [kind_of(run).log() for task in tasks for run in runs_of(task)]
-    arx = models.ARX.validated(logs, features.repeat([len(runs_of(t)) for t in tasks], axis=0))
+    arx = ARX.validated(logs, features.repeat([len(runs_of(t)) for t in tasks], axis=0))
     return lambda own, given: _ARXTask(arx, own)
 
 
 @dataclass(frozen=True)
 class _ARXTask:
-    arx: "models.ARX"
+    arx: ARX
     features: Array
 
     def predict(self, log: Recording) -> Pair:
@@ -149,5 +136,5 @@ class _LastReading:
     variance: Array
 
     def predict(self, log: Recording) -> Pair:
-        mean = models.filled(log.readings)
+        mean = filled(log.readings)
         return mean, np.broadcast_to(self.variance, mean.shape)

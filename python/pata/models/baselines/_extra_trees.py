@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from pata.models._average_curve import AverageCurve
-from pata.models._pooled_gp import Pair, pooled
+from pata.models.baselines._average_curve import AverageCurve
+from pata.models.baselines._pooled_gp import Pair, pooled
 from pata.support import Array, spread_rows
 
 _TREES = 50

@@ -1,0 +1,34 @@
+"""Goals from the texts of flags, or the values of a settings file."""
+
+from typing import Any
+
+from pata.goals._goals import Goal, Maximize, Minimize, Target, Within
+from pata.support import InputError, as_number, assignments, flattened, typed_number
+
+Typed = list[Any] | None
+
+
+def typed_goals(
+    highest: Typed, lowest: Typed, targets: Typed, specs: Typed, at: Typed
+) -> list[Goal]:
+    if not (highest or lowest or targets or specs):
+        raise InputError("--goal-at has no effect without a goal, such as --maximize")
+    place = _numbers("--goal-at", at) or None
+    goals: list[Goal] = [
+        kind(name.strip(), at=place)
+        for kind, texts in ((Maximize, highest), (Minimize, lowest))
+        for text in flattened(texts or ())
+        for name in str(text).split(",")
+    ]
+    goals += [Target(v, name, at=place) for name, v in _numbers("--target", targets).items()]
+    for name, spec in assignments("--within", specs or ()).items():
+        if len(ends := spec if isinstance(spec, list) else str(spec).split(":")) != 2:
+            raise InputError(f"--within has {name}={spec}; it takes LOW:HIGH, LOW: or :HIGH")
+        low, high = (typed_number(end) if str(end).strip() else None for end in ends)
+        goals.append(Within(low, high, name, at=place))
+    return goals
+
+
+def _numbers(flag: str, given: Typed) -> dict[str, float]:
+    pairs = assignments(flag, given or ()).items()
+    return {name: as_number(f"{name} of {flag}", typed_number(value)) for name, value in pairs}

@@ -1,0 +1,1 @@
+"""The simple methods that a validation sets beside the model."""

@@ -1,0 +1,76 @@
+"""The space or the pool of a table's study."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from itertools import compress
+
+from pata.support import InputError, as_number, by_name, listing
+from pata.tables._choices import Choices
+from pata.tables._reader import TableReader
+from pata.tasks import (
+    Choice,
+    Config,
+    Integer,
+    Parameter,
+    Pool,
+    Real,
+    Rules,
+    Schema,
+    Space,
+    pool_within,
+)
+
+
+def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> Space | Pool:
+    """`seen` are the table's configurations, for which it has room."""
+    if choices.pool is not None:
+        return _pool(reader, seen, choices)
+    names, rules, parameters = reader.roles.config, list(choices.constraints), {}
+    bounds = by_name("bounds", choices.bounds or {}, names, may_lack=True)
+    steps = by_name("step", choices.step or {}, names, may_lack=True)
+    for name in names:
+        values, what = [config[name] for config in seen], "bounds"
+        try:
+            if name in bounds:
+                parameters[name], barred = reader.configs.bounded(name, bounds[name], values)
+                rules += [f"{name} != {option!r}" for option in barred]
+            else:
+                parameters[name] = reader.configs.spanning(name, values)
+            if name in steps:
+                what = "step"
+                size = as_number("step", steps[name], above=0)
+                parameters[name] = _stepped(parameters[name], size, from_zero=name not in bounds)
+        except InputError as error:
+            raise InputError(f"the {what} of {name!r}: {error}") from None
+    return Space(parameters, constraints=rules)
+
+
+def _pool(reader: TableReader, seen: Sequence[Config], choices: Choices) -> Pool:
+    if choices.bounds:
+        raise InputError("give a pool or bounds, not both")
+    if choices.step:
+        raise InputError("step has no effect on a pool, whose rows are the candidates")
+    source = choices.pool.configs if isinstance(choices.pool, Pool) else choices.pool
+    if not len(columns := reader.find("pool", source, reader.roles.config)):
+        raise InputError(f"{columns.sheet.source} has no rows; a pool needs at least one")
+    rows, names = reader.configs.read(columns), reader.roles.config
+    reader.warn_of_slips(columns)
+    schema = Schema({n: reader.configs.spanning(n, [c[n] for c in (*seen, *rows)]) for n in names})
+    if texts := choices.constraints:
+        rows = list(compress(rows, Rules.of(texts, schema).hold(schema.table(rows))))
+    if not rows:
+        raise InputError(f"no row of the pool meets the constraints {listing(texts)}")
+    return pool_within(schema, rows)
+
+
+def _stepped(parameter: Parameter, step: float, *, from_zero: bool) -> Parameter:
+    if isinstance(parameter, Choice):
+        raise InputError("it has no range, so it can have no step")
+    if isinstance(parameter, Integer):
+        if step % 1:
+            raise InputError(f"{step:g} is not a whole number, as its values are")
+        parameter = Real(parameter.low, parameter.high, log=parameter.log)
+    first = float(math.ceil(parameter.low / step - 1e-9) * Decimal(repr(step)))
+    return replace(parameter, low=first if from_zero else parameter.low, step=step)

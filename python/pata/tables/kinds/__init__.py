@@ -1,0 +1,1 @@
+"""How each kind of data lies in a table."""

@@ -1,0 +1,108 @@
+"""Curves and plain results: a row for each point, or for each run."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pata.models import Fit
+from pata.support import Array
+from pata.tables._columns import Columns
+from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
+from pata.tables.kinds._measurements import outputs_of
+from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of
+
+_GRID_ROWS = 125
+_SPARE_POINTS = 1024  # Predicting so many in vain costs about as much as one more call.
+
+
+class SamplesTable(TableKind):
+    kind = SamplesKind
+    role_names = ("inputs", "outputs")
+
+    @property
+    def points(self) -> Sequence[str]:
+        return self.roles.inputs
+
+    def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
+        x, runs = columns.matrix(self.points, self.roles.log), []
+        y, *others = outputs_of(columns, self.roles, takes_gaps=self.takes_gaps)
+        for group in groups:
+            rows = group.rows
+            if self.points and not (np.diff(x[rows, 0]) > 0).all():
+                rows = rows[np.lexsort(np.column_stack([x[rows], y[rows]]).T[::-1])]
+            sd, limits = (None if own is None else own[rows] for own in others)
+            data = named_samples(x[rows], y[rows], self.names, sd, limits)
+            runs.append(Run(group, group.rows[0], placed(data, columns.origin(rows))))
+        return runs
+
+    def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
+        if self.points and not columns.places.keys() & self.points:
+            seen = np.concatenate([kind_of(task).rows()[0] for task in fit.family.tasks])
+            grid = _even_grid(seen, [name in self.roles.log for name in self.points])
+            asked = [(np.full(len(grid), system.group.rows[0]), grid) for system in systems]
+        else:
+            x = columns.matrix(self.points, self.roles.log)
+            asked = [(system.group.rows, x[system.group.rows]) for system in systems]
+        found = {}
+        schema = None if fit.family.space is None else schema_of(fit.family.space)
+        news = [
+            i
+            for i, s in enumerate(systems)
+            if schema and self._is_new(s) and schema.holds(s.config)
+        ]
+        for batch, places in _batches({index: asked[index][1] for index in news}):
+            x = np.array(list(places)).reshape(len(places), len(self.points))
+            if moments := fit.predict_new([systems[index].config or {} for index in batch], x):
+                for index, mean, variance in zip(batch, *moments, strict=True):
+                    own = [places[row] for row in map(tuple, asked[index][1].tolist())]
+                    found[index] = mean[own], variance[own]
+        return [
+            Predicted(rows, x, *(found.get(index) or systems[index].task(fit).predict(x)))
+            for index, (rows, x) in enumerate(asked)
+        ]
+
+    def _is_new(self, system: System) -> bool:
+        return system.data is None
+
+
+class OutcomeTable(SamplesTable):
+    kind = OutcomeKind
+
+    def _is_new(self, system: System) -> bool:
+        """The model knows a measured system by its configuration alone."""
+        return system.data is None or system.place is not None
+
+
+def _batches(inputs: dict[int, Array]) -> Iterator[tuple[list[int], dict[tuple[float, ...], int]]]:
+    """Systems that are predicted at each other's inputs too, with the place of each input."""
+    batch: list[int] = []
+    places: dict[tuple[float, ...], int] = {}
+    wanted = 0
+    for index, x in inputs.items():
+        rows = dict.fromkeys(map(tuple, x.tolist()))
+        size = len(places) + sum(row not in places for row in rows)
+        if batch and (len(batch) + 1) * size > 2 * (wanted + len(rows)) + _SPARE_POINTS:
+            yield batch, places
+            batch, places, wanted = [], {}, 0
+        batch.append(index)
+        wanted += len(rows)
+        for row in rows:
+            places.setdefault(row, len(places))
+    if batch:
+        yield batch, places
+
+
+def _even_grid(seen: Array, in_ratios: Sequence[bool]) -> Array:
+    """Over the range of the inputs. Values that were themselves few and even are kept."""
+    axes, most = [], max(round(_GRID_ROWS ** (1 / seen.shape[1])), 2) if seen.shape[1] > 1 else 25
+    for column, is_geometric in zip(seen.T, in_ratios, strict=True):
+        zero = np.zeros(int(is_geometric and column.min() == 0 < column.max()))
+        levels = np.unique(column)[len(zero) :]
+        spaced = np.geomspace if is_geometric and levels[0] > 0 else np.linspace
+        gaps = np.abs(spaced(levels[0], levels[-1], len(levels)) - levels)
+        is_even = len(levels) <= most and gaps.max() <= 1e-6 * np.ptp(levels)
+        axes.append(
+            [*zero, *(levels if is_even else spaced(levels[0], levels[-1], most - len(zero)))]
+        )
+    return np.array(list(itertools.islice(itertools.product(*axes), 10_000)))
