@@ -240,3 +240,17 @@ def test_the_command_varies_the_attributes_of_a_registered_environment(tmp_path)
 def test_a_mistake_about_a_registered_environment_is_named(words, message, capsys):
     assert main(["run", *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("varied", [2, 3])
+def test_a_run_keeps_to_the_constraints_of_its_systems_space(varied):
+    def lag(config, controls):
+        assert config["a"] + config["b"] + config["c"] <= 1 + 1e-6
+        return np.append(0, config["a"] * np.tanh(controls[:, 0]).cumsum())
+
+    space = pata.Space(dict.fromkeys("abc", (0.1, 0.7)), constraints="a + b + c <= 1")
+    settings = {"tactic": "gscs", "budget": 3, "evaluation": False, "conf_space_dim": varied}
+    result = pata.experiments.run(pata.envs.from_function(lag, space), **settings)
+    configs = [{"c": 0.4} | config for entry in result.rounds for config in entry.configs]
+    assert len(configs) == 5
+    assert all(sum(config.values()) <= 1 + 1e-6 for config in configs)

@@ -5,8 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from pata.acquisition import Domain
 from pata.support import Array, DivergedError, SettingWarning, warn
-from pata.tasks import Config, Space, schema_of
+from pata.tasks import Config, Space
 
 Run = Callable[[Config, int], Array]  # the states of a configuration, under the controls of a seed
 _SAME = 1e-7  # of a state's size
@@ -16,8 +17,8 @@ def ends(space: Space, name: str, others: float = 0.5) -> list[Config]:
     """A parameter's two ends, where feasible, with the others that far along their ranges."""
     cube = np.full((2, len(space.parameters)), others)
     cube[:, list(space.parameters).index(name)] = 0, 1
-    configs = map(schema_of(space).config, schema_of(space).from_cube(cube))
-    return [config for config in configs if space.feasible is None or space.feasible(config)]
+    table = (domain := Domain(space)).schema.from_cube(cube)
+    return [*map(domain.config, table[domain.allowed(table)])]
 
 
 def differ(one: Array, other: Array, tolerance: float = _SAME) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata import envs
-from pata.acquisition import MOST_CANDIDATES, SECS, Tactic
+from pata.acquisition import MOST_CANDIDATES, SECS, Domain, Tactic
 from pata.envs import (
     STEPS,
     Bounded,
@@ -62,10 +62,20 @@ class Rig:
                 f"conf_space_dim is {varied}, but the system has {len(parameters)} parameters"
             )
         self._middle = schema_of(Space(parameters)).middle()
-        feasible = system.space.feasible
+        own, is_whole = system.space, varied == len(parameters)
+        whole = Domain(
+            Space(
+                parameters, constraints=() if is_whole else own.constraints, feasible=own.feasible
+            )
+        )
+
+        def feasible(config: Config) -> bool:
+            return bool(whole.allowed(whole.schema.table([self._middle | config]))[0])
+
         self.space = Space(
             dict(list(parameters.items())[:varied]),
-            feasible=None if feasible is None else lambda config: feasible(self._middle | config),
+            constraints=own.constraints if is_whole else (),
+            feasible=feasible if own.feasible or (own.constraints and not is_whole) else None,
         )
         usual = schema_of(system.space).middle()
         for dimension, name in moved:
