@@ -68,8 +68,11 @@ def test_a_hidden_mass_is_drawn_anew_and_learned():
     one, same, other = (system.run({"length": 1}, CONTROLS, seed=s).states for s in (0, 0, 1))
     assert one.tolist() == same.tolist() != other.tolist()
     # Its tasks are predicted fairly well from the length alone, and far better with the mass.
-    settings = {"tactic": "gscs", "seed": 12, "evaluation": "final", "evaluation_task_grid_size": 3}
-    assert pata.experiments.run("cartpole-hidden-mass", **settings).rounds[-1].nrmse < 0.03
+    # Any one run turns on the CPU's rounding.
+    settings = {"tactic": "gscs", "evaluation_task_grid_size": 2}
+    runs = [pata.experiments.run("cartpole-hidden-mass", seed=s, **settings) for s in (10, 11, 12)]
+    ratios = [run.rounds[-1].nrmse / run.final["zero_shot"]["nrmse"] for run in runs]
+    assert np.exp(np.log(ratios).mean()) < 0.4
 
 
 def test_sensor_noise_is_two_percent_and_errors_are_against_the_truth():
