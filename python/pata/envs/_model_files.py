@@ -1,19 +1,30 @@
 """The files that make up a MuJoCo model: to notice an edit, and to send them to a worker."""
 
 import hashlib
-import html
 import itertools
 import os
 import re
+from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
 
 from pata.support import decode, make_folder, read_bytes
 
 ZIP = b"PK\x03\x04"  # a model zipped with its assets
-_INCLUDE = re.compile(r"""<include\s+file\s*=\s*["']([^"']+)""")
-_FILE = re.compile(r"""\sfile(?:up|down|left|right|front|back)?\s*=\s*["']([^"']+)""")
-_FOLDER = re.compile(r"""\s(?:mesh|texture|asset)dir\s*=\s*["']([^"']+)""")
+_FILES = {f"file{side}" for side in ("", "up", "down", "left", "right", "front", "back")}
+_FOLDERS = {"meshdir", "texturedir", "assetdir"}
+
+
+class _Attributes(HTMLParser):
+    """Each one's (tag, name, value). MuJoCo takes XML that a strict parser would refuse."""
+
+    def __init__(self, path: Path, content: bytes) -> None:
+        super().__init__()
+        self.found: list[tuple[str, str, str]] = []
+        self.feed("" if content.startswith(ZIP) else decode(path, content, save_as="UTF-8"))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.found += [(tag, name, value) for name, value in attrs if value]
 
 
 class ModelFiles(NamedTuple):
@@ -27,7 +38,8 @@ class ModelFiles(NamedTuple):
         main = path.resolve()
         contents, included = {main: read_bytes(main)}, [main]
         for file in included:
-            for name in _INCLUDE.findall(_text(file, contents[file])):
+            found = _Attributes(file, contents[file]).found
+            for name in (value for *key, value in found if key == ["include", "file"]):
                 for place in ((folder / name).resolve() for folder in (path.parent, file.parent)):
                     if place.is_file() and place not in contents:
                         contents[place] = read_bytes(place)
@@ -35,10 +47,13 @@ class ModelFiles(NamedTuple):
         # Which folder applies to which file is MuJoCo's affair, so every reading of a name counts.
         models, count = list(included), 0
         while count < len(models):
-            count, text = len(models), "\n".join(_text(file, contents[file]) for file in models)
-            names = {html.unescape(name) for name in _FILE.findall(text)}
-            names |= {Path(name).name for name in names if "strippath" in text}
-            homes, folders = {file.parent for file in models}, {"", *_FOLDER.findall(text)}
+            count = len(models)
+            found = [own for file in models for own in _Attributes(file, contents[file]).found]
+            names = {value for _, key, value in found if key in _FILES}
+            if any(key == "strippath" for _, key, _ in found):
+                names |= {Path(name).name for name in names}
+            homes = {file.parent for file in models}
+            folders = {"", *(value for _, key, value in found if key in _FOLDERS)}
             for parts in itertools.product(sorted(homes), sorted(folders), sorted(names)):
                 if os.path.isfile(place := Path(*parts).resolve()) and place not in contents:  # noqa: PTH113
                     contents[place] = read_bytes(place)
@@ -61,10 +76,6 @@ class ModelFiles(NamedTuple):
             make_folder(place.parent)
             place.write_bytes(content)
         return places[0]
-
-
-def _text(path: Path, content: bytes) -> str:
-    return "" if content.startswith(ZIP) else decode(path, content, save_as="UTF-8")
 
 
 def _digest(parts: list[bytes]) -> str:

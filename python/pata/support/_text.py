@@ -7,10 +7,9 @@ from charset_normalizer import from_bytes
 
 from pata.support._errors import InputError
 
-# The usual encodings, by preference. The library ranks readings by how much they look like prose,
-# which takes some short tables in UTF-8 or a Western code page for Chinese in UTF-16.
-_RANKS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "latin_1": 2}
-_RANKS |= {"utf_16_le": 3, "utf_16_be": 3}
+# By preference. The library's own `best` goes by the look of prose, and so takes some short tables
+# in UTF-8, with such as °C in them, for Western ones.
+_RANKS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "utf_16_le": 2, "utf_16_be": 2}
 
 
 def decode(path: Path, content: bytes, encoding: str | None = None, *, save_as: str) -> str:

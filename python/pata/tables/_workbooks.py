@@ -5,22 +5,18 @@ python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
 """
 
 import io
-import re
 import warnings
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
-from pata.support import InputError, listing
+from pata.support import InputError, listing, places_of
 from pata.tables._cells import Formula, Sheet, filled
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
 _MOST_UNZIPPED = 500_000_000  # bytes
-_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
-_STALE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")  # Programs set it; spreadsheets clear it.
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
 
@@ -34,9 +30,10 @@ def workbook_sheets(path: Path, content: bytes, wanted: str | None) -> list[Shee
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
             book = _Xlsx(content) if _is_xlsx(path, content) else _OtherWorkbook(content)
-            titles = [
-                t for t in book.titles if wanted is None or t.casefold() == str(wanted).casefold()
-            ]
+            places = (
+                range(len(book.titles)) if wanted is None else places_of(str(wanted), book.titles)
+            )
+            titles = [book.titles[place] for place in places]
             pages = {title: book.page(title) for title in titles}
     except _TooLargeError:
         raise InputError(
@@ -90,57 +87,61 @@ def _fill_merged(page: Page, top: int, bottom: int, place: int) -> None:
 
 class _Xlsx:
     def __init__(self, content: bytes) -> None:
-        self._content, self._values = content, self._open(content, data_only=True)
-        self.titles = [page.title for page in self._values.worksheets]
+        import openpyxl
+
+        self._archive = zipfile.ZipFile(io.BytesIO(content))
+        self._book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        self.titles = [page.title for page in self._book.worksheets]
 
     def page(self, title: str) -> Page:
-        from openpyxl.utils import range_boundaries
-
-        page, width = {}, 0
-        for number, values in self._rows(self._values[title], values_only=True):
+        sheet, page, width = self._book[title], {}, 0
+        sheet.reset_dimensions()  # The stated size counts cells that are merely formatted.
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
             if left := len(values) - values.count(None):
                 end = 0
                 while left:  # Formatting may reach far beyond the values.
                     left, end = left - (values[end] is not None), end + 1
                 page[number], width = list(values[:end]), max(width, end)
                 _require_room(len(page), width)
-        # A streamed sheet offers neither its merged ranges nor a way to ask if it has formulas.
-        with zipfile.ZipFile(io.BytesIO(self._content)) as archive:
-            xml = archive.read(vars(self._values[title])["_worksheet_path"])
-            books = (name for name in archive.namelist() if name.endswith("workbook.xml"))
-            is_stale = any(_STALE.search(archive.read(name)) for name in books)
-        if _FORMULA.search(xml):
-            self._mark_formulas(title, page, is_stale=is_stale)
-        for reference in _MERGED.findall(xml):
-            left, top, _, bottom = range_boundaries(reference.decode())
-            _fill_merged(page, top, bottom, left - 1)
+        # A streamed sheet offers neither its merged ranges nor its formulas beside their results.
+        xml = self._archive.read(vars(sheet)["_worksheet_path"])
+        if any(sign in xml for sign in (b"<f", b":f", b"mergeCell")):
+            self._complete(page, xml)
         return page
 
-    def _mark_formulas(self, title: str, page: Page, *, is_stale: bool) -> None:
+    def _complete(self, page: Page, xml: bytes) -> None:
         """A program that writes a formula leaves its result empty, or zero throughout."""
-        found: dict[int, list[tuple[int, Any]]] = {}
-        formulas = self._rows(self._open(self._content, data_only=False)[title], values_only=False)
-        results = self._rows(self._values[title], values_only=False)
-        for (number, cells), (_, stored) in zip(formulas, results, strict=True):
-            for place, cell in enumerate(cells if number in page else ()):
-                if cell.data_type == "f" and (is_stale or stored[place].data_type != "str"):
-                    found.setdefault(place, []).append((number, stored[place].value))
-        for place, cells in found.items():
-            is_blank = is_stale and not any(value for _, value in cells)
-            for number in (number for number, value in cells if is_blank or value is None):
-                page[number] += [None] * (place + 1 - len(page[number]))
-                page[number][place] = Formula("=")
+        from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
-    @staticmethod
-    def _open(content: bytes, *, data_only: bool) -> Any:
-        import openpyxl
+        formulas: dict[int, list[int]] = {}  # their rows, by column
+        merged, number, is_stale = [], 0, self._is_stale()
+        for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+            if element.tag.endswith("}mergeCell"):
+                merged.append(range_boundaries(element.attrib["ref"]))
+            elif element.tag.endswith("main}row"):
+                number, formula = int(element.get("r", number + 1)), element.tag[:-3] + "f"
+                for place, cell in enumerate(element if number in page else ()):
+                    if cell.find(formula) is not None and (is_stale or cell.get("t") != "str"):
+                        place = (
+                            coordinate_to_tuple(cell.attrib["r"])[1] - 1 if cell.get("r") else place
+                        )
+                        page[number] += [None] * (place + 1 - len(page[number]))
+                        formulas.setdefault(place, []).append(number)
+                element.clear()
+        for place, rows in formulas.items():
+            is_blank = is_stale and not any(page[row][place] for row in rows)
+            for row in (row for row in rows if is_blank or page[row][place] is None):
+                page[row][place] = Formula("=")
+        for left, top, _, bottom in merged:
+            _fill_merged(page, top, bottom, left - 1)
 
-        return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
-
-    @staticmethod
-    def _rows(page: Any, *, values_only: bool) -> Iterator[tuple[int, Any]]:
-        page.reset_dimensions()  # The stated size counts cells that are merely formatted.
-        return enumerate(page.iter_rows(values_only=values_only), start=1)
+    def _is_stale(self) -> bool:
+        """Programs ask for a calculation on loading, and spreadsheets do not."""
+        books = (name for name in self._archive.namelist() if name.endswith("workbook.xml"))
+        found = (
+            ElementTree.fromstring(self._archive.read(name)).find("{*}calcPr") for name in books
+        )
+        return any(own is not None and own.get("fullCalcOnLoad") in ("1", "true") for own in found)
 
 
 class _OtherWorkbook:
