@@ -269,3 +269,11 @@ def test_a_new_option_is_one_field(lab):
     )
     done = subprocess.run([sys.executable, "-c", load + TRIAL], capture_output=True, text=True)
     assert done.stdout == "[3, 5, 6, 7, 8] True\n", done.stderr
+
+
+@pytest.mark.parametrize(("roles", "count"), [(ROLES["plain"], 15), (ROLES["curves"], 14)])
+def test_the_order_of_a_long_sheet_changes_no_prediction(roles, count):
+    frame = pandas.concat(measured(seed, "pqr", roles) for seed in range(count))
+    first, second = (pata.Table(f, **COMMON, **roles) for f in (frame, frame[::-1]))
+    at = frame[:20].assign(a=2.0)
+    np.testing.assert_allclose(first.predict(at).y_mean, second.predict(at).y_mean, rtol=1e-4)

@@ -29,6 +29,7 @@ from pata.tasks import (
     Probe,
     Schema,
     as_data,
+    canonical_order,
     layout_of,
     layout_record,
     read_layout,
@@ -75,7 +76,7 @@ class OutcomeFamily(FamilyModel):
             np.arange(len(tasks)).repeat([*map(len, tasks)]),
             np.array(offset_and_scale(y)),
         )
-        regressions = []
+        regressions, ranks = [], canonical_order(logged, schema, table).argsort()
         for column, (scores, sd) in enumerate(
             zip(((y - scaling[0]) / scaling[1]).T, (bars / scaling[1]).T, strict=True)
         ):
@@ -90,14 +91,15 @@ class OutcomeFamily(FamilyModel):
             precisions = 1 / (1 + sd[rows] ** 2 / _USUAL_NOISE)
             factors = 1 / np.bincount(groups, precisions)
             means = factors * np.bincount(groups, precisions * scores[rows])
-            features = encoding.features(table[owners[rows[firsts]]])
+            order = np.lexsort([means, ranks[own := owners[rows[firsts]]]])
+            features = encoding.features(table[own[order]])
             with one_blas_thread():
                 regressions.append(
                     Regression.fit(
                         encoding,
                         features,
-                        means[:, None],
-                        factors,
+                        means[order, None],
+                        factors[order],
                         np.ones(1),
                         may_be_smooth=_may_be_smooth(encoding),
                     )

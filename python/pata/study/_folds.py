@@ -12,11 +12,14 @@ _FOLDS = 5
 _LEAST = 3
 
 
-def group_labels(table: Array) -> Indices:
-    """Tasks of one configuration have one label. Without configurations, each has its own."""
-    if not table.size:
-        return np.arange(len(table))
-    return np.unique(table, axis=0, return_inverse=True)[1].ravel()
+def group_labels(table: Array, order: Indices) -> Indices:
+    """Tasks of one configuration have one label. Without configurations, each has its own.
+
+    The labels count up along the `order`.
+    """
+    known: dict[object, int] = {}
+    labels = [known.setdefault(tuple(table[row]) or row, len(known)) for row in order.tolist()]
+    return np.array(labels, np.intp)[order.argsort()]
 
 
 def has_enough_groups(labels: Indices) -> bool:

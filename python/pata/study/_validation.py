@@ -31,7 +31,7 @@ from pata.support import (
     spread_rows,
     warn,
 )
-from pata.tasks import Data, Family, kind_of, schema_of
+from pata.tasks import Data, Family, canonical_order, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
 Scores = dict[str, dict[str, dict[str, float]]]
@@ -139,7 +139,13 @@ def validate(
     table = (
         np.empty((len(family.tasks), 0)) if schema is None else schema.table(family.configs or [])
     )
-    features, labels = table if schema is None else schema.features(table), group_labels(table)
+    if not family.tasks:
+        raise too_few(np.empty(0, np.intp), has_configs=True)
+    features, order = (
+        table if schema is None else schema.features(table),
+        canonical_order(family.tasks, schema, table),
+    )
+    labels = group_labels(table, order)
     by_group = has_enough_groups(labels)
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
     if not groups:
@@ -156,17 +162,17 @@ def validate(
             cases = {index: modes[index] for index in held_out.tolist()}
             cases |= dict.fromkeys(spare, _NEW_SUBJECT)
             models |= dict.fromkeys(
-                held_out.tolist(), _test(learner, family, features, cases, found)
+                held_out.tolist(), _test(learner, family, features, order, cases, found)
             )
             advance()
     scale = output_scale(family.tasks)
     scales = {"forecast": forecast_scale(family.tasks)} if "forecast" in found["model"] else {}
-    order = ["forecast", *_MODES, *_NEW_SUBJECT]
+    listed = ["forecast", *_MODES, *_NEW_SUBJECT]
     scores = {
         method: {
             mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
             | _unlogged_rmse(logarithms, family, errors, (_MODES | _NEW_SUBJECT).get(mode))
-            for mode, errors in sorted(own.items(), key=lambda pair: order.index(pair[0]))
+            for mode, errors in sorted(own.items(), key=lambda pair: listed.index(pair[0]))
         }
         for method, own in found.items()
     }
@@ -226,10 +232,11 @@ def _test(
     learner: Learner,
     family: Family,
     features: Array,
+    order: Indices,
     held_out: Mapping[int, Mapping[str, Split]],
     found: Found,
 ) -> Model:
-    kept = np.setdiff1d(np.arange(len(family.tasks)), list(held_out))
+    kept = order[~np.isin(order, list(held_out))]
     known = family.subset(kept)
     baselines = {
         name: method.fit(known.tasks, features[kept])

@@ -30,7 +30,7 @@ from pata.support import (
     one_blas_thread,
     spread_rows,
 )
-from pata.tasks import Data, Layout, Probe, Samples, Schema, layout_of, with_y
+from pata.tasks import Data, Layout, Probe, Samples, Schema, canonical_order, layout_of, with_y
 
 if TYPE_CHECKING:
     from pata.models._posterior import FittedGP
@@ -64,8 +64,9 @@ class CurveFamily(FamilyModel):
         if settings.inference == "exact":
             require_factorisable("exact inference", len(x), y.shape[1], "Use inference='auto'.")
             most = len(x)
-        # In an order of their own, so that the order of a task's rows cannot steer the fit.
-        order, outputs, wild = np.lexsort([*y.T, *extent.unit(x).T[::-1], owners]), [], []
+        # In an order of their own, so that that of the tasks and their rows cannot steer the fit.
+        ranks = canonical_order(logged, schema, table).argsort()[owners]
+        order, outputs, wild = np.lexsort([*y.T, *extent.unit(x).T[::-1], ranks]), [], []
         for column in range(y.shape[1]):
             rows = order[~np.isnan(y[order, column])]
             if len(rows) == 0:

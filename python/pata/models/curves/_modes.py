@@ -30,7 +30,7 @@ class Modes:
 
     @classmethod
     def fit(cls, gp: StructuredGP) -> "Modes":
-        tasks = np.unique(gp.points.tasks)
+        tasks = gp.points.tasks[np.diff(gp.points.tasks, prepend=-1) != 0]
         tasks = tasks[np.unique(spread_rows(len(tasks), _MOST_TASKS))]
         x = gp.points.x[np.lexsort(gp.points.x.T)]
         x = x[np.unique(np.linspace(0, len(x) - 1, _REFERENCE_INPUTS).astype(int))]

@@ -21,7 +21,17 @@ from pata.models.recordings._task import RecordingTask
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Posterior
 from pata.support import Array, NumericalError, one_blas_thread, spread_rows
-from pata.tasks import Data, Layout, Probe, Recording, Schema, kind_of, layout_of, runs_of
+from pata.tasks import (
+    Data,
+    Layout,
+    Probe,
+    Recording,
+    Schema,
+    canonical_order,
+    kind_of,
+    layout_of,
+    runs_of,
+)
 
 if TYPE_CHECKING:
     from pata.models._posterior import FittedGP
@@ -55,7 +65,10 @@ class RecordingFamily(FamilyModel):
         logs, encoding = [logs_of(task) for task in tasks], Encoding(schema)
         tried: list[tuple[float, RecordingFamily]] = []
         with one_blas_thread():
-            for estimate in find_equations(logs, encoding, encoding.features(table), settings):
+            order = canonical_order(tasks, schema, table)
+            for estimate in find_equations(
+                logs, order, encoding, encoding.features(table), settings
+            ):
                 family = cls._of(estimate, layout_of(tasks), schema, table)
                 if not estimate.equations.structure.lag_rates and not tried:
                     return family

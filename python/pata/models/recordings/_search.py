@@ -13,7 +13,7 @@ from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Structure, Term
 from pata.models.recordings._units import Delay, Run, Units
 from pata.models.recordings._weights import Parts, Prior
-from pata.support import Array, InputError, NumericalError, spread_rows
+from pata.support import Array, Indices, InputError, NumericalError, spread_rows
 from pata.tasks import Recording, part_of
 
 _SEARCH_SYSTEMS, _SEARCH_ROWS = 12, 3000
@@ -26,14 +26,14 @@ Logs = Sequence[Sequence[Recording]]  # of each system
 
 
 def find_equations(
-    logs: Logs, encoding: Encoding, features: Array, settings: ModelSettings
+    logs: Logs, order: Indices, encoding: Encoding, features: Array, settings: ModelSettings
 ) -> Iterator[Estimate]:
     """The best equations, and then those with ever fewer lags.
 
     A structure is chosen on a bounded part of the data, and then fitted to all of it.
     """
     units = Units.of([log for own in logs for log in own])
-    systems = np.unique(spread_rows(len(logs), _SEARCH_SYSTEMS))
+    systems = np.unique(order[spread_rows(len(logs), _SEARCH_SYSTEMS)])
     parts, is_whole = Parts(encoding, features), len(systems) == len(logs)
     search = _Search(
         units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
