@@ -67,3 +67,21 @@ def test_the_results_of_learning_for_control(folder, capsys):
     assert main([*words, str(folder / "control")]) == 0
     stored = json.loads((FIXTURES / "control" / "control.json").read_text())
     assert json.loads(capsys.readouterr().out)["rounds"] == stored["rounds"]
+
+
+def test_a_study_whose_names_went_by_place_and_whose_rules_quote_them(tmp_path):
+    study = pata.Study.open(shutil.copy(FIXTURES / "by_place.pata", tmp_path))
+    assert [task.data.y.tolist() for task in study.tasks] == [[[99, 40]], [[95, 44]], [[91, 48]]]
+    found = study.model.task(study.tasks[1].config).predict().mean
+    np.testing.assert_allclose(found, [[95, 44]], atol=1)
+    assert all(sum(pick.values()) <= 1 + 1e-6 for pick in study.ask_batch(3))
+
+
+def test_a_study_on_log_scales_knows_its_sheet(folder, capsys):
+    rows = "".join(f"{a},{f},{a * f}\n" for a in (1, 2, 3, 4) for f in (1, 10, 100))
+    (folder / "runs.csv").write_text("a,f,y\n" + rows)
+    path = str(folder / "log_scales.pata")
+    assert main(["tell", path, str(folder / "runs.csv")]) == 0
+    assert capsys.readouterr().out.startswith("Added 0,")
+    task = pata.Study.open(path).model.task({"a": 2.5})
+    assert task.predict([30]).mean.item() == pytest.approx(75, rel=0.05)

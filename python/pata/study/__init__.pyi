@@ -1,4 +1,10 @@
 from ._choosing import choose as choose
+from ._commands import (
+    open_without_choosing as open_without_choosing,
+    study_from as study_from,
+    suggestions as suggestions,
+    tell_sheets as tell_sheets,
+)
 from ._file import StudyFile as StudyFile
 from ._ledger import Entry as Entry, Event as Event, Ledger as Ledger
 from ._metrics import (
@@ -19,10 +25,6 @@ from ._study import (
     Study as Study,
     ask_picks as ask_picks,
     attempt as attempt,
-    open_without_choosing as open_without_choosing,
-    study_from as study_from,
-    suggestions as suggestions,
-    tell_sheets as tell_sheets,
 )
 from ._subject import Subject as Subject, describe as describe
 from ._validation import (

@@ -22,13 +22,16 @@ class Journal:
             self._ledger = ledger = ledger.after(self.file.events_after(ledger.events))
         return ledger
 
-    def record(self, decide: Callable[[Ledger], Sequence[Event]]) -> bool:
-        """Adds the events that `decide` makes of the latest ledger: all of them, or none."""
+    def record(self, decide: Callable[[Ledger], Sequence[Event]]) -> int:
+        """Adds the events that `decide` makes of the latest ledger: all of them, or none.
+
+        Returns the number of the last, or zero if there was none.
+        """
         if self.file is None:
             with _IN_MEMORY:
                 events = decide(self._ledger)
                 self._ledger = self._ledger.after(events)
-            return bool(events)
+                return self._ledger.events * bool(events)
         ledger = self._ledger
 
         def catch_up(others: Sequence[Event]) -> Sequence[Event]:
@@ -37,5 +40,5 @@ class Journal:
             return decide(ledger)
 
         events = self.file.append(ledger.events, catch_up)
-        self._ledger = ledger.after(events)
-        return bool(events)
+        self._ledger = ledger = ledger.after(events)
+        return ledger.events * bool(events)

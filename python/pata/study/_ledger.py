@@ -38,6 +38,11 @@ class Entry(NamedTuple):
     sources: Sources = ()
     number: int = -1  # of the event that told it
 
+    @property
+    def system(self) -> frozenset[Any]:
+        """Its configuration, as a key."""
+        return frozenset(self.config.items())
+
 
 @dataclass(frozen=True)
 class Event:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,8 +15,9 @@ from pata.support import Array, Indices, listing
 from pata.tasks import Data, kind_of, origin_of, runs_of
 
 _BITS = 40  # A spreadsheet keeps 15 digits of a number, or about 50 bits.
-_RIVALS = 50
+_RIVALS = 50  # of a row; without keys, every row would be compared with every other
 _TOLERANCE = 2.0 ** (2 - _BITS)
+Piece = tuple[Data, Source | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +34,19 @@ class Run:
 
     @cached_property
     def system(self) -> frozenset[Any]:
-        return frozenset(self.task.config.items())
+        return self.task.system
 
     def may_be(self, other: "Run") -> bool:
         """A run without a label may be of any system of its configuration."""
         labels = {self.task.label, other.task.label} - {None}
         return self.system == other.system and len(labels) < 2
 
-    def data(self, rows: list[int] | None = None) -> list[Data]:
+    def pieces(self, source: Source | None, rows: Iterable[int] | None = None) -> list[Piece]:
+        """All its rows or some, as that sheet's."""
         places = self.places if rows is None else self.places[sorted(rows)]
         if len(places) in (0, len(self.whole)):
-            return [self.whole] * bool(len(places))
-        return kind_of(self.whole).part(places)
+            return [(self.whole, source)] * bool(len(places))
+        return [(part, source) for part in kind_of(self.whole).part(places)]
 
     def name(self, rows: list[int] | None = None) -> str:
         """For a message: its system, and those of its rows."""
@@ -96,7 +98,6 @@ class Difference(NamedTuple):
             by_key[old.keys[place]].append(place)
         for place in others:
             rivals, values = by_key[new.keys[place]], new.values[place].tolist()
-            # Without keys, every row would be compared with every other.
             same = (
                 r for r in rivals[:_RIVALS] if all(map(_agrees, old.values[r].tolist(), values))
             )

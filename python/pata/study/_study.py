@@ -1,24 +1,23 @@
 """Ask which system to measure, and tell what came of it."""
 
-import json
+import bisect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
-from pata.acquisition import TASKS_FOR_A_MODEL, Candidates, Domain
+from pata.acquisition import Candidates, Domain
 from pata.study._choosing import Pick, choose, study_utility
 from pata.study._file import StudyFile
 from pata.study._fits import FitCache
 from pata.study._journal import Journal
-from pata.study._ledger import Entry, Event, Ledger, Told
+from pata.study._ledger import Event, Ledger, Told
 from pata.study._options import Options
 from pata.study._records import needs_of, read_setup, setup_record, stored_space
 from pata.study._setup import Setup
-from pata.study._sheets import Changes, SheetTasks, events_of
 from pata.study._state import State
 from pata.study._stopping import Stop, Stopped, check_stop, require_fits
 from pata.study._view import StudyReader
@@ -35,13 +34,11 @@ from pata.support import (
     as_path,
     progress,
     takes_options,
-    to_json,
     warn,
 )
 from pata.tasks import Config, Data, Pool, Space, as_data, as_rows, read_space, schema_of
 
 Measure = Callable[[Config], Any]
-Shown = TypeVar("Shown")
 _TRIES = 2  # of an ask, before it keeps other writers waiting
 MOST_FAILURES = 20  # in a row; after that the fault is the system's, not the configurations'
 
@@ -126,20 +123,13 @@ class Study(StudyReader):
                 raise InputError(
                     f"asked is {asked!r}, which is not pending; pending are {ledger.pending}"
                 )
-            is_as_asked = asked is None and place is not None
-            numbers.append(ledger.events + 1)
-            return [
-                Event(
-                    "tell",
-                    ledger.pending[place or 0] if is_as_asked else domain.config(row),
-                    place,
-                    task,
-                )
-            ]
+            is_other = place is None or asked is not None
+            told = domain.config(row) if is_other else ledger.pending[place or 0]
+            return [Event("tell", told, place, task)]
 
-        numbers: list[int] = []
-        self._journal.record(decide)
-        self._seen, self._own = [*self._seen, *numbers], self._own | {*numbers}
+        number = self._journal.record(decide)
+        self._own.add(number)
+        bisect.insort(self._seen, number)
 
     def fail(self, config: Mapping[str, Any], *, retry: bool = False) -> None:
         """Give up on a configuration.
@@ -271,10 +261,8 @@ class Study(StudyReader):
         first, journal = file.read_setup(), Journal(file)
         change = {} if space is None else {"space": stored_space(space)}
         record = first | (ledger := journal.current()).changes | change
-        given = {
-            name: v for name, v in (stand_ins or {}).items() if name in needs_of(record)
-        } | given
-        setup = read_setup(record, file.path, given)
+        needed = {name: v for name, v in (stand_ins or {}).items() if name in needs_of(record)}
+        setup = read_setup(record, file.path, needed | given)
 
         def decide(latest: Ledger) -> list[Event]:
             if (old := (first | latest.changes)["space"]) == change["space"]:
@@ -317,67 +305,6 @@ class Study(StudyReader):
             ledger.changes,
         )
         return self._setup
-
-
-def study_from(setup: Setup, path: str | os.PathLike[str] | None, events: Sequence[Event]) -> Study:
-    """A new study that begins with these events. If it cannot take them, no file is made."""
-    for event in events:
-        if event.data is not None:
-            setup.checked(event.data, None)
-    return object.__new__(Study)._create(setup, path, events)
-
-
-def tell_sheets(
-    study: Study, sheets: Sequence[SheetTasks], changes: Changes, amendments: Record
-) -> list[Event]:
-    """Records what is new in all of them, or nothing. Returns the events that this took."""
-    events: list[Event] = []
-
-    def decide(ledger: Ledger) -> list[Event]:
-        setup = study._setup_for(ledger)
-        for sheet in sheets:
-            # A spreadsheet may have rounded a configuration that the study has.
-            configs = [task.config for task in (*ledger.tasks, *ledger.removed)] + ledger.pending
-            find, tasks = setup.domain.finder(configs), []
-            for task in sheet.tasks:
-                if (place := find(row := setup.domain.schema.row(task.config))) is None:
-                    setup.domain.schema.warn_if_far(row)
-                config = setup.domain.config(row) if place is None else configs[place]
-                tasks.append(Entry(config, setup.checked(task.data, ledger.layout), task.label))
-            ledger = ledger.after(own := events_of(ledger, sheet._replace(tasks=tasks), changes))
-            events.extend(own)
-        for event in events:  # A task may have outgrown the limit.
-            if event.kind == "revise" and event.data is not None:
-                setup.checked(event.data, None)
-        news = {
-            n: v for n, v in json.loads(to_json(amendments)).items() if v != ledger.changes.get(n)
-        }
-        return events + [Event("amend", changes=news)] * bool(news)
-
-    study._journal.record(decide)
-    return events
-
-
-def open_without_choosing(path: str | os.PathLike[str]) -> Study:
-    """To tell or to predict, which needs none of the user's own code but a model."""
-    stand_ins = {name: None for name in Options.options() if name != "model"} | {"feasible": bool}
-    return object.__new__(Study)._open(path, {}, stand_ins=stand_ins)
-
-
-def suggestions(study: Study, count: int, deliver: Callable[[list[Config]], Shown]) -> Shown:
-    """`Study.ask_batch`, each with its predicted result if the study has a goal and a model.
-
-    If they cannot be delivered, they do not stay pending.
-    """
-    configs = study.ask_batch(count)
-    try:
-        state = study._state()
-        is_predicted = state.setup.goal and len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
-        return deliver(state.predictions(configs) if is_predicted else configs)
-    except BaseException:
-        for config in configs:
-            study.fail(config, retry=True)
-        raise
 
 
 def _require_room(space: Space | Pool, old: Space | Pool, ledger: Ledger) -> None:

@@ -95,7 +95,7 @@ class Predictor:
         """A configuration alone means a measured task only if that has no other name."""
         places: dict[object, list[int]] = {}
         for index, task in enumerate(self.state.ledger.tasks):
-            places.setdefault(task.label or frozenset(task.config.items()), []).append(index)
+            places.setdefault(task.label or task.system, []).append(index)
         return places
 
     def _system(self, group: Group, given: Sequence[Entry]) -> System:

@@ -1,0 +1,78 @@
+"""What tables and the commands ask of a study, beyond its public methods."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from pata.acquisition import TASKS_FOR_A_MODEL
+from pata.study._ledger import Entry, Event, Ledger
+from pata.study._options import Options
+from pata.study._setup import Setup
+from pata.study._sheets import Changes, SheetTasks, events_of
+from pata.study._study import Study
+from pata.support import Record, to_json
+from pata.tasks import Config
+
+Shown = TypeVar("Shown")
+
+
+def study_from(setup: Setup, path: str | os.PathLike[str] | None, events: Sequence[Event]) -> Study:
+    """A new study that begins with these events. If it cannot take them, no file is made."""
+    for event in events:
+        if event.data is not None:
+            setup.checked(event.data, None)
+    return object.__new__(Study)._create(setup, path, events)
+
+
+def tell_sheets(
+    study: Study, sheets: Sequence[SheetTasks], changes: Changes, amendments: Record
+) -> list[Event]:
+    """Records what is new in all of them, or nothing. Returns the events that this took."""
+    events: list[Event] = []
+
+    def decide(ledger: Ledger) -> list[Event]:
+        setup = study._setup_for(ledger)
+        for sheet in sheets:
+            # A spreadsheet may have rounded a configuration that the study has.
+            configs = [task.config for task in (*ledger.tasks, *ledger.removed)] + ledger.pending
+            find, tasks = setup.domain.finder(configs), []
+            for task in sheet.tasks:
+                if (place := find(row := setup.domain.schema.row(task.config))) is None:
+                    setup.domain.schema.warn_if_far(row)
+                config = setup.domain.config(row) if place is None else configs[place]
+                tasks.append(Entry(config, setup.checked(task.data, ledger.layout), task.label))
+            ledger = ledger.after(own := events_of(ledger, sheet._replace(tasks=tasks), changes))
+            events.extend(own)
+        for event in events:  # A task may have outgrown the limit.
+            if event.kind == "revise" and event.data is not None:
+                setup.checked(event.data, None)
+        news = {
+            n: v for n, v in json.loads(to_json(amendments)).items() if v != ledger.changes.get(n)
+        }
+        return events + [Event("amend", changes=news)] * bool(news)
+
+    study._journal.record(decide)
+    return events
+
+
+def open_without_choosing(path: str | os.PathLike[str]) -> Study:
+    """To tell or to predict, which needs none of the user's own code but a model."""
+    stand_ins = {name: None for name in Options.options() if name != "model"} | {"feasible": bool}
+    return object.__new__(Study)._open(path, {}, stand_ins=stand_ins)
+
+
+def suggestions(study: Study, count: int, deliver: Callable[[list[Config]], Shown]) -> Shown:
+    """`Study.ask_batch`, each with its predicted result if the study has a goal and a model.
+
+    If they cannot be delivered, they do not stay pending.
+    """
+    configs = study.ask_batch(count)
+    try:
+        state = study._state()
+        is_predicted = state.setup.goal and len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
+        return deliver(state.predictions(configs) if is_predicted else configs)
+    except BaseException:
+        for config in configs:
+            study.fail(config, retry=True)
+        raise
