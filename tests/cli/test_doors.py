@@ -274,7 +274,6 @@ def test_a_new_option_is_one_field(lab):
 @pytest.mark.parametrize(("roles", "count"), [(ROLES["plain"], 15), (ROLES["curves"], 14)])
 def test_the_order_of_a_long_sheet_changes_no_prediction(roles, count):
     frame = pandas.concat(measured(seed, "pqr", roles) for seed in range(count))
-    first, second = (pata.Table(f, **COMMON, **roles) for f in (frame, frame[::-1]))
+    first, second = (pata.Table(f, config="a", **roles) for f in (frame, frame[::-1]))
     at = frame[:20].assign(a=2.0)
-    found, expected = first.predict(at), second.predict(at)
-    assert (abs(found.y_mean - expected.y_mean) < 0.05 * expected.y_sd).all()
+    assert_same(first.predict(at), second.predict(at))
