@@ -277,3 +277,14 @@ def test_the_order_of_a_long_sheet_changes_no_prediction(roles, count):
     first, second = (pata.Table(f, config="a", **roles) for f in (frame, frame[::-1]))
     at = frame[:20].assign(a=2.0)
     assert_same(first.predict(at), second.predict(at))
+
+
+def test_a_study_file_passes_over_the_settings_of_its_table(lab, capsys):
+    pata.Table(lab, **COMMON, outputs="y").study(path="s.pata")
+    Path("s.toml").write_text('config = "kind,a,oven"\noutputs = "y"\nmaximize = "y"')
+    for words in (["suggest"], ["predict", "--at=runs.csv"]):
+        assert run(*words, "s.pata", "--settings=s.toml") == run(
+            *words, "runs.csv", "--settings=s.toml"
+        )
+    assert main(["suggest", "s.pata", "--settings", "s.toml", "--minimize", "y"]) == 2
+    assert "'y' has two goals" in capsys.readouterr().err

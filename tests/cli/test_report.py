@@ -9,6 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import pata
+from families import log_of, started
 from pata.cli._main import main
 
 HOSTILE = "<script>alert(1)</script> $\\frac$"
@@ -166,3 +167,13 @@ def test_a_sheets_history_is_in_its_own_order():
     rows = {"temp": [120, 110, 100, 90, 80, 70], "y": [1, 2, 3.1, 4, 5.2, 6]}
     study = pata.Table(rows, config="temp", outputs="y").study()
     assert [task.data.y.item() for task in study.tasks] == rows["y"]
+
+
+def test_a_page_without_data_holds_no_first_reading(tmp_path):
+    study = started(family=log_of, model=pata.MetaGP(hidden_states=1, delay=0))
+    pata.report.write(study, tmp_path / "page.html", data=False)
+    numbers = np.array(
+        re.findall(r"-?\d+\.\d+", (tmp_path / "page.html").read_text("utf-8")), float
+    )
+    firsts = np.array([task.data.readings[0] for task in study.tasks])
+    assert np.abs(numbers - firsts).min() > 1e-9

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import pata
 from pata.cli._main import main
@@ -151,9 +152,10 @@ def test_another_sheet_brings_replicates(tell):
 
 def test_a_row_that_may_be_a_copy_or_a_replicate_is_named(tell):
     study = begin(RESULTS)
-    assert "unless you pass --new: row 2 (a=3)" in tell("a,y 3,6.1", name="day2.csv")
+    assert "with --new: row 2 (a=3)" in tell("a,y 3,6.1", name="day2.csv")
     assert len(study.tasks) == 4
     tell("a,y 3,6.1", "--new", name="day2.csv")
+    assert tell("a,y 3,6.1", name="day2.csv") + tell(RESULTS) == ""
     assert held(study)[4:] == [(3, [6.1])]
 
 
@@ -176,6 +178,150 @@ def test_what_a_script_told_is_known_in_a_spreadsheets_digits(tell):
 
 def test_files_that_are_given_together_count_a_copy_once():
     files = [write(RESULTS), write(f"{RESULTS} 9,1", "later.csv"), write("a,y 1,5 3,6.1", "b.csv")]
-    with pytest.warns(pata.DataWarning, match="later.csv and an earlier table"):
+    with pytest.warns(pata.DataWarning, match="later.csv: what an earlier table holds"):
         table = pata.Table(files, config="a", outputs="y")
     assert [a for a, _ in held(table)] == [1, 3, 5, 7, 9, 1, 3]
+
+
+def window(first, last, clock=str):
+    return "a,x,y " + " ".join(f"1,{clock(x)},{x**2}" for x in range(first, last))
+
+
+def stamp(x):
+    return f"2024-03-01T10:00:{x:02}.25"
+
+
+@pytest.mark.parametrize(
+    ("roles", "clock"), [(CURVES, str), (LOGS, str), (LOGS, stamp), (STEPS, str)]
+)
+def test_sheets_that_overlap_hold_each_row_once_in_any_order(roles, clock, tell):
+    study = begin(window(0, 6, clock), roles)
+    sheets = {"runs.csv": (0, 6), "b.csv": (4, 14), "c.csv": (12, 24), "d.csv": (5, 7)}
+    for name in [*sheets, *sheets]:
+        assert tell(window(*sheets[name], clock), name=name) == ""
+    assert held(study) == whole(window(0, 24, clock), roles)
+    with pytest.warns(pata.DataWarning, match="counts once"):
+        assert held(pata.Table([*sheets], config="a", **roles)) == held(study)
+
+
+@pytest.mark.parametrize("limit", ["<LOD", ">50"])
+def test_a_limit_is_valued_by_all_the_studys_results(limit, tell):
+    study = begin(RESULTS)
+    assert tell(f"a,y 2,{limit}", name="b.csv") + tell("a,y 4,0.4", name="c.csv") == ""
+    assert held(study) == whole(f"{RESULTS} 2,{limit} 4,0.4", PLAIN)
+    assert held(study)[4][1] == [0.2] or limit != "<LOD"
+
+
+@pytest.mark.parametrize(
+    ("rows", "fixed", "roles", "name", "is_noticed"),
+    [
+        ("a,x,y 1,1,5 1,2,7", "a,x,y 1,1000,5 1,2000,7", CURVES, "runs.csv", True),
+        (RESULTS, "a,y 1,46.3 3,5.1 5,7 7,8.2", PLAIN, "runs.csv", True),
+        (RESULTS, "a,y 1,46.3 3,5.1 5,7 7,8.2", PLAIN, "fixed.csv", False),
+        ("a,y 7,15 9,25", "a,y 2,15.1 3,25.2", PLAIN, "runs.csv", False),
+    ],
+)
+def test_a_whole_column_can_be_corrected(rows, fixed, roles, name, is_noticed, tell):
+    study = begin(rows, roles)
+    assert not is_noticed or "--replace" in tell(fixed, status=2)
+    assert tell(fixed, "--replace", name=name) == ""
+    assert held(study) == whole(fixed, roles)
+
+
+def test_replace_never_adds_a_rival_of_what_it_cannot_find(tell):
+    begin(RESULTS)
+    assert "unclear what it replaces" in tell("a,y 1,4.73", "--replace", name="b.csv", status=2)
+
+
+def test_an_earlier_copy_does_not_bring_a_slip_back(tell):
+    study, fixed = begin(RESULTS), RESULTS.replace("47.3", "4.73")
+    tell(fixed, "--replace", name="v2.csv")
+    assert "stays out: row 2" in tell(RESULTS)
+    assert held(study) == whole(fixed, PLAIN)
+
+
+def test_a_file_may_be_used_again_for_each_weeks_runs(tell):
+    study = begin("a,y 1,0 2,5 3,7")
+    assert tell("a,y 4,0 5,6 3,7.5") + tell("a,y 6,0 7,1 8,2") == ""
+    assert len(study.tasks) == 9
+
+
+def test_a_removed_curve_may_be_measured_anew_but_does_not_grow(tell):
+    (study := begin(LONG, CURVES)).remove(0)
+    assert "stays out" in tell(f"{LONG} 1,4,5")
+    assert len(study.tasks) == 1
+    tell(f"{LONG} 1,0,1.5 1,1,2.5")
+    assert held(study)[1:] == [(1, [1.5, 2.5])]
+
+
+MICE = "id,a,x,y m1,1,0,1 m1,1,1,2 m2,1,0,1.5 m2,1,1,2.5 m3,2,0,3 m3,2,1,4"
+NAMED = CURVES | {"task": "id"}
+
+
+def test_named_tasks_stay_apart_whole_and_removed(tell):
+    study = begin(MICE, NAMED)
+    assert "no column 'id'" in tell("animal,a,x,y m1,1,2,3", name="b.csv", status=2)
+    assert "'m1' has {'a': 2.0}, but had" in tell("id,a,x,y m1,2,2,3", name="b.csv", status=2)
+    assert "--merge-labels" in tell("id,a,x,y M1,1,2,3 m2,1,2,3.5", name="b.csv")
+    tell("id,a,x,y M1,1,2,3 m2,1,2,3.5", "--merge-labels=id", "--replace", name="b.csv")
+    assert held(study) == [(1, [1, 2, 3]), (1, [1.5, 2.5, 3.5]), (2, [3, 4])]
+    study.remove(2)
+    assert "stays out" in tell("id,a,x,y m3,2,2,5", name="c.csv")
+    assert len(study.tasks) == 2
+
+
+def test_tasks_that_a_script_told_take_a_sheets_names(tell):
+    study = pata.Study(pata.Space({"a": (0, 3)}), path="s.pata")
+    for a, y in ((1, [1, 2]), (1, [1.5, 2.5]), (2, [3, 4])):
+        study.tell({"a": a}, pata.Samples([0, 1], y))
+    assert "with --task" in tell(f"{MICE} m1,1,2,3", status=2)
+    assert tell(MICE, "--task=id") + tell("id,a,x,y m2,1,2,3.5", name="b.csv") == ""
+    assert held(study) == [(1, [1, 2]), (1, [1.5, 2.5, 3.5]), (2, [3, 4])]
+
+
+def test_a_task_that_has_grown_unseen_is_not_removed(tell):
+    study = begin(LONG, CURVES)
+    tell("a,x,y 1,9,9", name="b.csv")
+    with pytest.raises(pata.PataError, match="another process"):
+        study.remove(0)
+
+
+def test_a_missing_column_of_error_bars_is_named(tell):
+    begin("a,y,e 1,5,1 2,6,1", PLAIN | {"sd": "e"})
+    assert "no column 'e'" in tell("a,y,err 3,7,5", name="b.csv")
+
+
+rows = st.tuples(st.integers(1, 3), st.integers(0, 3), st.integers(0, 2))
+edits = st.tuples(st.lists(rows, max_size=3), st.lists(st.integers(0, 20), max_size=2))
+
+
+@settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.lists(rows, min_size=1, max_size=8),
+    st.lists(edits, max_size=4),
+    st.sampled_from([PLAIN, CURVES]),
+)
+def test_after_any_edits_replace_makes_the_study_hold_just_the_sheet(sheet, edits, roles):
+    def text():
+        return "a,x,y " + " ".join(",".join(map(str, row)) for row in sheet)
+
+    def flat(source):
+        return sorted(
+            (t.config["a"], *row)
+            for t in source.tasks
+            for row in np.c_[t.data.x, t.data.y].tolist()
+        )
+
+    Path("s.pata").unlink(missing_ok=True)
+    study = begin(text(), roles)
+    for more, gone in edits:
+        sheet = [row for place, row in enumerate(sheet) if place not in gone] + more or sheet
+        for flags in (["--replace"], []):
+            assert main(["tell", "s.pata", write(text()), *flags]) == 0
+            assert flat(study) == flat(pata.Table("runs.csv", config="a", **roles))

@@ -8,7 +8,16 @@ from typing import Any
 from pata import aplv, models
 from pata.cli._settings_file import read_toml
 from pata.study import Options
-from pata.support import Declared, InputError, did_you_mean, flattened, option, typed_number
+from pata.support import (
+    Declared,
+    InputError,
+    as_path,
+    did_you_mean,
+    flattened,
+    is_sqlite,
+    option,
+    typed_number,
+)
 from pata.tables import Choices, Roles
 
 
@@ -38,6 +47,8 @@ class ModelChoice(Declared):
         return aplv.make(str(self.model))
 
 
+# With a study file, these say how to read the further tables.
+OF_FILES = ("time", "task", "sd", "merge_labels", "decimal", "encoding", "skip_incomplete")
 _TITLES: dict[type[Declared], tuple[str, str]] = {
     Roles: ("the table", "Columns go by name or by number from one, with commas between."),
     ModelChoice: ("its model", "By default all is found from the data."),
@@ -50,7 +61,7 @@ def add_options(
     parser: argparse.ArgumentParser, *kinds: type[Declared], skip: Collection[str] = ()
 ) -> None:
     parser.add_argument(
-        "--settings", metavar="FILE", help="a TOML file of the options below; flags win"
+        "--settings", metavar="FILE", help="a TOML file of the options in the groups below"
     )
     parser.set_defaults(prepare=_read_settings)
     for kind in kinds:
@@ -86,6 +97,10 @@ def refuse_options(
             raise InputError(f"{spelt(flag.name)} is for tables, and {options.source} is not one")
 
 
+def is_study_file(name: str) -> bool:
+    return name.endswith(".pata") or is_sqlite(as_path("FILE", name))
+
+
 def spelt(flag: str) -> str:
     return f"--{flag.replace('_', '-')}"
 
@@ -96,10 +111,14 @@ def _read_settings(options: argparse.Namespace) -> None:
     flags = {name: own.flags[0] for name, own in every if len(own.flags) == 1}
     flags |= {flag.name: flag for _, own in every for flag in own.flags}
     files = [name for name, flag in flags.items() if flag.metavar == "FILE"]
+    # A study has its own columns and model.
+    idle = {*Roles.options(), *ModelChoice.options()} - set(OF_FILES * hasattr(options, "given"))
+    if hasattr(options, "results") or not (options.settings and is_study_file(options.source)):
+        idle = set()
     for key, value in read_toml(options.settings, files.__contains__).items():
         if (flag := flags.get(key.lower().replace("-", "_"))) is None:
             raise InputError(
                 f"{options.settings}: {key!r} is not an option{did_you_mean(key, flags)}"
             )
-        if getattr(options, flag.name, "absent") is None:
+        if getattr(options, flag.name, "absent") is None and flag.name not in idle:
             setattr(options, flag.name, [value] if flag.repeats else value)

@@ -7,17 +7,16 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pata import study, tables
-from pata.cli._options import ModelChoice, add_options, given, refuse_options
-from pata.cli._output import print_json, print_table
-from pata.support import (
-    Declared,
-    InputError,
-    as_path,
-    is_number,
-    is_sqlite,
-    require_writable,
-    write_file,
+from pata.cli._options import (
+    OF_FILES,
+    ModelChoice,
+    add_options,
+    given,
+    is_study_file,
+    refuse_options,
 )
+from pata.cli._output import print_json, print_table
+from pata.support import Declared, InputError, as_path, is_number, require_writable, write_file
 from pata.tables import Choices, Roles
 
 if TYPE_CHECKING:
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from pata.tables import Table
 
 _EXACT = 10  # digits of a parameter, so that one that is typed off the screen is recognised
-# With a study file, these say how to read the further tables.
-_OF_FILES = ("time", "task", "sd", "merge_labels", "decimal", "encoding", "skip_incomplete")
 
 
 def add_table(parser: argparse.ArgumentParser, text: str, *more: type[Declared]) -> None:
@@ -39,13 +36,13 @@ def add_table(parser: argparse.ArgumentParser, text: str, *more: type[Declared])
 
 def read_source(options: argparse.Namespace) -> "Study | Table":
     """A study that is opened with the options that it chooses by, if the command has those."""
-    if not (options.source.endswith(".pata") or is_sqlite(as_path("FILE", options.source))):
+    if not is_study_file(options.source):
         Roles(
             **(roles := given(options, Roles))
         )  # A mistake shows before anything slow has loaded.
         model = ModelChoice(**given(options, ModelChoice)).made()
         return tables.Table([options.source, *options.more], **roles, model=model)
-    refuse_options(options, Roles, ModelChoice, Choices, but=_OF_FILES * hasattr(options, "given"))
+    refuse_options(options, Roles, ModelChoice, Choices, but=OF_FILES * hasattr(options, "given"))
     if hasattr(options, "tactic"):
         return study.Study.open(options.source, **given(options, study.Options))
     return study.open_without_choosing(options.source)

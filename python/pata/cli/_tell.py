@@ -34,6 +34,10 @@ def execute(options: argparse.Namespace) -> None:
     if options.json:
         print_json({"told": told, "tasks": len(own.tasks), "pending": own.pending})
         return
-    added, revised = (sum(event.kind == kind for event in events) for kind in ("tell", "revise"))
-    news = f"Added {added} and updated {revised}" if revised else f"Added {added}"
-    print(f"{news}, which makes {len(own.tasks)} tasks; {len(own.pending)} are pending.")
+    added = sum(event.kind == "tell" for event in events)
+    dropped = sum(event.kind == "revise" and event.data is None for event in events)
+    others = {"updated": len(told) - added, "dropped": dropped}
+    news = "".join(f", {verb} {count}" for verb, count in others.items() if count)
+    print(
+        f"Added {added}{news}, which makes {len(own.tasks)} tasks; {len(own.pending)} are pending."
+    )

@@ -1,5 +1,6 @@
 """Goals from the texts of flags, or the values of a settings file."""
 
+from collections import Counter
 from typing import Any
 
 from pata.goals._goals import Goal, Maximize, Minimize, Target, Within
@@ -21,6 +22,9 @@ def typed_goals(
         for name in str(text).split(",")
     ]
     goals += [Target(v, name, at=place) for name, v in _numbers("--target", targets).items()]
+    for name, count in Counter(goal.of for goal in goals).items():
+        if count > 1:
+            raise InputError(f"{name!r} has two goals, counting any in --settings; give it one")
     for name, spec in assignments("--within", specs or ()).items():
         if len(ends := spec if isinstance(spec, list) else str(spec).split(":")) != 2:
             raise InputError(f"--within has {name}={spec}; it takes LOW:HIGH, LOW: or :HIGH")

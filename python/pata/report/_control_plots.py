@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from pata.report._plots import BLUE, GREY, save_frames
-from pata.study import describe
 from pata.support import Array
-from pata.tasks import Config
+from pata.tasks import Config, describe
 
 _SIDE, _BORDER = 260, 22  # pixels
 

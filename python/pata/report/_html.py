@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from pata.study import describe
+from pata.tasks import describe
 
 METRICS = ["nrmse", "rmse", "llh", "coverage"]
 Section = dict[str, Any]  # what the template of that name shows

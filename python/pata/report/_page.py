@@ -15,7 +15,8 @@ from pata.report._explorer import explorer
 from pata.report._goal_plots import goal_section
 from pata.report._html import METRICS, Section, page
 from pata.report._responses import Responses
-from pata.study import State, Study, StudyReader, Subject, choose, describe, state_of
+from pata.report._subject import Subject
+from pata.study import State, Study, StudyReader, choose, state_of
 from pata.support import (
     ExhaustedError,
     InputError,
@@ -27,7 +28,7 @@ from pata.support import (
     write_file,
 )
 from pata.tables import Table, has_choices
-from pata.tasks import schema_of
+from pata.tasks import describe, schema_of
 
 _FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:|~|\.\.?)?[/\\](?=\S)(?:[^/\\\n:;'"]*[/\\])+""")
 _SUGGESTIONS = 3

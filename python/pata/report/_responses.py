@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pata.study import Subject
+from pata.report._subject import Subject
 from pata.support import Z_95, Array, still_working
 from pata.tasks import Config, Probe, Schema, kind_of, runs_of, schema_of
 
@@ -41,6 +41,9 @@ class Responses:
         """A curve is drawn along the input that has most values, with any others at a usual one."""
         family = self.subject.family
         if (probe := family.typical_probe()).start is not None:
+            if not self.shows_data:  # The start is a measurement too.
+                starts: list[Any] = [kind_of(task).probe().start for task in family.tasks]
+                probe = probe._replace(start=np.mean(starts, axis=0))
             return probe._replace(inputs=probe.inputs[: _STEPS if self._has_steps else _ROWS])
         if self._inputs.shape[1] == 0:
             return probe
@@ -70,7 +73,7 @@ class Responses:
     def conditions(self) -> str:
         """What is the same for all the predicted runs, if anything."""
         if self.probe.start is not None:
-            return "under the start and the controls of one of the runs"
+            return f"under the {'start and the ' * self.shows_data}controls of one of the runs"
         values = self.subject.logarithms.undone_inputs(self.probe.inputs)[0]
         held = [
             f"{n} = {v:.4g}"

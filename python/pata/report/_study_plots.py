@@ -10,11 +10,11 @@ from pata.report import _plots, _round_plots
 from pata.report._held_out_plots import held_out_figure
 from pata.report._plots import BLUE, GREY, ORANGE
 from pata.report._responses import Responses
+from pata.report._subject import Subject
 from pata.study import (
     Scores,
     Study,
     StudyReader,
-    Subject,
     Validation,
     choose,
     held_out_predictions,

@@ -26,7 +26,6 @@ from ._study import (
     ask_picks as ask_picks,
     attempt as attempt,
 )
-from ._subject import Subject as Subject, describe as describe
 from ._validation import (
     HeldOut as HeldOut,
     Validation as Validation,

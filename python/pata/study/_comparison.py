@@ -1,145 +1,147 @@
-"""Pairs each run of a sheet with the study's version of it, if that has one.
+"""Pairs the rows of a sheet with those of a study.
 
-A sheet is a *version* of an earlier one if it holds at least half of that one's rows, whatever it
-is called. A *namesake* only has its file's name, which counts where a row's inputs agree as well.
+The study notes which rows each file held. Those of the sheet that pair with none of the study's
+are *fresh*. Those of its earlier version that pair with none of the sheet's are *gone*.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from pata.study._ledger import Entry, Ledger, Source
-from pata.study._rows import Difference, Piece, Run, runs_in
+from pata.study._ledger import Ledger
+from pata.study._rows import Run
+from pata.support import stretches
+
+Row = tuple[Run, int]
 
 
 class Comparison:
-    """`source` is the sheet's if it is no version. With `keeps`, no row of the study is lost."""
+    """corrects: whether the user has said that the sheet corrects an earlier one."""
 
     def __init__(
-        self, ledger: Ledger, tasks: Sequence[Entry], source: Source, *, keeps: bool
+        self,
+        ledger: Ledger,
+        olds: Sequence[Run],
+        news: Sequence[Run],
+        file: str | None,
+        *,
+        corrects: bool,
     ) -> None:
-        self._ledger, self._keeps, self.source = ledger, keeps, source
-        self._removed = {task.number for task in ledger.removed}
-        self.fresh: dict[Run, list[Piece]] = {}  # of the sheet, with what the study lacks of each
-        self.revised: dict[Run, list[Piece]] = {}  # of the study, with what takes each one's place
-        self.gone: dict[Run, list[Piece]] = {}  # the same, for those of which the sheet lacks rows
-        # For messages: corrections, what was removed, and what may be a replicate and no copy.
-        self.changed, self.removed, self.doubtful = list[str](), list[str](), list[str]()
-        news = [run for task in tasks for run in runs_in(task)]
-        self.known = self._related_runs(news)
-        self._left = dict.fromkeys(run for runs in self.known.values() for run in runs)
-        others = self._without_repeats(news)
-        self._by_system = _grouped((old.system, old) for old in self._left)
-        self._by_rows = _grouped((frozenset(old.rows), old) for old in self._left)
-        for new in others:
-            self._place(new)
-        for old in self._left:
-            if old.source and old.source in self._versions and not self._is_removed(old):
-                self.gone[old] = old.pieces(None) * keeps
+        self.olds, self.news = olds, news
+        self.noted = set[int]().union(*ledger.sheets.values())
+        self.pairs: dict[Run, dict[int, Row]] = {new: {} for new in news}
+        self._free = {old: dict.fromkeys(range(len(old.rows))) for old in olds}
+        systems = defaultdict(list)
+        for old in olds:
+            systems[old.task.system].append(old)
+        self.rivals = {new: list(filter(new.may_be, systems[new.task.system])) for new in news}
+        digests = {run: set(run.rows) for run in (*olds, *news)}
+        shared = {(o, n): digests[o] & digests[n] for n in news for o in self.rivals[n]}
+        common = set[int]().union(*shared.values())
+        self.earlier = self._earlier_version(ledger, file, common, corrects=corrects)
+        for old, new in sorted(shared, key=lambda pair: (-len(shared[pair]), pair[0].is_removed)):
+            self._pair(old, new)
+        paired = {row for pairs in self.pairs.values() for row in pairs.values()}
+        # Rows that no file is known to have held, such as a script's, count as one sheet.
+        unnoted = {(o, r) for o in olds for r, own in enumerate(o.rows) if own not in self.noted}
+        self._unnoted = unnoted if 2 * len(unnoted & paired) >= max(len(unnoted), 3) else set()
+        self.gone = self._missed(paired) if self.earlier else self._contradicted()
+        self._replaced = self.earlier & Counter(ledger.sheets.get(file or "", ()))
+        self._replaced -= Counter(row for old in olds for row in old.rows)
 
-    def _related_runs(self, news: Sequence[Run]) -> dict[int, list[Run]]:
-        """By their task's number: those of the sheet's systems, versions and namesake."""
-        tasks, systems = [*self._ledger.tasks, *self._ledger.removed], {new.system for new in news}
-        known = {task.number: [*runs_in(task)] for task in tasks if task.system in systems}
-        holders = _grouped(((new.system, row), new) for new in news for row in new.rows)
-        self._sizes = sizes = Counter[Source | None]()
-        for task in tasks:
-            for source, count in task.sources or [(None, len(task.data))]:
-                sizes[source] += count
-        shared = Counter(
-            old.source
-            for runs in known.values()
-            for old in runs
-            for row in old.rows
-            if any(map(old.may_be, holders.get((old.system, row), ())))
-        )
-        rows = sum(len(new.rows) for new in news)
-        self.has_a_copy = any(count >= min(sizes[own], rows) for own, count in shared.items())
-        self._versions = {own for own, count in shared.items() if 2 * count >= sizes[own]}
-        self._namesake = sorted(s for s in sizes if s and s.file and s.file == self.source.file)[
-            -1:
+    def fresh(self, new: Run) -> list[int]:
+        return [row for row in range(len(new.rows)) if row not in self.pairs[new]]
+
+    def doubtful(self, new: Run) -> list[int]:
+        """Plain results that equal another sheet's, as a replicate may."""
+        pairs = self.pairs[new].items() if new.kind.rows_are_runs else ()
+        others = ((row, pair) for row, pair in pairs if pair not in self._unnoted)
+        return [r for r, (o, own) in others if o.rows[own] not in self.earlier and not o.is_removed]
+
+    def takes_back(self, digest: int) -> bool:
+        """Whether the file held this row before, and a later sheet has replaced it."""
+        return digest in self._replaced
+
+    def _earlier_version(
+        self, ledger: Ledger, file: str | None, common: set[int], *, corrects: bool
+    ) -> Counter[int]:
+        """Its rows. The sheet holds half of them; or it is in the same file, and looks corrected.
+
+        A file whose rows are all unlike its earlier ones was used again, as for each week's runs.
+        """
+        known = {
+            row: pair
+            for old in self.olds
+            for row, *pair in zip(old.rows, old.keys, old.contents, strict=True)
+        }
+        unasked = [new for new in self.news if new.task.config not in ledger.pending]
+        others = [
+            own
+            for n in unasked
+            for own in zip(n.rows, n.keys, n.contents, strict=True)
+            if own[0] not in common
         ]
-        self._lineage = {*self._versions, *self._namesake}
-        self.source = min(filter(None, self._versions), default=self.source)
-        related = (t for t in tasks if any(source in self._lineage for source, _ in t.sources))
-        return known | {t.number: [*runs_in(t)] for t in related if t.number not in known}
-
-    def _without_repeats(self, news: Sequence[Run]) -> list[Run]:
-        """Two equal rows of a sheet are two measurements, so each old run is met once."""
-        olds = sorted(
-            self._left, key=lambda o: (o.source not in self._lineage, self._is_removed(o))
-        )
-        equal, others = _grouped(((old.system, *sorted(old.rows)), old) for old in olds), []
-        for new in news:
-            rivals = equal.get((new.system, *sorted(new.rows)), [])
-            if old := next(filter(new.may_be, rivals), None):
-                rivals.remove(old)
-                self._meet(old, new)
-            else:
-                others.append(new)
-        return others
-
-    def _place(self, new: Run) -> None:
-        # A namesake with none of the old rows brings the runs that were asked for.
-        is_awaited = new.task.config in self._ledger.pending
-        lineage, pairs = self._versions if is_awaited else self._lineage, []
-        for old in self._by_system.get(new.system, ()):
-            if old in self._left and new.may_be(old) and (old.source in lineage or old.rows[1:]):
-                found = Difference.of(old, new)
-                # Replicates may well share a few points, such as the zero that they start from.
-                is_alike = 2 * found.shared > len(old.rows) or (found.shared and not found.clashes)
-                if is_alike or (old.source in lineage and (found.shared or found.clashes)):
-                    pairs.append((old, found))
-        if pairs:
-            return self._revise(
-                new, sorted(pairs, key=lambda p: (-p[1].shared, self._is_removed(p[0])))
+        keys, contents = ({own[part] for own in others} for part in (1, 2))
+        found, size = Counter[int](), sum(len(new.rows) for new in self.news)
+        for name, rows in ledger.sheets.items():
+            rest = [known[row] for row in rows if row not in common and row in known]
+            is_moved = all(content in contents for _, content in rest)
+            alike = (held := sum(row in common for row in rows)) + sum(
+                is_moved or key in keys for key, _ in rest
             )
-        self.fresh[new] = new.pieces(self.source)
-        for old in () if is_awaited else self._by_rows.get(frozenset(new.rows), ()):
-            if old in self._left and old.source in self._namesake and not self._is_removed(old):
-                del self._left[old]  # Its configuration or its label was corrected.
-                self.revised[old] = old.pieces(None) * self._keeps
-                return self.changed.append(new.name())
+            is_alike = 2 * alike >= min(len(rows), size)
+            if name == file and (is_alike or (corrects and unasked)):
+                return Counter(rows)
+            if 2 * held >= len(rows) > 1 or (corrects and 2 * alike >= len(rows)):
+                found |= Counter(rows)
+        return found
 
-    def _revise(self, new: Run, pairs: Sequence[tuple[Run, Difference]]) -> None:
-        """The first pair is the closest."""
-        (old, found), every = pairs[0], set(range(len(new.rows)))
-        rows, fresh = every, set(found.fresh)
-        for other, own in pairs[1:]:  # The study may have got the run in several pieces.
-            if not own.gone and (held := every - set(own.fresh)) <= fresh:
-                rows, fresh = rows - held, fresh - held
-                self._meet(other, new)
-        is_related, pieces = old.source in self._lineage, new.pieces(self.source, rows)
-        is_changed = bool(found.gone and fresh and (found.clashes or is_related))
-        # Rows that are kept belong to no sheet any more, so that they are missed only once.
-        kept = old.pieces(None, found.gone) * self._keeps
-        if self._is_removed(old) and is_changed:  # It was removed to be corrected.
-            self.fresh[new] = pieces
-        elif self._is_removed(old) or not (fresh or found.is_filled):
-            if found.gone and old.source and is_related and not self._is_removed(old):
-                self.gone[old] = kept + pieces
-            return self._meet(old, new)
-        else:
-            self.changed += [new.name(found.clashes or sorted(fresh))] * is_changed
-            self.revised[old] = (
-                kept if is_changed else old.pieces(old.source, found.gone)
-            ) + pieces
-        del self._left[old]
+    def _pair(self, old: Run, new: Run) -> None:
+        free, exact, by_key, found = self._free[old], defaultdict(list), defaultdict(list), {}
+        for row in reversed(free):
+            exact[old.rows[row]].append(row)
+        for row in (left := self.fresh(new) if free else []):
+            if exact[new.rows[row]]:
+                found[row] = exact[new.rows[row]].pop()
+        for row in sorted(free.keys() - set(found.values())):
+            by_key[old.keys[row]].append(row)
+        for row in (row for row in left if row not in found):
+            for own in (own for own in by_key[new.keys[row]] if old.grows_into(own, new, row)):
+                by_key[new.keys[row]].remove(found.setdefault(row, own))
+                break
+        rest = [row for row in left if row not in found]
+        # Replicates may well share a few points, such as the zero that they start from.
+        overlaps = len(stretches(rest)) < 2 and not any(by_key[new.keys[row]] for row in rest)
+        is_known = any(old.rows[row] in self.earlier for row in found.values())
+        if old.kind.rows_are_runs or is_known or overlaps or _is_most(len(found), old, new):
+            for row, own in found.items():
+                self.pairs[new][row] = old, own
+                del free[own]
 
-    def _meet(self, old: Run, new: Run) -> None:
-        del self._left[old]
-        is_version = old.source in self._versions and self._sizes[old.source] > 1
-        if self._is_removed(old):
-            self.removed.append(new.name())
-        elif not is_version and old.source not in self._namesake:
-            self.doubtful.append(new.name())
+    def _missed(self, paired: set[Row]) -> dict[Run, list[int]]:
+        missed = self.earlier - Counter(old.rows[row] for old, row in paired)
+        gone = defaultdict(list)
+        for old, row in ((own, row) for own, rows in self._free.items() for row in rows):
+            if missed[old.rows[row]] and not old.is_removed:
+                missed[old.rows[row]] -= 1
+                gone[old].append(row)
+        return dict(gone)
 
-    def _is_removed(self, old: Run) -> bool:
-        return old.task.number in self._removed
+    def _contradicted(self) -> dict[Run, list[int]]:
+        """Without an earlier version, what is gone is what a near copy has other values for."""
+        gone: dict[Run, list[int]] = {}
+        for new, pairs in self.pairs.items():
+            keys, counts = (
+                {new.keys[r] for r in self.fresh(new)},
+                Counter(o for o, _ in pairs.values()),
+            )
+            for old in (old for old in self.rivals[new] if not old.is_removed):
+                is_copy = not old.kind.rows_are_runs and _is_most(counts[old], old, new)
+                clashes = (row for row in self._free[old] if old.keys[row] in keys)
+                if rows := [row for row in clashes if is_copy or (old, row) in self._unnoted]:
+                    # A wrong state spoils the step from it too, which is known by that state.
+                    gone[old] = list(self._free[old]) if old.kind.is_stepwise else rows
+        return gone
 
 
-def _grouped(pairs: Iterable[tuple[Any, Run]]) -> dict[Any, list[Run]]:
-    groups = defaultdict(list)
-    for key, run in pairs:
-        groups[key].append(run)
-    return groups
+def _is_most(count: int, *runs: Run) -> bool:
+    return 2 * count > min(len(run.rows) for run in runs)

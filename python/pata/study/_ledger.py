@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from pata.support import Record
-from pata.tasks import Config, Data, Layout, kind_of, layout_of
+from pata.tasks import Config, Data, Layout, kind_of, layout_of, with_limits_valued
 
 
 class Told(NamedTuple):
@@ -19,24 +19,13 @@ class Told(NamedTuple):
     data: Data
 
 
-class Source(NamedTuple):
-    """A sheet, through all its versions."""
-
-    number: int
-    file: str | None  # under which it was first told
-
-
-Sources = tuple[tuple[Source | None, int], ...]  # each with how many rows of a task it gave
-
-
 class Entry(NamedTuple):
-    """A task, with where it came from."""
+    """A task, with the name that a sheet gave it."""
 
     config: Config
     data: Data
     label: str | None = None
-    sources: Sources = ()
-    number: int = -1  # of the event that told it
+    number: int = -1  # of the event that told or last revised it
 
     @property
     def system(self) -> frozenset[Any]:
@@ -49,16 +38,18 @@ class Event:
     """One change to a study. A retry is a failure that may be suggested again.
 
     A revision gives a task other data, or with none drops it. An amendment changes the setup.
+    A sheet notes the rows that a file held.
     """
 
-    kind: Literal["ask", "tell", "fail", "retry", "remove", "revise", "amend"]
+    kind: Literal["ask", "tell", "fail", "retry", "remove", "revise", "amend", "sheet"]
     config: Config = field(default_factory=dict)
     settles: int | None = None  # the place, among the pending, of the suggestion that it ends
     data: Data | None = None
     task: int | None = None  # the place of the one that is removed or revised
     label: str | None = None
-    sources: Sources = ()
     changes: Record | None = None
+    file: str | None = None  # of a sheet; a data frame has none
+    rows: tuple[int, ...] | None = None  # their digests
 
 
 @dataclass
@@ -75,6 +66,7 @@ class Ledger:
     layout: Layout | None = None  # of the tasks
     revision: int = 0  # how often the tasks or the space have changed
     changes: Record = field(default_factory=dict)  # to the setup's record
+    sheets: dict[str, tuple[int, ...]] = field(default_factory=dict)  # their rows, by file
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
@@ -84,6 +76,12 @@ class Ledger:
         ledger = replace(self, **copies)
         for event in events:
             ledger._apply(event)
+        if ledger.revision != self.revision:
+            valued = with_limits_valued([task.data for task in ledger.tasks])
+            ledger.tasks = [
+                t if d is t.data else t._replace(data=d)
+                for t, d in zip(ledger.tasks, valued, strict=True)
+            ]
         return ledger
 
     def as_learned_by(self, earlier: "Ledger") -> "Ledger":
@@ -101,6 +99,8 @@ class Ledger:
         if event.kind == "ask":
             self.asks += 1
             self.pending.append(event.config)
+        elif event.rows is not None:
+            self.sheets = self.sheets | {event.file or f"frame {self.events}": event.rows}
         elif event.changes is not None:
             self.revision += "space" in event.changes
             self.changes = self.changes | event.changes
@@ -120,12 +120,12 @@ class Ledger:
             # Up to format 2, data with other names went by place. A fit to it may be wrong.
             data, is_moved = self.layout.adopt(data)
             self.revision += is_moved
-        self.tasks.append(Entry(event.config, data, event.label, event.sources, self.events))
+        self.tasks.append(Entry(event.config, data, event.label, self.events))
 
     def _revise(self, place: int, event: Event) -> None:
         self.revision += 1
         if event.data is not None:
-            self.tasks[place] = self.tasks[place]._replace(data=event.data, sources=event.sources)
+            self.tasks[place] = Entry(event.config, event.data, event.label, self.events)
             return
         entry = self.tasks.pop(place)
         self.removed += [entry] * (event.kind == "remove")

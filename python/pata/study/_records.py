@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pata.acquisition import CostColumn
 from pata.models import Logarithms
-from pata.study._ledger import Event, Source, Sources
+from pata.study._ledger import Event
 from pata.study._setup import Setup
 from pata.support import Fields, InputError, Record, decoding, to_json
 from pata.tasks import (
@@ -23,7 +24,7 @@ from pata.tasks import (
     space_record,
 )
 
-_EVENT = Fields(Event, "kind config settles task label sources changes")
+_EVENT = Fields(Event, "kind config settles task label changes file")
 
 
 def setup_record(setup: Setup) -> Record:
@@ -76,10 +77,13 @@ def read_setup(record: Record, path: Path, given: dict[str, Any]) -> Setup:
 
 
 def event_record(event: Event, folder: Path) -> tuple[str, bytes | None]:
-    """Sheets are named from the study's folder, so that they can move with it."""
-    fields = {name: part for name, part in _EVENT.write(event).items() if part not in (None, ())}
-    if event.sources:
-        fields["sources"] = _moved(event.sources, partial(_relative, folder))
+    """A sheet is named from the study's folder, so that it can move with that."""
+    fields = {name: part for name, part in _EVENT.write(event).items() if part is not None}
+    if event.file is not None:
+        with suppress(ValueError):  # It is on another drive.
+            fields["file"] = Path(os.path.relpath(event.file, folder)).as_posix()
+    if event.rows is not None:
+        return to_json(fields), np.array(event.rows, "<u8").tobytes()
     return to_json(fields), None if event.data is None else data_archive(event.data)
 
 
@@ -87,18 +91,7 @@ def read_event(record: str, data: bytes | None, folder: Path) -> Event:
     fields = json.loads(record)
     if fields["kind"] == "space":  # Up to format 2, nothing else could change.
         fields |= {"kind": "amend", "changes": {"space": fields["space"]}}
-    fields["sources"] = _moved(
-        fields.get("sources", ()), lambda own: os.path.normpath(folder / own)
-    )
+    if fields["kind"] == "sheet":
+        fields["file"] = fields.get("file") and os.path.normpath(folder / fields["file"])
+        return _EVENT.read(fields, rows=tuple(np.frombuffer(data or b"", "<u8").tolist()))
     return _EVENT.read(fields, data=read_data(data) if data else None)
-
-
-def _moved(sources: Sources, move: Callable[[str], str]) -> Sources:
-    return tuple((own and Source(own[0], own[1] and move(own[1])), rows) for own, rows in sources)
-
-
-def _relative(folder: Path, file: str) -> str:
-    try:
-        return Path(os.path.relpath(file, folder)).as_posix()
-    except ValueError:  # It is on another drive.
-        return file

@@ -12,7 +12,7 @@ def spread_rows(total: int, count: int) -> Indices:
     return (np.arange(1, count + 1) * 0.6180339887498949 % 1 * total).astype(np.intp)
 
 
-def stretches(rows: Indices) -> list[slice]:
+def stretches(rows: Indices | list[int]) -> list[slice]:
     """Of rising rows, those that follow each other."""
     parts = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
     return [slice(part[0], part[-1] + 1) for part in parts if len(part)]

@@ -42,6 +42,7 @@ class Sheet:
     source: str  # how messages name it
     rows: Rows  # none is empty
     delimiter: str | None = None
+    title: str | None = None  # in a workbook
     labels: Any = None  # a data frame's index, by which messages name its rows
     is_headed: bool = False  # The first row is a header, even if it is made of numbers.
     fault: str | None = None  # why the rows end early

@@ -67,6 +67,8 @@ class Labels:
         return [found[code] for code in codes.tolist()]
 
     def option(self, text: str, where: Callable[[], str]) -> Any:
+        if self._merges and not self._is_closed and _likeness(text) in self._alike:
+            return self._alike[_likeness(text)]
         if (same := unicodedata.normalize("NFC", text)) in self._known:
             return self._known[same]
         if len(typed := [own for own in self._typed if _spells(text, own)]) == 1:

@@ -22,7 +22,7 @@ from pata.support import (
 )
 from pata.tables._reader import TableReader
 from pata.tables.kinds._kind import Group, System
-from pata.tasks import Config, Parameter, as_data, kind_of
+from pata.tasks import Config, Parameter, as_data, kind_of, with_limits_valued
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,9 @@ class Predictor:
         columns = reader.measurements("given", source, reader.roles.keys + reader.roles.sd)
         for task in reader.tasks(columns, partial=partial):
             systems.setdefault(task.label or tuple(task.config.values()), []).append(task)
-        return [
-            own[0]._replace(data=as_data("given", [t.data for t in own]))
-            for own in systems.values()
-        ]
+        data = [as_data("given", [task.data for task in own]) for own in systems.values()]
+        valued = with_limits_valued([*data, *self.state.family.tasks])
+        return [own[0]._replace(data=d) for own, d in zip(systems.values(), valued, strict=False)]
 
     @cached_property
     def _measured(self) -> dict[object, list[int]]:
@@ -116,8 +115,6 @@ class Predictor:
                 )
             listed = tasks[known[0]].config if known else None
             return System(group, config or own[0].config or listed or None, own[0].data)
-        if group.label is not None and len(known) > 1 and config is None:
-            raise InputError(f"several tasks are named {group.label!r}; give its configuration too")
         if known:
             return System(group, tasks[known[0]].config or None, tasks[known[0]].data, known[0])
         if given or (config is None and group.label is not None):

@@ -1,12 +1,13 @@
 """Reads the tasks of a table, and of further tables with the same columns."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from pata.study import Entry
-from pata.support import InputError, Mask
+from pata.study import Entry, SheetTasks
+from pata.support import InputError, Mask, as_path
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
@@ -58,6 +59,13 @@ class TableReader:
         required = [own for own in self.roles.used if own not in optional]
         return self.complete_rows(
             self.find(name, source, required, optional, is_results=is_results)
+        )
+
+    def sheet_tasks(self, columns: Columns, source: Any) -> SheetTasks:
+        sheet = columns.sheet
+        file = None if sheet.is_frame else os.path.realpath(as_path("source", source))
+        return SheetTasks(
+            sheet.source, f"{file}#{sheet.title}" if sheet.title else file, self.tasks(columns)
         )
 
     def tasks(self, columns: Columns, *, partial: bool = False) -> list[Entry]:

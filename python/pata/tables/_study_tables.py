@@ -1,6 +1,5 @@
 """Reads tables for a study, which knows the names of their columns: to predict, or to tell."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from pata.acquisition import CostColumn, cost_record
-from pata.study import Changes, Event, SheetTasks, State, Study, state_of, tell_sheets
-from pata.support import InputError, Record, as_path, by_name
-from pata.tables._columns import Columns
+from pata.study import Changes, Event, State, Study, state_of, tell_sheets
+from pata.support import DataWarning, InputError, Record, by_name, warn
 from pata.tables._predictions import Predictor
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles, Titles
@@ -31,28 +29,29 @@ def tell_table(
     The columns are those that the study knows, unless `roles` names them.
     """
     reader, sheets = _reader(state := state_of(study), roles, predicts=False), []
-    # A sheet of suggestions has neither error bars nor names of tasks.
-    optional = [
-        *reader.roles.sd,
-        *reader.roles.keys[len(reader.roles.config) :] * ("task" not in roles),
-    ]
+    named = reader.roles.keys[len(reader.roles.config) :]
+    optional = [*reader.roles.sd * ("sd" not in roles), *named * ("task" not in roles)]
+    was_asked = state.setup.domain.finder(state.ledger.pending + state.ledger.settled)
     for source in sources:
         columns = reader.measurements("the results", source, optional, is_results=True)
-        sheets.append(
-            SheetTasks(columns.sheet.source, file_of(columns, source), reader.tasks(columns))
-        )
+        sheets.append(sheet := reader.sheet_tasks(columns, source))
+        # Only a sheet of suggestions is expected to lack the study's further columns.
+        rows = (state.setup.domain.schema.row(task.config) for task in sheet.tasks)
+        if (lacking := [n for n in optional if n not in columns.places]) and None in map(
+            was_asked, rows
+        ):
+            text = f"{sheet.name} has no column {lacking[-1]!r}, as the study's earlier sheets had"
+            if lacking[-1] in named and not reader.kind.kind.rows_are_runs:
+                raise InputError(
+                    f"{text}; add it, or name the one that tells its tasks apart with --task"
+                )
+            warn(
+                f"{text}; if it has another name there, give that with --sd or --task", DataWarning
+            )
     amendments = {"columns": state.ledger.changes.get("columns", {}) | columns_record(reader)}
     if isinstance(cost := state.setup.cost, CostColumn) and cost.is_of_results:
         amendments["cost"] = cost_record(with_costs(cost, reader, sources))
     return tell_sheets(study, sheets, changes, amendments)
-
-
-def file_of(columns: Columns, source: Any) -> str | None:
-    """The whole path of a sheet's file, and then any title that it has in a workbook."""
-    if columns.sheet.is_frame:
-        return None
-    path = as_path("source", source)
-    return os.path.realpath(path) + columns.sheet.source.removeprefix(str(path))
 
 
 def with_costs(cost: CostColumn, reader: TableReader, sources: Sequence[Any]) -> CostColumn:
@@ -77,6 +76,7 @@ def columns_record(reader: TableReader) -> Record:
         "roles": {name: getattr(roles, name) for name in ("time", "task", "merge_labels")},
         "sd": dict(zip(roles.outputs, roles.sd, strict=False)),
         "step": reader.kind.step,
+        "origins": dict(reader.kind.origins),
     }
 
 
@@ -106,6 +106,7 @@ def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableRead
     labels = [*dict.fromkeys(task.label for task in state.ledger.tasks if task.label)]
     reader = TableReader(found, takes_gaps=state.setup.learner.takes_gaps, labels=labels)
     reader.kind.step, reader.has_header = stored.get("step"), stored.get("has_header", True)
+    reader.kind.origins |= stored.get("origins", {})
     for name, own in parameters.items():
         # A table's options are only those that it has met, so others may be predicted.
         reader.configs.expect(name, own, is_closed=not (predicts and stored.get("is_of_table")))

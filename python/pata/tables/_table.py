@@ -31,7 +31,7 @@ from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
 from pata.tables._spaces import space_of
-from pata.tables._study_tables import columns_record, file_of, with_costs
+from pata.tables._study_tables import columns_record, with_costs
 from pata.tasks import Config, Data, Pool, Schema, Space, pool_within, runs_of
 
 
@@ -75,12 +75,10 @@ class Table:
                 if index
                 else reader.complete_rows(first)
             )
-            self._sheets.append(
-                SheetTasks(columns.sheet.source, file_of(columns, own), reader.tasks(columns))
-            )
-        self._events, self._ledger = _told(
-            self._sheets if given.keys else _named_by_file(self._sheets)
-        )
+            self._sheets.append(reader.sheet_tasks(columns, own))
+        if not given.keys:
+            self._sheets = _named_by_file(self._sheets)
+        self._events, self._ledger = _told(self._sheets, notes_rows=len(self._sheets) > 1)
 
     @property
     def tasks(self) -> list[TableTask]:
@@ -174,9 +172,9 @@ class Table:
             options["model"] = self._learner.model
         setup = Setup(space, Logarithms(*logged), **options)
         columns = columns_record(reader) | {"has_header": reader.has_header, "is_of_table": True}
-        return study_from(
-            setup, path, [*self._events, Event("amend", changes={"columns": columns})]
-        )
+        is_noted = path is None or len(self._sheets) > 1
+        events = self._events if is_noted else _told(self._sheets, notes_rows=True)[0]
+        return study_from(setup, path, [*events, Event("amend", changes={"columns": columns})])
 
     def _cost(self, text: str, pool: Any) -> CostColumn | str:
         """The text itself, if no table has a column of that name."""
@@ -210,13 +208,13 @@ def _named_by_file(sheets: list[SheetTasks]) -> list[SheetTasks]:
     return named
 
 
-def _told(sheets: list[SheetTasks]) -> tuple[list[Event], Ledger]:
-    """Files that are given together hold different runs."""
-    events, ledger, configs = [], Ledger(), dict[str, Config]()
+def _told(sheets: list[SheetTasks], *, notes_rows: bool) -> tuple[list[Event], Ledger]:
+    """Noting its rows is wasted on one sheet whose study can be told no other."""
+    if not notes_rows:
+        events = [Event("tell", t.config, data=t.data, label=t.label) for t in sheets[0].tasks]
+        return events, Ledger().after(events)
+    events, ledger = [], Ledger()
     for sheet in sheets:
-        for task in (task for task in sheet.tasks if task.label is not None):
-            if (first := configs.setdefault(task.label or "", task.config)) != task.config:
-                raise InputError(f"the task {task.label!r} has both {first} and {task.config}")
         events += (own := events_of(ledger, sheet, "together"))
         ledger = ledger.after(own)
     return events, ledger

@@ -51,7 +51,7 @@ def workbook_sheets(path: Path, content: bytes, wanted: str | None) -> list[Shee
         width = max(map(len, page.values()), default=0)
         rows = ((number, row + [None] * (width - len(row))) for number, row in page.items())
         source = f"{path}, sheet {title!r}" if len(book.titles) > 1 else str(path)
-        sheets.append(Sheet(source, filled(rows)))
+        sheets.append(Sheet(source, filled(rows), title=title))
     return sheets
 
 

@@ -23,6 +23,7 @@ from ._kind import (
     require_complete as require_complete,
     runs_of as runs_of,
 )
+from ._limits import with_limits_valued as with_limits_valued
 from ._outcome import Outcome as Outcome, OutcomeKind as OutcomeKind
 from ._parameters import (
     Choice as Choice,
@@ -71,7 +72,7 @@ from ._samples import (
     named_samples as named_samples,
     with_y as with_y,
 )
-from ._schema import Config as Config, Schema as Schema
+from ._schema import Config as Config, Schema as Schema, describe as describe
 from ._slips import has_a_word as has_a_word, slips as slips
 from ._space import (
     Pool as Pool,

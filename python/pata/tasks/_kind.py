@@ -216,6 +216,18 @@ class Kind(ABC):
     def predict_run(task: Task, probe: Probe, horizon: int | None) -> tuple[ArrayLike, ArrayLike]:
         """The mean and variance of a run with `probe`, over at most `horizon` steps in time."""
 
+    @classmethod
+    def merged(cls, parts: Sequence[Data]) -> list[Data]:
+        """Parts of one run, in as few pieces as they fit into."""
+        pieces: list[Data] = []
+        for part in parts:
+            for piece in pieces[:]:
+                if whole := kind_of(piece).continued(part) or kind_of(part).continued(piece):
+                    pieces.remove(piece)
+                    part = whole
+            pieces.append(part)
+        return pieces
+
     @staticmethod
     def joined(runs: Sequence[Data]) -> Data | None:
         """Several runs of one system as one, if nothing is lost by that."""

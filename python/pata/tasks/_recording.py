@@ -220,6 +220,18 @@ class RecordingKind(Kind):
     def predict_run(task: Task, probe: Probe, horizon: int | None) -> tuple[ArrayLike, ArrayLike]:
         return cast(RecordingTask, task).predict(planned(probe, ()))
 
+    @classmethod
+    def merged(cls, parts: Sequence[Data]) -> list[Data]:
+        logs = cast(Sequence[Recording], parts)
+        times = np.concatenate([[], *(log.times for log in logs)])
+        if len(logs) < 2 or len(np.unique(times)) < len(times):
+            return list(parts)
+        order = times.argsort()
+        readings, controls = (
+            np.vstack([getattr(log, n) for log in logs])[order] for n in cls.stored[1:]
+        )
+        return [named_recording(times[order], readings, controls, logs[0].angles, logs[0]._names)]
+
     @staticmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:
         times, readings, controls = (arrays[name] for name in RecordingKind.stored)

@@ -65,7 +65,12 @@ def _allowed_options(rule: Expression, schema: Schema) -> tuple[int, Mask] | Non
             f"{name.id!r} is a Choice, which is compared with its options; put a text in quotes"
         ) from None
     is_list = isinstance(sign, ast.In | ast.NotIn) and isinstance(given, list | tuple | set)
-    for option in (named := list(given) if is_list else [given]):
+    # A table's categories are texts, though they may look like numbers.
+    named = [
+        o if o in choice.options or str(o) not in choice.options else str(o)
+        for o in (given if is_list else [given])
+    ]
+    for option in named:
         if option not in choice.options:
             raise rule.error(
                 f"{option!r}{did_you_mean(option, choice.options)} is no option of {name.id!r}; "

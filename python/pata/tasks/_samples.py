@@ -49,7 +49,8 @@ class Samples(Data):
                 f"x has shape {self._x.shape} and y {self._y.shape}; each needs a column"
             )
         self._sd = None if sd is None else _error_bars(sd, self._y, self._names[1])
-        self._limits: Array | None = None  # as in <0.1, where a value stands for one; else NaN
+        # (n, E, 2): any number of a cell such as <0.1; and -1 for below, 1 for above, or else 0
+        self._limits: Array | None = None
 
     @property
     def x(self) -> Array:
@@ -72,6 +73,11 @@ class Samples(Data):
     def __repr__(self) -> str:
         return f"<{self._kind().layout}: {len(self)} points>"
 
+    def _measured(self) -> tuple[Array, Array, Array]:
+        """The outputs, the error bars and the limits, which are zero where there are none."""
+        limits = np.zeros((*self.y.shape, 2)) if self._limits is None else self._limits
+        return self.y, 0 * self.y if self.sd is None else self.sd, limits
+
     def _kind(self) -> Kind:
         return SamplesKind(self)
 
@@ -93,7 +99,7 @@ def named_samples(
 
     samples = (Samples if x.shape[1] else Outcome)(x, y, sd=sd)
     samples._names = names
-    samples._limits = None if limits is None or np.isnan(limits).all() else limits
+    samples._limits = None if limits is None or not limits[..., 1].any() else limits
     return samples
 
 
@@ -132,13 +138,11 @@ class SamplesKind(Kind):
         return self.data.x, self.data.y
 
     def keyed_rows(self) -> tuple[Array, Array]:
-        """What stands for a limit depends on the rest of its sheet, so the limit itself counts."""
-        y, sd, limits = self._measured()
-        is_exact, sd = np.isnan(limits), np.where(sd > 0, sd, np.nan)
-        sides = np.where(y < limits, -1.0, -2.0)  # as no error bar is
-        return self.data.x, np.hstack(
-            [np.where(is_exact, y, limits), np.where(is_exact, sd, sides)]
-        )
+        """What stands for a limit depends on the other rows, so the limit itself counts."""
+        y, sd, limits = self.data._measured()
+        stated, sides = np.nan_to_num(limits).transpose(2, 0, 1)
+        bars = np.where(sides == 0, np.where(sd > 0, sd, np.nan), sides - 2)  # No bar is negative.
+        return self.data.x, np.hstack([np.where(sides == 0, y, stated), bars])
 
     def part(self, rows: Indices) -> list[Data]:
         origin, part = (
@@ -154,11 +158,6 @@ class SamplesKind(Kind):
         data = self.data
         sd, limits = (a if a is None else a[rows][:, outputs] for a in (data.sd, data._limits))
         return named_samples(data.x[rows][:, inputs], data.y[rows][:, outputs], names, sd, limits)
-
-    def _measured(self) -> tuple[Array, Array, Array]:
-        """The outputs, the error bars or zero, and the limits or NaN."""
-        y, sd, limits = self.data.y, self.data.sd, self.data._limits
-        return y, 0 * y if sd is None else sd, np.nan * y if limits is None else limits
 
     def axis(self, input_names: Sequence[str]) -> tuple[Array, str] | None:
         return (self.data.x[:, 0], input_names[0]) if self.layout.inputs == 1 else None
@@ -199,9 +198,17 @@ class SamplesKind(Kind):
     def joined(runs: Sequence[Data]) -> Data:
         parts = cast(Sequence[Samples], runs)
         x = np.concatenate([run.x for run in parts])
-        y, sd, limits = np.concatenate([SamplesKind(run)._measured() for run in parts], axis=1)
+        y, sd, limits = map(np.concatenate, zip(*(run._measured() for run in parts), strict=True))
         has_bars = any(run.sd is not None for run in parts)
         return named_samples(x, y, parts[0]._names, sd if has_bars else None, limits)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Data]) -> list[Data]:
+        """In the order of their inputs."""
+        if len(parts) < 2:
+            return list(parts)
+        whole = cast(Samples, cls.joined(parts))
+        return SamplesKind(whole).part(np.lexsort([np.arange(len(whole)), *whole.x.T[::-1]]))
 
     @staticmethod
     def restore(arrays: Mapping[str, Array], angles: Sequence[int], names: Names) -> Data:

@@ -211,6 +211,12 @@ class Schema:
         return table
 
 
+def describe(config: Config) -> str:
+    return ", ".join(
+        f"{n}={v:.4g}" if isinstance(v, float) else f"{n}={v}" for n, v in config.items()
+    )
+
+
 def _as_mapping(name: str, config: Any) -> Mapping[str, Any]:
     if not isinstance(config, Mapping) and hasattr(config, "to_dict"):
         config = config.to_dict()  # a row of a data frame

@@ -140,9 +140,8 @@ class TrajectoryKind(Kind):
         return inputs, np.diff(self.data.states, axis=0)
 
     def keyed_rows(self) -> tuple[Array, Array]:
-        """It has no times, so a step is known only by its values."""
-        states = self.data.states
-        return states[1:, :0], np.hstack([states[:-1], self.data.controls, states[1:]])
+        """It has no times, so a step is known by where it starts."""
+        return np.hstack([self.data.states[:-1], self.data.controls]), self.data.states[1:]
 
     def part(self, rows: Indices) -> list[Data]:
         data = self.data

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from pata.models import Fit
@@ -52,6 +52,8 @@ class TableKind(ABC):
     roles: Roles
     takes_gaps: bool  # whether the model does, and error bars too
     step: float | None = None  # in time, where the model needs one throughout
+    # The first timestamp of each system's logs, so that a moment has one time in all its files.
+    origins: dict[str, int] = field(default_factory=dict)
 
     kind: ClassVar[type[Kind]]
     role_names: ClassVar[tuple[str, str]]  # of its inputs and of its outputs

@@ -1,6 +1,7 @@
 """Recordings: logs with noise, gaps and uneven steps, and forecasts under planned controls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -31,14 +32,15 @@ class RecordingTable(TableKind):
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
         runs = []
         for group in groups:
-            for rows, log in self._logs(columns, group.rows):
+            origin = partial(self.origins.setdefault, repr(group.label or group.config))
+            for rows, log in self._logs(columns, group.rows, origin):
                 if np.isnan(log[1]).all():
                     raise InputError(
                         f"{columns.where(rows[0], self.roles.readings[0])}: the run that starts "
                         "here has no readings at all"
                     )
-                origin = columns.origin(rows[np.unique(log[0], return_index=True)[1]])
-                runs.append(Run(group, rows.min(), placed(self._recording(*log), origin)))
+                place = columns.origin(rows[np.unique(log[0], return_index=True)[1]])
+                runs.append(Run(group, rows.min(), placed(self._recording(*log), place)))
         return runs
 
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
@@ -56,10 +58,12 @@ class RecordingTable(TableKind):
             found.append(Predicted(*map(np.concatenate, zip(*parts, strict=True))))
         return found
 
-    def _logs(self, columns: Columns, rows: Indices) -> Iterator[tuple[Indices, Log]]:
+    def _logs(
+        self, columns: Columns, rows: Indices, origin: Callable[[int], int] = int
+    ) -> Iterator[tuple[Indices, Log]]:
         """Each run with its rows. An empty control keeps its last value."""
         roles, own, clock = self.roles, columns.only(rows), self.points[0]
-        times, controls = times_of(own, clock), own.matrix(roles.controls, optional=True)
+        times, controls = times_of(own, clock, origin), own.matrix(roles.controls, optional=True)
         readings = np.full((len(rows), len(roles.readings)), np.nan)
         for index, name in enumerate(roles.readings):
             if name in columns.places:

@@ -1,6 +1,7 @@
 """Reads a column of times, and cuts a system's rows into runs by it."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -16,8 +17,11 @@ _SHORT = 8  # rows: so few may rise by chance
 _CLOCK = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 
 
-def times_of(columns: Columns, name: str) -> Array:
-    """Numbers, times on a clock, or ISO 8601 timestamps."""
+def times_of(columns: Columns, name: str, origin: Callable[[int], int] = int) -> Array:
+    """Numbers, times on a clock, or ISO 8601 timestamps.
+
+    origin: from the first timestamp to the one that is to be zero, in microseconds since 1970.
+    """
     if not len(columns) or readings(columns.first_cell(name)):
         return columns.numbers(name)
     cells = list(map(str, columns.cells(name)))
@@ -33,7 +37,8 @@ def times_of(columns: Columns, name: str) -> Array:
             f"{columns.where(row, name)}: {cells[row]!r} is neither a number nor a time such as "
             "2024-03-01 14:30:00"
         )
-    return np.asarray((moments - moments[0]).total_seconds())
+    ticks = moments.as_unit("us").asi8
+    return (ticks - origin(int(ticks[0]))) / 1e6
 
 
 def split_runs(

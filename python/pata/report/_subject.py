@@ -6,10 +6,9 @@ import numpy as np
 
 from pata.acquisition import TASKS_FOR_A_MODEL
 from pata.models import Logarithms
-from pata.study._metrics import Scores, output_scale, score_tasks
-from pata.study._state import State
+from pata.study import Scores, State, output_scale, score_tasks
 from pata.support import InputError, still_working
-from pata.tasks import Config, Family, kind_of
+from pata.tasks import Family, describe, kind_of
 
 _CURVE_POINTS = 8
 _CURVE_TESTS = 30
@@ -42,7 +41,7 @@ class Subject:
         A brief one costs about as much as one fit to all the tasks.
         """
         order = np.arange(len(self.family.tasks))
-        if any(task.sources for task in self.state.ledger.tasks):  # A sheet may well be sorted.
+        if "columns" in self.state.ledger.changes:  # A sheet may well be sorted.
             order = np.random.default_rng(0).permutation(order)
         learner = self.state.setup.learner.on_log_scales(Logarithms())
         held_out = min(max(len(order) // 4, 1), _CURVE_TESTS)
@@ -65,9 +64,3 @@ class Subject:
                 systems, data = [model.task(data=s[0]) for s in splits], [s[1] for s in splits]
             curve[count] = score_tasks(systems, data, scale)
         return curve
-
-
-def describe(config: Config) -> str:
-    return ", ".join(
-        f"{n}={v:.4g}" if isinstance(v, float) else f"{n}={v}" for n, v in config.items()
-    )

@@ -1,0 +1,124 @@
+"""The events that add a sheet's fresh rows to a study, and that drop those which it replaces."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from pata.study._comparison import Comparison
+from pata.study._ledger import Entry, Event, Ledger
+from pata.study._rows import Run
+from pata.support import InputError
+from pata.tasks import Data, as_data, kind_of
+
+
+class Update:
+    def __init__(
+        self, ledger: Ledger, found: Comparison, olds: Sequence[Run], *, replaces: bool
+    ) -> None:
+        self._ledger, self._found = ledger, found
+        self._live = [old for old in olds if not old.is_removed]
+        gone = found.gone if replaces else {}
+        self._dropped = defaultdict(set, {old: set(rows) for old, rows in gone.items()})
+        self._added = defaultdict[Run, list[Data]](list)  # to a run of the study
+        self._further = defaultdict[int, list[Data]](list)  # runs, by their task's number
+        self._labels: dict[int, str] = {}
+        self._tasks: dict[int, tuple[Entry, list[Data]]] = {}  # new ones
+        tabled = (old.task for old in self._live if not found.noted.isdisjoint(old.rows))
+        self._systems = {(task.label, task.system): task for task in tabled}
+        self.left_out: dict[Run, list[int]] = {}  # as they were removed
+        self.noted: list[int] = []  # the sheet's rows, by the digests that the study has
+        for new in found.news:
+            self._take(new)
+
+    def events(self) -> list[Event]:
+        return [*self._revisions(), *self._tells()]
+
+    def _take(self, new: Run) -> None:
+        task, pairs, digests = new.task, self._found.pairs[new], new.rows[:]
+        for row, (old, own) in pairs.items():
+            if (
+                old.rows[own] != new.rows[row]
+                and new.gaps(row) < old.gaps(own)
+                and not old.is_removed
+            ):
+                self._dropped[old].add(own)
+                self._added[old] += new.part([row])
+            else:
+                digests[row] = old.rows[own]
+        self.noted += digests
+        counts = Counter(old for old, _ in pairs.values() if not old.is_removed)
+        hosts = [old for old, _ in counts.most_common()]
+        if task.label and len({old.task.number for old in hosts}) == 1:
+            self._labels[hosts[0].task.number] = task.label
+        if not (fresh := self._wanted(new)):
+            return
+        corrected = [
+            old for old in self._found.rivals[new] if self._dropped[old] and old in self._found.gone
+        ]
+        system = self._systems.get((task.label, task.system))
+        if new.kind.rows_are_runs:  # A further result is a later run, unless it is named.
+            hosts = hosts if task.label else []
+        elif len({old.task.number for old in hosts}) > 1 and set(hosts[0].keys) & set(
+            hosts[1].keys
+        ):
+            raise InputError(
+                f"the study has several tasks that {new.name(fresh)} could lengthen; name the "
+                "column that tells them apart, with --task"
+            )
+        if host := next(iter(hosts + corrected), None):
+            covered = self._dropped[host] | {own for old, own in pairs.values() if old is host}
+            if len(covered) == len(host.rows) and counts[host] + len(fresh) == len(new.rows):
+                self._dropped[host], self._added[host] = set(range(len(host.rows))), [new.data]
+            else:
+                self._added[host] += new.part(fresh)
+        elif system and (
+            task.label or (new.kind.joins_by_config and task.config not in self._ledger.pending)
+        ):
+            self._further[system.number] += new.part(fresh)
+        else:
+            self._tasks.setdefault(id(task), (task, []))[1].extend(new.part(fresh))
+
+    def _wanted(self, new: Run) -> list[int]:
+        """Its fresh rows, but for those that the user has taken out."""
+        pairs, fresh = self._found.pairs[new], self._found.fresh(new)
+        out = [row for row, (old, _) in pairs.items() if old.is_removed]
+        removed = {pairs[row][0] for row in out}
+        if not out and new.task.label and (new.task.label, new.task.system) not in self._systems:
+            removed = {o for o in self._found.rivals[new] if o.is_removed and o.task.label}
+        if fresh and removed and not new.kind.rows_are_runs:
+            if 0 < len(out) < sum(len(old.rows) for old in removed):  # It has been corrected.
+                return fresh + out
+            if {key for old in removed for key in old.keys}.isdisjoint(new.keys[r] for r in fresh):
+                out, fresh = out + fresh, []  # It has only grown, and was not measured anew.
+        if out := out + [row for row in fresh if self._found.takes_back(new.rows[row])]:
+            self.left_out[new] = sorted(out)[: None if new.kind.rows_are_runs else 1]
+        return sorted(set(fresh) - set(out))
+
+    def _revisions(self) -> Iterator[Event]:
+        """From the end, as a task that has no rows left lets the later ones move up."""
+        runs = defaultdict(list)
+        for old in self._live:
+            runs[old.task.number].append(old)
+        for place, task in reversed([*enumerate(self._ledger.tasks)]):
+            own, label = runs[task.number], self._labels.get(task.number, task.label)
+            is_changed = any(self._dropped[old] or self._added[old] for old in own)
+            if is_changed or label != task.label or self._further[task.number]:
+                parts = [part for old in own for part in self._revised(old)] + self._further[
+                    task.number
+                ]
+                data = as_data("data", parts) if parts else None
+                yield Event("revise", task.config, data=data, task=place, label=label)
+
+    def _revised(self, old: Run) -> list[Data]:
+        kept = old.part(set(range(len(old.rows))) - self._dropped[old])
+        return old.kind.merged(kept + self._added[old])
+
+    def _tells(self) -> Iterator[Event]:
+        """Each run settles a suggestion of its configuration."""
+        pending = self._ledger.pending
+        for task, parts in self._tasks.values():
+            data = as_data("data", parts)
+            runs = len(data) if kind_of(data).layout.kind.rows_are_runs else 1
+            places = [place for place, config in enumerate(pending) if config == task.config][:runs]
+            yield from (Event("retry", task.config, place) for place in places[:0:-1])
+            yield Event("tell", task.config, min(places, default=None), data, label=task.label)
+            pending = [config for place, config in enumerate(pending) if place not in places]

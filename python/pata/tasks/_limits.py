@@ -1,0 +1,33 @@
+"""What stands for a cell such as <0.1 or >50, which depends on all the values of its output."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pata.tasks._kind import Data, placed
+from pata.tasks._samples import Samples, named_samples
+
+
+def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
+    """A value below a limit is taken as even between zero and the limit, which is the least
+    positive value if it is not stated. Beyond any other limit, a value is taken as half-normal,
+    with half the spread of its output.
+    """
+    own = [task for task in tasks if isinstance(task, Samples)]
+    if all(task._limits is None for task in own):
+        return tasks
+    y, sd, limits = map(np.concatenate, zip(*(task._measured() for task in own), strict=True))
+    for values, bars, (stated, sides) in zip(y.T, sd.T, limits.transpose(1, 2, 0), strict=True):
+        measured = values[(sides == 0) & ~np.isnan(values)]
+        stated = np.nan_to_num(stated, nan=min(measured[measured > 0], default=0.0))
+        spread = (measured.std() if len(measured) > 1 else np.abs(stated).max()) / 2
+        is_trace, rows = (sides < 0) & (stated > 0) & (measured.min(initial=0) >= 0), sides != 0
+        values[rows] = np.where(is_trace, stated / 2, stated + 0.8 * spread * sides)[rows]
+        bars[rows] = np.where(is_trace, stated / 12**0.5, 0.6 * spread)[rows]
+    parts = (np.split(part, np.cumsum([*map(len, own)])[:-1]) for part in (y, sd))
+    return [
+        task
+        if task._limits is None
+        else placed(named_samples(task.x, values, task._names, bars, task._limits), task._origin)
+        for task, values, bars in zip(own, *parts, strict=True)
+    ]
