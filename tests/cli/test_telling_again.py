@@ -128,7 +128,7 @@ def test_a_sheet_is_known_by_its_name_after_its_folder_has_moved(tell, monkeypat
 
 def test_rows_that_are_gone_are_named_and_dropped_only_on_request(tell):
     study, shorter = begin(RESULTS), RESULTS.replace("1,47.3 ", "")
-    assert "stay in the study unless you pass --replace: a=1" in tell(shorter)
+    assert "stays in the study unless you pass --replace: a=1" in tell(shorter)
     assert len(study.tasks) == 4
     tell(shorter, "--replace")
     assert held(study) == whole(shorter, PLAIN)
@@ -178,7 +178,7 @@ def test_what_a_script_told_is_known_in_a_spreadsheets_digits(tell):
 
 def test_files_that_are_given_together_count_a_copy_once():
     files = [write(RESULTS), write(f"{RESULTS} 9,1", "later.csv"), write("a,y 1,5 3,6.1", "b.csv")]
-    with pytest.warns(pata.DataWarning, match="later.csv: what an earlier table holds"):
+    with pytest.warns(pata.DataWarning, match="later.csv: rows that the study has already"):
         table = pata.Table(files, config="a", outputs="y")
     assert [a for a, _ in held(table)] == [1, 3, 5, 7, 9, 1, 3]
 
@@ -200,7 +200,7 @@ def test_sheets_that_overlap_hold_each_row_once_in_any_order(roles, clock, tell)
     for name in [*sheets, *sheets]:
         assert tell(window(*sheets[name], clock), name=name) == ""
     assert held(study) == whole(window(0, 24, clock), roles)
-    with pytest.warns(pata.DataWarning, match="counts once"):
+    with pytest.warns(pata.DataWarning, match="count once"):
         assert held(pata.Table([*sheets], config="a", **roles)) == held(study)
 
 
@@ -217,7 +217,6 @@ def test_a_limit_is_valued_by_all_the_studys_results(limit, tell):
     [
         ("a,x,y 1,1,5 1,2,7", "a,x,y 1,1000,5 1,2000,7", CURVES, "runs.csv", True),
         (RESULTS, "a,y 1,46.3 3,5.1 5,7 7,8.2", PLAIN, "runs.csv", True),
-        (RESULTS, "a,y 1,46.3 3,5.1 5,7 7,8.2", PLAIN, "fixed.csv", False),
         ("a,y 7,15 9,25", "a,y 2,15.1 3,25.2", PLAIN, "runs.csv", False),
     ],
 )
@@ -228,16 +227,86 @@ def test_a_whole_column_can_be_corrected(rows, fixed, roles, name, is_noticed, t
     assert held(study) == whole(fixed, roles)
 
 
-def test_replace_never_adds_a_rival_of_what_it_cannot_find(tell):
+@pytest.mark.parametrize("rows", ["a,y 1,4.73", "a,y 1,46.3 3,5.1 5,7 7,8.2"])
+def test_replace_does_not_guess_what_it_replaces(rows, tell):
     begin(RESULTS)
-    assert "unclear what it replaces" in tell("a,y 1,4.73", "--replace", name="b.csv", status=2)
+    assert "unclear which" in tell(rows, "--replace", name="b.csv", status=2)
+
+
+def test_replace_touches_only_the_sheets_own_rows(tell):
+    study, week = begin(RESULTS), "a,y 1,4.8 3,6.2 5,81 7,93"
+    tell(week, name="b.csv")
+    tell(week.replace("81", "8.1").replace("93", "9.3"), "--replace", name="b (2).csv")
+    assert [y for _, (y,) in held(study)] == [47.3, 6.1, 8, 9.2, 4.8, 6.2, 8.1, 9.3]
+
+
+def test_replace_spares_equal_rows_of_other_tasks_and_sheets(tell):
+    study = begin("id,a,y p,1,1 q,2,1 r,3,0", PLAIN | {"task": "id"})
+    for first in (1, 0):
+        assert tell(f"id,a,y s,1,{first} t,5,0 u,6,0", "--replace", name="b.csv") == ""
+    assert [y for _, (y,) in held(study)] == [1, 1, 0, 0, 0, 0]
+    tell("id,a,y v,7,2.5 w,8,3.5 x,9,4.5", name="b.csv")
+    tell("id,a,y v,7,2.5 y,4,1.5", name="c.csv")
+    assert "another sheet holds" in tell("id,a,y y,4,1.5", "--replace", name="c.csv")
+    assert (7, [2.5]) in held(study)
 
 
 def test_an_earlier_copy_does_not_bring_a_slip_back(tell):
     study, fixed = begin(RESULTS), RESULTS.replace("47.3", "4.73")
     tell(fixed, "--replace", name="v2.csv")
-    assert "stays out: row 2" in tell(RESULTS)
+    assert "told from v2.csv" in tell(RESULTS, status=2)
     assert held(study) == whole(fixed, PLAIN)
+
+
+@pytest.mark.parametrize("is_one_file", [True, False])
+@pytest.mark.parametrize("count", [1, 2])
+def test_every_suggested_run_counts_though_it_only_passes_or_fails(is_one_file, count, tell):
+    table = pata.Table(write("a,y 1,1 2,1 3,0"), config="a", outputs="y")
+    study = table.study(pool={"a": [1, 2, 3]}, replicates=True, tactic="rdn", path="s.pata")
+    for turn in range(6):
+        name = "next.csv" if is_one_file else f"{turn}.csv"
+        assert main(["suggest", "s.pata", f"-n={count}", "--out", name, "--overwrite"]) == 0
+        rows = " ".join(f"{config['a']},{int(config['a'] < 3)}" for config in study.pending)
+        assert (tell(f"a,y {rows}", name=name), study.pending) == ("", [])
+    assert sum(len(task.data) for task in study.tasks) == 3 + 6 * count
+
+
+def test_coarse_results_that_may_be_a_copy_or_another_rigs_are_not_guessed(tell):
+    study, rows = begin("a,y 1,1 2,1 3,0 4,0"), "a,y 1,1 2,1 3,0 4,0 5,0"
+    assert "equal by chance" in tell(rows, name="b.csv", status=2)
+    assert tell(rows, "--new", name="b.csv") + tell(rows, name="b.csv") == ""
+    assert tell("a,y 1,1 6,0 7,1", name="c.csv") == ""
+    assert len(study.tasks) == 12
+
+
+@pytest.mark.parametrize("roles", [CURVES, LOGS])
+@pytest.mark.parametrize("is_known", [False, True])
+def test_a_replicate_of_coarse_readings_is_never_cut_up(roles, is_known, capsys):
+    def rows(a, *readings):
+        return " ".join(f"{a},{x},{y}" for x, y in enumerate(readings))
+
+    first, second = [20, 20, 22, 25, 27, 29, 30, 30], [20, 20, 23, 25, 28, 29, 30, 30]
+    study, other = begin(f"a,x,y {rows(1, *first)}", roles), f"a,x,y {rows(2, 5, 6, 7)}"
+    assert not is_known or main(["tell", "s.pata", write(other, "b.csv")]) == 0
+    words = ["tell", "s.pata", write(f"{other} {rows(1, *second)}", "b.csv")]
+    assert main(words) == 0 or main([*words, "--keep"]) == 0
+    assert held(study) == [(1, first + second), (2, [5, 6, 7])]
+
+
+def test_a_correction_is_noticed_among_a_scripts_replicates(tell):
+    study = pata.Study(pata.Space({"a": (0, 9)}), path="s.pata")
+    for a, y in zip([1, 2, 3] * 3, np.arange(9) + 2.5, strict=True):
+        study.tell({"a": a}, y)
+    assert "row 4 (a=3)" in tell(fixed := "a,y 1,2.5 2,3.5 3,4.6", status=2)
+    assert "unclear which" in tell(fixed, "--replace", status=2)
+
+
+def test_a_sheet_is_known_after_its_study_has_moved(tell, monkeypatch):
+    begin(RESULTS)
+    Path("kept").mkdir()
+    Path("s.pata").rename("kept/s.pata")
+    write("a,y 1,4.73 3,6.2 5,8.1 7,9.2")
+    assert main(["tell", "kept/s.pata", "runs.csv"]) == 2
 
 
 def test_a_file_may_be_used_again_for_each_weeks_runs(tell):
@@ -325,3 +394,10 @@ def test_after_any_edits_replace_makes_the_study_hold_just_the_sheet(sheet, edit
         for flags in (["--replace"], []):
             assert main(["tell", "s.pata", write(text()), *flags]) == 0
             assert flat(study) == flat(pata.Table("runs.csv", config="a", **roles))
+
+
+def test_a_log_is_dropped_whole_beside_another_sheets_that_has_equal_rows(tell):
+    study = begin("a,x,y 1,0,0 1,1,1 1,2,1 1,3,0", LOGS)
+    tell("a,x,y 2,0,5 2,1,6 2,2,7 2,3,8 1,0,0 1,1,0 1,2,1 1,3,1", "--new", name="b.csv")
+    assert tell("a,x,y 2,0,5 2,1,6 2,2,7 2,3,8", "--replace", name="b.csv") == ""
+    assert held(study) == [(1, [0, 1, 1, 0]), (2, [5, 6, 7, 8])]

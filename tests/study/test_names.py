@@ -103,3 +103,9 @@ def test_a_controllers_values_go_by_name(heater, form):
         pata.Controller(heater, cooling, (0, form({"pump": 1, "heat": 100})))
     with pytest.raises(pata.PataError, match="lacks 'T'"):
         named.act(form({"pressure": 1.0}))
+
+
+def test_a_list_of_named_results_is_one_task():
+    study = pata.Study(SPACE)
+    study.tell(CONFIGS[0], [{"a": 1, "b": 2}, {"b": 4, "a": 3}])
+    assert study.tasks[0].data.y.tolist() == [[1, 2], [3, 4]]

@@ -11,12 +11,14 @@ from pata.study import Options
 from pata.support import (
     Declared,
     InputError,
+    SettingWarning,
     as_path,
     did_you_mean,
     flattened,
     is_sqlite,
     option,
     typed_number,
+    warn,
 )
 from pata.tables import Choices, Roles
 
@@ -111,14 +113,22 @@ def _read_settings(options: argparse.Namespace) -> None:
     flags = {name: own.flags[0] for name, own in every if len(own.flags) == 1}
     flags |= {flag.name: flag for _, own in every for flag in own.flags}
     files = [name for name, flag in flags.items() if flag.metavar == "FILE"]
-    # A study has its own columns and model.
-    idle = {*Roles.options(), *ModelChoice.options()} - set(OF_FILES * hasattr(options, "given"))
+    chosen = {flag.name for own in Choices.options().values() for flag in own.flags}
+    # A study has its own columns, model and space.
+    idle = {*Roles.options(), *ModelChoice.options(), *chosen} - set(
+        OF_FILES * hasattr(options, "given")
+    )
     if hasattr(options, "results") or not (options.settings and is_study_file(options.source)):
         idle = set()
     for key, value in read_toml(options.settings, files.__contains__).items():
         if (flag := flags.get(key.lower().replace("-", "_"))) is None:
             raise InputError(
                 f"{options.settings}: {key!r} is not an option{did_you_mean(key, flags)}"
+            )
+        if flag.name in idle & chosen and hasattr(options, flag.name):
+            warn(
+                f"{options.settings}: {key} has no effect on a study, which has its space",
+                SettingWarning,
             )
         if getattr(options, flag.name, "absent") is None and flag.name not in idle:
             setattr(options, flag.name, [value] if flag.repeats else value)

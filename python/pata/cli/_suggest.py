@@ -1,10 +1,12 @@
 """`pata suggest`"""
 
 import argparse
+import os
 
 from pata import study, tables
 from pata.cli._output import add_out
 from pata.cli._tables import add_table, choices, emit, read_source, require_spare
+from pata.support import as_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,3 +24,5 @@ def execute(options: argparse.Namespace) -> None:
     study.suggestions(
         source, options.n, lambda rows: emit(options, "suggestions", rows, 4, parameters)
     )
+    if options.out is not None:
+        study.forget_sheet(source, os.path.realpath(as_path("--out", options.out)))

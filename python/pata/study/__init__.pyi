@@ -1,5 +1,6 @@
 from ._choosing import choose as choose
 from ._commands import (
+    forget_sheet as forget_sheet,
     open_without_choosing as open_without_choosing,
     study_from as study_from,
     suggestions as suggestions,
@@ -16,6 +17,7 @@ from ._metrics import (
     score_tasks as score_tasks,
 )
 from ._options import Options as Options
+from ._rows import RunCache as RunCache
 from ._setup import Setup as Setup
 from ._sheets import Changes as Changes, SheetTasks as SheetTasks, events_of as events_of
 from ._state import State as State

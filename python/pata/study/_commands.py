@@ -8,6 +8,7 @@ from typing import TypeVar
 from pata.acquisition import TASKS_FOR_A_MODEL
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._options import Options
+from pata.study._rows import RunCache
 from pata.study._setup import Setup
 from pata.study._sheets import Changes, SheetTasks, events_of
 from pata.study._study import Study
@@ -32,17 +33,20 @@ def tell_sheets(
     events: list[Event] = []
 
     def decide(ledger: Ledger) -> list[Event]:
-        setup = study._setup_for(ledger)
+        setup, runs = study._setup_for(ledger), RunCache()
+        # A spreadsheet may have rounded a configuration that the study has.
+        configs = [task.config for task in (*ledger.tasks, *ledger.removed)] + ledger.pending
+        find = setup.domain.finder(configs)
         for sheet in sheets:
-            # A spreadsheet may have rounded a configuration that the study has.
-            configs = [task.config for task in (*ledger.tasks, *ledger.removed)] + ledger.pending
-            find, tasks = setup.domain.finder(configs), []
+            tasks = []
             for task in sheet.tasks:
                 if (place := find(row := setup.domain.schema.row(task.config))) is None:
                     setup.domain.schema.warn_if_far(row)
                 config = setup.domain.config(row) if place is None else configs[place]
                 tasks.append(Entry(config, setup.checked(task.data, ledger.layout), task.label))
-            ledger = ledger.after(own := events_of(ledger, sheet._replace(tasks=tasks), changes))
+            ledger = ledger.after(
+                own := events_of(ledger, sheet._replace(tasks=tasks), changes, runs)
+            )
             events.extend(own)
         for event in events:  # A task may have outgrown the limit.
             if event.kind == "revise" and event.data is not None:
@@ -54,6 +58,13 @@ def tell_sheets(
 
     study._journal.record(decide)
     return events
+
+
+def forget_sheet(study: Study, file: str) -> None:
+    """It now holds suggestions, so the results that it will hold are new ones."""
+    study._journal.record(
+        lambda ledger: [Event("sheet", file=file, rows=())] * (file in ledger.sheets)
+    )
 
 
 def open_without_choosing(path: str | os.PathLike[str]) -> Study:

@@ -1,147 +1,181 @@
 """Pairs the rows of a sheet with those of a study.
 
-The study notes which rows each file held. Those of the sheet that pair with none of the study's
-are *fresh*. Those of its earlier version that pair with none of the sheet's are *gone*.
+The study notes which rows each file held. A sheet's rows pair first with those of its *earlier
+version*. They pair with other sheets' only if their values are *distinctive*, as those of a test
+that passes or fails are not. What is left of the sheet is *fresh*, and of the earlier one *gone*.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from statistics import fmean
 
 from pata.study._ledger import Ledger
 from pata.study._rows import Run
 from pata.support import stretches
 
 Row = tuple[Run, int]
+UNNOTED = ""  # stands for a file, for rows that none is known to have held, such as a script's
 
 
 class Comparison:
-    """corrects: whether the user has said that the sheet corrects an earlier one."""
-
     def __init__(
         self,
         ledger: Ledger,
         olds: Sequence[Run],
         news: Sequence[Run],
         file: str | None,
-        *,
-        corrects: bool,
+        changes: str,
     ) -> None:
-        self.olds, self.news = olds, news
+        self.news, self._file, self._changes = news, file, changes
         self.noted = set[int]().union(*ledger.sheets.values())
-        self.pairs: dict[Run, dict[int, Row]] = {new: {} for new in news}
-        self._free = {old: dict.fromkeys(range(len(old.rows))) for old in olds}
         systems = defaultdict(list)
         for old in olds:
             systems[old.task.system].append(old)
         self.rivals = {new: list(filter(new.may_be, systems[new.task.system])) for new in news}
-        digests = {run: set(run.rows) for run in (*olds, *news)}
-        shared = {(o, n): digests[o] & digests[n] for n in news for o in self.rivals[n]}
-        common = set[int]().union(*shared.values())
-        self.earlier = self._earlier_version(ledger, file, common, corrects=corrects)
-        for old, new in sorted(shared, key=lambda pair: (-len(shared[pair]), pair[0].is_removed)):
+        self._known = {note: (old, row) for old in olds for row, note in enumerate(old.notes)}
+        self._counts = Counter(content for old in olds for content in old.contents)
+        self._held, self._unlike, overlaps = set[int](), list[Row](), {}
+        for new in news:
+            own, met = set(new.rows), set[int]()
+            for old in self.rivals[new]:
+                notes = [note for row, note in zip(old.rows, old.notes, strict=True) if row in own]
+                overlaps[old, new] = len(notes), not old.is_removed
+                self._held.update(notes)
+                met.update(old.rows)
+            self._unlike += [(new, place) for place, row in enumerate(new.rows) if row not in met]
+        self._counts.update(new.contents[row] for new, row in self._unlike)
+        runs = (
+            new.task.system for new in news for _ in (new.rows if new.kind.rows_are_runs else [0])
+        )
+        self.is_awaited = Counter(runs) <= Counter(frozenset(c.items()) for c in ledger.pending)
+
+        unnoted = [note for old in olds for note in old.notes if note not in self.noted]
+        self.versions = self._versions(ledger, {**ledger.sheets, UNNOTED: unnoted})
+        self.earlier = Counter[int]()
+        for rows in self.versions.values():
+            self.earlier |= Counter(rows)
+        self.is_unsure = file not in self.versions and not self._are_distinctive(
+            self._held & {*self.earlier}
+        )
+        is_extract = not (self._unlike or self.is_awaited or file in self.versions)
+        self._trusts_others = is_extract or self._are_distinctive(self._held - {*self.earlier})
+
+        self.pairs: dict[Run, dict[int, Row]] = {new: {} for new in news}
+        self.doubtful = defaultdict[Run, list[int]](list)  # They may be replicates, and no copies.
+        self.gone = defaultdict[Run, list[int]](list)
+        self._free = {old: dict.fromkeys(range(len(old.rows))) for old, _ in overlaps}
+        self._missed = self.earlier.copy()
+        for old, new in sorted(overlaps, key=overlaps.__getitem__, reverse=True):
             self._pair(old, new)
-        paired = {row for pairs in self.pairs.values() for row in pairs.values()}
-        # Rows that no file is known to have held, such as a script's, count as one sheet.
-        unnoted = {(o, r) for o in olds for r, own in enumerate(o.rows) if own not in self.noted}
-        self._unnoted = unnoted if 2 * len(unnoted & paired) >= max(len(unnoted), 3) else set()
-        self.gone = self._missed(paired) if self.earlier else self._contradicted()
-        self._replaced = self.earlier & Counter(ledger.sheets.get(file or "", ()))
-        self._replaced -= Counter(row for old in olds for row in old.rows)
+        self._find_gone(olds)
 
     def fresh(self, new: Run) -> list[int]:
         return [row for row in range(len(new.rows)) if row not in self.pairs[new]]
 
-    def doubtful(self, new: Run) -> list[int]:
-        """Plain results that equal another sheet's, as a replicate may."""
-        pairs = self.pairs[new].items() if new.kind.rows_are_runs else ()
-        others = ((row, pair) for row, pair in pairs if pair not in self._unnoted)
-        return [r for r, (o, own) in others if o.rows[own] not in self.earlier and not o.is_removed]
+    def _are_distinctive(self, notes: Collection[int]) -> bool:
+        """Whether a third of them hold values that were measured only there."""
+        rows = (self._known[note] for note in notes)
+        own = (
+            self._counts[c := old.contents[row]] == 1 and c not in old.flags for old, row in rows
+        )
+        return 3 * sum(own) >= len(notes)
 
-    def takes_back(self, digest: int) -> bool:
-        """Whether the file held this row before, and a later sheet has replaced it."""
-        return digest in self._replaced
-
-    def _earlier_version(
-        self, ledger: Ledger, file: str | None, common: set[int], *, corrects: bool
-    ) -> Counter[int]:
-        """Its rows. The sheet holds half of them; or it is in the same file, and looks corrected.
-
-        A file whose rows are all unlike its earlier ones was used again, as for each week's runs.
-        """
-        known = {
-            row: pair
-            for old in self.olds
-            for row, *pair in zip(old.rows, old.keys, old.contents, strict=True)
+    def _versions(
+        self, ledger: Ledger, sheets: dict[str, Sequence[int]]
+    ) -> dict[str, Sequence[int]]:
+        """Its own file's, unless that was used again for other runs; or those it holds half of."""
+        size = sum(len(new.rows) for new in self.news)
+        held = {
+            name: [note for note in rows if note in self._held] for name, rows in sheets.items()
         }
-        unasked = [new for new in self.news if new.task.config not in ledger.pending]
-        others = [
-            own
-            for n in unasked
-            for own in zip(n.rows, n.keys, n.contents, strict=True)
-            if own[0] not in common
-        ]
-        keys, contents = ({own[part] for own in others} for part in (1, 2))
-        found, size = Counter[int](), sum(len(new.rows) for new in self.news)
-        for name, rows in ledger.sheets.items():
-            rest = [known[row] for row in rows if row not in common and row in known]
-            is_moved = all(content in contents for _, content in rest)
-            alike = (held := sum(row in common for row in rows)) + sum(
-                is_moved or key in keys for key, _ in rest
-            )
-            is_alike = 2 * alike >= min(len(rows), size)
-            if name == file and (is_alike or (corrects and unasked)):
-                return Counter(rows)
-            if 2 * held >= len(rows) > 1 or (corrects and 2 * alike >= len(rows)):
-                found |= Counter(rows)
-        return found
+        if self._file and (own := sheets.get(self._file)):
+            is_whole, shared = len(held[self._file]) == len(own), held[self._file]
+            if is_whole or not self.is_awaited or (shared and self._are_distinctive(shared)):
+                alike = len(shared) + self._corrected(
+                    ledger, [n for n in own if n not in self._held]
+                )
+                if 2 * alike >= min(len(own), size) or self._changes == "replace":
+                    return {self._file: own}
+        sizes = {name: len(rows) for name, rows in sheets.items()} | {
+            UNNOTED: min(len(sheets[UNNOTED]), size)
+        }
+        found = [name for name in sheets if held[name] and 2 * len(held[name]) >= sizes[name] > 1]
+        if sure := [name for name in found if self._are_distinctive(held[name])]:
+            return {name: sheets[name] for name in sure}
+        best = sorted(found, key=lambda name: len(held[name]))[-1:]
+        return {} if self.is_awaited else {name: sheets[name] for name in best}
+
+    def _corrected(self, ledger: Ledger, notes: Sequence[int]) -> int:
+        """How many of these rows the sheet seems to have with other values, or in other places."""
+        olds = [self._known[note] for note in notes if note in self._known]
+        news = [(new, row) for new, row in self._unlike if new.task.config not in ledger.pending]
+        keys = {(new.task.label, new.keys[row]) for new, row in news}
+        contents = Counter(new.contents[row] for new, row in news)
+        if Counter(old.contents[row] for old, row in olds) <= contents:
+            return len(olds)
+        return sum((old.task.label, old.keys[row]) in keys for old, row in olds)
 
     def _pair(self, old: Run, new: Run) -> None:
-        free, exact, by_key, found = self._free[old], defaultdict(list), defaultdict(list), {}
-        for row in reversed(free):
-            exact[old.rows[row]].append(row)
-        for row in (left := self.fresh(new) if free else []):
-            if exact[new.rows[row]]:
-                found[row] = exact[new.rows[row]].pop()
-        for row in sorted(free.keys() - set(found.values())):
-            by_key[old.keys[row]].append(row)
-        for row in (row for row in left if row not in found):
-            for own in (own for own in by_key[new.keys[row]] if old.grows_into(own, new, row)):
-                by_key[new.keys[row]].remove(found.setdefault(row, own))
-                break
-        rest = [row for row in left if row not in found]
-        # Replicates may well share a few points, such as the zero that they start from.
-        overlaps = len(stretches(rest)) < 2 and not any(by_key[new.keys[row]] for row in rest)
-        is_known = any(old.rows[row] in self.earlier for row in found.values())
-        if old.kind.rows_are_runs or is_known or overlaps or _is_most(len(found), old, new):
-            for row, own in found.items():
+        equal, clashes = _equal_rows(old, self._free[old], new, self.fresh(new))
+        others = {}
+        for row, own in equal.items():
+            if self._missed[old.notes[own]] > 0:
+                self._missed[old.notes[own]] -= 1
                 self.pairs[new][row] = old, own
-                del free[own]
+            else:
+                others[row] = own
+        is_plain = old.kind.rows_are_runs
+        rest = [row for row in self.fresh(new) if row not in others]
+        # Replicates may well share a few points, such as the zero that they start from.
+        is_copy = not is_plain and 2 * len(others) > min(len(old.rows), len(new.rows))
+        is_version = len(others) < len(equal)
+        is_kept = self._changes == "keep" and not (is_version and self._file in self.versions)
+        is_foreign = self._changes == "replace" and not is_version and old.notes[0] in self.noted
+        if clashes and not is_plain and (is_kept or is_foreign):  # It is another run, and whole.
+            self.pairs[new] = {r: pair for r, pair in self.pairs[new].items() if pair[0] is not old}
+            return
+        if self._trusts_others and (is_plain or is_copy or not (clashes or stretches(rest)[1:])):
+            self.pairs[new] |= {row: (old, own) for row, own in others.items()}
+            if is_plain or not self._are_distinctive([old.notes[own] for own in others.values()]):
+                self.doubtful[new] += others if not old.is_removed else ()
+            if is_copy and clashes and others and not old.is_removed:
+                # A wrong state also spoils the step from it, which is known by that state.
+                self.gone[old] += (
+                    self._free[old].keys() - {*equal.values()} if old.kind.is_stepwise else clashes
+                )
+        for row in equal:
+            if self.pairs[new].get(row, [None])[0] is old:
+                del self._free[old][equal[row]]
 
-    def _missed(self, paired: set[Row]) -> dict[Run, list[int]]:
-        missed = self.earlier - Counter(old.rows[row] for old, row in paired)
-        gone = defaultdict(list)
-        for old, row in ((own, row) for own, rows in self._free.items() for row in rows):
-            if missed[old.rows[row]] and not old.is_removed:
-                missed[old.rows[row]] -= 1
-                gone[old].append(row)
-        return dict(gone)
-
-    def _contradicted(self) -> dict[Run, list[int]]:
-        """Without an earlier version, what is gone is what a near copy has other values for."""
-        gone: dict[Run, list[int]] = {}
-        for new, pairs in self.pairs.items():
-            keys, counts = (
-                {new.keys[r] for r in self.fresh(new)},
-                Counter(o for o, _ in pairs.values()),
-            )
-            for old in (old for old in self.rivals[new] if not old.is_removed):
-                is_copy = not old.kind.rows_are_runs and _is_most(counts[old], old, new)
-                clashes = (row for row in self._free[old] if old.keys[row] in keys)
-                if rows := [row for row in clashes if is_copy or (old, row) in self._unnoted]:
-                    # A wrong state spoils the step from it too, which is known by that state.
-                    gone[old] = list(self._free[old]) if old.kind.is_stepwise else rows
-        return gone
+    def _find_gone(self, olds: Sequence[Run]) -> None:
+        """A script's tasks need not all be in a sheet, so only those that it contradicts are."""
+        keys = {new.keys[row] for new in self.news for row in self.fresh(new)}
+        live = [old for old in olds if not old.is_removed] if +self._missed else []
+        # Another sheet's log may have some rows that are equal to these.
+        for old in sorted(live, key=lambda old: -fmean(n in self.earlier for n in old.notes)):
+            is_spoilt = old.kind.is_stepwise and not keys.isdisjoint(old.keys)
+            for row in self._free.get(old, range(len(old.rows))):
+                is_meant = old.notes[row] in self.noted or old.keys[row] in keys
+                if self._missed[old.notes[row]] > 0 and (is_meant or is_spoilt):
+                    self._missed[old.notes[row]] -= 1
+                    self.gone[old].append(row)
 
 
-def _is_most(count: int, *runs: Run) -> bool:
-    return 2 * count > min(len(run.rows) for run in runs)
+def _equal_rows(
+    old: Run, free: Collection[int], new: Run, left: list[int]
+) -> tuple[dict[int, int], list[int]]:
+    """The old row of each new one that has one; and old rows that the others contradict."""
+    exact, by_key, equal = defaultdict(list), defaultdict(list), {}
+    for row in free if left else ():
+        exact[old.rows[row]].append(row)
+    for row in left if free else ():
+        if exact[new.rows[row]]:
+            equal[row] = exact[new.rows[row]].pop(0)
+    for row in sorted(row for rows in exact.values() for row in rows):
+        by_key[old.keys[row]].append(row)
+    for row in (row for row in left if row not in equal and by_key):
+        for own in (own for own in by_key[new.keys[row]] if old.grows_into(own, new, row)):
+            by_key[new.keys[row]].remove(equal.setdefault(row, own))
+            break
+    keys = {new.keys[row] for row in left if row not in equal}
+    return equal, [row for key in keys for row in by_key[key]]

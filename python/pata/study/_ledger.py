@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 from pata.support import Record
 from pata.tasks import Config, Data, Layout, kind_of, layout_of, with_limits_valued
 
+FRAME = "<data frame "  # begins the name of a sheet that has no file
+
 
 class Told(NamedTuple):
     """A task of a study.
@@ -100,7 +102,8 @@ class Ledger:
             self.asks += 1
             self.pending.append(event.config)
         elif event.rows is not None:
-            self.sheets = self.sheets | {event.file or f"frame {self.events}": event.rows}
+            sheets = self.sheets | {event.file or f"{FRAME}{self.events}>": event.rows}
+            self.sheets = {file: rows for file, rows in sheets.items() if rows}
         elif event.changes is not None:
             self.revision += "space" in event.changes
             self.changes = self.changes | event.changes

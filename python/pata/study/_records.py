@@ -10,7 +10,7 @@ import numpy as np
 
 from pata.acquisition import CostColumn
 from pata.models import Logarithms
-from pata.study._ledger import Event
+from pata.study._ledger import FRAME, Event
 from pata.study._setup import Setup
 from pata.support import Fields, InputError, Record, decoding, to_json
 from pata.tasks import (
@@ -79,7 +79,7 @@ def read_setup(record: Record, path: Path, given: dict[str, Any]) -> Setup:
 def event_record(event: Event, folder: Path) -> tuple[str, bytes | None]:
     """A sheet is named from the study's folder, so that it can move with that."""
     fields = {name: part for name, part in _EVENT.write(event).items() if part is not None}
-    if event.file is not None:
+    if event.file is not None and not event.file.startswith(FRAME):
         with suppress(ValueError):  # It is on another drive.
             fields["file"] = Path(os.path.relpath(event.file, folder)).as_posix()
     if event.rows is not None:
@@ -92,6 +92,7 @@ def read_event(record: str, data: bytes | None, folder: Path) -> Event:
     if fields["kind"] == "space":  # Up to format 2, nothing else could change.
         fields |= {"kind": "amend", "changes": {"space": fields["space"]}}
     if fields["kind"] == "sheet":
-        fields["file"] = fields.get("file") and os.path.normpath(folder / fields["file"])
+        if (file := fields.get("file")) and not file.startswith(FRAME):
+            fields["file"] = os.path.normpath(folder / file)
         return _EVENT.read(fields, rows=tuple(np.frombuffer(data or b"", "<u8").tolist()))
     return _EVENT.read(fields, data=read_data(data) if data else None)

@@ -19,20 +19,26 @@ class Run:
 
     keys: of the configuration and the inputs or time.
     contents: of what was measured.
-    rows: of both. Study files hold these, so the way that they are made must not change.
+    rows: of both.
+    notes: of those and the task's label. Study files hold these, so their making must not change.
     """
 
     def __init__(self, task: Entry, data: Data, *, is_removed: bool = False) -> None:
         self.task, self.data, self.is_removed = task, data, is_removed
         self.kind, (keys, self._values) = kind_of(data).layout.kind, kind_of(data).keyed_rows()
         config = sorted((n, float(v) if is_number(v) else v) for n, v in task.config.items())
-        system = int.from_bytes(hashlib.sha256(ascii(config).encode()).digest()[:8])
-        own, contents = _digests(keys, system), _digests(self._values, 0)
+        own, contents = _digests(keys, _digest(config)), _digests(self._values, 0)
         self.keys, self.contents, self.rows = (
             own.tolist(),
             contents.tolist(),
             (own ^ contents).tolist(),
         )
+        self.notes = self.notes_under(task.label)
+        is_flag = np.isin(np.nan_to_num(self._values), (0, 1)).all(axis=1)
+        self.flags = set(contents[is_flag].tolist())  # contents that say only yes or no
+
+    def notes_under(self, label: str | None) -> list[int]:
+        return (np.array(self.rows, np.uint64) ^ np.uint64(_digest(label))).tolist()
 
     def may_be(self, other: "Run") -> bool:
         """A run without a label may be of any system of its configuration."""
@@ -61,8 +67,24 @@ class Run:
         return f"row {listing(origin.rows[places].tolist())} ({system})"
 
 
-def runs_in(tasks: Iterable[Entry], *, is_removed: bool = False) -> list[Run]:
-    return [Run(t, data, is_removed=is_removed) for t in tasks for data in runs_of(t.data)]
+class RunCache:
+    """Several sheets that are told in turn meet mostly the same tasks."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, bool], tuple[Entry, list[Run]]] = {}
+
+    def of(self, tasks: Iterable[Entry], *, is_removed: bool = False) -> list[Run]:
+        runs = []
+        for task in tasks:
+            if (key := (id(task), is_removed)) not in self._known:
+                own = [Run(task, data, is_removed=is_removed) for data in runs_of(task.data)]
+                self._known[key] = task, own
+            runs += self._known[key][1]
+        return runs
+
+
+def _digest(value: object) -> int:
+    return int.from_bytes(hashlib.sha256(ascii(value).encode()).digest()[:8])
 
 
 def _digests(table: Array, seed: int) -> Any:

@@ -1,11 +1,14 @@
 """Tells a study the rows of a sheet that it does not have yet. docs/tables.md has the rules."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pata.study._comparison import Comparison
+from pata.study._comparison import UNNOTED, Comparison
 from pata.study._ledger import Entry, Event, Ledger
-from pata.study._rows import Run, runs_in
+from pata.study._rows import Run, RunCache
 from pata.study._update import Update
 from pata.support import DataWarning, InputError, warn
 
@@ -22,37 +25,91 @@ class SheetTasks(NamedTuple):
     tasks: list[Entry]
 
 
-def events_of(ledger: Ledger, sheet: SheetTasks, changes: Changes) -> list[Event]:
-    news, systems = runs_in(sheet.tasks), {task.system for task in sheet.tasks}
-    known = [task for task in ledger.tasks if changes != "together" or task.system in systems]
-    olds = runs_in(known) + runs_in(ledger.removed, is_removed=True)
-    found = Comparison(
-        ledger, olds * (changes != "new"), news, sheet.file, corrects=changes == "replace"
+def events_of(ledger: Ledger, sheet: SheetTasks, changes: Changes, runs: RunCache) -> list[Event]:
+    news, systems = runs.of(sheet.tasks), {task.system for task in sheet.tasks}
+    file, told = _noted_as(ledger, sheet.file), (ledger.tasks, ledger.removed)
+    # Other systems matter only to a sheet that may be a version of one that had them.
+    is_met = any(task.system in systems for tasks in told for task in tasks)
+    is_wide = changes != "together" and (is_met or file in ledger.sheets)
+    live, removed = (
+        [t for t in tasks if is_wide or (is_met and t.system in systems)] for tasks in told
     )
-    is_changed = bool(found.gone) and any(map(found.fresh, news))
-    if changes == "together":
-        is_plain = any(new.kind.rows_are_runs and found.fresh(new) for new in news)
-        if is_changed or (is_plain and not found.earlier):
-            found = Comparison(ledger, [], news, sheet.file, corrects=False)
-    elif changes == "refuse" and is_changed:
+    olds = runs.of(live) + runs.of(removed, is_removed=True)
+    found = Comparison(ledger, [] if changes == "new" else olds, news, file, changes)
+    has_fresh = any(map(found.fresh, news))
+    is_unclear = has_fresh and bool(found.gone or found.is_unsure)
+    if changes == "together" and (is_unclear or (has_fresh and any(found.doubtful.values()))):
+        found = Comparison(ledger, [], news, file, "new")
+    elif changes == "refuse" and is_unclear:
         raise _difference(sheet.name, found)
-    elif changes == "replace" and not (found.earlier or found.gone):
-        keys = {key for old in olds for key in old.keys}
-        unasked = (new for new in news if new.task.config not in ledger.pending)
-        if any(new.keys[row] in keys for new in unasked for row in found.fresh(new)):
-            raise InputError(
-                f"{sheet.name} is like no sheet that the study was told, so it is unclear what it "
-                "replaces; correct the row in its own sheet, and tell that"
-            )
-    update = Update(ledger, found, olds, replaces=changes == "replace")
-    events, gone = update.events(), found.gone if changes == "refuse" else {}
+    gone = _droppable(ledger, found, olds)
+    if changes == "replace":
+        _require_replaceable(sheet.name, ledger, found)
+    update = Update(ledger, found, olds, gone if changes == "replace" else {})
+    events = update.events()
     _require_one_config_each(sheet.name, ledger.after(events))
-    _remark(sheet.name, found, update, gone, is_together=changes == "together")
+    _remark(
+        sheet.name, found, update, changes, [old for old in gone if gone[old] != found.gone[old]]
+    )
     # What is gone stays noted until the user has said what it means.
-    rows = update.noted + [old.rows[row] for old in gone for row in gone[old]]
+    rows = update.noted + [
+        old.notes[row] for old in gone for row in gone[old] if changes == "refuse"
+    ]
     if sorted(rows) != sorted(ledger.sheets.get(sheet.file or "", ())):
         events.append(Event("sheet", file=sheet.file, rows=tuple(rows)))
-    return events
+    superseded = (
+        found.versions.keys() - {sheet.file, UNNOTED}
+        if not found.is_unsure or changes != "refuse"
+        else ()
+    )
+    return events + [Event("sheet", file=name, rows=()) for name in sorted(superseded)]
+
+
+def _droppable(ledger: Ledger, found: Comparison, olds: list[Run]) -> dict[Run, list[int]]:
+    """A row that a further sheet holds is not this one's to drop."""
+    spare = Counter(note for old in olds for note in old.notes if found.gone)
+    needed = Counter[int]()
+    for name in ledger.sheets.keys() - found.versions.keys() if found.gone else ():
+        needed |= Counter(ledger.sheets[name])
+    gone: dict[Run, list[int]] = {old: [] for old in found.gone}
+    for old, row in ((own, row) for own, rows in found.gone.items() for row in rows):
+        if spare[note := old.notes[row]] > needed[note]:
+            spare[note] -= 1
+            gone[old].append(row)
+    return gone
+
+
+def _noted_as(ledger: Ledger, file: str | None) -> str | None:
+    """A file that has moved apart from its study is known by its bare name."""
+    if file is None or file in ledger.sheets:
+        return file
+    namesakes = (own for own in ledger.sheets if Path(own).name == Path(file).name)
+    lost = (own for own in namesakes if not any(map(os.path.exists, (own, own.rpartition("#")[0]))))
+    return next(lost, file)
+
+
+def _require_replaceable(name: str, ledger: Ledger, found: Comparison) -> None:
+    unasked = (new for new in found.news if new.task.config not in ledger.pending)
+    fresh = Counter(new.keys[row] for new in unasked for row in found.fresh(new))
+    if UNNOTED in found.versions:  # It must be plain which of a script's replicates is meant.
+        unnoted = (
+            o.keys[r]
+            for o, rows in found.gone.items()
+            for r in rows
+            if o.notes[r] not in found.noted
+        )
+        is_clear = found.news[0].kind.is_stepwise or Counter(unnoted) <= fresh
+    else:
+        rivals = (old for new in found.news for old in found.rivals[new])
+        is_clear = bool(found.versions or found.gone) or all(
+            fresh.keys().isdisjoint(o.keys) for o in rivals
+        )
+    if not is_clear:
+        raise InputError(
+            f"it is unclear which of the study's rows {name} replaces. Make the correction in the "
+            "file that was told, or take the task out with study.remove; a sheet of new runs needs "
+            "no --replace"
+        )
 
 
 def _require_one_config_each(name: str, ledger: Ledger) -> None:
@@ -63,26 +120,35 @@ def _require_one_config_each(name: str, ledger: Ledger) -> None:
 
 
 def _remark(
-    name: str, found: Comparison, update: Update, gone: Iterable[Run], *, is_together: bool
+    name: str, found: Comparison, update: Update, changes: Changes, shared: list[Run]
 ) -> None:
+    paired = {new: list(pairs) for new, pairs in found.pairs.items()}
+    # The same results may have come of the same runs again.
+    is_doubtful = changes == "refuse" and (found.is_unsure or found.is_awaited)
+    doubtful = paired if is_doubtful or changes == "together" else found.doubtful
+    advice = "; if some are replicates, tell just those with --new" * (changes != "together")
     remarks = {
-        "rows that it had are gone, and stay in the study unless you pass --replace": [
-            old.name() for old in gone
-        ],
         "what was removed from the study stays out": [
-            new.name(rows) for new, rows in update.left_out.items()
+            n.name(r) for n, r in update.left_out.items()
+        ],
+        f"rows that the study has already count once{advice}": [
+            n.name(r) for n, r in doubtful.items() if r
         ],
     }
-    if is_together:
-        repeats = [new.name(pairs) for new, pairs in found.pairs.items() if pairs]
-        remarks["what an earlier table holds as well counts once"] = repeats
-    else:
-        advice = "tell any that are replicates in a sheet of their own, with --new"
-        doubtful = [new.name(rows) for new in found.news if (rows := found.doubtful(new))]
-        remarks[f"rows that the study has from elsewhere count once; {advice}"] = doubtful
+    if changes == "refuse":
+        remedy = "which stays in the study unless you pass --replace"
+        text = f"it lacks some of {_earlier(found)}, {remedy}"
+        remarks[text] = [old.name() for old in found.gone]
+    elif changes == "replace":
+        remarks["what another sheet holds too is not replaced"] = [old.name() for old in shared]
     for text, names in remarks.items():
         if names:
             warn(f"{name}: {text}: {_some(names)}", DataWarning)
+
+
+def _earlier(found: Comparison) -> str:
+    names = " and ".join(Path(name).name for name in found.versions if name)
+    return f"what the study was told{f' from {names}' * bool(names)}"
 
 
 def _difference(name: str, found: Comparison) -> InputError:
@@ -92,15 +158,17 @@ def _difference(name: str, found: Comparison) -> InputError:
     met = {new.keys[row] for new, rows in clashes.items() for row in rows}
     what = {
         "it has other values in": [new.name(rows) for new, rows in clashes.items() if rows],
-        "it lacks rows that it had of": [
+        "it lacks rows of": [
             o.name() for o, rows in found.gone.items() if {o.keys[r] for r in rows} - met
         ],
     }
+    causes = [f"{text} {_some(names)}" for text, names in what.items() if names]
+    causes = causes or ["it has further rows, and the others may be equal by chance"]
     return InputError(
-        f"{name} differs from what the study was told: "
-        f"{', and '.join(f'{text} {_some(names)}' for text, names in what.items() if names)}. "
-        "Nothing was added. Pass --replace to correct the study, --keep to keep its rows beside "
-        "these, or --new if every row of the sheet is a new measurement"
+        f"{name} differs from {_earlier(found)}: "
+        f"{', and '.join(causes)}. Nothing was added. "
+        "Pass --replace to correct the study, --keep to add only the rows that differ, or --new "
+        "if every row of the sheet is a new measurement"
     )
 
 

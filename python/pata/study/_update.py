@@ -12,17 +12,17 @@ from pata.tasks import Data, as_data, kind_of
 
 class Update:
     def __init__(
-        self, ledger: Ledger, found: Comparison, olds: Sequence[Run], *, replaces: bool
+        self, ledger: Ledger, found: Comparison, olds: Sequence[Run], gone: dict[Run, list[int]]
     ) -> None:
+        """`gone` are the rows to drop."""
         self._ledger, self._found = ledger, found
         self._live = [old for old in olds if not old.is_removed]
-        gone = found.gone if replaces else {}
         self._dropped = defaultdict(set, {old: set(rows) for old, rows in gone.items()})
         self._added = defaultdict[Run, list[Data]](list)  # to a run of the study
         self._further = defaultdict[int, list[Data]](list)  # runs, by their task's number
         self._labels: dict[int, str] = {}
         self._tasks: dict[int, tuple[Entry, list[Data]]] = {}  # new ones
-        tabled = (old.task for old in self._live if not found.noted.isdisjoint(old.rows))
+        tabled = (old.task for old in self._live if not found.noted.isdisjoint(old.notes))
         self._systems = {(task.label, task.system): task for task in tabled}
         self.left_out: dict[Run, list[int]] = {}  # as they were removed
         self.noted: list[int] = []  # the sheet's rows, by the digests that the study has
@@ -33,22 +33,22 @@ class Update:
         return [*self._revisions(), *self._tells()]
 
     def _take(self, new: Run) -> None:
-        task, pairs, digests = new.task, self._found.pairs[new], new.rows[:]
-        for row, (old, own) in pairs.items():
-            if (
-                old.rows[own] != new.rows[row]
-                and new.gaps(row) < old.gaps(own)
-                and not old.is_removed
-            ):
-                self._dropped[old].add(own)
-                self._added[old] += new.part([row])
-            else:
-                digests[row] = old.rows[own]
-        self.noted += digests
+        task, pairs, notes = new.task, self._found.pairs[new], new.notes[:]
         counts = Counter(old for old, _ in pairs.values() if not old.is_removed)
         hosts = [old for old, _ in counts.most_common()]
         if task.label and len({old.task.number for old in hosts}) == 1:
             self._labels[hosts[0].task.number] = task.label
+        named = {
+            o: o.notes_under(self._labels.get(o.task.number, o.task.label))
+            for o in dict(pairs.values())
+        }
+        for row, (old, own) in pairs.items():
+            if old.rows[own] != new.rows[row] and old in counts and new.gaps(row) < old.gaps(own):
+                self._dropped[old].add(own)
+                self._added[old] += new.part([row])
+            else:
+                notes[row] = named[old][own]
+        self.noted += notes
         if not (fresh := self._wanted(new)):
             return
         corrected = [
@@ -89,9 +89,9 @@ class Update:
                 return fresh + out
             if {key for old in removed for key in old.keys}.isdisjoint(new.keys[r] for r in fresh):
                 out, fresh = out + fresh, []  # It has only grown, and was not measured anew.
-        if out := out + [row for row in fresh if self._found.takes_back(new.rows[row])]:
+        if out:
             self.left_out[new] = sorted(out)[: None if new.kind.rows_are_runs else 1]
-        return sorted(set(fresh) - set(out))
+        return fresh
 
     def _revisions(self) -> Iterator[Event]:
         """From the end, as a task that has no rows left lets the later ones move up."""

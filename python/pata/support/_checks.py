@@ -46,7 +46,7 @@ def as_array(name: str, value: Any, *, gaps: bool = False) -> Array:
     try:
         raw = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
         if raw.dtype.kind not in "biufO":
-            raise TypeError(f"its values are of type {raw.dtype.name}")
+            raise TypeError(f"its values are of type {raw.dtype.type.__name__.rstrip('_')}")
         array = np.asarray(raw, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be a rectangular array of real numbers: {error}") from None

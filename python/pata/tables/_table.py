@@ -13,6 +13,7 @@ from pata.study import (
     Event,
     Ledger,
     Options,
+    RunCache,
     Setup,
     SheetTasks,
     Study,
@@ -213,8 +214,8 @@ def _told(sheets: list[SheetTasks], *, notes_rows: bool) -> tuple[list[Event], L
     if not notes_rows:
         events = [Event("tell", t.config, data=t.data, label=t.label) for t in sheets[0].tasks]
         return events, Ledger().after(events)
-    events, ledger = [], Ledger()
+    events, ledger, runs = [], Ledger(), RunCache()
     for sheet in sheets:
-        events += (own := events_of(ledger, sheet, "together"))
+        events += (own := events_of(ledger, sheet, "together", runs))
         ledger = ledger.after(own)
     return events, ledger

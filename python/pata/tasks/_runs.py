@@ -43,6 +43,8 @@ def as_data(name: str, value: Any) -> Data:
     """One task's data, which may be a list of runs, or plain numbers."""
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Data):
         return value[0]
+    if isinstance(value, list | tuple):  # Plain results that have names can only be replicates.
+        value = [as_outcome(name, run) if isinstance(run, Mapping) else run for run in value]
     value = as_outcome(name, value) or value
     if not isinstance(value, list | tuple) or not all(isinstance(run, Data) for run in value):
         kind_of(value, name)
