@@ -109,3 +109,9 @@ def test_a_list_of_named_results_is_one_task():
     study = pata.Study(SPACE)
     study.tell(CONFIGS[0], [{"a": 1, "b": 2}, {"b": 4, "a": 3}])
     assert study.tasks[0].data.y.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_text_among_named_results_is_named():
+    study = pata.Study(pata.Space({"a": (0, 1)}))
+    with pytest.raises(pata.PataError, match=r"\['impurity'\] is the text '<0\.1'"):
+        study.tell({"a": 0.5}, {"impurity": "<0.1"})

@@ -76,10 +76,15 @@ class Labels:
         if self._merges and _likeness(text) in self._alike:
             return self._alike[_likeness(text)]
         if self._is_closed:
-            merge = "; --merge-labels takes it for that one" * (_likeness(text) in self._alike)
+            is_alike = _likeness(text) in self._alike
+            remedy = (
+                "--merge-labels takes it for that one"
+                if is_alike
+                else "Study.open(path, space=...) adds options or widens a range"
+            )
             raise InputError(
                 f"{where()}: {text!r}{did_you_mean(text, self._known)} is not one of the study's "
-                f"options, {listing(self._known.values())}{merge}"
+                f"options, {listing(self._known.values())}; {remedy}"
             )
         self._known[same], self._places[text] = text, where
         self._alike.setdefault(_likeness(text), text)

@@ -28,6 +28,12 @@ def as_outcome(name: str, value: Any) -> Outcome | None:
     """From a number, or from several as a list, a dict or a row of a frame. Else None."""
     names = tuple(map(str, value)) if isinstance(value, Mapping) else entry_names(value)
     parts = list(value.values()) if isinstance(value, Mapping) else value
+    for output, part in value.items() if isinstance(value, Mapping) else ():
+        if isinstance(part, str):
+            raise InputError(
+                f"{name}[{output!r}] is the text {part!r}; give a number. Only a table's cells "
+                "may hold limits"
+            )
     is_array = hasattr(parts, "ndim") and parts.ndim <= 1 and not column_names(parts)
     is_list = isinstance(parts, list | tuple) and any(map(is_number, parts))
     if not (is_number(parts) or is_array or is_list):

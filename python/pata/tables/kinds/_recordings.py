@@ -11,7 +11,7 @@ from pata.models import Fit
 from pata.support import Array, Indices, InputError
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._times import split_runs, times_of
+from pata.tables.kinds._times import pauses, split_runs, times_of
 from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
 Log = tuple[Array, Array, Array]  # times, readings and controls
@@ -33,7 +33,7 @@ class RecordingTable(TableKind):
         runs = []
         for group in groups:
             origin = partial(self.origins.setdefault, repr(group.label or group.config))
-            for rows, log in self._logs(columns, group.rows, origin):
+            for rows, log in _between_pauses(self._logs(columns, group.rows, origin)):
                 if np.isnan(log[1]).all():
                     raise InputError(
                         f"{columns.where(rows[0], self.roles.readings[0])}: the run that starts "
@@ -81,6 +81,13 @@ class RecordingTable(TableKind):
             controls = controls[np.append(np.diff(times) > 0, True)]
         angles = map(self.roles.readings.index, self.roles.angles)
         return named_recording(np.unique(times), readings, controls, angles, self.names)
+
+
+def _between_pauses(logs: Iterator[tuple[Indices, Log]]) -> Iterator[tuple[Indices, Log]]:
+    """A date stamp runs on from one run to the next, where a clock would start again."""
+    for rows, (times, readings, controls) in logs:
+        for own in np.split(np.arange(len(rows)), pauses(times)):
+            yield rows[own], (times[own], readings[own], controls[own])
 
 
 def _after(history: Recording | None, log: Log, where: str) -> tuple[Array, Log]:

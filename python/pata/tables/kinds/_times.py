@@ -14,6 +14,7 @@ from pata.tables._numbers import readings
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
 _SHORT = 8  # rows: so few may rise by chance
+_PAUSE = 10  # times the length of a log: nothing that it shows of a system lasts so long
 _CLOCK = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 
 
@@ -72,3 +73,17 @@ def split_runs(
             "rows follow each other; correct it, or give each run its own value in a --task column"
         )
     return runs
+
+
+def pauses(times: Array) -> Indices:
+    """The rows at which a log resumes after a pause that dwarfs the stretches on both sides."""
+    steps = np.diff(times)
+    if not steps.any():
+        return np.empty(0, np.intp)
+    starts = np.flatnonzero(steps > _PAUSE * _SHORT * np.median(steps[steps > 0])) + 1
+    parts = pairwise(np.split(times, starts))
+    is_pause = [
+        min(len(a), len(b)) >= _SHORT and b[0] - a[-1] > _PAUSE * max(np.ptp(a), np.ptp(b))
+        for a, b in parts
+    ]
+    return starts[np.array(is_pause, bool)]
