@@ -9,44 +9,9 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 
 import pata
 from pata.cli._main import main
-from pata.tasks import kind_of
+from sheets import CURVES, LOGS, LONG, PLAIN, RESULTS, STEPS, begin, held, whole, write
 
-PLAIN, CURVES = {"outputs": "y"}, {"inputs": "x", "outputs": "y"}
-LOGS, STEPS = {"time": "x", "readings": "y"}, {"time": "x", "states": "y"}
-RESULTS = "a,y 1,47.3 3,6.1 5,8 7,9.2"
-LONG = "a,x,y 1,0,1 1,1,2 1,2,3 1,3,4 2,0,2 2,1,4 2,2,6 2,3,8"
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def write(rows, name="runs.csv"):
-    Path(name).write_text(rows.replace(" ", "\n") + "\n")
-    return name
-
-
-def begin(rows, roles=PLAIN, **options):
-    table = pata.Table(write(rows), config="a", **roles)
-    return table.study(path="s.pata", bounds={"a": (0, 10)}, **options)
-
-
-@pytest.fixture
-def tell(capsys):
-    def tell(rows, *flags, name="runs.csv", status=0):
-        assert main(["tell", "s.pata", write(rows, name), *flags]) == status
-        return capsys.readouterr().err
-
-    return tell
-
-
-def held(study):
-    return [(task.config["a"], kind_of(task.data).rows()[1][:, 0].tolist()) for task in study.tasks]
-
-
-def whole(rows, roles):
-    return held(pata.Table(write(rows, "whole.csv"), config="a", **roles))
+pytestmark = pytest.mark.usefixtures("own_folder")
 
 
 @pytest.mark.parametrize(
@@ -178,7 +143,10 @@ def test_what_a_script_told_is_known_in_a_spreadsheets_digits(tell):
 
 def test_files_that_are_given_together_count_a_copy_once():
     files = [write(RESULTS), write(f"{RESULTS} 9,1", "later.csv"), write("a,y 1,5 3,6.1", "b.csv")]
-    with pytest.warns(pata.DataWarning, match="later.csv: rows that the study has already"):
+    with (
+        pytest.warns(pata.DataWarning, match="later.csv: rows that the study has already"),
+        pytest.warns(pata.DataWarning, match="b.csv has rows of .* count as replicates"),
+    ):
         table = pata.Table(files, config="a", outputs="y")
     assert [a for a, _ in held(table)] == [1, 3, 5, 7, 9, 1, 3]
 
@@ -335,7 +303,7 @@ def test_named_tasks_stay_apart_whole_and_removed(tell):
     tell("id,a,x,y M1,1,2,3 m2,1,2,3.5", "--merge-labels=id", "--replace", name="b.csv")
     assert held(study) == [(1, [1, 2, 3]), (1, [1.5, 2.5, 3.5]), (2, [3, 4])]
     study.remove(2)
-    assert "stays out" in tell("id,a,x,y m3,2,2,5", name="c.csv")
+    assert "stay out too" in tell("id,a,x,y m3,2,2,5", name="c.csv")
     assert len(study.tasks) == 2
 
 

@@ -37,16 +37,18 @@ def tell_sheets(
         # A spreadsheet may have rounded a configuration that the study has.
         configs = [task.config for task in (*ledger.tasks, *ledger.removed)] + ledger.pending
         find = setup.domain.finder(configs)
-        for sheet in sheets:
-            tasks = []
-            for task in sheet.tasks:
-                if (place := find(row := setup.domain.schema.row(task.config))) is None:
-                    setup.domain.schema.warn_if_far(row)
-                config = setup.domain.config(row) if place is None else configs[place]
-                tasks.append(Entry(config, setup.checked(task.data, ledger.layout), task.label))
-            ledger = ledger.after(
-                own := events_of(ledger, sheet._replace(tasks=tasks), changes, runs)
-            )
+
+        def entry(task: Entry) -> Entry:
+            if (place := find(row := setup.domain.schema.row(task.config))) is None:
+                setup.domain.schema.warn_if_far(row)
+            config = setup.domain.config(row) if place is None else configs[place]
+            return Entry(config, setup.checked(task.data, ledger.layout), task.label)
+
+        ready = [sheet._replace(tasks=[*map(entry, sheet.tasks)]) for sheet in sheets]
+        unseen = [sheet for sheet in ready if sheet.file not in ledger.sheets]
+        for sheet in ready:
+            beside = runs.of(task for other in unseen if other is not sheet for task in other.tasks)
+            ledger = ledger.after(own := events_of(ledger, sheet, changes, runs, beside))
             events.extend(own)
         for event in events:  # A task may have outgrown the limit.
             if event.kind == "revise" and event.data is not None:

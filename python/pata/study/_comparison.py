@@ -3,11 +3,15 @@
 The study notes which rows each file held. A sheet's rows pair first with those of its *earlier
 version*. They pair with other sheets' only if their values are *distinctive*, as those of a test
 that passes or fails are not. What is left of the sheet is *fresh*, and of the earlier one *gone*.
+So is a row that it contradicts in another sheet, its *source*, of which it has copied a part.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from statistics import fmean
+
+import numpy as np
 
 from pata.study._ledger import Ledger
 from pata.study._rows import Run
@@ -25,14 +29,17 @@ class Comparison:
         news: Sequence[Run],
         file: str | None,
         changes: str,
+        beside: Sequence[Run] = (),
     ) -> None:
+        """`beside` are the runs of the new files that are told along with it."""
+        self._ledger, self._beside = ledger, beside
         self.news, self._file, self._changes = news, file, changes
         self.noted = set[int]().union(*ledger.sheets.values())
         systems = defaultdict(list)
         for old in olds:
             systems[old.task.system].append(old)
         self.rivals = {new: list(filter(new.may_be, systems[new.task.system])) for new in news}
-        self._known = {note: (old, row) for old in olds for row, note in enumerate(old.notes)}
+        self.known = {note: (old, row) for old in olds for row, note in enumerate(old.notes)}
         self._counts = Counter(content for old in olds for content in old.contents)
         self._held, self._unlike, overlaps = set[int](), list[Row](), {}
         for new in news:
@@ -58,7 +65,13 @@ class Comparison:
             self._held & {*self.earlier}
         )
         is_extract = not (self._unlike or self.is_awaited or file in self.versions)
-        self._trusts_others = is_extract or self._are_distinctive(self._held - {*self.earlier})
+        self._trusts_others = is_extract or (
+            self._are_distinctive(self._held - {*self.earlier})
+            and not (self.is_awaited and self._unlike)
+        )
+
+        pasted = (rows for rows in ledger.sheets.values() if rows[1:] and self._held >= {*rows})
+        self._pasted = set[int]().union(*filter(self._are_distinctive, pasted))
 
         self.pairs: dict[Run, dict[int, Row]] = {new: {} for new in news}
         self.doubtful = defaultdict[Run, list[int]](list)  # They may be replicates, and no copies.
@@ -67,14 +80,31 @@ class Comparison:
         self._missed = self.earlier.copy()
         for old, new in sorted(overlaps, key=overlaps.__getitem__, reverse=True):
             self._pair(old, new)
+        self._fresh = defaultdict[int, list[Row]](list)  # by key
+        for new in news:
+            for row in self.fresh(new):
+                self._fresh[new.keys[row]].append((new, row))
         self._find_gone(olds)
+        self.sources: list[str] = []
+        self.repeated: list[str] = []  # sheets of several systems that it measures all again
+        self._find_contradicted()
+
+    @property
+    def has_coarse_copies(self) -> bool:
+        """Whether the rows that may be replicates might well be equal by chance."""
+        pairs = (self.pairs[new][row] for new, rows in self.doubtful.items() for row in rows)
+        return not self._are_distinctive([old.notes[row] for old, row in pairs])
+
+    def correction(self, old: Run, row: int) -> Row | None:
+        """The fresh row that stands where that one did."""
+        return next((own for own in self._fresh.get(old.keys[row], ()) if old.may_be(own[0])), None)
 
     def fresh(self, new: Run) -> list[int]:
         return [row for row in range(len(new.rows)) if row not in self.pairs[new]]
 
     def _are_distinctive(self, notes: Collection[int]) -> bool:
         """Whether a third of them hold values that were measured only there."""
-        rows = (self._known[note] for note in notes)
+        rows = (self.known[note] for note in notes)
         own = (
             self._counts[c := old.contents[row]] == 1 and c not in old.flags for old, row in rows
         )
@@ -107,7 +137,7 @@ class Comparison:
 
     def _corrected(self, ledger: Ledger, notes: Sequence[int]) -> int:
         """How many of these rows the sheet seems to have with other values, or in other places."""
-        olds = [self._known[note] for note in notes if note in self._known]
+        olds = [self.known[note] for note in notes if note in self.known]
         news = [(new, row) for new, row in self._unlike if new.task.config not in ledger.pending]
         keys = {(new.task.label, new.keys[row]) for new, row in news}
         contents = Counter(new.contents[row] for new, row in news)
@@ -137,7 +167,8 @@ class Comparison:
         if self._trusts_others and (is_plain or is_copy or not (clashes or stretches(rest)[1:])):
             self.pairs[new] |= {row: (old, own) for row, own in others.items()}
             if is_plain or not self._are_distinctive([old.notes[own] for own in others.values()]):
-                self.doubtful[new] += others if not old.is_removed else ()
+                loose = (row for row, own in others.items() if old.notes[own] not in self._pasted)
+                self.doubtful[new] += loose if not old.is_removed else ()
             if is_copy and clashes and others and not old.is_removed:
                 # A wrong state also spoils the step from it, which is known by that state.
                 self.gone[old] += (
@@ -149,7 +180,7 @@ class Comparison:
 
     def _find_gone(self, olds: Sequence[Run]) -> None:
         """A script's tasks need not all be in a sheet, so only those that it contradicts are."""
-        keys = {new.keys[row] for new in self.news for row in self.fresh(new)}
+        keys = self._fresh.keys()
         live = [old for old in olds if not old.is_removed] if +self._missed else []
         # Another sheet's log may have some rows that are equal to these.
         for old in sorted(live, key=lambda old: -fmean(n in self.earlier for n in old.notes)):
@@ -158,7 +189,53 @@ class Comparison:
                 is_meant = old.notes[row] in self.noted or old.keys[row] in keys
                 if self._missed[old.notes[row]] > 0 and (is_meant or is_spoilt):
                     self._missed[old.notes[row]] -= 1
-                    self.gone[old].append(row)
+                    if old.keys[row] in keys or not self._has_moved(old, row):
+                        self.gone[old].append(row)
+
+    @cached_property
+    def _elsewhere(self) -> tuple[set[int], set[int]]:
+        return (
+            {row for run in self._beside for row in run.rows},
+            {key for run in self._beside for key in run.keys},
+        )
+
+    def _has_moved(self, old: Run, row: int) -> bool:
+        """Into another part of a sheet that was split, which then answers for any change to it."""
+        rows, keys = self._elsewhere
+        return old.rows[row] in rows or (self._file not in self.versions and old.keys[row] in keys)
+
+    def _find_contradicted(self) -> None:
+        clashes = {
+            old.notes[row]: (old, row, *own)
+            for old, rows in (self._free.items() if self._fresh else ())
+            for row in rows
+            if (own := self.correction(old, row))
+            and not (old.is_removed or old.notes[row] in self.earlier)
+            and own[0].task.config not in self._ledger.pending
+            and old.rows[row] not in self._elsewhere[0]
+        }
+        copied = {old.notes[row] for pairs in self.pairs.values() for old, row in pairs.values()}
+        copied -= self.earlier.keys()
+        for name, notes in self._ledger.sheets.items() if clashes else ():
+            if name in self.versions or not (met := [clashes[n] for n in notes if n in clashes]):
+                continue
+            known = {note: self.known[note] for note in notes if note in self.known}
+            moved = [n for n, (old, row) in known.items() if old.rows[row] in self._elsewhere[0]]
+            is_split = 2 * len(moved) >= len(notes) and self._are_distinctive(moved)
+            if is_split or not copied.isdisjoint(notes) or _share_an_output(met):
+                self.sources.append(name)
+                for old, row, *_ in met:
+                    self.gone[old] += [row] * (row not in self.gone[old])
+            elif len(met) == len(notes) and len({old.task.system for old, *_ in met}) > 1:
+                self.repeated.append(name)
+
+
+def _share_an_output(clashes: Sequence[tuple[Run, int, Run, int]]) -> bool:
+    """Replicates do not agree throughout in an output that takes more than two values."""
+    old = np.array([run.outputs[row] for run, row, _, _ in clashes])
+    new = np.array([run.outputs[row] for _, _, run, row in clashes])
+    is_equal = np.isclose(old, new, rtol=1e-12, atol=0, equal_nan=True).all(axis=0)
+    return any(len(np.unique(column[~np.isnan(column)])) > 2 for column in old.T[is_equal])
 
 
 def _equal_rows(

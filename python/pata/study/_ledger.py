@@ -68,7 +68,7 @@ class Ledger:
     layout: Layout | None = None  # of the tasks
     revision: int = 0  # how often the tasks or the space have changed
     changes: Record = field(default_factory=dict)  # to the setup's record
-    sheets: dict[str, tuple[int, ...]] = field(default_factory=dict)  # their rows, by file
+    sheets: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by file, the latest last
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
@@ -102,8 +102,9 @@ class Ledger:
             self.asks += 1
             self.pending.append(event.config)
         elif event.rows is not None:
-            sheets = self.sheets | {event.file or f"{FRAME}{self.events}>": event.rows}
-            self.sheets = {file: rows for file, rows in sheets.items() if rows}
+            others = {file: rows for file, rows in self.sheets.items() if file != event.file}
+            own = {event.file or f"{FRAME}{self.events}>": event.rows} if event.rows else {}
+            self.sheets = others | own
         elif event.changes is not None:
             self.revision += "space" in event.changes
             self.changes = self.changes | event.changes

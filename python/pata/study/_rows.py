@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,10 @@ class Run:
 
     def __init__(self, task: Entry, data: Data, *, is_removed: bool = False) -> None:
         self.task, self.data, self.is_removed = task, data, is_removed
-        self.kind, (keys, self._values) = kind_of(data).layout.kind, kind_of(data).keyed_rows()
+        self.kind = kind_of(data).layout.kind
+        self._inputs, self._values = kind_of(data).keyed_rows()
         config = sorted((n, float(v) if is_number(v) else v) for n, v in task.config.items())
-        own, contents = _digests(keys, _digest(config)), _digests(self._values, 0)
+        own, contents = _digests(self._inputs, _digest(config)), _digests(self._values, 0)
         self.keys, self.contents, self.rows = (
             own.tolist(),
             contents.tolist(),
@@ -36,6 +38,24 @@ class Run:
         self.notes = self.notes_under(task.label)
         is_flag = np.isin(np.nan_to_num(self._values), (0, 1)).all(axis=1)
         self.flags = set(contents[is_flag].tolist())  # contents that say only yes or no
+
+    @cached_property
+    def outputs(self) -> Array:
+        return kind_of(self.data).rows()[1]
+
+    def spans(self, other: "Run", row: int) -> bool:
+        """Whether that row's inputs or time lie within the range of this run's."""
+        own, point = self._inputs, other._inputs[row]
+        return bool(((own.min(axis=0) <= point) & (point <= own.max(axis=0))).all())
+
+    def holds_logarithms_of(self, other: "Run") -> bool:
+        """In any column of inputs or outputs."""
+        own, theirs = (np.hstack([run._inputs, run.outputs]).T for run in (self, other))
+        for held, raw in zip(own, theirs, strict=True):
+            values = np.round(held[np.nan_to_num(held) != 0], 9)
+            if len(values) and np.isin(values, np.round(np.log(raw[raw > 0]), 9)).all():
+                return True
+        return False
 
     def notes_under(self, label: str | None) -> list[int]:
         return (np.array(self.rows, np.uint64) ^ np.uint64(_digest(label))).tolist()

@@ -2,13 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pata.study._comparison import UNNOTED, Comparison
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._rows import Run, RunCache
+from pata.study._sheet_messages import difference, file_names, first_few, remark
+from pata.study._sheet_records import corrected_records, droppable, other_holders
 from pata.study._update import Update
 from pata.support import DataWarning, InputError, warn
 
@@ -25,7 +27,10 @@ class SheetTasks(NamedTuple):
     tasks: list[Entry]
 
 
-def events_of(ledger: Ledger, sheet: SheetTasks, changes: Changes, runs: RunCache) -> list[Event]:
+def events_of(
+    ledger: Ledger, sheet: SheetTasks, changes: Changes, runs: RunCache, beside: Sequence[Run] = ()
+) -> list[Event]:
+    """`beside` are the runs of the new files that are told along with this one."""
     news, systems = runs.of(sheet.tasks), {task.system for task in sheet.tasks}
     file, told = _noted_as(ledger, sheet.file), (ledger.tasks, ledger.removed)
     # Other systems matter only to a sheet that may be a version of one that had them.
@@ -35,48 +40,67 @@ def events_of(ledger: Ledger, sheet: SheetTasks, changes: Changes, runs: RunCach
         [t for t in tasks if is_wide or (is_met and t.system in systems)] for tasks in told
     )
     olds = runs.of(live) + runs.of(removed, is_removed=True)
-    found = Comparison(ledger, [] if changes == "new" else olds, news, file, changes)
+    found = Comparison(ledger, [] if changes == "new" else olds, news, file, changes, beside)
+    _require_same_scales(sheet.name, found)
     has_fresh = any(map(found.fresh, news))
-    is_unclear = has_fresh and bool(found.gone or found.is_unsure)
-    if changes == "together" and (is_unclear or (has_fresh and any(found.doubtful.values()))):
+    if changes == "together" and has_fresh and _are_replicates(sheet.name, found):
         found = Comparison(ledger, [], news, file, "new")
-    elif changes == "refuse" and is_unclear:
-        raise _difference(sheet.name, found)
-    gone = _droppable(ledger, found, olds)
+    elif changes == "refuse" and has_fresh and (found.gone or found.is_unsure):
+        raise difference(sheet.name, found)
+    holders = other_holders(ledger, found, file) if found.gone else {}
+    gone = droppable(found, olds, holders)
     if changes == "replace":
         _require_replaceable(sheet.name, ledger, found)
-    update = Update(ledger, found, olds, gone if changes == "replace" else {})
+    dropped = gone if changes == "replace" else {}
+    update = Update(ledger, found, olds, dropped, keeps_all=changes == "keep")
     events = update.events()
     _require_one_config_each(sheet.name, ledger.after(events))
-    _remark(
-        sheet.name, found, update, changes, [old for old in gone if gone[old] != found.gone[old]]
-    )
+    kept = {old: [r for r in rows if r not in gone[old]] for old, rows in found.gone.items()}
+    remark(sheet.name, found, update, changes, kept, holders)
     # What is gone stays noted until the user has said what it means.
     rows = update.noted + [
         old.notes[row] for old in gone for row in gone[old] if changes == "refuse"
     ]
+    records = corrected_records(ledger, found, olds, dropped)
+    if found.gone and not (found.is_unsure and changes == "refuse"):
+        records |= dict.fromkeys(sorted(found.versions.keys() - {UNNOTED}), ())
+    if file != sheet.file:  # It has moved.
+        records |= {name: () for name in found.versions if name == file}
+    records.pop(sheet.file, None)
     if sorted(rows) != sorted(ledger.sheets.get(sheet.file or "", ())):
-        events.append(Event("sheet", file=sheet.file, rows=tuple(rows)))
-    superseded = (
-        found.versions.keys() - {sheet.file, UNNOTED}
-        if not found.is_unsure or changes != "refuse"
-        else ()
-    )
-    return events + [Event("sheet", file=name, rows=()) for name in sorted(superseded)]
+        records[sheet.file] = tuple(rows)
+    return events + [Event("sheet", file=name, rows=own) for name, own in records.items()]
 
 
-def _droppable(ledger: Ledger, found: Comparison, olds: list[Run]) -> dict[Run, list[int]]:
-    """A row that a further sheet holds is not this one's to drop."""
-    spare = Counter(note for old in olds for note in old.notes if found.gone)
-    needed = Counter[int]()
-    for name in ledger.sheets.keys() - found.versions.keys() if found.gone else ():
-        needed |= Counter(ledger.sheets[name])
-    gone: dict[Run, list[int]] = {old: [] for old in found.gone}
-    for old, row in ((own, row) for own, rows in found.gone.items() for row in rows):
-        if spare[note := old.notes[row]] > needed[note]:
-            spare[note] -= 1
-            gone[old].append(row)
-    return gone
+def _are_replicates(name: str, found: Comparison) -> bool:
+    """Whether a file's rows are all its own, though an earlier one of its table has some alike."""
+    if found.is_unsure or found.has_coarse_copies:
+        return True
+    clashes = [found.correction(old, row) for old, rows in found.gone.items() for row in rows]
+    rows = first_few(new.name([row]) for new, row in filter(None, clashes))
+    if rows and not found.sources:
+        raise InputError(
+            f"{name} repeats {file_names(found.versions)}, but has other values in {rows}. Give "
+            "only the file that is right or, if all are measurements, name the runs in a --task "
+            "column"
+        )
+    if rows:
+        warn(
+            f"{name} has rows of {file_names(found.sources)}, but other values in {rows}; all its "
+            "rows count as replicates",
+            DataWarning,
+        )
+    return bool(rows)
+
+
+def _require_same_scales(name: str, found: Comparison) -> None:
+    for new, rivals in found.rivals.items():
+        for old in (old for old in rivals if old.notes[0] not in found.noted):
+            if not found.pairs[new] and old.holds_logarithms_of(new):
+                raise InputError(
+                    f"for {new.name()}, the study holds the logarithms of what {name} has. Make "
+                    "the study again from your sheet, with Table(..., log=...).study(path=...)"
+                )
 
 
 def _noted_as(ledger: Ledger, file: str | None) -> str | None:
@@ -117,61 +141,3 @@ def _require_one_config_each(name: str, ledger: Ledger) -> None:
     for task in ledger.tasks:
         if task.label and (first := configs.setdefault(task.label, task.config)) != task.config:
             raise InputError(f"{name}: the task {task.label!r} has {task.config}, but had {first}")
-
-
-def _remark(
-    name: str, found: Comparison, update: Update, changes: Changes, shared: list[Run]
-) -> None:
-    paired = {new: list(pairs) for new, pairs in found.pairs.items()}
-    # The same results may have come of the same runs again.
-    is_doubtful = changes == "refuse" and (found.is_unsure or found.is_awaited)
-    doubtful = paired if is_doubtful or changes == "together" else found.doubtful
-    advice = "; if some are replicates, tell just those with --new" * (changes != "together")
-    remarks = {
-        "what was removed from the study stays out": [
-            n.name(r) for n, r in update.left_out.items()
-        ],
-        f"rows that the study has already count once{advice}": [
-            n.name(r) for n, r in doubtful.items() if r
-        ],
-    }
-    if changes == "refuse":
-        remedy = "which stays in the study unless you pass --replace"
-        text = f"it lacks some of {_earlier(found)}, {remedy}"
-        remarks[text] = [old.name() for old in found.gone]
-    elif changes == "replace":
-        remarks["what another sheet holds too is not replaced"] = [old.name() for old in shared]
-    for text, names in remarks.items():
-        if names:
-            warn(f"{name}: {text}: {_some(names)}", DataWarning)
-
-
-def _earlier(found: Comparison) -> str:
-    names = " and ".join(Path(name).name for name in found.versions if name)
-    return f"what the study was told{f' from {names}' * bool(names)}"
-
-
-def _difference(name: str, found: Comparison) -> InputError:
-    """A row that is gone may have become a fresh one, so the two together are a change."""
-    keys = {old.keys[row] for old, rows in found.gone.items() for row in rows}
-    clashes = {new: [r for r in found.fresh(new) if new.keys[r] in keys] for new in found.news}
-    met = {new.keys[row] for new, rows in clashes.items() for row in rows}
-    what = {
-        "it has other values in": [new.name(rows) for new, rows in clashes.items() if rows],
-        "it lacks rows of": [
-            o.name() for o, rows in found.gone.items() if {o.keys[r] for r in rows} - met
-        ],
-    }
-    causes = [f"{text} {_some(names)}" for text, names in what.items() if names]
-    causes = causes or ["it has further rows, and the others may be equal by chance"]
-    return InputError(
-        f"{name} differs from {_earlier(found)}: "
-        f"{', and '.join(causes)}. Nothing was added. "
-        "Pass --replace to correct the study, --keep to add only the rows that differ, or --new "
-        "if every row of the sheet is a new measurement"
-    )
-
-
-def _some(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return "; ".join(distinct[:5]) + f"; and {len(distinct) - 5} more" * (len(distinct) > 5)

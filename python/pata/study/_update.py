@@ -12,9 +12,16 @@ from pata.tasks import Data, as_data, kind_of
 
 class Update:
     def __init__(
-        self, ledger: Ledger, found: Comparison, olds: Sequence[Run], gone: dict[Run, list[int]]
+        self,
+        ledger: Ledger,
+        found: Comparison,
+        olds: Sequence[Run],
+        gone: dict[Run, list[int]],
+        *,
+        keeps_all: bool,
     ) -> None:
-        """`gone` are the rows to drop."""
+        """`gone` are the rows to drop. `keeps_all` adds even the new rows of a removed task."""
+        self._keeps_all = keeps_all
         self._ledger, self._found = ledger, found
         self._live = [old for old in olds if not old.is_removed]
         self._dropped = defaultdict(set, {old: set(rows) for old, rows in gone.items()})
@@ -25,6 +32,7 @@ class Update:
         tabled = (old.task for old in self._live if not found.noted.isdisjoint(old.notes))
         self._systems = {(task.label, task.system): task for task in tabled}
         self.left_out: dict[Run, list[int]] = {}  # as they were removed
+        self.overgrown: dict[Run, list[int]] = {}  # new rows that only lengthen a removed run
         self.noted: list[int] = []  # the sheet's rows, by the digests that the study has
         for new in found.news:
             self._take(new)
@@ -87,8 +95,9 @@ class Update:
         if fresh and removed and not new.kind.rows_are_runs:
             if 0 < len(out) < sum(len(old.rows) for old in removed):  # It has been corrected.
                 return fresh + out
-            if {key for old in removed for key in old.keys}.isdisjoint(new.keys[r] for r in fresh):
-                out, fresh = out + fresh, []  # It has only grown, and was not measured anew.
+            is_anew = any(old.spans(new, row) for old in removed for row in fresh)
+            if not self._keeps_all and (not is_anew or (out and new.kind.is_stepwise)):
+                self.overgrown[new], fresh = fresh, []
         if out:
             self.left_out[new] = sorted(out)[: None if new.kind.rows_are_runs else 1]
         return fresh

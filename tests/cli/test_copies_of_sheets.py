@@ -1,0 +1,127 @@
+"""Sheets that are split, pasted together, backed up or corrected under another name."""
+
+import numpy as np
+import pytest
+
+import pata
+from pata.cli._main import main
+from sheets import CURVES, LOGS, LONG, PLAIN, RESULTS, begin, held, whole, write
+
+pytestmark = pytest.mark.usefixtures("own_folder")
+SIX = "a,y 1,10.1 2,20.2 3,30.3 4,40.4 5,50.5 6,60.6"
+
+
+def test_a_backup_does_not_hide_a_correction_of_the_original(tell):
+    study, fixed = begin(RESULTS), "a,y 1,46.3 3,5.1 5,7 7,8.2"
+    tell(RESULTS, name="backup.csv")
+    assert "--replace" in tell(fixed, status=2)
+    assert tell(fixed, "--replace") == ""
+    tell(RESULTS, name="backup.csv", status=2)
+    assert held(study) == whole(fixed, PLAIN)
+
+
+@pytest.mark.parametrize("roles", [PLAIN | {"sd": "z"}, {"outputs": "y,z"}])
+def test_a_copy_with_one_column_corrected_is_noticed(roles, tell):
+    study, fixed = begin("a,y,z 1,5.5,1 2,6.5,1 3,7.5,1", roles), "a,y,z 1,5.5,2 2,6.5,2 3,7.5,2"
+    assert "told from runs.csv" in tell(fixed, name="v2.csv", status=2)
+    assert tell(fixed, "--replace", name="v2.csv") + tell(fixed, name="v2.csv") == ""
+    assert held(study) == whole(fixed, roles)
+
+
+def test_a_sheet_that_repeats_all_of_another_says_how_to_make_it_a_correction(tell):
+    study, fixed = begin(RESULTS), "a,y 1,46.3 3,5.1 5,7 7,8.2"
+    assert "counts as replicates" in tell(fixed, name="v2.csv")
+    assert len(study.tasks) == 8
+    tell(fixed, "--replace")
+    assert held(study) == whole(fixed, PLAIN)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("first", ["1,10.1 2,22.2", "2,22.2 7,70.7"])
+def test_the_parts_of_a_split_sheet_are_taken_together(first, order, capsys):
+    study, fixed = begin(SIX), SIX.replace("20.2", "22.2")
+    rest = " ".join(row for row in fixed.split() if row not in first.split())
+    words = ["tell", "s.pata", *[write(f"a,y {first}", "a.csv"), write(rest, "b.csv")][::order]]
+    assert main(words) == 2
+    assert "(a=2)" in capsys.readouterr().err
+    assert main([*words, "--replace"]) == main(words) == 0
+    assert sorted(held(study)) == sorted(whole(f"{rest} {first}", PLAIN))
+
+
+def test_a_sheet_that_was_only_split_and_added_to_needs_no_flag(capsys):
+    study = begin(SIX)
+    parts = (
+        write("a,y 1,10.1 2,20.2 3,30.3 4,40.4 7,70.7", "a.csv"),
+        write("a,y 5,50.5 6,60.6", "b.csv"),
+    )
+    assert main(["tell", "s.pata", *parts]) == 0
+    capsys.readouterr()
+    assert (main(["tell", "s.pata", *parts]), capsys.readouterr().err) == (0, "")
+    assert held(study) == whole(f"{SIX} 7,70.7", PLAIN)
+
+
+@pytest.mark.parametrize("week", ["2,5.05", "2,5.05 4,60.6"])
+def test_rows_that_were_pasted_into_the_main_sheet_can_be_corrected_and_dropped_there(week, tell):
+    study, fixed = begin(RESULTS), f"{RESULTS} {week}".replace("5.05", "50.5")
+    tell(f"a,y {week}", name="next.csv")
+    assert ("count once" in tell(f"{RESULTS} {week}")) == (week == "2,5.05")
+    assert tell(fixed, "--replace") == ""
+    tell(f"a,y {week}", name="next.csv", status=2)
+    assert held(study) == whole(fixed, PLAIN)
+    assert tell(f"{RESULTS} 9,1.5", "--replace") == ""
+    assert held(study) == whole(f"{RESULTS} 9,1.5", PLAIN)
+
+
+def test_replicates_that_agree_here_and_there_are_not_thinned(tell):
+    study, again = begin("a,y 1,52 2,55 3,58 4,61 5,63 6,67"), "a,y 1,53 2,55 3,57 4,60 5,63 6,68"
+    assert "--new" in tell(again, name="b.csv", status=2)
+    tell(again, "--new", name="b.csv")
+    assert len(study.tasks) == 12
+
+
+def test_a_table_of_several_files_never_doubles_what_they_share():
+    first, fixed = write(SIX), write(SIX.replace("20.2", "22.2") + " 7,70.7", "b.csv")
+    with pytest.raises(pata.PataError, match=r"b\.csv repeats runs\.csv.*row 3 \(a=2\)"):
+        pata.Table([first, fixed], config="a", outputs="y").tasks  # noqa: B018
+    later = write("a,y 5,50.5 6,60.6 7,70.7 8,80.8 9,90.9", "c.csv")
+    with pytest.warns(pata.DataWarning, match="count once"):
+        assert len(pata.Table([first, later], config="a", outputs="y").tasks) == 9
+
+
+def test_a_removed_curve_is_measured_anew_at_inputs_that_differ_a_little(tell):
+    (study := begin(LONG, CURVES)).remove(0)
+    tell(f"{LONG} 1,0.01,1.5 1,1.99,2.5 1,3.02,3.5")
+    assert held(study)[1:] == [(1, [1.5, 2.5, 3.5])]
+
+
+def test_rows_that_lengthen_a_removed_curve_are_named_and_can_be_kept(tell):
+    (study := begin(LONG, CURVES)).remove(0)
+    assert "unless you pass --keep: row 10" in tell(f"{LONG} 1,4,5")
+    tell(f"{LONG} 1,4,5", "--keep")
+    assert held(study)[1:] == [(1, [5])]
+
+
+def dated(a, day):
+    return " ".join(f"{a},2024-03-{day:02}T10:{x:02}:00,{x + day / 10}" for x in range(12))
+
+
+def test_runs_on_different_days_are_different_runs(tell):
+    rows = f"a,x,y {dated(1, 6)} {dated(2, 7)}"
+    study = begin(rows, LOGS)
+    tell(rows := f"{rows} {dated(2, 20)}")
+    assert [len(run) for run in study.tasks[1].data] == [12, 12]
+    study.remove(0)
+    tell(f"{rows} {dated(1, 21)}")
+    assert held(study)[1:] == [(1, [x + 2.1 for x in range(12)])]
+
+
+@pytest.mark.parametrize("times", [np.geomspace(0.01, 1e4, 20), np.r_[0:100, 300:400]])
+def test_a_log_with_ever_longer_steps_or_a_dropout_stays_one_run(times):
+    rows = "a,x,y " + " ".join(f"1,{x},{x}" for x in times)
+    assert isinstance(pata.Table(write(rows), config="a", **LOGS).tasks[0].data, pata.Recording)
+
+
+def test_raw_values_are_not_mixed_with_their_logarithms(tell):
+    study = pata.Study(pata.Space({"a": (0, 9)}), path="s.pata")
+    study.tell({"a": 1}, np.log(47.3))
+    assert "holds the logarithms" in tell(RESULTS, status=2)
