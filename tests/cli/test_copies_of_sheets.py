@@ -5,6 +5,7 @@ import pytest
 
 import pata
 from pata.cli._main import main
+from pata.tasks import kind_of, runs_of
 from sheets import CURVES, LOGS, LONG, PLAIN, RESULTS, begin, held, whole, write
 
 pytestmark = pytest.mark.usefixtures("own_folder")
@@ -101,8 +102,8 @@ def test_rows_that_lengthen_a_removed_curve_are_named_and_can_be_kept(tell):
     assert held(study)[1:] == [(1, [5])]
 
 
-def dated(a, day):
-    return " ".join(f"{a},2024-03-{day:02}T10:{x:02}:00,{x + day / 10}" for x in range(12))
+def dated(a, day, offset=0):
+    return " ".join(f"{a},2024-03-{day:02}T10:{x:02}:00,{x + day / 10 + offset}" for x in range(12))
 
 
 def test_runs_on_different_days_are_different_runs(tell):
@@ -115,7 +116,7 @@ def test_runs_on_different_days_are_different_runs(tell):
     assert held(study)[1:] == [(1, [x + 2.1 for x in range(12)])]
 
 
-@pytest.mark.parametrize("times", [np.geomspace(0.01, 1e4, 20), np.r_[0:100, 300:400]])
+@pytest.mark.parametrize("times", [np.geomspace(0.01, 1e4, 20), np.r_[0:200, 350:500]])
 def test_a_log_with_ever_longer_steps_or_a_dropout_stays_one_run(times):
     rows = "a,x,y " + " ".join(f"1,{x},{x}" for x in times)
     assert isinstance(pata.Table(write(rows), config="a", **LOGS).tasks[0].data, pata.Recording)
@@ -125,3 +126,133 @@ def test_raw_values_are_not_mixed_with_their_logarithms(tell):
     study = pata.Study(pata.Space({"a": (0, 9)}), path="s.pata")
     study.tell({"a": 1}, np.log(47.3))
     assert "holds the logarithms" in tell(RESULTS, status=2)
+
+
+def dated_runs(source):
+    runs = (run for task in source.tasks for run in runs_of(task.data))
+    return sorted(kind_of(run).rows()[1][:, 0].tolist() for run in runs)
+
+
+def tabled(rows, roles=LOGS):
+    return pata.Table(write(rows, "whole.csv"), config="a", **roles)
+
+
+def test_each_of_several_recalibrated_runs_is_replaced(tell):
+    study = begin(f"a,x,y {dated(1, 6)} {dated(1, 9)}", LOGS)
+    fixed = f"a,x,y {dated(1, 6, 50)} {dated(1, 9, 50)} {dated(1, 12, 50)}"
+    assert tell(fixed, "--replace") + tell(fixed) == ""
+    assert dated_runs(study) == dated_runs(tabled(fixed))
+
+
+def named(rows, label):
+    return " ".join(f"{label},{row}" for row in rows.split())
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "roles"),
+    [
+        (dated(1, 6), dated(1, 9), LOGS),
+        ("1,0,1.5 1,1,2.5 1,2,3.5", "1,0,1.6 1,1,2.6 1,2,3.6", CURVES),
+        ("1,0,1.5", "1,0,1.6", PLAIN),
+    ],
+)
+def test_runs_may_be_named_after_they_were_told(first, second, roles, tell):
+    study, rows = (
+        begin(f"a,x,y {first} {second}", roles),
+        f"id,a,x,y {named(first, 'A')} {named(second, 'B')}",
+    )
+    for _ in range(2):
+        assert tell(rows, "--task=id") == ""
+        assert held(study) == whole(rows, roles | {"task": "id"})
+
+
+def test_a_log_is_known_whatever_its_times_count_from(tell):
+    study = pata.Study(pata.Space({"a": (0, 9)}), path="s.pata")
+    for day in (6, 9):
+        study.tell({"a": 1}, pata.Recording(np.arange(12) * 60.0, np.arange(12) + day / 10))
+    tell(rows := f"a,x,reading {dated(1, 6)} {dated(1, 9)}", "--time=x")
+    assert dated_runs(study) == dated_runs(tabled(rows, {"time": "x", "readings": "reading"}))
+
+
+@pytest.mark.parametrize("young", [1, 5])
+def test_a_log_that_had_only_begun_becomes_a_run_of_its_own(young, tell):
+    rows = f"a,x,y {dated(1, 6)} {dated(1, 9)}"
+    study = begin(" ".join(rows.split()[: 13 + young]), LOGS)
+    assert tell(rows) + tell(rows) == ""
+    assert [*map(len, dated_runs(study))] == [12, 12]
+
+
+def test_logs_need_not_be_listed_by_their_dates():
+    aborted = " ".join(dated(1, 3).split()[:4])
+    table = tabled(f"a,x,y {dated(1, 2)} {aborted} {dated(1, 9)} {dated(1, 5)}")
+    assert [*map(len, dated_runs(table))] == [12, 4, 12, 12]
+
+
+def test_a_correction_stays_in_the_run_of_its_row(tell):
+    first, second = (" ".join(f"1,{x},{x**2}" for x in range(a, a + 6)) for a in (0, 9))
+    study = begin(f"a,x,y {first}", LOGS)
+    tell(f"a,x,y {second}", name="b.csv")
+    tell(f"a,x,y {first} {second.replace('121', '7.5')} 1,15,3.5", "--replace", name="all.csv")
+    assert dated_runs(study) == [[0, 1, 4, 9, 16, 25], [81, 100, 7.5, 144, 169, 196, 3.5]]
+
+
+WEEK = "2,5.05 4,60.6 6,7.7"
+
+
+@pytest.fixture
+def pasted(tell):
+    study = begin(RESULTS)
+    tell(f"a,y {WEEK}", name="week.csv")
+    tell(f"{RESULTS} {WEEK}")
+    return study
+
+
+def test_a_configuration_may_be_corrected_in_each_sheet_that_has_it(pasted, tell):
+    fixed = WEEK.replace("2,", "2.5,")
+    tell(f"a,y {fixed}", "--replace", name="week.csv")
+    tell(f"{RESULTS} {fixed}", "--replace")
+    assert sorted(held(pasted)) == sorted(whole(f"{RESULTS} {fixed}", PLAIN))
+
+
+def test_an_old_sheet_brings_back_a_dropped_row_only_on_request(pasted, tell):
+    tell(f"{RESULTS} 4,60.6 6,7.7", "--replace")
+    assert "stays out, unless you pass --keep: row 2" in tell(f"a,y {WEEK}", name="week.csv")
+    assert len(pasted.tasks) == 6
+    tell(f"a,y {WEEK}", "--keep", name="week.csv")
+    assert len(pasted.tasks) == 7
+
+
+def test_files_that_contradict_each_other_are_not_told_together(pasted, capsys):
+    write(f"{RESULTS} {WEEK.replace('5.05', '50.5')}")
+    assert main(["tell", "s.pata", "runs.csv", "week.csv", "--replace"]) == 2
+    assert "runs.csv and week.csv have different values" in capsys.readouterr().err
+    for files in (["runs.csv", "week.csv"], ["week.csv", "runs.csv"]):
+        with pytest.raises(pata.PataError, match="repeats"):
+            pata.Table(files, config="a", outputs="y")
+
+
+@pytest.mark.parametrize(
+    ("flag", "today", "rows"),
+    [
+        ("--replace", "8,1.5 9,2.5", RESULTS.replace("47.3", "4.73")),
+        ("--new", "2,5.5 4,6", RESULTS),
+    ],
+)
+def test_a_flag_spares_the_files_that_it_was_not_meant_for(flag, today, rows, tell):
+    study = begin(RESULTS)
+    tell("a,y 2,5.05 4,60.6", name="today.csv")
+    assert main(["tell", "s.pata", write(f"a,y {today}", "today.csv"), write(rows), flag]) == 0
+    assert held(study) == [*whole(f"{rows} 2,5.05 4,60.6", PLAIN), *whole(f"a,y {today}", PLAIN)]
+
+
+def test_a_removed_curve_returns_without_its_bad_rows(tell):
+    (study := begin(LONG, CURVES)).remove(0)
+    tell(fixed := LONG.replace(" 1,2,3", ""), "--replace")
+    assert sorted(held(study)) == whole(fixed, CURVES)
+
+
+def test_a_sheet_whose_gaps_another_has_filled_is_unchanged(tell):
+    study = begin(rows := "a,y,z 1,10, 2,20,5 3,30,6", {"outputs": "y,z"})
+    tell("a,y,z 1,10,4", name="b.csv")
+    assert tell(rows) == ""
+    assert [task.data.y.tolist() for task in study.tasks] == [[[10, 4]], [[20, 5]], [[30, 6]]]

@@ -12,7 +12,7 @@ from pata.study._rows import RunCache
 from pata.study._setup import Setup
 from pata.study._sheets import Changes, SheetTasks, events_of
 from pata.study._study import Study
-from pata.support import Record, to_json
+from pata.support import InputError, Record, to_json
 from pata.tasks import Config
 
 Shown = TypeVar("Shown")
@@ -46,9 +46,11 @@ def tell_sheets(
 
         ready = [sheet._replace(tasks=[*map(entry, sheet.tasks)]) for sheet in sheets]
         unseen = [sheet for sheet in ready if sheet.file not in ledger.sheets]
-        for sheet in ready:
+        for place, sheet in enumerate(ready):
             beside = runs.of(task for other in unseen if other is not sheet for task in other.tasks)
-            ledger = ledger.after(own := events_of(ledger, sheet, changes, runs, beside))
+            own = events_of(ledger, sheet, changes, runs, beside if ready[1:] else None)
+            _require_agreement(sheet, ready[:place], own)
+            ledger = ledger.after(own)
             events.extend(own)
         for event in events:  # A task may have outgrown the limit.
             if event.kind == "revise" and event.data is not None:
@@ -60,6 +62,16 @@ def tell_sheets(
 
     study._journal.record(decide)
     return events
+
+
+def _require_agreement(sheet: SheetTasks, earlier: list[SheetTasks], events: list[Event]) -> None:
+    """Its events may not correct a file that was told in the same breath."""
+    corrected = {event.file for event in events if event.rows} - {sheet.file}
+    for other in (other for other in earlier if other.file in corrected):
+        raise InputError(
+            f"{other.name} and {sheet.name} have different values for the same row, so nothing was "
+            "added. Correct both, or tell only the one that is right"
+        )
 
 
 def forget_sheet(study: Study, file: str) -> None:

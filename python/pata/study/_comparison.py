@@ -30,9 +30,13 @@ class Comparison:
         file: str | None,
         changes: str,
         beside: Sequence[Run] = (),
+        *,
+        is_own_version: bool = False,
     ) -> None:
-        """`beside` are the runs of the new files that are told along with it."""
-        self._ledger, self._beside = ledger, beside
+        """`beside` are the runs of the new files that are told along with it. With
+        `is_own_version`, it follows on from what its file held, however little they share.
+        """
+        self._ledger, self._beside, self._is_own_version = ledger, beside, is_own_version
         self.news, self._file, self._changes = news, file, changes
         self.noted = set[int]().union(*ledger.sheets.values())
         systems = defaultdict(list)
@@ -64,6 +68,9 @@ class Comparison:
         self.is_unsure = file not in self.versions and not self._are_distinctive(
             self._held & {*self.earlier}
         )
+        # A slip that the sheet no longer has must not make its correction look commonplace.
+        lost = (self.known[n] for n in self.earlier.keys() - self._held if n in self.known)
+        self._counts.subtract(old.contents[row] for old, row in lost)
         is_extract = not (self._unlike or self.is_awaited or file in self.versions)
         self._trusts_others = is_extract or (
             self._are_distinctive(self._held - {*self.earlier})
@@ -74,12 +81,16 @@ class Comparison:
         self._pasted = set[int]().union(*filter(self._are_distinctive, pasted))
 
         self.pairs: dict[Run, dict[int, Row]] = {new: {} for new in news}
+        self.stale: dict[Run, set[int]] = {}  # rows that were changed through another sheet
         self.doubtful = defaultdict[Run, list[int]](list)  # They may be replicates, and no copies.
         self.gone = defaultdict[Run, list[int]](list)
         self._free = {old: dict.fromkeys(range(len(old.rows))) for old, _ in overlaps}
         self._missed = self.earlier.copy()
         for old, new in sorted(overlaps, key=overlaps.__getitem__, reverse=True):
             self._pair(old, new)
+        stale = {*self.versions.get(file or "", ())} - self.known.keys() if file else set()
+        for new in news if stale and changes != "keep" else ():
+            self.stale[new] = {row for row in self.fresh(new) if new.notes[row] in stale}
         self._fresh = defaultdict[int, list[Row]](list)  # by key
         for new in news:
             for row in self.fresh(new):
@@ -100,13 +111,27 @@ class Comparison:
         return next((own for own in self._fresh.get(old.keys[row], ()) if old.may_be(own[0])), None)
 
     def fresh(self, new: Run) -> list[int]:
-        return [row for row in range(len(new.rows)) if row not in self.pairs[new]]
+        pairs, stale = self.pairs[new], self.stale.get(new, ())
+        return [row for row in range(len(new.rows)) if row not in pairs and row not in stale]
+
+    def dropped(self, new: Run) -> list[int]:
+        """Its stale rows, but for those whose gaps were only filled in."""
+        rivals = self.rivals[new]
+        return [
+            row
+            for row in self.stale.get(new, ())
+            if not any(
+                key == new.keys[row] and new.grows_into(row, old, own)
+                for old in rivals
+                for own, key in enumerate(old.keys)
+            )
+        ]
 
     def _are_distinctive(self, notes: Collection[int]) -> bool:
         """Whether a third of them hold values that were measured only there."""
         rows = (self.known[note] for note in notes)
         own = (
-            self._counts[c := old.contents[row]] == 1 and c not in old.flags for old, row in rows
+            self._counts[c := old.contents[row]] <= 1 and c not in old.flags for old, row in rows
         )
         return 3 * sum(own) >= len(notes)
 
@@ -124,7 +149,7 @@ class Comparison:
                 alike = len(shared) + self._corrected(
                     ledger, [n for n in own if n not in self._held]
                 )
-                if 2 * alike >= min(len(own), size) or self._changes == "replace":
+                if 2 * alike >= min(len(own), size) or self._is_own_version:
                     return {self._file: own}
         sizes = {name: len(rows) for name, rows in sheets.items()} | {
             UNNOTED: min(len(sheets[UNNOTED]), size)

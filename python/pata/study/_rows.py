@@ -2,7 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ from pata.study._ledger import Entry
 from pata.support import Array, is_number, listing
 from pata.tasks import Data, describe, kind_of, origin_of, runs_of
 
+_LEAST_SHARED = 3  # rows, to tell that two logs are one
 _BITS = 40  # A spreadsheet keeps 15 digits of a number, or about 50 bits.
 
 
@@ -42,6 +44,12 @@ class Run:
     @cached_property
     def outputs(self) -> Array:
         return kind_of(self.data).rows()[1]
+
+    @cached_property
+    def singular(self) -> dict[int, int]:
+        """The rows whose contents occur only once in it, by those."""
+        counts = Counter(self.contents)
+        return {own: row for row, own in enumerate(self.contents) if counts[own] == 1}
 
     def spans(self, other: "Run", row: int) -> bool:
         """Whether that row's inputs or time lie within the range of this run's."""
@@ -84,7 +92,7 @@ class Run:
         system = describe(self.task.config) if self.task.label is None else repr(self.task.label)
         if (origin := origin_of(self.data)) is None or not (places := sorted(rows)[:21]):
             return system
-        return f"row {listing(origin.rows[places].tolist())} ({system})"
+        return f"row {listing(sorted(origin.rows[places].tolist()))} ({system})"
 
 
 class RunCache:
@@ -101,6 +109,30 @@ class RunCache:
                 self._known[key] = task, own
             runs += self._known[key][1]
         return runs
+
+
+def on_known_clocks(news: Sequence[Run], olds: Sequence[Run]) -> list[Run]:
+    """A log is the same whatever its times count from, which for dates depends on its company."""
+    systems = defaultdict(list)
+    for old in olds:
+        systems[old.task.system].append(old)
+
+    def aligned(new: Run) -> Run:
+        moved = new
+        for old in filter(new.may_be, systems[new.task.system]):
+            shared = new.singular.keys() & old.singular.keys()
+            if len(shared) < _LEAST_SHARED or 2 * len(shared) < min(
+                len(new.singular), len(old.singular)
+            ):
+                continue
+            rows, theirs = (np.array([run.singular[c] for c in shared]) for run in (new, old))
+            if new.keys[rows[0]] == old.keys[theirs[0]]:
+                return new
+            if (data := kind_of(new.data).aligned(old.data, rows, theirs)) is not None:
+                moved = Run(new.task, data)
+        return moved
+
+    return [*map(aligned, news)]
 
 
 def _digest(value: object) -> int:

@@ -30,6 +30,9 @@ def remark(
         "new rows of a removed task stay out too, unless you pass --keep": [
             n.name(r) for n, r in update.overgrown.items()
         ],
+        "what was dropped through another sheet stays out, unless you pass --keep": [
+            n.name(r) for n in found.stale if (r := found.dropped(n))
+        ],
         f"rows that the study has already count once{advice}": [
             n.name(r) for n, r in doubtful.items() if r
         ],
@@ -61,7 +64,7 @@ def _earlier(found: Comparison) -> str:
     return f"what the study was told{f' from {names}' * bool(names)}"
 
 
-def difference(name: str, found: Comparison) -> InputError:
+def difference(name: str, found: Comparison, *, is_alone: bool) -> InputError:
     """A row that is gone may have become a fresh one, so the two together are a change."""
     keys = {old.keys[row] for old, rows in found.gone.items() for row in rows}
     clashes = {new: [r for r in found.fresh(new) if new.keys[r] in keys] for new in found.news}
@@ -79,8 +82,9 @@ def difference(name: str, found: Comparison) -> InputError:
     return InputError(
         f"{name} differs from {_earlier(found)}: "
         f"{', and '.join(causes)}. Nothing was added. "
-        "Pass --replace to correct the study, --keep to add only the rows that differ, or --new "
-        "if every row of the sheet is a new measurement"
+        f"{'Pass' if is_alone else 'Tell this file alone, and pass'} --replace to correct the "
+        "study, --keep to add only the rows that differ, or --new if every row of the sheet "
+        "is a new measurement"
     )
 
 

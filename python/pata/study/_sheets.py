@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pata.study._comparison import UNNOTED, Comparison
 from pata.study._ledger import Entry, Event, Ledger
-from pata.study._rows import Run, RunCache
+from pata.study._rows import Run, RunCache, on_known_clocks
 from pata.study._sheet_messages import difference, file_names, first_few, remark
 from pata.study._sheet_records import corrected_records, droppable, other_holders
 from pata.study._update import Update
@@ -28,9 +28,13 @@ class SheetTasks(NamedTuple):
 
 
 def events_of(
-    ledger: Ledger, sheet: SheetTasks, changes: Changes, runs: RunCache, beside: Sequence[Run] = ()
+    ledger: Ledger,
+    sheet: SheetTasks,
+    changes: Changes,
+    runs: RunCache,
+    beside: Sequence[Run] | None = None,
 ) -> list[Event]:
-    """`beside` are the runs of the new files that are told along with this one."""
+    """`beside` is None for a file that is told alone, and else the runs of the other new files."""
     news, systems = runs.of(sheet.tasks), {task.system for task in sheet.tasks}
     file, told = _noted_as(ledger, sheet.file), (ledger.tasks, ledger.removed)
     # Other systems matter only to a sheet that may be a version of one that had them.
@@ -40,19 +44,31 @@ def events_of(
         [t for t in tasks if is_wide or (is_met and t.system in systems)] for tasks in told
     )
     olds = runs.of(live) + runs.of(removed, is_removed=True)
-    found = Comparison(ledger, [] if changes == "new" else olds, news, file, changes, beside)
+    if changes == "new" and beside is not None and _is_unchanged(ledger, file, news):
+        changes = "refuse"  # The flag was meant for another file.
+    if changes != "new":
+        news = on_known_clocks(news, olds)
+    found = Comparison(
+        ledger,
+        [] if changes == "new" else olds,
+        news,
+        file,
+        changes,
+        beside or (),
+        is_own_version=changes == "replace" and beside is None and file == sheet.file,
+    )
     _require_same_scales(sheet.name, found)
     has_fresh = any(map(found.fresh, news))
     if changes == "together" and has_fresh and _are_replicates(sheet.name, found):
         found = Comparison(ledger, [], news, file, "new")
     elif changes == "refuse" and has_fresh and (found.gone or found.is_unsure):
-        raise difference(sheet.name, found)
+        raise difference(sheet.name, found, is_alone=beside is None)
     holders = other_holders(ledger, found, file) if found.gone else {}
     gone = droppable(found, olds, holders)
     if changes == "replace":
         _require_replaceable(sheet.name, ledger, found)
     dropped = gone if changes == "replace" else {}
-    update = Update(ledger, found, olds, dropped, keeps_all=changes == "keep")
+    update = Update(ledger, found, olds, dropped, changes)
     events = update.events()
     _require_one_config_each(sheet.name, ledger.after(events))
     kept = {old: [r for r in rows if r not in gone[old]] for old, rows in found.gone.items()}
@@ -72,15 +88,22 @@ def events_of(
     return events + [Event("sheet", file=name, rows=own) for name, own in records.items()]
 
 
+def _is_unchanged(ledger: Ledger, file: str | None, news: list[Run]) -> bool:
+    notes = (note for new in news for note in new.notes)
+    return sorted(notes) == sorted(ledger.sheets.get(file or "", ()))
+
+
 def _are_replicates(name: str, found: Comparison) -> bool:
     """Whether a file's rows are all its own, though an earlier one of its table has some alike."""
     if found.is_unsure or found.has_coarse_copies:
         return True
     clashes = [found.correction(old, row) for old, rows in found.gone.items() for row in rows]
     rows = first_few(new.name([row]) for new, row in filter(None, clashes))
-    if rows and not found.sources:
+    is_copy = 2 * sum(map(len, found.pairs.values())) > sum(len(new.rows) for new in found.news)
+    if rows and (is_copy or not found.sources):
+        earlier = file_names([*found.versions, *found.sources])
         raise InputError(
-            f"{name} repeats {file_names(found.versions)}, but has other values in {rows}. Give "
+            f"{name} repeats {earlier}, but has other values in {rows}. Give "
             "only the file that is right or, if all are measurements, name the runs in a --task "
             "column"
         )

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from pata.study._comparison import Comparison
+from pata.study._comparison import Comparison, Row
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._rows import Run
 from pata.support import InputError
@@ -17,11 +17,10 @@ class Update:
         found: Comparison,
         olds: Sequence[Run],
         gone: dict[Run, list[int]],
-        *,
-        keeps_all: bool,
+        changes: str,
     ) -> None:
-        """`gone` are the rows to drop. `keeps_all` adds even the new rows of a removed task."""
-        self._keeps_all = keeps_all
+        """`gone` are the rows to drop."""
+        self._changes = changes
         self._ledger, self._found = ledger, found
         self._live = [old for old in olds if not old.is_removed]
         self._dropped = defaultdict(set, {old: set(rows) for old, rows in gone.items()})
@@ -34,14 +33,34 @@ class Update:
         self.left_out: dict[Run, list[int]] = {}  # as they were removed
         self.overgrown: dict[Run, list[int]] = {}  # new rows that only lengthen a removed run
         self.noted: list[int] = []  # the sheet's rows, by the digests that the study has
+        # A run of the study goes on as one run of the sheet, and a task under one label.
+        self._heirs: dict[Run, Run] = {}
+        self._claims: dict[int, str | None] = {}
+        shares = Counter((old, new) for new in found.news for old, _ in found.pairs[new].values())
+        for (old, new), _ in shares.most_common():
+            self._inherits(new, old)
         for new in found.news:
             self._take(new)
 
     def events(self) -> list[Event]:
         return [*self._revisions(), *self._tells()]
 
+    def _inherits(self, new: Run, old: Run) -> bool:
+        """Whether that run goes on as this one, which it does if no other has claimed it."""
+        if old.is_removed:
+            return True
+        if self._claims.setdefault(old.task.number, new.task.label) != new.task.label:
+            return False
+        return self._heirs.setdefault(old, new) is new
+
     def _take(self, new: Run) -> None:
-        task, pairs, notes = new.task, self._found.pairs[new], new.notes[:]
+        task, notes, pairs, parted = new.task, new.notes[:], {}, []
+        for row, (old, own) in self._found.pairs[new].items():
+            if self._inherits(new, old):
+                pairs[row] = old, own
+            else:  # The sheet now shows it to be of another run.
+                self._dropped[old].add(own)
+                parted.append(row)
         counts = Counter(old for old, _ in pairs.values() if not old.is_removed)
         hosts = [old for old, _ in counts.most_common()]
         if task.label and len({old.task.number for old in hosts}) == 1:
@@ -57,11 +76,11 @@ class Update:
             else:
                 notes[row] = named[old][own]
         self.noted += notes
-        if not (fresh := self._wanted(new)):
+        if not (fresh := sorted(self._wanted(new) + parted)):
             return
-        corrected = [
-            old for old in self._found.rivals[new] if self._dropped[old] and old in self._found.gone
-        ]
+        corrected = (
+            o for o in self._found.rivals[new] if self._dropped[o] and o in self._found.gone
+        )
         system = self._systems.get((task.label, task.system))
         if new.kind.rows_are_runs:  # A further result is a later run, unless it is named.
             hosts = hosts if task.label else []
@@ -72,18 +91,39 @@ class Update:
                 f"the study has several tasks that {new.name(fresh)} could lengthen; name the "
                 "column that tells them apart, with --task"
             )
-        if host := next(iter(hosts + corrected), None):
-            covered = self._dropped[host] | {own for old, own in pairs.values() if old is host}
-            if len(covered) == len(host.rows) and counts[host] + len(fresh) == len(new.rows):
-                self._dropped[host], self._added[host] = set(range(len(host.rows))), [new.data]
-            else:
-                self._added[host] += new.part(fresh)
+        if not hosts and (host := next((o for o in corrected if self._inherits(new, o)), None)):
+            hosts = [host]
+            if task.label:
+                self._labels[host.task.number] = task.label
+        if hosts:
+            self._lengthen(hosts, new, pairs, fresh)
         elif system and (
             task.label or (new.kind.joins_by_config and task.config not in self._ledger.pending)
         ):
             self._further[system.number] += new.part(fresh)
         else:
             self._tasks.setdefault(id(task), (task, []))[1].extend(new.part(fresh))
+
+    def _lengthen(
+        self, hosts: list[Run], new: Run, pairs: dict[int, Row], fresh: list[int]
+    ) -> None:
+        """Each row joins the run whose row it corrects, or else that of the row before it."""
+        covered = self._dropped[host := hosts[0]] | {
+            own for old, own in pairs.values() if old is host
+        }
+        is_whole = sum(old is host for old, _ in pairs.values()) + len(fresh) == len(new.rows)
+        if is_whole and len(covered) == len(host.rows):
+            self._dropped[host], self._added[host] = set(range(len(host.rows))), [new.data]
+            return
+        vacant = {old.keys[row]: old for old in hosts for row in self._dropped[old]}
+        live = {row: old for row, (old, _) in pairs.items() if old in hosts}
+        shares, wanted = defaultdict[Run, list[int]](list), set(fresh)
+        host = live[min(live)] if live else host
+        for row, key in enumerate(new.keys):
+            host = live.get(row) or vacant.get(key, host)
+            shares[host] += [row] * (row in wanted)
+        for old, rows in shares.items():
+            self._added[old] += new.part(rows)
 
     def _wanted(self, new: Run) -> list[int]:
         """Its fresh rows, but for those that the user has taken out."""
@@ -92,11 +132,15 @@ class Update:
         removed = {pairs[row][0] for row in out}
         if not out and new.task.label and (new.task.label, new.task.system) not in self._systems:
             removed = {o for o in self._found.rivals[new] if o.is_removed and o.task.label}
-        if fresh and removed and not new.kind.rows_are_runs:
+        if (fresh or self._changes == "replace") and removed and not new.kind.rows_are_runs:
             if 0 < len(out) < sum(len(old.rows) for old in removed):  # It has been corrected.
                 return fresh + out
             is_anew = any(old.spans(new, row) for old in removed for row in fresh)
-            if not self._keeps_all and (not is_anew or (out and new.kind.is_stepwise)):
+            if (
+                self._changes != "keep"
+                and (not is_anew or (out and new.kind.is_stepwise))
+                and fresh
+            ):
                 self.overgrown[new], fresh = fresh, []
         if out:
             self.left_out[new] = sorted(out)[: None if new.kind.rows_are_runs else 1]

@@ -216,6 +216,10 @@ class Kind(ABC):
     def predict_run(task: Task, probe: Probe, horizon: int | None) -> tuple[ArrayLike, ArrayLike]:
         """The mean and variance of a run with `probe`, over at most `horizon` steps in time."""
 
+    def aligned(self, other: Data, rows: Indices, theirs: Indices) -> Data | None:
+        """This run on the clock of `other`, if its `rows` are `theirs` from another origin."""
+        return None
+
     @classmethod
     def merged(cls, parts: Sequence[Data]) -> list[Data]:
         """Parts of one run, in as few pieces as they fit into."""

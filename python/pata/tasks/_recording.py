@@ -20,10 +20,11 @@ from pata.support import (
     require_same_rows,
     stretches,
 )
-from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
+from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles, placed
 from pata.tasks._task import RecordingTask, Task
 
 _WINDOW = 180  # rows, of which a third are given and the rest are forecast
+_TICK = 5e-7  # Date stamps are read to the microsecond.
 _LEAST_ROWS = 3
 
 
@@ -219,6 +220,20 @@ class RecordingKind(Kind):
     @staticmethod
     def predict_run(task: Task, probe: Probe, horizon: int | None) -> tuple[ArrayLike, ArrayLike]:
         return cast(RecordingTask, task).predict(planned(probe, ()))
+
+    def aligned(self, other: Data, rows: Indices, theirs: Indices) -> Data | None:
+        data, clock = self.data, cast(Recording, other).times
+        shifts = clock[theirs] - data.times[rows]
+        shift = np.median(shifts)
+        agreeing = (abs(shifts - shift) <= _TICK).sum()
+        # A smaller shift may be the same response to a later push.
+        if abs(shift) <= min(np.ptp(clock), np.ptp(data.times)) or 2 * agreeing <= len(rows):
+            return None
+        times = data.times + shift
+        near = clock[np.searchsorted(clock, times - _TICK) % len(clock)]
+        times = np.where(abs(near - times) <= _TICK, near, times)
+        moved = named_recording(times, data.readings, data.controls, data.angles, data._names)
+        return placed(moved, data._origin)
 
     @classmethod
     def merged(cls, parts: Sequence[Data]) -> list[Data]:

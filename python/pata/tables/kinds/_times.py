@@ -14,7 +14,7 @@ from pata.tables._numbers import readings
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
 _SHORT = 8  # rows: so few may rise by chance
-_PAUSE = 10  # times the length of a log: nothing that it shows of a system lasts so long
+_PAUSE = 100  # steps, at the least: no logger misses so many in the course of a run
 _CLOCK = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 
 
@@ -65,7 +65,13 @@ def split_runs(
     is_even = is_distinct and not is_log and np.ptp(ordered) <= JITTER * ordered.min()
     is_reversed = (steps <= 0).all() and (is_distinct or is_log)
     is_shuffled = is_distinct and len(runs) - 1 > max(_SHUFFLED * len(rows), 2)
-    if is_reversed or is_shuffled or (is_even and (astray or min(map(len, runs)) < _SHORT)):
+    is_dated = is_log and _are_apart(times, runs)
+    if (
+        is_reversed
+        or is_shuffled
+        or is_dated
+        or (is_even and (astray or min(map(len, runs)) < _SHORT))
+    ):
         return [rows[np.argsort(times[rows], kind="stable")]]
     for row in astray[:1]:
         raise InputError(
@@ -76,14 +82,23 @@ def split_runs(
 
 
 def pauses(times: Array) -> Indices:
-    """The rows at which a log resumes after a pause that dwarfs the stretches on both sides."""
+    """The rows at which a log resumes after a pause longer than the stretches on both sides."""
     steps = np.diff(times)
     if not steps.any():
         return np.empty(0, np.intp)
-    starts = np.flatnonzero(steps > _PAUSE * _SHORT * np.median(steps[steps > 0])) + 1
-    parts = pairwise(np.split(times, starts))
+    starts = np.flatnonzero(steps > _PAUSE * np.median(steps[steps > 0])) + 1
     is_pause = [
-        min(len(a), len(b)) >= _SHORT and b[0] - a[-1] > _PAUSE * max(np.ptp(a), np.ptp(b))
-        for a, b in parts
+        max(len(a), len(b)) >= _SHORT
+        and min(np.ptp(b), a[-1] - times[0]) > 0  # One moment is no run.
+        and b[0] - a[-1] > max(np.ptp(a), np.ptp(b))
+        for a, b in pairwise(np.split(times, starts))
     ]
     return starts[np.array(is_pause, bool)]
+
+
+def _are_apart(times: Array, runs: list[Indices]) -> bool:
+    """Whether logs that are not listed by their dates are told apart by them."""
+    logs = [log for run in runs for log in np.split(times[run], pauses(times[run]))]
+    logs.sort(key=lambda log: log[0])
+    whole = np.concatenate(logs)
+    return bool((np.diff(whole) >= 0).all()) and len(pauses(whole)) == len(logs) - 1
