@@ -1,6 +1,7 @@
 """Sheets that are split, pasted together, backed up or corrected under another name."""
 
 import numpy as np
+import pandas
 import pytest
 
 import pata
@@ -256,3 +257,15 @@ def test_a_sheet_whose_gaps_another_has_filled_is_unchanged(tell):
     tell("a,y,z 1,10,4", name="b.csv")
     assert tell(rows) == ""
     assert [task.data.y.tolist() for task in study.tasks] == [[[10, 4]], [[20, 5]], [[30, 6]]]
+
+
+def test_a_table_takes_replicate_logs_of_a_coarse_sensor_whole():
+    first, second = np.arange(20, 32), np.arange(20, 32) + 0.5 * (np.arange(12) % 4 == 1)
+    files = [
+        write("a,x,y " + " ".join(f"1,{x},{y}" for x, y in enumerate(own)), name)
+        for own, name in ((first, "a.csv"), (second, "b.csv"))
+    ]
+    frames = [pandas.read_csv(file) for file in files]
+    for sources in (files, frames):
+        with pytest.warns(pata.DataWarning, match="count as replicates"):
+            assert dated_runs(pata.Table(sources, config="a", **LOGS)) == [[*first], [*second]]

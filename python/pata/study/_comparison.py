@@ -37,7 +37,7 @@ class Comparison:
         `is_own_version`, it follows on from what its file held, however little they share.
         """
         self._ledger, self._beside, self._is_own_version = ledger, beside, is_own_version
-        self.news, self._file, self._changes = news, file, changes
+        self.news, self.file, self._changes = news, file, changes
         self.noted = set[int]().union(*ledger.sheets.values())
         systems = defaultdict(list)
         for old in olds:
@@ -143,14 +143,14 @@ class Comparison:
         held = {
             name: [note for note in rows if note in self._held] for name, rows in sheets.items()
         }
-        if self._file and (own := sheets.get(self._file)):
-            is_whole, shared = len(held[self._file]) == len(own), held[self._file]
+        if self.file and (own := sheets.get(self.file)):
+            is_whole, shared = len(held[self.file]) == len(own), held[self.file]
             if is_whole or not self.is_awaited or (shared and self._are_distinctive(shared)):
                 alike = len(shared) + self._corrected(
                     ledger, [n for n in own if n not in self._held]
                 )
                 if 2 * alike >= min(len(own), size) or self._is_own_version:
-                    return {self._file: own}
+                    return {self.file: own}
         sizes = {name: len(rows) for name, rows in sheets.items()} | {
             UNNOTED: min(len(sheets[UNNOTED]), size)
         }
@@ -184,7 +184,7 @@ class Comparison:
         # Replicates may well share a few points, such as the zero that they start from.
         is_copy = not is_plain and 2 * len(others) > min(len(old.rows), len(new.rows))
         is_version = len(others) < len(equal)
-        is_kept = self._changes == "keep" and not (is_version and self._file in self.versions)
+        is_kept = self._changes == "keep" and not (is_version and self.file in self.versions)
         is_foreign = self._changes == "replace" and not is_version and old.notes[0] in self.noted
         if clashes and not is_plain and (is_kept or is_foreign):  # It is another run, and whole.
             self.pairs[new] = {r: pair for r, pair in self.pairs[new].items() if pair[0] is not old}
@@ -227,7 +227,7 @@ class Comparison:
     def _has_moved(self, old: Run, row: int) -> bool:
         """Into another part of a sheet that was split, which then answers for any change to it."""
         rows, keys = self._elsewhere
-        return old.rows[row] in rows or (self._file not in self.versions and old.keys[row] in keys)
+        return old.rows[row] in rows or (self.file not in self.versions and old.keys[row] in keys)
 
     def _find_contradicted(self) -> None:
         clashes = {

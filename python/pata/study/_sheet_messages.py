@@ -60,7 +60,9 @@ def file_names(files: Iterable[str]) -> str:
 
 
 def _earlier(found: Comparison) -> str:
-    names = file_names([*found.versions, *found.sources])
+    if (files := [*found.versions, *found.sources]) == [found.file]:
+        return "what it held before"
+    names = file_names(files)
     return f"what the study was told{f' from {names}' * bool(names)}"
 
 

@@ -12,7 +12,7 @@ from pata.study._rows import Run, RunCache, on_known_clocks
 from pata.study._sheet_messages import difference, file_names, first_few, remark
 from pata.study._sheet_records import corrected_records, droppable, other_holders
 from pata.study._update import Update
-from pata.support import DataWarning, InputError, warn
+from pata.support import DataWarning, InputError, stretches, warn
 
 # What to do where a sheet differs from what it held before. With "new", no row is an old one. So it
 # is for a file that is given "together" with others, unless it plainly overlaps them.
@@ -99,9 +99,13 @@ def _are_replicates(name: str, found: Comparison) -> bool:
         return True
     clashes = [found.correction(old, row) for old, rows in found.gone.items() for row in rows]
     rows = first_few(new.name([row]) for new, row in filter(None, clashes))
+    earlier = file_names([*found.versions, *found.sources])
     is_copy = 2 * sum(map(len, found.pairs.values())) > sum(len(new.rows) for new in found.news)
-    if rows and (is_copy or not found.sources):
-        earlier = file_names([*found.versions, *found.sources])
+    # A coarse sensor repeats most of a run, and differs here and there all along it.
+    is_scattered = any(
+        stretches(sorted(own))[2:] for old, own in found.gone.items() if not old.kind.rows_are_runs
+    )
+    if rows and (is_copy or not found.sources) and not is_scattered:
         raise InputError(
             f"{name} repeats {earlier}, but has other values in {rows}. Give "
             "only the file that is right or, if all are measurements, name the runs in a --task "
@@ -109,7 +113,7 @@ def _are_replicates(name: str, found: Comparison) -> bool:
         )
     if rows:
         warn(
-            f"{name} has rows of {file_names(found.sources)}, but other values in {rows}; all its "
+            f"{name} has rows of {earlier}, but other values in {rows}; all its "
             "rows count as replicates",
             DataWarning,
         )
