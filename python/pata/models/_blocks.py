@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import Bounds, minimize
 
 from pata.support import Array, still_working
 
@@ -61,12 +61,12 @@ def find_mode(
             raise StopIteration
 
     first = _flatten(blocks, {name: start.get(name, block.mean) for name, block in blocks.items()})
-    result = minimize(
+    result = scipy.optimize.minimize(
         loss,
         np.clip(first, low, high) / step,
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(low / step, high / step),
+        bounds=scipy.optimize.Bounds(low / step, high / step),
         callback=stop_on_plateau,
         options={"maxfun": evaluations, "maxcor": 30},
     )

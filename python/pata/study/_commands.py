@@ -13,7 +13,7 @@ from pata.study._setup import Setup
 from pata.study._sheets import Changes, SheetTasks, events_of
 from pata.study._study import Study
 from pata.support import InputError, Record, to_json
-from pata.tasks import Config
+from pata.tasks import Config, checked_task
 
 Shown = TypeVar("Shown")
 
@@ -42,7 +42,7 @@ def tell_sheets(
             if (place := find(row := setup.domain.schema.row(task.config))) is None:
                 setup.domain.schema.warn_if_far(row)
             config = setup.domain.config(row) if place is None else configs[place]
-            return Entry(config, setup.checked(task.data, ledger.layout), task.label)
+            return Entry(config, checked_task("data", task.data, ledger.layout), task.label)
 
         ready = [sheet._replace(tasks=[*map(entry, sheet.tasks)]) for sheet in sheets]
         unseen = [sheet for sheet in ready if sheet.file not in ledger.sheets]
@@ -52,8 +52,8 @@ def tell_sheets(
             _require_agreement(sheet, ready[:place], own)
             ledger = ledger.after(own)
             events.extend(own)
-        for event in events:  # A task may have outgrown the limit.
-            if event.kind == "revise" and event.data is not None:
+        for event in events:
+            if event.data is not None:
                 setup.checked(event.data, None)
         news = {
             n: v for n, v in json.loads(to_json(amendments)).items() if v != ledger.changes.get(n)

@@ -14,7 +14,7 @@ from statistics import fmean
 import numpy as np
 
 from pata.study._ledger import Ledger
-from pata.study._rows import Run
+from pata.study._rows import Run, rivals_of
 from pata.support import stretches
 
 Row = tuple[Run, int]
@@ -39,10 +39,7 @@ class Comparison:
         self._ledger, self._beside, self._is_own_version = ledger, beside, is_own_version
         self.news, self.file, self._changes = news, file, changes
         self.noted = set[int]().union(*ledger.sheets.values())
-        systems = defaultdict(list)
-        for old in olds:
-            systems[old.task.system].append(old)
-        self.rivals = {new: list(filter(new.may_be, systems[new.task.system])) for new in news}
+        self.rivals = rivals_of(news, olds)
         self.known = {note: (old, row) for old in olds for row, note in enumerate(old.notes)}
         self._counts = Counter(content for old in olds for content in old.contents)
         self._held, self._unlike, overlaps = set[int](), list[Row](), {}

@@ -111,15 +111,29 @@ class RunCache:
         return runs
 
 
+def rivals_of(news: Sequence[Run], olds: Sequence[Run]) -> dict[Run, list[Run]]:
+    """For each new run, the old ones of its configuration that it may be, in their order."""
+    systems, labelled = defaultdict(list), defaultdict(list)
+    for old in olds:
+        systems[system := old.task.system].append(old)
+        labelled[system, old.task.label].append(old)
+    places = {old: place for place, old in enumerate(olds)}
+
+    def rivals(system: frozenset[Any], label: str | None) -> list[Run]:
+        if label is None:
+            return systems[system]
+        return sorted(labelled[system, label] + labelled[system, None], key=places.__getitem__)
+
+    return {new: rivals(new.task.system, new.task.label) for new in news}
+
+
 def on_known_clocks(news: Sequence[Run], olds: Sequence[Run]) -> list[Run]:
     """A log is the same whatever its times count from, which for dates depends on its company."""
-    systems = defaultdict(list)
-    for old in olds:
-        systems[old.task.system].append(old)
+    rivals = rivals_of(news, olds)
 
     def aligned(new: Run) -> Run:
         moved = new
-        for old in filter(new.may_be, systems[new.task.system]):
+        for old in rivals[new] if len(new.rows) >= _LEAST_SHARED else ():
             shared = new.singular.keys() & old.singular.keys()
             if len(shared) < _LEAST_SHARED or 2 * len(shared) < min(
                 len(new.singular), len(old.singular)
