@@ -16,6 +16,19 @@ class Family:
     configs: list[dict[str, Any]]
     tasks: list[pata.Samples]
     training: int  # how many tasks a model is fitted to
+    points: int | None = None  # If set, it sees only so many of each, drawn at random.
+
+    @property
+    def has_inputs(self) -> bool:
+        return bool(self.tasks[0].x.size)
+
+    def training_set(self, seed: int) -> tuple[list[int], list[pata.Samples]]:
+        known, generator = self.split(seed)[1][: self.training], np.random.default_rng(seed)
+        tasks = [self.tasks[index] for index in known]
+        if self.points is not None:
+            picks = [generator.permutation(len(task))[: self.points] for task in tasks]
+            tasks = [pata.Samples(t.x[p], t.y[p]) for t, p in zip(tasks, picks, strict=True)]
+        return known, tasks
 
     def split(self, seed: int) -> tuple[list[int], list[int]]:
         """The test tasks, and the others."""
@@ -66,18 +79,50 @@ def perovskite(folder: Path) -> Family:
     return grouped(frame, ["CsPbI", "FAPbI", "MAPbI"], "minutes", "red", 15, task=["film"])
 
 
+def buildings(folder: Path) -> Family:
+    """Tsanas and Xifara: the heating load of twelve shapes, against three inputs."""
+    frame = pandas.read_csv(folder / "ENB2012_data.csv", sep=";", decimal=",")
+    frame = frame.dropna(how="all")
+    return grouped(frame, ["X1", "X2", "X3", "X4", "X5"], ["X7", "X8", "X6"], "Y1", 8)
+
+
+def sleep(folder: Path) -> Family:
+    """Belenky and others: reaction times over days without sleep. There is no configuration."""
+    frame = pandas.read_csv(folder / "sleepstudy.csv")
+    return grouped(frame, [], "Days", "Reaction", 12, task=["Subject"])
+
+
+def warfarin(folder: Path) -> Family:
+    """O'Reilly: a drug's concentration after one dose."""
+    frame = pandas.read_csv(folder / "equations/warfarin.csv").query("dvid == 'cp' and evid == 0")
+    return grouped(frame, ["wt", "age", "sex"], "time", "dv", 20, task=["id"])
+
+
+def remifentanil(folder: Path) -> Family:
+    """Minto and others: a drug's concentration during and after an infusion."""
+    frame = pandas.read_csv(folder / "equations/remifentanil.csv")
+    infusion = frame[frame["Rate"] > 0].groupby("ID").agg(rate=("Rate", "max"), end=("Time", "max"))
+    frame = frame.join(infusion, on="ID").dropna(subset="conc")
+    return grouped(frame, ["rate", "end", "Age", "Sex", "LBM"], "Time", "conc", 16, task=["ID"])
+
+
 MEASURED: dict[str, Callable[[Path], Family]] = {
     read.__name__: read for read in (airfoil, yacht, chicks, soybean, bacteria, perovskite)
 }
 
 
 def grouped(
-    frame: Any, config: list[str], x: str, y: str, training: int, task: list[str] | None = None
+    frame: Any,
+    config: list[str],
+    x: str | list[str],
+    y: str,
+    training: int,
+    task: list[str] | None = None,
 ) -> Family:
     """Tasks in sorted order. Without `task`, each configuration is one."""
     groups = [rows.sort_values(x, kind="stable") for _, rows in frame.groupby(task or config)]
     return Family(
-        [rows[config].head(1).to_dict("records")[0] for rows in groups],
+        [{name: rows[name].tolist()[0] for name in config} for rows in groups],
         [pata.Samples(rows[x].to_numpy(), rows[y].to_numpy()) for rows in groups],
         training,
     )

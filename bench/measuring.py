@@ -3,7 +3,7 @@
 import json
 import platform
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -94,3 +94,12 @@ def paired_ratio(ours: ArrayLike, theirs: ArrayLike) -> str:
     means = np.random.default_rng(0).choice(pairs, (10_000, len(pairs))).mean(axis=1)
     low, high = np.percentile(means[:, 0] / means[:, 1], [2.5, 97.5])
     return f"{pairs[:, 0].mean() / pairs[:, 1].mean():.2f} ({low:.2f} to {high:.2f})"
+
+
+def rms(parts: Sequence[ArrayLike]) -> float:
+    return float(np.sqrt(np.mean(np.concatenate(parts) ** 2)))
+
+
+def coverage(errors: Sequence[ArrayLike], variances: Sequence[ArrayLike]) -> float:
+    """The share of the errors that lie inside the 95% interval."""
+    return float(np.mean(np.concatenate(errors) ** 2 <= 3.841459 * np.concatenate(variances)))

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 import pata
-from measuring import once, paired_ratio, print_row, stored
+from measuring import once, paired_ratio, print_row, rms, stored
 from peers_dynamics import Forecaster, arx, sindy
 from rigs import (
     FLEETS,
@@ -31,10 +31,6 @@ from rigs import (
 )
 
 DESIGNS = ("gscs", "lhs", "sobol")
-
-
-def rms(parts: Sequence[Array]) -> float:
-    return float(np.sqrt(np.mean(np.concatenate(parts) ** 2)))
 
 
 def ours(problems: Sequence[Problem]) -> list[float]:
