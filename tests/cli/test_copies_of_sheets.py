@@ -269,3 +269,74 @@ def test_a_table_takes_replicate_logs_of_a_coarse_sensor_whole():
     for sources in (files, frames):
         with pytest.warns(pata.DataWarning, match="count as replicates"):
             assert dated_runs(pata.Table(sources, config="a", **LOGS)) == [[*first], [*second]]
+
+
+def one_decimal(first, end):
+    values = np.random.default_rng(0).normal(7, 0.3, 46).round(1)
+    return "a,y " + " ".join(f"{a / 5},{values[a]}" for a in range(first, end))
+
+
+def test_files_share_rows_whose_values_recur():
+    files = [write(one_decimal(0, 20), "old.csv"), write(one_decimal(0, 40))]
+    with pytest.warns(pata.DataWarning, match="count once"):
+        assert len(pata.Table(files, config="a", outputs="y").tasks) == 40
+
+
+def test_a_table_says_when_it_takes_equal_coarse_rows_as_replicates():
+    files = [write("a,y 1,0 2,1 3,1 4,0"), write("a,y 1,0 2,1 3,1 4,1", "new.csv")]
+    with pytest.warns(pata.DataWarning, match="count as replicates"):
+        assert sum(len(t.data) for t in pata.Table(files, config="a", outputs="y").tasks) == 8
+
+
+@pytest.mark.parametrize("flags", [(), ("--keep",)])
+def test_a_week_of_recurring_values_is_pasted_into_the_main_sheet(flags, tell):
+    study = begin(one_decimal(0, 40))
+    tell(one_decimal(40, 46), name="week.csv")
+    tell(one_decimal(0, 46), *flags)
+    assert len(study.tasks) == 46
+
+
+CURVE = "a,x,y 1,1.11,10.1 1,2.22,20.2 1,3.33,30.3 1,4.44,40.4"
+
+
+def test_new_units_and_one_correction_are_a_change(tell):
+    study, seconds = begin(CURVE, CURVES), "a,x,y 1,60,10.1 1,120,20.2 1,180,33.3 1,240,40.4"
+    assert "--replace" in tell(seconds, status=2)
+    tell(seconds, "--replace")
+    assert held(study) == [(1, [10.1, 20.2, 33.3, 40.4])]
+
+
+def test_a_copy_with_rounded_inputs_is_not_added_unasked(tell):
+    study, copy = begin(CURVE, CURVES), "a,x,y 1,1.1,10.1 1,2.2,20.2 1,3.3,30.3 1,4.4,40.4"
+    assert "nearly the same settings" in tell(copy, name="b.csv", status=2)
+    tell(copy, "--keep", name="b.csv")
+    assert len(held(study)[0][1]) == 8
+
+
+def test_a_copy_of_one_curve_corrects_it(tell):
+    study = begin(
+        f"{CURVE} " + " ".join(f"{a},{x},{a}.{x}" for a in (2, 3) for x in range(1, 5)), CURVES
+    )
+    tell(CURVE.replace("30.3", "33.3"), "--replace", name="b.csv")
+    assert held(study)[0] == (1, [10.1, 20.2, 33.3, 40.4])
+
+
+def test_a_result_on_the_wrong_line_of_the_suggestions_is_moved(tell):
+    study = begin(SIX)
+    first, second = (config["a"] for config in study.ask_batch(2))
+    tell(f"a,y {first},77.31", name="next.csv")
+    tell(f"a,y {second},77.31", "--replace", name="next.csv")
+    assert held(study)[6:] == [(second, [77.31])]
+
+
+def test_replace_says_when_it_leaves_a_slip_that_was_kept(tell):
+    begin(SIX)
+    tell(SIX.replace("20.2", "22.2"), "--keep")
+    assert "further results of a=2" in tell(SIX.replace("20.2", "22.2"), "--replace")
+
+
+def test_raw_values_of_new_systems_are_noticed_beside_logarithms(tell):
+    study = pata.Study(pata.Space({"a": (0, 10)}), path="s.pata")
+    for a, y in enumerate([100, 250, 900]):
+        study.tell({"a": a}, {"y": np.log(y)})
+    assert "logarithms" in tell("a,y 7,400")

@@ -18,6 +18,7 @@ from pata.study._rows import Run, rivals_of
 from pata.support import stretches
 
 Row = tuple[Run, int]
+_VARIED = 4  # different values; a score from one to three may well come out the same again
 UNNOTED = ""  # stands for a file, for rows that none is known to have held, such as a script's
 
 
@@ -51,6 +52,14 @@ class Comparison:
                 self._held.update(notes)
                 met.update(old.rows)
             self._unlike += [(new, place) for place, row in enumerate(new.rows) if row not in met]
+        lacked = {
+            key
+            for old, _ in overlaps
+            for key, note in zip(old.keys, old.notes, strict=True)
+            if note not in self._held
+        }
+        self._clashes = sum(new.keys[row] in lacked for new, row in self._unlike)
+        self._is_named = all(new.task.label for new in news)
         self._counts.update(new.contents[row] for new, row in self._unlike)
         runs = (
             new.task.system for new in news for _ in (new.rows if new.kind.rows_are_runs else [0])
@@ -69,13 +78,17 @@ class Comparison:
         lost = (self.known[n] for n in self.earlier.keys() - self._held if n in self.known)
         self._counts.subtract(old.contents[row] for old, row in lost)
         is_extract = not (self._unlike or self.is_awaited or file in self.versions)
-        self._trusts_others = is_extract or (
-            self._are_distinctive(self._held - {*self.earlier})
-            and not (self.is_awaited and self._unlike)
+        whole = [rows for rows in ledger.sheets.values() if rows[1:] and self._held >= {*rows}]
+        has_pasted = file in self.versions and whole[1:] != [] and not self.is_awaited
+        self._trusts_others = (
+            is_extract
+            or has_pasted
+            or (
+                self._are_distinctive(self._held - {*self.earlier})
+                and not (self.is_awaited and self._unlike)
+            )
         )
-
-        pasted = (rows for rows in ledger.sheets.values() if rows[1:] and self._held >= {*rows})
-        self._pasted = set[int]().union(*filter(self._are_distinctive, pasted))
+        self._pasted = set[int]().union(*filter(self._are_distinctive, whole))
 
         self.pairs: dict[Run, dict[int, Row]] = {new: {} for new in news}
         self.stale: dict[Run, set[int]] = {}  # rows that were changed through another sheet
@@ -125,8 +138,14 @@ class Comparison:
         ]
 
     def _are_distinctive(self, notes: Collection[int]) -> bool:
-        """Whether a third of them hold values that were measured only there."""
-        rows = (self.known[note] for note in notes)
+        """Whether replicates would hardly repeat them: a third hold values that were measured only
+        there, or they are varied or named, and next to nothing else in the sheet differs.
+        """
+        rows = [self.known[note] for note in notes]
+        values = {old.contents[row] for old, row in rows if old.contents[row] not in old.flags}
+        is_named = self._is_named and all(old.task.label for old, _ in rows)
+        if (is_named or len(values) >= _VARIED) and 10 * self._clashes < len(rows):
+            return True
         own = (
             self._counts[c := old.contents[row]] <= 1 and c not in old.flags for old, row in rows
         )
@@ -142,7 +161,14 @@ class Comparison:
         }
         if self.file and (own := sheets.get(self.file)):
             is_whole, shared = len(held[self.file]) == len(own), held[self.file]
-            if is_whole or not self.is_awaited or (shared and self._are_distinctive(shared)):
+            before = {old.contents[row] for old, row in filter(None, map(self.known.get, own))}
+            has_moved = self._is_own_version and any(
+                n.contents[r] in before for n, r in self._unlike
+            )
+            is_new = self.is_awaited and not (
+                has_moved or (shared and self._are_distinctive(shared))
+            )
+            if is_whole or not is_new:
                 alike = len(shared) + self._corrected(
                     ledger, [n for n in own if n not in self._held]
                 )
@@ -163,9 +189,13 @@ class Comparison:
         news = [(new, row) for new, row in self._unlike if new.task.config not in ledger.pending]
         keys = {(new.task.label, new.keys[row]) for new, row in news}
         contents = Counter(new.contents[row] for new, row in news)
-        if Counter(old.contents[row] for old, row in olds) <= contents:
+        moved = Counter(old.contents[row] for old, row in olds) & contents
+        if moved.total() == len(olds):
             return len(olds)
-        return sum((old.task.label, old.keys[row]) in keys for old, row in olds)
+        rare = sum(self._counts[content] <= 2 for content in moved)  # in its old and its new place
+        return max(
+            rare * (rare > 1), sum((old.task.label, old.keys[row]) in keys for old, row in olds)
+        )
 
     def _pair(self, old: Run, new: Run) -> None:
         equal, clashes = _equal_rows(old, self._free[old], new, self.fresh(new))
@@ -183,6 +213,7 @@ class Comparison:
         is_version = len(others) < len(equal)
         is_kept = self._changes == "keep" and not (is_version and self.file in self.versions)
         is_foreign = self._changes == "replace" and not is_version and old.notes[0] in self.noted
+        is_foreign &= not (is_copy and self._trusts_others)
         if clashes and not is_plain and (is_kept or is_foreign):  # It is another run, and whole.
             self.pairs[new] = {r: pair for r, pair in self.pairs[new].items() if pair[0] is not old}
             return
@@ -234,6 +265,7 @@ class Comparison:
             if (own := self.correction(old, row))
             and not (old.is_removed or old.notes[row] in self.earlier)
             and own[0].task.config not in self._ledger.pending
+            and own[0].rows[own[1]] != old.rows[row]
             and old.rows[row] not in self._elsewhere[0]
         }
         copied = {old.notes[row] for pairs in self.pairs.values() for old, row in pairs.values()}

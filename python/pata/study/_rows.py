@@ -45,6 +45,11 @@ class Run:
     def outputs(self) -> Array:
         return kind_of(self.data).rows()[1]
 
+    @property
+    def columns(self) -> Array:
+        """Those of the inputs, and then of the outputs."""
+        return np.hstack([self._inputs, self.outputs]).T
+
     @cached_property
     def singular(self) -> dict[int, int]:
         """The rows whose contents occur only once in it, by those."""
@@ -58,8 +63,7 @@ class Run:
 
     def holds_logarithms_of(self, other: "Run") -> bool:
         """In any column of inputs or outputs."""
-        own, theirs = (np.hstack([run._inputs, run.outputs]).T for run in (self, other))
-        for held, raw in zip(own, theirs, strict=True):
+        for held, raw in zip(self.columns, other.columns, strict=True):
             values = np.round(held[np.nan_to_num(held) != 0], 9)
             if len(values) and np.isin(values, np.round(np.log(raw[raw > 0]), 9)).all():
                 return True
@@ -125,6 +129,20 @@ def rivals_of(news: Sequence[Run], olds: Sequence[Run]) -> dict[Run, list[Run]]:
         return sorted(labelled[system, label] + labelled[system, None], key=places.__getitem__)
 
     return {new: rivals(new.task.system, new.task.label) for new in news}
+
+
+def holds_logarithms(olds: Sequence[Run], news: Sequence[Run]) -> bool:
+    """Whether most new values of a column lie far above the old, and their logarithms do not."""
+    if news[0].kind.is_dynamical:
+        return False
+    held, raw = (np.hstack([run.columns for run in runs]) for runs in (olds, news))
+    for old, new in zip(held, raw, strict=True):
+        old, new = old[np.isfinite(old)], new[new > 0]
+        if len(old) and len(new):
+            low, high = old.min() - np.ptp(old), old.max() + np.ptp(old)
+            if np.median(new) > high and low <= np.log(new.min()) and np.log(new.max()) <= high:
+                return True
+    return False
 
 
 def on_known_clocks(news: Sequence[Run], olds: Sequence[Run]) -> list[Run]:

@@ -8,8 +8,15 @@ from typing import Literal, NamedTuple
 
 from pata.study._comparison import UNNOTED, Comparison
 from pata.study._ledger import Entry, Event, Ledger
-from pata.study._rows import Run, RunCache, on_known_clocks
-from pata.study._sheet_messages import difference, file_names, first_few, remark
+from pata.study._rows import Run, RunCache, holds_logarithms, on_known_clocks
+from pata.study._sheet_messages import (
+    difference,
+    file_names,
+    first_few,
+    remark,
+    remark_on_idle_replace,
+    remark_on_lookalikes,
+)
 from pata.study._sheet_records import corrected_records, droppable, other_holders
 from pata.study._update import Update
 from pata.support import DataWarning, InputError, stretches, warn
@@ -58,8 +65,21 @@ def events_of(
         is_own_version=changes == "replace" and beside is None and file == sheet.file,
     )
     _require_same_scales(sheet.name, found)
+    if (
+        not ledger.sheets
+        and ledger.tasks
+        and news
+        and holds_logarithms(runs.of(ledger.tasks), news)
+    ):
+        warn(
+            f"{sheet.name} has values far beyond the study's, which look like their logarithms. If "
+            "they are, make the study again from all your sheets, with "
+            "Table(..., log=...).study(path=...)",
+            DataWarning,
+        )
     has_fresh = any(map(found.fresh, news))
-    if changes == "together" and has_fresh and _are_replicates(sheet.name, found):
+    are_replicates = changes == "together" and has_fresh and _are_replicates(sheet.name, found)
+    if are_replicates:
         found = Comparison(ledger, [], news, file, "new")
     elif changes == "refuse" and has_fresh and (found.gone or found.is_unsure):
         raise difference(sheet.name, found, is_alone=beside is None)
@@ -70,6 +90,10 @@ def events_of(
     dropped = gone if changes == "replace" else {}
     update = Update(ledger, found, olds, dropped, changes)
     events = update.events()
+    if changes not in ("new", "keep") and not are_replicates:
+        remark_on_lookalikes(sheet.name, ledger, found, runs, may_refuse=changes == "refuse")
+    if changes == "replace" and beside is None and not events:
+        remark_on_idle_replace(sheet.name, found)
     _require_one_config_each(sheet.name, ledger.after(events))
     kept = {old: [r for r in rows if r not in gone[old]] for old, rows in found.gone.items()}
     remark(sheet.name, found, update, changes, kept, holders)
@@ -96,6 +120,16 @@ def _is_unchanged(ledger: Ledger, file: str | None, news: list[Run]) -> bool:
 def _are_replicates(name: str, found: Comparison) -> bool:
     """Whether a file's rows are all its own, though an earlier one of its table has some alike."""
     if found.is_unsure or found.has_coarse_copies:
+        shared = {new: list(pairs) for new, pairs in found.pairs.items() if pairs}
+        if found.is_unsure or 2 * sum(map(len, shared.values())) > sum(
+            len(n.rows) for n in found.news
+        ):
+            warn(
+                f"{name} has rows of an earlier file, which may be equal by chance, so they count "
+                f"as replicates: {first_few(new.name(rows) for new, rows in shared.items())}. If "
+                "they are copies, leave them out or name the runs in a --task column",
+                DataWarning,
+            )
         return True
     clashes = [found.correction(old, row) for old, rows in found.gone.items() for row in rows]
     rows = first_few(new.name([row]) for new, row in filter(None, clashes))

@@ -96,7 +96,8 @@ class TrajectoryTable(TableKind):
         if self.step and abs(found - self.step) > _UNEVEN * self.step + slack:
             raise InputError(
                 f"{where}: the rows are {found:.4g} apart in time, but the model predicts steps of "
-                f"{self.step:.4g}; resample them to that step"
+                f"{self.step:.4g}; resample them to that step or, if that was wrong, "
+                "make the study again"
             )
 
 
