@@ -1,5 +1,6 @@
 #include "abs_moment.hpp"
 #include "binding.hpp"
+#include "forest.hpp"
 #include "likelihood.hpp"
 #include "parallel.hpp"
 #include "screening.hpp"
@@ -47,6 +48,27 @@ void bind_functions(py::module_& module) {
   module.def("num_threads", &num_threads);
 }
 
+void bind_forest(py::module_& module) {
+  py::class_<Forest>(module, "Forest", py::module_local())
+      .def(py::init<Forest::Inputs, Eigen::VectorXf>())
+      .def_static(
+          "grow",
+          [](const MatrixView& x, const VectorView& y, Index trees, Index leaf_rows) {
+            require(y.size() > 0 && trees > 0, "a forest needs a row and a tree");
+            require_shape("x", x, y.size(), kAny);
+            return Forest::grow(x, y, trees, leaf_rows);
+          },
+          WithoutGil())
+      .def(
+          "predict",
+          [](const Forest& self, const MatrixView& x) {
+            require(self.inputs().maxCoeff() < x.cols(), "x lacks an input of the forest");
+            return self.predict(x);
+          },
+          WithoutGil())
+      .def("nodes", [](const Forest& self) { return std::pair(self.inputs(), self.values()); });
+}
+
 void raise_pending_signal() {
   const py::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) {
@@ -78,6 +100,7 @@ void bind(py::module_& module) {
   bind_posterior(module);
   bind_equations(module);
   bind_functions(module);
+  bind_forest(module);
 }
 
 }  // namespace

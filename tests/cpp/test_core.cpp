@@ -8,6 +8,7 @@
 
 #include "abs_moment.hpp"
 #include "filter.hpp"
+#include "forest.hpp"
 #include "integration.hpp"
 #include "likelihood.hpp"
 #include "mean_dynamics.hpp"
@@ -236,6 +237,16 @@ void mean_paths() {
               x.col(0) + near * bumps.weights, "mean paths", 1e-5);
 }
 
+void forests() {
+  for (const Index rows : {1, 2, 700}) {
+    const Matrix x = random(rows, kInputs, 1);
+    const Vector y = random(rows, 1, 2);
+    const Forest grown = Forest::grow(x, y, 30, 1);
+    const Matrix found = Forest(grown.inputs(), grown.values()).predict(x);
+    expect_near(found.leftCols(1), y, "whole trees repeat their data", 1e-6);
+  }
+}
+
 void absolute_moments() {
   const Vector mean = Vector::LinSpaced(101, -40.0, 40.0);
   expect_near(abs_moment(mean, Vector::Ones(101), Vector::Constant(1, 4.0)),
@@ -290,6 +301,7 @@ int main() try {
   }
   pata::equations();
   pata::mean_paths();
+  pata::forests();
   pata::absolute_moments();
   pata::threads_share_a_posterior();
   pata::the_first_error_comes_through();
