@@ -44,7 +44,7 @@ def test_a_package_keeps_out_of_the_others(package):
 @pytest.mark.parametrize(
     "line",
     [
-        "from pata.models._task import Task",
+        "from pata.models.core._task import Task",
         "from pata.gp import _native",
         "import pata.study._file",
         "study._journal.current()",

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import pata
-from pata.models._collapsed import CollapsedProblem
-from pata.models._covariance import CURVES, DYNAMICS, Covariance
-from pata.models._embedding import Embedding
-from pata.models._optimiser import on_device, with_gradients
-from pata.models._problem import Problem
+from pata.models.latent._covariance import CURVES, DYNAMICS, Covariance
+from pata.models.latent._embedding import Embedding
+from pata.models.latent.training._collapsed import CollapsedProblem
+from pata.models.latent.training._optimiser import on_device, with_gradients
+from pata.models.latent.training._problem import Problem
 
 
 def problem_and_values(family):
@@ -54,6 +54,17 @@ def test_the_fused_likelihood_and_its_gradients_equal_pytorch_s(family, changes)
         np.testing.assert_allclose(ours[name], expected, rtol=1e-6, atol=1e-8, err_msg=name)
 
 
+def test_a_device_fits_the_same_objective_where_the_rows_are_split_into_blocks():
+    problem, values = problem_and_values(DYNAMICS)
+    rng, values = np.random.default_rng(2), {n: v.detach().numpy() for n, v in values.items()}
+    x, y = torch.tensor(rng.normal(size=(2, 600, 2)))
+    problem = replace(problem, x=x, y=y, owners=torch.arange(600) // 200, is_split=True)
+    here, there = (replace(problem, device=d).likelihood()(values) for d in ("cpu", "cpu:0"))
+    assert there[0] == pytest.approx(here[0])
+    assert replace(problem, is_split=False).likelihood()(values)[0] != pytest.approx(here[0])
+    np.testing.assert_allclose(there[1]["residuals"], here[1]["residuals"], rtol=1e-6)
+
+
 @pytest.mark.parametrize("family", [CURVES, DYNAMICS])
 def test_the_bound_is_tight_when_every_row_is_an_inducing_point(family):
     problem, values = problem_and_values(family)
@@ -67,7 +78,7 @@ def test_the_likelihoods_stay_on_their_device(family):
     problem, values = problem_and_values(family)
     sparse = CollapsedProblem(**vars(problem), inducing_rows=torch.arange(5))
     moved = replace(problem, device="meta").moved
-    assert moved.dense_log_likelihood(on_device(values, "meta")).is_meta
+    assert moved.dense_log_likelihood(on_device(values, "meta"), [slice(None)]).is_meta
     assert all(part.is_meta for part in replace(sparse, device="meta")._sums(values))
 
 

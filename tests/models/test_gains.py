@@ -7,11 +7,11 @@ import pata
 from families import drive, swing
 from pata.acquisition._domain import Domain
 from pata.acquisition._refinement import refine
-from pata.models._covariance import join
-from pata.models._fitting import make_solution
-from pata.models._latent_task import LatentTask
-from pata.models._optimiser import as_tensors
-from pata.models._task import Gaussian
+from pata.models.core._task import Gaussian
+from pata.models.latent._covariance import join
+from pata.models.latent._task import LatentTask
+from pata.models.latent.training._fitting import make_solution
+from pata.models.latent.training._optimiser import as_tensors
 
 CART = pata.envs.make("cartpole")
 CONTROLS = CART.controls(0, 15)
@@ -74,7 +74,7 @@ def test_rollouts_follow_the_steps(model):
         states.append(by_hand(fitted, embedding, states[-1], control)[0])
     points = join(fitted.scaling.step_inputs(np.concatenate(states), CONTROLS), embedding[None])
     found = gp.posterior.mean_rollout(
-        fitted.scaling.dynamics(gp.gains),
+        fitted.scaling.dynamics(gp.gains.native()),
         RUN.states[0],
         fitted.scaling.controls(CONTROLS),
         embedding[None],
@@ -135,7 +135,7 @@ def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypa
         found.append(problem.log_likelihood(as_tensors(values)).item())
         return make_solution(problem, values, *rest)
 
-    monkeypatch.setattr("pata.models._fitting.make_solution", spy)
+    monkeypatch.setattr("pata.models.latent.training._fitting.make_solution", spy)
     changes = []
     for generator in map(np.random.default_rng, (1, 2, 4)):
         configs = [{"shift": shift} for shift in generator.uniform(-1, 1, 10)]

@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 import pata
 from families import rmse
 from gp.reference import central_differences
-from pata.models._warps import bend, bend_slope, unbend
+from pata.models.core._warps import bend, bend_slope, unbend
 
 T = np.linspace(0.3, 4, 10)
 GAINS = np.linspace(1, 2, 8)

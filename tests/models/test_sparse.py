@@ -6,12 +6,12 @@ import torch
 from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal, norm
 
-from pata.models._collapsed import CollapsedProblem
-from pata.models._covariance import CURVES, DYNAMICS, SINGLE, Covariance
-from pata.models._embedding import Embedding
-from pata.models._optimiser import as_tensors
-from pata.models._problem import Problem
-from pata.models._variational import elbo
+from pata.models.latent._covariance import CURVES, DYNAMICS, SINGLE, Covariance
+from pata.models.latent._embedding import Embedding
+from pata.models.latent.training._collapsed import CollapsedProblem
+from pata.models.latent.training._optimiser import as_tensors
+from pata.models.latent.training._problem import Problem
+from pata.models.latent.training._variational import elbo
 
 INPUTS, OUTPUTS, LATENT = 2, 2, 2
 LENGTHS = (7, 1, 5, 7)
@@ -139,7 +139,7 @@ def test_a_long_tasks_deviation_is_independent_between_blocks():
 
 @FAMILIES
 def test_chunks_do_not_change_the_bound(family, monkeypatch):
-    monkeypatch.setattr("pata.models._collapsed._CHUNK_ELEMENTS", 1)
+    monkeypatch.setattr("pata.models.latent.training._collapsed._CHUNK_ELEMENTS", 1)
     case = Case(family, lengths=(100, 100, 100))
     assert case.bound(SOME_ROWS) == pytest.approx(case.titsias(SOME_ROWS), rel=1e-7)
 

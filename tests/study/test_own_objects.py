@@ -8,8 +8,8 @@ import pytest
 
 import pata
 from families import CONFIGS, CONTROLS, SPACE, X, curve, drive, pool, started, swing, unit
-from pata.models._latent_task import LatentTask
-from pata.models._task import Gaussian
+from pata.models.core._task import Gaussian
+from pata.models.latent._task import LatentTask
 
 
 class Nearest:

@@ -1,26 +1,30 @@
-from ._family_model import Outlook as Outlook
-from ._identification import Estimate as Estimate
 from ._learner import (
     as_learner as as_learner,
     model_record as model_record,
     read_model as read_model,
 )
-from ._likelihood import squared_exponential as squared_exponential
-from ._logarithms import Logarithms as Logarithms
-from ._lookahead import Lookahead as Lookahead
 from ._meta_gp import MetaGP as MetaGP
-from ._mixture import Mixture as Mixture
 from ._model import Fit as Fit, Learner as Learner, Model as Model
 from ._model_file import SETTINGS as SETTINGS
-from ._posterior import FittedGP as FittedGP
-from ._scaling import Scaling as Scaling
-from ._settings import INFERENCES as INFERENCES, PRIORS as PRIORS, ModelSettings as ModelSettings
-from ._spanning_map import SpanningMap as SpanningMap
-from ._task import by_embedding as by_embedding, tracker_for as tracker_for
-from ._tracking import Tracker as Tracker
-from ._training import own_errors as own_errors
 from .baselines._arx import ARX as ARX
 from .baselines._average_curve import AverageCurve as AverageCurve
 from .baselines._extra_trees import ExtraTrees as ExtraTrees
 from .baselines._methods import baselines_for as baselines_for, fit_arx as fit_arx
 from .baselines._pooled_gp import PooledGP as PooledGP
+from .core._identification import Estimate as Estimate
+from .core._logarithms import Logarithms as Logarithms
+from .core._mixture import Mixture as Mixture
+from .core._posterior import Outlook as Outlook
+from .core._scaling import Scaling as Scaling
+from .core._settings import (
+    INFERENCES as INFERENCES,
+    PRIORS as PRIORS,
+    ModelSettings as ModelSettings,
+)
+from .core._task import by_embedding as by_embedding, tracker_for as tracker_for
+from .core._tracking import Tracker as Tracker
+from .latent._gp import FittedGP as FittedGP
+from .latent._lookahead import Lookahead as Lookahead
+from .latent._spanning_map import SpanningMap as SpanningMap
+from .latent.training._devices import as_device as as_device, own_errors as own_errors
+from .latent.training._likelihood import squared_exponential as squared_exponential

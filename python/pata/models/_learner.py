@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from pata.models._family_model import FamilyModel, Outlook
-from pata.models._logarithms import Logarithms
 from pata.models._meta_gp import MetaGP
 from pata.models._model import Fit, Learner
 from pata.models._model_file import SETTINGS, from_bytes, to_bytes
 from pata.models._registry import family_class_for
-from pata.models._settings import ModelSettings
+from pata.models.core._logarithms import Logarithms
+from pata.models.core._posterior import FamilyModel, Outlook
+from pata.models.core._settings import ModelSettings
 from pata.support import Array, InputError, Prediction, Record, has_methods
 from pata.tasks import Config, Data, Family, Probe, Task, kind_of, schema_of
 
 if TYPE_CHECKING:
-    from pata.models._posterior import FittedGP
+    from pata.models.latent._gp import FittedGP
 
 
 def as_learner(model: Any) -> Learner:
@@ -101,7 +101,7 @@ class _MetaFit(Fit):
         table = schema_of(self.family.space).table(configs)
         if self.has_outlook:
             return self.outlook(probe, pending).predict(table)
-        from pata.models._lookahead import Lookahead  # It needs PyTorch.
+        from pata.models.latent._lookahead import Lookahead  # It needs PyTorch.
 
         view = Lookahead(self.latent, probe).condition_on_pending(self.latent.centres(pending))
         return view.first_steps(horizon).predict(self.latent.centres(table))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pata.models._logarithms import Logarithms
+from pata.models.core._logarithms import Logarithms
 from pata.support import Prediction, as_matrix, finite_prediction
 from pata.tasks import Config, Data, Layout, Pool, Space, as_data, layout_of
 

@@ -7,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.models._family_model import FamilyModel
-from pata.models._identification import Estimate, draw_configurations, summary
+from pata import models
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._registry import family_class_for
-from pata.models._settings import ModelSettings
-from pata.models._task import Gaussian, Task
+from pata.models.core._identification import Estimate, draw_configurations, summary
+from pata.models.core._posterior import FamilyModel
+from pata.models.core._settings import ModelSettings
+from pata.models.core._task import Gaussian, Task
 from pata.support import (
     Array,
     FitWarning,
@@ -79,6 +80,8 @@ class MetaGP:
         noise: ArrayLike | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
+        if not isinstance(device, str) or device != "cpu":
+            given["device"] = models.as_device(device)  # That loads PyTorch.
         self._settings = ModelSettings(**given)
         self._fitted: FamilyModel | None = None
 

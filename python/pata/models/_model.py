@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 
-from pata.models._family_model import Outlook
 from pata.models._log_scaled import LogScaled
-from pata.models._logarithms import Logarithms
-from pata.models._settings import ModelSettings
+from pata.models.core._logarithms import Logarithms
+from pata.models.core._posterior import Outlook
+from pata.models.core._settings import ModelSettings
 from pata.support import Array, InputError, Prediction, as_matrix
 from pata.tasks import Config, Data, Family, Pool, Probe, Space, Task
 
 if TYPE_CHECKING:
-    from pata.models._posterior import FittedGP
+    from pata.models.latent._gp import FittedGP
 
 
 class Model(Protocol):

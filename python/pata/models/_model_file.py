@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pata.models._family_model import FamilyModel
 from pata.models._registry import family_class
-from pata.models._settings import ModelSettings
+from pata.models.core._posterior import FamilyModel
+from pata.models.core._settings import ModelSettings
 from pata.support import Fields, decoding, pack, read_model
 
 FORMAT = 2

@@ -2,16 +2,16 @@
 
 from importlib import import_module
 
-from pata.models._family_model import FamilyModel
-from pata.models._settings import ModelSettings
+from pata.models.core._posterior import FamilyModel
+from pata.models.core._settings import ModelSettings
 from pata.support import InputError
 from pata.tasks import Layout, OutcomeKind, RecordingKind, SamplesKind, TrajectoryKind
 
 # By the name that a file has for them.
 _CLASSES = {
-    "latent": ("_latent_family", "LatentFamily"),
+    "latent": ("latent._family", "LatentFamily"),
     "curves": ("curves._family", "CurveFamily"),
-    "outcomes": ("_outcome_family", "OutcomeFamily"),
+    "outcomes": ("outcomes._family", "OutcomeFamily"),
     "recordings": ("recordings._family", "RecordingFamily"),
 }
 _OF_KIND = {

@@ -12,7 +12,7 @@ from ._arrays import (
     spread_rows as spread_rows,
     stretches as stretches,
 )
-from ._blas import one_blas_thread as one_blas_thread
+from ._blas import linear_algebra as linear_algebra, one_blas_thread as one_blas_thread
 from ._checks import (
     Array as Array,
     Indices as Indices,

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from pata.support._errors import NumericalError
 from pata.support._forking import ForkSafeLock
 
 _lock = ForkSafeLock()
@@ -32,3 +34,13 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             if (limiter := _limiters.pop()) is not None:
                 limiter.restore_original_limits()
+
+
+@contextmanager
+def linear_algebra() -> Iterator[None]:
+    """On one thread, and with pata's own error if a factorisation fails."""
+    try:
+        with one_blas_thread():
+            yield
+    except np.linalg.LinAlgError as error:
+        raise NumericalError(f"a factorisation failed: {error}") from error

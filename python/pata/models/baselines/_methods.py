@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata import models
-from pata.models._scaling import Scaling
 from pata.models.baselines._arx import ARX, filled
+from pata.models.core._scaling import Scaling
 from pata.support import Array, offset_and_scale
 from pata.tasks import Data, Layout, Recording, kind_of, runs_of
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pata.gp import native
-from pata.models._blocks import ParameterBlock
-from pata.models._plain_fit import fit_squared_exponential
+from pata.models.core._blocks import ParameterBlock
+from pata.models.core._plain_fit import fit_squared_exponential
 from pata.support import Array, spread_rows
 
 Pair = tuple[Array, Array]

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from pata.gp import require_factorisable
-from pata.models._encoding import Encoding
-from pata.models._family_model import FamilyModel, Outlook, Stored
-from pata.models._identification import Draws, draw_configurations
 from pata.models._registry import family_class
-from pata.models._settings import ModelSettings
-from pata.models._task import Task
-from pata.models._warps import Range
+from pata.models.core._encoding import Encoding
+from pata.models.core._identification import Draws, draw_configurations
+from pata.models.core._posterior import FamilyModel, Outlook, Stored
+from pata.models.core._settings import ModelSettings
+from pata.models.core._task import Task
+from pata.models.core._warps import Range
 from pata.models.curves._file import Measurements, curves_record, read_curves
 from pata.models.curves._outlook import CurveOutlook
 from pata.models.curves._output import Output
@@ -33,7 +33,7 @@ from pata.support import (
 from pata.tasks import Data, Layout, Probe, Samples, Schema, canonical_order, layout_of, with_y
 
 if TYPE_CHECKING:
-    from pata.models._posterior import FittedGP
+    from pata.models.latent._gp import FittedGP
 
 _EVALUATIONS = 120
 _POSTERIOR_POINTS = 3000

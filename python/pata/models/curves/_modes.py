@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pata.models._regression import Regression
+from pata.models.core._regression import Regression
 from pata.models.curves._structured_gp import NEW_TASK, OutputScale, StructuredGP
 from pata.support import Array, Indices, spread_rows
 

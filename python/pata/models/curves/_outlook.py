@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pata.models._family_model import Outlook
+from pata.models.core._posterior import Outlook
 from pata.support import Array, Prediction, offset_and_scale, spread_rows
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.special import softmax
 
-from pata.models._encoding import Encoding
-from pata.models._warps import Range
+from pata.models.core._encoding import Encoding
+from pata.models.core._warps import Range
 from pata.models.curves._modes import Modes
 from pata.models.curves._points import Points, averaged
 from pata.models.curves._structured_gp import NEW_TASK, OutputScale, StructuredGP

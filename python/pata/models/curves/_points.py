@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.models._warps import Range
+from pata.models.core._warps import Range
 from pata.support import Array, Indices, Mask, spread_rows
 
 _LEAST_BINS = 12  # Averaging into fewer would blur a curve.

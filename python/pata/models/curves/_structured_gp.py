@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata.gp import ProductKernels, native
-from pata.models._blocks import ParameterBlock, Values, find_mode
-from pata.models._encoding import Encoding
-from pata.models._warps import MOST_BEND, bend, bend_slope, evening_bends, unbend
+from pata.models.core._blocks import ParameterBlock, Values, find_mode
+from pata.models.core._encoding import Encoding
+from pata.models.core._warps import MOST_BEND, bend, bend_slope, evening_bends, unbend
 from pata.models.curves._points import Points, averaged
 from pata.support import Array, Indices
 

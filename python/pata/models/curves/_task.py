@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pata.models._identification import Draws
-from pata.models._task import Gaussian, Task
+from pata.models.core._identification import Draws
+from pata.models.core._task import Gaussian, Task
 from pata.models.curves._points import Points
 from pata.support import Array, FitWarning, Prediction, warn
 from pata.tasks import Data, Samples, as_data, cell_name

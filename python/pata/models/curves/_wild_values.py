@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pata.models._warps import Range
+from pata.models.core._warps import Range
 from pata.models.curves._points import Points, thinned_rows
 from pata.models.curves._structured_gp import StructuredGP
 from pata.support import Array, Indices, Mask

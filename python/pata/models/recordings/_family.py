@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from pata.models._encoding import Encoding
-from pata.models._family_model import FamilyModel, Outlook, Stored
-from pata.models._settings import ModelSettings
-from pata.models._task import Gaussian, Task
+from pata.models.core._encoding import Encoding
+from pata.models.core._posterior import FamilyModel, Outlook, Stored
+from pata.models.core._settings import ModelSettings
+from pata.models.core._task import Gaussian, Task
 from pata.models.recordings._estimate import Estimate
 from pata.models.recordings._file import Fitted, read_recordings, recordings_record
 from pata.models.recordings._member import Member
@@ -34,7 +34,7 @@ from pata.tasks import (
 )
 
 if TYPE_CHECKING:
-    from pata.models._posterior import FittedGP
+    from pata.models.latent._gp import FittedGP
 
 _POPULATION = 64
 _CONTRADICTION, _ODDITY = 6.0, 8.0  # the nats by which each must be the better explanation

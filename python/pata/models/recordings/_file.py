@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pata.models._encoding import Encoding
-from pata.models._family_model import Stored
+from pata.models.core._encoding import Encoding
+from pata.models.core._posterior import Stored
 from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Atom, Structure, Term
 from pata.models.recordings._units import Delay, Units

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pata.models._family_model import Outlook
+from pata.models.core._posterior import Outlook
 from pata.models.recordings._member import Member
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Posterior

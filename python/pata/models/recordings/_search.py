@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from pata.models._encoding import Encoding
-from pata.models._settings import ModelSettings
+from pata.models.core._encoding import Encoding
+from pata.models.core._settings import ModelSettings
 from pata.models.recordings._estimate import LEAST_NOISE, Estimate
 from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Structure, Term

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pata.models._task import Gaussian, Task
-from pata.models._tracking import Tracker
+from pata.models.core._task import Gaussian, Task
+from pata.models.core._tracking import Tracker
 from pata.models.recordings._member import Member
 from pata.models.recordings._tracker import EquationTracker
 from pata.models.recordings._units import Run

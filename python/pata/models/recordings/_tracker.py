@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pata.models._tracking import Tracker, trajectory_of
+from pata.models.core._tracking import Tracker, trajectory_of
 from pata.models.recordings._member import Member
 from pata.models.recordings._system import Start
 from pata.models.recordings._units import Run

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
 from pata.gp import correlations
-from pata.models._encoding import Encoding
-from pata.models._warps import bend
+from pata.models.core._encoding import Encoding
+from pata.models.core._warps import bend
 from pata.support import Array, Mask
 from pata.tasks import Choice, log_offset
 

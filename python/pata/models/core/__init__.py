@@ -1,0 +1,1 @@
+"""What all models share: the protocol, the GP over configurations and the contest of candidates."""

@@ -1,0 +1,106 @@
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from pata.models.core._logarithms import Logarithms
+from pata.support import (
+    InputError,
+    as_array,
+    as_count,
+    as_flag,
+    as_number,
+    as_option,
+    entry_names,
+    require,
+)
+
+PRIORS = ("config", "standard")
+INFERENCES = ("auto", "exact", "collapsed", "variational")
+_EXACT_UP_TO = 4000  # points; about where a sparse fit of like accuracy becomes the quicker
+
+
+def _not_negative(name: str, value: Any) -> tuple[float, ...]:
+    if len(entry_names(value) or ()) > 1:
+        raise InputError(f"{name} cannot go by name; give a list, in the order of the readings")
+    values = as_array(name, value)
+    require(name, values, values >= 0, "it cannot be negative")
+    return tuple(values.ravel().tolist())
+
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "latent_dim": partial(as_count, most=256),
+    "prior": partial(as_option, options=PRIORS),
+    "inference": partial(as_option, options=INFERENCES),
+    "inducing_points": partial(as_count, most=8192),
+    "shared_kernel": as_flag,
+    "train_steps": as_count,
+    "adapt_steps": as_count,
+    "batch_size": as_count,
+    "learning_rate": partial(as_number, above=0, most=1),
+    "seed": partial(as_count, least=0, most=2**63 - 1),
+    "hidden_states": partial(as_count, least=0, most=24),
+    "delay": lambda name, value: _not_negative(name, as_number(name, value))[0],
+    "noise": lambda name, value: _not_negative(name, value),
+    "log_inputs": lambda _, columns: tuple(columns),
+    "log_outputs": lambda _, columns: tuple(columns),
+}
+_REQUIRED = ("prior", "inference", "shared_kernel", "seed")
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """The arguments of `MetaGP`, checked. None leaves the choice to the fit."""
+
+    latent_dim: int | None = None
+    prior: str = "config"
+    inference: str = "auto"
+    inducing_points: int | None = None
+    shared_kernel: bool = False
+    train_steps: int | None = None
+    adapt_steps: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    seed: int = 0
+    # For recordings.
+    hidden_states: int | None = None
+    delay: float | None = None
+    noise: tuple[float, ...] | None = None
+    # Columns of `Samples` that are modelled as logarithms. `Table.study` sets them.
+    log_inputs: tuple[int, ...] = ()
+    log_outputs: tuple[int, ...] = ()
+    device: str = field(default="cpu", compare=False)  # It does not change what is fitted.
+
+    def __post_init__(self) -> None:
+        for name, check in _CHECKS.items():
+            value = getattr(self, name)
+            if value is not None or name in _REQUIRED:
+                object.__setattr__(self, name, check(name, value))
+        for name in ("batch_size", "learning_rate"):
+            if getattr(self, name) is not None and self.inference != "variational":
+                raise InputError(f"{name} has no effect unless inference='variational'")
+        if self.inducing_points is not None and self.inference == "exact":
+            raise InputError("inducing_points has no effect with inference='exact'")
+
+    @property
+    def logarithms(self) -> Logarithms:
+        return Logarithms(self.log_inputs, self.log_outputs)
+
+    @property
+    def shapes_latent_gp(self) -> bool:
+        """Whether any setting asks for a particular latent GP, which is then the whole model."""
+        sizes = self.latent_dim or self.inducing_points or self.shared_kernel
+        return bool(sizes) or self.prior != "config" or self.inference not in ("auto", "exact")
+
+    def require_no_latent_gp(self, data: str) -> None:
+        if self.shapes_latent_gp:
+            raise InputError(
+                f"{data} are not modelled by a GP over embeddings, so latent_dim, prior, "
+                "inference, inducing_points and shared_kernel must keep their defaults"
+            )
+
+    def inference_for(self, points: int) -> str:
+        if self.inference != "auto":
+            return self.inference
+        outgrown = points > min(self.inducing_points or _EXACT_UP_TO, _EXACT_UP_TO)
+        return "collapsed" if outgrown else "exact"

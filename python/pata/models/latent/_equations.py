@@ -1,0 +1,51 @@
+"""Differential equations for a family of trajectories, which a controller plans with if it can.
+
+A plan visits states that no run did. Equations of the right form hold there, where a GP cannot.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pata.models.core._settings import ModelSettings
+from pata.models.latent._gp import FittedGP
+from pata.models.recordings._family import RecordingFamily
+from pata.support import Array, PataError
+from pata.tasks import Data, Recording, Trajectory, as_data, runs_of
+
+_MOST_STATES = 12
+
+
+def as_recording(data: Data) -> Data:
+    logs = []
+    for run in runs_of(data):
+        assert isinstance(run, Trajectory)
+        controls = np.vstack([run.controls, run.controls[-1]])
+        logs.append(Recording(np.arange(len(run) + 1), run.states, controls, angles=run.angles))
+    return as_data("runs", logs)
+
+
+def fit_equations(
+    fitted: FittedGP, tasks: Sequence[Data], table: Array
+) -> tuple[RecordingFamily | None, float]:
+    """With their usual one-step error, as a share of the GP's on tasks that it has not seen."""
+    if not tasks or fitted.scaling.layout.outputs > _MOST_STATES or fitted.scaling.unit_vectors:
+        return None, np.inf
+    logs = list(map(as_recording, tasks))
+    try:
+        family = RecordingFamily.fit(
+            ModelSettings(delay=0, hidden_states=0), logs, fitted.schema, table
+        )
+    except PataError:  # Too few steps, or no equations follow them.
+        return None, np.inf
+    errors = []
+    for index, task in enumerate(tasks):
+        member, squares = family.known_member(index), []
+        for run in runs_of(task):
+            assert isinstance(run, Trajectory)
+            units = member.equations.structure.units
+            starts = (run.states[:-1] - units.offsets) / units.scales
+            found = family.integrated(member, starts, np.arange(2.0), run.controls[:, None])
+            squares.append(((found[:, 0] - run.states[1:]) / fitted.scaling.y_scale) ** 2)
+        errors.append(np.sqrt(np.concatenate(squares).mean()))
+    return family, float(np.median(errors / (fitted.task_errors + 1e-300)))

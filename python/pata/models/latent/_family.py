@@ -1,0 +1,259 @@
+"""A family as one GP over the inputs and the tasks' embeddings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+
+from pata.models.core._posterior import FamilyModel, Stored
+from pata.models.core._scaling import snap
+from pata.models.core._settings import ModelSettings
+from pata.models.core._task import Gaussian
+from pata.models.core._tracking import Tracker
+from pata.models.latent._adaptation import (
+    DEFAULT_STEPS,
+    infer_embedding,
+    merge,
+    misfit,
+    track_embedding,
+)
+from pata.models.latent._covariance import join
+from pata.models.latent._equations import as_recording, fit_equations
+from pata.models.latent._file import latent_record, read_latent
+from pata.models.latent._gp import FittedGP
+from pata.models.latent._incomplete_state import sign_of_incomplete_state
+from pata.models.latent._own_dynamics import WINDOW
+from pata.models.latent._task import LatentTask
+from pata.models.latent._trajectory_task import Known, TrajectoryTask
+from pata.models.recordings._family import RecordingFamily
+from pata.models.recordings._tracker import FullStateTracker
+from pata.support import Array, FitWarning, linear_algebra, spread_rows, warn
+from pata.tasks import (
+    Data,
+    Layout,
+    Schema,
+    as_data,
+    data_archive,
+    latest_runs,
+    read_data,
+    require_complete,
+    runs_of,
+)
+
+_ADAPTATION_ROWS = 5000  # Conditioning on a task's own points is cubic in them.
+_KEPT_STEPS = 3000
+_CONTRADICTION = 15.0  # nats
+_DRIFT = 0.002  # of the embedding, at each update
+_ODD_STEPS = 20  # It takes so many to tell a system unlike the rest from bad luck.
+_FAR_BETTER = 0.3  # of the GP's error
+_NEEDS_DEFAULTS = "a MetaGP takes those only with its default prior, inference and sizes"
+
+
+@dataclass(frozen=True)
+class LatentFamily(FamilyModel):
+    settings: ModelSettings
+    fitted: FittedGP
+    runs: Sequence[Data] = ()  # of each fitted trajectory, up to a bound
+    table: Array = field(default_factory=lambda: np.empty((0, 0)))
+
+    has_outlook = False
+
+    @classmethod
+    def fit(
+        cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
+    ) -> "LatentFamily":
+        from pata.models.latent.training._train import train  # Predictions need no PyTorch.
+
+        for index, task in enumerate(tasks):
+            cls.require_learnable(settings, f"tasks[{index}]", task)
+        features = table if schema is None else snap(schema.features(table))
+        fitted = train(tasks, schema, features, settings)
+        if not fitted.scaling.layout.kind.is_dynamical:
+            return cls(settings, fitted)
+        share = max(_KEPT_STEPS // len(tasks), 30)
+        runs = [as_data("runs", latest_runs(runs_of(task), share)) for task in tasks]
+        family = cls(settings, fitted, runs, table)
+        # A GP with too little data also errs alike from step to step, but equations then do not.
+        if (sign := sign_of_incomplete_state(fitted, tasks)) and family._equations[1] > _FAR_BETTER:
+            warn(sign, FitWarning)
+        return family
+
+    @staticmethod
+    def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
+        require_complete(name, data, _NEEDS_DEFAULTS)
+        settings.logarithms.with_floors([data]).of_data(data)
+
+    @classmethod
+    def restore(cls, settings: ModelSettings, stored: Stored) -> "LatentFamily":
+        table = stored[1].get("runs.table", np.empty((0, 0)))
+        runs = [read_data(stored[1][f"runs.{index}"].tobytes()) for index in range(len(table))]
+        return cls(settings, read_latent(settings, *stored), runs, table)
+
+    def __len__(self) -> int:
+        return len(self.fitted.embeddings.mean)
+
+    @property
+    def layout(self) -> Layout:
+        return self.fitted.scaling.layout
+
+    @property
+    def schema(self) -> Schema | None:
+        return self.fitted.schema
+
+    @property
+    def latent(self) -> FittedGP:
+        return self.fitted
+
+    def task(self, row: Array | None, data: Data | None) -> LatentTask:
+        return self._task(row, self._prior(row), data)
+
+    def task_among(self, table: Array, weights: Array, data: Data | None) -> LatentTask:
+        means, covariances = map(np.array, zip(*map(self.fitted.prior_of, table), strict=True))
+        return self._task(None, merge(weights, means, covariances), data)
+
+    def known_task(self, index: int) -> LatentTask | None:
+        fitted, mean = self.fitted, self.fitted.embeddings.mean[index]
+        embedding = Gaussian(mean, np.zeros((len(mean), len(mean))))
+        if self.layout.kind.is_dynamical:
+            known = Known(None, tuple(runs_of(self.runs[index])) if self.runs else ())
+            return TrajectoryTask(self, embedding, known, None, index)
+        if fitted.gp.posterior.is_sparse and fitted.gp.covariance.has_deviation:
+            return None
+        return LatentTask(fitted, embedding, None, index, partial(self.task, None))
+
+    def explained(
+        self, known: Known, x: Array, y: Array, prior: Gaussian | None = None
+    ) -> tuple[TrajectoryTask, bool]:
+        """The system with these steps, and whether they contradict its configuration."""
+        task = TrajectoryTask(self, self._adapt(prior or self._prior(known.row), x, y), known)
+        if known.row is None or not self._may_contradict(task, known.row, x, y):
+            return task, False
+        free = TrajectoryTask(self, self._adapt(self._wide_prior, x, y), known._replace(row=None))
+        ours, theirs = (misfit(self.fitted.gp, own.embedding.mean, x, y) for own in (task, free))
+        ours += self._distance(task.embedding.mean, known.row) / 2
+        is_contradicted = (
+            ours > theirs + _CONTRADICTION and free._surprise(x, y) < task._surprise(x, y) + 1
+        )
+        return (free, True) if is_contradicted else (task, False)
+
+    def tracked(self, embedding: Gaussian, x: Array, y: Array, *, searches: bool) -> Gaussian:
+        """After a few more steps. A little doubt is added, so that it never stops learning."""
+        prior = Gaussian(
+            embedding.mean, embedding.covariance + _DRIFT**2 * np.eye(len(embedding.mean))
+        )
+        with linear_algebra():
+            return (
+                self._adapt(prior, x, y)
+                if searches
+                else track_embedding(self.fitted.gp, prior, x, y)
+            )
+
+    def equation_tracker(self, known: Known) -> Tracker | None:
+        family, error = self._equations
+        if family is None or error >= 1:
+            return None
+        member, has_config = family.population, known.row is not None
+        if known.row is not None:
+            member = family.member(known.row)
+        if known.runs:
+            runs = family.runs(as_recording(as_data("runs", known.runs)))
+            member = family.explain(member, runs, has_config=has_config).member
+        return FullStateTracker(family, member, has_config=has_config)
+
+    def likelihood(self, data: Data) -> Callable[[Array], Array]:
+        """The embedding's posterior under a wide prior stands for the likelihood."""
+        require_complete("data", data, _NEEDS_DEFAULTS)
+        found = self._adapt(self._wide_prior, *_at_most(*self.fitted.scaling.pairs(data)))
+
+        def log_likelihood(table: Array) -> Array:
+            # The GP's errors are alike all along a run, and so no configuration is hit exactly.
+            spread = found.covariance + self.fitted.prior_of(table[0]).covariance
+            gaps = self.fitted.centres(table) - found.mean
+            return -(gaps * np.linalg.solve(spread, gaps.T).T).sum(axis=1) / 2
+
+        return log_likelihood
+
+    def responses(self, table: Array, tasks: list[Data]) -> Array:
+        gp, x = self.fitted.gp, np.concatenate([self.fitted.scaling.pairs(t)[0] for t in tasks])
+        contexts = gp.contexts(self.fitted.centres(table))
+        return gp.mean(join(x[spread_rows(len(x), 24)], contexts)).reshape(len(table), -1)
+
+    def stored(self, *, is_cache: bool) -> Stored:
+        header, arrays = latent_record(self.fitted)
+        archives = {
+            f"runs.{i}": np.frombuffer(data_archive(run), np.uint8)
+            for i, run in enumerate(self.runs)
+        }
+        return header, arrays | archives | ({"runs.table": self.table} if self.runs else {})
+
+    def _task(self, row: Array | None, prior: Gaussian, data: Data | None) -> LatentTask:
+        if data is not None:
+            require_complete("data", data, _NEEDS_DEFAULTS)
+        pairs = None if data is None else _at_most(*self.fitted.scaling.pairs(data))
+        if not self.layout.kind.is_dynamical:
+            embedding = prior if pairs is None else self._adapt(prior, *pairs)
+            own = pairs if self.fitted.gp.covariance.has_deviation else None
+            return LatentTask(
+                self.fitted, embedding, own, learn=partial(self._with_more, row, prior, data)
+            )
+        if data is None or pairs is None:
+            return TrajectoryTask(self, prior, Known(row))
+        task, is_contradicted = self.explained(
+            Known(row, latest_runs(runs_of(data), WINDOW)), *pairs, prior
+        )
+        if is_contradicted:
+            self.warn_of_contradiction()
+        # A model of the first release predicts as it did.
+        is_odd = (
+            self.fitted.has_persistent_errors and len(data) >= _ODD_STEPS and task._is_odd(*pairs)
+        )
+        return task._with_own_dynamics(*pairs) if is_odd else task
+
+    def _with_more(
+        self, row: Array | None, prior: Gaussian, data: Data | None, more: Data
+    ) -> LatentTask:
+        return self._task(row, prior, more if data is None else as_data("data", [data, more]))
+
+    def _prior(self, row: Array | None) -> Gaussian:
+        return self.fitted.population if row is None else self.fitted.prior_of(row)
+
+    @property
+    def _wide_prior(self) -> Gaussian:
+        return Gaussian(self.fitted.population.mean, 4 * self.fitted.population.covariance)
+
+    def _distance(self, embedding: Array, row: Array) -> float:
+        """From where the configuration puts it, squared and in variances."""
+        mean, covariance = self.fitted.prior_of(row)
+        return float((embedding - mean) @ np.linalg.solve(covariance, embedding - mean))
+
+    def _may_contradict(self, task: TrajectoryTask, row: Array, x: Array, y: Array) -> bool:
+        is_far = self._distance(task.embedding.mean, row) > _CONTRADICTION
+        return self.fitted.has_persistent_errors and (is_far or task._surprise(x, y) > 1.5)
+
+    @cached_property
+    def _equations(self) -> tuple[RecordingFamily | None, float]:
+        return fit_equations(self.fitted, self.runs, self.table)
+
+    def _adapt(self, prior: Gaussian, x: Array, y: Array) -> Gaussian:
+        settings, gp, starts = self.settings, self.fitted.gp, self.fitted.embeddings.mean
+        with linear_algebra():
+            if settings.inference != "variational":
+                steps = settings.adapt_steps or DEFAULT_STEPS
+                return infer_embedding(gp, prior, x, y, starts, steps)
+            start = infer_embedding(gp, prior, x, y, starts)
+        from pata.models.latent.training._variational import refine_embedding
+
+        return refine_embedding(gp, prior, start, x, y, settings)
+
+
+def _at_most(x: Array, y: Array) -> tuple[Array, Array]:
+    if len(x) <= _ADAPTATION_ROWS:
+        return x, y
+    warn(
+        f"data has {len(x):,} rows, and the task is adapted to {_ADAPTATION_ROWS:,} of them, "
+        "spread evenly; average neighbouring rows to make use of all",
+        FitWarning,
+    )
+    rows = np.linspace(0, len(x) - 1, _ADAPTATION_ROWS).round().astype(int)
+    return x[rows], y[rows]

@@ -1,0 +1,1 @@
+"""Fits the latent GP. No other part of the models may import PyTorch."""
