@@ -54,7 +54,7 @@ class TrajectoryTrial:
     @cached_property
     def _runs(self) -> tuple[Any, list[dict[str, float]], list[Any]]:
         system, generator = pata.envs.make(self.env), np.random.default_rng(self.seed)
-        ranges = system.space.parameters.items()
+        ranges: Any = system.space.parameters.items()
         configs = [
             {name: generator.uniform(own.low, own.high) for name, own in ranges}
             for _ in range(_TRAINING + _TESTS)
