@@ -31,7 +31,7 @@ def arx(problem: Problem, orders: Sequence[int]) -> Forecaster:
     logs = [(run.log.readings, run.log.controls) for run in runs]
     features = np.array([unit(run.config) for run in runs])
     model = min(
-        (ARX(logs, features, order, squared=[0][: features.shape[1]]) for order in orders),
+        (ARX.fit(logs, features, order, squared=[0][: features.shape[1]]) for order in orders),
         key=lambda own: own.simulation_errors(logs, features).sum(),
     )
     return lambda c: model.forecast(unit(c.config), c.log.readings[: c.given], c.log.controls)

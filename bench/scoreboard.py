@@ -1,4 +1,4 @@
-"""pata's error over that of the best simple peer, on every kind of data.
+"""pata's error over that of the best peer, on every kind of data.
 
 python bench/scoreboard.py DATA_FOLDER --store FOLDER [--quick] [--label NEW --against OLD]
 
@@ -35,6 +35,7 @@ class Result(NamedTuple):
     seconds: float  # of one fit
     peer: str  # the best zero-shot
     ratios: Array  # to the best peer
+    simple_ratios: Array  # to the best but for BoTorch
 
 
 def result_of(
@@ -61,6 +62,7 @@ def result_of(
         float(np.mean([run["seconds"] for run in ours])),
         min(peers, key=lambda peer: peers[peer][0]),
         errors.mean(axis=0) / np.min([*peers.values()], axis=0),
+        errors.mean(axis=0) / np.min([peers[peer] for peer in peers if peer != "BoTorch"], axis=0),
     )
 
 
@@ -72,19 +74,24 @@ def _joined(values: Sequence[float] | Array, style: str = ".2f") -> str:
     return " / ".join(format(value, style) for value in values)
 
 
+def _mean_and_worst(ratios: dict[str, Array]) -> tuple[str, str]:
+    columns = [[own[i] for own in ratios.values() if len(own) > i] for i in (0, 1)]
+    worst = max(ratios, key=lambda name: ratios[name].max())
+    means = [np.exp(np.log(column).mean()) for column in columns if column]
+    return _joined(means, ".3f"), f"{ratios[worst].max():.2f} ({worst})"
+
+
 def summarise(results: dict[str, Result]) -> None:
-    titles = "rows", "geometric mean", "worst row", "coverage", "seconds"
-    print_row(*titles, is_header=True)
+    titles = "rows", "over the best simple peer", "worst row", "with BoTorch", "worst row"
+    print_row(*titles, "coverage", "seconds", is_header=True)
     for title, kinds in _GROUPS.items():
         if not (own := {name: r for name, r in results.items() if ROWS[name].kind in kinds}):
             continue
-        columns = [[r.ratios[i] for r in own.values() if len(r.ratios) > i] for i in (0, 1)]
-        worst = max(own, key=lambda name: own[name].ratios.max())
         covered = np.concatenate([result.coverage for result in own.values()])
         print_row(
             title,
-            _joined([np.exp(np.log(column).mean()) for column in columns if column], ".3f"),
-            f"{own[worst].ratios.max():.2f} ({worst})",
+            *_mean_and_worst({name: result.simple_ratios for name, result in own.items()}),
+            *_mean_and_worst({name: result.ratios for name, result in own.items()}),
             f"{covered.min():.2f} to {covered.max():.2f}",
             f"{sum(result.seconds for result in own.values()):.1f}",
         )

@@ -96,7 +96,7 @@ def moments() -> Iterator[Row]:
 
 
 def rollouts() -> Iterator[Row]:
-    fitted, sample = cartpole_study().model._fitted.latent, slice(None, None, 50)
+    fitted, sample = cartpole_study().model._fitted.fitted, slice(None, None, 50)
     table = np.array(list(itertools.product(np.linspace(0.3, 3.5, 40), repeat=2)))
     embeddings, gp = fitted.centres(table), fitted.gp
     controls = fitted.scaling.controls(pata.envs.make("cartpole").controls(0)[:5])

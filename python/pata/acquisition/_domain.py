@@ -1,5 +1,6 @@
 """A Space or a Pool as tables of numbers, and the candidates that stand for it."""
 
+import copy
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from pata.acquisition._polytope import Polytope
 from pata.acquisition._thin_regions import likely_points, walk
 from pata.support import Array, ExhaustedError, Mask
 from pata.tasks import (
+    CanonicalOrder,
     Config,
     Pool,
     Real,
@@ -39,11 +41,23 @@ class Domain:
         self._polytope = self._rules.linear and Polytope(self._rules.linear)
         self._rows: dict[tuple[float, ...], Config] = {}
         self.pool: Array | None = None
+        self._axes = np.arange(len(self.schema.parameters))
+        self._options = {column: np.flatnonzero(own) for column, own in self._rules.options.items()}
         if isinstance(space, Pool):
             configs = space.configs
             for row, config in zip(self.schema.table(configs).tolist(), configs, strict=True):
                 self._rows.setdefault(tuple(row), config)
             self.pool = np.reshape(list(self._rows), (-1, len(self.schema.parameters)))
+
+    def ordered(self, order: CanonicalOrder) -> "Domain":
+        """The same, with the axes of its cubes and the options along them in that order."""
+        domain = copy.copy(self)
+        domain._axes = order.parameters
+        domain._options = {
+            column: own[np.isin(own, self._options.get(column, own))]
+            for column, own in order.options.items()
+        }
+        return domain
 
     def config(self, row: Array) -> Config:
         """A pool's row comes back exactly as it was given."""
@@ -59,9 +73,8 @@ class Domain:
         self, cube: Array, generator: np.random.Generator, *, edges: bool = True
     ) -> Array:
         """As the schema's, but every row meets the constraints."""
-        table = self.schema.from_cube(cube)
-        for column, is_allowed in self._rules.options.items():
-            options = np.flatnonzero(is_allowed)
+        table = self.schema.from_cube(cube := cube[:, self._axes.argsort()])
+        for column, options in self._options.items():
             table[:, column] = options.take(
                 (cube[:, column] * len(options)).astype(int), mode="clip"
             )
@@ -153,7 +166,8 @@ class Domain:
     def _batches(self, count: int, generator: np.random.Generator) -> Iterator[Array]:
         parameters = self.schema.parameters.values()
         levels = [float(level_count(p)) if has_even_levels(p) else math.inf for p in parameters]
-        yield self.from_cube(_first_batch(levels, count, generator), generator)
+        along_axes = [levels[axis] for axis in self._axes]
+        yield self.from_cube(_first_batch(along_axes, count, generator), generator)
         if math.prod(levels) <= count:
             return
         sobol = scipy.stats.qmc.Sobol(len(levels), rng=generator)

@@ -11,7 +11,7 @@ from pata.acquisition._domain import Domain, is_new
 from pata.acquisition._geometry import nearest_distance
 from pata.acquisition._secs import SECS
 from pata.support import Array, Mask, spread_rows
-from pata.tasks import Family, Probe
+from pata.tasks import CanonicalOrder, Family, Probe
 
 if TYPE_CHECKING:
     from pata.models import Fit
@@ -82,7 +82,17 @@ class Situation:
     @cached_property
     def candidate_set(self) -> Array:
         count = self.source if isinstance(self.source, int) else _CANDIDATES
-        return self.domain.candidate_set(count, self.barred, self.generator(Stream.CANDIDATES))
+        return self._ordered_domain.candidate_set(
+            count, self.barred, self.generator(Stream.CANDIDATES)
+        )
+
+    @cached_property
+    def _ordered_domain(self) -> Domain:
+        """Once there is a model, the order in which parameters were listed moves no candidate."""
+        if self.fitted is None or self.domain.pool is not None:
+            return self.domain
+        schema, tasks = self.domain.schema, self.family.tasks
+        return self.domain.ordered(CanonicalOrder.of(tasks, schema, self.told[: len(tasks)]))
 
     def free_candidates(self) -> Candidates:
         """Those of the candidate set that are not barred."""
@@ -100,7 +110,9 @@ class Situation:
 
     def population_table(self, generator: np.random.Generator | None = None) -> Array:
         """Configurations that stand for the systems to be predicted."""
-        table = self.domain.population(_POPULATION, generator or self.generator(Stream.POPULATION))
+        table = self._ordered_domain.population(
+            _POPULATION, generator or self.generator(Stream.POPULATION)
+        )
         table = table if len(table) else np.concatenate([self.candidate_set, self.taken])
         return table[spread_rows(len(table), 4 * _POPULATION)]
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
+from pata import models
 from pata.acquisition._registry import UTILITIES
 from pata.acquisition._situation import Situation
 from pata.acquisition._utility import Needs, Utility
@@ -68,11 +69,12 @@ def takes(name: str, option: str) -> bool:
     return option in UTILITIES[name].__dataclass_fields__
 
 
-def utility_class(name: str, *, has_latent_space: bool) -> type[Utility] | None:
-    """None if the tactic cannot work with such a model."""
+def utility_class(name: str, model: str | None) -> type[Utility] | None:
+    """The form of a tactic that suits a `Learner.chosen_model`; None if there is none."""
     kind = UTILITIES[name]
-    is_served = has_latent_space or kind.needs < Needs.LATENT_SPACE
-    return kind if is_served else kind.without_latent_space
+    if kind.needs < Needs.LATENT_GP or model == models.LATENT:
+        return kind
+    return kind.for_own_model if model == models.OWN else kind.by_configuration or kind
 
 
 def make_utility(kind: type[Utility], situation: Situation, tactic: object) -> Utility:

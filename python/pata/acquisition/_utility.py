@@ -16,7 +16,7 @@ class Needs(IntEnum):
     NOTHING = 0
     HISTORY = 1  # the configurations tried so far
     MODEL = 2  # a fit of any model
-    LATENT_SPACE = 3  # a fit of a MetaGP
+    LATENT_GP = 3  # a fit of the latent GP
 
 
 @dataclass
@@ -26,12 +26,12 @@ class Utility(ABC):
     situation: Situation
 
     reason: ClassVar[str]  # completes the sentence "These suggestions ..."
-    needs: ClassVar[Needs] = Needs.LATENT_SPACE
+    needs: ClassVar[Needs] = Needs.LATENT_GP
     refines = False  # whether to search on around the best candidates
     most_scored = math.inf  # If there are more candidates, only some are scored.
     is_design: ClassVar[bool] = False  # whether it makes its own candidates
-    without_latent_space: ClassVar["type[Utility] | None"] = None  # serves any other model
-    with_outlook: ClassVar["type[Utility] | None"] = None  # serves a fit that has an `Outlook`
+    for_own_model: ClassVar["type[Utility] | None"] = None  # serves a model of the user's own
+    by_configuration: ClassVar["type[Utility] | None"] = None  # serves pata's other models
 
     @abstractmethod
     def scores(self, candidates: Candidates) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from pata import aplv, models
+from pata import aplv, goals, models
 from pata.cli._settings_file import read_toml
 from pata.study import Options
 from pata.support import (
@@ -28,6 +28,13 @@ class ModelChoice(Declared):
     model: str | None = option(
         None, f"metagp (the default), {', '.join(aplv.MODELS)}", metavar="NAME"
     )
+    output_bounds: dict[str, Any] | None = option(
+        None,
+        "what outputs cannot exceed, such as yield=0:100 or mass=0:",
+        metavar="NAME=LOW:HIGH",
+        repeats=True,
+        parse=lambda texts: goals.typed_ranges("--output-bounds", texts),
+    )
     hidden_states: int | None = option(
         None, "for recordings, the states that no reading shows", metavar="N", parse=typed_number
     )
@@ -45,7 +52,7 @@ class ModelChoice(Declared):
         if str(self.model or "metagp").lower() == "metagp":
             return models.MetaGP(**settings)
         if settings:
-            raise InputError(f"--model {self.model} takes no recordings, nor their settings")
+            raise InputError(f"--model {self.model} does not take {spelt(next(iter(settings)))}")
         return aplv.make(str(self.model))
 
 

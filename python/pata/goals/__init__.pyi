@@ -9,5 +9,5 @@ from ._goals import (
 )
 from ._records import goals_record as goals_record, read_goals as read_goals
 from ._standing import Standing as Standing
-from ._typed import typed_goals as typed_goals
+from ._typed import typed_goals as typed_goals, typed_ranges as typed_ranges
 from ._utility import GoalUtility as GoalUtility

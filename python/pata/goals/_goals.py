@@ -86,7 +86,7 @@ class Goal:
         for row in np.flatnonzero(~np.isfinite(values))[:1]:
             raise InputError(
                 f"the goal's function returns {results[row]} {where}; it must return a "
-                "finite number"
+                "finite number. If it needs outputs in some range, state that in output_bounds"
             )
         return values
 

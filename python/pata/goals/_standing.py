@@ -1,5 +1,6 @@
 """How a study stands with its goals: the best so far, and what any configuration may add."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Objective, Within
 from pata.models import Mixture
 from pata.support import Array, Mask, PredictionWarning, warn
+from pata.tasks import kind_of
 
 _LIKELY = 0.5
 _CAUTION = 0.5  # standard deviations that count against a recommendation
@@ -29,6 +31,22 @@ class Standing:
         """Their names."""
         pairs = zip(self.beliefs.names, self.beliefs.goals, strict=True)
         return [name for name, goal in pairs if isinstance(goal, Objective)]
+
+    @cached_property
+    def varied_tasks(self) -> int:
+        """How many differ from the commonest in the goals' outputs. Equal results, as where
+        nothing reacts, give no scale to what may lie elsewhere.
+        """
+        layout, tasks = self.beliefs.situation.family.layout, self.beliefs.situation.family.tasks
+        columns = [
+            column
+            for goal in self.beliefs.goals
+            if isinstance(goal, Objective) or not self.has_objective
+            for column in (range(layout.outputs) if callable(goal.of) else [goal._column(layout)])
+        ]
+        results = (kind_of(task).rows()[1][:, columns] for task in tasks)
+        counts = Counter(np.unique(y[np.isfinite(y)] + 0.0).tobytes() for y in results)
+        return len(tasks) - max(counts.values())
 
     def chances(self, numbers: list[Mixture]) -> Array:
         """That all the specs are met."""
@@ -55,7 +73,7 @@ class Standing:
         size = np.prod(self._ranges) if len(pairs) > 1 else 1.0
         return volumes.sum(axis=0) / size * self.chances(numbers)
 
-    def promise(self, numbers: list[Mixture]) -> Array:
+    def expected_improvement(self, numbers: list[Mixture]) -> Array:
         """What a run of each configuration is worth to the goals."""
         if not self.has_objective:
             spreads = (known.mean.std() + known.sd.mean() + 1e-300 for known in self._known)

@@ -25,10 +25,7 @@ def typed_goals(
     for name, count in Counter(goal.of for goal in goals).items():
         if count > 1:
             raise InputError(f"{name!r} has two goals, counting any in --settings; give it one")
-    for name, spec in assignments("--within", specs or ()).items():
-        if len(ends := spec if isinstance(spec, list) else str(spec).split(":")) != 2:
-            raise InputError(f"--within has {name}={spec}; it takes LOW:HIGH, LOW: or :HIGH")
-        low, high = (typed_number(end) if str(end).strip() else None for end in ends)
+    for name, (low, high) in typed_ranges("--within", specs).items():
         goals.append(Within(low, high, name, at=place))
     return goals
 
@@ -36,3 +33,14 @@ def typed_goals(
 def _numbers(flag: str, given: Typed) -> dict[str, float]:
     pairs = assignments(flag, given or ()).items()
     return {name: as_number(f"{name} of {flag}", typed_number(value)) for name, value in pairs}
+
+
+def typed_ranges(flag: str, given: Typed) -> dict[str, tuple[Any, Any]]:
+    """From texts such as y=0:100, of which either end may be empty."""
+    found = {}
+    for name, spec in assignments(flag, given or ()).items():
+        if len(ends := spec if isinstance(spec, list) else str(spec).split(":")) != 2:
+            raise InputError(f"{flag} has {name}={spec}; it takes LOW:HIGH, LOW: or :HIGH")
+        low, high = (typed_number(end) if str(end).strip() else None for end in ends)
+        found[name] = low, high
+    return found

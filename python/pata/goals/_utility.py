@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from pata.acquisition import Candidates, Needs, Utility, nearest_distance
-from pata.goals._beliefs import DRAWS, Beliefs
+from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Goal
 from pata.goals._standing import Standing
 from pata.gp import correlations
-from pata.support import Array, spread_rows
+from pata.models import DRAWS
+from pata.support import Array, StudyWarning, spread_rows, warn
 
 _SPREAD_OUT = 4  # tasks; fewer say too little of where to look
+_PATIENCE = 64  # tasks, after which equal results count as evidence that there is nothing to find
 _SHORTLIST, _FEW_DRAWS = 256, 6
 _WARINESS = 1.3
 _REFERENCES, _REACH = 512, 0.09  # in ranges of each parameter
@@ -35,7 +37,7 @@ class GoalUtility(Utility):
 
     def scores(self, candidates: Candidates) -> Array:
         table, situation = candidates.table, self.situation
-        if len(situation.family.tasks) < _SPREAD_OUT:
+        if len(situation.family.tasks) < _SPREAD_OUT or self.standing.varied_tasks == 0:
             self.standing.beliefs.of(table[:1])  # A faulty goal is to show early.
             return self._distances(table, situation.taken)
         scores = self._screened(table)
@@ -49,30 +51,34 @@ class GoalUtility(Utility):
 
     def left_to_gain(self, table: Array) -> float:
         """The largest expected improvement; for specs alone, the share that may be misjudged."""
-        numbers = self.standing.beliefs.of(table)
-        if not self.standing.has_objective:
-            return float(np.mean(0.5 - np.abs(self.standing.chances(numbers) - 0.5)))
-        gains = self.standing.gains(numbers)
-        return (
-            np.inf
-            if gains is None or len(self.situation.family.tasks) < 2 * _SPREAD_OUT
-            else float(gains.max())
-        )
+        standing, count = self.standing, len(self.situation.family.tasks)
+        if standing.varied_tasks == 0 and count >= _PATIENCE:
+            warn(f"all {count} results are equal, so nothing shows where to gain", StudyWarning)
+            return 0.0
+        is_early = standing.varied_tasks + 1 < 2 * _SPREAD_OUT and count < _PATIENCE
+        if standing.varied_tasks == 0 or (is_early and standing.has_objective):
+            return np.inf
+        numbers = standing.beliefs.of(table)
+        if not standing.has_objective:
+            return float(np.mean(0.5 - np.abs(standing.chances(numbers) - 0.5)))
+        return np.inf if (gains := standing.gains(numbers)) is None else float(gains.max())
 
     def _screened(self, table: Array) -> Array:
         """A user's function is slow to call, so a few draws first rule out most candidates."""
         if len(table) <= 2 * _SHORTLIST or not any(callable(goal.of) for goal in self.goals):
-            return self._promise(table, DRAWS)
-        scores = self._promise(table, _FEW_DRAWS)
+            return self._expected_improvement(table, DRAWS)
+        scores = self._expected_improvement(table, _FEW_DRAWS)
         kept = np.argsort(-scores, kind="stable")[:_SHORTLIST]
-        exact = self._promise(table[kept], DRAWS)
+        exact = self._expected_improvement(table[kept], DRAWS)
         scores = np.minimum(scores, np.median(exact))
         scores[kept] = exact
         return scores
 
-    def _promise(self, table: Array, draws: int) -> Array:
+    def _expected_improvement(self, table: Array, draws: int) -> Array:
         standing, chunks = self.standing, np.array_split(table, len(table) // _CHUNK + 1)
-        return np.concatenate([standing.promise(standing.beliefs.of(c, draws)) for c in chunks])
+        return np.concatenate(
+            [standing.expected_improvement(standing.beliefs.of(c, draws)) for c in chunks]
+        )
 
     def _doubt_around(self, table: Array) -> Array:
         """A run also settles its neighbours, of which one on a face of the space has few."""

@@ -1,6 +1,6 @@
 # Every CPU level has this interface. The headers in cpp/ give the shapes.
 from collections.abc import Sequence
-from typing import TypeAlias, overload
+from typing import Any, TypeAlias, overload
 
 from pata.support import Array
 
@@ -66,6 +66,13 @@ class Filtered:
     def balance(self) -> Array: ...
     @property
     def last(self) -> tuple[Array, Array, Array]: ...
+
+class Forest:
+    def __init__(self, inputs: Any, values: Any) -> None: ...
+    @staticmethod
+    def grow(x: Array, y: Array, trees: int, leaf_rows: int) -> Forest: ...
+    def predict(self, x: Array) -> Array: ...
+    def nodes(self) -> tuple[Any, Any]: ...
 
 class Equations:
     def __init__(

@@ -1,24 +1,28 @@
-"""What `MetaGP` offers the rest of pata beyond a plain `Model`: its latent space and its file."""
+"""What `MetaGP` offers the rest of pata beyond a plain `Model`."""
 
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
 from pata.models._meta_gp import MetaGP
+from pata.models._migration import REFITTED
 from pata.models._model import Fit, Learner
-from pata.models._model_file import SETTINGS, from_bytes, to_bytes
-from pata.models._registry import family_class_for
+from pata.models._model_file import FORMAT, SETTINGS, from_bytes, model_in, to_bytes
+from pata.models._registry import LATENT, chosen_model, family_class, name_of
+from pata.models.core._bounds import Bounds
 from pata.models.core._logarithms import Logarithms
-from pata.models.core._posterior import FamilyModel, Outlook
+from pata.models.core._lookahead import InformativeLookahead, Lookahead
+from pata.models.core._protocol import FamilyPosterior
 from pata.models.core._settings import ModelSettings
-from pata.support import Array, InputError, Prediction, Record, has_methods
-from pata.tasks import Config, Data, Family, Probe, Task, kind_of, schema_of
+from pata.support import Array, InputError, Prediction, Record, StorageWarning, has_methods, warn
+from pata.tasks import Config, Data, Family, Layout, Probe, Task, kind_of, schema_of
 
 if TYPE_CHECKING:
+    from pata.models.latent._family import LatentFamily
     from pata.models.latent._gp import FittedGP
 
 
@@ -46,7 +50,21 @@ def read_model(record: Record) -> MetaGP:
 @dataclass(frozen=True)
 class _MetaLearner(Learner):
     model: MetaGP
-    has_latent_space = True
+
+    def chosen_model(self, layout: Layout | None) -> str | None:
+        return None if layout is None else chosen_model(layout, self.model._settings)
+
+    def of_latent_gp(self, layout: Layout) -> Self:
+        if self.chosen_model(layout) == LATENT:
+            return self
+        learner = self._with(wants_latent_gp=True)
+        if (name := learner.chosen_model(layout)) != LATENT:
+            raise InputError(
+                "that needs a GP over embeddings, which a model of "
+                f"{family_class(str(name)).title} lacks; use the tactic auto, imse, var, gscs or "
+                "a design, without SECS"
+            )
+        return learner
 
     @property
     def settings(self) -> ModelSettings | None:
@@ -61,13 +79,18 @@ class _MetaLearner(Learner):
         return self.model._settings.logarithms
 
     def on_log_scales(self, logarithms: Logarithms) -> Self:
-        model, (inputs, outputs, _) = copy.deepcopy(self.model), logarithms
-        model._settings = replace(model._settings, log_inputs=inputs, log_outputs=outputs)
-        return replace(self, model=model)
+        return self._with(log_inputs=logarithms.inputs, log_outputs=logarithms.outputs)
+
+    def of_logged_data(self, layout: Layout) -> Self:
+        ends = zip(*Bounds.of(self.model._settings, layout).logged(), strict=True)
+        return self._with(log_inputs=(), log_outputs=(), output_bounds=dict(enumerate(ends)))
 
     def require_learnable(self, data: Data) -> None:
         settings = self.model._settings
-        family_class_for(kind_of(data).layout, settings).require_learnable(settings, "data", data)
+        family_class(chosen_model(layout := kind_of(data).layout, settings)).require_learnable(
+            settings, "data", data
+        )
+        Bounds.of(settings, layout)
 
     def fit(self, family: Family) -> Fit:
         model = super().fit(family).model
@@ -75,9 +98,21 @@ class _MetaLearner(Learner):
         return _MetaFit(model, family)
 
     def restore(self, content: bytes, path: Path, family: Family) -> Fit | None:
+        name, version = model_in(content, path)
+        if version < FORMAT and name in REFITTED:
+            warn(f"{path} holds a fit by pata 0.1, so its tasks are fitted again", StorageWarning)
+            return None
+        # Another tactic may have asked for another model. Format 1 knew but one.
+        if version > 1 and name != self.chosen_model(family.layout):
+            return None
         settings, fitted = from_bytes(content, path)
         model = MetaGP._restore(self.model._settings, fitted)
         return _MetaFit(model, family) if settings == self.settings else None
+
+    def _with(self, **changes: Any) -> Self:
+        model = copy.deepcopy(self.model)
+        model._settings = replace(model._settings, **changes)
+        return replace(self, model=model)
 
 
 @dataclass(frozen=True)
@@ -85,40 +120,36 @@ class _MetaFit(Fit):
     model: MetaGP
 
     @property
-    def _fitted(self) -> FamilyModel:
+    def _fitted(self) -> FamilyPosterior:
         return self.model._require_fitted()
 
     @property
+    def model_name(self) -> str:
+        return name_of(self._fitted)
+
+    @property
     def latent(self) -> "FittedGP":
-        return self._fitted.latent
+        return cast("LatentFamily", self._fitted).fitted
 
     def known_task(self, index: int) -> Task:
-        return self._fitted.known_task(index) or super().known_task(index)
+        task = self._fitted.known_task(index)
+        return self.model._bounds.on_task(task) if task else super().known_task(index)
 
-    def predict_runs(
-        self, configs: Sequence[Config], probe: Probe, pending: Array, horizon: int | None = None
-    ) -> Prediction:
+    def predict(self, configs: Sequence[Config], x: Array) -> Prediction:
         table = schema_of(self.family.space).table(configs)
-        if self.has_outlook:
-            return self.outlook(probe, pending).predict(table)
-        from pata.models.latent._lookahead import Lookahead  # It needs PyTorch.
+        return self.model._bounds.censor(self._fitted.predict(table, x))
 
-        view = Lookahead(self.latent, probe).condition_on_pending(self.latent.centres(pending))
-        return view.first_steps(horizon).predict(self.latent.centres(table))
+    def lookahead(self, probe: Probe, pending: Array) -> Lookahead:
+        return self.model._bounds.on_lookahead(self._fitted.lookahead(probe, pending))
 
-    def predict_new(self, configs: Sequence[Config], x: Array) -> Prediction | None:
-        return self._fitted.predict_new(schema_of(self.family.space).table(configs), x)
+    def informative_lookahead(self, probe: Probe, pending: Array) -> InformativeLookahead:
+        return cast(InformativeLookahead, self._fitted.lookahead(probe, pending))
 
-    @property
-    def has_outlook(self) -> bool:
-        return self._fitted.has_outlook
+    def clip(self, outputs: Array) -> Array:
+        return self.model._bounds.clip(outputs)
 
-    def outlook(self, probe: Probe, pending: Array) -> Outlook:
-        return self._fitted.outlook(probe, pending)
-
-    @property
-    def has_embeddings(self) -> bool:
-        return self._fitted.has_embeddings
+    def findings(self) -> dict[str, Any]:
+        return self._fitted.findings()
 
     def trusted(self) -> Family:
         return replace(self.family, tasks=self._fitted.trusted(self.family.tasks))
@@ -144,4 +175,4 @@ class _MetaFit(Fit):
         return dict(sorted(named, key=lambda pair: -pair[1]))
 
     def to_bytes(self) -> bytes:
-        return to_bytes(self.model._settings, self._fitted, is_cache=True)
+        return to_bytes(self.model._settings, self._fitted)

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from pata import models
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
-from pata.models._registry import family_class_for
+from pata.models._registry import chosen_model, family_class
+from pata.models.core._bounds import Bounds
+from pata.models.core._contradiction import is_contradicted
 from pata.models.core._identification import Estimate, draw_configurations, summary
-from pata.models.core._posterior import FamilyModel
+from pata.models.core._protocol import FamilyPosterior
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
 from pata.support import (
@@ -35,17 +37,16 @@ from pata.tasks import (
     layout_of,
 )
 
-_MIXED_CONFIGURATIONS = 16
-_CONTRADICTION = 8.0  # nats
-
 
 class MetaGP:
     """A Gaussian-process model of a family of systems. It needs no settings.
 
-    Each task has a Gaussian embedding h. For `Samples`, predictions by default average several
-    GPs that suit measured curves; setting `latent_dim`, `prior`, `inducing_points`,
-    `shared_kernel` or a sparse `inference` asks for the one GP over inputs and h instead.
+    Each task has a Gaussian embedding h. For `Samples`, predictions by default stack GPs, extra
+    trees and the average, by how well each predicts held-out tasks; setting `latent_dim`, `prior`,
+    `inducing_points`, `shared_kernel` or a sparse `inference` asks for the latent GP instead.
 
+    output_bounds: what outputs cannot exceed, by name or index, such as `{"yield": (0, 100)}`.
+        Either end may be None. Without it, no prediction is held to any range.
     latent_dim: the embedding's size. By default one coordinate per parameter (or per option of
         a choice); `prior="config"` adds one for what they don't tell. From 2 to 32.
     prior: `"config"` for h = warp(configuration) + residual; `"standard"` for free h ~ N(0, I).
@@ -64,6 +65,7 @@ class MetaGP:
     def __init__(
         self,
         *,
+        output_bounds: Mapping[Any, tuple[float | None, float | None]] | None = None,
         latent_dim: int | None = None,
         prior: str = "config",
         inference: str = "auto",
@@ -83,7 +85,7 @@ class MetaGP:
         if not isinstance(device, str) or device != "cpu":
             given["device"] = models.as_device(device)  # That loads PyTorch.
         self._settings = ModelSettings(**given)
-        self._fitted: FamilyModel | None = None
+        self._fitted: FamilyPosterior | None = None
 
     def fit(
         self,
@@ -100,9 +102,12 @@ class MetaGP:
         """
         tasks = checked_tasks(tasks)
         schema, table = checked_configs(configs, space, len(tasks))
-        learner = family_class_for(layout_of(tasks), self._settings)
+        settings, layout = self._settings, layout_of(tasks)
+        learner = family_class(chosen_model(layout, settings))
+        settings.warn_of_idle(learner.settings_used, learner.title)
+        Bounds.of(settings, layout).warn_of_values_beyond(tasks, layout)
         with progress("fitting"):
-            self._fitted = learner.fit(self._settings, tasks, schema, table)
+            self._fitted = learner.fit(settings, tasks, schema, table)
         return self
 
     def task(
@@ -117,11 +122,7 @@ class MetaGP:
             with a warning.
         """
         fitted, row, own = self._checked(config, data)
-        if row is None or not np.isnan(row).any():
-            return fitted.task(row, own)
-        assert fitted.schema is not None
-        draws = draw_configurations(fitted.schema, row, fitted.likelihood(own) if own else None)
-        return fitted.task_among(*draws.heaviest(_MIXED_CONFIGURATIONS), own)
+        return self._bounds.on_task(fitted.condition(row, own))
 
     def identify(
         self, data: Data | Sequence[Data], config: Mapping[str, Any] | None = None
@@ -140,11 +141,11 @@ class MetaGP:
             raise InputError(
                 "config has every parameter; leave out those that are to be identified"
             )
-        likelihood = fitted.likelihood(own)
+        likelihood = fitted.log_likelihood(own)
         draws = draw_configurations(fitted.schema, row, likelihood)
         if config:
             free = draw_configurations(fitted.schema, np.full(len(row), np.nan), likelihood)
-            if likelihood(free.table).max() > likelihood(draws.table).max() + _CONTRADICTION:
+            if is_contradicted(likelihood(draws.table).max(), likelihood(free.table).max()):
                 warn(
                     f"the data contradicts {dict(config)}, so those parameters are estimated too",
                     FitWarning,
@@ -152,9 +153,27 @@ class MetaGP:
                 draws = free
         return summary(fitted.schema, draws)
 
+    def describe(self) -> str:
+        """What was learned, in words: which candidates competed, which won, and by how much."""
+        fitted = self._require_fitted()
+        ends = zip(fitted.layout.titles[1], *self._bounds[:2], strict=True)
+        return "\n".join(
+            [
+                f"A model of {len(fitted)} tasks. The data is {fitted.layout}.",
+                *fitted.describe(),
+                *(
+                    f"Predictions of {name} are held between {low:g} and {high:g}."
+                    for name, low, high in ends
+                    if np.isfinite([low, high]).any()
+                ),
+            ]
+        )
+
     @property
     def findings(self) -> dict[str, Any]:
-        """For recordings, the `hidden_states`, `delay` and `noise` in use; else it is empty."""
+        """For recordings, the `hidden_states`, `delay` and `noise` in use. If any values were wild,
+        `weighed_down` lists each one's `task`, `row`, `output`, `value`, `expected` and `where`.
+        """
         return self._require_fitted().findings()
 
     @property
@@ -184,21 +203,25 @@ class MetaGP:
         return clone
 
     @classmethod
-    def _restore(cls, settings: ModelSettings, fitted: FamilyModel | None) -> Self:
+    def _restore(cls, settings: ModelSettings, fitted: FamilyPosterior | None) -> Self:
         model = object.__new__(cls)
         model._settings, model._fitted = settings, fitted
         return model
 
-    def _checked(self, config: Any, data: Any) -> tuple[FamilyModel, Array | None, Data | None]:
+    @property
+    def _bounds(self) -> Bounds:
+        return Bounds.of(self._settings, self._require_fitted().layout)
+
+    def _checked(self, config: Any, data: Any) -> tuple[FamilyPosterior, Array | None, Data | None]:
         fitted, row = self._require_fitted(), None
         if config is not None:
             if fitted.schema is None:
                 raise InputError("config cannot be used: the model was fitted without configs")
-            row = fitted.schema.partial_row(config, takes_new_options=fitted.takes_new_options())
+            row = fitted.row_of(fitted.schema, config)
         data = None if data is None else fitted.layout.conform(as_data("data", data))
         return fitted, row, checked_task("data", data, None) if data else None
 
-    def _require_fitted(self) -> FamilyModel:
+    def _require_fitted(self) -> FamilyPosterior:
         if self._fitted is None:
             raise InputError("the model is not fitted; call fit(tasks, configs) first")
         return self._fitted

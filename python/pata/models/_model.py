@@ -1,22 +1,24 @@
-"""What pata asks of a model, and what it gets from any model through those methods alone."""
+"""What pata asks of a model, and the adapter that gets all else from those methods alone."""
 
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
 from pata.models._log_scaled import LogScaled
 from pata.models.core._logarithms import Logarithms
-from pata.models.core._posterior import Outlook
+from pata.models.core._lookahead import InformativeLookahead, Lookahead, MarginalLookahead
 from pata.models.core._settings import ModelSettings
 from pata.support import Array, InputError, Prediction, as_matrix
-from pata.tasks import Config, Data, Family, Pool, Probe, Space, Task
+from pata.tasks import Config, Data, Family, Layout, Pool, Probe, Space, Task, schema_of
 
 if TYPE_CHECKING:
     from pata.models.latent._gp import FittedGP
+
+OWN = "own"
 
 
 class Model(Protocol):
@@ -39,47 +41,58 @@ class Fit:
     family: Family
 
     @property
-    def latent(self) -> "FittedGP":
-        """The GP over the tasks' embeddings, if its `Learner` has a latent space."""
-        raise InputError(f"a {type(self.model).__name__} has no embeddings")
+    def model_name(self) -> str:
+        """`OWN`, or its name in the registry."""
+        return OWN
 
     def known_task(self, index: int) -> Task:
         """One of the systems that were measured, and not another one like it."""
         return self.model.task(config=self.family.config(index), data=self.family.tasks[index])
 
-    def predict_runs(
-        self, configs: Sequence[Config], probe: Probe, pending: Array, horizon: int | None = None
-    ) -> Prediction:
-        """What a run of each configuration would yield, (n, points or steps, E) each.
+    def predict(self, configs: Sequence[Config], x: Array) -> Prediction:
+        """What `task(config).predict(x)` gives for each, (n, m, E) each."""
+        return self.predict_runs(configs, Probe(None, x))
 
-        A model that can do so counts the table of `pending` configurations as measured.
-        """
+    def predict_runs(
+        self, configs: Sequence[Config], probe: Probe, horizon: int | None = None
+    ) -> Prediction:
+        """What a run of each configuration would yield, (n, points or steps, E) each."""
         predict = self.family.layout.kind.predict_run
         runs = [predict(self.model.task(config=config), probe, horizon) for config in configs]
         means = [as_matrix("the model's mean", mean) for mean, _ in runs]
         variances = [as_matrix("the model's variance", variance) for _, variance in runs]
         return Prediction(np.array(means), np.array(variances))
 
-    def predict_new(self, configs: Sequence[Config], x: Array) -> Prediction | None:
-        """What `task(config).predict(x)` gives for each; None unless that is quicker at once."""
-        return None
+    def lookahead(self, probe: Probe, pending: Array) -> Lookahead:
+        """A model that can do so counts the table of `pending` configurations as measured."""
+        schema, space = schema_of(self.family.space), self.family.space
+        listed = space.configs if isinstance(space, Pool) else []
+        given = dict(zip(map(tuple, schema.table(listed).tolist()), listed, strict=True))
 
-    @property
-    def has_outlook(self) -> bool:
-        """Whether the model predicts without its `latent` GP."""
-        return False
+        def moments(table: Array) -> Prediction:
+            configs = [dict(given.get(tuple(row.tolist())) or schema.config(row)) for row in table]
+            return self.predict_runs(configs, probe)
 
-    def outlook(self, probe: Probe, pending: Array) -> Outlook:
-        """A batched view by configuration, if it `has_outlook`."""
+        return MarginalLookahead(moments, schema.table(self.family.configs or []))
+
+    def informative_lookahead(self, probe: Probe, pending: Array) -> InformativeLookahead:
+        """Of a model that regresses on the configuration."""
         raise NotImplementedError
 
     @property
-    def has_embeddings(self) -> bool:
-        """Whether the model has any at hand, without a further fit."""
-        return hasattr(self.model, "embeddings")
+    def latent(self) -> "FittedGP":
+        """Of a fit whose model is the latent GP."""
+        raise NotImplementedError
+
+    def clip(self, outputs: Array) -> Array:
+        """To any bounds that the user has stated."""
+        return outputs
+
+    def findings(self) -> dict[str, Any]:
+        return {}
 
     def trusted(self) -> Family:
-        """The family without any values that the fit left out as wild."""
+        """The family, with gaps for any values that the fit weighed down."""
         return self.family
 
     def importance(self) -> dict[str, float]:
@@ -96,7 +109,14 @@ class Learner:
     """Fits copies of a model, which itself stays as it is. Get one from `as_learner`."""
 
     model: Model
-    has_latent_space: ClassVar[bool] = False
+
+    def chosen_model(self, layout: Layout | None) -> str | None:
+        """`OWN`, or its name in the registry, which it takes the `layout` to tell."""
+        return OWN
+
+    def of_latent_gp(self, layout: Layout) -> Self:
+        """The same, but with the latent GP as its model."""
+        raise InputError(f"a {type(self.model).__name__} has no latent GP")
 
     @property
     def settings(self) -> ModelSettings | None:
@@ -118,6 +138,10 @@ class Learner:
         bare = self.model.model if isinstance(self.model, LogScaled) else self.model
         return replace(self, model=LogScaled(bare, logarithms) if any(logarithms) else bare)
 
+    def of_logged_data(self, layout: Layout) -> Self:
+        """For data whose logarithms are taken already."""
+        return self.on_log_scales(Logarithms())
+
     def require_learnable(self, data: Data) -> None:
         """Refuses data on which every later fit would fail."""
         self.logarithms.with_floors([data]).of_data(data)
@@ -128,5 +152,5 @@ class Learner:
         return Fit(model, family)
 
     def restore(self, content: bytes, path: Path, family: Family) -> Fit | None:
-        """The fit that `Fit.to_bytes` stored, unless it has other settings."""
+        """The fit that `Fit.to_bytes` stored, unless it has other settings or is outdated."""
         return None

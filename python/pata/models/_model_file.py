@@ -2,31 +2,47 @@
 
 from pathlib import Path
 
-from pata.models._registry import family_class
-from pata.models.core._posterior import FamilyModel
+from pata.models._migration import REFITTED, refitted, with_recordings_upgraded
+from pata.models._registry import LATENT, family_class, name_of
+from pata.models.core._protocol import FamilyPosterior
 from pata.models.core._settings import ModelSettings
-from pata.support import Fields, decoding, pack, read_model
+from pata.support import Fields, StorageWarning, decoding, pack, read_model, warn
 
-FORMAT = 2
+FORMAT = 3
 KIND = "MetaGP"
+
 # Without the device, so that a file opens on any machine.
 SETTINGS = Fields(
     ModelSettings,
     "latent_dim prior inference inducing_points shared_kernel train_steps adapt_steps batch_size "
-    "learning_rate seed log_inputs log_outputs hidden_states delay noise",
+    "learning_rate seed log_inputs log_outputs hidden_states delay noise output_bounds",
 )
 
 
-def to_bytes(settings: ModelSettings, fitted: FamilyModel, *, is_cache: bool = False) -> bytes:
-    header, arrays = fitted.stored(is_cache=is_cache)
+def to_bytes(settings: ModelSettings, fitted: FamilyPosterior) -> bytes:
+    header, arrays = fitted.stored()
     common = {"kind": KIND, "format": FORMAT, "settings": SETTINGS.write(settings)}
-    return pack(common | header, arrays)
+    return pack(common | header | {"family": name_of(fitted)}, arrays)
 
 
-def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FamilyModel]:
+def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FamilyPosterior]:
     header, arrays = read_model(content, path, KIND, FORMAT)
     with decoding(path, "model"):
-        settings = SETTINGS.read(header["settings"])
-        return settings, family_class(header.get("family", "latent")).restore(
-            settings, (header, arrays)
-        )
+        settings, name = SETTINGS.read(header["settings"]), header.get("family", LATENT)
+        if header["format"] < FORMAT and name in REFITTED:
+            fitted = refitted(settings, header, arrays)
+            warn(
+                f"{path} holds a model of {fitted.title} from pata 0.1, so its data was fitted "
+                "again, and predictions differ a little; save it to keep the new fit",
+                StorageWarning,
+            )
+            return settings, fitted
+        if header["format"] < FORMAT and name == "recordings":
+            header, arrays = with_recordings_upgraded(header, arrays)
+        return settings, family_class(name).restore(settings, (header, arrays))
+
+
+def model_in(content: bytes, path: Path) -> tuple[str, int]:
+    """Its name in the registry, and the file's format."""
+    header = read_model(content, path, KIND, FORMAT)[0]
+    return header.get("family", LATENT), header["format"]

@@ -41,6 +41,8 @@ def explorer(responses: Responses) -> dict[str, Any]:
     )
     band, outputs = responses.band(values[:, 0], values[:, 1]), subject.outputs[:_MOST_OUTPUTS]
     measured = [(x, responses.shown(y)) for x, y in map(responses.measured, rows)]
+    ends = subject.state.fit().clip(np.outer([-np.inf, np.inf], np.ones(len(subject.outputs))))
+    lows, highs = np.where(np.isfinite(ends), ends, np.array(None)).tolist()
     return {
         "error": float(np.sqrt(np.mean(((guessed - expected)[:, 0] / spans) ** 2))),
         "parameters": [_control(responses, name, middle[name]) for name in schema.parameters],
@@ -53,7 +55,8 @@ def explorer(responses: Responses) -> dict[str, Any]:
             {
                 "name": name,
                 "log": e in subject.logarithms.outputs,
-                "positive": bool(responses.floors[e] == 0),
+                "low": lows[e],
+                "high": highs[e],
                 "range": _range(band.mean[..., e], [y[:, e] for _, y in measured]),
                 "centre": centre[..., e].tolist(),
                 "modes": _rounded(modes[..., e]),

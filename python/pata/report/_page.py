@@ -111,11 +111,13 @@ def _study(source: StudyReader, *, learning_curve: bool, shows_data: bool) -> Se
             section["goal"] = goal_section(state, responses, names)
     if learning_curve and len(tasks) >= 4:
         section["learning_curve"] = _study_plots.curve_figure(subject.learning_curve(is_brief=True))
-    if tasks and (
-        state.fit().has_embeddings
-        or (subject.family.configs is None and hasattr(state.fit().model, "embeddings"))
-    ):
-        section["latent_space"] = _study_plots.plot_latent_space(source)
+    # Where a model regresses on the configuration, its embeddings would only repeat that.
+    if tasks:
+        fit = state.fit()
+        section["weighed_down"] = fit.findings().get("weighed_down", [])
+        are_news = fit.model_name not in ("curves", "outcomes") or subject.family.configs is None
+        if are_news and hasattr(fit.model, "embeddings"):
+            section["latent_space"] = _study_plots.plot_latent_space(source)
     return section
 
 

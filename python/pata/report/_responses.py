@@ -91,14 +91,6 @@ class Responses:
         layout = self.subject.family.layout
         return not layout.kind.is_dynamical and layout.inputs > 0
 
-    @cached_property
-    def floors(self) -> Array:
-        """Zero for an output that is never negative, and else minus infinity."""
-        y = self.shown(
-            np.concatenate([kind_of(task).rows()[1] for task in self.subject.family.tasks])
-        )
-        return np.where((y < 0).any(axis=0) | (self.probe.start is not None), -np.inf, 0.0)
-
     def moments(self, configs: Sequence[Config]) -> tuple[Array, Array]:
         """The mean and the standard deviation, (n, points, E) each."""
         fit, probe, logarithms = self.subject.state.fit(), self.probe, self.subject.logarithms
@@ -112,13 +104,14 @@ class Responses:
                 return mean, 0 * mean
         probe = probe._replace(inputs=logarithms.undone_inputs(probe.inputs))
         mean, variance = logarithms.of_moments(
-            *fit.predict_runs(configs, probe, self.schema.table([]))
+            *fit.lookahead(probe, self.schema.table([])).predict(self.schema.table(configs))
         )
         return mean, np.sqrt(variance)
 
     def band(self, mean: Array, sd: Array) -> Band:
         """In the user's units. For a logarithm, the middle is the median."""
-        return Band(*(np.maximum(self.shown(mean + z * sd), self.floors) for z in (0, -Z_95, Z_95)))
+        clip = self.subject.state.fit().clip
+        return Band(*(clip(self.shown(mean + z * sd)) for z in (0, -Z_95, Z_95)))
 
     def shown(self, y: Array) -> Array:
         y = y.copy()

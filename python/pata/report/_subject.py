@@ -43,7 +43,7 @@ class Subject:
         order = np.arange(len(self.family.tasks))
         if "columns" in self.state.ledger.changes:  # A sheet may well be sorted.
             order = np.random.default_rng(0).permutation(order)
-        learner = self.state.setup.learner.on_log_scales(Logarithms())
+        learner = self.state.setup.learner_of(self.state.family).of_logged_data(self.family.layout)
         held_out = min(max(len(order) // 4, 1), _CURVE_TESTS)
         known, tests = order[:-held_out], self.family.subset(order[-held_out:])
         if len(known) <= TASKS_FOR_A_MODEL:

@@ -71,20 +71,20 @@ def utility_for(state: State, tactic: Tactic | OwnTactic) -> Utility:
     situation = state.situation()
 
     def fitted(kind: type[Utility]) -> Situation:
-        needs_fit = kind.needs >= Needs.MODEL or searches_latent_space(kind, situation)
-        return replace(situation, fitted=state.fit()) if needs_fit else situation
+        if kind.needs == Needs.LATENT_GP or searches_latent_space(kind, situation):
+            return replace(situation, fitted=state.latent_fit())
+        return replace(situation, fitted=state.fit()) if kind.needs == Needs.MODEL else situation
 
     if not isinstance(tactic, Tactic):
         return _OwnUtility(fitted(_OwnUtility), tactic, StudyView(state))
     tactic = stand_in(tactic, situation)
     if _seeks_goals(state, tactic):
         return GoalUtility(fitted(GoalUtility), state.setup.goal)
-    kind = utility_class(tactic.name, has_latent_space=state.setup.learner.has_latent_space)
+    kind: type[Utility] | None = UTILITIES[tactic.name]
+    if kind and kind.by_configuration and not searches_latent_space(kind, situation):
+        kind = utility_class(tactic.name, state.fit().model_name)
     assert kind is not None  # The setup was checked.
-    ready = fitted(kind)
-    if kind.with_outlook and ready.fit.has_outlook and not searches_latent_space(kind, ready):
-        kind = kind.with_outlook
-    return make_utility(kind, ready, tactic)
+    return make_utility(kind, fitted(kind), tactic)
 
 
 def _seeks_goals(state: State, tactic: Tactic) -> bool:
@@ -100,7 +100,8 @@ def _reason(state: State) -> str:
     per_cost = ", for what they cost" * (state.setup.cost is not None and not kind.is_design)
     if _seeks_goals(state, tactic):
         return GoalUtility.reason + per_cost
-    return f"{kind.reason}{per_cost} (the tactic {tactic.name})"
+    is_latent = state.setup.needs_latent_gp
+    return f"{kind.reason}{per_cost} (the tactic {tactic.name}{', on the latent GP' * is_latent})"
 
 
 @dataclass

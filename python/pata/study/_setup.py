@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from pata.acquisition import SECS, UTILITIES, Domain, Tactic, cost_function, utility_class
-from pata.models import Learner, Logarithms, as_learner
+from pata.acquisition import SECS, UTILITIES, Domain, Needs, Tactic, cost_function, utility_class
+from pata.models import OWN, Learner, Logarithms, as_learner
 from pata.study._options import Options
 from pata.support import InputError, listing
 from pata.tasks import (
     Config,
     Data,
+    Family,
     Layout,
     Pool,
+    Samples,
     Space,
     checked_task,
     is_feasible,
@@ -36,7 +38,7 @@ class Setup(Options):
         object.__setattr__(self, "model", self.learner.model)
         if self.seed is None:
             object.__setattr__(self, "seed", int(np.random.default_rng().integers(2**63)))
-        if not self.learner.has_latent_space:
+        if self.learner.chosen_model(None) == OWN:
             self._require_no_latent_space()
         if isinstance(self.candidates, int) and isinstance(self.space, Pool):
             raise InputError("candidates has no effect on a Pool, whose rows are the candidates")
@@ -51,6 +53,27 @@ class Setup(Options):
     def learner(self) -> Learner:
         learner = as_learner(self.model)
         return learner.on_log_scales(self.logarithms) if any(self.logarithms) else learner
+
+    @property
+    def needs_latent_gp(self) -> bool:
+        """Whether it searches the embeddings, or has a tactic that no other model serves."""
+        kind = utility_class(self.tactic.name, None) if isinstance(self.tactic, Tactic) else None
+        is_latent = kind is not None and kind.needs == Needs.LATENT_GP
+        return is_latent or (isinstance(self.candidates, SECS) and not (kind and kind.is_design))
+
+    def learner_of(self, family: Family) -> Learner:
+        """The latent GP models curves if the tactic needs it, unless they have gaps or bars."""
+        if (
+            family.tasks
+            and self.needs_latent_gp
+            and self.learner.chosen_model(family.layout) == "curves"
+        ):
+            is_whole = all(
+                task.sd is None and np.isfinite(task.y).all()
+                for task in cast(list[Samples], family.tasks)
+            )
+            return self.learner.of_latent_gp(family.layout) if is_whole else self.learner
+        return self.learner
 
     @cached_property
     def domain(self) -> Domain:
@@ -86,7 +109,7 @@ class Setup(Options):
         )
 
     def _require_no_latent_space(self) -> None:
-        usable = [name for name in UTILITIES if utility_class(name, has_latent_space=False)]
+        usable = [name for name in UTILITIES if utility_class(name, OWN)]
         if isinstance(self.tactic, Tactic) and self.tactic.name not in usable:
             raise InputError(
                 f"the tactic {self.tactic.name!r} needs a MetaGP; with "

@@ -30,6 +30,10 @@ class State:
     def fit(self) -> Fit:
         return self.fits.fit(self.family, self.ledger.revision)
 
+    def latent_fit(self) -> Fit:
+        """For the tactics that work on embeddings."""
+        return self.fits.latent_fit(self.family, self.ledger.revision)
+
     def standing(self) -> Standing:
         """With the goals, judged by what was told alone."""
         if not self.setup.goal:

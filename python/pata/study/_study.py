@@ -276,7 +276,7 @@ class Study(StudyReader):
 
     def _begin(self, setup: Setup, journal: Journal, ledger: Ledger, given: Iterable[str]) -> Self:
         self._setup, self._changes, self._given = setup, ledger.changes, set(given)
-        self._journal, self._fits = journal, FitCache(setup.learner, journal.file)
+        self._journal, self._fits = journal, FitCache(setup, journal.file)
         # The tasks as this object's user knows them, and those that no other process added since.
         self._seen = [entry.number for entry in ledger.tasks]
         self._own = set(self._seen)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from pata.models import Fit, Learner, Logarithms, Model, baselines_for
+from pata.models import OWN, Fit, Learner, Logarithms, Model, baselines_for
 from pata.study._folds import (
     group_folds,
     group_labels,
@@ -24,14 +24,16 @@ from pata.study._notebook import html_table
 from pata.support import (
     Z_95,
     Array,
+    DataWarning,
     FitWarning,
     Indices,
+    SettingWarning,
     ValidationWarning,
     progress,
     spread_rows,
     warn,
 )
-from pata.tasks import Data, Family, canonical_order, kind_of, schema_of
+from pata.tasks import CanonicalOrder, Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
 Scores = dict[str, dict[str, dict[str, float]]]
@@ -111,7 +113,10 @@ class Validation:
 
     def _remarks(self) -> list[str]:
         lines = []
-        if self.findings:
+        if cells := self.findings.get("weighed_down"):
+            places = "; ".join(cell["where"] for cell in cells)
+            lines.append(f"Weighed down as wild, and not scored: {places}.")
+        if "noise" in self.findings:
             noise = ", ".join(f"{sd:.3g}" for sd in self.findings["noise"])
             lines.append(
                 "Hidden states: {hidden_states}. Delay: {delay:.3g}. ".format(**self.findings)
@@ -143,7 +148,7 @@ def validate(
         raise too_few(np.empty(0, np.intp), has_configs=True)
     features, order = (
         table if schema is None else schema.features(table),
-        canonical_order(family.tasks, schema, table),
+        CanonicalOrder.of(family.tasks, schema, table).tasks,
     )
     labels = group_labels(table, order)
     by_group = has_enough_groups(labels)
@@ -151,8 +156,9 @@ def validate(
     if not groups:
         raise too_few(labels, has_configs=schema is not None)
     logarithms = learner.logarithms.with_floors(family.tasks)
-    family = logarithms.of_family(whole_fit().trusted() if learner.has_latent_space else family)
-    learner = learner.on_log_scales(Logarithms())
+    is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
+    family = logarithms.of_family(whole_fit().trusted() if is_ours else family)
+    learner = learner.of_logged_data(family.layout)
     found: Found = defaultdict(lambda: defaultdict(dict))
     modes = _modes_of(family, np.concatenate(groups))
     models: dict[int, Model] = {}
@@ -189,8 +195,8 @@ def validate(
         for mode, ours in scores["model"].items()
         if mode in ("zero_shot", "new_subject")
     )
-    importance = whole_fit().importance() if has_learned and learner.has_latent_space else {}
-    findings = getattr(whole_fit().model, "findings", {}) if learner.has_latent_space else {}
+    importance = whole_fit().importance() if has_learned and is_ours else {}
+    findings = whole_fit().findings() if is_ours else {}
     ahead = found["model"].get("forecast", zero_shot)
     shown = {index: HeldOut(models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects"
@@ -237,12 +243,16 @@ def _test(
     found: Found,
 ) -> Model:
     kept = order[~np.isin(order, list(held_out))]
+    # A plain result that was weighed down leaves its task empty.
+    kept = kept[[np.isfinite(kind_of(family.tasks[index]).rows()[1]).any() for index in kept]]
     known = family.subset(kept)
     baselines = {
         name: method.fit(known.tasks, features[kept])
         for name, method in baselines_for(family.layout).items()
     }
-    with warnings.catch_warnings(action="ignore", category=FitWarning):  # The whole fit gave them.
+    with warnings.catch_warnings():
+        for category in (FitWarning, DataWarning, SettingWarning):  # The whole fit gave them.
+            warnings.simplefilter("ignore", category)
         model = learner.fit(known).model
         for index, modes in held_out.items():
             cases = ((mode, split(family.tasks[index])) for mode, split in modes.items())

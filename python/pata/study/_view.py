@@ -55,7 +55,7 @@ class StudyReader(ABC):
             study one for each configuration.
         """
         state = self._state()
-        return validate(state.setup.learner, state.fit, state.family, folds)
+        return validate(state.setup.learner_of(state.family), state.fit, state.family, folds)
 
     def __repr__(self) -> str:
         ledger = self._state().ledger
@@ -88,7 +88,8 @@ class StudyView(StudyReader):
         if not (rows := as_rows("configs", configs)):
             raise InputError("configs is empty; it needs at least one configuration")
         fit, situation = self._fixed.fit(), self._fixed.situation()
-        return fit.predict_runs(rows, situation.probe, situation.unmeasured)
+        table = situation.domain.schema.table(rows)
+        return fit.lookahead(situation.probe, situation.unmeasured).predict(table)
 
     def _state(self) -> State:
         return self._fixed

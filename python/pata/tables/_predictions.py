@@ -22,7 +22,7 @@ from pata.support import (
 )
 from pata.tables._reader import TableReader
 from pata.tables.kinds._kind import Group, System
-from pata.tasks import Config, Parameter, as_data, kind_of, with_limits_valued
+from pata.tasks import Config, Parameter, as_data, with_limits_valued
 
 
 @dataclass(frozen=True)
@@ -139,11 +139,9 @@ class Predictor:
         """On a log scale, an interval is even about the median."""
         roles, logarithms = self.reader.roles, self.state.setup.learner.logarithms
         centre, spread = logarithms.of_moments(mean, variance)
-        low, high = ends = centre + np.multiply.outer([-Z_95, Z_95], np.sqrt(spread))
+        ends = centre + np.multiply.outer([-Z_95, Z_95], np.sqrt(spread))
         ends[..., logarithms.outputs] = np.exp(ends[..., logarithms.outputs])
-        if roles.outputs:
-            y = np.concatenate([kind_of(task.data).rows()[1] for task in self.state.ledger.tasks])
-            low = np.where((y < 0).any(axis=0), low, np.maximum(low, np.minimum(mean, 0)))
+        low, high = self.state.fit().clip(ends)
         parts = {"mean": mean, "sd": np.sqrt(variance), "low": low, "high": high}
         return {
             f"{name}{self.reader.kind.suffix}_{part}": values[:, column]

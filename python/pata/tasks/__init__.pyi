@@ -1,9 +1,9 @@
+from ._canonical import CanonicalOrder as CanonicalOrder
 from ._constraints import Constraints as Constraints
 from ._expressions import Expression as Expression
 from ._family import (
     Family as Family,
     as_probe as as_probe,
-    canonical_order as canonical_order,
     checked_configs as checked_configs,
     checked_tasks as checked_tasks,
 )

@@ -1,6 +1,6 @@
 """The measured tasks of one family, and the checks of what a model's `fit` is given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 
 from pata.support import (
     Array,
-    Indices,
     InputError,
     as_array,
     as_list,
@@ -19,7 +18,6 @@ from pata.support import (
     frozen_copy,
 )
 from pata.tasks._kind import Data, Layout, Probe, checked_task, kind_of, layout_of
-from pata.tasks._parameters import Choice
 from pata.tasks._runs import as_data
 from pata.tasks._schema import Config, Schema
 from pata.tasks._space import Pool, Space, as_rows, schema_of
@@ -49,16 +47,6 @@ class Family:
 
     def typical_probe(self) -> Probe:
         return self.layout.kind.typical_probe([kind_of(task).probe() for task in self.tasks])
-
-
-def canonical_order(tasks: Sequence[Data], schema: Schema | None, table: Array) -> Indices:
-    """By their numeric parameters and then their data, so that it is the same for any order of the
-    tasks and any names of the options. A fit that takes a sample of the tasks takes it from this.
-    """
-    parameters = schema.parameters.values() if schema else ()
-    numbers = table[:, [not isinstance(parameter, Choice) for parameter in parameters]]
-    sums = np.array([np.nansum(kind_of(task).rows()[1], axis=0) for task in tasks])
-    return np.lexsort(np.hstack([numbers, sums]).T[::-1])
 
 
 def as_probe(value: Any) -> Probe:

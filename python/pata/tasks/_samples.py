@@ -74,9 +74,9 @@ class Samples(Data):
         return f"<{self._kind().layout}: {len(self)} points>"
 
     def _measured(self) -> tuple[Array, Array, Array]:
-        """The outputs, the error bars and the limits, which are zero where there are none."""
+        """The outputs; the error bars, or NaN; and the limits, or zero."""
         limits = np.zeros((*self.y.shape, 2)) if self._limits is None else self._limits
-        return self.y, 0 * self.y if self.sd is None else self.sd, limits
+        return self.y, np.nan * self.y if self.sd is None else self.sd, limits
 
     def _kind(self) -> Kind:
         return SamplesKind(self)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pata.acquisition.utilities._by_configuration import RefinedOutlookReduction
+from pata.acquisition.utilities._by_configuration import RefinedReduction
 from pata.acquisition.utilities._variance import PredictedVariance
 from pata.acquisition.utilities._variance_reduction import VarianceReduction
 
@@ -15,5 +15,5 @@ class Auto(VarianceReduction):
 
     refines = True
     most_scored = 100
-    with_outlook = RefinedOutlookReduction
-    without_latent_space = PredictedVariance
+    by_configuration = RefinedReduction
+    for_own_model = PredictedVariance

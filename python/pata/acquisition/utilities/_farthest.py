@@ -30,7 +30,7 @@ class FarthestConfiguration(Utility):
 
 class FarthestEmbedding(FarthestConfiguration):
     reason = "lie farthest from the known tasks in the latent space"
-    needs = Needs.LATENT_SPACE
+    needs = Needs.LATENT_GP
 
     def scores(self, candidates: Candidates) -> Array:
         fitted = self.situation.fit.latent

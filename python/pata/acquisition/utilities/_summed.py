@@ -26,10 +26,10 @@ class SummedUtility(Utility):
         """A row for each point, or for each candidate. `labels` are the moments of f there."""
 
     @cached_property
-    def lookahead(self) -> "models.Lookahead":
+    def lookahead(self) -> "models.LatentLookahead":
         """The model, as if the pending tasks had been measured."""
         fitted = self.situation.fit.latent
-        view = models.Lookahead(fitted, self.situation.probe)
+        view = models.LatentLookahead(fitted, self.situation.probe)
         return view.condition_on_pending(fitted.centres(self.pending())).thinned(self.horizon)
 
     def pending(self) -> Array:

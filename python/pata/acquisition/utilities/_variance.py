@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pata import models
 from pata.acquisition._situation import Candidates
 from pata.acquisition._utility import Needs, Utility
-from pata.acquisition.utilities._by_configuration import OutlookVariance
+from pata.acquisition.utilities._by_configuration import VarianceByConfiguration
 from pata.acquisition.utilities._summed import SummedUtility
 from pata.support import Array
 
@@ -23,9 +23,7 @@ class PredictedVariance(Utility):
     def scores(self, candidates: Candidates) -> Array:
         situation = self.situation
         configs = [situation.domain.config(row) for row in candidates.table]
-        runs = situation.fit.predict_runs(
-            configs, situation.probe, situation.unmeasured, self.horizon
-        )
+        runs = situation.fit.predict_runs(configs, situation.probe, self.horizon)
         scale = models.Scaling.of(situation.family.tasks).y_scale
         totals: Array = (runs.variance.sum(axis=1) / scale**2).sum(axis=1)
         return totals * situation.local_penalty(candidates.table)
@@ -33,8 +31,8 @@ class PredictedVariance(Utility):
 
 class Variance(SummedUtility):
     reason = PredictedVariance.reason
-    without_latent_space = PredictedVariance
-    with_outlook = OutlookVariance
+    for_own_model = PredictedVariance
+    by_configuration = VarianceByConfiguration
 
     def utilities(self, points: Array, labels: tuple[Array, Array] | None) -> Array:
         return self.lookahead.variances(points)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pata.acquisition.utilities._by_configuration import OutlookReduction
+from pata.acquisition.utilities._by_configuration import ReductionByConfiguration
 from pata.acquisition.utilities._summed import SummedUtility
 from pata.gp import require_factorisable
 from pata.support import Array
@@ -15,7 +15,7 @@ _REFERENCE_POINTS = 360
 @dataclass
 class VarianceReduction(SummedUtility):
     reason = "lower the model's uncertainty most, over all the systems that you might ask about"
-    with_outlook = OutlookReduction
+    by_configuration = ReductionByConfiguration
 
     def __post_init__(self) -> None:
         require_factorisable("scoring a run", self.lookahead.steps, 1, "Shorten the horizon.")

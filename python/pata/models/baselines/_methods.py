@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata import models
-from pata.models.baselines._arx import ARX, filled
+from pata.models.baselines._arx import ARX, filled, validated
 from pata.models.core._scaling import Scaling
 from pata.support import Array, offset_and_scale
 from pata.tasks import Data, Layout, Recording, kind_of, runs_of
@@ -84,31 +84,33 @@ def _complete(pair: Pair, columns: list[int]) -> Pair | None:
 
 def fit_arx(tasks: Sequence[Data], features: Array) -> Predictor:
     logs = [kind_of(run).log() for task in tasks for run in runs_of(task)]
-    arx = ARX.validated(logs, features.repeat([len(runs_of(t)) for t in tasks], axis=0))
-    return lambda own, given: _ARXTask(arx, own)
+    found = validated(logs, features.repeat([len(runs_of(t)) for t in tasks], axis=0))
+    return lambda own, given: _ARXTask(*found, own)
 
 
 @dataclass(frozen=True)
 class _ARXTask:
     arx: ARX
+    variance: Array
+    step_variance: Array
     features: Array
 
     def predict(self, log: Recording) -> Pair:
         readings, controls = kind_of(log).log()
         given = np.flatnonzero(np.isfinite(readings).any(axis=1))[-1] + 1
         mean = self.arx.forecast(self.features, readings[:given], controls)
-        return mean, np.broadcast_to(self.arx.variance, mean.shape)
+        return mean, np.broadcast_to(self.variance, mean.shape)
 
     def step(self, states: Array, controls: Array) -> Pair:
         """The rows follow each other, so each has those before it as its past."""
         mean = self.arx.next_readings(self.features, states, controls)
-        return mean, np.broadcast_to(self.arx.step_variance, mean.shape)
+        return mean, np.broadcast_to(self.step_variance, mean.shape)
 
     def rollout(self, state: Array, controls: Array) -> Pair:
         mean = self.arx.forecast(self.features, state[None], np.vstack([controls, controls[-1]]))[
             1:
         ]
-        return mean, np.broadcast_to(self.arx.variance, mean.shape)
+        return mean, np.broadcast_to(self.variance, mean.shape)
 
 
 def _fit_average(tasks: Sequence[Data], features: Array) -> Predictor:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pata.models.core._scaling import snap
 from pata.support import Array, Indices, Mask
-from pata.tasks import Choice, Schema
+from pata.tasks import CanonicalOrder, Choice, Parameter, Schema
 
 
 @dataclass(frozen=True)
@@ -17,28 +17,47 @@ class Encoding:
     """
 
     schema: Schema | None
+    order: Indices  # of the columns, which keeps those of a parameter together
+
+    @classmethod
+    def of(cls, schema: Schema | None, canonical: CanonicalOrder | None = None) -> "Encoding":
+        """In the canonical order, or else in the schema's."""
+        owners = _owners(schema)
+        if canonical is None:
+            return cls(schema, np.arange(len(owners)))
+        order: list[int] = []
+        for parameter in canonical.parameters.tolist():
+            columns = np.flatnonzero(owners == parameter)
+            order += [*columns[canonical.options.get(parameter, [])], columns[-1]]
+        return cls(schema, np.array(order, np.intp))
 
     @cached_property
     def owners(self) -> Indices:
-        """The parameter of each column."""
-        parameters = self.schema.parameters.values() if self.schema else ()
-        widths = [len(p.options) + 1 if isinstance(p, Choice) else 1 for p in parameters]
-        return np.repeat(np.arange(len(widths)), widths).astype(np.intp)
+        """The place among the `parameters` of each column."""
+        return (np.diff(_owners(self.schema)[self.order], prepend=-1) != 0).cumsum() - 1
 
     @cached_property
     def is_number(self) -> Mask:
         """Of each column."""
         return np.bincount(self.owners)[self.owners] == 1
 
-    @property
-    def parameters(self) -> int:
-        return len(self.schema.parameters) if self.schema else 0
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        declared = list(self.schema.parameters.values()) if self.schema else []
+        return [declared[i] for i in dict.fromkeys(_owners(self.schema)[self.order].tolist())]
 
     def features(self, table: Array) -> Array:
-        features = np.zeros((len(table), len(self.owners)))
+        features = np.zeros((len(table), len(self.order)))
         if self.schema is not None:
-            is_spare = ~self.is_number & (np.diff(self.owners, append=-1) != 0)
+            owners = _owners(self.schema)
+            options = np.bincount(owners)[owners] - 1
+            is_spare = (options > 0) & (np.diff(owners, append=-1) != 0)
             features[:, ~is_spare] = self.schema.features(table)
-            options = np.bincount(self.owners)[self.owners[is_spare]] - 1
-            features[:, is_spare] = (table[:, self.owners[is_spare]] >= options) * 0.5**0.5
-        return snap(features)
+            features[:, is_spare] = (table[:, owners[is_spare]] >= options[is_spare]) * 0.5**0.5
+        return snap(features.take(self.order, axis=1))
+
+
+def _owners(schema: Schema | None) -> Indices:
+    parameters = schema.parameters.values() if schema else ()
+    widths = [len(p.options) + 1 if isinstance(p, Choice) else 1 for p in parameters]
+    return np.repeat(np.arange(len(widths)), widths).astype(np.intp)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from pata.models.core._importance import effective_size, tempered
 from pata.support import Array, PredictionWarning, warn
 from pata.tasks import Choice, Schema, log_offset
 
@@ -59,22 +60,19 @@ def draw_configurations(
     cube, densities = -reach + (1 + 2 * reach) * even, np.zeros(len(even))
     if log_likelihood is None:
         return Draws(table_of(cube), np.full(len(cube), 1 / len(cube)))
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         logs = log_likelihood(table := table_of(cube))
-        powers = 0.7 ** np.arange(80)
-        tempered = scipy.special.softmax(powers[:, None] * (logs - densities), axis=1)
-        step = np.argmax(1 / (tempered**2).sum(axis=1) >= (0.03 if _ == 0 else 0.1) * len(cube))
-        if 1 / (tempered[0] ** 2).sum() >= _ENOUGH * len(cube):
+        weights = scipy.special.softmax(logs - densities)
+        if effective_size(weights) >= _ENOUGH * len(cube):
             break
-        gaps = cube - (centre := tempered[step] @ cube)
-        root = np.linalg.cholesky(
-            1.3 * gaps.T * tempered[step] @ gaps + 1e-14 * np.eye(len(unknown))
-        )
+        chances = tempered(logs - densities, len(cube) / (10 if turn else 32))
+        gaps = cube - (centre := chances @ cube)
+        root = np.linalg.cholesky(gaps.T * chances @ gaps + 1e-14 * np.eye(len(unknown)))
         noise = scipy.stats.t.ppf(even, 5)  # Heavy tails keep the weights bounded.
         drawn = centre + noise @ root.T
         inside = (np.abs(drawn - 0.5) <= 0.5 + reach).all(axis=1)
         cube, densities = drawn[inside], scipy.stats.t.logpdf(noise[inside], 5).sum(axis=1)
-    return Draws(table, tempered[min(step, 1)])
+    return Draws(table, weights)
 
 
 def summary(schema: Schema, draws: Draws) -> Estimate:

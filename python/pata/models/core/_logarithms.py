@@ -56,6 +56,12 @@ class Logarithms(NamedTuple):
         )
         return x, y
 
+    def undone_bars(self, y: Array, sd: Array) -> Array:
+        """The error bars of the values `y`, from those of their logarithms."""
+        sd, columns = sd.copy(), list(self.outputs)
+        sd[:, columns] = y[:, columns] * np.sqrt(np.expm1(sd[:, columns] ** 2))
+        return sd
+
     def undone_inputs(self, x: Array) -> Array:
         """The inverse of `of_inputs`, zeros included."""
         x = x.copy()

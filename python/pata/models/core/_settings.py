@@ -1,4 +1,5 @@
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -6,6 +7,7 @@ from typing import Any
 from pata.models.core._logarithms import Logarithms
 from pata.support import (
     InputError,
+    SettingWarning,
     as_array,
     as_count,
     as_flag,
@@ -13,6 +15,7 @@ from pata.support import (
     as_option,
     entry_names,
     require,
+    warn,
 )
 
 PRIORS = ("config", "standard")
@@ -26,6 +29,34 @@ def _not_negative(name: str, value: Any) -> tuple[float, ...]:
     values = as_array(name, value)
     require(name, values, values >= 0, "it cannot be negative")
     return tuple(values.ravel().tolist())
+
+
+Bound = tuple[int | str, float | None, float | None]
+
+
+def _bounds(name: str, value: Any) -> tuple[Bound, ...] | None:
+    """From a user's dict, or from the rows that this returns."""
+    if not isinstance(value, Mapping | tuple | list):
+        raise InputError(f"{name} is {value!r}; it must be a dict such as {{'yield': (0, 100)}}")
+    found = []
+    for key, ends in value.items() if isinstance(value, Mapping) else map(_as_pair, value):
+        where = f"{name}[{key!r}]"
+        if isinstance(ends, str | Mapping) or not isinstance(ends, Collection) or len(ends) != 2:
+            raise InputError(f"{where} is {ends!r}; it must be a pair (low, high)")
+        low, high = (
+            None if end is None or end == side * math.inf else as_number(where, end)
+            for side, end in zip((-1, 1), ends, strict=True)
+        )
+        if low is not None and high is not None and low >= high:
+            raise InputError(f"{where} is {ends!r}; its low end must be below its high end")
+        found.append((key if isinstance(key, str) else as_count(where, key, least=0), low, high))
+    return tuple(found) or None
+
+
+def _as_pair(row: Any) -> tuple[Any, Any]:
+    if not isinstance(row, tuple | list) or len(row) != 3:
+        raise InputError("output_bounds must be a dict of outputs, such as {0: (0, 100)}")
+    return row[0], row[1:]
 
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
@@ -42,6 +73,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "hidden_states": partial(as_count, least=0, most=24),
     "delay": lambda name, value: _not_negative(name, as_number(name, value))[0],
     "noise": lambda name, value: _not_negative(name, value),
+    "output_bounds": _bounds,
     "log_inputs": lambda _, columns: tuple(columns),
     "log_outputs": lambda _, columns: tuple(columns),
 }
@@ -62,6 +94,7 @@ class ModelSettings:
     batch_size: int | None = None
     learning_rate: float | None = None
     seed: int = 0
+    output_bounds: tuple[Bound, ...] | None = None
     # For recordings.
     hidden_states: int | None = None
     delay: float | None = None
@@ -69,6 +102,8 @@ class ModelSettings:
     # Columns of `Samples` that are modelled as logarithms. `Table.study` sets them.
     log_inputs: tuple[int, ...] = ()
     log_outputs: tuple[int, ...] = ()
+    # A study sets it, for a tactic that works on embeddings.
+    wants_latent_gp: bool = field(default=False, compare=False)
     device: str = field(default="cpu", compare=False)  # It does not change what is fitted.
 
     def __post_init__(self) -> None:
@@ -89,8 +124,15 @@ class ModelSettings:
     @property
     def shapes_latent_gp(self) -> bool:
         """Whether any setting asks for a particular latent GP, which is then the whole model."""
-        sizes = self.latent_dim or self.inducing_points or self.shared_kernel
+        sizes = (
+            self.latent_dim or self.inducing_points or self.shared_kernel or self.wants_latent_gp
+        )
         return bool(sizes) or self.prior != "config" or self.inference not in ("auto", "exact")
+
+    def warn_of_idle(self, used: Collection[str], model: str) -> None:
+        for name in ("train_steps", "adapt_steps", "device", "inference"):
+            if name not in used and getattr(self, name) != getattr(ModelSettings, name):
+                warn(f"{name} has no effect on a model of {model}", SettingWarning)
 
     def require_no_latent_gp(self, data: str) -> None:
         if self.shapes_latent_gp:

@@ -13,9 +13,11 @@ from pata.support import (
     InputError,
     Prediction,
     as_array,
+    entry_names,
     finite_prediction,
     has_methods,
     in_order,
+    match_names,
 )
 from pata.tasks import Data, Layout, Recording, as_data, checked_task
 
@@ -119,6 +121,13 @@ class Task(ABC):
 
     @abstractmethod
     def _embedded(self) -> Gaussian: ...
+
+    def _order_of(self, states: ArrayLike) -> list[int] | slice:
+        """Predicted states come back in the order in which named ones were given."""
+        given, own = entry_names(states), self._layout.names[1]
+        if given is None or own is None:
+            return slice(None)
+        return np.argsort([*match_names("states", given, own, may_exceed=True).values()]).tolist()
 
     def _unsuited(self, method: str) -> InputError:
         instead = " or ".join(self._layout.kind.methods)

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pata.models.core._regression import Regression
+from pata.models.core._configuration_gp import ConfigurationGP
+from pata.models.core._configuration_kernel import MEASURED_NOISE, SIMULATED_NOISE, Hyperprior
 from pata.models.curves._structured_gp import NEW_TASK, OutputScale, StructuredGP
 from pata.support import Array, Indices, spread_rows
 
 _REFERENCE_INPUTS = 48
 _MOST_TASKS = 1000
 _MOST_MODES = 5
-_LEFT_OUT = 0.4
+_REST_SHARE = 0.4  # of the GP's variance, which a few modes usually leave out
+_NEGLIGIBLE = 0.02  # of the largest mode
 _CHUNK = 2**16
 
 
@@ -24,8 +26,8 @@ class Modes:
 
     gp: StructuredGP
     tasks: Indices  # those that are blended
-    regression: Regression
-    left_out: float  # the share of the GP's variance that is added
+    regression: ConfigurationGP
+    rest_share: float  # the share of the GP's variance that is added
     knows_configuration: bool = True  # If not, the scores are only known to be like the others.
 
     @classmethod
@@ -37,21 +39,26 @@ class Modes:
         found = gp.posterior.predict(gp.columns(gp.features[tasks], x, tasks))
         curves, variances = (part.reshape(len(tasks), len(x)) for part in found)
         scores, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
-        count = int(np.clip((sizes > 0.02 * sizes[0] + 1e-9).sum(), 1, _MOST_MODES))
+        count = int(np.clip((sizes > _NEGLIGIBLE * sizes[0] + 1e-9).sum(), 1, _MOST_MODES))
         scores = (scores - scores.mean(axis=0))[:, :count] * len(tasks) ** 0.5
+        scores *= np.where(scores[np.abs(scores).argmax(axis=0), range(count)] < 0, -1, 1)
         # A curve that was measured in part says less about its configuration.
         unsure = variances.mean(axis=1)
         factors = np.maximum(
-            unsure / (np.median(unsure) + 0.02 * curves.var(axis=0).mean() + 1e-12), 1
+            unsure / (np.median(unsure) + _NEGLIGIBLE * curves.var(axis=0).mean() + 1e-12), 1
         )
         shares = sizes[:count] ** 2 + 1e-30
-        regression = Regression.fit(
-            gp.encoding, gp.features[tasks], scores, factors, shares, is_exact=gp.is_exact
-        )
+        # Exact data, as a simulator gives, makes it likelier that the configuration tells all.
+        noise = SIMULATED_NOISE if gp.is_exact else MEASURED_NOISE
+        prior = Hyperprior(len(gp.encoding.parameters), noise)
+        known = gp.features[tasks]
+        regression = ConfigurationGP.fit(gp.encoding, known, scores, factors, prior, shares)
         # Exact curves show how little a few modes leave out. Smoothed ones would understate it.
         missed = np.linalg.norm(sizes[min(count, (len(tasks) - 1) // 2) :]) / (sizes[0] + 1e-300)
-        left_out = _LEFT_OUT * (min(missed / 0.02, 1) ** 2 if gp.is_exact and len(tasks) > 2 else 1)
-        return cls(gp, tasks, regression, float(left_out))
+        rest_share = _REST_SHARE * (
+            min(missed / _NEGLIGIBLE, 1) ** 2 if gp.is_exact and len(tasks) > 2 else 1
+        )
+        return cls(gp, tasks, regression, float(rest_share))
 
     @property
     def scale(self) -> OutputScale:
@@ -73,33 +80,42 @@ class Modes:
         slopes = self.scale.outputs(mean + 0.5) - self.scale.outputs(mean - 0.5)
         return ((slopes * modes) ** 2).mean(axis=1) / (self.gp.points.y.var() or 1.0) + 1e-12
 
-    def left_out_errors(self) -> tuple[Array, Array]:
-        """As `StructuredGP.left_out_errors`."""
-        x = self.gp.points.x[spread_rows(len(self.gp.points.x), _REFERENCE_INPUTS)]
-        (errors, variances), sizes = self.regression.left_out, (self.basis(x)[1] ** 2).mean(axis=1)
-        rest = self.gp.noise(x).mean() + self.left_out * self.gp.left_out_errors()[0].mean()
-        return sizes @ errors**2 + rest, sizes @ variances + rest
+    def held_out(self, task: int, x: Array, rest: Array) -> tuple[Array, Array] | None:
+        """A fitted task's mean and covariance at x, from the scores of the others.
+
+        rest: what the GP gives for that covariance, without the noise.
+        """
+        found = self.regression.held_out
+        if len(place := np.flatnonzero(self.tasks[found.rows] == task)) == 0:
+            return None
+        scores = self.regression.scores[found.rows[place[0]]] - found.errors[:, place[0]]
+        mean, modes = self.basis(x)
+        spreads = np.sqrt(found.variances[:, place]) * modes
+        own = spreads.T @ self._correlations @ spreads
+        return mean + scores @ modes, own + self.rest_share * rest
 
     def moments(self, features: Array, x: Array, task: int = NEW_TASK) -> tuple[Array, Array]:
-        (mean, modes), (scores, variances) = self.basis(x), self._scores(features)
+        (mean, modes), (scores, variances) = self.basis(x), self.scores(features)
         noise = self.noise(x)
         rest = self.gp.moments(features, x)[1] - noise
         spreads = np.sqrt(variances)[:, :, None] * modes
         own = (spreads * (self._correlations @ spreads)).sum(axis=1)
-        return mean + scores @ modes, own + self.left_out * rest + noise
+        return mean + scores @ modes, own + self.rest_share * rest + noise
 
     def covariance(self, features: Array, x: Array, other: Array) -> Array:
-        spreads = np.sqrt(self._scores(features[None])[1])
-        own = (
-            (self.basis(x)[1].T * spreads) @ self._correlations @ (spreads.T * self.basis(other)[1])
-        )
-        return own + self.left_out * self.gp.covariance(features, x, other)
+        own = self.basis(x)[1].T @ self.score_covariance(features) @ self.basis(other)[1]
+        return own + self.rest_share * self.gp.covariance(features, x, other)
 
     def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
-        (mean, modes), (scores, variances) = self.basis(x), self._scores(features)
+        (mean, modes), (scores, variances) = self.basis(x), self.scores(features)
         spreads = np.sqrt(variances)[:, :, None] * modes
         own = spreads.transpose(0, 2, 1) @ self._correlations @ spreads
-        return mean + scores @ modes, own + self.left_out * self.gp.joints(features, x)[1]
+        return mean + scores @ modes, own + self.rest_share * self.gp.joints(features, x)[1]
+
+    def score_covariance(self, features: Array) -> Array:
+        """Of one new task, (M, M)."""
+        spreads = np.sqrt(self.scores(features[None])[1])
+        return spreads.T * self._correlations * spreads
 
     def noise(self, x: Array) -> Array:
         return self.gp.noise(x)
@@ -109,7 +125,8 @@ class Modes:
         columns = self.regression.scores.shape[1]
         return self.regression.correlations if self.knows_configuration else np.eye(columns)
 
-    def _scores(self, features: Array) -> tuple[Array, Array]:
+    def scores(self, features: Array) -> tuple[Array, Array]:
+        """Their means and variances, (n, M) each."""
         if self.knows_configuration:
             return self.regression.predict(features)
         zeros = np.zeros((len(features), self.regression.scores.shape[1]))

@@ -1,68 +1,62 @@
-"""One output of a family of curves: an average of predictors that err in different ways."""
+"""One output of a family of curves: a stack of candidates that err in different ways."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
+from pata.models.core import _trees
+from pata.models.core._competition import STACK, Stack, mixed
+from pata.models.core._configuration_gp import ConfigurationGP
+from pata.models.core._contradiction import DECISIVE
 from pata.models.core._encoding import Encoding
+from pata.models.core._measurements import Points
+from pata.models.core._protocol import Stored
 from pata.models.core._warps import Range
+from pata.models.core._wild_values import Wild
+from pata.models.curves._belief import Belief, Predictor, log_likelihoods
+from pata.models.curves._contest import BENT, MODES, MOVED, contest
 from pata.models.curves._modes import Modes
-from pata.models.curves._points import Points, averaged
-from pata.models.curves._structured_gp import NEW_TASK, OutputScale, StructuredGP
-from pata.models.curves._wild_values import is_wild, left_out, screened, spikes
-from pata.support import Array, Indices, Mask
+from pata.models.curves._peers import AVERAGE, TREES, WithPeers, grown
+from pata.models.curves._structured_gp import StructuredGP
+from pata.models.curves._thinning import averaged
+from pata.models.curves._wild_points import screened
+from pata.support import Array, Fields, Record
 
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
-_BLENDED_TASKS = 100  # With more, the hyper-parameters are settled, and blending is slow.
-_BLEND = 0.55
-_EXACT = 1e-6  # Errors below this share of the variance all count as none.
-_TEMPER = 0.5  # of the likelihood of a task's own points, which no predictor gets quite right
 _OWN_POINTS = 2000
 _IDENTIFYING_POINTS = 40
-_LEAST_SCREENED = 5
-_THIN_DATA = 170  # It doubles the variance at a dozen values, and does nothing at a hundred.
+_STAND_INS = 8  # fitted configurations that an unknown one may be like
+_DOUBTED_POINTS = 4  # So many show the level, the slope, the bend and the noise of a curve.
 _CHUNK = 4096
+_RANGE = Fields(Range, "low span")
+_POINTS = Fields(Points, "x y known counts tasks")
 
 
-class Predictor(Protocol):
-    """A Gaussian process over one task's targets, which its `scale` turns into outputs."""
+class Blend(NamedTuple):
+    """A stack, for each of n configurations."""
 
-    @property
-    def scale(self) -> OutputScale: ...
-
-    def moments(self, features: Array, x: Array, task: int = ...) -> tuple[Array, Array]: ...
-
-    def covariance(self, features: Array, x: Array, other: Array) -> Array: ...
-
-    def joints(self, features: Array, x: Array) -> tuple[Array, Array]: ...
-
-    def noise(self, x: Array) -> Array: ...
+    predictors: list[Predictor]
+    weights: Array  # (predictors, n)
+    factors: Array  # (n,), on the variance
 
 
 @dataclass(frozen=True)
-class Output:
-    extent: Range  # of the measurements
-    is_positive: bool
-    gps: tuple[StructuredGP, ...]  # one that moves the inputs, and one that bends the output
-    modes: Modes
-    blend: float  # the weight of the modes
+class CurveOutput:
+    """Inside, the output's range is [0, 1], since squares of the user's units may overflow."""
+
+    extent: Range
+    moved: StructuredGP
+    modes: Modes  # Its GP is the one with a bent output.
+    peers: Mapping[str, _trees.Trees]
+    zero_shot: Stack
+    few_shot: Stack
 
     @classmethod
     def fit(
-        cls,
-        encoding: Encoding,
-        features: Array,
-        points: Points,
-        *,
-        may_be_positive: bool,
-        evaluations: int,
-        most_points: int,
-    ) -> tuple["Output", Indices]:
-        """From points whose y is in its own units. Also returns the rows left out as wild."""
-
+        cls, encoding: Encoding, features: Array, points: Points, evaluations: int, most_points: int
+    ) -> tuple["CurveOutput", Wild]:
         def first_fit(kept: Points) -> tuple[StructuredGP, Range]:
             extent = Range.of(kept.y[:, None])
             prior = StructuredGP.prior(encoding, features, kept.within(extent))
@@ -75,160 +69,187 @@ class Output:
         else:
             prior = StructuredGP.prior(encoding, features, moved.points, "rough")
             bent = prior.fitted(evaluations, bends_output=True)
-        is_positive = may_be_positive and bool(extent.low[0] >= 0 < np.ptp(moved.points.y))
-        modes = Modes.fit(bent)
-        blend = _contest(moved, modes) if bent is moved else _BLEND
-        return cls(extent, is_positive, (moved, bent), modes, blend), wild
+        stacks = contest(moved, bent, modes := Modes.fit(bent))
+        peers = {name: grown(name, moved, moved.points) for name in _peers_in(stacks)}
+        return cls(extent, moved, modes, peers, *stacks), wild
 
-    def predict(self, features: Array, x: Array, task: int = NEW_TASK) -> tuple[Array, Array]:
+    @classmethod
+    def read(
+        cls, encoding: Encoding, features: Array, entry: Record, arrays: dict[str, Any], prefix: str
+    ) -> "CurveOutput":
+        points = _POINTS.under(prefix).read(arrays)
+        names, gps = StructuredGP.prior(encoding, features, points).values, []
+        for number, family in enumerate(entry["kernel_families"]):
+            values = {name: arrays[f"{prefix}gp.{number}.{name}"] for name in names}
+            gps.append(StructuredGP(encoding, features, points, values, family))
+        regression = ConfigurationGP.read(arrays, f"{prefix}modes.", encoding)
+        modes = Modes(gps[-1], arrays[f"{prefix}modes.tasks"], regression, entry["rest_share"])
+        stacks = STACK.read(entry["zero_shot"]), STACK.read(entry["few_shot"])
+        peers = {name: _tree_fields(prefix, name).read(arrays) for name in _peers_in(stacks)}
+        return cls(_RANGE.under(prefix).read(arrays), gps[0], modes, peers, *stacks)
+
+    def stored(self, prefix: str) -> Stored:
+        entry = {
+            "kernel_families": [gp.kernel_family for gp in self._gps],
+            "rest_share": self.modes.rest_share,
+            "zero_shot": STACK.write(self.zero_shot),
+            "few_shot": STACK.write(self.few_shot),
+        }
+        arrays = _RANGE.under(prefix).write(self.extent) | {
+            f"{prefix}modes.tasks": self.modes.tasks
+        }
+        arrays |= _POINTS.under(prefix).write(self.moved.points)
+        arrays |= self.modes.regression.arrays(f"{prefix}modes.")
+        for number, gp in enumerate(self._gps):
+            arrays |= {f"{prefix}gp.{number}.{name}": value for name, value in gp.values.items()}
+        for name, trees in self.peers.items():
+            arrays |= _tree_fields(prefix, name).write(trees)
+        return entry, arrays
+
+    def describe(self) -> list[str]:
+        span, count = self.extent.span.item(), self.zero_shot.groups
+        lines = self.zero_shot.table(f"On {count} held-out configurations or tasks", span)
+        if self.few_shot != self.zero_shot:
+            lines += self.few_shot.table("Given some of their points", span)
+        noise = span * np.sqrt(self.noise(self.moved.points.x).mean())
+        return [*lines, f"The noise has a standard deviation of about {noise:.3g}."]
+
+    def blend(self, stack: Stack, features: Array) -> Blend:
+        """Where the configuration was measured, the peers and the calibration fade out."""
+        regression = self.modes.regression
+        novelty = regression.novelty(regression.predict(features)[1][:, 0])
+        peers = {name: stack.weight(name) * novelty for name in self.peers if stack.weight(name)}
+        taken = sum(peers.values(), np.zeros(len(features)))
+        own = np.array([stack.weight(name) for name in (MOVED, BENT, MODES)])
+        weights = np.outer(own / own.sum() if own.any() else [1, 0, 0], 1 - taken)
+        weights[0] += taken
+        shares = {name: share / np.maximum(weights[0], 1e-300) for name, share in peers.items()}
+        every: list[Predictor] = [
+            WithPeers(self.moved, self.peers, self.zero_shot, shares),
+            self.modes.gp,
+            self.modes,
+        ]
+        used = np.flatnonzero(weights.any(axis=1))
+        factors = 1 + (stack.variance_factor - 1) * novelty
+        return Blend([every[index] for index in used], weights[used], factors)
+
+    def predict(self, features: Array, x: Array) -> tuple[Array, Array]:
         """The mean and variance for each row of `features` at each row of `x`, (n, m) each."""
-        pairs = self._predictors(is_known=task != NEW_TASK)
-        parts = [self._outputs(p.scale, *p.moments(features, x, task)) for p, _ in pairs]
-        return self._mixed(np.array([weight for _, weight in pairs]), parts)
+        predictors, weights, factors = self.blend(self.zero_shot, features)
+        parts = [p.scale.moments(*p.moments(features, x)) for p in predictors]
+        mean, variance = mixed(weights[:, :, None], *map(np.array, zip(*parts, strict=True)))
+        return self.in_units(mean, self.widened(variance, factors[:, None], x))
+
+    def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
+        """As `predict`, with the covariances (n, m, m), without the noise and in the unit range."""
+        predictors, weights, factors = self.blend(self.zero_shot, features)
+        means, total = [], np.zeros((len(features), len(x), len(x)))
+        for predictor, weight in zip(predictors, weights, strict=True):
+            mean, joint = predictor.joints(features, x)
+            signal, noise = np.abs(joint.diagonal(axis1=1, axis2=2)), predictor.noise(x)
+            mean, variance = predictor.scale.moments(mean, signal + noise)
+            slopes = np.sqrt(variance / (signal + noise))  # The bend, linearised.
+            total += weight[:, None, None] * slopes[:, :, None] * joint * slopes[:, None]
+            means.append(mean)
+        gaps = np.array(means) - (mean := np.einsum("kn,knm->nm", weights, means))
+        total += np.einsum("kn,kni,knj->nij", weights, gaps, gaps)
+        return mean, factors[:, None, None] * total
+
+    def predict_known(self, task: int, x: Array) -> tuple[Array, Array]:
+        """A fitted task, which only the GPs know as itself."""
+        features = self.moved.features[[task]]
+        parts = [gp.scale.moments(*gp.moments(features, x, task)) for gp in self._gps]
+        mean, variance = mixed(np.ones((1, 1, 1)), *map(np.array, zip(*parts, strict=True)))
+        return self.in_units(mean[0], variance[0])
 
     def log_likelihood(self, features: Array, own: Points) -> Array:
         """Of a new task's points, for each row of `features`."""
-        own, found = averaged(own.within(self.extent), _IDENTIFYING_POINTS), []
-        for predictor, weight in self._predictors() if len(own.y) else ():
-            means, joints = predictor.joints(features, own.x)
-            slopes, size = predictor.scale.slopes(own.y), len(own.y)
-            noise = predictor.noise(own.x) / own.counts + own.known * slopes**2
-            chols = np.linalg.cholesky(joints * (1 + 1e-8 * np.eye(size)) + np.diag(noise))
-            gaps = np.linalg.solve(chols, (predictor.scale.targets(own.y) - means)[:, :, None])
-            volumes = np.log(slopes / chols.diagonal(axis1=1, axis2=2)).sum(axis=1)
-            found.append(np.log(weight) + volumes - (gaps**2).sum(axis=(1, 2)) / 2)
-        return np.logaddexp.reduce(found) if found else np.zeros(len(features))
+        if len(own.y) == 0:
+            return np.zeros(len(features))
+        own = averaged(own.within(self.extent), _IDENTIFYING_POINTS)
+        predictors, weights, _ = self.blend(self.zero_shot, features)
+        return logsumexp([log_likelihoods(p, features, own) for p in predictors], 0, weights)
 
-    def given(self, features: Array | None, weights: Array | None, own: Points) -> "Conditioned":
-        """A new task whose configuration is a row of `features`, or without them any."""
-        cases: list[tuple[Predictor, Array, float]]
-        if features is None or weights is None:
-            known = np.unique(self.modes.gp.features, axis=0)
-            rows = np.unique(np.linspace(0, len(known) - 1, 8).astype(int))
-            cases = [(replace(self.modes, knows_configuration=False), known.mean(axis=0), 1.0)]
-            cases += [(self.gps[-1], row, 1 / len(rows)) for row in known[rows]]
-        else:
-            pairs = list(zip(features, weights, strict=True))
-            cases = [(p, row, w * share) for p, w in self._predictors() for row, share in pairs]
-        own = averaged(own.within(self.extent), _OWN_POINTS)
-        # The fitted tasks are only a sample of what an unknown one may be like.
-        widening = 1 + 1 / len(self.modes.tasks) * (weights is None or len(weights) > 1)
-        return Conditioned(self, [Belief.of(*case, own) for case in cases], widening)
+    def given(self, features: Array, chances: Array, own: Points) -> "Conditioned":
+        """A new task whose configuration is a row of `features`."""
+        own, beliefs, weights = averaged(own.within(self.extent), _OWN_POINTS), [], []
+        stack, factor = self.few_shot if len(own.y) else self.zero_shot, 0.0
+        for row, chance in zip(features, chances, strict=True):
+            blend = self.blend(stack, row[None])
+            beliefs += [Belief.of(predictor, row, own) for predictor in blend.predictors]
+            weights += [*chance * blend.weights[:, 0]]
+            factor += chance * blend.factors.item()
+        # A candidate that the points contradict, beside the best, fades out.
+        fits = np.array([belief.log_likelihood for belief in beliefs])
+        shares = softmax(np.log(weights) + np.minimum(fits - fits.max() + DECISIVE, 0))
+        return Conditioned(self, beliefs, shares, factor, self._trust(own), len(features) > 1)
+
+    def given_alone(self, own: Points) -> "Conditioned":
+        """A new task of any configuration: a blend of the fitted ones, or like one of them."""
+        own, known = averaged(own.within(self.extent), _OWN_POINTS), self.modes.regression.features
+        rows = np.unique(np.linspace(0, len(known) - 1, _STAND_INS).astype(int))
+        beliefs = [Belief.of(self.any_configuration, known.mean(axis=0), own)]
+        beliefs += [Belief.of(self.modes.gp, row, own) for row in known[rows]]
+        logs = np.log([len(rows), *np.ones(len(rows))]) + [b.log_likelihood for b in beliefs]
+        factor = (self.few_shot if len(own.y) else self.zero_shot).variance_factor
+        return Conditioned(self, beliefs, softmax(logs), factor, self._trust(own), True)
+
+    @property
+    def any_configuration(self) -> Modes:
+        return replace(self.modes, knows_configuration=False)
 
     def noise(self, x: Array) -> Array:
-        """Its variance, in the user's units."""
-        return self.gps[0].noise(x) * (self.gps[0].scale.spread * self.extent.span) ** 2
+        """Its variance, in the unit range."""
+        return self.moved.noise(x) * self.moved.scale.spread**2
 
-    def wild_among(self, features: Array | None, own: Points) -> Indices:
-        """The rows of a new task that its other rows contradict. That takes a few of them."""
-        if not _LEAST_SCREENED <= len(own.y) <= _OWN_POINTS:
-            return np.empty(0, np.intp)
-        gp = self.gps[0]
-        features = gp.features.mean(axis=0) if features is None else features
-        belief = Belief.of(gp, features, 1.0, own := own.within(self.extent))
-        precision = cho_solve((belief.chol, True), np.eye(len(own.y)))
-        weights = solve_triangular(belief.chol.T, belief.whitened)
+    def widened(self, variance: Array, factor: Array | float, x: Array) -> Array:
+        """The noise stays as it is, if there are curves that show it."""
+        noise = self._has_shapes * np.minimum(self.noise(x), variance)
+        return noise + factor * (variance - noise)
 
-        def is_bad(errors: Array, variances: Array) -> Mask:
-            # The task as a whole may be unlike the others.
-            usual = max(np.quantile(errors**2 / variances, 0.25) / 0.5, 1.0)
-            return is_wild(errors, usual * variances, gp.scale.spread)
+    def in_units(self, mean: Array, variance: Array) -> tuple[Array, Array]:
+        """A new measurement has the usual error bar."""
+        (low, span), bar = self.extent, np.median(self.moved.points.known)
+        return low + span * mean, span**2 * (variance + bar)
 
-        return spikes(own, left_out(weights, precision, is_bad), gp.points)
+    def _trust(self, own: Points) -> float:
+        """Tasks of one point cannot show how much a point tells of the rest of its curve."""
+        return 1 if self._has_shapes else len(own.y) / (len(own.y) + _DOUBTED_POINTS)
 
-    def _predictors(self, *, is_known: bool = False) -> list[tuple[Predictor, float]]:
-        tasks = len(self.modes.tasks)
-        has_curves = len(self.gps[0].points.y) >= 3 * tasks
-        is_blended = has_curves and not is_known and 2 < tasks <= _BLENDED_TASKS
-        return [
-            (self.gps[0], 1 - self.blend),
-            (self.modes if is_blended else self.gps[1], self.blend),
-        ]
+    @property
+    def _has_shapes(self) -> bool:
+        return len(self.moved.points.y) >= 2 * len(self.modes.tasks)
 
-    def _outputs(self, scale: OutputScale, mean: Array, variance: Array) -> tuple[Array, Array]:
-        """By quadrature, in units of the range, since squares of the user's may overflow."""
-        nodes = mean[..., None] + np.sqrt(np.maximum(variance, 0))[..., None] * _NODES
-        values, weights = scale.outputs(nodes), _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
-        floor = np.zeros(mean.shape)
-        if self.is_positive:
-            # A value that is surely cut off at zero still has an error.
-            floor = np.minimum((values[..., 8] - values[..., 6]) ** 2 / 100, 1e-4)
-            values = np.maximum(values, -self.extent.low / self.extent.span)
-        centre = values @ weights
-        return centre, np.maximum((values - centre[..., None]) ** 2 @ weights, floor)
-
-    def _mixed(self, weights: Array, parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-        means, variances = map(np.array, zip(*parts, strict=True))
-        mean = np.average(means, axis=0, weights=weights)
-        variance = np.average(variances + (means - mean) ** 2, axis=0, weights=weights)
-        points = self.gps[0].points
-        # Hyper-parameters that were fitted to few values make the errors look too small.
-        variance = variance * (1 + _THIN_DATA / (len(points.y) ** 2 + 25)) + np.median(points.known)
-        mean = self.extent.low + self.extent.span * mean
-        return np.maximum(mean, 0) if self.is_positive else mean, self.extent.span**2 * variance
-
-
-def _contest(gp: StructuredGP, modes: Modes) -> float:
-    """The weight of the modes, by leaving tasks out. Only exact data shows a clear winner."""
-    if not 3 < len(modes.tasks) <= _BLENDED_TASKS:
-        return _BLEND
-    losses = [
-        np.log(squares.mean() + variances.mean() + _EXACT)
-        for squares, variances in (gp.left_out_errors(), modes.left_out_errors())
-    ]
-    return float(np.clip(softmax(-2 * np.array(losses))[1], 1e-3, 1 - 1e-3))
-
-
-@dataclass(frozen=True)
-class Belief:
-    """One predictor, conditioned on a task's own points."""
-
-    predictor: Predictor
-    features: Array
-    x: Array
-    chol: Array
-    whitened: Array  # the points' surprises
-    log_weight: float
-
-    @classmethod
-    def of(cls, predictor: Predictor, features: Array, weight: float, own: Points) -> "Belief":
-        if len(own.y) == 0:
-            return cls(predictor, features, own.x, np.empty((0, 0)), own.y, np.log(weight))
-        slopes, joint = predictor.scale.slopes(own.y), predictor.covariance(features, own.x, own.x)
-        noise = predictor.noise(own.x) / own.counts + own.known * slopes**2
-        joint[np.diag_indices(len(joint))] += noise + 1e-9 * joint.diagonal()
-        chol = np.tril(cho_factor(joint, lower=True)[0])
-        surprises = predictor.scale.targets(own.y) - predictor.moments(features[None], own.x)[0][0]
-        whitened = solve_triangular(chol, surprises, lower=True)
-        fit = np.log(slopes / chol.diagonal()).sum() - whitened @ whitened / 2
-        return cls(predictor, features, own.x, chol, whitened, np.log(weight) + _TEMPER * fit)
-
-    def moments(self, x: Array) -> tuple[Array, Array]:
-        (mean,), (variance,) = self.predictor.moments(self.features[None], x)
-        if len(self.x) == 0:
-            return mean, variance
-        cross = self.predictor.covariance(self.features, x, self.x)
-        gains = solve_triangular(self.chol, cross.T, lower=True)
-        rest = np.maximum(variance - (gains**2).sum(axis=0), self.predictor.noise(x))
-        return mean + self.whitened @ gains, rest
+    @property
+    def _gps(self) -> list[StructuredGP]:
+        return [self.moved] + [self.modes.gp] * (self.modes.gp is not self.moved)
 
 
 @dataclass(frozen=True)
 class Conditioned:
-    """A new task's output. The predictors count by how well they foresaw its points."""
+    """A new task's output."""
 
-    output: Output
+    output: CurveOutput
     beliefs: list[Belief]
-    widening: float  # of the variance
+    weights: Array
+    factor: float  # on the variance
+    trust: float
+    is_unidentified: bool
 
     def predict(self, x: Array) -> tuple[Array, Array]:
-        weights, output = softmax([belief.log_weight for belief in self.beliefs]), self.output
-        chunks = [
-            output._mixed(
-                weights,
-                [output._outputs(b.predictor.scale, *b.moments(rows)) for b in self.beliefs],
-            )
-            for rows in np.array_split(x, len(x) // _CHUNK + 1)
-        ]
+        chunks = []
+        for rows in np.array_split(x, len(x) // _CHUNK + 1):
+            parts = zip(*(belief.moments(rows, self.trust) for belief in self.beliefs), strict=True)
+            chunks.append(mixed(self.weights[:, None], *map(np.array, parts)))
         mean, variance = map(np.concatenate, zip(*chunks, strict=True))
-        return mean, self.widening * variance
+        # The fitted tasks are only a sample of what an unknown one may be like.
+        widening = 1 + self.is_unidentified / len(self.output.modes.tasks)
+        return self.output.in_units(mean, widening * self.output.widened(variance, self.factor, x))
+
+
+def _peers_in(stacks: tuple[Stack, Stack]) -> list[str]:
+    return [name for name in (TREES, AVERAGE) if any(stack.weight(name) for stack in stacks)]
+
+
+def _tree_fields(prefix: str, name: str) -> Fields[_trees.Trees]:
+    return _trees.TREES.under(prefix + ("trees." if name == TREES else "average."))

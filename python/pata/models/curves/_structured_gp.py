@@ -1,4 +1,4 @@
-"""One GP for one output of a family of curves. docs/maths.md has its kernel.
+"""One GP for one output of a family of curves. The package's docstring has its kernel.
 
 The core sees the columns [configuration, input, task number, amplitude, noise variance], which
 are functions of the hyper-parameters. The chain rule through them is written out here.
@@ -12,20 +12,23 @@ import numpy as np
 
 from pata.gp import ProductKernels, native
 from pata.models.core._blocks import ParameterBlock, Values, find_mode
+from pata.models.core._contradiction import DECISIVE
 from pata.models.core._encoding import Encoding
+from pata.models.core._measurements import Points
 from pata.models.core._warps import MOST_BEND, bend, bend_slope, evening_bends, unbend
-from pata.models.curves._points import Points, averaged
+from pata.models.curves._thinning import averaged
 from pata.support import Array, Indices
 
 NEW_TASK = -1
-_CONFIG, _COMMON, _VARIED, _OWN, _SAME, _AMPLITUDE, _TREND, _LINEAR = range(8)
+_CONFIG, _COMMON, _VARIED, _OWN, _SAME, _AMPLITUDE, _TREND, _LINEAR, _CELL = range(9)
+_CELL_WIDTH = 1e-3  # Within this, two configurations and inputs are the same.
 _KNOTS = 5  # of the piecewise linear amplitude and noise, along each input
 _LEAST_NOISE = 1e-7
 _JITTER = 1e-12  # of the prior variance, so that no step of the search breaks the factorisation
 _STEP = 1e-6  # of the differences that give the derivatives in a bend
 _FITTED_POINTS = 500
 _LITTLE_NOISE = 3e-5  # of the output's variance
-_CLEARLY_BETTER = 10.0  # nats
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
 # The factors of each term, and the log of its prior median variance.
 _TERMS: tuple[tuple[set[int], float], ...] = (
@@ -37,10 +40,9 @@ _TERMS: tuple[tuple[set[int], float], ...] = (
     ({_AMPLITUDE, _LINEAR, _VARIED}, -1.0),
     ({_AMPLITUDE, _SAME, _OWN}, -2.5),
     ({_AMPLITUDE, _SAME}, -2.5),
+    # What replicates agree on, however abrupt. Without replicates it is noise, and is left out.
+    ({_CELL}, -2.5),
 )
-# A task's own variation cannot be far above the spread of all the data. And with one open bound,
-# L-BFGS-B does not leap to a corner of the box at first.
-_CEILINGS = {"variances": [1.0 if _SAME in term else 6.0 for term, _ in _TERMS], "noise": np.inf}
 # The shapes of the first four factors.
 _SHAPES = {
     "rough": ("matern32", "matern52", "matern52", "matern12"),
@@ -70,6 +72,14 @@ class OutputScale(NamedTuple):
     def outputs(self, targets: Array) -> Array:
         return unbend(self.offset + self.spread * targets, self.amount)
 
+    def moments(self, mean: Array, variance: Array) -> tuple[Array, Array]:
+        """Of the outputs, from those of Gaussian targets, by quadrature."""
+        if self.amount == 0:
+            return self.outputs(mean), self.spread**2 * variance
+        values = self.outputs(mean[..., None] + np.sqrt(variance.clip(0))[..., None] * _NODES)
+        centre = np.average(values, axis=-1, weights=_NODE_WEIGHTS)
+        return centre, np.average((values - centre[..., None]) ** 2, axis=-1, weights=_NODE_WEIGHTS)
+
 
 @dataclass(frozen=True)
 class StructuredGP:
@@ -77,16 +87,21 @@ class StructuredGP:
     features: Array  # of each task's configuration
     points: Points
     values: Values
-    texture: str = "plain"  # names the shapes of its kernels
+    kernel_family: str = "plain"  # names the shapes of its kernels
 
     @classmethod
     def prior(
-        cls, encoding: Encoding, features: Array, points: Points, texture: str = "plain"
+        cls, encoding: Encoding, features: Array, points: Points, kernel_family: str = "plain"
     ) -> "StructuredGP":
         """With every hyper-parameter at the mean of its prior."""
-        inputs, count = points.x.shape[1], encoding.parameters
+        inputs, count = points.x.shape[1], len(encoding.parameters)
+        sample = averaged(points, _FITTED_POINTS)
+        cells = np.hstack([features[sample.tasks], sample.x])
+        has_replicates = count and len(np.unique(cells, axis=0)) < len(cells)
         values = {
-            "variances": np.array([variance for _, variance in _TERMS]),
+            "variances": np.array(
+                [variance for _, variance in _TERMS[: None if has_replicates else -1]]
+            ),
             "config_length": np.log([0.7 * max(count, 1) ** 0.5]),
             "relevances": np.zeros(count),
             "config_bends": 0.8 * evening_bends(features[:, encoding.is_number].clip(0, 1)),
@@ -101,7 +116,11 @@ class StructuredGP:
             "shifts": np.zeros((features.shape[1], inputs)),
         }
         return cls(
-            encoding, features, points, values | {"knot_bends": values["input_bends"]}, texture
+            encoding,
+            features,
+            points,
+            values | {"knot_bends": values["input_bends"]},
+            kernel_family,
         )
 
     def fitted(
@@ -109,6 +128,7 @@ class StructuredGP:
     ) -> "StructuredGP":
         """At the mode of the posterior that is nearest to the present values."""
         means = self.prior(self.encoding, self.features, self.points).values
+        means["variances"] = np.array([variance for _, variance in self._terms])
         inputs = self.points.x.shape[1]
         slope = np.tile(np.arange(_KNOTS + 1) == _KNOTS, inputs)
         spreads: dict[str, Any] = {
@@ -127,13 +147,16 @@ class StructuredGP:
             spreads["output_bend"] = 1.5
         if moves_inputs:
             spreads |= {"stretches": 0.15, "shifts": 0.1}
+        # A task's own variation cannot be far above the spread of all the data. And with one open
+        # bound, L-BFGS-B does not leap to a corner of the box at first.
+        ceilings = {"variances": [1 if _SAME in t else 6 for t, _ in self._terms], "noise": np.inf}
         blocks = {}
         for name, spread in spreads.items():
             mean = means[name]
             low, high = (
                 (-3.0, MOST_BEND) if "bend" in name else (mean - 5 * spread, mean + 4 * spread)
             )
-            high = _CEILINGS.get(name, high)
+            high = ceilings.get(name, high)
             blocks[name] = ParameterBlock(mean, spread, low, high, np.minimum(spread, 1.0))
         sample, rows = self._sample()
         best, _ = find_mode(
@@ -155,11 +178,11 @@ class StructuredGP:
         """With squared-exponential kernels, if the data has little noise and prefers them."""
         if not self.is_exact:
             return self
-        rival = replace(self, texture="smooth").fitted(evaluations, moves_inputs=True)
+        rival = replace(self, kernel_family="smooth").fitted(evaluations, moves_inputs=True)
         ours, theirs = (
             sample._log_likelihood(rows)[0] for sample, rows in (self._sample(), rival._sample())
         )
-        return rival if theirs > ours + _CLEARLY_BETTER else self
+        return rival if theirs > ours + DECISIVE else self
 
     def _sample(self) -> tuple["StructuredGP", "_Rows"]:
         """The same on so few points that the hyper-parameters can be fitted to them."""
@@ -198,16 +221,13 @@ class StructuredGP:
         shape = len(features), len(x)
         return mean.reshape(shape), (variance[:, 0] + columns[:, -1]).reshape(shape)
 
-    def left_out_errors(self) -> tuple[Array, Array]:
-        """Each task's mean squared error given the other tasks, and its mean variance."""
-        weights, found = self.posterior.weights()[0], []
-        _, firsts, counts = np.unique(self.points.tasks, return_index=True, return_counts=True)
-        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
-            joint = np.linalg.pinv(self.posterior.precision_block(first, count), hermitian=True)
-            errors = joint @ weights[first : first + count]
-            found.append([np.mean(errors**2), joint.diagonal().mean()])
-        squares, variances = np.transpose(found)
-        return squares, variances
+    def held_out(self, rows: Indices) -> tuple[Array, Array]:
+        """The targets' mean and noisy covariance at rows that follow each other, given the rest."""
+        precision = self.posterior.precision_block(int(rows[0]), len(rows))
+        values, axes = np.linalg.eigh(precision)
+        joint = axes / np.maximum(values, _JITTER * values[-1]) @ axes.T
+        targets = self.scale.targets(self.points.y[rows])
+        return targets - joint @ self.posterior.weights()[0, rows], joint
 
     def covariance(self, features: Array, x: Array, other: Array) -> Array:
         """Within one new task, without the noise: (len(x), len(other))."""
@@ -247,6 +267,10 @@ class StructuredGP:
         return configs, bend(rows.x, self.values["input_bends"] + step) - 0.5
 
     @property
+    def _terms(self) -> tuple[tuple[set[int], float], ...]:
+        return _TERMS[: len(self.values["variances"])]
+
+    @property
     def _centre(self) -> Array:
         return 0.5 * self.encoding.is_number
 
@@ -268,7 +292,7 @@ class StructuredGP:
     @cached_property
     def _kernels(self) -> ProductKernels:
         values, first, inputs = self.values, self.features.shape[1], self.points.x.shape[1]
-        inverse, along = np.zeros((8, first + inputs + 3)), slice(first, first + inputs)
+        inverse, along = np.zeros((9, first + inputs + 3)), slice(first, first + inputs)
         inverse[_LINEAR, :first] = np.exp(values["relevances"])[self.encoding.owners]
         inverse[_CONFIG] = inverse[_LINEAR] * np.exp(-values["config_length"])
         inverse[_COMMON : _OWN + 1, along] = np.exp(
@@ -276,12 +300,14 @@ class StructuredGP:
         )
         inverse[_TREND, along] = 2.0
         inverse[_SAME, -3] = inverse[_AMPLITUDE, -2] = 1.0
+        inverse[_CELL, :-3] = 1 / _CELL_WIDTH
+        count = max(self._terms[-1][0] | {_LINEAR}) + 1
         return ProductKernels(
             np.exp(values["variances"])[None],
-            inverse[None],
+            inverse[None, :count],
             np.ones(1),
-            [*_SHAPES[self.texture], "same", *["linear"] * 3],
-            [factors for factors, _ in _TERMS],
+            [*_SHAPES[self.kernel_family], "same", *["linear"] * 3, "se"][:count],
+            [factors for factors, _ in self._terms],
             inverse.shape[1] - 1,
         )
 

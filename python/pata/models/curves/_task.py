@@ -1,118 +1,128 @@
 """One system of a family of curves."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
+from pata.models.core._contradiction import DECISIVE
 from pata.models.core._identification import Draws
-from pata.models.core._task import Gaussian, Task
-from pata.models.curves._points import Points
-from pata.support import Array, FitWarning, Prediction, warn
-from pata.tasks import Data, Samples, as_data, cell_name
+from pata.models.core._measurements import Points, arrays_of
+from pata.models.core._sampled_family import SampledFamily, SampledTask
+from pata.models.core._task import Gaussian
+from pata.models.core._wild_values import warn_of_wild
+from pata.models.curves._belief import Belief
+from pata.models.curves._output import CurveOutput
+from pata.models.curves._thinning import averaged
+from pata.models.curves._wild_points import wild_among
+from pata.support import Array, Prediction
+from pata.tasks import Data, Samples, cell_name
 
-if TYPE_CHECKING:
-    from pata.models.curves._family import CurveFamily
-
-_NAMED = 5  # wild values in one warning
-_SURPRISING = 12.0  # the squared error, in variances, that a few points must show
+Curves = SampledFamily[CurveOutput]
+_EMBEDDING_POINTS = 200
 
 
-class CurveTask(Task):
-    def __init__(self, family: "CurveFamily") -> None:
-        self._family, self._layout = family, family.layout
+def unit_inputs(family: Curves, x: Array) -> Array:
+    return family.measured.extent.unit(family.measured.logarithms.of_inputs(x))
+
+
+def points_of(family: Curves, data: Data | None) -> list[Points]:
+    """A new task's points of each output, with any wild values weighed down."""
+    layout, measured, found, wild = family.layout, family.measured, [], []
+    data = data or Samples(np.empty((0, layout.inputs)), np.empty((0, layout.outputs)))
+    assert isinstance(data, Samples)
+    x, y, sd = arrays_of(measured.logarithms.of_data(data))
+    for column, output in enumerate(family.outputs):
+        rows = np.lexsort([y[:, column], *x.T[::-1]])
+        rows = rows[~np.isnan(y[rows, column])]
+        unit, known = measured.extent.unit(x[rows]), sd[rows, column] ** 2
+        own = Points(unit, y[rows, column], known, np.ones(len(rows)), 0 * rows)
+        low, span = output.extent
+        slips = wild_among(output.moved, measured.features.mean(axis=0), own.within(output.extent))
+        found.append(slips._replace(expected=low + span * slips.expected).weighed(own))
+        wild += [cell_name("data", data, row, column) for row in np.sort(rows[slips.rows]).tolist()]
+    warn_of_wild(wild)
+    return found
+
+
+class CurveTask(SampledTask):
+    def __init__(self, family: Curves, draws: Draws | None, data: Data | None) -> None:
+        super().__init__(family, data)
+        self._family, self._draws = family, draws
 
     def predict(self, x: Any = None) -> Prediction:
-        if len(inputs := self._family.inputs(self._layout.as_inputs("x", x))) == 0:
+        if len(inputs := unit_inputs(self._family, self._layout.as_inputs("x", x))) == 0:
             return Prediction(*np.empty((2, 0, self._layout.outputs)))
         with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
-            return self._family.prediction(*self._moments(inputs))
+            return self._family.prediction(*np.stack(self._moments(inputs), axis=-1))
 
     @abstractmethod
-    def _moments(self, x: Array) -> tuple[Array, Array]:
-        """With any logarithms still taken, at inputs that are scaled."""
+    def _moments(self, x: Array) -> list[tuple[Array, Array]]:
+        """Of each output, with any logarithm still taken, at inputs that are scaled."""
+
+    @abstractmethod
+    def _own_points(self) -> Points:
+        """Of the first output, in its unit range."""
+
+    def _embedded(self) -> Gaussian:
+        """The configuration, and then the score of the first mode; without one, two scores."""
+        family, output = self._family, self._family.outputs[0]
+        modes, features = output.any_configuration, family.measured.features.mean(axis=0)
+        own, count = averaged(self._own_points(), _EMBEDDING_POINTS), 1 if family.schema else 2
+        if self._draws is not None and len(self._draws.table) == 1:
+            modes, features = output.modes, family.features(self._draws.table)[0]
+        mean, covariance = modes.scores(features[None])[0][0], modes.score_covariance(features)
+        if len(own.y):
+            belief = Belief.of(modes, features, own)
+            gains = belief.gains(covariance @ modes.basis(own.x)[1])
+            mean, covariance = mean + belief.whitened @ gains, covariance - gains.T @ gains
+        # Curves that differ in one way alone have no second score.
+        scores = np.append(mean, 0)[:count], block_diag(covariance, 0)[:count, :count]
+        tied = family.embedded_configuration(self._draws)
+        return Gaussian(
+            np.append(tied.mean, scores[0]),
+            block_diag(tied.covariance, scores[1] + 1e-6 * np.eye(count)),
+        )
 
 
 class KnownTask(CurveTask):
-    def __init__(self, family: "CurveFamily", index: int) -> None:
-        super().__init__(family)
-        self._index, self._table = index, family.measured.table[[index]]
+    def __init__(self, family: Curves, index: int) -> None:
+        measured = family.measured
+        draws = Draws(measured.table[[index]], np.ones(1)) if family.schema else None
+        super().__init__(family, draws, measured.data(index))
+        self._rank, self._row = int(measured.ranks[index]), draws and draws.table[0]
 
-    def _moments(self, x: Array) -> tuple[Array, Array]:
-        features = self._family.features(self._table)
-        parts = [output.predict(features, x, self._index) for output in self._family.outputs]
-        mean, variance = np.stack(parts, axis=-1)[:, 0]
-        return mean, variance
+    def _moments(self, x: Array) -> list[tuple[Array, Array]]:
+        return [output.predict_known(self._rank, x) for output in self._family.outputs]
 
-    def _updated(self, data: Data) -> Task:
-        measured = self._family.measured
-        rows = measured.owners == self._index
-        own = Samples(*measured.logarithms.exponentials(measured.x[rows], measured.y[rows]))
-        return NewTask(self._family, Draws(self._table, np.ones(1)), as_data("data", [own, data]))
-
-    def _embedded(self) -> Gaussian:
-        return Gaussian(*(part[self._index] for part in self._family.latent.embeddings))
+    def _own_points(self) -> Points:
+        points = self._family.outputs[0].moved.points
+        return points.take(points.tasks == self._rank)
 
 
 class NewTask(CurveTask):
     """Its configuration is one of `draws`, or without them any."""
 
-    def __init__(self, family: "CurveFamily", draws: Draws | None, data: Data | None) -> None:
-        super().__init__(family)
-        self._draws, self._data, layout = draws, data, family.layout
-        data = data or Samples(np.empty((0, layout.inputs)), np.empty((0, layout.outputs)))
-        x, y, sd = arrays_of(family.measured.logarithms.of_data(data))
-        self._x, self._y, self._points, wild = x, y.copy(), [], []
-        features = None if draws is None else family.features(draws.table)
-        for column, output in enumerate(family.outputs):
-            rows = np.flatnonzero(~np.isnan(y[:, column]))
-            unit, known = family.measured.extent.unit(x[rows]), sd[rows, column] ** 2
-            own = Points(unit, y[rows, column], known, np.ones(len(rows)), 0 * rows)
-            left_out = output.wild_among(None if features is None else features[0], own)
-            self._points.append(own.take(np.delete(np.arange(len(rows)), left_out)))
-            self._y[rows[left_out], column] = np.nan
-            wild += [("data", data, place, column) for place in rows[left_out].tolist()]
-        warn_of_wild(wild)
-        weights = None if draws is None else draws.weights
-        pairs = zip(family.outputs, self._points, strict=True)
-        self._outputs = [output.given(features, weights, own) for output, own in pairs]
+    def __init__(self, family: Curves, draws: Draws | None, data: Data | None) -> None:
+        super().__init__(family, draws, data)
+        self._points = points_of(family, data)
+        self._outputs = [
+            output.given_alone(own)
+            if draws is None
+            else output.given(family.features(draws.table), draws.weights, own)
+            for output, own in zip(family.outputs, self._points, strict=True)
+        ]
 
     def _is_surprised(self) -> bool:
         return any(
             min(belief.whitened @ belief.whitened for belief in output.beliefs)
-            > _SURPRISING + 2 * len(output.beliefs[0].whitened)
+            > DECISIVE + 2 * len(output.beliefs[0].whitened)
             for output in self._outputs
         )
 
-    def _moments(self, x: Array) -> tuple[Array, Array]:
-        mean, variance = np.stack([output.predict(x) for output in self._outputs], axis=-1)
-        return mean, variance
+    def _moments(self, x: Array) -> list[tuple[Array, Array]]:
+        return [output.predict(x) for output in self._outputs]
 
-    def _updated(self, data: Data) -> Task:
-        both = data if self._data is None else as_data("data", [self._data, data])
-        return NewTask(self._family, self._draws, both)
-
-    def _embedded(self) -> Gaussian:
-        data = self._family.completed(self._x, self._y, self) if len(self._x) else None
-        if self._draws is None:
-            return self._family.latent_family.task(None, data).embedding
-        return self._family.latent_family.task_among(*self._draws, data).embedding
-
-
-def arrays_of(data: Data) -> tuple[Array, Array, Array]:
-    """x, y and the error bars, which are zero where none is known."""
-    assert isinstance(data, Samples)
-    return data.x, data.y, np.zeros(data.y.shape) if data.sd is None else np.nan_to_num(data.sd)
-
-
-def warn_of_wild(cells: Sequence[tuple[str, Any, int, int]]) -> None:
-    """Each is the name of a task, its data, a row and a column."""
-    if cells:
-        places = [cell_name(*cell) for cell in cells[:_NAMED]]
-        more = f"; and {len(cells) - _NAMED} more" * (len(cells) > _NAMED)
-        warn(
-            f"left out as wild, being far from what the other values predict: {'; '.join(places)}"
-            f"{more}. Correct any slip, or give a value that is real its error bar",
-            FitWarning,
-        )
+    def _own_points(self) -> Points:
+        return self._points[0].within(self._family.outputs[0].extent)

@@ -4,16 +4,24 @@ A plan visits states that no run did. Equations of the right form hold there, wh
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pata.models.core._settings import ModelSettings
 from pata.models.latent._gp import FittedGP
-from pata.models.recordings._family import RecordingFamily
-from pata.support import Array, PataError
+from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._fitting import fit_dynamics
+from pata.support import Array, InputError, NumericalError
 from pata.tasks import Data, Recording, Trajectory, as_data, runs_of
 
 _MOST_STATES = 12
+
+
+class FittedEquations(NamedTuple):
+    dynamics: Dynamics | None = None
+    error: float = np.inf  # their usual one-step error, as a share of the GP's
+    failure: str = ""  # why a fit that was tried gave none
 
 
 def as_recording(data: Data) -> Data:
@@ -25,27 +33,22 @@ def as_recording(data: Data) -> Data:
     return as_data("runs", logs)
 
 
-def fit_equations(
-    fitted: FittedGP, tasks: Sequence[Data], table: Array
-) -> tuple[RecordingFamily | None, float]:
-    """With their usual one-step error, as a share of the GP's on tasks that it has not seen."""
+def fit_equations(fitted: FittedGP, tasks: Sequence[Data], table: Array) -> FittedEquations:
     if not tasks or fitted.scaling.layout.outputs > _MOST_STATES or fitted.scaling.unit_vectors:
-        return None, np.inf
-    logs = list(map(as_recording, tasks))
+        return FittedEquations()
+    settings, logs = ModelSettings(delay=0, hidden_states=0), list(map(as_recording, tasks))
     try:
-        family = RecordingFamily.fit(
-            ModelSettings(delay=0, hidden_states=0), logs, fitted.schema, table
-        )
-    except PataError:  # Too few steps, or no equations follow them.
-        return None, np.inf
+        dynamics = fit_dynamics(settings, logs, fitted.schema, table).dynamics
+    except (InputError, NumericalError) as error:
+        return FittedEquations(failure=str(error))
     errors = []
     for index, task in enumerate(tasks):
-        member, squares = family.known_member(index), []
+        member, squares = dynamics.known_member(index), []
         for run in runs_of(task):
             assert isinstance(run, Trajectory)
             units = member.equations.structure.units
             starts = (run.states[:-1] - units.offsets) / units.scales
-            found = family.integrated(member, starts, np.arange(2.0), run.controls[:, None])
+            found = dynamics.integrated(member, starts, np.arange(2.0), run.controls[:, None])
             squares.append(((found[:, 0] - run.states[1:]) / fitted.scaling.y_scale) ** 2)
         errors.append(np.sqrt(np.concatenate(squares).mean()))
-    return family, float(np.median(errors / (fitted.task_errors + 1e-300)))
+    return FittedEquations(dynamics, float(np.median(errors / (fitted.task_errors + 1e-300))))

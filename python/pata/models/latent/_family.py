@@ -1,12 +1,16 @@
 """A family as one GP over the inputs and the tasks' embeddings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from pata.models.core._posterior import FamilyModel, Stored
+from pata.models.core._contradiction import DECISIVE, is_contradicted, warn_of_contradiction
+from pata.models.core._identification import Draws
+from pata.models.core._lookahead import Lookahead, MarginalLookahead
+from pata.models.core._protocol import FamilyPosterior, Likelihood, Stored
 from pata.models.core._scaling import snap
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian
@@ -19,19 +23,20 @@ from pata.models.latent._adaptation import (
     track_embedding,
 )
 from pata.models.latent._covariance import join
-from pata.models.latent._equations import as_recording, fit_equations
+from pata.models.latent._equations import FittedEquations, as_recording, fit_equations
 from pata.models.latent._file import latent_record, read_latent
 from pata.models.latent._gp import FittedGP
 from pata.models.latent._incomplete_state import sign_of_incomplete_state
+from pata.models.latent._lookahead import LatentLookahead
 from pata.models.latent._own_dynamics import WINDOW
 from pata.models.latent._task import LatentTask
 from pata.models.latent._trajectory_task import Known, TrajectoryTask
-from pata.models.recordings._family import RecordingFamily
 from pata.models.recordings._tracker import FullStateTracker
 from pata.support import Array, FitWarning, linear_algebra, spread_rows, warn
 from pata.tasks import (
     Data,
     Layout,
+    Probe,
     Schema,
     as_data,
     data_archive,
@@ -43,21 +48,22 @@ from pata.tasks import (
 
 _ADAPTATION_ROWS = 5000  # Conditioning on a task's own points is cubic in them.
 _KEPT_STEPS = 3000
-_CONTRADICTION = 15.0  # nats
 _DRIFT = 0.002  # of the embedding, at each update
+_SURPRISING = 1.5  # the mean squared error, in variances, that makes a test worth its cost
 _ODD_STEPS = 20  # It takes so many to tell a system unlike the rest from bad luck.
 _FAR_BETTER = 0.3  # of the GP's error
 _NEEDS_DEFAULTS = "a MetaGP takes those only with its default prior, inference and sizes"
 
 
 @dataclass(frozen=True)
-class LatentFamily(FamilyModel):
+class LatentFamily(FamilyPosterior):
     settings: ModelSettings
     fitted: FittedGP
     runs: Sequence[Data] = ()  # of each fitted trajectory, up to a bound
     table: Array = field(default_factory=lambda: np.empty((0, 0)))
 
-    has_outlook = False
+    title = "the latent GP"
+    settings_used = ("train_steps", "adapt_steps", "device", "inference")
 
     @classmethod
     def fit(
@@ -75,7 +81,9 @@ class LatentFamily(FamilyModel):
         runs = [as_data("runs", latest_runs(runs_of(task), share)) for task in tasks]
         family = cls(settings, fitted, runs, table)
         # A GP with too little data also errs alike from step to step, but equations then do not.
-        if (sign := sign_of_incomplete_state(fitted, tasks)) and family._equations[1] > _FAR_BETTER:
+        if (
+            sign := sign_of_incomplete_state(fitted, tasks)
+        ) and family._equations.error > _FAR_BETTER:
             warn(sign, FitWarning)
         return family
 
@@ -102,13 +110,41 @@ class LatentFamily(FamilyModel):
         return self.fitted.schema
 
     @property
-    def latent(self) -> FittedGP:
-        return self.fitted
+    def embeddings(self) -> Gaussian:
+        return self.fitted.embeddings
+
+    def row_of(self, schema: Schema, config: Any) -> Array:
+        """Its embedding has no place for another option."""
+        return schema.partial_row(config, takes_new_options=False)
+
+    def lookahead(self, probe: Probe, pending: Array) -> Lookahead:
+        fitted = self.fitted
+        view = LatentLookahead(fitted, probe).condition_on_pending(fitted.centres(pending))
+        assert self.schema is not None
+        known = self.schema.from_features(fitted.features)
+        return MarginalLookahead(lambda table: view.predict(fitted.centres(table)), known)
+
+    def describe(self) -> list[str]:
+        fitted, is_dynamical = self.fitted, self.layout.kind.is_dynamical
+        gp, names = fitted.gp, self.layout.titles[1]
+        sds = fitted.scaling.y_scale * np.sqrt(gp.kernels.noise_variances)
+        noise = ", ".join(f"{sd:.3g} in {name}" for name, sd in zip(names, sds, strict=True))
+        points = f"{len(gp.basis.points)} {'inducing ' * gp.posterior.is_sparse}points"
+        return [
+            f"It is one GP for each {'change of state' if is_dynamical else 'output'}, over the "
+            f"inputs and an embedding of {fitted.embedding.size} coordinates, on {points}.",
+            f"The noise has a standard deviation of about {noise}.",
+            f"The usual task is predicted to within {np.median(fitted.task_errors):.3g} of the "
+            "spread of the data.",
+            "No other candidate competes with this model; `validate` sets it beside simple ones.",
+            *["A controller plans with fitted equations instead, if they err less."] * is_dynamical,
+        ]
 
     def task(self, row: Array | None, data: Data | None) -> LatentTask:
         return self._task(row, self._prior(row), data)
 
-    def task_among(self, table: Array, weights: Array, data: Data | None) -> LatentTask:
+    def task_among(self, draws: Draws, data: Data | None) -> LatentTask:
+        table, weights = draws
         means, covariances = map(np.array, zip(*map(self.fitted.prior_of, table), strict=True))
         return self._task(None, merge(weights, means, covariances), data)
 
@@ -132,10 +168,8 @@ class LatentFamily(FamilyModel):
         free = TrajectoryTask(self, self._adapt(self._wide_prior, x, y), known._replace(row=None))
         ours, theirs = (misfit(self.fitted.gp, own.embedding.mean, x, y) for own in (task, free))
         ours += self._distance(task.embedding.mean, known.row) / 2
-        is_contradicted = (
-            ours > theirs + _CONTRADICTION and free._surprise(x, y) < task._surprise(x, y) + 1
-        )
-        return (free, True) if is_contradicted else (task, False)
+        fits_as_well = free._surprise(x, y) < task._surprise(x, y) + 1
+        return (free, True) if fits_as_well and is_contradicted(-ours, -theirs) else (task, False)
 
     def tracked(self, embedding: Gaussian, x: Array, y: Array, *, searches: bool) -> Gaussian:
         """After a few more steps. A little doubt is added, so that it never stops learning."""
@@ -150,7 +184,9 @@ class LatentFamily(FamilyModel):
             )
 
     def equation_tracker(self, known: Known) -> Tracker | None:
-        family, error = self._equations
+        family, error, failure = self._equations
+        if failure:
+            warn(f"the controller plans with the GP, as no equations fit: {failure}", FitWarning)
         if family is None or error >= 1:
             return None
         member, has_config = family.population, known.row is not None
@@ -161,7 +197,7 @@ class LatentFamily(FamilyModel):
             member = family.explain(member, runs, has_config=has_config).member
         return FullStateTracker(family, member, has_config=has_config)
 
-    def likelihood(self, data: Data) -> Callable[[Array], Array]:
+    def log_likelihood(self, data: Data) -> Likelihood:
         """The embedding's posterior under a wide prior stands for the likelihood."""
         require_complete("data", data, _NEEDS_DEFAULTS)
         found = self._adapt(self._wide_prior, *_at_most(*self.fitted.scaling.pairs(data)))
@@ -179,7 +215,7 @@ class LatentFamily(FamilyModel):
         contexts = gp.contexts(self.fitted.centres(table))
         return gp.mean(join(x[spread_rows(len(x), 24)], contexts)).reshape(len(table), -1)
 
-    def stored(self, *, is_cache: bool) -> Stored:
+    def stored(self) -> Stored:
         header, arrays = latent_record(self.fitted)
         archives = {
             f"runs.{i}": np.frombuffer(data_archive(run), np.uint8)
@@ -199,15 +235,12 @@ class LatentFamily(FamilyModel):
             )
         if data is None or pairs is None:
             return TrajectoryTask(self, prior, Known(row))
-        task, is_contradicted = self.explained(
+        task, is_wrong = self.explained(
             Known(row, latest_runs(runs_of(data), WINDOW)), *pairs, prior
         )
-        if is_contradicted:
-            self.warn_of_contradiction()
-        # A model of the first release predicts as it did.
-        is_odd = (
-            self.fitted.has_persistent_errors and len(data) >= _ODD_STEPS and task._is_odd(*pairs)
-        )
+        if is_wrong:
+            warn_of_contradiction()
+        is_odd = len(data) >= _ODD_STEPS and task._is_odd(*pairs)
         return task._with_own_dynamics(*pairs) if is_odd else task
 
     def _with_more(
@@ -228,11 +261,11 @@ class LatentFamily(FamilyModel):
         return float((embedding - mean) @ np.linalg.solve(covariance, embedding - mean))
 
     def _may_contradict(self, task: TrajectoryTask, row: Array, x: Array, y: Array) -> bool:
-        is_far = self._distance(task.embedding.mean, row) > _CONTRADICTION
-        return self.fitted.has_persistent_errors and (is_far or task._surprise(x, y) > 1.5)
+        is_far = self._distance(task.embedding.mean, row) > DECISIVE
+        return is_far or task._surprise(x, y) > _SURPRISING
 
     @cached_property
-    def _equations(self) -> tuple[RecordingFamily | None, float]:
+    def _equations(self) -> FittedEquations:
         return fit_equations(self.fitted, self.runs, self.table)
 
     def _adapt(self, prior: Gaussian, x: Array, y: Array) -> Gaussian:

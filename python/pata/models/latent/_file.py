@@ -3,7 +3,7 @@
 from typing import Any
 
 from pata.models.core._blocks import Values
-from pata.models.core._posterior import Stored
+from pata.models.core._protocol import Stored
 from pata.models.core._scaling import Scaling
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian
@@ -37,7 +37,6 @@ def latent_record(fitted: FittedGP) -> Stored:
         "noise": covariance.prior.noise,
         "uses_free": covariance.uses_free,
         "has_gains": covariance.has_gains,
-        "has_persistent_errors": fitted.has_persistent_errors,
         "latent_floors": fitted.scaling.logarithms.floors,
         "unit_vectors": fitted.scaling.unit_vectors,
     }
@@ -74,5 +73,4 @@ def read_latent(settings: ModelSettings, header: Record, arrays: dict[str, Any])
         values=values,
         gp=LatentGP.build(covariance, values, basis),
         embeddings=embeddings,
-        has_persistent_errors=header.get("has_persistent_errors", False),
     )

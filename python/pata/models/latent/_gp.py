@@ -120,7 +120,6 @@ class FittedGP:
     embeddings: Gaussian  # of the fitted tasks
     residual_variances: Array  # (Q,): the prior's, about warp(configuration)
     task_errors: Array  # standardised; from the other tasks where inference is exact
-    has_persistent_errors: bool = True  # Models of format 1 keep the rollouts that they had.
 
     @property
     def embedding(self) -> Embedding:

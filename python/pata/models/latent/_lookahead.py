@@ -10,10 +10,7 @@ from pata.models.latent._gp import NEW_TASK, FittedGP
 from pata.support import Array, Prediction, finite_prediction, spread_rows
 from pata.tasks import Probe
 
-_PENDING_STEPS = _SCORED_INPUTS = 300  # Conditioning on a run is cubic in its points.
-
-
-_PENDING_POINTS = 300
+_PENDING_STEPS = _PENDING_POINTS = _SCORED_INPUTS = 300  # Conditioning is cubic in the points.
 
 
 class Paths(NamedTuple):
@@ -21,7 +18,7 @@ class Paths(NamedTuple):
     labels: tuple[Array, Array] | None  # the matched mean and variance of f there
 
 
-class Lookahead:
+class LatentLookahead:
     """The model's view of new tasks that are run with `probe`. They are given as embeddings."""
 
     def __init__(self, fitted: FittedGP, probe: Probe) -> None:

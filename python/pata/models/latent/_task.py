@@ -18,10 +18,8 @@ from pata.support import (
     Prediction,
     as_array,
     as_named_matrix,
-    entry_names,
     finite_prediction,
     in_order,
-    match_names,
     require_same_rows,
 )
 from pata.tasks import Data
@@ -44,7 +42,6 @@ class LatentTask(Task):
         self._scaling, self._gp = fitted.scaling, fitted.gp
         self._embedding, self._layout = embedding, fitted.scaling.layout
         self._own, self._number, self._learn = own, number, learn
-        self._has_persistent_errors = fitted.has_persistent_errors
 
     def _updated(self, data: Data) -> Task:
         assert self._learn is not None
@@ -84,17 +81,10 @@ class LatentTask(Task):
             context,
             self._embedding.covariance,
         )
-        if self._has_persistent_errors and len(mean):
+        if len(mean):
             before = np.vstack([start, mean[:-1]])
             variance = with_persistent_errors(self._gp, self._scaling, inputs, before, variance)
         return mean, variance
-
-    def _order_of(self, states: ArrayLike) -> list[int] | slice:
-        """Predicted states come back in the order in which named ones were given."""
-        given, own = entry_names(states), self._scaling.layout.names[1]
-        if given is None or own is None:
-            return slice(None)
-        return np.argsort([*match_names("states", given, own, may_exceed=True).values()]).tolist()
 
     def _outputs(self, x: Array) -> Prediction:
         mean, variance = self._matched(x) if self._own is None else self._conditioned(x, *self._own)
@@ -102,15 +92,12 @@ class LatentTask(Task):
 
     @cached_property
     def _is_sharp(self) -> bool:
-        """Whether the embedding is so certain that the first order in its errors is enough.
-
-        Models of the first release keep their exact moments.
-        """
+        """Whether the embedding is so certain that the first order in its errors is enough."""
         gp, spreads = self._gp, self._embedding.covariance.diagonal()
         inverse = gp.kernels.inverse_lengthscales[:, :, gp.covariance.inputs :][
             :, :, : len(spreads)
         ]
-        return self._has_persistent_errors and bool((inverse**2 @ spreads).max() < _SHARP)
+        return bool((inverse**2 @ spreads).max() < _SHARP)
 
     def _matched(self, x: Array) -> tuple[Array, Array]:
         points = join(x, self._gp.contexts(self._embedding.mean[None], self._number))

@@ -1,7 +1,7 @@
 """One system of a family of trajectories. It can be simulated quickly, and can go on learning."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,14 +9,11 @@ from pata.gp import Kernels, native
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._tracking import StepTracker, Tracker
 from pata.models.latent._covariance import join
-from pata.models.latent._gp import NEW_TASK
+from pata.models.latent._gp import NEW_TASK, FittedGP
 from pata.models.latent._own_dynamics import WINDOW, OwnDynamics, bumps_of
 from pata.models.latent._task import LatentTask
 from pata.support import Array, spread_rows
 from pata.tasks import Data, as_data, latest_runs, runs_of
-
-if TYPE_CHECKING:
-    from pata.models.latent._family import LatentFamily
 
 _ODD = 3.0  # the mean squared error, in variances, past which a system is unlike the rest
 _LEAST_STEPS = 3  # to tell that
@@ -30,17 +27,37 @@ class Known(NamedTuple):
     runs: tuple[Data, ...] = ()  # the latest
 
 
+Bumps = list[tuple[int, Array, Array, Array]]
+
+
+class Adapter(Protocol):
+    """What a task needs of its family, to go on learning."""
+
+    @property
+    def fitted(self) -> FittedGP: ...
+
+    def task(self, row: Array | None, data: Data | None) -> Task: ...
+
+    def explained(self, known: Known, x: Array, y: Array) -> tuple["TrajectoryTask", bool]: ...
+
+    def tracked(self, embedding: Gaussian, x: Array, y: Array, *, searches: bool) -> Gaussian: ...
+
+    def equation_tracker(self, known: Known) -> Tracker | None: ...
+
+
 class TrajectoryTask(LatentTask):
     def __init__(
         self,
-        family: "LatentFamily",
+        family: Adapter,
         embedding: Gaussian,
         known: Known,
         own: OwnDynamics | None = None,
         number: float = NEW_TASK,
+        bumps: Bumps | None = None,
     ) -> None:
         super().__init__(family.fitted, embedding, None, number)
         self._family, self._known, self._own_dynamics = family, known, own
+        self._bumps = bumps  # of the family's mean, once they are needed
 
     def _surprise(self, x: Array, y: Array) -> float:
         """The worst output's mean squared error, in units of its predicted variance."""
@@ -71,7 +88,7 @@ class TrajectoryTask(LatentTask):
         if own is not None and len(x) < len(own.x):
             own = own.extended(x, y - self._family_mean(x))
             if not own.is_stale:
-                return self._sharing(TrajectoryTask(self._family, embedding, known, own))
+                return TrajectoryTask(self._family, embedding, known, own, bumps=self._bumps)
         task = TrajectoryTask(self._family, embedding, known)
         if own is None and not task._is_odd(
             *self._scaling.pairs(_joined(latest_runs(known.runs, max(len(x), 10))))
@@ -79,11 +96,6 @@ class TrajectoryTask(LatentTask):
             return task
         x, y = self._scaling.pairs(_joined(known.runs))
         return self._family.explained(known, x, y)[0]._with_own_dynamics(x, y)
-
-    def _sharing(self, task: "TrajectoryTask") -> "TrajectoryTask":
-        if "_family_bumps" in vars(self):
-            vars(task)["_family_bumps"] = self._family_bumps
-        return task
 
     def _by_embedding(self) -> Task:
         return TrajectoryTask(self._family, self._embedding, self._known, None, self._number)
@@ -128,8 +140,7 @@ class TrajectoryTask(LatentTask):
     def _family_mean(self, x: Array) -> Array:
         return self._gp.mean(join(x, self._gp.contexts(self._embedding.mean[None])))
 
-    @cached_property
-    def _family_bumps(self) -> list[tuple[int, Array, Array, Array]]:
+    def _family_bumps(self) -> Bumps:
         """The family's mean, with the embedding and the gains folded into weights and scales."""
         gp, inputs = self._gp, self._gp.covariance.inputs
         point = join(np.ones((1, inputs)), gp.contexts(self._embedding.mean[None], self._number))
@@ -149,7 +160,8 @@ class TrajectoryTask(LatentTask):
 
     @cached_property
     def _mean_dynamics(self) -> Any:
-        bumps = self._family_bumps + (self._own_dynamics.bumps() if self._own_dynamics else [])
+        self._bumps = self._bumps or self._family_bumps()
+        bumps = self._bumps + (self._own_dynamics.bumps() if self._own_dynamics else [])
         return native.core.MeanDynamics(self._scaling.dynamics(self._gp.gains.native()), bumps)
 
     def __getstate__(self) -> dict[str, Any]:

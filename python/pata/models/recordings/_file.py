@@ -1,42 +1,25 @@
 """A family of recordings as a file holds it. docs/formats.md describes the format."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from pata.models.baselines._arx import ARX_FIELDS
+from pata.models.core._competition import STACK
 from pata.models.core._encoding import Encoding
-from pata.models.core._posterior import Stored
+from pata.models.core._protocol import Stored
+from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._rival import Rival
 from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Atom, Structure, Term
 from pata.models.recordings._units import Delay, Units
-from pata.models.recordings._weights import Parts, Prior
-from pata.support import Array, Fields, Record
-from pata.tasks import Layout, Schema, layout_record, read_layout, read_schema, schema_record
+from pata.models.recordings._weights import Parts
+from pata.support import Fields, Record
+from pata.tasks import layout_record, read_layout, read_schema, schema_record
 
-
-@dataclass(frozen=True)
-class Fitted:
-    """All that a fit learns. It holds no log, only what the logs show of the weights."""
-
-    layout: Layout
-    schema: Schema | None
-    equations: Equations
-    rate: float  # the fastest at which a fitted state changes
-    table: Array  # of the configurations
-    variances: Array  # of the weights' prior
-    information: Array
-    pull: Array
-    starts: Array  # the first state of each fitted run
-    loudness: Array  # each system's factors on the noise
-
-    @cached_property
-    def prior(self) -> Prior:
-        encoding = Encoding(self.schema)
-        features = encoding.features(self.table)
-        return Prior(Parts(encoding, features), features, self.variances)
-
-
-_FITTED = Fields(Fitted, "table variances information pull starts loudness", prefix="fit.")
+_DYNAMICS = Fields(
+    Dynamics,
+    "table variances information pull:information_vector starts loudness:noise_scales",
+    prefix="fit.",
+)
 _NOISE = Fields(Equations, "reading_noise state_noise", prefix="fit.")
 _UNITS = Fields(
     Units,
@@ -45,10 +28,12 @@ _UNITS = Fields(
 )
 
 
-def recordings_record(fitted: Fitted) -> Stored:
+def recordings_record(fitted: Dynamics, rival: Rival) -> Stored:
     equations, structure = fitted.equations, fitted.equations.structure
     header: Record = {
-        "family": "recordings",
+        "stack": STACK.write(rival.stack),
+        "held_out_variance": rival.held_out_variance,
+        "arx_order": rival.arx and rival.arx.order,
         "layout": layout_record(fitted.layout),
         "parameters": None if fitted.schema is None else schema_record(fitted.schema),
         "step": structure.units.step,
@@ -61,22 +46,28 @@ def recordings_record(fitted: Fitted) -> Stored:
             for term in equations.terms
         ],
     }
-    return header, _FITTED.write(fitted) | _NOISE.write(equations) | _UNITS.write(structure.units)
+    arrays = _DYNAMICS.write(fitted) | _NOISE.write(equations) | _UNITS.write(structure.units)
+    arrays |= {"fit.order": fitted.parts.encoding.order, "fit.bends": fitted.parts.bends}
+    return header, arrays | (ARX_FIELDS.write(rival.arx) if rival.arx else {})
 
 
-def read_recordings(header: Record, arrays: dict[str, Any]) -> Fitted:
+def read_recordings(header: Record, arrays: dict[str, Any]) -> tuple[Dynamics, Rival]:
     units = _UNITS.read(arrays, step=header["step"])
     terms = tuple(
         Term(row, tuple(Atom(c, tuple(map(tuple, ridge)), o) for c, ridge, o in atoms), role)
         for row, atoms, role in header["equations"]
     )
     structure = Structure(units, tuple(header["has_rate"]), tuple(header["lag_rates"]))
-    return _FITTED.read(
+    schema = None if header["parameters"] is None else read_schema(header["parameters"])
+    encoding = Encoding(schema, arrays["fit.order"])
+    arx = header["arx_order"] and ARX_FIELDS.read(arrays, order=header["arx_order"])
+    dynamics = _DYNAMICS.read(
         arrays,
         layout=read_layout(header["layout"]),
-        schema=None if header["parameters"] is None else read_schema(header["parameters"]),
+        parts=Parts(encoding, encoding.features(arrays["fit.table"]), arrays["fit.bends"]),
         equations=_NOISE.read(
             arrays, structure=structure, delay=Delay(*header["delay"]), terms=terms
         ),
         rate=header["rate"],
     )
+    return dynamics, Rival(STACK.read(header["stack"]), arx, header["held_out_variance"])

@@ -54,7 +54,7 @@ class Member:
         if guess is not None and len(guess) == len(self.mean):
             point = self._inverse_root @ (guess - self.mean)
         found = self.equations.evidence(self.mean + self.root @ point, runs, start)
-        if self._promise(point, found)[1] > 50:
+        if self._newton_step(point, found)[1] > 50:
             loose = np.maximum(self.equations.state_noise, 0.01 * (self.equations.state_noise > 0))
             guide = replace(self, equations=replace(self.equations, state_noise=loose))
             led = guide._descended(
@@ -109,14 +109,22 @@ class Member:
 
     def smoothed(self, run: Run, start: Start | None) -> tuple[Array, Array]:
         """The readings' mean and variance at each row, with the noise and in the filter's units."""
+        mean, variance, changes = self.linearised(run, start)
+        return mean, variance + (changes**2).sum(axis=0) + self.equations.reading_noise
+
+    def linearised(self, run: Run, start: Start | None) -> tuple[Array, Array, Array]:
+        """The mean; the variance that is due to the states; and how each direction of the weights'
+        doubt changes the mean. One in which the run diverges adds the spread of all the data.
+        """
         centre = self.equations.filter(self.mean, run, start, smooths=True)
         if not np.isfinite(centre.cost):
             raise NumericalError("the forecast diverges; are the log's units those of the others?")
-        variance = centre.variance + self.equations.reading_noise
-        for direction in self.root.T:
+        changes = np.ones((self.root.shape[1], *centre.mean.shape))
+        for change, direction in zip(changes, self.root.T, strict=True):
             moved = self.equations.filter(self.mean + direction, run, start, smooths=True)
-            variance += (moved.mean - centre.mean) ** 2 if np.isfinite(moved.cost) else 1.0
-        return centre.mean[run.rows], variance[run.rows]
+            if np.isfinite(moved.cost):
+                change[:] = moved.mean - centre.mean
+        return centre.mean[run.rows], centre.variance[run.rows], changes[:, run.rows]
 
     def _balance(self, weights: Array, runs: Sequence[Run], start: Start | None) -> Array:
         found = [self.equations.filter(weights, run, start, smooths=True) for run in runs]
@@ -127,12 +135,14 @@ class Member:
         precision = self.root.T @ found.information @ self.root
         return precision + np.diag(1 + 1e-12 * precision.diagonal())
 
-    def _promise(self, point: Array, found: Evidence) -> tuple[Array, float]:
+    def _newton_step(self, point: Array, found: Evidence) -> tuple[Array, float]:
         """The Gauss-Newton step, and what it would gain."""
         if not np.isfinite(found.cost):
             return 0 * point, np.inf
         slope = (
-            self.root.T @ (found.pull - found.information @ (self.mean + self.root @ point)) - point
+            self.root.T
+            @ (found.information_vector - found.information @ (self.mean + self.root @ point))
+            - point
         )
         step = np.linalg.solve(self._precision(found), slope)
         return step, float(slope @ step / 2)
@@ -142,7 +152,7 @@ class Member:
     ) -> tuple[Array, Evidence]:
         length = 1.0
         for _ in range(_STEPS):
-            step, gain = self._promise(point, found)
+            step, gain = self._newton_step(point, found)
             if gain * length < 0.01:
                 break
             trial = point + length * step

@@ -8,11 +8,11 @@ import numpy as np
 
 from pata.models.core._encoding import Encoding
 from pata.models.core._settings import ModelSettings
-from pata.models.recordings._estimate import LEAST_NOISE, Estimate
+from pata.models.recordings._equation_fit import LEAST_NOISE, EquationFit
 from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Structure, Term
 from pata.models.recordings._units import Delay, Run, Units
-from pata.models.recordings._weights import Parts, Prior
+from pata.models.recordings._weights import Parts, WeightPrior
 from pata.support import Array, Indices, InputError, NumericalError, spread_rows
 from pata.tasks import Recording, part_of
 
@@ -27,14 +27,14 @@ Logs = Sequence[Sequence[Recording]]  # of each system
 
 def find_equations(
     logs: Logs, order: Indices, encoding: Encoding, features: Array, settings: ModelSettings
-) -> Iterator[Estimate]:
+) -> Iterator[EquationFit]:
     """The best equations, and then those with ever fewer lags.
 
     A structure is chosen on a bounded part of the data, and then fitted to all of it.
     """
     units = Units.of([log for own in logs for log in own])
     systems = np.unique(order[spread_rows(len(logs), _SEARCH_SYSTEMS)])
-    parts, is_whole = Parts(encoding, features), len(systems) == len(logs)
+    parts, is_whole = Parts.of(encoding, features), len(systems) == len(logs)
     search = _Search(
         units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
     )
@@ -42,9 +42,9 @@ def find_equations(
         whole = replace(
             best,
             runs=_runs(units, logs, best.equations.delay),
-            prior=Prior(parts, features, best.prior.variances),
+            prior=WeightPrior.of(parts, features, best.prior.variances),
             weights=best.weights if is_whole else best.posterior.at(features)[0],
-            loudness=best.loudness if is_whole else np.ones((len(logs), 2)),
+            noise_scales=best.noise_scales if is_whole else np.ones((len(logs), 2)),
         )
         yield whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
 
@@ -57,7 +57,7 @@ class _Search:
     features: Array
     settings: ModelSettings
 
-    def improvements(self) -> list[Estimate]:
+    def improvements(self) -> list[EquationFit]:
         """Each has one lag more than the last, and is better."""
         first, plainest = self._of_best_order()
         best = self._selected(first, _SELECTIONS)
@@ -81,7 +81,7 @@ class _Search:
             found.append(best := rival)
         return found if wanted is None else [best]
 
-    def _grown(self, estimate: Estimate, least: float = -np.inf) -> Estimate | None:
+    def _grown(self, estimate: EquationFit, least: float = -np.inf) -> EquationFit | None:
         """With one more lag, unless that scores under `least`."""
         rates = self._lag_rates(estimate.equations.structure)
         rival = _best_of([partial(self._with_lag, estimate, rate) for rate in rates])
@@ -95,7 +95,7 @@ class _Search:
         rival = self._selected(rival, 3)
         return rival if _score(rival) > least else None
 
-    def _of_best_order(self) -> tuple[Estimate, Estimate | None]:
+    def _of_best_order(self) -> tuple[EquationFit, EquationFit | None]:
         """Linear equations with the best choice of hidden rates of change, and with none."""
         rate_of, wanted = self.units.rate_of, self.settings.hidden_states
         may = (rate_of < 0) & ~np.isin(np.arange(len(rate_of)), rate_of)
@@ -119,7 +119,7 @@ class _Search:
             )
         return best, tried[(False,) * len(may)]
 
-    def _linear(self, has_rate: tuple[bool, ...]) -> Estimate:
+    def _linear(self, has_rate: tuple[bool, ...]) -> EquationFit:
         structure, units, given = Structure(self.units, has_rate), self.units, self.settings
         terms, gains = tuple(structure.linear()), structure.gains() * (len(self.logs) > 1)
         state_noise = np.isin(np.arange(structure.states), structure.driven) * 1.0
@@ -132,8 +132,8 @@ class _Search:
             reading_noise = np.maximum((np.array(given.noise) / units.scales) ** 2, LEAST_NOISE)
         delay = Delay(given.delay or 0.0)
         equations = Equations(structure, delay, (), reading_noise, state_noise)
-        prior = Prior(self.parts, self.features, np.empty((0, len(self.parts.shares))))
-        blank = Estimate(
+        prior = WeightPrior.of(self.parts, self.features, np.empty((0, len(self.parts.shares))))
+        blank = EquationFit(
             equations,
             _runs(units, self.logs, delay),
             prior,
@@ -145,7 +145,7 @@ class _Search:
         first = self._with_best_delay(first, self._delays()).improved(3)
         return first.with_terms(gains, np.ones(len(gains)), np.zeros(len(gains))).improved(3)
 
-    def _selected(self, estimate: Estimate, times: int) -> Estimate:
+    def _selected(self, estimate: EquationFit, times: int) -> EquationFit:
         best = estimate
         for _ in range(times):
             library = best.equations.structure.library()
@@ -173,7 +173,7 @@ class _Search:
             np.argsort(-gaps, kind="stable")[:2] if structure.lag_rates else [0, 2]
         ].tolist()
 
-    def _with_lag(self, estimate: Estimate, rate: float) -> Estimate:
+    def _with_lag(self, estimate: EquationFit, rate: float) -> EquationFit:
         old = estimate.equations
         structure = replace(old.structure, lag_rates=(*old.structure.lag_rates, rate))
         noise = np.append(old.state_noise, 0.01 * rate)
@@ -192,7 +192,7 @@ class _Search:
                 Delay(steps * self.units.step, True) for steps in _DELAYS if steps < rows / 4
             )
 
-    def with_finer_delay(self, estimate: Estimate) -> Estimate:
+    def with_finer_delay(self, estimate: EquationFit) -> EquationFit:
         if self.units.control_scales.size == 0:
             return estimate
         best, step = estimate, self.units.step
@@ -213,30 +213,29 @@ class _Search:
 
     def _with_best_delay(
         self,
-        estimate: Estimate,
+        estimate: EquationFit,
         delays: Iterator[Delay] | list[Delay],
         *,
         cost: float = _DELAY_COST,
-    ) -> Estimate:
-        best, record = estimate, estimate.hoped_evidence + cost
+    ) -> EquationFit:
+        best, record = estimate, estimate.evidence_bound + cost
         for delay in delays:
             equations = replace(estimate.equations, delay=delay)
-            vars(equations)["native"] = estimate.equations.native
             rival = _attempt(
                 partial(
                     replace, estimate, equations=equations, runs=_runs(self.units, self.logs, delay)
                 )
             )
-            if rival is not None and rival.hoped_evidence > record:
-                best, record = rival, rival.hoped_evidence
+            if rival is not None and rival.evidence_bound > record:
+                best, record = rival, rival.evidence_bound
         return best
 
 
-def _reselected(estimate: Estimate, library: dict[Term, float], rounds: int) -> Estimate:
+def _reselected(estimate: EquationFit, library: dict[Term, float], rounds: int) -> EquationFit:
     return estimate.reselected(library, rounds).improved(5)
 
 
-def _attempt(make: Callable[[], Estimate]) -> Estimate | None:
+def _attempt(make: Callable[[], EquationFit]) -> EquationFit | None:
     """None if those equations diverge. Others may not."""
     try:
         estimate = make()
@@ -245,17 +244,17 @@ def _attempt(make: Callable[[], Estimate]) -> Estimate | None:
         return None
 
 
-def _best_of(makers: Sequence[Callable[[], Estimate]]) -> Estimate | None:
+def _best_of(makers: Sequence[Callable[[], EquationFit]]) -> EquationFit | None:
     return max(map(_attempt, makers), key=_score)
 
 
-def _score(estimate: Estimate | None) -> float:
+def _score(estimate: EquationFit | None) -> float:
     if estimate is None:
         return -np.inf
     return estimate.evidence - estimate.penalty(estimate.equations.structure.library())
 
 
-def _hidden(estimate: Estimate) -> int:
+def _hidden(estimate: EquationFit) -> int:
     return estimate.equations.structure.states - estimate.equations.structure.readings
 
 

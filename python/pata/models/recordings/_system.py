@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
 
     cost: float
     information: Array
-    pull: Array  # the gradient at zero
+    information_vector: Array  # the gradient at zero
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Equations:
     @cached_property
     def native(self) -> Any:
         own = self.structure
-        return compiled(own.readings, own.controls, own.states, [*self.terms, *own.fixed[0]])
+        return compiled(own.readings, own.controls, own.states, (*self.terms, *own.fixed[0]))
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process compiles it again."""
@@ -52,11 +52,9 @@ class Equations:
         return np.append(self.reading_noise, self.state_noise)
 
     def with_noise(self, reading_noise: Array, state_noise: Array) -> "Equations":
-        changed = replace(self, reading_noise=reading_noise, state_noise=state_noise)
-        vars(changed)["native"] = self.native
-        return changed
+        return replace(self, reading_noise=reading_noise, state_noise=state_noise)
 
-    def louder(self, factors: Array) -> "Equations":
+    def with_noise_scales(self, factors: Array) -> "Equations":
         return self.with_noise(factors[0] * self.reading_noise, factors[1] * self.state_noise)
 
     def all_weights(self, weights: Array) -> Array:

@@ -1,10 +1,10 @@
 """The terms from which a family's equations are put together. cpp/equations.hpp has their form."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +51,8 @@ class Term(NamedTuple):
         return self.role == Role.GAIN
 
 
-def compiled(readings: int, controls: int, states: int, terms: Sequence[Term]) -> Any:
+@lru_cache(maxsize=64)
+def compiled(readings: int, controls: int, states: int, terms: tuple[Term, ...]) -> Any:
     one = Atom(Curve.LINE, (), 1.0)
     atoms = {a: i for i, a in enumerate(dict.fromkeys([one, *(a for t in terms for a in t.atoms)]))}
     ridges = np.zeros((len(atoms), controls + states))

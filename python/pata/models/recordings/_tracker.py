@@ -1,19 +1,16 @@
 """Follows a system whose equations are known but for its own weights."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pata.models.core._tracking import Tracker, trajectory_of
+from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
 from pata.models.recordings._system import Start
 from pata.models.recordings._units import Run
 from pata.support import Array, InputError, as_number
 from pata.tasks import Data, Recording
-
-if TYPE_CHECKING:
-    from pata.models.recordings._family import RecordingFamily
 
 _WINDOW = 60  # rows that are fitted anew at each step; past that, half are folded into the prior
 _RETHINK = 4  # steps between searches for a wider explanation
@@ -23,15 +20,15 @@ _TURN = 2 * np.pi
 class EquationTracker(Tracker):
     takes_gaps = True
 
-    def __init__(self, family: "RecordingFamily", member: Member, *, has_config: bool) -> None:
+    def __init__(self, dynamics: Dynamics, member: Member, *, has_config: bool) -> None:
         super().__init__()
-        self._family, self._has_config = family, has_config
+        self._dynamics, self._has_config = dynamics, has_config
         self._prior = self._member = member
-        self._units, self._angles = member.equations.structure.units, family.layout.angles
+        self._units, self._angles = member.equations.structure.units, dynamics.layout.angles
         self._first = 0  # the window's first row
         self._start: Start | None = None  # the state there
         self._state = Start(np.empty(0), np.empty((0, 0)))
-        self._calm_until, self._turns = 0, np.zeros(family.layout.outputs)
+        self._calm_until, self._turns = 0, np.zeros(dynamics.layout.outputs)
 
     def reset(self) -> None:
         super().reset()
@@ -49,7 +46,7 @@ class EquationTracker(Tracker):
         both = np.concatenate(
             [np.broadcast_to(past, (len(controls), *past.shape)), controls], axis=1
         )
-        paths = self._family.integrated(self._member, self._state.mean[None], times, both)
+        paths = self._dynamics.integrated(self._member, self._state.mean[None], times, both)
         return paths + self._turns
 
     def spreads(self, controls: Array) -> Array:
@@ -62,7 +59,7 @@ class EquationTracker(Tracker):
             np.zeros((len(times), len(self._turns))),
             np.vstack([past, controls, controls[-1]]),
         )
-        run = self._family.runs(log)[0].rows_from(len(past))
+        run = self._dynamics.runs(log)[0].rows_from(len(past))
         run = replace(run, readings=np.full_like(run.readings, np.nan))
         return np.sqrt(self._member.smoothed(run, self._state)[1][1:]) * self._units.scales
 
@@ -85,11 +82,11 @@ class EquationTracker(Tracker):
 
     def _learn(self) -> None:
         run = self._window()
-        start = self._start or self._family.likelier_start(self._member, run)
+        start = self._start or self._dynamics.likelier_start(self._member, run)
         if len(run.rows) > 1:
             self._member = self._prior.given([run], start, guess=self._member.mean)
         if self._member.is_surprised and len(self.times) >= self._calm_until:
-            self._prior, self._member = self._family.explain(
+            self._prior, self._member = self._dynamics.explain(
                 self._prior, [run], has_config=self._has_config, start=start
             )[:2]
             self._calm_until = len(self.times) + _RETHINK
@@ -104,7 +101,7 @@ class EquationTracker(Tracker):
         if len(run.rows) >= _WINDOW:
             old = run.rows_before(_WINDOW // 2)
             self._prior = self._prior.given([old], start, guess=self._member.mean).drifted(
-                self._family.sizes
+                self._dynamics.sizes
             )
             self._start = Start(
                 *self._member.equations.filter(self._member.mean, old, start).last[:2]
@@ -116,7 +113,7 @@ class EquationTracker(Tracker):
         first = max(self._first - len(self._recent_controls()), 0)
         while first and np.isnan(self.observations[first:]).all():
             first -= 1
-        run = self._family.runs(self._log(first))[0].rows_from(self._first - first)
+        run = self._dynamics.runs(self._log(first))[0].rows_from(self._first - first)
         return replace(run, periods=self._units.is_angle * _TURN / self._units.scales)
 
     def _recent_controls(self) -> Array:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata.gp import native
+from pata.models.core._warps import Range
 from pata.support import Array, Indices, InputError, Mask, offset_and_scale
 from pata.tasks import Recording, unwrapped, wraps
 
 _TURN = 2 * np.pi
+_LEVELS = 1000  # into which a control's range is cut, to find a value that recurs
 _LONGEST_STEP = 3  # usual steps; a longer one is cut up
 _MOST_ADDED_ROWS = 2_000_000
 
@@ -87,9 +89,8 @@ class Units:
         is_angle = np.isin(np.arange(len(scales)), logs[0].angles)
         turns = is_angle & (np.nanmax(readings, axis=0) - np.nanmin(readings, axis=0) > np.pi)
         scales = np.where(is_angle, np.minimum(scales, 1.0), scales)
-        control_offsets, control_scales = offset_and_scale(controls)
-        # Zero usually means "off", and terms that hold a control should then vanish.
-        control_offsets *= np.abs(control_offsets) > 3 * control_scales
+        control_offsets = np.array([_resting_level(own) for own in controls.T])
+        control_scales = offset_and_scale(controls)[1]
         paces = np.array([_pace(logs, [y[:, p] / s for y in smooth]) for p, s in enumerate(scales)])
         sizes = control_offsets, control_scales, paces, float(np.median(steps))
         return cls(offsets, scales, *sizes, is_angle, turns, _rates(logs, smooth))
@@ -134,6 +135,21 @@ class Units:
             )
         places = np.append(0, np.maximum(pieces, 1).cumsum())
         return np.interp(np.arange(places[-1] + 1), places, nodes)
+
+
+def _resting_level(control: Array) -> float:
+    """Where terms that hold this control vanish: a value that it keeps returning to, as to "off",
+    or else the middle of its range. Zero is not special, as it moves with the units.
+    """
+    places = Range.of(control[:, None]).unit(control)
+    bins = (places * _LEVELS).astype(np.intp)
+    counts = np.bincount(bins)
+    # Values that are held once each, or switched among, say nothing.
+    returns = np.bincount(bins[np.diff(bins, prepend=-1) != 0])
+    is_clear = np.count_nonzero(counts) > 2 and counts.max() > 2 * np.sort(counts)[-2]
+    if is_clear and returns[usual := counts.argmax()] > 2:
+        return float(np.median(control[bins == usual]))
+    return float(control.min() + np.ptp(control) / 2)
 
 
 def _with_times(times: Array, others: Array, slack: float) -> Array:

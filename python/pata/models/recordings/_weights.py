@@ -1,7 +1,7 @@
 """The weights of the equations, as Gaussian processes over the configurations.
 
 Each weight's kernel is a sum of parts, with a variance for each. Logs enter through the Gaussian
-that the filter gives for each system's weights: exp(w . pull - w . information . w / 2).
+that the filter gives for each system's weights: exp(w . vector - w . information . w / 2).
 """
 
 from dataclasses import dataclass, replace
@@ -17,8 +17,9 @@ from pata.support import Array, Mask
 from pata.tasks import Choice, log_offset
 
 _JITTER = 1e-9
+_BEND = 1.0  # Weights go as powers of parameters. This suits a range of about threefold.
 # In degrees of freedom: of a variance towards that of like parts, and of those towards the usual.
-_PULL, _SHARED_PULL = 0.3, 0.5
+_OWN_FREEDOM, _SHARED_FREEDOM = 0.3, 0.5
 _TRIED_VARIANCES = 10.0 ** np.arange(-4, 2)
 
 
@@ -28,23 +29,29 @@ class Parts:
 
     encoding: Encoding
     anchors: Array  # Over these features, every part but the first and the last has no mean.
+    bends: Array  # of each column
+
+    @classmethod
+    def of(cls, encoding: Encoding, anchors: Array) -> "Parts":
+        is_bent = [not isinstance(p, Choice) and log_offset(p) is None for p in encoding.parameters]
+        return cls(encoding, anchors, _BEND * np.array(is_bent, float)[encoding.owners])
 
     @cached_property
     def shares(self) -> Array:
         """Each part's usual variance, relative to the square of the weight."""
-        each = np.tile([0.03, 0.03, 0.003], self.encoding.parameters)
+        each = np.tile([0.03, 0.03, 0.003], len(self.encoding.parameters))
         return np.array([1.0, *each, 0.003, 1e-05 if self.encoding.parameters else 0.01])
 
     @cached_property
     def ceilings(self) -> Array:
         """The most that each can be."""
-        each = np.tile([0.3, 0.3, 0.03], self.encoding.parameters)
+        each = np.tile([0.3, 0.3, 0.03], len(self.encoding.parameters))
         return np.array([1.0, *each, 0.03, 0.05 if self.encoding.parameters else 1.0])
 
     def embedded(self, features: Array) -> Array:
         """Numbers on a scale near their logarithm, from -1 to 1."""
         inside, is_number = features.clip(-0.1, 1), self.encoding.is_number
-        bent = bend(inside, self._bends) + (features - inside) * np.exp(-self._bends / 2)
+        bent = bend(inside, self.bends) + (features - inside) * np.exp(-self.bends / 2)
         return np.where(is_number, 2 * bent - 1, 2 * features)
 
     def between(self, left: Array, right: Array) -> Array:
@@ -61,13 +68,15 @@ class Parts:
     def _uncentred(self, left: Array, right: Array) -> Array:
         owners, a, b = self.encoding.owners, self.embedded(left), self.embedded(right)
         parts: list[Array] = [np.ones((len(a), len(b)))]
-        for parameter in range(self.encoding.parameters):
+        for parameter in range(len(self.encoding.parameters)):
             own = owners == parameter
             plain = [2 * side[:, own] - self.encoding.is_number[own] for side in (left, right)]
             parts += [plain[0] @ plain[1].T, a[:, own] @ b[:, own].T]
             parts.append(correlations(a[:, own], b[:, own], 1.5))
         joint = (
-            correlations(a, b, 2.0 * self.encoding.parameters**0.5) if len(owners) else 0 * parts[0]
+            correlations(a, b, 2.0 * len(self.encoding.parameters) ** 0.5)
+            if len(owners)
+            else 0 * parts[0]
         )
         return np.array([*parts, joint, 0 * joint])
 
@@ -78,37 +87,22 @@ class Parts:
         parts[-1] = 1.0
         return parts
 
-    @cached_property
-    def _bends(self) -> Array:
-        parameters = self.encoding.schema.parameters.values() if self.encoding.schema else ()
-        bends = [
-            0.0
-            if isinstance(p, Choice) or log_offset(p) is not None
-            else min(np.log(p.high / p.low), 3.0)
-            if p.low > 0
-            else 1.0
-            for p in parameters
-        ]
-        return np.array(bends)[self.encoding.owners]
-
 
 @dataclass(frozen=True)
-class Prior:
+class WeightPrior:
     parts: Parts
     features: Array  # of the n systems
     variances: Array  # (M, J)
+    grams: Array  # of each part, (J, n, n)
 
-    @cached_property
-    def grams(self) -> Array:
-        """(J, n, n)"""
-        grams = self.parts.between(self.features, self.features)
-        grams[-1] = np.eye(len(self.features))
-        return grams
+    @classmethod
+    def of(cls, parts: Parts, features: Array, variances: Array) -> "WeightPrior":
+        grams = parts.between(features, features)
+        grams[-1] = np.eye(len(features))
+        return cls(parts, features, variances, grams)
 
-    def having(self, variances: Array) -> "Prior":
-        prior = replace(self, variances=variances)
-        vars(prior)["grams"] = self.grams
-        return prior
+    def having(self, variances: Array) -> "WeightPrior":
+        return replace(self, variances=variances)
 
     @cached_property
     def roots(self) -> Array:
@@ -124,7 +118,7 @@ class Prior:
     def cost(self, weights: Array) -> float:
         return float(((self.inverse_roots @ weights.T[:, :, None]) ** 2).sum() / 2)
 
-    def given(self, information: Array, pull: Array) -> "Posterior":
+    def given(self, information: Array, information_vector: Array) -> "WeightPosterior":
         """From (n, M, M) and (n, M)."""
         (size, count), roots = self.roots.shape[:2], self.roots
         spread = information.transpose(1, 0, 2)[:, :, :, None] * roots.transpose(1, 0, 2)
@@ -133,16 +127,16 @@ class Prior:
         )
         precision[np.diag_indices(len(precision))] += 1 + 1e-13 * precision.diagonal()
         chol = cholesky(precision, lower=True, check_finite=False)
-        whitened = np.einsum("miz,im->mz", roots, pull).ravel()
+        whitened = np.einsum("miz,im->mz", roots, information_vector).ravel()
         mean = cho_solve((chol, True), whitened, check_finite=False)
-        return Posterior(self, chol, mean.reshape(size, count))
+        return WeightPosterior(self, chol, mean.reshape(size, count))
 
 
 @dataclass(frozen=True)
-class Posterior:
+class WeightPosterior:
     """Over the whitened weights z, of which weight m of all systems is roots[m] @ z[m]."""
 
-    prior: Prior
+    prior: WeightPrior
     chol: Array  # of the precision, (M n, M n)
     mean: Array  # (M, n)
 
@@ -177,10 +171,12 @@ class Posterior:
         solved = np.linalg.solve(self.blocks, self.mean[:, :, None])[:, :, 0]
         return ((self.mean * solved).sum(axis=1) + np.linalg.slogdet(self.blocks)[1]) / 2
 
-    def promise(self, cross: Array, own: Array, pull: Array) -> tuple[Array, Array]:
+    def evidence_gains(
+        self, cross: Array, own: Array, information_vector: Array
+    ) -> tuple[Array, Array]:
         """The log evidence that each of C further weights would add, and its likely variance.
 
-        cross: their information with the present weights, (n, M, C). own, pull: (n, C).
+        cross: their information with the present weights, (n, M, C). The others are (n, C).
         """
         prior = self.prior
         varied = np.tensordot(
@@ -197,7 +193,7 @@ class Posterior:
         left = (own.T[:, None] * basis.T) @ basis - taken.transpose(1, 2, 0) @ taken.transpose(
             1, 0, 2
         )
-        scores = (pull - np.einsum("imc,im->ic", cross, self.weights)).T @ basis
+        scores = (information_vector - np.einsum("imc,im->ic", cross, self.weights)).T @ basis
         values, turns = np.linalg.eigh(left)
         # What rounding leaves of a weight that repeats others must not look like news.
         values = np.maximum(values, 1e-10 * own.sum(axis=0)[:, None])
@@ -206,7 +202,7 @@ class Posterior:
         gains = (squares / (1 / tried + values) - np.log1p(tried * values)).sum(axis=2) / 2
         return gains.max(axis=0), _TRIED_VARIANCES[gains.argmax(axis=0)]
 
-    def adapted_prior(self, is_gain: Mask) -> Prior:
+    def adapted_prior(self, is_gain: Mask) -> WeightPrior:
         """One of MacKay's fixed-point steps for the variances, which are drawn towards each other.
 
         A gain is a logarithm, so its size is one.
@@ -225,11 +221,13 @@ class Posterior:
             )[:, None]
             + 1e-10
         )
-        shares = ((squares / sizes).sum(axis=0) + _SHARED_PULL * prior.parts.shares) / (
-            freedoms.sum(axis=0) + _SHARED_PULL
+        shares = ((squares / sizes).sum(axis=0) + _SHARED_FREEDOM * prior.parts.shares) / (
+            freedoms.sum(axis=0) + _SHARED_FREEDOM
         )
         shares[0] = 1.0
-        variances = (squares.clip(0) + _PULL * sizes * shares.clip(max=1)) / (freedoms + _PULL)
+        variances = (squares.clip(0) + _OWN_FREEDOM * sizes * shares.clip(max=1)) / (
+            freedoms + _OWN_FREEDOM
+        )
         # Without these bounds, each system can wander off to a local optimum of its own.
         ceilings = sizes * prior.parts.ceilings
         ceilings[~is_gain, 0] = 1e4

@@ -34,7 +34,7 @@ function scoresAt(features) {
 function bandOf(output, scores) {
   const [mean, sd] = output.centre.map((part, p) => part.map((value, i) =>
     scores.reduce((total, score, k) => total + score * output.modes[k][p][i], value)));
-  const shown = (value) => output.log ? Math.exp(value) : output.positive ? Math.max(value, 0) : value;
+  const shown = (value) => Math.min(Math.max(output.log ? Math.exp(value) : value, output.low ?? -Infinity), output.high ?? Infinity);
   return [0, -Z_95, Z_95].map((z) => mean.map((value, i) => shown(value + z * Math.max(sd[i], 0))));
 }
 

@@ -16,7 +16,7 @@ def outputs_of(
     columns: Columns, roles: Roles, *, takes_gaps: bool
 ) -> tuple[Array, Array | None, Array | None]:
     """The outputs, and any error bars and limits: (rows, outputs), as `Samples` holds them."""
-    y, sd = np.zeros((2, len(columns), len(roles.outputs)))
+    y, sd = np.full((2, len(columns), len(roles.outputs)), np.nan)
     limits = None
     for index, name in enumerate(roles.outputs):
         if takes_gaps and (plain := columns.plain_numbers(name)) is not None:
@@ -37,7 +37,7 @@ def outputs_of(
         if name in columns.places:
             bars = columns.numbers(name, optional=True)
             columns.require(name, bars, bars < 0, "is negative, which an error bar cannot be")
-            sd[:, index] = np.fmax(bars, 0)
+            sd[:, index] = bars
     return y, sd if roles.sd else None, limits
 
 

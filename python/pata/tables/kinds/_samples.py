@@ -53,10 +53,10 @@ class SamplesTable(TableKind):
         ]
         for batch, places in _batches({index: asked[index][1] for index in news}):
             x = np.array(list(places)).reshape(len(places), len(self.points))
-            if moments := fit.predict_new([systems[index].config or {} for index in batch], x):
-                for index, mean, variance in zip(batch, *moments, strict=True):
-                    own = [places[row] for row in map(tuple, asked[index][1].tolist())]
-                    found[index] = mean[own], variance[own]
+            moments = fit.predict([systems[index].config or {} for index in batch], x)
+            for index, mean, variance in zip(batch, *moments, strict=True):
+                own = [places[row] for row in map(tuple, asked[index][1].tolist())]
+                found[index] = mean[own], variance[own]
         return [
             Predicted(rows, x, *(found.get(index) or systems[index].task(fit).predict(x)))
             for index, (rows, x) in enumerate(asked)

@@ -14,7 +14,7 @@ import numpy as np
 from pata.models.recordings._system import Equations
 from pata.models.recordings._terms import Term
 from pata.models.recordings._units import Run
-from pata.models.recordings._weights import Posterior, Prior
+from pata.models.recordings._weights import WeightPosterior, WeightPrior
 from pata.support import Array, Indices, NumericalError, still_working
 from pata.tasks import forecast_windows
 
@@ -29,18 +29,18 @@ _USUAL_COST = 1.0
 
 
 @dataclass(frozen=True)
-class Estimate:
+class EquationFit:
     equations: Equations
     runs: Sequence[Sequence[Run]]  # of each system
-    prior: Prior
+    prior: WeightPrior
     weights: Array  # (n, M)
-    loudness: Array  # (n, 2): each system's factors on the readings' noise and on the states'
+    noise_scales: Array  # (n, 2): each system's factors on the readings' noise and on the states'
     is_noise_known: bool = False
 
     @cached_property
     def each(self) -> list[Equations]:
         """With each system's own noise."""
-        return [self.equations.louder(own) for own in self.loudness]
+        return [self.equations.with_noise_scales(own) for own in self.noise_scales]
 
     @cached_property
     def count(self) -> int:
@@ -53,18 +53,18 @@ class Estimate:
 
     @cached_property
     def likelihood(self) -> tuple[float, Array, Array]:
-        """The cost, and each system's information and pull."""
+        """The cost, and each system's information and information_vector."""
         found = [
             own.evidence(w, runs)
             for own, w, runs in zip(self.each, self.weights, self.runs, strict=True)
         ]
-        costs, information, pull = map(np.array, zip(*found, strict=True))
+        costs, information, information_vector = map(np.array, zip(*found, strict=True))
         if not np.isfinite(costs).all():
             raise NumericalError("the equations diverge")
-        return float(costs.sum()), information, pull
+        return float(costs.sum()), information, information_vector
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def posterior(self) -> WeightPosterior:
         return self.prior.given(*self.likelihood[1:])
 
     @property
@@ -73,14 +73,16 @@ class Estimate:
         return -self.likelihood[0] - self.prior.cost(self.weights) - self.posterior.volume
 
     @property
-    def hoped_evidence(self) -> float:
+    def evidence_bound(self) -> float:
         """The same after one more step, if the likelihood were quadratic."""
-        (cost, information, pull), best = self.likelihood, self.posterior.weights
+        (cost, information, information_vector), best = self.likelihood, self.posterior.weights
         now = np.einsum("im,imk,ik", self.weights, information, self.weights) / 2
-        gain = (pull * best).sum() / 2 - (pull * self.weights).sum() + now
+        gain = (
+            (information_vector * best).sum() / 2 - (information_vector * self.weights).sum() + now
+        )
         return float(gain - cost - self.posterior.volume)
 
-    def improved(self, steps: int, tolerance: float = 0.5) -> "Estimate":
+    def improved(self, steps: int, tolerance: float = 0.5) -> "EquationFit":
         """After up to that many Gauss-Newton steps, each with an update of the variances."""
         here = self
         for _ in range(steps):
@@ -95,7 +97,7 @@ class Estimate:
                 break
         return here
 
-    def with_terms(self, terms: Sequence[Term], variances: Array, weights: Array) -> "Estimate":
+    def with_terms(self, terms: Sequence[Term], variances: Array, weights: Array) -> "EquationFit":
         """With further terms, given a variance and a first weight for each."""
         added = self._first_variances(terms, variances)
         return replace(
@@ -105,20 +107,20 @@ class Estimate:
             weights=np.hstack([self.weights, np.tile(weights, (len(self.weights), 1))]),
         )
 
-    def reselected(self, library: Mapping[Term, float], rounds: int) -> "Estimate":
+    def reselected(self, library: Mapping[Term, float], rounds: int) -> "EquationFit":
         """With the terms that the evidence favours, judged on one pass of the filter."""
         terms = [*self.equations.terms, *(t for t in library if t not in self.equations.terms)]
         present, added = len(self.equations.terms), len(terms) - len(self.equations.terms)
         wide = self.with_terms(terms[present:], np.ones(added), np.zeros(added))
-        _, information, pull = wide.likelihood
+        _, information, information_vector = wide.likelihood
         costs = self.strictness * np.array([library.get(term, -np.inf) for term in terms])
         rows, variances = np.array([term.row for term in terms]), wide.prior.variances.copy()
         active = np.arange(present)
         is_open = np.arange(len(terms)) >= present
 
-        def solve() -> Posterior:
+        def solve() -> WeightPosterior:
             prior = self.prior.having(variances[active])
-            return prior.given(information[:, active][:, :, active], pull[:, active])
+            return prior.given(information[:, active][:, :, active], information_vector[:, active])
 
         for _ in range(rounds):
             posterior = solve()
@@ -131,8 +133,8 @@ class Estimate:
             chosen = others[:0]
             if len(others):
                 own = information[:, others, others]
-                gains, sizes = posterior.promise(
-                    information[:, active][:, :, others], own, pull[:, others]
+                gains, sizes = posterior.evidence_gains(
+                    information[:, active][:, :, others], own, information_vector[:, others]
                 )
                 best = _best_of_each_row(gains - costs[others], rows[others], 1.0)
                 chosen = others[best]
@@ -192,7 +194,7 @@ class Estimate:
                 balance += found.balance if smooths and np.isfinite(found.cost) else 0.0
         return cost, balances
 
-    def _step(self) -> tuple["Estimate", float]:
+    def _step(self) -> tuple["EquationFit", float]:
         """The next estimate, and roughly what it has gained."""
         posterior, equations = self.posterior, self.equations
         step, before = (
@@ -208,14 +210,14 @@ class Estimate:
                 break
         # The weights have taken up some of the errors.
         balances[:, 1] *= max(1 - posterior.freedom / self.count, 0.3)
-        noisy, loudness = self._rebalanced(balances)
+        noisy, noise_scales = self._rebalanced(balances)
         shown, expected = balances.sum(axis=0)
         changes = np.log((noisy.noises + 1e-300) / (equations.noises + 1e-300))
         prior = self._adapted(posterior, equations.terms)
         gain = before - after + (changes * (shown - expected)).sum() / 4
         gain += np.abs(np.log(prior.variances / self.prior.variances)).mean()
         return replace(
-            self, equations=noisy, prior=prior, weights=weights, loudness=loudness
+            self, equations=noisy, prior=prior, weights=weights, noise_scales=noise_scales
         ), float(gain)
 
     def _rebalanced(self, balances: Array) -> tuple[Equations, Array]:
@@ -226,17 +228,19 @@ class Estimate:
             ((shown + 1e-12) / (expected + 1e-12)).clip(0.01, 30),
         )
         sums = np.add.reduceat(balances * np.stack([1 / factors, factors**0]), [0, first], axis=2)
-        loudness = (self.loudness * sums[:, 0] + _LIKE_OTHERS) / (sums[:, 1] + _LIKE_OTHERS)
+        noise_scales = (self.noise_scales * sums[:, 0] + _LIKE_OTHERS) / (sums[:, 1] + _LIKE_OTHERS)
         if self.is_noise_known:
-            factors[:first] = loudness[:, 0] = 1.0
-        level = np.exp(np.log(loudness).mean(axis=0))
+            factors[:first] = noise_scales[:, 0] = 1.0
+        level = np.exp(np.log(noise_scales).mean(axis=0))
         reading_noise = np.maximum(old.reading_noise * factors[:first] * level[0], LEAST_NOISE)
         state_noise = (old.state_noise * factors[first:] ** 1.3 * level[1]).clip(
             _LEAST_STATE_NOISE, 1e3
         )
-        return old.with_noise(reading_noise, state_noise * (old.state_noise > 0)), loudness / level
+        return old.with_noise(
+            reading_noise, state_noise * (old.state_noise > 0)
+        ), noise_scales / level
 
-    def _adapted(self, posterior: Posterior, terms: Sequence[Term]) -> Prior:
+    def _adapted(self, posterior: WeightPosterior, terms: Sequence[Term]) -> WeightPrior:
         is_gain = np.array([term.is_gain for term in terms])
         prior = posterior.adapted_prior(is_gain)
         return prior.having(self._without_levels(terms, prior.variances))

@@ -1,30 +1,11 @@
-"""The measurements of one output, and ways to make them fewer."""
-
-from typing import NamedTuple
+"""Ways to make the measurements of one output fewer."""
 
 import numpy as np
 
-from pata.models.core._warps import Range
-from pata.support import Array, Indices, Mask, spread_rows
+from pata.models.core._measurements import Points
+from pata.support import Indices, spread_rows
 
 _LEAST_BINS = 12  # Averaging into fewer would blur a curve.
-
-
-class Points(NamedTuple):
-    """Task by task. The range of x is [0, 1]."""
-
-    x: Array  # (N, d)
-    y: Array  # (N,)
-    known: Array  # (N,): the squared error bars, or zero
-    counts: Array  # (N,): how many measurements each is the mean of
-    tasks: Indices  # (N,)
-
-    def take(self, rows: Indices | Mask) -> "Points":
-        return Points(*(part[rows] for part in self))  # type: ignore[arg-type]
-
-    def within(self, extent: Range) -> "Points":
-        """With y scaled to that range."""
-        return self._replace(y=extent.unit(self.y), known=self.known / extent.span / extent.span)
 
 
 def thinned_rows(points: Points, most: int, least: int) -> Indices:

@@ -1,0 +1,161 @@
+"""The kernel of the GP over configurations, and the prior of its hyper-parameters.
+
+    k(u, u') = 1 + a M(r / l) + b (R u) . (R u') + sum over p of c_p M(|u_p - u'_p| / m) + noise
+
+M is the Matérn function of order 5/2, r = |R (u - u')|, and R holds the parameters' relevances.
+Each number may be spaced in one of four ways. A *smooth* kernel is 1 + exp(-(r / l)^2 / 2) instead.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from pata.gp import ProductKernels
+from pata.models.core._encoding import Encoding
+from pata.models.core._warps import bend
+from pata.support import Array, Fields, Indices
+
+
+class LogNormal(NamedTuple):
+    log_median: float
+    spread: float
+
+    def at(self, normal: Array) -> Array:
+        return np.exp(self.log_median + self.spread * normal)
+
+
+# In ranges of a parameter: a response turns once or twice over a range that was worth setting.
+_LENGTHSCALE, _ADDITIVE_LENGTHSCALE = LogNormal(np.log(0.6), 0.7), LogNormal(np.log(0.45), 0.7)
+# A few parameters matter most: Box and Meyer's sparsity of effects.
+_RELEVANCE, _ADDITIVE_SIZE = LogNormal(0, 0.8), LogNormal(0, 0.7)
+# Any one part of the kernel may outweigh the others twenty times.
+_JOINT, _LINEAR, _ADDITIVE = LogNormal(0, 1.5), LogNormal(0.3, 1.5), LogNormal(-1, 1.5)
+# Beside the signal's variance: a twentieth in a lab, and next to none from a simulator.
+MEASURED_NOISE, SIMULATED_NOISE = LogNormal(-3, 2), LogNormal(-8, 3.5)
+_SMOOTH_NOISE = LogNormal(-10, 3.5)
+_SMOOTH_CHANCE = 1 / 6
+_SPACING_CHANCES = (0.1, 0.4, 0.34, 0.16)  # convex, straight, by rank, concave
+_CONVEX, _STRAIGHT, _BY_RANK, _CONCAVE = range(4)
+_CONVEX_BEND, _CONCAVE_BEND = -2.0, 2.5  # about as a square, and a logarithm over one decade
+_LEAST_NOISE = 1e-8  # keeps the covariance factorisable
+_MOST_ADDITIVE = 12  # parameters
+_SHARED = 6  # of the normal draws, those that belong to no one parameter
+
+
+class Hyperparameters(NamedTuple):
+    """Of S kernels, on P parameters. The variances of each add up to one."""
+
+    lengthscale: Array  # (S,)
+    additive_lengthscale: Array
+    joint_variance: Array
+    linear_variance: Array
+    smooth_variance: Array
+    noise: Array
+    additive_variances: Array  # (S, P)
+    relevances: Array
+    spacings: Indices
+
+    def take(self, rows: Indices) -> "Hyperparameters":
+        return Hyperparameters(*(part[rows] for part in self))  # type: ignore[arg-type]
+
+    def kernels(self, encoding: Encoding) -> ProductKernels:
+        """On the columns of `kernel_inputs`."""
+        numbers, count = encoding.owners[encoding.is_number], len(encoding.parameters)
+        owners = np.concatenate([encoding.owners, numbers, numbers, numbers])
+        offered = np.repeat(
+            [_STRAIGHT, _CONVEX, _BY_RANK, _CONCAVE], [len(encoding.owners), *[len(numbers)] * 3]
+        )
+        is_used = ~np.isin(owners, numbers) | (self.spacings[:, owners] == offered)
+        linear = is_used * self.relevances[:, owners]
+        joint = linear / self.lengthscale[:, None]
+        alone = is_used / self.additive_lengthscale[:, None]
+        # A linear kernel on centred inputs has a quarter of its factor as variance at the corners.
+        terms = [
+            ("matern52", self.joint_variance, joint),
+            ("linear", 4 * self.linear_variance, linear),
+            *(
+                ("matern52", self.additive_variances[:, p], alone * (owners == p))
+                for p in range(count)
+            ),
+            ("se", self.smooth_variance, joint),
+        ]
+        shapes, variances, inverse = zip(*(term for term in terms if term[1].any()), strict=True)
+        return ProductKernels(
+            np.column_stack([*variances, np.ones(len(self.noise))]),
+            np.pad(np.stack(inverse, axis=1), ((0, 0), (0, 0), (0, 1))),
+            self.noise,
+            list(shapes),
+            [*({factor} for factor in range(len(shapes))), set()],
+            len(owners),
+        )
+
+
+HYPERPARAMETERS = Fields(
+    Hyperparameters,
+    "lengthscale additive_lengthscale joint_variance linear_variance smooth_variance noise "
+    "additive_variances relevances spacings",
+)
+
+
+class Hyperprior(NamedTuple):
+    """Turns standard normal draws into hyper-parameters."""
+
+    parameters: int
+    noise: LogNormal = MEASURED_NOISE
+    may_be_smooth: bool = False
+
+    @property
+    def size(self) -> int:
+        return _SHARED + 3 * self.parameters + self.may_be_smooth
+
+    def at(self, draws: Array) -> Hyperparameters:
+        count = self.parameters
+        length, own_length, joint, linear, additive, noise = draws[:, :_SHARED].T
+        relevances, spacings, sizes = (
+            draws[:, _SHARED : _SHARED + 3 * count].reshape(len(draws), 3, count).transpose(1, 0, 2)
+        )
+        relevances = _RELEVANCE.at(relevances)
+        relevances /= np.linalg.norm(relevances, axis=1, keepdims=True)
+        is_smooth = self.may_be_smooth & (draws[:, -1] > -ndtri(_SMOOTH_CHANCE))
+        singles = relevances**2 * _ADDITIVE_SIZE.at(sizes) * _ADDITIVE.at(additive)[:, None]
+        variances = np.column_stack(
+            [
+                _JOINT.at(joint) * ~is_smooth,
+                _LINEAR.at(linear) * ~is_smooth,
+                is_smooth,
+                np.where(is_smooth, _SMOOTH_NOISE.at(noise), self.noise.at(noise)),
+                singles * ~is_smooth[:, None] * (1 < count <= _MOST_ADDITIVE),
+            ]
+        )
+        variances /= variances.sum(axis=1, keepdims=True)
+        chosen = np.searchsorted(ndtri(np.cumsum(_SPACING_CHANCES[:-1])), spacings)
+        return Hyperparameters(
+            _LENGTHSCALE.at(length),
+            _ADDITIVE_LENGTHSCALE.at(own_length),
+            variances[:, 0],
+            variances[:, 1],
+            variances[:, 2],
+            np.maximum(variances[:, 3], _LEAST_NOISE),
+            variances[:, 4:],
+            relevances,
+            np.where(is_smooth[:, None], _STRAIGHT, chosen),
+        )
+
+
+def kernel_inputs(
+    encoding: Encoding, known: Array, features: Array, noise_factors: Array | float = 1.0
+) -> Array:
+    """The features, then the other spacings of each number, and the factor on the noise.
+
+    Ranks are those among the `known` features.
+    """
+    numbers, ranks = features[:, encoding.is_number], []
+    for column, seen in zip(numbers.T, known[:, encoding.is_number].T, strict=True):
+        levels = np.unique(np.append(seen, [0, 1]))
+        beyond = column - column.clip(levels[0], levels[-1])
+        ranks.append(np.interp(column, levels, np.linspace(0, 1, len(levels))) + beyond)
+    inside = numbers.clip(0, 1)
+    convex, concave = (bend(inside, b) + numbers - inside for b in (_CONVEX_BEND, _CONCAVE_BEND))
+    spaced = np.column_stack([features, convex, *ranks, concave])
+    return np.column_stack([spaced - 0.5, np.broadcast_to(noise_factors, len(features))])

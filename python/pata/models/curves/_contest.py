@@ -1,0 +1,123 @@
+"""Predicts held-out curves with every candidate: from nothing, and from a few of their points."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from pata.models.core._competition import (
+    LEAST_GROUPS,
+    PLAINEST_PRIOR,
+    SIMPLE_PRIOR,
+    Entry,
+    Stack,
+    compete,
+    held_out_groups,
+)
+from pata.models.core._configuration_gp import FITTED_NUMBERS
+from pata.models.core._measurements import Points
+from pata.models.core._trees import cross_validated
+from pata.models.curves._modes import Modes
+from pata.models.curves._peers import AVERAGE, TREES, tree_inputs
+from pata.models.curves._structured_gp import OutputScale, StructuredGP
+from pata.models.curves._thinning import averaged
+from pata.support import Array, Indices, Mask
+
+MOVED, BENT, MODES = "the GP with moved inputs", "the GP with a bent output", "the modes"
+# The modes rest on the bent GP, so those two err alike.
+_PRIOR = {MOVED: 2, BENT: 1, MODES: 2, TREES: SIMPLE_PRIOR, AVERAGE: PLAINEST_PRIOR}
+_FITTED_ALONG_INPUTS = 8  # numbers that the hyper-parameters of shape and noise take from the data
+_CONTEST_POINTS = 800
+_MOST_BLENDED = 100  # tasks; with more, predicting through the modes is slow, and gains nothing
+_LEAST_POINTS = 3  # of the usual task, for it to have a shape
+Joint = tuple[OutputScale, Array, Array]  # a scale, and on it a mean and a noisy covariance
+
+
+def contest(moved: StructuredGP, bent: StructuredGP, modes: Modes) -> tuple[Stack, Stack]:
+    """The stacks for a new task without points of its own, and for one with some."""
+    points = averaged(moved.points, _CONTEST_POINTS)
+    has_curves = len(moved.points.y) >= _LEAST_POINTS * len(modes.tasks)
+    has_modes = has_curves and 2 < len(modes.tasks) <= _MOST_BLENDED
+    tasks = np.unique(points.tasks)
+    groups = [
+        np.flatnonzero(np.isin(points.tasks, tasks[own]))
+        for own in held_out_groups(moved.features[tasks])
+    ]
+    if len(groups) < LEAST_GROUPS or np.ptp(points.y) == 0:
+        default = Stack.uncontested([MOVED, MODES if has_modes else BENT])
+        return default, default
+    zero_shot: dict[str, list[Array]] = defaultdict(list)
+    few_shot: dict[str, list[Array]] = defaultdict(list)
+    for own, joints in _held_out(moved, bent, modes if has_modes else None, points, groups):
+        for name, joint in joints.items():
+            zero_shot[name].append(_scored(joint, own, np.zeros(len(own.y), bool)))
+            few_shot[name] += [_scored(joint, own, given) for given in _given_points(len(own.y))]
+    seen = FITTED_NUMBERS * bool(moved.features.size) / len(tasks)
+    seen += _FITTED_ALONG_INPUTS / len(points.y)
+    first = _stack(zero_shot, len(groups), seen)
+    return first, _stack(few_shot, len(groups), seen) if few_shot[MOVED] else first
+
+
+def _held_out(
+    moved: StructuredGP,
+    bent: StructuredGP,
+    modes: Modes | None,
+    points: Points,
+    groups: list[Indices],
+) -> Iterator[tuple[Points, dict[str, Joint]]]:
+    """Each task's points, and what the candidates predict of them."""
+    gps = {MOVED: moved} | ({} if bent is moved else {BENT: bent})
+    if points is not moved.points:
+        gps = {name: replace(gp, points=points) for name, gp in gps.items()}
+    first, last, peers = gps[MOVED], gps.get(BENT, gps[MOVED]), {}
+    rows, labels = np.concatenate(groups), np.arange(len(groups)).repeat([*map(len, groups)])
+    for name in (TREES, AVERAGE) if moved.features.shape[1] else (AVERAGE,):
+        inputs = tree_inputs(name, moved.features[points.tasks], points.x)
+        peers[name] = np.zeros(len(points.y))
+        peers[name][rows] = cross_validated(inputs, first.scale.targets(points.y), rows, labels)
+    noises = last.measured_columns(points)[:, -1]
+    for group in groups:
+        found = {name: gp.held_out(group) for name, gp in gps.items()}
+        for task in np.unique(points.tasks[group]).tolist():
+            is_own = points.tasks[group] == task
+            own, square = group[is_own], np.ix_(is_own, is_own)
+            joints = {n: (gps[n].scale, m[is_own], c[square]) for n, (m, c) in found.items()}
+            if modes is not None:
+                noise = np.diag(noises[own])
+                rest = joints.get(BENT, joints[MOVED])[2] - noise
+                blend = modes.held_out(task, points.x[own], rest)
+                assert blend is not None  # So few tasks are all held out.
+                joints[MODES] = modes.scale, blend[0], blend[1] + noise
+            joints |= {n: (first.scale, mean[own], joints[MOVED][2]) for n, mean in peers.items()}
+            yield points.take(own), joints
+
+
+def _given_points(count: int) -> list[Mask]:
+    """As labs take them: across the curve, at its start, and at every other input."""
+    places = np.arange(count)
+    across = np.isin(places, [0, count // 2, count - 1])
+    masks = across, places < count / 2, places % 2 == 1
+    return [mask for mask in masks if mask.any() and not mask.all()]
+
+
+def _scored(joint: Joint, own: Points, given: Mask) -> Array:
+    """The errors, the variances and the squared error bars of the other points."""
+    (scale, mean, covariance), y = joint, own.y
+    cross = covariance[given][:, ~given]
+    gains = np.linalg.solve(covariance[given][:, given], cross)
+    mean, variance = scale.moments(
+        mean[~given] + (scale.targets(y) - mean)[given] @ gains,
+        np.abs(covariance.diagonal()[~given] - (gains * cross).sum(axis=0)),
+    )
+    return np.array([y[~given] - mean, variance, own.known[~given]])
+
+
+def _stack(found: Mapping[str, list[Array]], groups: int, seen_share: float) -> Stack:
+    entries = {}
+    for name, parts in found.items():
+        errors, variances, known = np.hstack(parts)
+        seen = 0 if name in (TREES, AVERAGE) else seen_share
+        entries[name] = Entry(errors, variances, _PRIOR[name], seen)
+    usual = np.median(np.abs(entries[MOVED].variances - known)) + 1e-300
+    return compete(entries, groups, usual / (usual + known))

@@ -1,0 +1,206 @@
+"""Finds points of curves that their neighbours, their replicates and the other tasks contradict."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+
+from pata.models.core._measurements import Points
+from pata.models.core._warps import Range
+from pata.models.core._wild_values import LEAST_GAP, Wild, is_replicated, is_wild
+from pata.models.curves._belief import Belief
+from pata.models.curves._structured_gp import StructuredGP
+from pata.models.curves._thinning import thinned_rows
+from pata.support import Array, Indices, Mask, spread_rows
+
+_SUSPECT = 6.0  # robust standard deviations, in a fit that includes the value
+_MOST_SHARE = 0.1  # More than this are no slips, but what the data is like.
+_LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5
+_SCREENING_POINTS = 800
+_ROUNDS = 3
+_LIKE_OTHER_PEAKS = 10  # times the usual task's sharpest peak
+_LIKE_ITS_FLANKS = 5  # times the rise to a neighbour; a slipped decimal point is nine at least
+_COMPARED_TASKS = 32
+
+
+def screened(
+    points: Points, fit: Callable[[Points], tuple[StructuredGP, Range]]
+) -> tuple[StructuredGP, Range, Wild]:
+    """A fit in which wild values are weighed down.
+
+    A wild value inflates the fitted noise and hides. So suspects are judged by a fit without them.
+    """
+    everything, out = np.arange(len(points.y)), np.empty(0, np.intp)
+    gp, extent = whole = fit(points)
+    for _ in range(_ROUNDS if len(points.y) >= _LEAST_POINTS else 0):
+        kept = np.delete(everything, out)
+        suspects = kept[_spikes(gp.points, _suspects(gp), gp.points)]
+        suspects = suspects[~_is_real_peak(points, suspects, points)]
+        if len(suspects) == 0 or len(out) + len(suspects) > _MOST_SHARE * len(everything) + 1:
+            break
+        out = np.union1d(out, suspects)
+        gp, extent = fit(points.take(np.delete(everything, out)))
+    mean, variance = gp.scale.moments(*_predicted(gp, points.take(out).within(extent)))
+    expected, variances = extent.low + extent.span * mean, extent.span**2 * variance
+    is_bad = is_wild(points.y[out] - expected, variances, extent.span.item())
+    is_bad &= ~is_replicated(points, gp.features, out, expected)
+    wild = Wild.of(points, out[is_bad], expected[is_bad], variances[is_bad])
+    return *(fit(wild.weighed(points)) if is_bad.any() else whole), wild
+
+
+def wild_among(gp: StructuredGP, features: Array, own: Points) -> Wild:
+    """The points of a new task that its others contradict. That takes a few of them."""
+    if not _LEAST_OF_A_TASK <= len(own.y) <= _SCREENING_POINTS * 2:
+        return Wild()
+    belief = Belief.of(gp, features, own)
+    precision = cho_solve((belief.chol, True), np.eye(len(own.y)))
+    weights = solve_triangular(belief.chol.T, belief.whitened)
+
+    def is_bad(errors: Array, variances: Array) -> Mask:
+        # The task as a whole may be unlike the others.
+        usual = max(2 * np.quantile(errors**2 / variances, 1 / 4), 1)
+        return is_wild(errors, usual * variances, 1 / gp.scale.spread)
+
+    rows = _spikes(own, _worst_in_turn(weights, precision, is_bad), gp.points)
+    if len(rows := rows[~_is_real_peak(own, rows, gp.points)]) == 0:
+        return Wild()
+    rest = own.take(np.delete(np.arange(len(own.y)), rows))
+    expected, variances = Belief.of(gp, features, rest).moments(own.x[rows])
+    is_alone = ~is_replicated(own, features[None], rows, expected)
+    return Wild.of(own, rows[is_alone], expected[is_alone], variances[is_alone])
+
+
+def _is_real_peak(points: Points, rows: Indices, family: Points) -> Mask:
+    if len(rows) == 0 or points.x.shape[1] > 1:
+        return np.zeros(len(rows), bool)
+    has_flanks = [_has_flanks(points, row) for row in rows.tolist()]
+    return has_flanks | _is_like_other_peaks(points, rows, family)
+
+
+def _has_flanks(points: Points, row: int) -> bool:
+    """Whether the curve climbs towards it from both sides, nearly as steeply."""
+    own = np.flatnonzero(points.tasks == points.tasks[row])  # in the order of their inputs
+    if not own[0] + 2 <= row <= own[-1] - 2:
+        return False
+    y = points.y[row - 2 : row + 3] * np.sign(points.y[row] - points.y[row - 1])
+    return bool(_LIKE_ITS_FLANKS * min(y[1] - y[0], y[3] - y[4]) > y[2] - max(y[1], y[3]) > 0)
+
+
+def _is_like_other_peaks(points: Points, rows: Indices, family: Points) -> Mask:
+    """Whether the usual task has a peak or a dip about as sharp, as where all have a resonance."""
+    tasks = np.unique(family.tasks)
+    if len(tasks) < 3:
+        return np.zeros(len(rows), bool)
+    sample = (
+        family.take(family.tasks == t) for t in tasks[spread_rows(len(tasks), _COMPARED_TASKS)]
+    )
+    dip, peak = np.median([(-h.min(), h.max()) for h in map(_heights, sample)], axis=0)
+    # Noise has peaks too, but they are small beside the family's range, and go both ways.
+    least = max(LEAST_GAP * np.ptp(np.quantile(family.y, [1 / 20, 19 / 20])), 2 * min(dip, peak))
+    found = []
+    for row in rows.tolist():
+        own = np.flatnonzero(points.tasks == points.tasks[row])
+        height = _heights(points.take(own))[own == row].item()
+        usual = peak if height > 0 else dip
+        found.append(least < usual and 0 < abs(height) < _LIKE_OTHER_PEAKS * usual)
+    return np.array(found)
+
+
+def _heights(task: Points) -> Array:
+    """How far each point lies above both its neighbours along the curve, or below both."""
+    order, heights = np.argsort(task.x[:, 0], kind="stable"), np.zeros(len(task.y))
+    steps = np.diff(task.y[order])
+    up, down = steps[:-1], -steps[1:]
+    heights[order[1:-1]] = np.minimum(up, down).clip(min=0) + np.maximum(up, down).clip(max=0)
+    return heights
+
+
+def _spikes(points: Points, rows: Indices, family: Points) -> Indices:
+    """Those of the `rows` that stand out from their neighbours, as no step of a curve does.
+
+    The end of a curve has one neighbour, so the family's values at that input count too.
+    """
+    others, found = points.take(np.delete(np.arange(len(points.y)), rows)), []
+    for row in rows.tolist():
+        x, own = points.x[row], others.take(others.tasks == points.tasks[row])
+        task = np.flatnonzero(points.tasks == points.tasks[row])
+        if (points.x[task] == x).all(axis=1).sum() > 1:
+            # Repeated runs may drift apart, so there suspects vouch for each other.
+            own = points.take(task[task != row])
+        distances = np.abs(own.x - x).sum(axis=1)
+        sides = [
+            np.flatnonzero(side & (distances <= distances.min(where=side, initial=np.inf)))
+            for offsets in (own.x - x).T
+            for side in (offsets < 0, offsets > 0)
+        ]
+        near = own.y[np.concatenate([*sides, np.flatnonzero(distances == 0)])]
+        if not all(map(len, sides)) and distances.all():
+            rest = others if family is points else family
+            gaps = np.abs(rest.x - x).sum(axis=1)
+            near = np.append(near, rest.y[gaps <= np.quantile(gaps, 0.03, method="higher")])
+        low, high = np.quantile(family.y, [0.05, 0.95])
+        # After a steep jump, a curve may well overshoot.
+        least = max(LEAST_GAP * (high - low), np.ptp(near)) / 2
+        if max(near.min() - points.y[row], points.y[row] - near.max()) > least:
+            found.append(row)
+    return np.array(found, dtype=np.intp)
+
+
+def _worst_in_turn(
+    weights: Array, precision: Array, is_bad: Callable[[Array, Array], Mask]
+) -> Indices:
+    """Leaves out the point that its neighbours predict worst, for as long as `is_bad` accepts any.
+
+    `weights` is the `precision` times the targets. Both are changed.
+    """
+    found: list[int] = []
+    while len(found) < _MOST_SHARE * len(weights):
+        variances = 1 / np.maximum(precision.diagonal(), 1e-300)
+        errors = weights * variances
+        badness = np.where(is_bad(errors, variances), errors**2 / variances, 0)
+        badness[found] = 0
+        if badness[worst := int(badness.argmax())] == 0:
+            break
+        found.append(worst)
+        column = precision[worst] * variances[worst]
+        weights -= column * weights[worst]
+        precision -= np.outer(column, precision[worst])
+        weights[found] = 0
+    return np.array(found, dtype=np.intp)
+
+
+def _suspects(gp: StructuredGP) -> Indices:
+    rows = thinned_rows(gp.points, _SCREENING_POINTS, 12)
+    others = np.delete(np.arange(len(gp.points.y)), rows)
+    small = replace(gp, points=gp.points.take(rows)) if len(others) else gp
+    low, high = np.quantile(gp.points.y, [0.05, 0.95])
+    bulk = max(high - low, 1e-9) / small.scale.spread  # the range, less any wild values
+
+    def is_suspect(errors: Array, variances: Array) -> Mask:
+        scores = np.abs(errors) / np.sqrt(variances)
+        usual = min(1.48 * np.median(scores), 1.0)
+        is_odd = (scores > max(_SUSPECT * usual, 2.5)) | (np.abs(errors) > 1.5 * bulk)
+        return is_odd & (np.abs(errors) > LEAST_GAP * bulk)
+
+    precision = small.posterior.precision_block(0, len(rows))
+    found = rows[_worst_in_turn(small.posterior.weights()[0], precision, is_suspect)]
+    if len(others) == 0:
+        return found
+    return np.append(found, others[is_suspect(*_errors(small, gp.points.take(others)))])
+
+
+def _errors(gp: StructuredGP, points: Points) -> tuple[Array, Array]:
+    mean, variance = _predicted(gp, points)
+    return gp.scale.targets(points.y) - mean, variance
+
+
+def _predicted(gp: StructuredGP, points: Points) -> tuple[Array, Array]:
+    """The mean and variance of further targets of the fitted tasks."""
+    if len(points.y) == 0:
+        return points.y, points.y
+    if len(gp.points.y) > 4 * _SCREENING_POINTS:
+        gp = replace(gp, points=gp.points.take(thinned_rows(gp.points, 4 * _SCREENING_POINTS, 12)))
+    columns = gp.measured_columns(points)
+    mean, variance = gp.posterior.predict(columns)
+    return mean[:, 0], variance[:, 0] + columns[:, -1]

@@ -1,0 +1,144 @@
+"""One plain result as a function of the configuration."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pata.models.core._competition import (
+    LEAST_GROUPS,
+    PLAINEST_PRIOR,
+    SIMPLE_PRIOR,
+    STACK,
+    Entry,
+    Stack,
+    compete,
+)
+from pata.models.core._configuration_gp import FITTED_NUMBERS, ConfigurationGP
+from pata.models.core._configuration_kernel import MEASURED_NOISE, Hyperprior
+from pata.models.core._encoding import Encoding
+from pata.models.core._measurements import Points
+from pata.models.core._protocol import Stored
+from pata.models.core._scaling import snap
+from pata.models.core._trees import TREES, Trees, cross_validated
+from pata.support import Array, Record, offset_and_scale
+from pata.tasks import Choice
+
+_GP, _TREES, _AVERAGE = "the GP", "extra trees", "the average"
+_MOST_ROWS = 200  # With more, the repeats of a task are averaged.
+_CHUNK = 8192
+
+
+class Components(NamedTuple):
+    """Of the GP's mixture, moved and widened to agree with the stack: (n, S) each."""
+
+    means: Array
+    variances: Array  # without the noise
+
+
+@dataclass(frozen=True)
+class ResultOutput:
+    offset: float
+    scale: float  # These two standardise it.
+    gp: ConfigurationGP
+    stack: Stack
+    trees: Trees | None = None
+
+    @classmethod
+    def fit(cls, encoding: Encoding, features: Array, points: Points) -> "ResultOutput":
+        """The GP alone. `features` has a row for each task."""
+        offset, scale = (part.item() for part in offset_and_scale(points.y[:, None]))
+        rows = points.tasks if len(points.y) > _MOST_ROWS else np.arange(len(points.y))
+        _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
+        # The noise is learned, so error bars count in proportion to what it usually is.
+        precisions = 1 / (1 + points.known / scale / scale / np.exp(MEASURED_NOISE.log_median))
+        factors = 1 / np.bincount(groups, precisions)
+        scores = snap(factors * np.bincount(groups, precisions * (points.y - offset) / scale))
+        # Categories have no smoothness. A fixed value is none.
+        is_numeric = not any(isinstance(p, Choice) and p.options[1:] for p in encoding.parameters)
+        prior = Hyperprior(len(encoding.parameters), may_be_smooth=is_numeric)
+        known = features[points.tasks[firsts]]
+        gp = ConfigurationGP.fit(encoding, known, scores[:, None], factors, prior)
+        return cls(offset, scale, gp, Stack.uncontested([_GP]))
+
+    def stacked(self) -> "ResultOutput":
+        """With the simple methods, as far as they earn it."""
+        features, scores = self.gp.features, self.gp.scores[:, 0]
+        rows, groups, (errors,), (variances,) = self.gp.held_out
+        if (count := groups[-1] + 1) < LEAST_GROUPS or np.ptp(scores) == 0:
+            return self
+        others = len(scores) - np.bincount(groups)
+        average = (scores.sum() - np.bincount(groups, scores[rows])) / others
+        trees_errors = scores[rows] - cross_validated(features, scores, rows, groups)
+        entries = {
+            _GP: Entry(errors, variances, 1, FITTED_NUMBERS / count),
+            _TREES: Entry(trees_errors, variances, SIMPLE_PRIOR),
+            _AVERAGE: Entry(
+                scores[rows] - average[groups], 0 * errors + self._spread, PLAINEST_PRIOR
+            ),
+        }
+        stack = compete(entries, count, 1 / self.gp.noise_factors[rows])
+        trees = Trees.grow(features, scores) if stack.weight(_TREES) else None
+        return replace(self, stack=stack, trees=trees)
+
+    @classmethod
+    def read(
+        cls, encoding: Encoding, entry: Record, arrays: dict[str, Any], prefix: str
+    ) -> "ResultOutput":
+        gp, stack = ConfigurationGP.read(arrays, prefix, encoding), STACK.read(entry["stack"])
+        trees = TREES.under(f"{prefix}trees.").read(arrays) if stack.weight(_TREES) else None
+        return cls(entry["offset"], entry["scale"], gp, stack, trees)
+
+    def stored(self, prefix: str) -> Stored:
+        trees = TREES.under(f"{prefix}trees.").write(self.trees) if self.trees else {}
+        entry = {"offset": self.offset, "scale": self.scale, "stack": STACK.write(self.stack)}
+        return entry, self.gp.arrays(prefix) | trees
+
+    def describe(self) -> list[str]:
+        title = f"On {self.stack.groups} held-out configurations or runs"
+        return [
+            *self.stack.table(title, self.scale),
+            f"Runs of one configuration scatter by {self.scale * self.noise**0.5:.3g}.",
+        ]
+
+    @property
+    def noise(self) -> float:
+        """Its standardised variance."""
+        return float(self.gp.noise[0])
+
+    def moments(self, features: Array) -> tuple[Array, Array]:
+        """Standardised, and with the noise: (n,) each."""
+        found = [self._stacked(part)[1:] for part in _chunks(features)]
+        mean, variance = np.concatenate(found, axis=1)
+        return mean, variance
+
+    def components(self, features: Array) -> Components:
+        return self._stacked(features)[0]
+
+    @property
+    def _spread(self) -> float:
+        """The variance of a new result about the average."""
+        count = len(self.gp.scores)
+        return float(self.gp.scores.var()) * (count + 1) / max(count - 1, 1)
+
+    def _stacked(self, features: Array) -> tuple[Components, Array, Array]:
+        means, variances = self.gp.components(features)
+        own, variance = (part[:, 0] for part in self.gp.moments_of(means, variances))
+        novelty = self.gp.novelty(variance)
+        trees = own if self.trees is None else self.trees.predict(features)
+        peers = {_TREES: trees, _AVERAGE: self.gp.scores.mean()}
+        gaps = np.array([self.stack.limited(name, mean - own) for name, mean in peers.items()])
+        weights = np.outer([*map(self.stack.weight, peers)], novelty)
+        shift = (weights * gaps).sum(axis=0)
+        disagreement = np.maximum((weights * gaps**2).sum(axis=0) - shift**2, 0)
+        disagreement += weights[1] * np.maximum(self._spread - variance, 0)
+        factor = 1 + (self.stack.variance_factor - 1) * novelty
+        components = Components(
+            means[:, 0] + shift[:, None],
+            factor[:, None] * (variances[:, 0] + disagreement[:, None]),
+        )
+        return components, own + shift, factor * (variance + disagreement)
+
+
+def _chunks(features: Array) -> list[Array]:
+    return np.array_split(features, len(features) // _CHUNK + 1)

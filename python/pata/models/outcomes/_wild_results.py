@@ -1,0 +1,93 @@
+"""Finds plain results that the others contradict: a slip, or the penalty of a crashed run."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pata.models.core._measurements import Points
+from pata.models.core._wild_values import Wild, is_replicated, is_wild
+from pata.models.outcomes._output import ResultOutput
+from pata.support import Array, Indices, Mask
+
+Fit = Callable[[Points], ResultOutput]
+_LEAST_RESULTS = 8  # Fewer are no evidence against one more.
+_FEW_RESULTS = 12  # Fewer may look smooth by chance, so only a gross error counts.
+_MOST_SHARE = 1 / 4  # More than this are no slips, but what the data is like.
+_SUSPECT, _CONFIRMED = 2, 3  # times the largest error of the rest: with the value, and without
+_ABSURD = 1000  # times the range of the rest
+_SKILL = 1 / 2  # of the spread: a model that errs more cannot tell a slip from a rare hit
+
+
+def screened(points: Points, features: Array, fit: Fit) -> tuple[ResultOutput, Wild]:
+    """A fit in which wild results are weighed down. `features` has a row for each task.
+
+    A wild value inflates the fitted noise and hides. So suspects are judged by a fit without them.
+    """
+    # Among results that are mostly equal, as where nothing reacts, any other is a hit.
+    if len(points.y) < _LEAST_RESULTS or 2 * np.sum(points.y == np.median(points.y)) > len(
+        points.y
+    ):
+        return fit(points), Wild()
+    wild = _absurd(points, features, fit)
+    whole = fit(points := wild.weighed(points))
+    errors = np.abs(_residuals(whole, points, features))
+    if len(suspects := _far_ahead(errors, _SUSPECT)) == 0:
+        return whole, wild
+    found, is_bad = _judged(points, features, suspects, fit)
+    is_bad &= ~is_replicated(points, features, suspects, found.expected)
+    if is_bad.any() and points.y.min() > 0:  # What only grows fast is tame on a log scale.
+        is_bad &= _judged(_logged(points), features, suspects, fit)[1]
+    if not is_bad.any():
+        return whole, wild
+    slips = found.take(is_bad)
+    return fit(slips.weighed(points)), wild.joined(slips)
+
+
+def _absurd(points: Points, features: Array, fit: Fit) -> Wild:
+    """Beside such values, no other would show at all. Replicates do not excuse them."""
+    gaps = np.abs(points.y - np.median(points.y))
+    rows = _far_ahead(gaps, _ABSURD)
+    if len(rows) == 0:
+        return Wild()
+    found, is_bad = _judged(points, features, rows, fit, needs_skill=False)
+    if points.y.min() > 0:
+        is_bad &= _judged(_logged(points), features, rows, fit, needs_skill=False)[1]
+    return found.take(is_bad)
+
+
+def _far_ahead(sizes: Array, factor: float) -> Indices:
+    """The most rows, of the share that may be wild, that all exceed the rest by this factor."""
+    order = np.argsort(-sizes, kind="stable")
+    top = sizes[order[: int(_MOST_SHARE * len(sizes)) + 1]]
+    return order[: np.flatnonzero(top[:-1] > factor * top[1:]).max(initial=-1) + 1]
+
+
+def _residuals(output: ResultOutput, points: Points, features: Array) -> Array:
+    """Standardised: of the fit, or where a task was held out, of that prediction."""
+    gp, known = output.gp, features[points.tasks]
+    expected = gp.predict(known)[0][:, 0]
+    for row, error in zip(gp.held_out.rows, gp.held_out.errors[0], strict=True):
+        is_own = (known == gp.features[row]).all(axis=1)
+        expected[is_own] = gp.scores[row, 0] - error
+    return (points.y - output.offset) / output.scale - expected
+
+
+def _judged(
+    points: Points, features: Array, rows: Indices, fit: Fit, *, needs_skill: bool = True
+) -> tuple[Wild, Mask]:
+    rest = points.take(np.delete(np.arange(len(points.y)), rows))
+    output = fit(rest)
+    mean, variance = output.moments(features[points.tasks[rows]])
+    expected = output.offset + output.scale * mean
+    variances = output.scale**2 * variance + points.known[rows]
+    errors, usual = points.y[rows] - expected, np.abs(output.gp.held_out.errors[0])
+    is_bad = is_wild(errors, variances, float(np.ptp(rest.y))) & (np.ptp(rest.y) > 0)
+    is_bad &= np.abs(errors) > _CONFIRMED * output.scale * usual.max()
+    if len(rest.y) < _FEW_RESULTS:
+        is_bad &= np.abs(errors) > _CONFIRMED * np.ptp(rest.y)
+    has_skill = not needs_skill or np.sqrt(np.mean(usual**2)) < _SKILL
+    return Wild.of(points, rows, expected, variances), is_bad & has_skill
+
+
+def _logged(points: Points) -> Points:
+    return points._replace(y=np.log(points.y), known=points.known / points.y**2)
