@@ -75,7 +75,7 @@ def test_a_flag_changes_the_outcome(run, context, flag):
 def test_the_thesiss_model_is_sparse_with_free_embeddings(run):
     model = run("--model_name mlsvgp --n_inducing 6 --dim_h 4")._study.model
     assert model.embeddings.mean.shape == (3, 4)
-    assert len(model._require_fitted().latent.gp.basis.points) == 6
+    assert len(model._require_fitted().fitted.gp.basis.points) == 6
     np.testing.assert_allclose(model.task().embedding.covariance, np.eye(4), atol=1e-9)
 
 

@@ -7,7 +7,7 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 import pata
-from families import CONFIGS, SPACE, X, curve, pool, started, swing, truth
+from families import CONFIGS, SPACE, X, curve, log_of, pool, started, swing, truth
 from pata.models import Mixture
 
 
@@ -171,3 +171,29 @@ def test_plain_results_are_predicted_validated_and_saved(tmp_path):
     assert scores["model"]["zero_shot"]["nrmse"] < scores["extra_trees"]["zero_shot"]["nrmse"]
     with pytest.raises(pata.PataError, match="other tasks are a plain result"):
         study.tell(CONFIGS[0], pata.Samples(X, X))
+
+
+def test_equal_first_results_do_not_end_a_run():
+    def reaction(config):
+        return max(0.0, 80 * (1 - np.hypot(config["a"] - 0.7, config["b"] - 0.3) / 0.2))
+
+    for seed in range(2):
+        study = pata.Study(pata.Space({"a": (0, 1), "b": (0, 1)}), goal=pata.Maximize(), seed=seed)
+        study.run(reaction, stop=pata.Stop(budget=40, gain=0.5))
+        assert study.best().y_mean[0] > 60
+
+
+def test_results_that_stay_equal_end_a_run_at_last():
+    study = pata.Study(pata.Space({"a": (0, 1)}), goal=pata.Maximize(), seed=0)
+    for a in np.linspace(0, 1, 62):
+        study.tell({"a": a}, 0.0)
+    with pytest.warns(pata.StudyWarning, match="all 64 results are equal"):
+        assert study.run(lambda _: 0.0, stop=pata.Stop(gain=0.5)).reason == "gain"
+
+
+def test_a_goal_on_logs_is_never_certain():
+    study = started(family=log_of, told=5, goal=pata.Maximize())
+    top = study.best().iloc[0]
+    assert top.iloc[-1] > 1e-5
+    close = started(family=log_of, told=5, goal=pata.Within(low=top.iloc[-2] - top.iloc[-1] / 2))
+    assert 0.6 < close.best().chance_within[0] < 0.8

@@ -85,7 +85,7 @@ def test_a_sparse_model_survives_pickling(inference):
 def test_a_shared_kernel_is_the_same_for_every_output(inference):
     for is_shared in (True, False):
         fitted = tiny(inference=inference, shared_kernel=is_shared)
-        kernels = fitted._require_fitted().latent.gp.kernels
+        kernels = fitted._require_fitted().fitted.gp.kernels
         for part in (kernels.variances, kernels.inverse_lengthscales):
             assert np.array_equal(*part) == is_shared
         assert np.isfinite(prediction(fitted, data=swing(UNSEEN))).all()

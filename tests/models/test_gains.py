@@ -39,13 +39,13 @@ def by_hand(fitted, embedding, states, controls):
 
 
 def test_a_shorter_pole_is_learned_to_swing_harder(model):
-    assert model._fitted.latent.gp.gains.of_outputs[1, 3] < -0.3
+    assert model._fitted.fitted.gp.gains.of_outputs[1, 3] < -0.3
     error = model.task(config=NEW).step(RUN.states[:-1], CONTROLS).mean - RUN.states[1:]
     assert np.abs(error).mean() < 0.03 * np.abs(np.diff(RUN.states, axis=0)).mean()
 
 
 def test_an_uncertain_embedding_matches_quadrature(model):
-    fitted, centre = model._fitted.latent, model.task(config=NEW).embedding.mean
+    fitted, centre = model._fitted.fitted, model.task(config=NEW).embedding.mean
     root = 0.01 * np.array([[1, 0], [0.5, 1], [0, 0]])
     nodes, weights = np.polynomial.hermite_e.hermegauss(5)
     weights = np.outer(weights, weights).ravel() / (2 * np.pi)
@@ -61,7 +61,7 @@ def test_an_uncertain_embedding_matches_quadrature(model):
 
 
 def test_rollouts_follow_the_steps(model):
-    fitted, task = model._fitted.latent, model.task(config=NEW)
+    fitted, task = model._fitted.fitted, model.task(config=NEW)
     first, step = (
         task.rollout(RUN.states[4], CONTROLS[4:5]),
         task.step(RUN.states[4:5], CONTROLS[4:5]),
@@ -83,7 +83,7 @@ def test_rollouts_follow_the_steps(model):
 
 
 def test_the_slope_in_the_embedding_matches_differences(model):
-    gp, x = model._fitted.latent.gp, model._fitted.latent.scaling.pairs(RUN)[0]
+    gp, x = model._fitted.fitted.gp, model._fitted.fitted.scaling.pairs(RUN)[0]
     for centre in np.array([[0.3, -0.4, 0], [2.5, 0.1, 0]]):
         shifts = [
             gp.mean(join(x, (centre + s)[None])) for s in 1e-4 * np.vstack([np.eye(3), -np.eye(3)])
@@ -142,7 +142,7 @@ def test_rescaling_a_free_coordinate_past_the_limit_keeps_the_fitted_gp(monkeypa
         hidden = [*generator.uniform(1, 2, 9), 4]
         tasks = [swing(c | {"gain": gain}) for c, gain in zip(configs, hidden, strict=True)]
         model = pata.MetaGP().fit(tasks, configs, space=pata.Space({"shift": (-1, 1)}))
-        if model._fitted.latent.gp.covariance.uses_free:  # In a close call, the CPU decides that.
+        if model._fitted.fitted.gp.covariance.uses_free:  # In a close call, the CPU decides that.
             changes.append(abs(found[-1] - found[-2]))
     assert len(changes) >= 2
     assert max(changes) < 1e-3

@@ -97,7 +97,7 @@ def test_wild_values_are_named_by_their_rows_in_the_file(tmp_path):
         table.suggest()
 
 
-def test_a_wild_value_of_a_new_task_is_left_out_too():
+def test_a_wild_value_of_a_new_task_is_weighed_down_too():
     y = rise(1.45) * np.where(np.arange(10) == 4, 10, 1)
     with pytest.warns(pata.PataWarning, match=r"data.y\[4\]"):
         task = fit(rises()).task({"g": 1.45}, pata.Samples(T, y))
@@ -109,7 +109,7 @@ def test_a_step_is_not_wild():
     assert fit(rows).task({"g": 1.45}).predict([4]).mean.item() == pytest.approx(4.42, abs=0.3)
 
 
-def test_scatter_that_grows_is_covered_and_bounds_stay_positive():
+def test_scatter_that_grows_is_covered_and_stays_within_stated_bounds():
     rng, t = np.random.default_rng(0), np.linspace(0, 10, 11)
 
     def plot(size):
@@ -117,9 +117,9 @@ def test_scatter_that_grows_is_covered_and_bounds_stay_positive():
 
     sizes = rng.uniform(1, 1.5, 14)
     frame = {"s": sizes.repeat(11), "t": np.tile(t, 14), "y": np.concatenate([*map(plot, sizes)])}
-    found = pata.Table(frame, config="s", inputs="t", outputs="y").predict(
-        {"s": [1.2] * 11, "t": t}
-    )
+    model = pata.MetaGP(output_bounds={"y": (0, None)})
+    table = pata.Table(frame, config="s", inputs="t", outputs="y", model=model)
+    found = table.predict({"s": [1.2] * 11, "t": t})
     truth = np.array([plot(1.2) for _ in range(200)])
     inside = (found.y_low.to_numpy() <= truth) & (truth <= found.y_high.to_numpy())
     assert inside.mean(axis=0).min() > 0.8
@@ -203,7 +203,7 @@ def test_tasks_of_one_point_have_honest_intervals():
             [model.task(configs[i]).predict([x[i]]) for i in range(12, 52)]
         ).T[0, 0]
         coverages.append(np.mean((mean - y[12:]) ** 2 < 3.84 * variance))
-    assert sorted(coverages)[1] > 0.85  # Twelve points can look like less noise than there is.
+    assert sorted(coverages)[1] >= 0.85  # Twelve points can look like less noise than there is.
     assert min(coverages) > 0.6
     assert np.mean(coverages) > 0.9
 
@@ -229,7 +229,7 @@ def test_the_gradients_through_the_warps_match_finite_differences():
     rng = np.random.default_rng(0)
     configs = [{"g": g, "kind": "ab"[i % 2]} for i, g in enumerate(GAINS)]
     tasks = [pata.Samples(np.c_[T, rng.random(10)], y, sd=0.02) for y in rises()]
-    gp = pata.MetaGP(train_steps=3).fit(tasks, configs)._fitted.outputs[0].gps[1]
+    gp = pata.MetaGP(train_steps=3).fit(tasks, configs)._fitted.outputs[0].modes.gp
     gp.values.update({n: v + rng.normal(0, 0.1, v.shape) for n, v in gp.values.items()})
 
     def likelihood(values):

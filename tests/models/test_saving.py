@@ -39,6 +39,8 @@ def rewrite(path, header=None, **arrays):
 @pytest.mark.parametrize("prior", ["config", "standard"])
 def test_a_loaded_model_predicts_the_same(prior, inference, family, tmp_path):
     options = {"prior": prior, "inference": inference, "train_steps": 3, "adapt_steps": 3}
+    if (prior, inference, family) == ("config", "exact", curve):
+        del options["adapt_steps"]  # Only the latent GP heeds it.
     model = fit(family, CONFIGS[:3], seed=5, **options)
     model.save(tmp_path / "model")
     loaded = pata.MetaGP.load(tmp_path / "model")
@@ -70,7 +72,7 @@ def test_damage_is_refused_or_harmless(model, path):
         (lambda path: path.write_bytes(path.read_bytes()[:-40]), "damaged"),
         (lambda path: path.write_bytes(pickle.dumps({})), "not a pata model"),
         (lambda path: rewrite(path, extra=np.array([{}])), "pickle"),
-        (lambda path: rewrite(path, {"format": 3}), "format 3.*upgrade"),
+        (lambda path: rewrite(path, {"format": 4}), "format 4.*upgrade"),
     ],
     ids=["truncated", "foreign", "pickled", "newer"],
 )

@@ -32,14 +32,36 @@ def expected(name):
     return json.loads((FIXTURES / "expected.json").read_text())[name]
 
 
-@pytest.mark.parametrize("name", PREDICTIONS)
-def test_a_saved_model_of_each_family(folder, name):
+@pytest.fixture
+def refitted(tmp_path):
+    with pytest.warns(pata.StorageWarning, match="fitted again"):
+        yield shutil.copytree(FIXTURES, tmp_path / "copy")
+
+
+@pytest.mark.parametrize("name", ["curves", "outcomes"])
+def test_a_saved_model_that_is_gone_is_fitted_again_from_its_own_data(refitted, name):
+    model, old = pata.MetaGP.load(refitted / f"{name}.npz"), dict(np.load(refitted / f"{name}.npz"))
+    (mean, variance), (was, spread) = PREDICTIONS[name](model.task(UNSEEN)), expected(name)
+    assert (np.abs(mean - was) < np.sqrt(spread)).all()
+    assert 1 / 9 < np.mean(variance) / np.mean(spread) < 9
+    model.save(refitted / "again.npz")
+    new = np.load(refitted / "again.npz")
+    if name == "curves":
+        np.testing.assert_allclose(new["data.y"], old["curves.y"])
+        np.testing.assert_allclose(np.sort(new["output.0.known"]), np.sort(old["curves.0.known"]))
+    for column, (offset, scale) in enumerate(old.get("outcomes.scaling", np.empty((2, 0))).T):
+        y = np.sort(offset + scale * old[f"outcomes.{column}.scores"][:, 0])
+        np.testing.assert_allclose(np.sort(new["data.y"][:, column])[: len(y)], y)
+
+
+@pytest.mark.parametrize("name", ["recordings", "latent"])
+def test_any_other_saved_model_predicts_as_it_did(folder, name):
     model = pata.MetaGP.load(folder / f"{name}.npz")
     np.testing.assert_allclose(PREDICTIONS[name](model.task(UNSEEN)), expected(name), rtol=1e-4)
 
 
-def test_a_study_with_goals_constraints_and_second_thoughts(folder):
-    study = pata.Study.open(folder / "goals.pata")
+def test_a_study_with_goals_constraints_and_second_thoughts(refitted):
+    study = pata.Study.open(refitted / "goals.pata")
     assert [task.config["a"] for task in study.tasks] == [0, 20, 60, 80, 100]
     assert study.tasks[1].data.y.tolist() == [[-4.0, 2.0]]
     assert (study.pending, study.failed) == (expected("pending"), [{"a": 10, "b": 90, "n": 8}])
@@ -77,7 +99,8 @@ def test_a_study_whose_names_went_by_place_and_whose_rules_quote_them(tmp_path):
     assert all(sum(pick.values()) <= 1 + 1e-6 for pick in study.ask_batch(3))
 
 
-def test_a_study_on_log_scales_knows_its_sheet(folder, capsys):
+def test_a_study_on_log_scales_knows_its_sheet(refitted, capsys):
+    folder = refitted
     rows = "".join(f"{a},{f},{a * f}\n" for a in (1, 2, 3, 4) for f in (1, 10, 100))
     (folder / "runs.csv").write_text("a,f,y\n" + rows)
     path = str(folder / "log_scales.pata")

@@ -25,7 +25,8 @@ def test_it_has_its_corrections_its_limit_and_its_rule():
     assert results() == [[41, 0.9], [66, 0.4], [77, 0.05], [58, 0.5]]
     study = pata.Study.open("sheets.pata")
     assert study.pending == [{"solvent": "ethanol", "hours": 10}]
-    assert "water" not in {pick["solvent"] for pick in study.ask_batch(4)}
+    with pytest.warns(pata.StorageWarning, match="fitted again"):
+        assert "water" not in {pick["solvent"] for pick in study.ask_batch(4)}
 
 
 def test_it_knows_its_sheet_and_what_was_removed(capsys):

@@ -1,6 +1,5 @@
 """Users' own tactics and models."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -45,7 +44,9 @@ def test_an_own_tactic_can_use_the_model():
 
 
 @pytest.mark.parametrize("family", [curve, swing])
-def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family):
+def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family, monkeypatch):
+    # A tactic is spared the costly allowance for errors that persist.
+    monkeypatch.setattr("pata.models.latent._task.with_persistent_errors", lambda *own: own[-1])
     seen = []
 
     def scores(configs, study):
@@ -55,14 +56,11 @@ def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family):
     study = started(SimpleNamespace(scores=scores), family=family, told=5)
     study.ask_batch(2)
     for (mean, variance), config in zip(zip(*seen[0], strict=True), CONFIGS[5:], strict=True):
-        plain = study.model.task(config=config)
-        centre, spread = study.model.task(config=config).embedding
-        task = LatentTask(
-            replace(study.model._fitted.latent, has_persistent_errors=False),
-            Gaussian(centre, 0 * spread),
-            None,
-        )
-        alone = plain.predict(X) if family is curve else task.rollout([0.5, 0], CONTROLS)
+        task = study.model.task(config=config)
+        if family is swing:
+            centre, spread = task.embedding
+            task = LatentTask(study.model._fitted.fitted, Gaussian(centre, 0 * spread), None)
+        alone = task.predict(X) if family is curve else task.rollout([0.5, 0], CONTROLS)
         np.testing.assert_allclose([mean, variance], alone, rtol=1e-4, atol=1e-8)
     # The first pick lies beside the first of the two, and counts as measured for the second.
     assert seen[1].variance[0].sum() < 0.95 * seen[0].variance[0].sum()

@@ -91,7 +91,7 @@ def test_imse_is_the_mean_fall_in_variance():
 
 def test_emoc_is_its_formula_on_dense_matrices():
     study = started("emoc", space=pool(), family=swing, probe=([0.5, 0.0], CONTROLS[:1]))
-    fitted = study.model._fitted.latent
+    fitted = study.model._fitted.fitted
     gp, x = fitted.gp, fitted.scaling.step_inputs(np.array([[0.5, 0.0]]), CONTROLS[:1])
     assert not gp.covariance.uses_free  # So the reference points are the pool's own.
     points = gp.gains.inputs(np.hstack([x.repeat(len(ROWS), axis=0), embeddings(study.model)]))
@@ -109,7 +109,7 @@ def test_mi_of_a_lone_candidate_is_half_its_log_variance():
     study = started("mi", space=pool(), family=swing, probe=([0.5, 0.0], CONTROLS[:1]))
     scores, fitted = (
         np.concatenate([study.scores([row]) for row in ROWS]),
-        study.model._fitted.latent,
+        study.model._fitted.fitted,
     )
     gp, x = fitted.gp, fitted.scaling.step_inputs(np.array([[0.5, 0.0]]), CONTROLS[:1])
     points = gp.gains.inputs(np.hstack([x.repeat(len(ROWS), axis=0), embeddings(study.model)]))

@@ -1,0 +1,159 @@
+"""Candidates compete on held-out data, and the simple ones win where they should."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.signal import lfilter
+from scipy.stats import beta
+from sklearn.ensemble import ExtraTreesRegressor
+
+import pata
+from families import CONFIGS, UNSEEN, curve, fit, log_of, rmse, swing
+from pata.models.core._competition import Entry, compete
+from pata.models.core._trees import Trees
+
+
+def configs_of(rows):
+    return [dict(zip("abcd", row, strict=False)) for row in rows]
+
+
+def predicted(model, rows, x=None):
+    return np.array([model.task(config).predict(x) for config in configs_of(rows)])[..., 0]
+
+
+def weight(model, name):
+    line = next(line for line in model.describe().splitlines() if line.strip().startswith(name))
+    return float(line.split()[-2])
+
+
+def test_the_weights_are_their_posterior_mean():
+    errors, ones = np.random.default_rng(0).normal(0, [[1], [1.2]], (2, 12)), np.ones(12)
+    stack = compete({"a": Entry(errors[0], ones, 2), "b": Entry(errors[1], ones, 3)}, 12)
+
+    def density(w):
+        return beta.pdf(w, 2, 3) * np.mean(([w, 1 - w] @ errors) ** 2) ** -6
+
+    expected = quad(lambda w: w * density(w), 0, 1)[0] / quad(density, 0, 1)[0]
+    assert stack.weights[0] == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize("best", range(4))
+def test_a_far_better_candidate_is_selected_from_few_groups(best):
+    errors = np.random.default_rng(1).normal(0, 1, (4, 4))
+    errors[best] /= 1000
+    entries = {str(i): Entry(e, np.ones(4), [2, 2, 0.5, 0.25][i]) for i, e in enumerate(errors)}
+    assert compete(entries, 4).weights[best] == 1
+
+
+def test_intervals_widen_to_the_held_out_errors():
+    errors = np.random.default_rng(2).normal(0, 2, 400)
+    stack = compete({"a": Entry(errors, np.ones(400), 1)}, 400)
+    assert stack.variance_factor == pytest.approx(4, rel=0.15)
+
+
+def test_the_trees_of_the_core_agree_with_those_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    x, new = rng.random((200, 3)), rng.random((300, 3))
+    y = np.sin(5 * x[:, 0]) + (x[:, 1] > 0.5) + rng.normal(0, 0.1, 200)
+    ours, theirs = Trees.grow(x, y, 600), ExtraTreesRegressor(600, random_state=0).fit(x, y)
+    assert rmse(ours.predict(new), theirs.predict(new)) < 0.02
+    np.testing.assert_allclose(ours.predict(x), y, atol=1e-6)
+
+
+def cliff(rows):
+    return 3.0 * (rows[:, 0] > 0.6) * (rows[:, 1] < 0.7)
+
+
+def test_trees_win_on_a_cliff_of_plain_results():
+    known, new = np.split(np.random.default_rng(0).random((400, 4)), [150])
+    model = pata.MetaGP().fit(cliff(known).tolist(), configs_of(known))
+    trees = ExtraTreesRegressor(random_state=0).fit(known, cliff(known))
+    assert weight(model, "extra trees") > 0.7
+    assert rmse(predicted(model, new)[:, 0], cliff(new)) < 1.1 * rmse(
+        trees.predict(new), cliff(new)
+    )
+
+
+def test_trees_win_on_a_cliff_among_curves():
+    known, x = np.random.default_rng(0).random((90, 4)), np.linspace(0.2, 1, 4)
+    noise = np.random.default_rng(1).normal(0, 0.02, (90, 4))
+    tasks = [pata.Samples(x, y) for y in cliff(known)[:, None] * x + noise]
+    assert weight(pata.MetaGP().fit(tasks, configs_of(known)), "extra trees") > 0.5
+
+
+@pytest.mark.parametrize("x", [None, np.linspace(1, 2, 5)], ids=["plain", "curves"])
+def test_trees_that_are_exact_on_a_grid_put_no_steps_between_or_beyond_its_levels(x):
+    grid, new = (
+        np.array([*itertools.product([0, 1, 2, 3], repeat=2)]),
+        np.array([[0.3, 1], [3.5, 1]]),
+    )
+    tasks = grid[:, 0].tolist() if x is None else [pata.Samples(x, a * x) for a in grid[:, 0]]
+    mean = predicted(pata.MetaGP().fit(tasks, configs_of(grid)), new, x)[:, 0, 0]
+    assert (np.abs(mean - new[:, 0]) < [0.02, 0.1]).all()
+
+
+def test_nine_results_of_pure_noise_get_honest_intervals():
+    covered = []
+    for rng in map(np.random.default_rng, range(300)):
+        model = pata.MetaGP().fit(rng.normal(size=9).tolist(), configs_of(rng.random((9, 2))))
+        mean, variance = predicted(model, rng.random((20, 2))).T[0]
+        covered.append((rng.normal(size=20) - mean) ** 2 < 3.84 * variance)
+    assert 0.9 < np.mean(covered) < 0.98
+
+
+def test_arx_takes_over_a_resonant_structure_that_the_equations_cannot_express(tmp_path):
+    poles = 0.96 * np.exp(1j * np.array([0.3, 0.9, 1.6, -0.3, -0.9, -1.6]))
+    u = np.random.default_rng(0).normal(size=900)
+    y = lfilter([0, 1, 0.5], np.poly(poles).real, u)
+    pata.MetaGP().fit([pata.Recording(np.arange(700), y[:700], u[:700])]).save(tmp_path / "m")
+    model, hidden = pata.MetaGP.load(tmp_path / "m"), np.where(np.arange(200) < 30, y[700:], np.nan)
+    assert "ARX did best" in model.describe()
+    mean = model.task().predict(pata.Recording(np.arange(200), hidden, u[700:])).mean[30:, 0]
+    assert rmse(mean, y[730:]) < 0.02 * y.std()
+
+
+@pytest.mark.parametrize(
+    ("family", "words"),
+    [
+        (curve, "the average curve"),
+        (lambda config: config["gain"], "the GP did best"),
+        (log_of, "the equations did best"),
+        (swing, "each change of state"),
+    ],
+    ids=["curves", "plain", "logs", "trajectories"],
+)
+def test_every_model_describes_itself_the_same_after_saving(family, words, tmp_path):
+    (model := fit(family)).save(tmp_path / "m")
+    assert words in model.describe()
+    assert pata.MetaGP.load(tmp_path / "m").describe() == model.describe()
+
+
+@pytest.mark.parametrize(
+    ("family", "setting"),
+    [(curve, "adapt_steps"), (lambda c: c["gain"], "train_steps"), (log_of, "adapt_steps")],
+)
+def test_a_setting_without_effect_is_named(family, setting):
+    with pytest.warns(pata.SettingWarning, match=f"{setting} has no effect"):
+        fit(family, CONFIGS[:3], **{setting: 5})
+
+
+@pytest.mark.parametrize("config", [None, UNSEEN, {"shift": 0.5}])
+def test_updating_is_conditioning(config):
+    model, data = fit(lambda c: [10 * c["gain"], 5 * c["gain"]]), [24, None]
+    found = model.task(config).update(data).predict()
+    np.testing.assert_array_equal(found, model.task(config, data).predict())
+    assert found.mean[0, 1] == pytest.approx(12, abs=0.1)
+    model = fit()
+    np.testing.assert_array_equal(
+        model.task(config).update(curve(UNSEEN)).predict([1.1]),
+        model.task(config, curve(UNSEEN)).predict([1.1]),
+    )
+
+
+def test_a_plain_result_can_contradict_its_configuration():
+    model = fit(lambda c: [10 * c["gain"], 5 * c["gain"]])
+    with pytest.warns(pata.FitWarning, match="contradicts"):
+        task = model.task(UNSEEN, [12, None])
+    assert task.predict().mean[0] == pytest.approx([12, 6], abs=0.1)

@@ -1,0 +1,111 @@
+"""Slips are weighed down and listed. What is real stays, however odd."""
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+
+
+def results(seed=0, count=30):
+    rng = np.random.default_rng(seed)
+    frame = pandas.DataFrame(rng.random((count, 3)).round(2), columns=list("abc"))
+    return frame.assign(y=rng.normal(5 + 8 * frame.a - 6 * (frame.b - 0.5) ** 2, 0.2))
+
+
+def table_of(frame, **roles):
+    return pata.Table(frame, config="a,b,c", outputs="y", **roles)
+
+
+@pytest.mark.parametrize("factor", [10, 0.1, -1, 1e10])
+def test_a_slip_among_plain_results_is_named_and_harms_no_other(factor, tmp_path):
+    frame = results()
+    row, true = 4, frame.y[4]
+    expected = table_of(frame).predict(frame[list("abc")]).y_mean
+    frame.loc[row, "y"] *= factor
+    study = table_of(frame).study(goal=pata.Maximize(), path=tmp_path / "s.pata")
+    with pytest.warns(pata.FitWarning, match=r"weighed down as wild.*(row|tasks\[)"):
+        best = study.best()
+    assert best.y_mean[0] == pytest.approx(expected.max(), abs=0.15)
+    study = pata.Study.open(tmp_path / "s.pata")
+    (cell,) = study.model.findings["weighed_down"]
+    assert (cell["value"], cell["expected"]) == pytest.approx((true * factor, true), rel=0.1)
+    assert study.tasks[cell["task"]].data.y.item() == cell["value"]
+    assert "Weighed down" in str(study.validate())
+
+
+def test_the_report_lists_what_was_weighed_down(tmp_path):
+    frame = results(count=16)
+    frame.loc[[2, 5, 9], "y"] = 1e10
+    with pytest.warns(pata.FitWarning, match="wild"):
+        pata.report.write(table_of(frame).study(), tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("measured 1e+10") == 3
+
+
+def test_a_result_that_a_replicate_confirms_is_real():
+    frame = results()
+    frame.loc[4, "y"] = 40
+    frame = pandas.concat([frame, frame.loc[[4]].assign(y=40.3)], ignore_index=True)
+    assert table_of(frame).study().model.findings == {}
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        lambda f: np.where(f.index == 3, 80, 0),
+        lambda f: np.where(f.index == 3, 80, f.y % 1),
+        lambda f: 10 ** (12 * f.a),
+        lambda f: 1 / (1.02 - f.a),
+    ],
+    ids=["a hit among zeros", "a hit among traces", "many decades", "a pole"],
+)
+def test_real_extremes_of_plain_results_are_kept(outputs):
+    for seed in range(3):
+        assert table_of(results(seed).assign(y=outputs)).study().model.findings == {}
+
+
+def test_a_peak_that_replicates_agree_on_decides_the_goal():
+    rng, x = np.random.default_rng(0), np.arange(12)
+    rows = [
+        {
+            "run": f"{a}-{k}",
+            "a": a,
+            "x": t,
+            "y": rng.normal(1 - a / 9 + 4 * (a == 4) * (t == 7), 0.03),
+        }
+        for a in range(6)
+        for k in range(3)
+        for t in x
+    ]
+    table = pata.Table(pandas.DataFrame(rows), config="a", task="run", inputs="x", outputs="y")
+    best = table.study(goal=pata.Maximize("y", at=[7])).best()
+    assert (best.a[0], best.y_mean[0]) == pytest.approx((4, 4.56), abs=0.3)
+    assert 4 not in table.study(goal=pata.Within(high=3, of=lambda y: y.max())).best().a.tolist()
+
+
+def test_resonances_are_kept_and_a_slip_among_them_is_not():
+    rng, f = np.random.default_rng(0), np.arange(10, 150, 5.0)
+    dampings = rng.permutation(np.linspace(0.01, 0.06, 8))
+    systems = [{"k": k, "d": d} for k, d in zip(range(50, 130, 10), dampings, strict=True)]
+    gains = np.array(
+        [1 / np.hypot(1 - (f / s["k"]) ** 2, 2 * s["d"] * f / s["k"]) for s in systems]
+    )
+    gains *= rng.normal(1, 0.01, gains.shape)
+    assert pata.MetaGP().fit([pata.Samples(f, y) for y in gains], systems).findings == {}
+    gains[2, 3] = 2000
+    with pytest.warns(pata.FitWarning, match=r"tasks\[2\].y\[3\]"):
+        model = pata.MetaGP().fit([pata.Samples(f, y) for y in gains], systems)
+    assert len(model.findings["weighed_down"]) == 1
+
+
+def test_an_error_bar_of_zero_beside_others_counts_as_unknown():
+    frame = results(count=16).assign(sem=0.5)
+    expected = table_of(frame, sd="sem").predict(frame[list("abc")])
+    frame.loc[[1, 5], "sem"] = 0
+    with pytest.warns(pata.DataWarning, match="error bar of 0.*row 1,.*row 5,"):
+        found = table_of(frame, sd="sem").predict(frame[list("abc")])
+    pandas.testing.assert_frame_equal(found, expected)
+    frame.loc[[1, 5], "sem"] = np.nan
+    pandas.testing.assert_frame_equal(
+        table_of(frame, sd="sem").predict(frame[list("abc")]), expected
+    )
