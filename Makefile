@@ -7,7 +7,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 NATIVE := CMakeLists.txt $(wildcard cpp/* bindings/*)
 EIGEN := .venv/lib/*/site-packages/cmeel.prefix/include/eigen3
 
-.PHONY: demo test install lint sanitize docs wheel clean
+.PHONY: demo test install lint sanitize docs benchmarks wheel clean
 
 demo: install
 	rm -rf runs/demo
@@ -34,6 +34,9 @@ sanitize: build/test_address build/test_thread
 docs: install .venv/.tools
 	$(BIN)/mkdocs build --strict --quiet
 	$(WITH_VENV) $(ONE_THREAD) $(BIN)/python .ci/run_examples.py
+
+benchmarks: .venv/.testers
+	$(WITH_VENV) $(ONE_THREAD) bash .ci/try_benchmarks
 
 # The wheel is built from the source distribution, which shows that to be whole.
 wheel: .venv/.tools

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from measuring import print_row, stored
+from measuring import print_row, size, stored
 from pata.aplv import Images, Predator, Traps, Treasures, _navigation
 from pata.aplv._names import MODELS
 
-WORLDS = 500
+WORLDS, STEPS = size(500, 3), size(None, 2)
 TASKS: dict[str, Callable[..., _navigation.Outcome]] = {
     "traps": _navigation.traps,
     "treasures": lambda name, budget, show: _navigation.treasures(
@@ -31,7 +31,9 @@ def trial(task: str, name: str, seed: int) -> dict[str, float]:
     start = time.process_time()
     trained = [start]
     outcome = TASKS[task](
-        name, _navigation.Budget(seed, None, WORLDS), lambda *_: trained.append(time.process_time())
+        name,
+        _navigation.Budget(seed, STEPS, WORLDS),
+        lambda *_: trained.append(time.process_time()),
     )
     return outcome.metrics | {"training_seconds": trained[-1] - start}
 
@@ -50,7 +52,7 @@ def main() -> None:
                 f"{options.task}_{name}_{seed}",
                 partial(trial, options.task, name, seed),
             )
-            for seed in range(3 if name == "aplv" else 1)
+            for seed in range(size(3, 1) if name == "aplv" else 1)
         ]
         if index == 0:
             print_row("model", *trials[0], is_header=True)

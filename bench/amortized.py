@@ -15,7 +15,7 @@ import torch
 import pata
 from curves import score
 from measured_families import airfoil
-from measuring import best, print_row, stored
+from measuring import best, print_row, size, stored
 from pata.aplv import _concepts, _sinusoid
 from pata.aplv._names import MODELS, make
 
@@ -30,9 +30,11 @@ def trial(part: str, name: str, seed: int) -> dict[str, float]:
     task: Any = _sinusoid if part == "sinusoid" else _concepts
     extra = {"rendered": True} if part == "rendered" else {}
     start = time.process_time()
-    model = task.train(name, seed, None, **extra)
+    model = task.train(name, seed, size(None, 2), **extra)
     metrics = {"training_seconds": time.process_time() - start}
-    return metrics | task.evaluate(model, seed, 1000 if part == "sinusoid" else 500, **extra)
+    return metrics | task.evaluate(
+        model, seed, size(1000 if part == "sinusoid" else 500, 3), **extra
+    )
 
 
 def compare(part: str, names: list[str], store: Path | None) -> None:
@@ -42,7 +44,7 @@ def compare(part: str, names: list[str], store: Path | None) -> None:
     for name in names:
         trials = [
             stored(store, f"{part}_{name}_{seed}", partial(trial, part, name, seed))
-            for seed in range(3 if "aplv" in name else 1)
+            for seed in range(size(3, 1) if "aplv" in name else 1)
         ]
         means = (np.mean([metrics[column] for metrics in trials]) for column in columns)
         print_row(f"`{name}`", *(f"{mean:.3g}" for mean in means))

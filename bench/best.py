@@ -13,11 +13,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import pata
-from measuring import best, once, print_row, require_equal
+from measuring import best, once, print_row, require_equal, size
 from pata.gp import native
 from shapes import Array, Shape
 
-_COUNT, _PEER_COUNT = 1_000_000, 50_000
+_COUNT, _PEER_COUNT = size(1_000_000, 5000), size(50_000, 5000)
 Predict = Callable[[Array], tuple[Any, Any]]
 UTILITIES: dict[str, tuple[dict[str, Any], Callable[[Array, Array], Array]]] = {
     "variance": ({}, lambda mean, variance: variance),
@@ -139,8 +139,8 @@ def peers() -> None:
     print_row("peer", "seconds", "over pata's, variance", "over pata's, UCB", is_header=True)
     for name, make in PEERS.items():
         predict, times = make(shape), []
-        for size in (250, 1000, 5000):
-            chunks = np.split(x[:_PEER_COUNT], _PEER_COUNT // size)
+        for chunk in (250, 1000, 5000):
+            chunks = np.split(x[:_PEER_COUNT], _PEER_COUNT // chunk)
             require_equal(tuple(predict(chunks[0])), tuple(gp.predict(chunks[0])), 2e-3)
             times.append(once(lambda: [*map(predict, chunks)]).seconds * _COUNT / _PEER_COUNT)  # noqa: B023
         print_row(name, f"{min(times):.1f}", *(f"{min(times) / own:.0f}" for own in ours))

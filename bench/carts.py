@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 
 import pata
-from measuring import print_row
-from thesis_tables import ENVS
+from measuring import print_row, size
+from thesis_tables import ENVS, SETTINGS
 
 
 def accuracy(out: Path) -> None:
-    sweep = pata.experiments.sweep(ENVS, ["auto"], range(5), out=out)
+    sweep = pata.experiments.sweep(ENVS, ["auto"], range(size(5, 1)), out=out, **SETTINGS)
     modes = ("few-shot", "zero-shot", "new controls")
     print_row("system", "adapted", "worst seed", "coverage", *modes, is_header=True)
     for env in ENVS:

@@ -16,7 +16,7 @@ import torch
 from matplotlib.figure import Figure
 
 import pata
-from measuring import paired_ratio, print_row, stored
+from measuring import paired_ratio, print_row, size, stored
 from pata.experiments._evaluation import EvaluationGrid
 from pata.experiments._presets import resolve
 from pata.experiments._setup import Rig
@@ -31,7 +31,7 @@ ENVS = (
     "half-cheetah",
 )
 DESIGNS = ("gscs", "lhs", "sobol")
-INITIAL, BUDGET, LONG_BUDGET = 2, 8, 20
+INITIAL, BUDGET, LONG_BUDGET = 2, size(8, 1), size(20, 1)
 Run = dict[str, Any]
 
 
@@ -44,9 +44,12 @@ def measure(env: str, tactic: str, seed: int) -> Run:
     found: Run = {"choosing_seconds": time.process_time() - start, "curve": {}}
     configs = [config for entry in result.rounds for config in entry.configs]
     rig = Rig(pata.envs.make(env), resolve({"env": env, "seed": seed}))
-    tasks, tests = [rig.run(config, n) for n, config in enumerate(configs)], EvaluationGrid(rig, 7)
+    tasks, tests = (
+        [rig.run(config, n) for n, config in enumerate(configs)],
+        EvaluationGrid(rig, size(7, 2)),
+    )
     rounds = (2, 4, 6, BUDGET) if env == "cartpole" else (2, 5, BUDGET)
-    for acquired in (budget,) if tactic == "uniform" else rounds:
+    for acquired in (budget,) if tactic == "uniform" else rounds[size(0, -1) :]:
         count = INITIAL + acquired
         model = pata.MetaGP().fit(tasks[:count], configs[:count], space=rig.space)
         scores = tests.adapted(model)
@@ -54,7 +57,9 @@ def measure(env: str, tactic: str, seed: int) -> Run:
     found |= {"nrmse": scores.nrmse, "coverage": scores.coverage}
     if tactic == "auto":
         found["zero_shot"] = tests.zero_shot(model).nrmse
-        found["new_controls"] = EvaluationGrid(rig, 7, seed_offset=1000).zero_shot(model).nrmse
+        found["new_controls"] = (
+            EvaluationGrid(rig, size(7, 2), seed_offset=1000).zero_shot(model).nrmse
+        )
     return found
 
 
@@ -119,7 +124,7 @@ def main() -> None:
         (env, tactic, seed)
         for env in options.envs.split(",")
         for tactic in ("auto", *DESIGNS, *["uniform"] * (env == "cartpole"))
-        for seed in range(3 if env == "half-cheetah" else 10)
+        for seed in range(size(3 if env == "half-cheetah" else 10, 1))
     ]
     runs: dict[str, dict[str, list[Run]]] = {}
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:

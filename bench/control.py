@@ -15,18 +15,18 @@ from typing import Any
 import numpy as np
 
 import pata
-from measuring import best, once, print_row, stored
+from measuring import best, once, print_row, size, stored
 from pata.envs import CONTROL_TASKS, Trial
 from pata.experiments import trial_on
 from rigs import Array, Config
 
-TRAINING = [{"mass": mass, "length": size} for mass in (0.4, 0.6, 0.8) for size in (0.6, 0.8)]
+TRAINING = [{"mass": mass, "length": pole} for mass in (0.4, 0.6, 0.8) for pole in (0.6, 0.8)]
 
 
 def trained(task: Any, seed: int, trials: int, configs: Sequence[Config] = ()) -> pata.Study:
     """The first two runs have random controls. Without `configs`, pata chooses the systems."""
     study = pata.Study(task.space, seed=seed)
-    for index in range(trials):
+    for index in range(size(trials, 2)):
         config = configs[index % len(configs)] if configs else study.ask()
         system = study.model.task(config) if index >= 2 else None
         study.tell(config, trial_on(task, system, config, [seed, 0, index]).data)
@@ -34,7 +34,10 @@ def trained(task: Any, seed: int, trials: int, configs: Sequence[Config] = ()) -
 
 
 def first_trials(task: Any, seed: int, system_of: Any) -> list[Trial]:
-    return [trial_on(task, system_of(c), c, [seed, 1, i]) for i, c in enumerate(task.tests)]
+    return [
+        trial_on(task, system_of(c), c, [seed, 1, i])
+        for i, c in enumerate(task.tests[: size(None, 1)])
+    ]
 
 
 def truth(task: Any, config: Config) -> Any:
@@ -97,7 +100,9 @@ def arm(seed: int) -> dict[str, float]:
     task: Any = CONTROL_TASKS["arm"]()
     model = trained(task, seed, 8).model
     ours = first_trials(task, seed, lambda _: model.task())
-    theirs = [filtered_trial(task, c, [seed, 1, i]) for i, c in enumerate(task.tests)]
+    theirs = [
+        filtered_trial(task, c, [seed, 1, i]) for i, c in enumerate(task.tests[: size(None, 1)])
+    ]
     return {
         f"{name}, {key}": float(np.mean([*map(judge, trials)]))
         for name, trials in (("pata", ours), ("true equations", theirs))

@@ -16,11 +16,11 @@ import pandas
 
 import pata
 from goal_problems import MEASURED, SIMULATED, Problem
-from measuring import paired_ratio, print_row, stored
+from measuring import paired_ratio, print_row, size, stored
 from rigs import Array
 
 Ask = Callable[[list[int]], int]  # from the rows tried so far to the next
-_EXPERIMENTS = 30
+_EXPERIMENTS = size(30, 7)
 
 
 def at_random(problem: Problem, seed: int) -> Ask:
@@ -98,11 +98,11 @@ SPECS: dict[str, tuple[int, Callable[..., Any], float, float | None]] = {
 
 def mapping(name: str, tactic: str, runs: int, seed: int) -> float:
     """The share of the space that the model puts on the wrong side of the spec."""
-    (size, function, low, high), rng = SPECS[name], np.random.default_rng(seed)
-    space = pata.Space({f"p{index}": (0, 1) for index in range(size)})
+    (count, function, low, high), rng = SPECS[name], np.random.default_rng(seed)
+    space = pata.Space({f"p{index}": (0, 1) for index in range(count)})
     study = pata.Study(space, goal=pata.Within(low, high), tactic=tactic, seed=seed)
     study.run(lambda config: function(*config.values()) + rng.normal(0, 0.003), stop=runs)
-    points, model = np.random.default_rng(0).random((500, size)), study.model
+    points, model = np.random.default_rng(0).random((500, count)), study.model
     tasks = (model.task(dict(zip(space.parameters, row, strict=True))) for row in points)
 
     def inside(values: Array) -> Any:
@@ -141,13 +141,16 @@ def main() -> None:
             print_row(name, *cells, paired_ratio(runs[0][:, 0], runs[1][:, 0]))
     if "specs" in (options.only or ["specs"]):
         print_row("spec", "runs", "pata", "Sobol, twice the runs", "ratio (95%)", is_header=True)
-        for name, (size, *_) in SPECS.items():
+        for name, (count, *_) in SPECS.items():
             errors = [
-                each_seed(f"{name}_{tactic}", partial(mapping, name, tactic, times * 8 * size))
+                each_seed(f"{name}_{tactic}", partial(mapping, name, tactic, times * 8 * count))
                 for tactic, times in (("auto", 1), ("sobol", 2))
             ]
             print_row(
-                name, str(8 * size), *(f"{own.mean():.2%}" for own in errors), paired_ratio(*errors)
+                name,
+                str(8 * count),
+                *(f"{own.mean():.2%}" for own in errors),
+                paired_ratio(*errors),
             )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 import pata
-from measuring import Work, best, once
+from measuring import Work, best, once, size
 from shapes import Shape
 
 RANK = 256
@@ -30,13 +30,16 @@ def scoring() -> None:
     }
     print("| call | 10,000 | 100,000 | 1,000,000 | MB beyond the results |\n" + "| --- " * 5 + "|")
     for name, call in calls.items():
-        found = [once(partial(call, shape.points(count))) for count in (10**4, 10**5, 10**6)]
+        found = [
+            once(partial(call, shape.points(count)))
+            for count in size((10**4, 10**5, 10**6), (300,) * 3)
+        ]
         extra = found[-1].megabytes - np.asarray(found[-1].result).nbytes / 2**20
         print(
             f"| {name} | {' | '.join(f'{f.seconds:.3g} s' for f in found)} | {extra:.0f} |",
             flush=True,
         )
-    x = shape.points(3000)
+    x = shape.points(size(3000, 300))
     exact = gp.mutual_information(x).sum(axis=1)
     for rank in (RANK, 4 * RANK):
         rough = gp.mutual_information(x, rank=rank).sum(axis=1)
@@ -51,7 +54,7 @@ def scoring() -> None:
 def fitting() -> None:
     rng, space = np.random.default_rng(0), pata.Space({"gain": (0.5, 2), "phase": (0, 2)})
     print("| tasks of 100 points | fit | peak MB added | zero-shot RMSE |\n" + "| --- " * 4 + "|")
-    for count in (10, 100, 1000):
+    for count in size((10, 100, 1000), (3,)):
         configs = [{"gain": g, "phase": p} for g, p in rng.uniform([0.5, 0], [2, 2], (count, 2))]
         inputs = rng.uniform(-3, 3, (count, 100))
         tasks = [

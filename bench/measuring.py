@@ -1,17 +1,24 @@
 """Time and peak memory of a call."""
 
 import json
+import os
 import platform
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Work = Callable[[], Any]
+Size = TypeVar("Size")
+
+
+def size(full: Size, toy: Size) -> Size:
+    """With PATA_BENCH_TOY set, a benchmark only shows that it still runs."""
+    return toy if os.environ.get("PATA_BENCH_TOY") else full
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ def best(work: Work, budget: float = 1.0) -> Measurement:
     """The shortest of as many calls as fit the budget, and at least two."""
     first = once(work)
     times = [first.seconds]
-    while len(times) < 2 or sum(times) < budget:
+    while len(times) < 2 or sum(times) < size(budget, 0):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -12,7 +12,7 @@ import numpy as np
 import pata
 from curves import score
 from measured_families import MEASURED, Family
-from measuring import paired_ratio, print_row, stored
+from measuring import paired_ratio, print_row, size, stored
 from synthetic_families import synthetic
 
 RIVALS = ("gscs", "var", "sobol", "rdn")
@@ -27,7 +27,7 @@ def run(family: Family, tactic: str, seed: int) -> float:
     study = pata.Study(pata.Pool(configs), tactic=tactic, seed=seed)
     for index in known[:_START]:
         study.tell(family.configs[index], family.tasks[index])
-    for _ in range(family.training - _START):
+    for _ in range(size(family.training - _START, 1)):
         config = study.ask()
         study.tell(config, family.tasks[known[configs.index(config)]])
     return float(score(study.model, family, test)["rmse"][0])

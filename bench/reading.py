@@ -11,6 +11,7 @@ import numpy as np
 import pandas
 
 import pata
+from measuring import size
 
 ROLES: dict[str, Any] = {"config": "mass,material", "inputs": "freq", "outputs": "level"}
 FORMS: dict[str, dict[str, Any]] = {
@@ -46,11 +47,16 @@ def main() -> None:
     print("| file | MB | pata, s | pandas, s | ratio |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
-        for name, megabytes in [*((name, 10) for name in FORMS), ("commas, 6 digits", 100)]:
+        for name, megabytes in [
+            *((name, size(10, 1)) for name in FORMS),
+            ("commas, 6 digits", size(100, 1)),
+        ]:
             write(path, megabytes, FORMS[name])
             marks = {key: FORMS[name][key] for key in ("sep", "decimal") if key in FORMS[name]}
             calls = partial(pata.Table, path, **ROLES), partial(pandas.read_csv, path, **marks)
-            ours, theirs = np.median([[seconds(call) for call in calls] for _ in range(5)], axis=0)
+            ours, theirs = np.median(
+                [[seconds(call) for call in calls] for _ in range(size(5, 1))], axis=0
+            )
             print(f"| {name} | {megabytes} | {ours:.2f} | {theirs:.3f} | {ours / theirs:.1f} |")
 
 

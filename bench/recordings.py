@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 import pata
-from measuring import once, paired_ratio, print_row, rms, stored
+from measuring import once, paired_ratio, print_row, rms, size, stored
 from peers_dynamics import Forecaster, arx, sindy
 from rigs import (
     FLEETS,
@@ -74,10 +74,10 @@ def drag_formula(problem: Problem) -> Forecaster:
 
 def forecasts(folder: Path | None, store: Path | None) -> None:
     cases: dict[str, list[list[Problem]]] = {
-        f"pendulums, {name}": [[fleet(seed, **options)] for seed in range(5)]
+        f"pendulums, {name}": [[fleet(seed, **options)] for seed in range(size(5, 1))]
         for name, options in FLEETS.items()
     }
-    cases |= {name: [[plant(seed)] for seed in range(5)] for name, plant in PLANTS.items()}
+    cases |= {name: [[plant(seed)] for seed in range(size(5, 1))] for name, plant in PLANTS.items()}
     if folder:
         cases |= {"ball drops": [ball_drops(folder)], "battery": [battery(folder)]}
     print_row("logs", "ARX", "PySINDy", "pata", "pata / ARX", "coverage", is_header=True)
@@ -103,7 +103,7 @@ def forecasts(folder: Path | None, store: Path | None) -> None:
 
 def identification() -> None:
     errors, scores = [], []
-    for problem in map(fleet, range(5)):
+    for problem in map(fleet, range(size(5, 1))):
         model = pata.MetaGP().fit(problem.runs, problem.configs)
         for case in problem.forecasts:
             config, sd = model.identify(case.log)
@@ -135,8 +135,8 @@ def recorded_study(tactic: str, seed: int) -> float:
     study = pata.Study(system.space, tactic=tactic, seed=seed)
     for case in map(recorded, rng.uniform(0.3, 3.5, (2, 2)).tolist()):
         study.tell(case.config, case.log)
-    study.run(lambda config: recorded(list(config.values())).log, stop=8)
-    model, side = study.model, np.linspace(0.3, 3.5, 7).tolist()
+    study.run(lambda config: recorded(list(config.values())).log, stop=size(8, 1))
+    model, side = study.model, np.linspace(0.3, 3.5, size(7, 2)).tolist()
     tests = [recorded(values, 1000) for values in itertools.product(side, side)]
     scale = np.concatenate([case.truth for case in tests]).std(axis=0)
     errors = (model.task(c.config).predict(c.hidden).mean - c.truth for c in tests)
@@ -161,7 +161,10 @@ def cost() -> None:
         return once(lambda: pata.MetaGP().fit(logs, configs)).seconds
 
     rng = np.random.default_rng(0)
-    print("Seconds to fit six logs:", {n: round(fit_seconds(n), 2) for n in (200, 2000, 20_000)})
+    print(
+        "Seconds to fit six logs:",
+        {n: round(fit_seconds(n), 2) for n in size((200, 2000, 20_000), (50,))},
+    )
 
 
 def main() -> None:

@@ -101,7 +101,7 @@ def rollouts() -> Iterator[Row]:
     embeddings, gp = fitted.centres(table), fitted.gp
     controls = fitted.scaling.controls(pata.envs.make("cartpole").controls(0)[:5])
     arguments = (
-        fitted.scaling.dynamics(gp.gains),
+        fitted.scaling.dynamics(gp.gains.native()),
         np.zeros(4),
         controls,
         embeddings,

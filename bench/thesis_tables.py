@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 import pata
-from measuring import print_row
+from measuring import print_row, size
 
-ENVS = ["cartpole", "cart-double-pole", "cart-triple-pole"]
+ENVS = ["cartpole", "cart-double-pole", "cart-triple-pole"][: size(3, 1)]
+SETTINGS: dict[str, Any] = size({}, {"budget": 1, "evaluation_task_grid_size": 2})
 ACTIVE = ["emc", "emoc", "gmm", "gscs", "gsls", "mi", "var"]
 BASELINES = ["rdn", "uniform", "lhs"]
 MODELS: dict[str, dict[str, Any]] = {
@@ -50,11 +51,11 @@ def main() -> None:
         result = pata.experiments.sweep(
             options.envs.split(","),
             ACTIVE + BASELINES,
-            range(5),
+            range(size(5, 2)),
             out=options.out / name,
             workers=options.workers,
             evaluation="final",
-            **MODELS[name],
+            **MODELS[name] | SETTINGS,
         )
         print_table(result.table())
         print(f"runs with warnings: {len(result.warnings)}")
