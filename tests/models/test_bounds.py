@@ -15,6 +15,27 @@ BOUNDED = pata.MetaGP(output_bounds={"yield": (0, 100)})
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(
+    mean=st.floats(-2, 2), sd=st.floats(0.01, 1), level=st.floats(-3, 3), is_negated=st.booleans()
+)
+def test_a_number_on_a_log_scale_is_log_normal(mean, sd, level, is_negated):
+    number, z = (
+        Mixture(np.array([[mean]]), np.array([[sd]]), np.ones(1), log_sign=1),
+        np.linspace(-9, 9, 200_001),
+    )
+    number, values = (
+        (number.negated(), -np.exp(mean + sd * z))
+        if is_negated
+        else (number, np.exp(mean + sd * z))
+    )
+    parts = values, (values - level).clip(0), values >= level
+    found = number.widened(2).mean, number.excess(level), number.chance_above(level)
+    np.testing.assert_allclose(
+        np.ravel(found), np.average(parts, 1, np.exp(-(z**2) / 2)), atol=1e-4
+    )
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(mean=st.floats(-4, 4), sd=st.floats(0.01, 3), level=st.floats(-2, 3), is_open=st.booleans())
 def test_a_bounded_number_is_the_clipped_one(mean, sd, level, is_open):
     low, z = -np.inf if is_open else -1, np.linspace(-9, 9, 200_001)

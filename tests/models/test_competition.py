@@ -13,6 +13,7 @@ import pata
 from families import CONFIGS, UNSEEN, curve, fit, log_of, rmse, swing
 from pata.models.core._competition import Entry, compete
 from pata.models.core._trees import Trees
+from pata.tasks import as_data
 
 
 def configs_of(rows):
@@ -157,3 +158,33 @@ def test_a_plain_result_can_contradict_its_configuration():
     with pytest.warns(pata.FitWarning, match="contradicts"):
         task = model.task(UNSEEN, [12, None])
     assert task.predict().mean[0] == pytest.approx([12, 6], abs=0.1)
+    assert model.task(data=[90, None]).predict().mean[0, 0] == pytest.approx(90, abs=0.1)
+
+
+def test_many_replicates_keep_their_scatter_when_they_are_averaged():
+    rng, configs = np.random.default_rng(0), configs_of(np.linspace(0, 1, 10)[:, None])
+    for count in (20, 21, 200):
+        tasks = [[as_data("y", y) for y in rng.normal(5 * c["a"], 1, count)] for c in configs]
+        variance = pata.MetaGP().fit(tasks, configs).task({"a": 0.5}).predict().variance
+        assert 0.9 < variance.item() ** 0.5 < 1.3
+
+
+def test_one_wide_error_bar_does_not_spoil_precise_results():
+    a, sd = np.linspace(0, 1, 20), np.where(np.arange(20) == 9, 0.5, 0.002)
+    frame = {"a": a, "y": np.random.default_rng(1).normal(np.sin(3 * a), sd), "sd": sd}
+    found = pata.Table(frame, config="a", outputs="y", sd="sd").predict({"a": a[9]})
+    assert found.y_mean[0] == pytest.approx(np.sin(3 * a[9]), abs=0.004)
+    assert 0.002 < found.y_sd[0] < 0.006
+
+
+def test_the_modes_have_not_seen_the_curve_that_they_are_tested_on():
+    x, ratios = np.linspace(0, 1, 12), []
+    for rng in map(np.random.default_rng, range(4)):
+        curves = rng.normal(size=(6, 12)).cumsum(axis=1)
+        model = pata.MetaGP().fit(
+            [pata.Samples(x, y) for y in curves], configs_of(rng.random((6, 1)))
+        )
+        output = model._fitted.outputs[0]
+        errors = dict(zip(output.few_shot.names, output.few_shot.errors, strict=False))
+        ratios.append(errors["the modes"] / errors["the GP with moved inputs"])
+    assert np.mean(ratios) > 0.95  # Random walks have nothing that modes could know.

@@ -86,3 +86,13 @@ def test_constant_columns_are_harmless(level):
     assert rmse(mean[:, 0], truth(UNSEEN)) < 0.1
     np.testing.assert_allclose(mean[:, 1], level, rtol=1e-9, atol=1e-12)
     assert (variance > 0).all()
+
+
+def test_the_order_of_parameters_does_not_matter_for_outputs_that_add_up():
+    rows = np.random.default_rng(0).random((13, 3))
+    y = [[own, 100 - own] for own in 30 * np.sin(3 * rows[1:, 0]) + 9 * rows[1:, 1]]
+    found = []
+    for names in ("abc", "cab"):
+        first, *configs = [{n: row["abc".index(n)] for n in names} for row in rows]
+        found.append(pata.MetaGP().fit(y, configs).task(first).predict())
+    assert_same(*found, 1e-6)

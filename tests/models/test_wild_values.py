@@ -1,5 +1,7 @@
 """Slips are weighed down and listed. What is real stays, however odd."""
 
+import warnings
+
 import numpy as np
 import pandas
 import pytest
@@ -56,8 +58,17 @@ def test_a_result_that_a_replicate_confirms_is_real():
         lambda f: np.where(f.index == 3, 80, f.y % 1),
         lambda f: 10 ** (12 * f.a),
         lambda f: 1 / (1.02 - f.a),
+        lambda f: np.where(f.a == f.a.max(), 0.02, f.y),
+        lambda f: f.y + 15 * (f.index == 3),
     ],
-    ids=["a hit among zeros", "a hit among traces", "many decades", "a pole"],
+    ids=[
+        "a hit among zeros",
+        "a hit among traces",
+        "many decades",
+        "a pole",
+        "a cliff",
+        "a narrow peak",
+    ],
 )
 def test_real_extremes_of_plain_results_are_kept(outputs):
     for seed in range(3):
@@ -109,3 +120,48 @@ def test_an_error_bar_of_zero_beside_others_counts_as_unknown():
     pandas.testing.assert_frame_equal(
         table_of(frame, sd="sem").predict(frame[list("abc")]), expected
     )
+
+
+def test_a_crashed_run_does_not_make_its_region_look_known():
+    a = np.linspace(0, 0.5, 13)
+    configs, y = [{"a": own} for own in a], np.sin(9 * a).tolist()
+    expected = pata.MetaGP().fit(y, configs, space=pata.Space({"a": (0, 1)})).task({"a": 1})
+    with pytest.warns(pata.FitWarning, match="wild"):
+        found = pata.MetaGP().fit([*y, 1e9], [*configs, {"a": 1}]).task({"a": 1})
+    assert found.predict().variance > expected.predict().variance / 4
+
+
+def test_the_configuration_of_a_wild_result_is_not_recommended():
+    frame = results()
+    frame.loc[row := frame.y.idxmax(), "y"] = -1e9
+    with pytest.warns(pata.FitWarning, match="wild"):
+        best = table_of(frame).study(goal=pata.Maximize()).best()
+    assert best.loc[0, list("abc")].tolist() != frame.loc[row, list("abc")].tolist()
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda a, x: (1 + a) * np.exp(-4 * x),
+        lambda a, x: a * x / 20 + 3 * (a > 0.8) * (x == 5),
+        lambda a, x: x + (a == 1) * np.exp(1.8 * (x - 7)),
+    ],
+    ids=["fast decays", "a peak in two curves", "a runaway"],
+)
+def test_abrupt_curves_are_real(shape):
+    x, configs = np.arange(12.0), [{"a": a} for a in np.linspace(0, 1, 7)]
+    for rng in map(np.random.default_rng, range(3)):
+        tasks = [pata.Samples(x, rng.normal(shape(c["a"], x), 0.01)) for c in configs]
+        assert pata.MetaGP().fit(tasks, configs).findings == {}
+
+
+def test_the_latent_gp_weighs_a_slip_down_too():
+    study, x = pata.Study(pata.Space({"a": (1, 2)}), tactic="emoc"), np.linspace(0, 3, 10)
+    for index, a in enumerate(np.linspace(1, 2, 8)):
+        y = np.random.default_rng(index).normal(a * np.tanh(x), 0.02)
+        study.tell({"a": a}, pata.Samples(x, y * np.where((index == 3) & (x == 2), 100, 1)))
+    with pytest.warns(pata.FitWarning, match="wild"):
+        mean = study.model.task({"a": 1.4}).predict([2]).mean
+    assert mean.item() == pytest.approx(1.4 * np.tanh(2), abs=0.05)
+    with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
+        assert "Weighed down" in str(study.validate(folds=2))

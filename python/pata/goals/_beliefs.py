@@ -13,8 +13,6 @@ from pata.support import Array
 from pata.tasks import Probe, kind_of
 
 _CHUNK_VALUES = 2**21
-# The members of a pool also differ in ways that no smooth function of their parameters tells.
-_OWN_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,11 @@ class Beliefs:
 
     def of(self, table: Array, draws: int = DRAWS) -> list[Mixture]:
         layout, found = self.situation.family.layout, {}
-        own_share = 0.0 if self.situation.domain.pool is None else _OWN_SHARE
         for lookahead, points, indices in self._runs:
             goals = {}
             for index, goal in ((index, self.goals[index]) for index in indices):
                 is_plain = not callable(goal.of)
-                if is_plain and (own := lookahead.mixture(table, goal._column(layout), own_share)):
+                if is_plain and (own := lookahead.mixture(table, goal._column(layout))):
                     found[index] = own
                 else:
                     goals[index] = goal

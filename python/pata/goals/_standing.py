@@ -15,6 +15,7 @@ from pata.tasks import kind_of
 
 _LIKELY = 0.5
 _CAUTION = 0.5  # standard deviations that count against a recommendation
+_ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
 
 
@@ -80,16 +81,14 @@ class Standing:
             sizes = [number.sd / spread for number, spread in zip(numbers, spreads, strict=True)]
             return np.sqrt(self.doubts(numbers)) * np.mean(sizes, axis=0)
         bold = [
-            number._replace(sds=goal._boldness * number.sds)
-            if isinstance(goal, Objective)
-            else number
+            number.widened(goal._boldness) if isinstance(goal, Objective) else number
             for goal, number in zip(self.beliefs.goals, numbers, strict=True)
         ]
         return self.chances(numbers) if (gains := self.gains(bold)) is None else gains
 
     def doubts(self, numbers: list[Mixture]) -> Array:
         """The variance of whether the specs are met, with some allowance for overconfidence."""
-        chances = self.chances([number._replace(sds=1.5 * number.sds) for number in numbers])
+        chances = self.chances([number.widened(_ALLOWANCE) for number in numbers])
         return chances * np.maximum(1 - chances, 0) + 1e-12
 
     def columns(self, table: Array) -> dict[str, Array]:

@@ -52,6 +52,7 @@ class MetaGP:
     prior: `"config"` for h = warp(configuration) + residual; `"standard"` for free h ~ N(0, I).
     inference: `"exact"`; `"collapsed"` or `"variational"`, with inducing points; or `"auto"`,
         which is exact up to 4,000 points (or `inducing_points`, if fewer) and then collapsed.
+        The default model of curves averages them down to 3,000 points, unless it is `"exact"`.
     inducing_points: at most this many (default 384 collapsed, 180 variational).
     shared_kernel: one kernel for all outputs, in place of one each.
     train_steps: Adam's steps, or the most L-BFGS evaluations in each stage of a fit.
@@ -161,6 +162,10 @@ class MetaGP:
             [
                 f"A model of {len(fitted)} tasks. The data is {fitted.layout}.",
                 *fitted.describe(),
+                *(
+                    f"Weighed down as wild: {cell.where}; the rest predicts {cell.expected:.4g}."
+                    for cell in fitted.weighed_down
+                ),
                 *(
                     f"Predictions of {name} are held between {low:g} and {high:g}."
                     for name, low, high in ends

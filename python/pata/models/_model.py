@@ -92,7 +92,7 @@ class Fit:
         return {}
 
     def trusted(self) -> Family:
-        """The family, with gaps for any values that the fit weighed down."""
+        """The family, without any values that the fit weighed down."""
         return self.family
 
     def importance(self) -> dict[str, float]:

@@ -22,9 +22,11 @@ class CanonicalOrder(NamedTuple):
 
     @classmethod
     def of(cls, tasks: Sequence[Data], schema: Schema | None, table: Array) -> "CanonicalOrder":
-        """It compares ranks, which rounding does not move."""
-        means = np.array([offset_and_scale(kind_of(task).rows()[1])[0] for task in tasks])
-        levels = sum((_ranks(column) for column in means.T), np.zeros(len(tasks)))
+        """It compares ranks, which units and offsets do not move."""
+        summaries = np.array([_summary(kind_of(task).rows()[1]) for task in tasks])
+        # Plain ranks would cancel between outputs that add up to a constant.
+        ranks = np.array([*map(_ranks, summaries.T)])
+        levels = _ranks(((ranks + len(tasks)) ** 2).sum(axis=0))
         keys, options = np.empty(table.shape), {}
         for column, parameter in enumerate(schema.parameters.values() if schema else ()):
             values = table[:, column]
@@ -35,8 +37,16 @@ class CanonicalOrder(NamedTuple):
                 options[column] = np.lexsort([counts, *sums / np.maximum(counts, 1), counts == 0])
                 values = options[column].argsort()[codes].astype(float)
             keys[:, column] = _ranks(values)
-        parameters = np.lexsort([levels**2 @ keys**2, levels**2 @ keys, -(levels @ keys)])
+        parameters = np.lexsort(
+            [levels**2 @ keys**2, levels**2 @ keys, levels @ keys, -np.abs(levels @ keys)]
+        )
         return cls(np.lexsort([levels, *keys.T[parameters[::-1]]]), parameters, options)
+
+
+def _summary(y: Array) -> Array:
+    """Of each output. The mean alone is equal in curves that were centred."""
+    mean = offset_and_scale(y)[0]
+    return mean + np.nan_to_num(np.fmax.reduce(y) - np.fmin.reduce(y)) / np.pi
 
 
 def _ranks(values: Array) -> Array:

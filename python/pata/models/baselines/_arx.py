@@ -76,6 +76,7 @@ class ARX:
         return (controls - self.control_offset) / self.control_scale
 
     def _factors(self, features: Array) -> Array:
+        features = features if len(self.weights) != 1 else features[:0]  # It may be pooled.
         return np.concatenate([[1], features - 0.5, (features[self.squared] - 0.5) ** 2])
 
     def _past(self, y: Array, u: Array) -> Array:

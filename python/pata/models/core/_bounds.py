@@ -142,6 +142,6 @@ class _BoundedLookahead(Lookahead):
     def sample(self, table: Array, draws: int) -> Array:
         return self.bounds.clip(self.lookahead.sample(table, draws))
 
-    def mixture(self, table: Array, output: int, own_share: float) -> Mixture | None:
-        found = self.lookahead.mixture(table, output, own_share)
+    def mixture(self, table: Array, output: int) -> Mixture | None:
+        found = self.lookahead.mixture(table, output)
         return found and found._replace(low=self.bounds.low[output], high=self.bounds.high[output])

@@ -5,8 +5,10 @@ With held-out errors e_k of n independent groups, the weights w on the simplex h
     p(w | e) = Dirichlet(w) |sum over k of w_k e_k|^(-n)
 
 which is Breiman's stacking (*Stacked Regressions*) with the errors' scale integrated out. Its mean
-is used, so few groups leave the weights near the prior's. The stack's variance is that of the
-mixture, times a factor that makes its held-out errors as large as it says.
+is used, so few groups leave the weights near the prior's. A sixteenth of the prior lies on the
+faces of the simplex, where some candidates have no weight at all.
+The stack's variance is that of the mixture,
+times a factor that makes its held-out errors as large as it says.
 
 A GP leaves data out in closed form, but its hyper-parameters have seen it all. Its squared errors
 are therefore raised by (1 + s) / (1 - s), where s counts the hyper-parameters for each group, as
@@ -30,6 +32,7 @@ _LEAST_CONFIGURATIONS = 6  # With fewer, what is asked about are mostly the know
 _MOST_GROUPS = 128
 _SIMPLEX_DRAWS, _DRAWS_ON_FACES = 4096, 256
 _NEGLIGIBLE = 0.02  # A candidate with less weight is dropped, which saves predicting with it.
+_NO_BETTER = 0.95  # times the average's error
 _TRUST = 2  # groups that the candidates' own variances are worth
 _LARGEST_SQUARE = 25  # of a standardised error: one miss must not widen every interval
 
@@ -73,16 +76,19 @@ class Stack:
     def table(self, title: str, scale: float = 1.0) -> list[str]:
         """Lines that say what won, and by how much. `scale` gives the errors their units."""
         if not self.groups:
-            return [f"{title}: too little data to hold any out, so no candidates were compared."]
+            return [f"Too little varies to hold any out. It uses {' and '.join(self.names)}."]
         rows = [*zip([*self.names, "together"], [*self.weights, 1.0], self.errors, strict=True)]
         (name, _, error), *others = sorted(rows[:-1], key=lambda row: row[2])
         verdict = f"only {name} suit this data"
         for other, _, second in others[:1]:
             verdict = f"{name} did best, with {error / (second or 1):.2f} of the error of {other}"
+        plainest = [error for name, _, error in rows if "average" in name]
+        is_blind = plainest and self.errors[-1] > _NO_BETTER * plainest[0]
         return [
-            f"{title}: {verdict}.",
+            f"{title}: {verdict}.{' Nothing is clearly better than the average.' * bool(is_blind)}",
             f"  {'candidate':24}{'weight':>8}{'held-out RMSE':>16}",
             *(f"  {name:24}{weight:8.2f}{scale * error:16.3g}" for name, weight, error in rows),
+            *["  The errors of GPs are raised, as their settings saw all data."] * bool(plainest),
             f"  Intervals are {self.variance_factor**0.5:.2f} times as wide as the candidates say.",
         ]
 
@@ -90,12 +96,13 @@ class Stack:
 STACK = Fields(Stack, "names weights variance_factor groups errors reaches")
 
 
-def compete(entries: Mapping[str, Entry], groups: float, precisions: Array | None = None) -> Stack:
-    """`groups` counts the independent errors, and each error counts as much as its precision."""
+def compete(entries: Mapping[str, Entry], groups: float, bars: Array | float = 0) -> Stack:
+    """`groups` counts the independent errors, and `bars` are the squared error bars in them."""
     errors, variances, priors, shares = map(np.array, zip(*entries.values(), strict=True))
     shares = np.minimum(shares, 1 / 2)
     errors *= np.sqrt((1 + shares) / (1 - shares))[:, None]
-    draws, counted = _simplex(tuple(priors)), errors * (1 if precisions is None else precisions)
+    usual = np.median(np.abs(variances[0] - bars)) + np.median(bars) + 1e-300
+    draws, counted = _simplex(tuple(priors)), errors * (precisions := usual / (usual + bars))
     squares = ((draws @ (counted @ errors.T)) * draws).sum(axis=1)
     weights = _pruned(softmax(-groups / 2 * np.log(np.maximum(squares, 1e-300))) @ draws)
     seen = np.array([entry.errors for entry in entries.values()])
@@ -104,7 +111,9 @@ def compete(entries: Mapping[str, Entry], groups: float, precisions: Array | Non
     # The mean of the factor's inverse-gamma posterior, which gives a Student's t its variance. It
     # never narrows an interval: held-out data lies among the rest, and new data need not.
     factor = (_TRUST + groups * max(size, 1)) / (_TRUST + groups - 2)
-    sizes = np.sqrt((np.vstack([errors, error]) ** 2).mean(axis=1))
+    sizes = np.sqrt(
+        (np.vstack([errors, error]) ** 2 * precisions).mean(axis=1) / np.mean(precisions)
+    )
     reaches = np.abs(seen - seen[0]).max(axis=1).tolist()
     return Stack(
         [*entries], weights.tolist(), float(factor), round(groups), sizes.tolist(), reaches

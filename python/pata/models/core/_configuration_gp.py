@@ -29,6 +29,7 @@ _WEIGHING_TASKS = 96
 _DRAWS, _KEPT = 512, 48
 _MOST_ROUNDS = 4
 _DAMPING = 0.2  # of the last proposal's variance, so that the next cannot collapse
+# The modes of one family depend on the same parameters, though not in just the same way.
 _SHARING = 0.3  # the weight of all columns' evidence, beside a column's own
 _SCALE_FREEDOM = 2  # of the inverse chi-squared prior of each column's overall variance
 _CHUNK = 256
@@ -43,14 +44,26 @@ class HeldOut(NamedTuple):
     variances: Array  # with the noise
 
 
-@dataclass(frozen=True)
-class ConfigurationGP:
-    """For each of M columns of scores, a mixture of S GPs. Equal features follow each other."""
+class Rows(NamedTuple):
+    """Rows of equal features follow each other."""
 
-    encoding: Encoding
     features: Array  # (n, F)
     scores: Array  # (n, M), of about unit variance
     noise_factors: Array  # (n,)
+    bars: Array  # (n,): known standard deviations, beside the noise
+    # Where scores are means of replicates: the sum of squares about them, and its freedom.
+    scatter: tuple[float, int] = (0.0, 0)
+
+
+@dataclass(frozen=True)
+class ConfigurationGP:
+    """For each of M columns of scores, a mixture of S GPs."""
+
+    encoding: Encoding
+    features: Array  # These four are the `Rows`.
+    scores: Array
+    noise_factors: Array
+    bars: Array
     hyperparameters: Hyperparameters  # of M S kernels
     weights: Array  # (M, S)
     scales: Array  # (M, S), of the variances
@@ -60,19 +73,21 @@ class ConfigurationGP:
     def fit(
         cls,
         encoding: Encoding,
-        features: Array,
-        scores: Array,
-        noise_factors: Array,
+        data: Rows,
         prior: Hyperprior,
         shares: Array | None = None,
     ) -> "ConfigurationGP":
         """The columns inform each other's hyper-parameters, in proportion to their `shares`."""
+        features, scores, noise_factors, bars, (scatter, repeats) = data
         rows = np.unique(spread_rows(len(features), _WEIGHING_TASKS))
-        points = kernel_inputs(encoding, features, features[rows], noise_factors[rows])
+        points = kernel_inputs(encoding, features, features[rows], noise_factors[rows], bars[rows])
         shares = np.ones(1) if shares is None else shares
         # Equal values have no scale. They would only vote for the kernels that know most already.
-        has_spread = np.ptp(scores, axis=0) > 0
-        freedom, generator = len(rows) * has_spread + _SCALE_FREEDOM, np.random.default_rng(0)
+        has_spread = np.ptp(scores, axis=0) + scatter > 0
+        freedom, generator = (
+            (len(rows) + repeats) * has_spread + _SCALE_FREEDOM,
+            np.random.default_rng(0),
+        )
         centre: Array = np.zeros(prior.size)
         spread: Array = np.ones(prior.size)
         count = _DRAWS if len(rows) <= 40 else _DRAWS // 2
@@ -80,9 +95,14 @@ class ConfigurationGP:
             noise = generator.normal(size=(count // 2, prior.size))
             noise = np.concatenate([noise, -noise])
             drawn = prior.at(draws := centre + spread * noise)
-            kernels = drawn.kernels(encoding).native()
-            volumes, squares = native.core.evidence_terms(kernels, points, scores[rows])
-            scales = (squares + _SCALE_FREEDOM) / freedom
+            scales: Array = np.ones((count, 1))
+            # The overall variance also multiplies the bars, so a first estimate of it is undone.
+            for _ in range(1 + bars.any()):
+                drawn = drawn._replace(bar_factor=bars.any() / scales[:, 0])
+                kernels = drawn.kernels(encoding).native()
+                volumes, squares = native.core.evidence_terms(kernels, points, scores[rows])
+                scales = (squares + scatter / drawn.noise[:, None] + _SCALE_FREEDOM) / freedom
+            volumes = volumes + repeats * np.log(drawn.noise)
             evidences = -(volumes[:, None] + freedom * np.log(scales)) / 2 * has_spread
             corrections = ((noise**2).sum(axis=1) - (draws**2).sum(axis=1)) / 2
             pooled = evidences @ np.sqrt(shares / shares.max())
@@ -101,7 +121,9 @@ class ConfigurationGP:
         weights, scales = (np.take_along_axis(own, best, 1) for own in (weights, scales.T))
         weights /= weights.sum(axis=1, keepdims=True)
         hyperparameters = drawn.take(best.ravel())
-        return cls(encoding, features, scores, noise_factors, hyperparameters, weights, scales)
+        return cls(
+            encoding, features, scores, noise_factors, bars, hyperparameters, weights, scales
+        )
 
     @classmethod
     def read(cls, arrays: dict[str, Any], prefix: str, encoding: Encoding) -> "ConfigurationGP":
@@ -162,7 +184,9 @@ class ConfigurationGP:
         """From the first column's predicted variance: 0 where the data settles a configuration,
         and 1 where it is as new as the held-out ones were.
         """
-        signals = np.abs(self.held_out.variances[0] - self.noise[0])
+        rows, _, _, variances = self.held_out
+        noises = self.noise[0] * self.noise_factors[rows] + self.bars[rows] ** 2
+        signals = np.abs(variances[0] - noises)
         usual = np.quantile(signals, 1 / 4) if len(signals) else 1.0
         return ((variance - self.noise[0]) / (usual + 1e-300)).clip(0, 1)
 
@@ -205,15 +229,17 @@ class ConfigurationGP:
             return before.condition(points, before.mean(points))
         targets = self.scores.repeat(self.weights.shape[1], axis=1)
         kernels = self.hyperparameters.kernels(self.encoding).native()
-        points = self._points(self.features, self.noise_factors)
+        points = kernel_inputs(
+            self.encoding, self.features, self.features, self.noise_factors, self.bars
+        )
         return native.core.Posterior.exact(kernels, points, targets)
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process factorises it again."""
         return {name: value for name, value in vars(self).items() if name != "_posterior"}
 
-    def _points(self, features: Array, noise_factors: Array | float = 1.0) -> Array:
-        return kernel_inputs(self.encoding, self.features, features, noise_factors)
+    def _points(self, features: Array) -> Array:
+        return kernel_inputs(self.encoding, self.features, features)
 
 
-_FIELDS = Fields(ConfigurationGP, "features scores noise_factors weights scales")
+_FIELDS = Fields(ConfigurationGP, "features scores noise_factors bars weights scales")

@@ -1,6 +1,7 @@
 """The kernel of the GP over configurations, and the prior of its hyper-parameters.
 
-    k(u, u') = 1 + a M(r / l) + b (R u) . (R u') + sum over p of c_p M(|u_p - u'_p| / m) + noise
+    k(u, u') = 1 + a M(r / l) + b (R u) . (R u') + sum over p of c_p M(|u_p - u'_p| / m)
+               + noise + bar²
 
 M is the Matérn function of order 5/2, r = |R (u - u')|, and R holds the parameters' relevances.
 Each number may be spaced in one of four ways. A *smooth* kernel is 1 + exp(-(r / l)^2 / 2) instead.
@@ -44,7 +45,7 @@ _SHARED = 6  # of the normal draws, those that belong to no one parameter
 
 
 class Hyperparameters(NamedTuple):
-    """Of S kernels, on P parameters. The variances of each add up to one."""
+    """Of S kernels, on P parameters. The variances of each add up to one, but for error bars."""
 
     lengthscale: Array  # (S,)
     additive_lengthscale: Array
@@ -52,6 +53,7 @@ class Hyperparameters(NamedTuple):
     linear_variance: Array
     smooth_variance: Array
     noise: Array
+    bar_factor: Array  # on the squared error bars, which undoes the overall variance
     additive_variances: Array  # (S, P)
     relevances: Array
     spacings: Indices
@@ -81,20 +83,30 @@ class Hyperparameters(NamedTuple):
             ("se", self.smooth_variance, joint),
         ]
         shapes, variances, inverse = zip(*(term for term in terms if term[1].any()), strict=True)
+        lengths = np.pad(np.stack(inverse, axis=1), ((0, 0), (0, 2), (0, 3)))
+        lengths[:, -2, -3] = lengths[:, -1, -2] = 1
+        factors: list[set[int]] = [*({factor} for factor in range(len(shapes))), set()]
+        variances = (*variances, np.ones(len(self.noise)))
+        if self.bar_factor.any():  # The same row, times its bar and that bar again.
+            factors, variances = (
+                [*factors, {len(shapes), len(shapes) + 1}],
+                (*variances, self.bar_factor),
+            )
+            shapes = (*shapes, "same", "linear")
         return ProductKernels(
-            np.column_stack([*variances, np.ones(len(self.noise))]),
-            np.pad(np.stack(inverse, axis=1), ((0, 0), (0, 0), (0, 1))),
+            np.column_stack(variances),
+            np.ascontiguousarray(lengths[:, : len(shapes)]),
             self.noise,
             list(shapes),
-            [*({factor} for factor in range(len(shapes))), set()],
-            len(owners),
+            factors,
+            len(owners) + 2,
         )
 
 
 HYPERPARAMETERS = Fields(
     Hyperparameters,
     "lengthscale additive_lengthscale joint_variance linear_variance smooth_variance noise "
-    "additive_variances relevances spacings",
+    "bar_factor additive_variances relevances spacings",
 )
 
 
@@ -137,6 +149,7 @@ class Hyperprior(NamedTuple):
             variances[:, 1],
             variances[:, 2],
             np.maximum(variances[:, 3], _LEAST_NOISE),
+            np.zeros(len(draws)),
             variances[:, 4:],
             relevances,
             np.where(is_smooth[:, None], _STRAIGHT, chosen),
@@ -144,9 +157,13 @@ class Hyperprior(NamedTuple):
 
 
 def kernel_inputs(
-    encoding: Encoding, known: Array, features: Array, noise_factors: Array | float = 1.0
+    encoding: Encoding,
+    known: Array,
+    features: Array,
+    noise_factors: Array | float = 1.0,
+    bars: Array | float = 0.0,
 ) -> Array:
-    """The features, then the other spacings of each number, and the factor on the noise.
+    """The features; the other spacings of each number; and the row's number, bar and noise factor.
 
     Ranks are those among the `known` features.
     """
@@ -158,4 +175,5 @@ def kernel_inputs(
     inside = numbers.clip(0, 1)
     convex, concave = (bend(inside, b) + numbers - inside for b in (_CONVEX_BEND, _CONCAVE_BEND))
     spaced = np.column_stack([features, convex, *ranks, concave])
-    return np.column_stack([spaced - 0.5, np.broadcast_to(noise_factors, len(features))])
+    own = np.broadcast_arrays(np.arange(len(features)), bars, noise_factors)
+    return np.column_stack([spaced - 0.5, *own])

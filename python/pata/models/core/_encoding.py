@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pata.models.core._scaling import snap
+from pata.models.core._warps import snap
 from pata.support import Array, Indices, Mask
 from pata.tasks import CanonicalOrder, Choice, Parameter, Schema
 

@@ -30,11 +30,8 @@ class Lookahead(ABC):
         All rows take the same random numbers, so that comparing them adds no chance.
         """
 
-    def mixture(self, table: Array, output: int, own_share: float) -> Mixture | None:
-        """The distribution of a plain result without its noise, where that has a closed form.
-
-        own_share: of the scatter, what is not noise but belongs to each configuration.
-        """
+    def mixture(self, table: Array, output: int) -> Mixture | None:
+        """The distribution of a plain result without its noise, where that has a closed form."""
         return None
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from pata.models.core._encoding import Encoding
 from pata.models.core._logarithms import Logarithms
-from pata.models.core._protocol import Stored
 from pata.models.core._warps import Range
 from pata.support import Array, DataWarning, Fields, Indices, InputError, Record, warn
 from pata.tasks import (
@@ -88,7 +87,7 @@ class Measurements:
             logarithms=logarithms._replace(floors=tuple(header["floors"])),
         )
 
-    def stored(self) -> Stored:
+    def stored(self) -> tuple[Record, dict[str, Any]]:
         schema = self.encoding.schema
         header = {
             "layout": layout_record(self.layout),

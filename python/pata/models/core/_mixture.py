@@ -19,6 +19,7 @@ class Mixture(NamedTuple):
     weights: Array  # (S,)
     low: float = -np.inf
     high: float = np.inf
+    log_sign: int = 0  # If not zero, the number is this times the exponential of the components.
 
     @classmethod
     def of_draws(cls, draws: Array) -> "Mixture":
@@ -29,15 +30,23 @@ class Mixture(NamedTuple):
 
     @property
     def mean(self) -> Array:
-        return censored(self.means, self.sds**2, self.low, self.high)[0] @ self.weights
+        return self._moments()[0] @ self.weights
 
     @property
     def sd(self) -> Array:
-        means, variances = censored(self.means, self.sds**2, self.low, self.high)
+        means, variances = self._moments()
         return np.sqrt((variances + (means - self.mean[:, None]) ** 2) @ self.weights)
 
     def negated(self) -> "Mixture":
-        return self._replace(means=-self.means, low=-self.high, high=-self.low)
+        means = self.means if self.log_sign else -self.means
+        return Mixture(means, self.sds, self.weights, -self.high, -self.low, -self.log_sign)
+
+    def widened(self, factor: float) -> "Mixture":
+        """Each component keeps its mean, and has so many times its standard deviation."""
+        if not self.log_sign:
+            return self._replace(sds=factor * self.sds)
+        variances = np.log1p(factor**2 * np.expm1(self.sds**2))
+        return self._replace(means=self.means + (self.sds**2 - variances) / 2, sds=variances**0.5)
 
     def excess(self, level: float) -> Array:
         """The mean of max(number - level, 0)."""
@@ -49,12 +58,27 @@ class Mixture(NamedTuple):
         """That the number is at least so large."""
         if not self.low < level <= self.high:
             return np.full(len(self.means), float(level <= self.low))
-        return scipy.special.ndtr(_margins(self.means, self.sds, level)) @ self.weights
+        return scipy.special.ndtr(self._margins(level)) @ self.weights
+
+    def _margins(self, level: float) -> Array:
+        if not (sign := self.log_sign):
+            return _margins(self.means, self.sds, level)
+        return sign * _margins(self.means, self.sds, _logarithm(sign * level))
 
     def _unbounded_excess(self, level: float) -> Array:
-        z = _margins(self.means, self.sds, level)
-        each = (self.means - level) * scipy.special.ndtr(z) + self.sds * _density(z)
-        return each @ self.weights
+        z, sign, ndtr = self._margins(level), self.log_sign, scipy.special.ndtr
+        if not sign:
+            return ((self.means - level) * ndtr(z) + self.sds * _density(z)) @ self.weights
+        means = sign * np.exp(self.means + self.sds**2 / 2)
+        return (means * ndtr(z + sign * self.sds) - level * ndtr(z)) @ self.weights
+
+    def _moments(self) -> tuple[Array, Array]:
+        if not (sign := self.log_sign):
+            return censored(self.means, self.sds**2, self.low, self.high)
+        ends = sorted(_logarithm(sign * end) for end in (self.low, self.high))
+        means, variances = censored(self.means, self.sds**2, *ends)
+        means = (sign * np.exp(means + variances / 2)).clip(self.low, self.high)
+        return means, means**2 * np.expm1(variances)
 
 
 def censored(
@@ -81,3 +105,7 @@ def _margins(means: Array, sds: Array, level: Array | float) -> Array:
 
 def _density(z: Array) -> Array:
     return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+
+
+def _logarithm(value: float) -> float:
+    return float(np.log(value)) if value > 0 else -np.inf

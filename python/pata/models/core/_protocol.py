@@ -10,6 +10,7 @@ from pata.models.core._identification import Draws, draw_configurations
 from pata.models.core._lookahead import Lookahead
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
+from pata.models.core._wild_values import WeighedDown
 from pata.support import Array, Prediction, Record
 from pata.tasks import Data, Layout, Probe, Schema
 
@@ -23,6 +24,7 @@ class FamilyPosterior(ABC):
 
     title: ClassVar[str]  # completes "a model of ..."
     settings_used: ClassVar[tuple[str, ...]]  # of those that only some models heed
+    weighed_down: tuple[WeighedDown, ...] = ()
 
     @classmethod
     @abstractmethod
@@ -108,8 +110,5 @@ class FamilyPosterior(ABC):
         return schema.partial_row(config, takes_new_options=True)
 
     def findings(self) -> dict[str, Any]:
-        return {}
-
-    def trusted(self, tasks: list[Data]) -> list[Data]:
-        """The fitted tasks, with gaps for the values that were weighed down."""
-        return tasks
+        cells = [cell._asdict() for cell in self.weighed_down]
+        return {"weighed_down": cells} if cells else {}

@@ -15,9 +15,9 @@ from pata.models.core._measurements import Measurements, Points
 from pata.models.core._protocol import FamilyPosterior, Stored
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
-from pata.models.core._wild_values import WeighedDown, Wild, warn_of_wild
+from pata.models.core._wild_values import WeighedDown, Wild, listed, warn_of_wild
 from pata.support import Array, FitWarning, Prediction, Record, finite_prediction, one_blas_thread
-from pata.tasks import Data, Layout, Samples, Schema, as_data, cell_name, with_y
+from pata.tasks import Data, Layout, Schema, as_data
 
 _RIVAL_CONFIGURATIONS = 64
 
@@ -46,19 +46,12 @@ class SampledFamily(FamilyPosterior, Generic[OneOutput]):
             [],
             [],
         )
-        starts = np.searchsorted(measured.owners, measured.owners)
         for column in range(measured.layout.outputs):
             points, rows = measured.points(column)
             with one_blas_thread():
                 output, wild = cls._fit_output(settings, measured, points)
             outputs.append(output)
-            expected = np.exp(wild.expected) if column in settings.log_outputs else wild.expected
-            for row, usual in zip(rows[wild.rows].tolist(), expected.tolist(), strict=True):
-                index, place = int(measured.owners[row]), int(row - starts[row])
-                task = cast(Samples, tasks[index])
-                where = cell_name(f"tasks[{index}]", task, place, column)
-                value = float(task.y[place, column])
-                cells.append(WeighedDown(index, place, column, value, usual, where))
+            cells += listed(tasks, measured, column, rows, wild)
         warn_of_wild([cell.where for cell in sorted(cells)])
         return cls(measured, tuple(outputs), tuple(sorted(cells)))
 
@@ -132,18 +125,6 @@ class SampledFamily(FamilyPosterior, Generic[OneOutput]):
         assert self.schema is not None
         return np.concatenate([self.measured.table, self.schema.spread(_RIVAL_CONFIGURATIONS)])
 
-    def findings(self) -> dict[str, Any]:
-        cells = [cell._asdict() for cell in self.weighed_down]
-        return {"weighed_down": cells} if cells else {}
-
-    def trusted(self, tasks: list[Data]) -> list[Data]:
-        found = list(cast(list[Samples], tasks))
-        for cell in self.weighed_down:
-            y = found[cell.task].y.copy()
-            y[cell.row, cell.output] = np.nan
-            found[cell.task] = with_y(found[cell.task], y)
-        return list(found)
-
     def describe(self) -> list[str]:
         lines = []
         for column, (name, output) in enumerate(
@@ -152,11 +133,7 @@ class SampledFamily(FamilyPosterior, Generic[OneOutput]):
             is_logged = column in self.measured.logarithms.outputs
             lines += ["", f"Output {name}{', as its natural logarithm' * is_logged}:"]
             lines += [f"  {line}" for line in output.describe()]
-        lines += ["", "Weighed down as wild:"] * bool(self.weighed_down)
-        return lines + [
-            f"  {cell.where}, where the rest predicts {cell.expected:.4g}"
-            for cell in self.weighed_down
-        ]
+        return lines
 
     def features(self, table: Array) -> Array:
         return self.measured.encoding.features(table)

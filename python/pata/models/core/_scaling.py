@@ -9,13 +9,9 @@ import numpy as np
 
 from pata.gp import native
 from pata.models.core._logarithms import Logarithms
+from pata.models.core._warps import snap
 from pata.support import Array, Prediction, finite_prediction, offset_and_scale
 from pata.tasks import Data, Layout, kind_of, layout_of, step_inputs
-
-
-def snap(values: Array) -> Array:
-    """Round to 1e-9, so that the last bits left by a change of units cannot steer a fit."""
-    return np.round(values * 2.0**30) / 2.0**30
 
 
 @dataclass(frozen=True)

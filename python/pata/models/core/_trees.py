@@ -36,7 +36,7 @@ class Trees:
         return {"inputs": self.inputs, "values": self.values}
 
 
-TREES = Fields(Trees, "inputs values")
+TREE_FIELDS = Fields(Trees, "inputs values")
 
 
 def cross_validated(x: Array, y: Array, rows: Indices, groups: Indices) -> Array:

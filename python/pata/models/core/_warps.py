@@ -48,6 +48,11 @@ def _nonzero(amount: Array | float) -> Array:
     return np.asarray(amount + 1e-14 * (np.abs(amount) < 5e-15))
 
 
+def snap(values: Array) -> Array:
+    """Round to 1e-9, so that the last bits left by a change of units cannot steer a fit."""
+    return np.round(values * 2.0**30) / 2.0**30
+
+
 class Range(NamedTuple):
     """What scales each column of some values to [0, 1]."""
 
@@ -62,5 +67,4 @@ class Range(NamedTuple):
         return cls(low, np.where(span > 1e-13 * size, span, np.where(size > 0, size, 1.0)))
 
     def unit(self, values: Array) -> Array:
-        """Rounded to 1e-9, so that the last bits left by a change of units cannot steer a fit."""
-        return np.round((values - self.low) / self.span * 2.0**30) / 2.0**30
+        return snap((values - self.low) / self.span)

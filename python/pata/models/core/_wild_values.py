@@ -2,16 +2,18 @@
 
 Such a value is taken to have Student-t noise. With the error e and the variance v of its
 prediction from the rest, it has the weight (df + 1) / (df + e² / v), and it enters the fit as that
-prediction plus its weight times e: the pseudo-observation of Huber's *Robust Statistics*.
+prediction plus its weight times e: the pseudo-observation of Huber's *Robust Statistics*. It
+also gets an error bar of seven times √v, so that it settles nothing.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from pata.models.core._measurements import Points, named_cells
+from pata.models.core._measurements import Measurements, Points, named_cells
 from pata.support import Array, FitWarning, Indices, Mask, warn
+from pata.tasks import Data, Samples, cell_name, with_y
 
 _FREEDOM = 4  # df, as Lange, Little and Taylor advise
 _WILD = 7  # standard deviations, in a fit without the value
@@ -19,31 +21,25 @@ LEAST_GAP = 0.2  # of the other values' range: a smaller error does little harm,
 
 
 class Wild(NamedTuple):
-    """Rows of some `Points`, with what the others predict of them."""
+    """Rows of some `Points`, with the mean and the variance that the others give them."""
 
     rows: Indices = np.empty(0, np.intp)
     expected: Array = np.empty(0)
-    weights: Array = np.empty(0)
-
-    @classmethod
-    def of(cls, points: Points, rows: Indices, expected: Array, variances: Array) -> "Wild":
-        squares = ((points.y[rows] - expected) / np.sqrt(variances)) ** 2
-        return cls(rows, expected, (_FREEDOM + 1) / (_FREEDOM + squares))
+    variances: Array = np.empty(0)
 
     def take(self, kept: Mask) -> "Wild":
-        return Wild(self.rows[kept], self.expected[kept], self.weights[kept])
+        return Wild(self.rows[kept], self.expected[kept], self.variances[kept])
 
     def joined(self, other: "Wild") -> "Wild":
-        return Wild(
-            np.append(self.rows, other.rows),
-            np.append(self.expected, other.expected),
-            np.append(self.weights, other.weights),
-        )
+        expected, variances = np.hstack([self[1:], other[1:]])
+        return Wild(np.append(self.rows, other.rows), expected, variances)
 
     def weighed(self, points: Points) -> Points:
-        y = points.y.copy()
-        y[self.rows] = self.expected + self.weights * (y[self.rows] - self.expected)
-        return points._replace(y=y)
+        y, known = points.y.copy(), points.known.copy()
+        errors = y[self.rows] - self.expected
+        weights = (_FREEDOM + 1) / (_FREEDOM + (errors / np.sqrt(self.variances)) ** 2)
+        y[self.rows], known[self.rows] = self.expected + weights * errors, _WILD**2 * self.variances
+        return points._replace(y=y, known=known)
 
 
 class WeighedDown(NamedTuple):
@@ -55,6 +51,30 @@ class WeighedDown(NamedTuple):
     value: float
     expected: float
     where: str
+
+
+def listed(
+    tasks: Sequence[Data], measured: Measurements, output: int, rows: Indices, wild: Wild
+) -> list[WeighedDown]:
+    """`rows` has the place among the measurements of each point."""
+    expected = np.exp(wild.expected) if output in measured.logarithms.outputs else wild.expected
+    cells = []
+    for row, usual in zip(rows[wild.rows].tolist(), expected.tolist(), strict=True):
+        index = int(measured.owners[row])
+        task, place = cast(Samples, tasks[index]), row - int(measured.owners.searchsorted(index))
+        where = cell_name(f"tasks[{index}]", task, place, output)
+        cells.append(WeighedDown(index, place, output, float(task.y[place, output]), usual, where))
+    return cells
+
+
+def replaced(tasks: Sequence[Data], cells: Sequence[WeighedDown], *, by_gaps: bool) -> list[Data]:
+    """With gaps, or else with what was expected, in place of those values."""
+    found = list(cast(Sequence[Samples], tasks))
+    for cell in cells:
+        y = found[cell.task].y.copy()
+        y[cell.row, cell.output] = np.nan if by_gaps else cell.expected
+        found[cell.task] = with_y(found[cell.task], y)
+    return list(found)
 
 
 def is_wild(errors: Array, variances: Array, span: float = 1.0) -> Mask:

@@ -86,8 +86,7 @@ def _held_out(
             if modes is not None:
                 noise = np.diag(noises[own])
                 rest = joints.get(BENT, joints[MOVED])[2] - noise
-                blend = modes.held_out(task, points.x[own], rest)
-                assert blend is not None  # So few tasks are all held out.
+                blend = modes.held_out(task, points.tasks[group], points.x[own], rest)
                 joints[MODES] = modes.scale, blend[0], blend[1] + noise
             joints |= {n: (first.scale, mean[own], joints[MOVED][2]) for n, mean in peers.items()}
             yield points.take(own), joints
@@ -119,5 +118,4 @@ def _stack(found: Mapping[str, list[Array]], groups: int, seen_share: float) -> 
         errors, variances, known = np.hstack(parts)
         seen = 0 if name in (TREES, AVERAGE) else seen_share
         entries[name] = Entry(errors, variances, _PRIOR[name], seen)
-    usual = np.median(np.abs(entries[MOVED].variances - known)) + 1e-300
-    return compete(entries, groups, usual / (usual + known))
+    return compete(entries, groups, known)

@@ -14,11 +14,11 @@ from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import Wild
 from pata.models.curves._lookahead import CurveLookahead, moments
 from pata.models.curves._output import CurveOutput
+from pata.models.curves._structured_gp import EVALUATIONS
 from pata.models.curves._task import KnownTask, NewTask, points_of, unit_inputs
 from pata.support import Array, Prediction, Record, spread_rows
 from pata.tasks import Data, Probe
 
-_EVALUATIONS = 120
 _POSTERIOR_POINTS = 3000
 _RESPONSE_INPUTS = 24
 
@@ -31,7 +31,7 @@ class CurveFamily(SampledFamily[CurveOutput]):
     def _fit_output(
         settings: ModelSettings, measured: Measurements, points: Points
     ) -> tuple[CurveOutput, Wild]:
-        most, evaluations = _POSTERIOR_POINTS, settings.train_steps or _EVALUATIONS
+        most, evaluations = _POSTERIOR_POINTS, settings.train_steps or EVALUATIONS
         if settings.inference == "exact":
             most, outputs = measured.y.shape
             require_factorisable("exact inference", most, outputs, "Use inference='auto'.")
@@ -86,7 +86,7 @@ class CurveFamily(SampledFamily[CurveOutput]):
 
     def describe(self) -> list[str]:
         return [
-            "Each output is a weighted mean of two GPs over the configuration and the input, a "
+            "The candidates are two GPs over the configuration and the input, a "
             "regression of the curves' principal modes, extra trees and the average curve.",
             *super().describe(),
         ]

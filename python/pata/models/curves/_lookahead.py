@@ -98,8 +98,8 @@ class _Anchors:
             return cls(output, x, np.zeros(len(x)), np.eye(len(x)))
         gp, known = output.moved, output.modes.regression.features
         known = known[np.unique(spread_rows(len(known), _REFERENCES))]
-        low, span = output.extent
-        curves = np.vstack([(output.predict(r, x)[0] - low) / span for r in _chunks(known, len(x))])
+        targets = gp.posterior.mean(gp.columns(known, x)).reshape(len(known), len(x))
+        curves, gp = gp.scale.outputs(targets), gp.coarse or gp
         tried, usual = np.unique(spread_rows(len(x), _TRIED_ANCHORS)), curves.mean(axis=0)
         gaps = (curves - usual) / len(curves) ** 0.5
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pata.models.core._configuration_gp import ConfigurationGP
+from pata.models.core._configuration_gp import ConfigurationGP, Rows
 from pata.models.core._configuration_kernel import MEASURED_NOISE, SIMULATED_NOISE, Hyperprior
-from pata.models.curves._structured_gp import NEW_TASK, OutputScale, StructuredGP
+from pata.models.curves._structured_gp import OutputScale, StructuredGP
 from pata.support import Array, Indices, spread_rows
 
 _REFERENCE_INPUTS = 48
@@ -51,8 +51,8 @@ class Modes:
         # Exact data, as a simulator gives, makes it likelier that the configuration tells all.
         noise = SIMULATED_NOISE if gp.is_exact else MEASURED_NOISE
         prior = Hyperprior(len(gp.encoding.parameters), noise)
-        known = gp.features[tasks]
-        regression = ConfigurationGP.fit(gp.encoding, known, scores, factors, prior, shares)
+        rows = Rows(gp.features[tasks], scores, factors, 0 * factors)
+        regression = ConfigurationGP.fit(gp.encoding, rows, prior, shares)
         # Exact curves show how little a few modes leave out. Smoothed ones would understate it.
         missed = np.linalg.norm(sizes[min(count, (len(tasks) - 1) // 2) :]) / (sizes[0] + 1e-300)
         rest_share = _REST_SHARE * (
@@ -66,13 +66,15 @@ class Modes:
 
     def basis(self, x: Array) -> tuple[Array, Array]:
         """The mean curve (m,), and the modes (M, m)."""
-        loadings = np.column_stack([np.ones(len(self.tasks)), self.regression.scores]).T
-        features, blends = self.gp.features[self.tasks], []
-        for part in np.array_split(x, len(x) * len(features) // _CHUNK + 1):
-            curves = self.gp.posterior.mean(self.gp.columns(features, part, self.tasks))
-            blends.append(loadings @ curves.reshape(len(features), len(part)) / len(features))
-        basis = np.concatenate(blends, axis=1)
+        loadings = np.vstack([np.ones(len(self.tasks)), self.regression.scores.T]) / len(self.tasks)
+        parts = np.array_split(x, len(x) * len(self.tasks) // _CHUNK + 1)
+        basis = np.hstack([loadings @ self._curves(part) for part in parts])
         return basis[0], basis[1:]
+
+    def _curves(self, x: Array) -> Array:
+        """The blended tasks, smoothed: (n, m)."""
+        columns = self.gp.columns(self.gp.features[self.tasks], x, self.tasks)
+        return self.gp.posterior.mean(columns).reshape(len(self.tasks), len(x))
 
     def sizes(self, x: Array) -> Array:
         """Each mode's mean square over x, in units of the output's variance."""
@@ -80,21 +82,23 @@ class Modes:
         slopes = self.scale.outputs(mean + 0.5) - self.scale.outputs(mean - 0.5)
         return ((slopes * modes) ** 2).mean(axis=1) / (self.gp.points.y.var() or 1.0) + 1e-12
 
-    def held_out(self, task: int, x: Array, rest: Array) -> tuple[Array, Array] | None:
-        """A fitted task's mean and covariance at x, from the scores of the others.
+    def held_out(self, task: int, group: Indices, x: Array, rest: Array) -> tuple[Array, Array]:
+        """A fitted task's mean and covariance at x, from the curves outside its `group`.
 
         rest: what the GP gives for that covariance, without the noise.
         """
-        found = self.regression.held_out
-        if len(place := np.flatnonzero(self.tasks[found.rows] == task)) == 0:
-            return None
-        scores = self.regression.scores[found.rows[place[0]]] - found.errors[:, place[0]]
-        mean, modes = self.basis(x)
-        spreads = np.sqrt(found.variances[:, place]) * modes
-        own = spreads.T @ self._correlations @ spreads
-        return mean + scores @ modes, own + self.rest_share * rest
+        found, is_kept = self.regression.held_out, ~np.isin(self.tasks, group)
+        place = np.flatnonzero(self.tasks[found.rows] == task)[0]
+        own = self.regression.scores[found.rows[place]] - found.errors[:, place]
+        scores, curves = self.regression.scores[is_kept], self._curves(x)[is_kept]
+        gaps, own = scores - scores.mean(axis=0), own - scores.mean(axis=0)
+        # A mode that only the group has is all but flat in the others, and drops out.
+        slopes = np.linalg.lstsq(gaps, curves - curves.mean(axis=0), rcond=_NEGLIGIBLE)[0]
+        spreads = np.sqrt(found.variances[:, [place]]) * (gaps.T @ curves) / len(curves)
+        covariance = spreads.T @ self._correlations @ spreads + self.rest_share * rest
+        return curves.mean(axis=0) + own @ slopes, covariance
 
-    def moments(self, features: Array, x: Array, task: int = NEW_TASK) -> tuple[Array, Array]:
+    def moments(self, features: Array, x: Array) -> tuple[Array, Array]:
         (mean, modes), (scores, variances) = self.basis(x), self.scores(features)
         noise = self.noise(x)
         rest = self.gp.moments(features, x)[1] - noise
@@ -106,11 +110,13 @@ class Modes:
         own = self.basis(x)[1].T @ self.score_covariance(features) @ self.basis(other)[1]
         return own + self.rest_share * self.gp.covariance(features, x, other)
 
-    def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
+    def joints(self, features: Array, x: Array, *, is_rough: bool = False) -> tuple[Array, Array]:
         (mean, modes), (scores, variances) = self.basis(x), self.scores(features)
         spreads = np.sqrt(variances)[:, :, None] * modes
         own = spreads.transpose(0, 2, 1) @ self._correlations @ spreads
-        return mean + scores @ modes, own + self.rest_share * self.gp.joints(features, x)[1]
+        return mean + scores @ modes, own + self.rest_share * self.gp.joints(
+            features, x, is_rough=is_rough
+        )[1]
 
     def score_covariance(self, features: Array) -> Array:
         """Of one new task, (M, M)."""

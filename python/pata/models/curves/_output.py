@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from pata.models.core import _trees
 from pata.models.core._competition import STACK, Stack, mixed
 from pata.models.core._configuration_gp import ConfigurationGP
 from pata.models.core._contradiction import DECISIVE
 from pata.models.core._encoding import Encoding
 from pata.models.core._measurements import Points
 from pata.models.core._protocol import Stored
+from pata.models.core._trees import TREE_FIELDS, Trees
 from pata.models.core._warps import Range
 from pata.models.core._wild_values import Wild
-from pata.models.curves._belief import Belief, Predictor, log_likelihoods
+from pata.models.curves._conditional import Conditional, Predictor, log_likelihoods
 from pata.models.curves._contest import BENT, MODES, MOVED, contest
 from pata.models.curves._modes import Modes
 from pata.models.curves._peers import AVERAGE, TREES, WithPeers, grown
@@ -49,7 +49,7 @@ class CurveOutput:
     extent: Range
     moved: StructuredGP
     modes: Modes  # Its GP is the one with a bent output.
-    peers: Mapping[str, _trees.Trees]
+    peers: Mapping[str, Trees]
     zero_shot: Stack
     few_shot: Stack
 
@@ -57,12 +57,7 @@ class CurveOutput:
     def fit(
         cls, encoding: Encoding, features: Array, points: Points, evaluations: int, most_points: int
     ) -> tuple["CurveOutput", Wild]:
-        def first_fit(kept: Points) -> tuple[StructuredGP, Range]:
-            extent = Range.of(kept.y[:, None])
-            prior = StructuredGP.prior(encoding, features, kept.within(extent))
-            return prior.fitted(evaluations, moves_inputs=True), extent
-
-        moved, extent, wild = screened(points, first_fit)
+        moved, extent, wild = screened(encoding, features, points, evaluations)
         moved = replace(moved, points=averaged(moved.points, most_points)).smoothed(evaluations)
         if moved.is_exact:  # Such data needs no second opinion on its noise.
             bent = moved
@@ -111,7 +106,8 @@ class CurveOutput:
         lines = self.zero_shot.table(f"On {count} held-out configurations or tasks", span)
         if self.few_shot != self.zero_shot:
             lines += self.few_shot.table("Given some of their points", span)
-        noise = span * np.sqrt(self.noise(self.moved.points.x).mean())
+        points = self.moved.points
+        noise = span * np.sqrt(np.mean(self.noise(points.x)) + np.median(points.known))
         return [*lines, f"The noise has a standard deviation of about {noise:.3g}."]
 
     def blend(self, stack: Stack, features: Array) -> Blend:
@@ -141,11 +137,11 @@ class CurveOutput:
         return self.in_units(mean, self.widened(variance, factors[:, None], x))
 
     def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
-        """As `predict`, with the covariances (n, m, m), without the noise and in the unit range."""
+        """The means (n, m), and the covariances without the noise (n, m, m), in the unit range."""
         predictors, weights, factors = self.blend(self.zero_shot, features)
         means, total = [], np.zeros((len(features), len(x), len(x)))
         for predictor, weight in zip(predictors, weights, strict=True):
-            mean, joint = predictor.joints(features, x)
+            mean, joint = predictor.joints(features, x, is_rough=True)
             signal, noise = np.abs(joint.diagonal(axis1=1, axis2=2)), predictor.noise(x)
             mean, variance = predictor.scale.moments(mean, signal + noise)
             slopes = np.sqrt(variance / (signal + noise))  # The bend, linearised.
@@ -172,27 +168,27 @@ class CurveOutput:
 
     def given(self, features: Array, chances: Array, own: Points) -> "Conditioned":
         """A new task whose configuration is a row of `features`."""
-        own, beliefs, weights = averaged(own.within(self.extent), _OWN_POINTS), [], []
+        own, conditionals, weights = averaged(own.within(self.extent), _OWN_POINTS), [], []
         stack, factor = self.few_shot if len(own.y) else self.zero_shot, 0.0
         for row, chance in zip(features, chances, strict=True):
             blend = self.blend(stack, row[None])
-            beliefs += [Belief.of(predictor, row, own) for predictor in blend.predictors]
+            conditionals += [Conditional.of(predictor, row, own) for predictor in blend.predictors]
             weights += [*chance * blend.weights[:, 0]]
             factor += chance * blend.factors.item()
         # A candidate that the points contradict, beside the best, fades out.
-        fits = np.array([belief.log_likelihood for belief in beliefs])
+        fits = np.array([conditional.log_likelihood for conditional in conditionals])
         shares = softmax(np.log(weights) + np.minimum(fits - fits.max() + DECISIVE, 0))
-        return Conditioned(self, beliefs, shares, factor, self._trust(own), len(features) > 1)
+        return Conditioned(self, conditionals, shares, factor, self._trust(own), len(features) > 1)
 
     def given_alone(self, own: Points) -> "Conditioned":
         """A new task of any configuration: a blend of the fitted ones, or like one of them."""
         own, known = averaged(own.within(self.extent), _OWN_POINTS), self.modes.regression.features
         rows = np.unique(np.linspace(0, len(known) - 1, _STAND_INS).astype(int))
-        beliefs = [Belief.of(self.any_configuration, known.mean(axis=0), own)]
-        beliefs += [Belief.of(self.modes.gp, row, own) for row in known[rows]]
-        logs = np.log([len(rows), *np.ones(len(rows))]) + [b.log_likelihood for b in beliefs]
+        conditionals = [Conditional.of(self.any_configuration, known.mean(axis=0), own)]
+        conditionals += [Conditional.of(self.modes.gp, row, own) for row in known[rows]]
+        logs = np.log([len(rows), *np.ones(len(rows))]) + [b.log_likelihood for b in conditionals]
         factor = (self.few_shot if len(own.y) else self.zero_shot).variance_factor
-        return Conditioned(self, beliefs, softmax(logs), factor, self._trust(own), True)
+        return Conditioned(self, conditionals, softmax(logs), factor, self._trust(own), True)
 
     @property
     def any_configuration(self) -> Modes:
@@ -230,7 +226,7 @@ class Conditioned:
     """A new task's output."""
 
     output: CurveOutput
-    beliefs: list[Belief]
+    conditionals: list[Conditional]
     weights: Array
     factor: float  # on the variance
     trust: float
@@ -239,7 +235,10 @@ class Conditioned:
     def predict(self, x: Array) -> tuple[Array, Array]:
         chunks = []
         for rows in np.array_split(x, len(x) // _CHUNK + 1):
-            parts = zip(*(belief.moments(rows, self.trust) for belief in self.beliefs), strict=True)
+            parts = zip(
+                *(conditional.moments(rows, self.trust) for conditional in self.conditionals),
+                strict=True,
+            )
             chunks.append(mixed(self.weights[:, None], *map(np.array, parts)))
         mean, variance = map(np.concatenate, zip(*chunks, strict=True))
         # The fitted tasks are only a sample of what an unknown one may be like.
@@ -251,5 +250,5 @@ def _peers_in(stacks: tuple[Stack, Stack]) -> list[str]:
     return [name for name in (TREES, AVERAGE) if any(stack.weight(name) for stack in stacks)]
 
 
-def _tree_fields(prefix: str, name: str) -> Fields[_trees.Trees]:
-    return _trees.TREES.under(prefix + ("trees." if name == TREES else "average."))
+def _tree_fields(prefix: str, name: str) -> Fields[Trees]:
+    return TREE_FIELDS.under(prefix + ("trees." if name == TREES else "average."))

@@ -45,8 +45,8 @@ class WithPeers:
     def covariance(self, features: Array, x: Array, other: Array) -> Array:
         return self.gp.covariance(features, x, other)
 
-    def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
-        mean, joints = self.gp.joints(features, x)
+    def joints(self, features: Array, x: Array, *, is_rough: bool = False) -> tuple[Array, Array]:
+        mean, joints = self.gp.joints(features, x, is_rough=is_rough)
         return mean + self._shift(features, x, mean)[0], joints
 
     def noise(self, x: Array) -> Array:

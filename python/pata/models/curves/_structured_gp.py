@@ -20,6 +20,7 @@ from pata.models.curves._thinning import averaged
 from pata.support import Array, Indices
 
 NEW_TASK = -1
+EVALUATIONS = 120  # of the likelihood, at most, in one fit
 _CONFIG, _COMMON, _VARIED, _OWN, _SAME, _AMPLITUDE, _TREND, _LINEAR, _CELL = range(9)
 _CELL_WIDTH = 1e-3  # Within this, two configurations and inputs are the same.
 _KNOTS = 5  # of the piecewise linear amplitude and noise, along each input
@@ -27,6 +28,7 @@ _LEAST_NOISE = 1e-7
 _JITTER = 1e-12  # of the prior variance, so that no step of the search breaks the factorisation
 _STEP = 1e-6  # of the differences that give the derivatives in a bend
 _FITTED_POINTS = 500
+_COARSE_CURVE = 16  # points
 _LITTLE_NOISE = 3e-5  # of the output's variance
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
@@ -234,12 +236,22 @@ class StructuredGP:
         left, right = (self.columns(features[None], own) for own in (x, other))
         return self.posterior.cross_covariance(right, left)
 
-    def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
-        """For each of n new tasks, the mean (n, m) and the covariance without noise (n, m, m)."""
+    def joints(self, features: Array, x: Array, *, is_rough: bool = False) -> tuple[Array, Array]:
+        """For each of n new tasks, the mean (n, m) and the covariance without noise (n, m, m).
+
+        A rough covariance comes from fewer points, as its cost grows with their square.
+        """
         columns = self.columns(features, x)
         blocks = columns.reshape(len(features), len(x), -1)
         mean = self.posterior.mean(columns).reshape(len(features), len(x))
-        return mean, np.array([self.posterior.covariance(block) for block in blocks])
+        posterior = (self.coarse or self if is_rough else self).posterior
+        return mean, np.array([posterior.covariance(block) for block in blocks])
+
+    @cached_property
+    def coarse(self) -> "StructuredGP | None":
+        """The same on fewer points; None if it has few."""
+        points = averaged(self.points, max(_FITTED_POINTS, _COARSE_CURVE * len(self.features)))
+        return None if points is self.points else replace(self, points=points)
 
     def noise(self, x: Array) -> Array:
         return self._noise(self._profile(x))

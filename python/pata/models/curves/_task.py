@@ -11,8 +11,8 @@ from pata.models.core._identification import Draws
 from pata.models.core._measurements import Points, arrays_of
 from pata.models.core._sampled_family import SampledFamily, SampledTask
 from pata.models.core._task import Gaussian
-from pata.models.core._wild_values import warn_of_wild
-from pata.models.curves._belief import Belief
+from pata.models.core._wild_values import Wild, warn_of_wild
+from pata.models.curves._conditional import Conditional
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._thinning import averaged
 from pata.models.curves._wild_points import wild_among
@@ -40,7 +40,9 @@ def points_of(family: Curves, data: Data | None) -> list[Points]:
         own = Points(unit, y[rows, column], known, np.ones(len(rows)), 0 * rows)
         low, span = output.extent
         slips = wild_among(output.moved, measured.features.mean(axis=0), own.within(output.extent))
-        found.append(slips._replace(expected=low + span * slips.expected).weighed(own))
+        found.append(
+            Wild(slips.rows, low + span * slips.expected, span**2 * slips.variances).weighed(own)
+        )
         wild += [cell_name("data", data, row, column) for row in np.sort(rows[slips.rows]).tolist()]
     warn_of_wild(wild)
     return found
@@ -74,9 +76,9 @@ class CurveTask(SampledTask):
             modes, features = output.modes, family.features(self._draws.table)[0]
         mean, covariance = modes.scores(features[None])[0][0], modes.score_covariance(features)
         if len(own.y):
-            belief = Belief.of(modes, features, own)
-            gains = belief.gains(covariance @ modes.basis(own.x)[1])
-            mean, covariance = mean + belief.whitened @ gains, covariance - gains.T @ gains
+            conditional = Conditional.of(modes, features, own)
+            gains = conditional.gains(covariance @ modes.basis(own.x)[1])
+            mean, covariance = mean + conditional.whitened @ gains, covariance - gains.T @ gains
         # Curves that differ in one way alone have no second score.
         scores = np.append(mean, 0)[:count], block_diag(covariance, 0)[:count, :count]
         tied = family.embedded_configuration(self._draws)
@@ -116,8 +118,8 @@ class NewTask(CurveTask):
 
     def _is_surprised(self) -> bool:
         return any(
-            min(belief.whitened @ belief.whitened for belief in output.beliefs)
-            > DECISIVE + 2 * len(output.beliefs[0].whitened)
+            min(conditional.whitened @ conditional.whitened for conditional in output.conditionals)
+            > DECISIVE + 2 * len(output.conditionals[0].whitened)
             for output in self._outputs
         )
 

@@ -1,18 +1,28 @@
 """Finds points of curves that their neighbours, their replicates and the other tasks contradict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
-from pata.models.core._measurements import Points
+from pata.models.core._encoding import Encoding
+from pata.models.core._measurements import Measurements, Points
 from pata.models.core._warps import Range
-from pata.models.core._wild_values import LEAST_GAP, Wild, is_replicated, is_wild
-from pata.models.curves._belief import Belief
-from pata.models.curves._structured_gp import StructuredGP
+from pata.models.core._wild_values import (
+    LEAST_GAP,
+    WeighedDown,
+    Wild,
+    is_replicated,
+    is_wild,
+    listed,
+    warn_of_wild,
+)
+from pata.models.curves._conditional import Conditional
+from pata.models.curves._structured_gp import EVALUATIONS, StructuredGP
 from pata.models.curves._thinning import thinned_rows
 from pata.support import Array, Indices, Mask, spread_rows
+from pata.tasks import Data
 
 _SUSPECT = 6.0  # robust standard deviations, in a fit that includes the value
 _MOST_SHARE = 0.1  # More than this are no slips, but what the data is like.
@@ -20,23 +30,31 @@ _LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5
 _SCREENING_POINTS = 800
 _ROUNDS = 3
 _LIKE_OTHER_PEAKS = 10  # times the usual task's sharpest peak
-_LIKE_ITS_FLANKS = 5  # times the rise to a neighbour; a slipped decimal point is nine at least
+# Times the step before it, on a peak and at the end of a curve. A slipped decimal point is more.
+_LIKE_ITS_FLANKS, _LIKE_ITS_RUN_UP = 5, 9
 _COMPARED_TASKS = 32
 
 
 def screened(
-    points: Points, fit: Callable[[Points], tuple[StructuredGP, Range]]
+    encoding: Encoding, features: Array, points: Points, evaluations: int
 ) -> tuple[StructuredGP, Range, Wild]:
     """A fit in which wild values are weighed down.
 
     A wild value inflates the fitted noise and hides. So suspects are judged by a fit without them.
     """
+
+    def fit(kept: Points) -> tuple[StructuredGP, Range]:
+        extent = Range.of(kept.y[:, None])
+        prior = StructuredGP.prior(encoding, features, kept.within(extent))
+        return prior.fitted(evaluations, moves_inputs=True), extent
+
     everything, out = np.arange(len(points.y)), np.empty(0, np.intp)
     gp, extent = whole = fit(points)
     for _ in range(_ROUNDS if len(points.y) >= _LEAST_POINTS else 0):
         kept = np.delete(everything, out)
-        suspects = kept[_spikes(gp.points, _suspects(gp), gp.points)]
-        suspects = suspects[~_is_real_peak(points, suspects, points)]
+        odd = _suspects(gp)
+        odd = odd[~_is_real_peak(points, kept[odd], points)]
+        suspects = kept[_spikes(gp.points, odd, gp.points)]
         if len(suspects) == 0 or len(out) + len(suspects) > _MOST_SHARE * len(everything) + 1:
             break
         out = np.union1d(out, suspects)
@@ -45,7 +63,8 @@ def screened(
     expected, variances = extent.low + extent.span * mean, extent.span**2 * variance
     is_bad = is_wild(points.y[out] - expected, variances, extent.span.item())
     is_bad &= ~is_replicated(points, gp.features, out, expected)
-    wild = Wild.of(points, out[is_bad], expected[is_bad], variances[is_bad])
+    is_bad &= ~_recurs(points, out, np.sign(points.y[out] - expected) * is_bad)
+    wild = Wild(out[is_bad], expected[is_bad], variances[is_bad])
     return *(fit(wild.weighed(points)) if is_bad.any() else whole), wild
 
 
@@ -53,22 +72,30 @@ def wild_among(gp: StructuredGP, features: Array, own: Points) -> Wild:
     """The points of a new task that its others contradict. That takes a few of them."""
     if not _LEAST_OF_A_TASK <= len(own.y) <= _SCREENING_POINTS * 2:
         return Wild()
-    belief = Belief.of(gp, features, own)
-    precision = cho_solve((belief.chol, True), np.eye(len(own.y)))
-    weights = solve_triangular(belief.chol.T, belief.whitened)
+    conditional = Conditional.of(gp, features, own)
+    precision = cho_solve((conditional.chol, True), np.eye(len(own.y)))
+    weights = solve_triangular(conditional.chol.T, conditional.whitened)
 
     def is_bad(errors: Array, variances: Array) -> Mask:
         # The task as a whole may be unlike the others.
         usual = max(2 * np.quantile(errors**2 / variances, 1 / 4), 1)
         return is_wild(errors, usual * variances, 1 / gp.scale.spread)
 
-    rows = _spikes(own, _worst_in_turn(weights, precision, is_bad), gp.points)
-    if len(rows := rows[~_is_real_peak(own, rows, gp.points)]) == 0:
+    rows = _worst_in_turn(weights, precision, is_bad)
+    if len(rows := _spikes(own, rows[~_is_real_peak(own, rows, gp.points)], gp.points)) == 0:
         return Wild()
     rest = own.take(np.delete(np.arange(len(own.y)), rows))
-    expected, variances = Belief.of(gp, features, rest).moments(own.x[rows])
+    expected, variances = Conditional.of(gp, features, rest).moments(own.x[rows])
     is_alone = ~is_replicated(own, features[None], rows, expected)
-    return Wild.of(own, rows[is_alone], expected[is_alone], variances[is_alone])
+    return Wild(rows[is_alone], expected[is_alone], variances[is_alone])
+
+
+def _recurs(points: Points, rows: Indices, signs: Array) -> Mask:
+    """Whether another task is off the same way at the same input, or also at its first or last."""
+    x, tasks = points.x[rows], points.tasks[rows]
+    is_end = [(np.diff(points.tasks, prepend=-1, append=-1) != 0)[rows + side] for side in (0, 1)]
+    is_alike = (x[:, None] == x).all(axis=2) | (np.transpose(is_end) @ is_end) & (x.shape[1] == 1)
+    return (is_alike & (tasks[:, None] != tasks) & (signs[:, None] * signs > 0)).any(axis=1)
 
 
 def _is_real_peak(points: Points, rows: Indices, family: Points) -> Mask:
@@ -79,12 +106,15 @@ def _is_real_peak(points: Points, rows: Indices, family: Points) -> Mask:
 
 
 def _has_flanks(points: Points, row: int) -> bool:
-    """Whether the curve climbs towards it from both sides, nearly as steeply."""
+    """Whether the curve climbs towards it nearly as steeply, from both sides or up to its end."""
     own = np.flatnonzero(points.tasks == points.tasks[row])  # in the order of their inputs
-    if not own[0] + 2 <= row <= own[-1] - 2:
+    sides = [side for side in (-1, 1) if own[0] <= row + side <= own[-1]]
+    if not sides or not all(own[0] <= row + 2 * side <= own[-1] for side in sides):
         return False
-    y = points.y[row - 2 : row + 3] * np.sign(points.y[row] - points.y[row - 1])
-    return bool(_LIKE_ITS_FLANKS * min(y[1] - y[0], y[3] - y[4]) > y[2] - max(y[1], y[3]) > 0)
+    near, far = (points.y[row + reach * np.array(sides)] for reach in (1, 2))
+    steps, rises = np.sign(points.y[row] - near[0]) * np.array([points.y[row] - near, near - far])
+    most = _LIKE_ITS_FLANKS if len(sides) == 2 else _LIKE_ITS_RUN_UP
+    return min(*steps, *rises) > 0 and steps.min() < most * np.exp(np.log(rises).mean())
 
 
 def _is_like_other_peaks(points: Points, rows: Indices, family: Points) -> Mask:
@@ -204,3 +234,14 @@ def _predicted(gp: StructuredGP, points: Points) -> tuple[Array, Array]:
     columns = gp.measured_columns(points)
     mean, variance = gp.posterior.predict(columns)
     return mean[:, 0], variance[:, 0] + columns[:, -1]
+
+
+def wild_values_of(tasks: Sequence[Data], measured: Measurements) -> list[WeighedDown]:
+    """For a model that has no such test of its own."""
+    cells = []
+    for column in range(measured.layout.outputs):
+        points, rows = measured.points(column)
+        wild = screened(measured.encoding, measured.features, points, EVALUATIONS)[2]
+        cells += listed(tasks, measured, column, rows, wild)
+    warn_of_wild([cell.where for cell in sorted(cells)])
+    return sorted(cells)

@@ -10,11 +10,14 @@ import numpy as np
 from pata.models.core._contradiction import DECISIVE, is_contradicted, warn_of_contradiction
 from pata.models.core._identification import Draws
 from pata.models.core._lookahead import Lookahead, MarginalLookahead
+from pata.models.core._measurements import Measurements
 from pata.models.core._protocol import FamilyPosterior, Likelihood, Stored
-from pata.models.core._scaling import snap
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian
 from pata.models.core._tracking import Tracker
+from pata.models.core._warps import snap
+from pata.models.core._wild_values import WeighedDown, replaced
+from pata.models.curves._wild_points import wild_values_of
 from pata.models.latent._adaptation import (
     DEFAULT_STEPS,
     infer_embedding,
@@ -41,6 +44,7 @@ from pata.tasks import (
     as_data,
     data_archive,
     latest_runs,
+    layout_of,
     read_data,
     require_complete,
     runs_of,
@@ -61,6 +65,7 @@ class LatentFamily(FamilyPosterior):
     fitted: FittedGP
     runs: Sequence[Data] = ()  # of each fitted trajectory, up to a bound
     table: Array = field(default_factory=lambda: np.empty((0, 0)))
+    weighed_down: tuple[WeighedDown, ...] = ()
 
     title = "the latent GP"
     settings_used = ("train_steps", "adapt_steps", "device", "inference")
@@ -74,9 +79,13 @@ class LatentFamily(FamilyPosterior):
         for index, task in enumerate(tasks):
             cls.require_learnable(settings, f"tasks[{index}]", task)
         features = table if schema is None else snap(schema.features(table))
+        if not layout_of(tasks).kind.is_dynamical:
+            cells = wild_values_of(
+                tasks, Measurements.of(tasks, schema, table, settings.logarithms)
+            )
+            fitted = train(replaced(tasks, cells, by_gaps=False), schema, features, settings)
+            return cls(settings, fitted, weighed_down=tuple(cells))
         fitted = train(tasks, schema, features, settings)
-        if not fitted.scaling.layout.kind.is_dynamical:
-            return cls(settings, fitted)
         share = max(_KEPT_STEPS // len(tasks), 30)
         runs = [as_data("runs", latest_runs(runs_of(task), share)) for task in tasks]
         family = cls(settings, fitted, runs, table)
@@ -96,7 +105,8 @@ class LatentFamily(FamilyPosterior):
     def restore(cls, settings: ModelSettings, stored: Stored) -> "LatentFamily":
         table = stored[1].get("runs.table", np.empty((0, 0)))
         runs = [read_data(stored[1][f"runs.{index}"].tobytes()) for index in range(len(table))]
-        return cls(settings, read_latent(settings, *stored), runs, table)
+        cells = tuple(WeighedDown(**cell) for cell in stored[0].get("weighed_down", ()))
+        return cls(settings, read_latent(settings, *stored), runs, table, cells)
 
     def __len__(self) -> int:
         return len(self.fitted.embeddings.mean)
@@ -217,6 +227,7 @@ class LatentFamily(FamilyPosterior):
 
     def stored(self) -> Stored:
         header, arrays = latent_record(self.fitted)
+        header["weighed_down"] = [cell._asdict() for cell in self.weighed_down]
         archives = {
             f"runs.{i}": np.frombuffer(data_archive(run), np.uint8)
             for i, run in enumerate(self.runs)

@@ -8,8 +8,9 @@ import numpy as np
 
 from pata.gp import Kernels, native
 from pata.models.core._blocks import Values
-from pata.models.core._scaling import Scaling, snap
+from pata.models.core._scaling import Scaling
 from pata.models.core._task import Gaussian
+from pata.models.core._warps import snap
 from pata.models.latent._covariance import Covariance
 from pata.models.latent._embedding import Embedding
 from pata.models.latent._gains import Gains

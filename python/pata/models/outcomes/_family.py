@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pata.models.core._contradiction import DECISIVE
 from pata.models.core._identification import Draws
 from pata.models.core._measurements import Measurements, Points, arrays_of
 from pata.models.core._protocol import Likelihood
@@ -41,7 +42,7 @@ class OutcomeFamily(SampledFamily[ResultOutput]):
     ) -> tuple[ResultOutput, Wild]:
         fit = partial(ResultOutput.fit, measured.encoding, measured.features)
         output, wild = screened(points, measured.features, fit)
-        return output.stacked(), wild
+        return output.stacked().doubting(measured.features[points.tasks[wild.rows]]), wild
 
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
@@ -97,8 +98,7 @@ class OutcomeFamily(SampledFamily[ResultOutput]):
 
     def describe(self) -> list[str]:
         return [
-            "Each output is a weighted mean of a GP over the configuration, extra trees and the "
-            "average.",
+            "The candidates are a GP over the configuration, extra trees and the average.",
             *super().describe(),
         ]
 
@@ -109,8 +109,9 @@ class OutcomeFamily(SampledFamily[ResultOutput]):
     def summary_of(self, data: Data) -> tuple[Array, Array]:
         """Each output's standardised mean, and that mean's noise, which is infinite for a gap."""
         _, y, sd = arrays_of(self.measured.logarithms.of_data(data))
-        offset, scale, noise = np.array([(o.offset, o.scale, o.noise) for o in self.outputs]).T
-        precisions = np.isfinite(y) / (noise + (sd / scale) ** 2)
+        parts = [(o.offset, o.scale, o.gp.noise[0], o.usual_bar) for o in self.outputs]
+        offset, scale, noise, usual = np.transpose(parts)
+        precisions = np.isfinite(y) / (noise + np.where(sd > 0, (sd / scale) ** 2, usual))
         with np.errstate(divide="ignore"):
             noise = 1 / precisions.sum(axis=0)
         totals = np.nansum(precisions * (y - offset) / scale, axis=0)
@@ -133,6 +134,10 @@ class OutcomeTask(SampledTask):
         signals = view.without_noise(variances)
         if self._data is not None:
             own, noise = family.summary_of(self._data)
+            # If no configuration could give such data, the data wins.
+            squares = (own - means) ** 2
+            is_odd = (squares / (signals + noise)).min(axis=0) / 2 > DECISIVE
+            signals, variances = signals + is_odd * squares, variances + is_odd * squares
             gains = signals / (signals + noise)
             means, variances = means + gains * (own - means), variances - gains * signals
         mean = weights @ means

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 
 from pata.models.core._lookahead import InformativeLookahead, standard_draws
 from pata.models.core._mixture import Mixture
@@ -35,32 +34,20 @@ class OutcomeLookahead(InformativeLookahead):
     def variance(self, table: Array) -> Array:
         """The GP's, which alone says where there is data."""
         features = self.family.features(table)
-        return np.sum([o.gp.predict(features)[1][:, 0] - o.noise for o in self.outputs], axis=0)
+        return np.sum(
+            [o.gp.predict(features)[1][:, 0] - o.gp.noise[0] for o in self.outputs], axis=0
+        )
 
     def variance_reduction(self, table: Array, population: Array) -> Array:
         features, reference = map(self.family.features, (table, population))
         each = [output.gp.variance_reduction(features, reference) for output in self.outputs]
         return np.hstack(each).sum(axis=1)
 
-    def mixture(self, table: Array, output: int, own_share: float) -> Mixture:
-        own, features = self.outputs[output], self.family.features(table)
-        (means, variances), gp = own.components(features), own.gp
-        if own_share:
-            rows, known = np.nonzero(scipy.spatial.distance.cdist(features, gp.features) == 0)
-            precisions = 1 / gp.noise_factors[known]
-            counts, totals = (
-                np.bincount(rows, precisions * part, len(table))[:, None]
-                for part in (1, gp.scores[known, 0])
-            )
-            gain = own_share / (own_share * counts + 1 - own_share)
-            means = means + gain * (totals - counts * means)
-            variances = (1 - gain * counts) ** 2 * variances + (1 - own_share) * gain * gp.noises[0]
-        means = own.offset + own.scale * means
-        sds: Array = own.scale * np.sqrt(variances)
-        if output in self.family.measured.logarithms.outputs:
-            means = np.exp(means + sds**2 / 2)
-            sds = means * np.sqrt(np.expm1(sds**2))
-        return Mixture(means, sds, gp.weights[0])
+    def mixture(self, table: Array, output: int) -> Mixture:
+        own, is_logged = self.outputs[output], output in self.family.measured.logarithms.outputs
+        means, variances = own.components(self.family.features(table))
+        means, sds = own.offset + own.scale * means, own.scale * np.sqrt(variances)
+        return Mixture(means, sds, own.gp.weights[0], log_sign=int(is_logged))
 
     def moments(self, table: Array) -> tuple[Array, Array]:
         """Standardised, and with the noise: (n, E) each."""

@@ -1,6 +1,7 @@
 """One plain result as a function of the configuration."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,18 +15,19 @@ from pata.models.core._competition import (
     Stack,
     compete,
 )
-from pata.models.core._configuration_gp import FITTED_NUMBERS, ConfigurationGP
+from pata.models.core._configuration_gp import FITTED_NUMBERS, ConfigurationGP, Rows
 from pata.models.core._configuration_kernel import MEASURED_NOISE, Hyperprior
 from pata.models.core._encoding import Encoding
 from pata.models.core._measurements import Points
 from pata.models.core._protocol import Stored
-from pata.models.core._scaling import snap
-from pata.models.core._trees import TREES, Trees, cross_validated
-from pata.support import Array, Record, offset_and_scale
+from pata.models.core._trees import TREE_FIELDS, Trees, cross_validated
+from pata.models.core._warps import snap
+from pata.support import Array, Indices, Record, offset_and_scale
 from pata.tasks import Choice
 
 _GP, _TREES, _AVERAGE = "the GP", "extra trees", "the average"
 _MOST_ROWS = 200  # With more, the repeats of a task are averaged.
+_DOUBT = 3  # standard deviations of the data: a wild result may stand for any other
 _CHUNK = 8192
 
 
@@ -40,26 +42,35 @@ class Components(NamedTuple):
 class ResultOutput:
     offset: float
     scale: float  # These two standardise it.
+    usual_bar: float  # squared and standardised; a new result has it too
     gp: ConfigurationGP
     stack: Stack
     trees: Trees | None = None
+    doubtful: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # wild rows of the GP
 
     @classmethod
     def fit(cls, encoding: Encoding, features: Array, points: Points) -> "ResultOutput":
         """The GP alone. `features` has a row for each task."""
         offset, scale = (part.item() for part in offset_and_scale(points.y[:, None]))
-        rows = points.tasks if len(points.y) > _MOST_ROWS else np.arange(len(points.y))
-        _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
-        # The noise is learned, so error bars count in proportion to what it usually is.
-        precisions = 1 / (1 + points.known / scale / scale / np.exp(MEASURED_NOISE.log_median))
-        factors = 1 / np.bincount(groups, precisions)
-        scores = snap(factors * np.bincount(groups, precisions * (points.y - offset) / scale))
+        tasks, rows = _rows(
+            points._replace(y=(points.y - offset) / scale, known=points.known / scale / scale)
+        )
         # Categories have no smoothness. A fixed value is none.
         is_numeric = not any(isinstance(p, Choice) and p.options[1:] for p in encoding.parameters)
         prior = Hyperprior(len(encoding.parameters), may_be_smooth=is_numeric)
-        known = features[points.tasks[firsts]]
-        gp = ConfigurationGP.fit(encoding, known, scores[:, None], factors, prior)
-        return cls(offset, scale, gp, Stack.uncontested([_GP]))
+        gp = ConfigurationGP.fit(encoding, rows._replace(features=features[tasks]), prior)
+        return cls(
+            offset,
+            scale,
+            float(np.median(points.known)) / scale / scale,
+            gp,
+            Stack.uncontested([_GP]),
+        )
+
+    def doubting(self, features: Array) -> "ResultOutput":
+        """What these configurations give is not known, since their results were wild."""
+        rows = [np.flatnonzero((self.gp.features == row).all(axis=1)) for row in features]
+        return replace(self, doubtful=np.array([own[0] for own in rows if len(own) == 1], np.intp))
 
     def stacked(self) -> "ResultOutput":
         """With the simple methods, as far as they earn it."""
@@ -77,7 +88,7 @@ class ResultOutput:
                 scores[rows] - average[groups], 0 * errors + self._spread, PLAINEST_PRIOR
             ),
         }
-        stack = compete(entries, count, 1 / self.gp.noise_factors[rows])
+        stack = compete(entries, count, self.gp.bars[rows] ** 2)
         trees = Trees.grow(features, scores) if stack.weight(_TREES) else None
         return replace(self, stack=stack, trees=trees)
 
@@ -86,15 +97,30 @@ class ResultOutput:
         cls, encoding: Encoding, entry: Record, arrays: dict[str, Any], prefix: str
     ) -> "ResultOutput":
         gp, stack = ConfigurationGP.read(arrays, prefix, encoding), STACK.read(entry["stack"])
-        trees = TREES.under(f"{prefix}trees.").read(arrays) if stack.weight(_TREES) else None
-        return cls(entry["offset"], entry["scale"], gp, stack, trees)
+        trees = TREE_FIELDS.under(f"{prefix}trees.").read(arrays) if stack.weight(_TREES) else None
+        return cls(
+            entry["offset"],
+            entry["scale"],
+            entry["usual_bar"],
+            gp,
+            stack,
+            trees,
+            arrays[f"{prefix}doubtful"],
+        )
 
     def stored(self, prefix: str) -> Stored:
-        trees = TREES.under(f"{prefix}trees.").write(self.trees) if self.trees else {}
-        entry = {"offset": self.offset, "scale": self.scale, "stack": STACK.write(self.stack)}
-        return entry, self.gp.arrays(prefix) | trees
+        trees = TREE_FIELDS.under(f"{prefix}trees.").write(self.trees) if self.trees else {}
+        entry = {
+            "offset": self.offset,
+            "scale": self.scale,
+            "usual_bar": self.usual_bar,
+            "stack": STACK.write(self.stack),
+        }
+        return entry, self.gp.arrays(prefix) | trees | {f"{prefix}doubtful": self.doubtful}
 
     def describe(self) -> list[str]:
+        if np.ptp(self.gp.scores) == 0:
+            return ["All results are equal, so they give no scale, and intervals mean nothing."]
         title = f"On {self.stack.groups} held-out configurations or runs"
         return [
             *self.stack.table(title, self.scale),
@@ -104,7 +130,7 @@ class ResultOutput:
     @property
     def noise(self) -> float:
         """Its standardised variance."""
-        return float(self.gp.noise[0])
+        return float(self.gp.noise[0]) + self.usual_bar
 
     def moments(self, features: Array) -> tuple[Array, Array]:
         """Standardised, and with the noise: (n,) each."""
@@ -114,6 +140,12 @@ class ResultOutput:
 
     def components(self, features: Array) -> Components:
         return self._stacked(features)[0]
+
+    @cached_property
+    def _known_noise(self) -> float:
+        """The share of it that replicates have shown, which needs no widening."""
+        runs = (1 / self.gp.noise_factors).sum()
+        return self.noise * max(1 - len(np.unique(self.gp.features, axis=0)) / runs, 0)
 
     @property
     def _spread(self) -> float:
@@ -133,11 +165,34 @@ class ResultOutput:
         disagreement = np.maximum((weights * gaps**2).sum(axis=0) - shift**2, 0)
         disagreement += weights[1] * np.maximum(self._spread - variance, 0)
         factor = 1 + (self.stack.variance_factor - 1) * novelty
-        components = Components(
-            means[:, 0] + shift[:, None],
-            factor[:, None] * (variances[:, 0] + disagreement[:, None]),
+        total = (
+            factor * (variance + self.usual_bar + disagreement) - (factor - 1) * self._known_noise
         )
-        return components, own + shift, factor * (variance + disagreement)
+        for row in self.gp.features[self.doubtful]:
+            total = total + _DOUBT**2 * self._spread * (features == row).all(axis=1)
+        ratio = ((total - self.noise) / np.maximum(variance - self.gp.noise[0], 1e-300))[:, None]
+        moved = (own + shift)[:, None] + np.sqrt(ratio.clip(0)) * (means[:, 0] - own[:, None])
+        return Components(moved, ratio.clip(0) * variances[:, 0]), own + shift, total
+
+
+def _rows(points: Points) -> tuple[Indices, Rows]:
+    """The task of each row, and the rows without their features."""
+    keys = points.tasks if len(points.y) > _MOST_ROWS else np.arange(len(points.y))
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    weights = 1 / (points.known + (np.median(points.known) or np.exp(MEASURED_NOISE.log_median)))
+    weights /= np.bincount(groups, weights)[groups]
+    means, factors, squares = (
+        np.bincount(groups, weights * part).astype(float)
+        for part in (points.y, weights, weights * points.known)
+    )
+    is_plain = squares[groups] == 0
+    scatter = (
+        ((points.y - means[groups])[is_plain] ** 2).sum(),
+        is_plain.sum() - (squares == 0).sum(),
+    )
+    return points.tasks[firsts], Rows(
+        np.empty(0), snap(means)[:, None], factors, np.sqrt(squares), scatter
+    )
 
 
 def _chunks(features: Array) -> list[Array]:

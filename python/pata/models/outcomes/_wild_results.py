@@ -1,4 +1,8 @@
-"""Finds plain results that the others contradict: a slip, or the penalty of a crashed run."""
+"""Finds plain results that the others contradict: a slip, or the penalty of a crashed run.
+
+A lone result beyond a cliff, or on a narrow peak, is contradicted just as well. So a result is wild
+only if a slipped decimal point or sign explains it, or if it lies far outside all the others.
+"""
 
 from collections.abc import Callable
 
@@ -9,16 +13,17 @@ from pata.models.core._wild_values import Wild, is_replicated, is_wild
 from pata.models.outcomes._output import ResultOutput
 from pata.support import Array, Indices, Mask
 
-Fit = Callable[[Points], ResultOutput]
+Refit = Callable[[Points], ResultOutput]
 _LEAST_RESULTS = 8  # Fewer are no evidence against one more.
-_FEW_RESULTS = 12  # Fewer may look smooth by chance, so only a gross error counts.
+_FEW_RESULTS = 12  # Fewer may look smooth by chance, so only a gross slip counts.
 _MOST_SHARE = 1 / 4  # More than this are no slips, but what the data is like.
 _SUSPECT, _CONFIRMED = 2, 3  # times the largest error of the rest: with the value, and without
-_ABSURD = 1000  # times the range of the rest
+_GROSS, _ABSURD = 3, 1000  # times the range of the rest
+_SLIPS = (-1, 10, 100, 1000, 1 / 10, 1 / 100, 1 / 1000)
 _SKILL = 1 / 2  # of the spread: a model that errs more cannot tell a slip from a rare hit
 
 
-def screened(points: Points, features: Array, fit: Fit) -> tuple[ResultOutput, Wild]:
+def screened(points: Points, features: Array, fit: Refit) -> tuple[ResultOutput, Wild]:
     """A fit in which wild results are weighed down. `features` has a row for each task.
 
     A wild value inflates the fitted noise and hides. So suspects are judged by a fit without them.
@@ -35,6 +40,7 @@ def screened(points: Points, features: Array, fit: Fit) -> tuple[ResultOutput, W
         return whole, wild
     found, is_bad = _judged(points, features, suspects, fit)
     is_bad &= ~is_replicated(points, features, suspects, found.expected)
+    is_bad &= _is_no_result(points, found)
     if is_bad.any() and points.y.min() > 0:  # What only grows fast is tame on a log scale.
         is_bad &= _judged(_logged(points), features, suspects, fit)[1]
     if not is_bad.any():
@@ -43,16 +49,31 @@ def screened(points: Points, features: Array, fit: Fit) -> tuple[ResultOutput, W
     return fit(slips.weighed(points)), wild.joined(slips)
 
 
-def _absurd(points: Points, features: Array, fit: Fit) -> Wild:
-    """Beside such values, no other would show at all. Replicates do not excuse them."""
+def _absurd(points: Points, features: Array, fit: Refit) -> Wild:
+    """Beside such values, no other would show at all. Replicates excuse them, unless they are
+    equal to the last digit, as penalties are.
+    """
     gaps = np.abs(points.y - np.median(points.y))
     rows = _far_ahead(gaps, _ABSURD)
     if len(rows) == 0:
         return Wild()
     found, is_bad = _judged(points, features, rows, fit, needs_skill=False)
+    is_bad &= _is_no_result(points, found)
+    is_unique = (points.y[rows, None] == points.y[rows]).sum(axis=1) == 1
+    is_bad &= ~(is_unique & is_replicated(points, features, rows, found.expected))
     if points.y.min() > 0:
         is_bad &= _judged(_logged(points), features, rows, fit, needs_skill=False)[1]
     return found.take(is_bad)
+
+
+def _is_no_result(points: Points, found: Wild) -> Mask:
+    values, rest = points.y[found.rows], np.delete(points.y, found.rows)
+    meant = np.multiply.outer(_SLIPS, values)
+    is_slip = (np.abs(meant - found.expected) < _CONFIRMED * np.sqrt(found.variances)).any(axis=0)
+    if len(rest) < _FEW_RESULTS:
+        is_slip &= np.abs(values - found.expected) > _GROSS * np.ptp(rest)
+    is_far = np.abs(values - values.clip(rest.min(), rest.max())) > _GROSS * np.ptp(rest)
+    return is_slip | (is_far & (np.abs(values) > np.abs(rest).max()))  # Real ones do fall to zero.
 
 
 def _far_ahead(sizes: Array, factor: float) -> Indices:
@@ -73,7 +94,7 @@ def _residuals(output: ResultOutput, points: Points, features: Array) -> Array:
 
 
 def _judged(
-    points: Points, features: Array, rows: Indices, fit: Fit, *, needs_skill: bool = True
+    points: Points, features: Array, rows: Indices, fit: Refit, *, needs_skill: bool = True
 ) -> tuple[Wild, Mask]:
     rest = points.take(np.delete(np.arange(len(points.y)), rows))
     output = fit(rest)
@@ -83,10 +104,8 @@ def _judged(
     errors, usual = points.y[rows] - expected, np.abs(output.gp.held_out.errors[0])
     is_bad = is_wild(errors, variances, float(np.ptp(rest.y))) & (np.ptp(rest.y) > 0)
     is_bad &= np.abs(errors) > _CONFIRMED * output.scale * usual.max()
-    if len(rest.y) < _FEW_RESULTS:
-        is_bad &= np.abs(errors) > _CONFIRMED * np.ptp(rest.y)
     has_skill = not needs_skill or np.sqrt(np.mean(usual**2)) < _SKILL
-    return Wild.of(points, rows, expected, variances), is_bad & has_skill
+    return Wild(rows, expected, variances), is_bad & has_skill
 
 
 def _logged(points: Points) -> Points:

@@ -15,9 +15,11 @@ from pata.models.core._competition import LEAST_GROUPS, SIMPLE_PRIOR, Entry, Sta
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._fitting import Found, hidden_after
 from pata.models.recordings._units import Run
-from pata.support import Array, Indices, NumericalError, spread_rows, still_working
+from pata.support import Array, Indices, Mask, NumericalError, spread_rows, still_working
 
 EQUATIONS, LINEAR = "the equations", "ARX"
+# Each has its ridge, and whether its weights are the same for all systems.
+_VARIANTS = (*((ridge, False) for ridge in RIDGES), (RIDGES[0], True))
 _FOLDS = 6
 _FORECAST_ROWS, _MOST_GIVEN = 400, 50
 _LEAST_ROWS = 20  # of a log whose end is held out
@@ -55,8 +57,9 @@ class Rival:
             means.append(grid.forecast(self.arx, features, given))
             weights = np.array(self.stack.weights) * [1, novelty]
         ahead, spread = mixed(weights[:, None, None], np.array(means), variance)
-        # A calibration of both together says nothing of the equations alone.
-        factor = self.stack.variance_factor if len(means) > 1 or self.arx is None else 1
+        factor = self.stack.variance_factor
+        if self.arx and len(means) == 1:  # The equations err more without their partner.
+            factor *= max(self.stack.errors[0] / self.stack.errors[-1], 1) ** (2 * novelty)
         is_ahead = np.arange(len(mean))[:, None] >= given
         return np.where(is_ahead, ahead, mean), np.where(is_ahead, factor * spread, variance)
 
@@ -135,7 +138,7 @@ def contest(found: Found) -> Rival:
         best = min(tried, key=lambda key: np.nansum((truth - tried[key]) ** 2))
         entries[LINEAR] = Entry((truth - tried[best])[is_known], variance[is_known], SIMPLE_PRIOR)
         arx = _fitted_arx(dynamics, _logs(dynamics, every), *best)
-    stack = compete(entries, _independent_errors(entries))
+    stack = compete(entries, _independent_errors(entries, is_known))
     usual = float(variance[is_known].mean()) if has_systems else None
     return Rival(stack, arx if stack.weight(LINEAR) else None, usual)
 
@@ -189,22 +192,24 @@ def _forecast(fold: _Fold, case: _Case) -> Array:
     return np.array(found)[:, case.given :]
 
 
-def _linear_forecasts(folds: Sequence[_Fold]) -> dict[tuple[int, float], Array]:
-    """For each order and ridge that the data can bear."""
+def _linear_forecasts(folds: Sequence[_Fold]) -> dict[tuple[int, float, bool], Array]:
+    """For each order and variant that the data can bear."""
     dynamics, found = folds[0].dynamics, {}
     features, logs = dynamics.parts.anchors, [_logs(dynamics, fold.known) for fold in folds]
     cases = [[(case, _Grid.of(dynamics, case.run)) for case in fold.cases] for fold in folds]
     given = min(grid.rows_up_to(case.given) for own in cases for case, grid in own)
     rows = min(sum(len(y) for _, (y, _) in own) for own in logs)
-    factors = 1 + features.shape[1] + len(curved_features(features))
-    unknowns = factors * (dynamics.layout.inputs + dynamics.layout.outputs)
-    longest = min(given, min(rows / 2, _MOST_UNKNOWNS) / unknowns)
-    for order, ridge in itertools.product((n for n in ORDERS if n <= longest), RIDGES):
+    columns = dynamics.layout.inputs + dynamics.layout.outputs
+    for order, (ridge, is_pooled) in itertools.product(ORDERS, _VARIANTS):
+        factors = 1 + (features.shape[1] + len(curved_features(features))) * (not is_pooled)
+        is_repeat = not is_pooled and not np.ptp(features, axis=0).any()
+        if is_repeat or order > given or order * factors * columns > min(rows / 2, _MOST_UNKNOWNS):
+            continue
         parts = []
         for known, own in zip(logs, cases, strict=True):
-            arx = _fitted_arx(dynamics, known, order, ridge)
+            arx = _fitted_arx(dynamics, known, order, ridge, is_pooled)
             parts += [grid.forecast(arx, features[c.system], c.given)[c.given :] for c, grid in own]
-        found[order, ridge] = np.concatenate(parts)
+        found[order, ridge, is_pooled] = np.concatenate(parts)
     return found
 
 
@@ -212,13 +217,19 @@ def _logs(dynamics: Dynamics, runs: list[tuple[int, Run]]) -> list[tuple[int, Lo
     return [(system, _Grid.of(dynamics, run).log()) for system, run in runs]
 
 
-def _fitted_arx(dynamics: Dynamics, known: list[tuple[int, Log]], order: int, ridge: float) -> ARX:
-    features = dynamics.parts.anchors
+def _fitted_arx(
+    dynamics: Dynamics, known: list[tuple[int, Log]], order: int, ridge: float, is_pooled: bool
+) -> ARX:
+    features = dynamics.parts.anchors[:, : 0 if is_pooled else None]
     own = features[[system for system, _ in known]]
     return ARX.fit([log for _, log in known], own, order, curved_features(features), ridge)
 
 
-def _independent_errors(entries: dict[str, Entry]) -> int:
-    """Those of a forecast drift together. Each change of their sign begins a fresh one."""
-    changes = min(int(np.diff(entry.errors > 0).sum()) for entry in entries.values())
-    return max(changes, LEAST_GROUPS)
+def _independent_errors(entries: dict[str, Entry], is_known: Mask) -> int:
+    """Those of a forecast drift together. Each change of a reading's sign begins a fresh one."""
+    readings = np.nonzero(is_known)[1]
+    changes = [
+        sum(np.diff(errors[readings == own] > 0).sum() for own in np.unique(readings))
+        for errors, *_ in entries.values()
+    ]
+    return max(int(min(changes)) // is_known.shape[1], LEAST_GROUPS)

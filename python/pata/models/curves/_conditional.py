@@ -23,13 +23,15 @@ class Predictor(Protocol):
 
     def covariance(self, features: Array, x: Array, other: Array) -> Array: ...
 
-    def joints(self, features: Array, x: Array) -> tuple[Array, Array]: ...
+    def joints(
+        self, features: Array, x: Array, *, is_rough: bool = False
+    ) -> tuple[Array, Array]: ...
 
     def noise(self, x: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
-class Belief:
+class Conditional:
     predictor: Predictor
     features: Array
     x: Array
@@ -38,7 +40,7 @@ class Belief:
     log_likelihood: float
 
     @classmethod
-    def of(cls, predictor: Predictor, features: Array, own: Points) -> "Belief":
+    def of(cls, predictor: Predictor, features: Array, own: Points) -> "Conditional":
         if len(own.y) == 0:
             return cls(predictor, features, own.x, np.empty((0, 0)), own.y, 0.0)
         (mean,), (joint,) = predictor.joints(features[None], own.x)
@@ -64,7 +66,7 @@ class Belief:
 
 
 def log_likelihoods(predictor: Predictor, features: Array, own: Points) -> Array:
-    """As `Belief.log_likelihood`, for each row of `features`."""
+    """As `Conditional.log_likelihood`, for each row of `features`."""
     means, joints = predictor.joints(features, own.x)
     chols = np.linalg.cholesky(_with_noise(predictor, joints, own))
     gaps = np.linalg.solve(chols, (predictor.scale.targets(own.y) - means)[:, :, None])
