@@ -154,3 +154,12 @@ def test_validation_sets_forecasts_beside_arx(tmp_path):
 def test_bad_input_is_named(make, message):
     with pytest.raises(pata.PataError, match=message):
         make()
+
+
+def test_one_log_without_controls_is_fitted():
+    t = 0.2 * np.arange(120)
+    for rng in map(np.random.default_rng, range(4)):
+        y = 2.5 * np.exp(-0.08 * t) * np.cos(1.5 * t + rng.uniform(0, 6))
+        task = pata.MetaGP().fit([pata.Recording(t, rng.normal(y, 0.05))]).task()
+        mean = task.predict(pata.Recording(t, np.where(t < 4, y, np.nan))).mean
+        assert np.abs(mean[:, 0] - y).max() < 0.15

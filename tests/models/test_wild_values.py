@@ -36,6 +36,26 @@ def test_a_slip_among_plain_results_is_named_and_harms_no_other(factor, tmp_path
     assert "Weighed down" in str(study.validate())
 
 
+@pytest.mark.parametrize("factors", [(10, 100), (10, 0.1), (1000, 10), (10, 10)])
+def test_one_slip_does_not_hide_another(factors):
+    frame = results()
+    frame.loc[[4, 17], "y"] *= np.array(factors)
+    with pytest.warns(pata.FitWarning, match="wild"):
+        cells = table_of(frame).study().model.findings["weighed_down"]
+    assert [cell["task"] for cell in cells] == [4, 17]
+
+
+@pytest.mark.parametrize("spoil", [lambda y: 10 * y, lambda y: 9999])
+@pytest.mark.parametrize("row", [5, 9])
+def test_slips_at_one_input_of_two_curves_do_not_confirm_each_other(spoil, row):
+    gains, x = np.linspace(1, 2, 8), np.linspace(0.3, 4, 10)
+    curves = np.random.default_rng(0).normal(gains[:, None] * np.tanh(x), 0.02)
+    curves[[3, 5], row] = spoil(curves[[3, 5], row])
+    with pytest.warns(pata.FitWarning, match="wild"):
+        model = pata.MetaGP().fit([pata.Samples(x, y) for y in curves], [{"g": g} for g in gains])
+    assert len(model.findings["weighed_down"]) == 2
+
+
 def test_the_report_lists_what_was_weighed_down(tmp_path):
     frame = results(count=16)
     frame.loc[[2, 5, 9], "y"] = 1e10
@@ -145,8 +165,9 @@ def test_the_configuration_of_a_wild_result_is_not_recommended():
         lambda a, x: (1 + a) * np.exp(-4 * x),
         lambda a, x: a * x / 20 + 3 * (a > 0.8) * (x == 5),
         lambda a, x: x + (a == 1) * np.exp(1.8 * (x - 7)),
+        lambda a, x: (5 + a + x / 9) * (1 - (a == 1) * (x > 8)),
     ],
-    ids=["fast decays", "a peak in two curves", "a runaway"],
+    ids=["fast decays", "a peak in two curves", "a runaway", "a collapse"],
 )
 def test_abrupt_curves_are_real(shape):
     x, configs = np.arange(12.0), [{"a": a} for a in np.linspace(0, 1, 7)]

@@ -8,10 +8,7 @@ from ._model import OWN as OWN, Fit as Fit, Learner as Learner, Model as Model
 from ._model_file import SETTINGS as SETTINGS
 from ._registry import LATENT as LATENT
 from .baselines._arx import ARX as ARX
-from .baselines._average_curve import AverageCurve as AverageCurve
-from .baselines._extra_trees import ExtraTrees as ExtraTrees
 from .baselines._methods import baselines_for as baselines_for, fit_arx as fit_arx
-from .baselines._pooled_gp import PooledGP as PooledGP
 from .core._identification import Estimate as Estimate
 from .core._logarithms import Logarithms as Logarithms
 from .core._lookahead import (

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata import models
 from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
 from pata.models._registry import chosen_model, family_class
 from pata.models.core._bounds import Bounds
@@ -84,7 +83,9 @@ class MetaGP:
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         if not isinstance(device, str) or device != "cpu":
-            given["device"] = models.as_device(device)  # That loads PyTorch.
+            from pata.models.latent.training._devices import as_device  # That loads PyTorch.
+
+            given["device"] = as_device(device)
         self._settings = ModelSettings(**given)
         self._fitted: FamilyPosterior | None = None
 

@@ -43,7 +43,7 @@ def with_recordings_upgraded(header: Record, arrays: dict[str, Any]) -> Stored:
             bends.append(min(np.log(p.high / p.low), 3) if p.low > 0 else 1)
     stack = STACK.write(Stack.uncontested(["the equations"]))
     return (
-        header | {"stack": stack, "arx_order": None, "held_out_variance": None},
+        header | {"stack": stack, "arx_order": None, "arx_variance": (), "held_out_variance": None},
         arrays | {"fit.order": encoding.order, "fit.bends": np.array(bends)[encoding.owners]},
     )
 

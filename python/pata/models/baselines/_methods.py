@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pata import models
 from pata.models.baselines._arx import ARX, filled, validated
+from pata.models.baselines._average_curve import AverageCurve
+from pata.models.baselines._pooled_gp import PooledGP
 from pata.models.core._scaling import Scaling
 from pata.support import Array, offset_and_scale
 from pata.tasks import Data, Layout, Recording, kind_of, runs_of
@@ -26,16 +27,22 @@ def baselines_for(layout: Layout) -> dict[str, Method]:
     """The first is the plainest."""
     methods = {
         "average": Method("the average", _fit_average),
-        "average_curve": Method("the average curve", partial(_on_rows, "AverageCurve")),
-        "pooled_gp": Method("a pooled GP", partial(_on_rows, "PooledGP")),
-        "extra_trees": Method("extra trees", partial(_on_rows, "ExtraTrees")),
+        "average_curve": Method("the average curve", partial(_on_rows, AverageCurve)),
+        "pooled_gp": Method("a pooled GP", partial(_on_rows, PooledGP)),
+        "extra_trees": Method("extra trees", _fit_extra_trees),
         "last_reading": Method("the last reading", _fit_last_reading),
         "arx": Method("ARX", fit_arx),
     }
     return {name: methods[name] for name in layout.kind.baselines}
 
 
-def _on_rows(name: str, tasks: Sequence[Data], features: Array) -> Predictor:
+def _fit_extra_trees(tasks: Sequence[Data], features: Array) -> Predictor:
+    from pata.models.baselines._extra_trees import ExtraTrees  # scikit-learn is slow to import.
+
+    return _on_rows(ExtraTrees, tasks, features)
+
+
+def _on_rows(regression: Callable[..., Any], tasks: Sequence[Data], features: Array) -> Predictor:
     """Where values are missing, each output has a regression of its own."""
     scaling = Scaling.of(tasks)
     pairs, outputs = list(map(scaling.pairs, tasks)), range(scaling.layout.outputs)
@@ -43,7 +50,7 @@ def _on_rows(name: str, tasks: Sequence[Data], features: Array) -> Predictor:
     for columns in [[output] for output in outputs] if has_gaps else [list(outputs)]:
         own = [_complete(pair, columns) for pair in pairs]
         if kept := [index for index, pair in enumerate(own) if pair is not None]:
-            parts.append((columns, getattr(models, name)([own[i] for i in kept], features[kept])))
+            parts.append((columns, regression([own[i] for i in kept], features[kept])))
     return partial(_RowTask, scaling, parts)
 
 

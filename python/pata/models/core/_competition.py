@@ -101,8 +101,11 @@ def compete(entries: Mapping[str, Entry], groups: float, bars: Array | float = 0
     errors, variances, priors, shares = map(np.array, zip(*entries.values(), strict=True))
     shares = np.minimum(shares, 1 / 2)
     errors *= np.sqrt((1 + shares) / (1 - shares))[:, None]
-    usual = np.median(np.abs(variances[0] - bars)) + np.median(bars) + 1e-300
-    draws, counted = _simplex(tuple(priors)), errors * (precisions := usual / (usual + bars))
+    usual = np.median(np.abs(variances[0] - bars)) + np.quantile(bars, 1 / 4) + 1e-300
+    precisions = usual / (usual + bars)
+    # A value that every candidate misses by far says nothing of which is better.
+    least, most = (errors**2).min(axis=0), _LARGEST_SQUARE * np.median(errors**2) + 1e-300
+    draws, counted = _simplex(tuple(priors)), errors * precisions * most / np.maximum(least, most)
     squares = ((draws @ (counted @ errors.T)) * draws).sum(axis=1)
     weights = _pruned(softmax(-groups / 2 * np.log(np.maximum(squares, 1e-300))) @ draws)
     seen = np.array([entry.errors for entry in entries.values()])

@@ -29,8 +29,6 @@ _WEIGHING_TASKS = 96
 _DRAWS, _KEPT = 512, 48
 _MOST_ROUNDS = 4
 _DAMPING = 0.2  # of the last proposal's variance, so that the next cannot collapse
-# The modes of one family depend on the same parameters, though not in just the same way.
-_SHARING = 0.3  # the weight of all columns' evidence, beside a column's own
 _SCALE_FREEDOM = 2  # of the inverse chi-squared prior of each column's overall variance
 _CHUNK = 256
 
@@ -77,7 +75,7 @@ class ConfigurationGP:
         prior: Hyperprior,
         shares: Array | None = None,
     ) -> "ConfigurationGP":
-        """The columns inform each other's hyper-parameters, in proportion to their `shares`."""
+        """All columns share the draws, which follow their evidence in proportion to `shares`."""
         features, scores, noise_factors, bars, (scatter, repeats) = data
         rows = np.unique(spread_rows(len(features), _WEIGHING_TASKS))
         points = kernel_inputs(encoding, features, features[rows], noise_factors[rows], bars[rows])
@@ -114,7 +112,7 @@ class ConfigurationGP:
             spread = np.sqrt(
                 (1 - _DAMPING) * chances @ (draws - centre) ** 2 + _DAMPING * spread**2
             )
-        logs = evidences.T + corrections + _SHARING * (pooled - evidences.T)
+        logs = evidences.T + corrections
         weights = np.array([tempered(own, 8) for own in logs])
         kept = int(np.clip(_KEPT * (60 / len(features)) ** 2, 2, _KEPT))
         best = np.argsort(-weights, axis=1, kind="stable")[:, :kept]

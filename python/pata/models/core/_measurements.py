@@ -136,7 +136,7 @@ def named_cells(places: Sequence[str]) -> str:
 
 
 def _with_unknown_bars(tasks: Sequence[Samples]) -> Sequence[Samples]:
-    """Where most values have an error bar, one that has none gets the widest.
+    """Where most values have an error bar, one that has none gets the usual one.
 
     So does one whose bar is zero, as the spread of a single run comes out. But a value that
     recurs without spread, such as a yield of 0, is as exact as it says.
@@ -156,10 +156,10 @@ def _with_unknown_bars(tasks: Sequence[Samples]) -> Sequence[Samples]:
         for row in np.flatnonzero((bars == 0) & ~is_exact & np.isfinite(values)).tolist():
             index = int(np.searchsorted(starts, row, side="right")) - 1
             places.append(cell_name(f"tasks[{index}]", tasks[index], row - starts[index], column))
-        bars[~(bars > 0) & ~is_exact] = bars[is_given].max()
+        bars[~(bars > 0) & ~is_exact] = np.median(bars[is_given])
     if places:
         warn(
-            f"an error bar of 0 stands beside others that are not, so it counts as the widest of "
+            f"an error bar of 0 stands beside others that are not, so it counts as the median of "
             f"those: {named_cells(places)}. Leave an unknown bar empty, and give an exact value a "
             "small one",
             DataWarning,

@@ -17,6 +17,7 @@ from pata.tasks import Data, Samples, cell_name, with_y
 
 _FREEDOM = 4  # df, as Lange, Little and Taylor advise
 _WILD = 7  # standard deviations, in a fit without the value
+_SLIPS = (-1, 10, 100, 1000, 1 / 10, 1 / 100, 1 / 1000)
 LEAST_GAP = 0.2  # of the other values' range: a smaller error does little harm, and may be real
 
 
@@ -80,6 +81,21 @@ def replaced(tasks: Sequence[Data], cells: Sequence[WeighedDown], *, by_gaps: bo
 def is_wild(errors: Array, variances: Array, span: float = 1.0) -> Mask:
     """`span` is the range of the other values."""
     return (np.abs(errors) > _WILD * np.sqrt(variances)) & (np.abs(errors) > LEAST_GAP * span)
+
+
+def is_slip(points: Points, found: Wild) -> Mask:
+    """Whether a slipped decimal point or sign makes each value what was expected."""
+    meant = np.multiply.outer(_SLIPS, points.y[found.rows])
+    return np.abs(meant - found.expected).min(axis=0) < 3 * np.sqrt(found.variances)
+
+
+def is_confirmed(points: Points, found: Wild, are_near: Mask) -> Mask:
+    """Whether another odd value near each is off the same way. Like values that are equal to the
+    last digit do not count, as penalties and codes for a gap are.
+    """
+    y = points.y[found.rows]
+    signs = np.sign(y - found.expected)
+    return np.asarray((are_near & (signs[:, None] == signs) & (y[:, None] != y)).any(axis=1))
 
 
 def is_replicated(points: Points, features: Array, rows: Indices, expected: Array) -> Mask:

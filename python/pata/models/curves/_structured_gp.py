@@ -11,19 +11,32 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pata.gp import ProductKernels, native
-from pata.models.core._blocks import ParameterBlock, Values, find_mode
+from pata.models.core._blocks import Values, find_mode
 from pata.models.core._contradiction import DECISIVE
 from pata.models.core._encoding import Encoding
 from pata.models.core._measurements import Points
-from pata.models.core._warps import MOST_BEND, bend, bend_slope, evening_bends, unbend
+from pata.models.core._warps import bend, bend_slope, unbend
+from pata.models.curves._structured_prior import (
+    AMPLITUDE,
+    CELL,
+    COMMON,
+    CONFIG,
+    KERNEL_FAMILIES,
+    KNOTS,
+    LINEAR,
+    OWN,
+    SAME,
+    TERMS,
+    TREND,
+    prior_blocks,
+    prior_means,
+)
 from pata.models.curves._thinning import averaged
 from pata.support import Array, Indices
 
 NEW_TASK = -1
 EVALUATIONS = 120  # of the likelihood, at most, in one fit
-_CONFIG, _COMMON, _VARIED, _OWN, _SAME, _AMPLITUDE, _TREND, _LINEAR, _CELL = range(9)
 _CELL_WIDTH = 1e-3  # Within this, two configurations and inputs are the same.
-_KNOTS = 5  # of the piecewise linear amplitude and noise, along each input
 _LEAST_NOISE = 1e-7
 _JITTER = 1e-12  # of the prior variance, so that no step of the search breaks the factorisation
 _STEP = 1e-6  # of the differences that give the derivatives in a bend
@@ -31,26 +44,6 @@ _FITTED_POINTS = 500
 _COARSE_CURVE = 16  # points
 _LITTLE_NOISE = 3e-5  # of the output's variance
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
-
-# The factors of each term, and the log of its prior median variance.
-_TERMS: tuple[tuple[set[int], float], ...] = (
-    (set(), 0.0),
-    ({_COMMON}, 0.0),
-    ({_TREND}, -1.0),
-    ({_AMPLITUDE, _CONFIG, _VARIED}, -1.5),
-    ({_AMPLITUDE, _CONFIG}, -1.5),
-    ({_AMPLITUDE, _LINEAR, _VARIED}, -1.0),
-    ({_AMPLITUDE, _SAME, _OWN}, -2.5),
-    ({_AMPLITUDE, _SAME}, -2.5),
-    # What replicates agree on, however abrupt. Without replicates it is noise, and is left out.
-    ({_CELL}, -2.5),
-)
-# The shapes of the first four factors.
-_SHAPES = {
-    "rough": ("matern32", "matern52", "matern52", "matern12"),
-    "plain": ("matern32", "matern52", "matern52", "matern32"),
-    "smooth": ("se",) * 4,
-}
 
 
 class OutputScale(NamedTuple):
@@ -96,70 +89,19 @@ class StructuredGP:
         cls, encoding: Encoding, features: Array, points: Points, kernel_family: str = "plain"
     ) -> "StructuredGP":
         """With every hyper-parameter at the mean of its prior."""
-        inputs, count = points.x.shape[1], len(encoding.parameters)
         sample = averaged(points, _FITTED_POINTS)
         cells = np.hstack([features[sample.tasks], sample.x])
-        has_replicates = count and len(np.unique(cells, axis=0)) < len(cells)
-        values = {
-            "variances": np.array(
-                [variance for _, variance in _TERMS[: None if has_replicates else -1]]
-            ),
-            "config_length": np.log([0.7 * max(count, 1) ** 0.5]),
-            "relevances": np.zeros(count),
-            "config_bends": 0.8 * evening_bends(features[:, encoding.is_number].clip(0, 1)),
-            "input_length": np.full(inputs, np.log(0.4 * inputs**0.5)),
-            "input_lengths": np.zeros((3, inputs)),
-            "input_bends": evening_bends(points.x),
-            "amplitude": np.zeros((_KNOTS + 1) * inputs),
-            "noise": np.array([-5.0]),
-            "noise_profile": np.zeros((_KNOTS + 1) * inputs),
-            "output_bend": np.zeros(1),
-            "stretches": np.zeros((features.shape[1], inputs)),
-            "shifts": np.zeros((features.shape[1], inputs)),
-        }
-        return cls(
-            encoding,
-            features,
-            points,
-            values | {"knot_bends": values["input_bends"]},
-            kernel_family,
-        )
+        has_replicates = features.size and len(np.unique(cells, axis=0)) < len(cells)
+        values = prior_means(encoding, features, points.x, len(TERMS) - (not has_replicates))
+        return cls(encoding, features, points, values, kernel_family)
 
     def fitted(
         self, evaluations: int, *, bends_output: bool = False, moves_inputs: bool = False
     ) -> "StructuredGP":
         """At the mode of the posterior that is nearest to the present values."""
-        means = self.prior(self.encoding, self.features, self.points).values
-        means["variances"] = np.array([variance for _, variance in self._terms])
-        inputs = self.points.x.shape[1]
-        slope = np.tile(np.arange(_KNOTS + 1) == _KNOTS, inputs)
-        spreads: dict[str, Any] = {
-            "variances": 2.0,
-            "config_length": 0.7,
-            "relevances": 0.6,
-            "config_bends": 0.5,
-            "input_length": 0.8,
-            "input_lengths": 0.5,
-            "input_bends": 1.5,
-            "amplitude": np.where(slope, 1.5, 0.3) / inputs**0.5,
-            "noise": 2.5,
-            "noise_profile": np.where(slope, 1.5, 0.25) / inputs**0.5,
-        }
-        if bends_output and np.ptp(self.points.y) > 0:
-            spreads["output_bend"] = 1.5
-        if moves_inputs:
-            spreads |= {"stretches": 0.15, "shifts": 0.1}
-        # A task's own variation cannot be far above the spread of all the data. And with one open
-        # bound, L-BFGS-B does not leap to a corner of the box at first.
-        ceilings = {"variances": [1 if _SAME in t else 6 for t, _ in self._terms], "noise": np.inf}
-        blocks = {}
-        for name, spread in spreads.items():
-            mean = means[name]
-            low, high = (
-                (-3.0, MOST_BEND) if "bend" in name else (mean - 5 * spread, mean + 4 * spread)
-            )
-            high = ceilings.get(name, high)
-            blocks[name] = ParameterBlock(mean, spread, low, high, np.minimum(spread, 1.0))
+        means = prior_means(self.encoding, self.features, self.points.x, len(self._terms))
+        fixed = set() if bends_output and np.ptp(self.points.y) > 0 else {"output_bend"}
+        blocks = prior_blocks(means, fixed if moves_inputs else fixed | {"stretches", "shifts"})
         sample, rows = self._sample()
         best, _ = find_mode(
             lambda free: replace(sample, values=self.values | free)._log_likelihood(rows),
@@ -259,9 +201,9 @@ class StructuredGP:
     def _profile(self, x: Array) -> Array:
         """The basis of the log amplitude and the log noise: hats and a slope along each input."""
         even = bend(x, self.values["knot_bends"])[:, :, None]
-        hats = np.maximum(1 - np.abs((_KNOTS - 1) * even.clip(0, 1) - np.arange(_KNOTS)), 0)
-        parts = [hats - 1 / _KNOTS, even.clip(-0.3, 1.3) - 0.5]
-        return np.concatenate(parts, axis=2).reshape(len(x), (_KNOTS + 1) * x.shape[1])
+        hats = np.maximum(1 - np.abs((KNOTS - 1) * even.clip(0, 1) - np.arange(KNOTS)), 0)
+        parts = [hats - 1 / KNOTS, even.clip(-0.3, 1.3) - 0.5]
+        return np.concatenate(parts, axis=2).reshape(len(x), (KNOTS + 1) * x.shape[1])
 
     def _noise(self, profile: Array) -> Array:
         return (
@@ -280,7 +222,7 @@ class StructuredGP:
 
     @property
     def _terms(self) -> tuple[tuple[set[int], float], ...]:
-        return _TERMS[: len(self.values["variances"])]
+        return TERMS[: len(self.values["variances"])]
 
     @property
     def _centre(self) -> Array:
@@ -305,20 +247,18 @@ class StructuredGP:
     def _kernels(self) -> ProductKernels:
         values, first, inputs = self.values, self.features.shape[1], self.points.x.shape[1]
         inverse, along = np.zeros((9, first + inputs + 3)), slice(first, first + inputs)
-        inverse[_LINEAR, :first] = np.exp(values["relevances"])[self.encoding.owners]
-        inverse[_CONFIG] = inverse[_LINEAR] * np.exp(-values["config_length"])
-        inverse[_COMMON : _OWN + 1, along] = np.exp(
-            -values["input_length"] - values["input_lengths"]
-        )
-        inverse[_TREND, along] = 2.0
-        inverse[_SAME, -3] = inverse[_AMPLITUDE, -2] = 1.0
-        inverse[_CELL, :-3] = 1 / _CELL_WIDTH
-        count = max(self._terms[-1][0] | {_LINEAR}) + 1
+        inverse[LINEAR, :first] = np.exp(values["relevances"])[self.encoding.owners]
+        inverse[CONFIG] = inverse[LINEAR] * np.exp(-values["config_length"])
+        inverse[COMMON : OWN + 1, along] = np.exp(-values["input_length"] - values["input_lengths"])
+        inverse[TREND, along] = 2.0
+        inverse[SAME, -3] = inverse[AMPLITUDE, -2] = 1.0
+        inverse[CELL, :-3] = 1 / _CELL_WIDTH
+        count = max(self._terms[-1][0] | {LINEAR}) + 1
         return ProductKernels(
             np.exp(values["variances"])[None],
             inverse[None, :count],
             np.ones(1),
-            [*_SHAPES[self.kernel_family], "same", *["linear"] * 3, "se"][:count],
+            [*KERNEL_FAMILIES[self.kernel_family], "same", *["linear"] * 3, "se"][:count],
             [factors for factors, _ in self._terms],
             inverse.shape[1] - 1,
         )
@@ -335,8 +275,8 @@ class StructuredGP:
         )
         first = self.features.shape[1]
         by_length = -by_inverse * kernels.inverse_lengthscales[0]
-        by_relevance = -(by_length[_CONFIG] + by_length[_LINEAR])[:first]
-        by_input_length = by_length[_COMMON : _OWN + 1, first:-3]
+        by_relevance = -(by_length[CONFIG] + by_length[LINEAR])[:first]
+        by_input_length = by_length[COMMON : OWN + 1, first:-3]
         (configs, x), (next_configs, next_x) = self._bent(rows), self._bent(rows, _STEP)
         near, by_moved = configs.clip(-1, 1), by_column[:, first:-3]
         by_x = by_moved * np.exp(near @ values["stretches"])
@@ -352,7 +292,7 @@ class StructuredGP:
         owners, is_number = self.encoding.owners, self.encoding.is_number
         return value + np.log(slopes).sum(), {
             "variances": by_variance[0] * kernels.variances[0],
-            "config_length": by_length[_CONFIG].sum(keepdims=True),
+            "config_length": by_length[CONFIG].sum(keepdims=True),
             "relevances": np.bincount(owners, by_relevance),
             "config_bends": (by_config * (next_configs - configs)).sum(axis=0)[is_number] / _STEP,
             "input_length": by_input_length.sum(axis=0),

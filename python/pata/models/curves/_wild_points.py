@@ -13,7 +13,9 @@ from pata.models.core._wild_values import (
     LEAST_GAP,
     WeighedDown,
     Wild,
+    is_confirmed,
     is_replicated,
+    is_slip,
     is_wild,
     listed,
     warn_of_wild,
@@ -28,6 +30,10 @@ _SUSPECT = 6.0  # robust standard deviations, in a fit that includes the value
 _MOST_SHARE = 0.1  # More than this are no slips, but what the data is like.
 _LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5
 _SCREENING_POINTS = 800
+_LEAST_SUSPECT = 2.5  # predicted standard deviations, however small the others' errors are
+_MEDIAN_TO_SD = 1.48  # of the size of a normal error
+_BULK = (0.05, 0.95)  # quantiles, between which no wild value is likely to lie
+_NEAREST_SHARE = 0.03  # of a family's points, which stand for one input
 _ROUNDS = 3
 _LIKE_OTHER_PEAKS = 10  # times the usual task's sharpest peak
 # Times the step before it, on a peak and at the end of a curve. A slipped decimal point is more.
@@ -63,9 +69,9 @@ def screened(
     expected, variances = extent.low + extent.span * mean, extent.span**2 * variance
     is_bad = is_wild(points.y[out] - expected, variances, extent.span.item())
     is_bad &= ~is_replicated(points, gp.features, out, expected)
-    is_bad &= ~_recurs(points, out, np.sign(points.y[out] - expected) * is_bad)
-    wild = Wild(out[is_bad], expected[is_bad], variances[is_bad])
-    return *(fit(wild.weighed(points)) if is_bad.any() else whole), wild
+    wild = Wild(out, expected, variances).take(is_bad)
+    wild = wild.take(~_recurs(points, wild))
+    return *(fit(wild.weighed(points)) if len(wild.rows) else whole), wild
 
 
 def wild_among(gp: StructuredGP, features: Array, own: Points) -> Wild:
@@ -90,12 +96,13 @@ def wild_among(gp: StructuredGP, features: Array, own: Points) -> Wild:
     return Wild(rows[is_alone], expected[is_alone], variances[is_alone])
 
 
-def _recurs(points: Points, rows: Indices, signs: Array) -> Mask:
-    """Whether another task is off the same way at the same input, or also at its first or last."""
-    x, tasks = points.x[rows], points.tasks[rows]
+def _recurs(points: Points, wild: Wild) -> Mask:
+    """Whether the next point is off the same way; or another task is, at the same input or end."""
+    rows, x, tasks = wild.rows, points.x[wild.rows], points.tasks[wild.rows]
     is_end = [(np.diff(points.tasks, prepend=-1, append=-1) != 0)[rows + side] for side in (0, 1)]
-    is_alike = (x[:, None] == x).all(axis=2) | (np.transpose(is_end) @ is_end) & (x.shape[1] == 1)
-    return (is_alike & (tasks[:, None] != tasks) & (signs[:, None] * signs > 0)).any(axis=1)
+    are_alike = (x[:, None] == x).all(axis=2) | (np.transpose(is_end) @ is_end) & (x.shape[1] == 1)
+    are_near = np.where(tasks[:, None] == tasks, np.abs(rows[:, None] - rows) == 1, are_alike)
+    return is_confirmed(points, wild, are_near) & ~is_slip(points, wild)
 
 
 def _is_real_peak(points: Points, rows: Indices, family: Points) -> Mask:
@@ -127,7 +134,7 @@ def _is_like_other_peaks(points: Points, rows: Indices, family: Points) -> Mask:
     )
     dip, peak = np.median([(-h.min(), h.max()) for h in map(_heights, sample)], axis=0)
     # Noise has peaks too, but they are small beside the family's range, and go both ways.
-    least = max(LEAST_GAP * np.ptp(np.quantile(family.y, [1 / 20, 19 / 20])), 2 * min(dip, peak))
+    least = max(LEAST_GAP * np.ptp(np.quantile(family.y, _BULK)), 2 * min(dip, peak))
     found = []
     for row in rows.tolist():
         own = np.flatnonzero(points.tasks == points.tasks[row])
@@ -168,8 +175,10 @@ def _spikes(points: Points, rows: Indices, family: Points) -> Indices:
         if not all(map(len, sides)) and distances.all():
             rest = others if family is points else family
             gaps = np.abs(rest.x - x).sum(axis=1)
-            near = np.append(near, rest.y[gaps <= np.quantile(gaps, 0.03, method="higher")])
-        low, high = np.quantile(family.y, [0.05, 0.95])
+            near = np.append(
+                near, rest.y[gaps <= np.quantile(gaps, _NEAREST_SHARE, method="higher")]
+            )
+        low, high = np.quantile(family.y, _BULK)
         # After a steep jump, a curve may well overshoot.
         least = max(LEAST_GAP * (high - low), np.ptp(near)) / 2
         if max(near.min() - points.y[row], points.y[row] - near.max()) > least:
@@ -201,16 +210,16 @@ def _worst_in_turn(
 
 
 def _suspects(gp: StructuredGP) -> Indices:
-    rows = thinned_rows(gp.points, _SCREENING_POINTS, 12)
+    rows = thinned_rows(gp.points, _SCREENING_POINTS, _LEAST_POINTS)
     others = np.delete(np.arange(len(gp.points.y)), rows)
     small = replace(gp, points=gp.points.take(rows)) if len(others) else gp
-    low, high = np.quantile(gp.points.y, [0.05, 0.95])
+    low, high = np.quantile(gp.points.y, _BULK)
     bulk = max(high - low, 1e-9) / small.scale.spread  # the range, less any wild values
 
     def is_suspect(errors: Array, variances: Array) -> Mask:
         scores = np.abs(errors) / np.sqrt(variances)
-        usual = min(1.48 * np.median(scores), 1.0)
-        is_odd = (scores > max(_SUSPECT * usual, 2.5)) | (np.abs(errors) > 1.5 * bulk)
+        usual = min(_MEDIAN_TO_SD * np.median(scores), 1.0)
+        is_odd = (scores > max(_SUSPECT * usual, _LEAST_SUSPECT)) | (np.abs(errors) > 1.5 * bulk)
         return is_odd & (np.abs(errors) > LEAST_GAP * bulk)
 
     precision = small.posterior.precision_block(0, len(rows))
@@ -230,7 +239,9 @@ def _predicted(gp: StructuredGP, points: Points) -> tuple[Array, Array]:
     if len(points.y) == 0:
         return points.y, points.y
     if len(gp.points.y) > 4 * _SCREENING_POINTS:
-        gp = replace(gp, points=gp.points.take(thinned_rows(gp.points, 4 * _SCREENING_POINTS, 12)))
+        gp = replace(
+            gp, points=gp.points.take(thinned_rows(gp.points, 4 * _SCREENING_POINTS, _LEAST_POINTS))
+        )
     columns = gp.measured_columns(points)
     mean, variance = gp.posterior.predict(columns)
     return mean[:, 0], variance[:, 0] + columns[:, -1]

@@ -52,6 +52,10 @@ class ResultOutput:
     def fit(cls, encoding: Encoding, features: Array, points: Points) -> "ResultOutput":
         """The GP alone. `features` has a row for each task."""
         offset, scale = (part.item() for part in offset_and_scale(points.y[:, None]))
+        if np.ptp(points.known) and np.ptp(points.y):  # Imprecise results must not set the scale.
+            weights = 1 / (points.known + (np.quantile(points.known, 1 / 4) or scale**2))
+            offset = float(np.average(points.y, weights=weights))
+            scale *= float(np.sqrt(np.average(((points.y - offset) / scale) ** 2, weights=weights)))
         tasks, rows = _rows(
             points._replace(y=(points.y - offset) / scale, known=points.known / scale / scale)
         )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pata.models.core._measurements import Points
-from pata.models.core._wild_values import Wild, is_replicated, is_wild
+from pata.models.core._wild_values import Wild, is_confirmed, is_replicated, is_slip, is_wild
 from pata.models.outcomes._output import ResultOutput
 from pata.support import Array, Indices, Mask
 
@@ -19,7 +19,7 @@ _FEW_RESULTS = 12  # Fewer may look smooth by chance, so only a gross slip count
 _MOST_SHARE = 1 / 4  # More than this are no slips, but what the data is like.
 _SUSPECT, _CONFIRMED = 2, 3  # times the largest error of the rest: with the value, and without
 _GROSS, _ABSURD = 3, 1000  # times the range of the rest
-_SLIPS = (-1, 10, 100, 1000, 1 / 10, 1 / 100, 1 / 1000)
+_ROUNDS = _NEIGHBOURS = 3
 _SKILL = 1 / 2  # of the spread: a model that errs more cannot tell a slip from a rare hit
 
 
@@ -29,24 +29,45 @@ def screened(points: Points, features: Array, fit: Refit) -> tuple[ResultOutput,
     A wild value inflates the fitted noise and hides. So suspects are judged by a fit without them.
     """
     # Among results that are mostly equal, as where nothing reacts, any other is a hit.
-    if len(points.y) < _LEAST_RESULTS or 2 * np.sum(points.y == np.median(points.y)) > len(
-        points.y
-    ):
+    if len(points.y) < _LEAST_RESULTS or np.mean(points.y == np.median(points.y)) > 1 / 2:
         return fit(points), Wild()
     wild = _absurd(points, features, fit)
     whole = fit(points := wild.weighed(points))
-    errors = np.abs(_residuals(whole, points, features))
-    if len(suspects := _far_ahead(errors, _SUSPECT)) == 0:
-        return whole, wild
-    found, is_bad = _judged(points, features, suspects, fit)
-    is_bad &= ~is_replicated(points, features, suspects, found.expected)
-    is_bad &= _is_no_result(points, found)
-    if is_bad.any() and points.y.min() > 0:  # What only grows fast is tame on a log scale.
-        is_bad &= _judged(_logged(points), features, suspects, fit)[1]
-    if not is_bad.any():
-        return whole, wild
-    slips = found.take(is_bad)
-    return fit(slips.weighed(points)), wild.joined(slips)
+    suspects = _suspects(points, features, whole, fit)
+    while len(suspects):  # Those that are cleared return, and may clear the others.
+        found, is_bad = _judged(points, features, suspects, fit)
+        is_bad &= ~is_replicated(points, features, suspects, found.expected)
+        is_bad &= _is_no_result(points, found) & ~_has_like_neighbour(points, features, found)
+        if is_bad.any() and points.y.min() > 0:  # What only grows fast is tame on a log scale.
+            is_bad &= _judged(_logged(points), features, suspects, fit)[1]
+        if is_bad.all():
+            return fit(found.weighed(points)), wild.joined(found)
+        suspects = suspects[is_bad]
+    return whole, wild
+
+
+def _suspects(points: Points, features: Array, output: ResultOutput, fit: Refit) -> Indices:
+    """A large slip hides a smaller one, so the rest is searched again without it."""
+    everything = np.arange(len(points.y))
+    kept = np.delete(everything, _far_ahead(np.abs(points.y - np.median(points.y)), _GROSS))
+    output = output if len(kept) == len(everything) else fit(points.take(kept))
+    for _ in range(_ROUNDS):
+        found = _far_ahead(np.abs(_residuals(output, points.take(kept), features)), _SUSPECT)
+        if not len(found) or len(kept) - len(found) < (1 - _MOST_SHARE) * len(everything):
+            break
+        output = fit(points.take(kept := np.delete(kept, found)))
+    return np.delete(everything, kept)
+
+
+def _has_like_neighbour(points: Points, features: Array, found: Wild) -> Mask:
+    """Whether the configuration next to each gave much the same, as beyond a cliff."""
+    known, y = features[points.tasks], points.y[found.rows]
+    distances = ((known[found.rows, None] - known) ** 2).sum(axis=2)
+    are_near = distances[:, found.rows] <= np.sort(distances)[:, [_NEIGHBOURS]]
+    are_alike = np.abs(y[:, None] - y) < np.abs(y - found.expected)[:, None] / _CONFIRMED
+    # Neighbours that both gained a digit are two slips. Those that both fell are a collapse.
+    is_gain = is_slip(points, found) & (np.abs(y) > np.abs(found.expected))
+    return is_confirmed(points, found, are_near & are_alike) & ~is_gain
 
 
 def _absurd(points: Points, features: Array, fit: Refit) -> Wild:
@@ -68,12 +89,11 @@ def _absurd(points: Points, features: Array, fit: Refit) -> Wild:
 
 def _is_no_result(points: Points, found: Wild) -> Mask:
     values, rest = points.y[found.rows], np.delete(points.y, found.rows)
-    meant = np.multiply.outer(_SLIPS, values)
-    is_slip = (np.abs(meant - found.expected) < _CONFIRMED * np.sqrt(found.variances)).any(axis=0)
+    is_typed = is_slip(points, found)
     if len(rest) < _FEW_RESULTS:
-        is_slip &= np.abs(values - found.expected) > _GROSS * np.ptp(rest)
+        is_typed &= np.abs(values - found.expected) > _GROSS * np.ptp(rest)
     is_far = np.abs(values - values.clip(rest.min(), rest.max())) > _GROSS * np.ptp(rest)
-    return is_slip | (is_far & (np.abs(values) > np.abs(rest).max()))  # Real ones do fall to zero.
+    return is_typed | (is_far & (np.abs(values) > np.abs(rest).max()))  # Real ones do fall to zero.
 
 
 def _far_ahead(sizes: Array, factor: float) -> Indices:

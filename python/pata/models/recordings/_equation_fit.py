@@ -142,6 +142,8 @@ class EquationFit:
                     self._first_variances([terms[t] for t in chosen], sizes[best]),
                     False,
                 )
+            if len(changes) == len(active) and not len(chosen):  # Equations need a term.
+                break
             active = np.append(np.delete(active, changes), chosen)
             if len(changes) + len(chosen) == 0:
                 break

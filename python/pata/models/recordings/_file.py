@@ -33,6 +33,7 @@ def recordings_record(fitted: Dynamics, rival: Rival) -> Stored:
     header: Record = {
         "stack": STACK.write(rival.stack),
         "held_out_variance": rival.held_out_variance,
+        "arx_variance": rival.arx_variance,
         "arx_order": rival.arx and rival.arx.order,
         "layout": layout_record(fitted.layout),
         "parameters": None if fitted.schema is None else schema_record(fitted.schema),
@@ -70,4 +71,5 @@ def read_recordings(header: Record, arrays: dict[str, Any]) -> tuple[Dynamics, R
         ),
         rate=header["rate"],
     )
-    return dynamics, Rival(STACK.read(header["stack"]), arx, header["held_out_variance"])
+    stack = STACK.read(header["stack"])
+    return dynamics, Rival(stack, arx, header["arx_variance"], header["held_out_variance"])

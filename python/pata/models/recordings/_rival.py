@@ -33,6 +33,7 @@ _DIVERGED = 3  # standard deviations of the data, as which a forecast that diver
 class Rival:
     stack: Stack
     arx: ARX | None = None  # It works in the filter's units.
+    arx_variance: Sequence[float] = ()  # of each reading: its held-out mean squared error
     # What the equations gave the held-out systems as their variance; None if ends were held out.
     held_out_variance: float | None = None
 
@@ -51,12 +52,13 @@ class Rival:
         novelty = 1.0
         if self.held_out_variance:
             novelty = min(variance[given:].mean() / self.held_out_variance, 1)
-        means, weights = [mean], np.ones(1)
+        means, variances, weights = [mean], [variance], np.ones(1)
         grid = _Grid.of(dynamics, run)
         if self.arx and grid.rows_up_to(given) >= self.arx.order and not run.periods.any():
             means.append(grid.forecast(self.arx, features, given))
+            variances.append(np.broadcast_to(self.arx_variance, variance.shape))
             weights = np.array(self.stack.weights) * [1, novelty]
-        ahead, spread = mixed(weights[:, None, None], np.array(means), variance)
+        ahead, spread = mixed(weights[:, None, None], np.array(means), np.array(variances))
         factor = self.stack.variance_factor
         if self.arx and len(means) == 1:  # The equations err more without their partner.
             factor *= max(self.stack.errors[0] / self.stack.errors[-1], 1) ** (2 * novelty)
@@ -132,15 +134,20 @@ def contest(found: Found) -> Rival:
     gaps, is_known = truth - mean, np.isfinite(truth)
     gaps -= periods * np.round(gaps / np.where(periods > 0, periods, np.inf))
     entries, arx = {EQUATIONS: Entry(gaps[is_known], variance[is_known], 1)}, None
+    own = np.empty(0)
     every = [(index, run) for index, runs in enumerate(found.fit.runs) for run in runs]
     # An angle that jumps by a turn is no linear system.
     if not any(run.periods.any() for _, run in every) and (tried := _linear_forecasts(folds)):
         best = min(tried, key=lambda key: np.nansum((truth - tried[key]) ** 2))
-        entries[LINEAR] = Entry((truth - tried[best])[is_known], variance[is_known], SIMPLE_PRIOR)
+        squares = np.nansum((misses := truth - tried[best]) ** 2, axis=0)
+        # A reading that was never held out has the spread of its data.
+        own = np.where(is_known.any(axis=0), squares / np.maximum(is_known.sum(axis=0), 1), 1)
+        spreads = np.broadcast_to(own, truth.shape)
+        entries[LINEAR] = Entry(misses[is_known], spreads[is_known], SIMPLE_PRIOR)
         arx = _fitted_arx(dynamics, _logs(dynamics, every), *best)
     stack = compete(entries, _independent_errors(entries, is_known))
     usual = float(variance[is_known].mean()) if has_systems else None
-    return Rival(stack, arx if stack.weight(LINEAR) else None, usual)
+    return Rival(stack, arx if stack.weight(LINEAR) else None, own.tolist(), usual)
 
 
 def _without_systems(found: Found, labels: Indices) -> Iterator[_Fold]:
