@@ -19,7 +19,8 @@ from pata.support import Array, Mask, spread_rows
 from pata.tasks import Data, Layout, Recording, Schema, runs_of
 
 _POPULATION = 64
-_START_VARIANCE = 0.003
+_OUTSIDE = 2  # on the variance of an unknown system, which may lie outside the space
+_START_VARIANCE = 0.003  # Runs that are meant to start alike do so to a twentieth of the spread.
 _LARGEST_TURN, _MOST_PIECES = 1.0, 12  # of the fastest mode in a step; and steps in one row
 
 
@@ -120,7 +121,7 @@ class Dynamics:
         table = np.concatenate([table, self.table[spread_rows(len(self.table), _POPULATION)]])
         member = self.merged(*self.posterior.at(self.features(table)), np.ones(len(table)))
         if self.schema is not None:
-            return replace(member, covariance=2 * member.covariance)  # It may lie outside.
+            return replace(member, covariance=_OUTSIDE * member.covariance)
         # Weights differ together, as the fitted systems show.
         gaps = self.posterior.weights - member.mean
         return replace(member, covariance=member.covariance / 2 + gaps.T @ gaps / len(gaps))
