@@ -59,9 +59,12 @@ def test_slips_at_one_input_of_two_curves_do_not_confirm_each_other(spoil, row):
 def test_the_report_lists_what_was_weighed_down(tmp_path):
     frame = results(count=16)
     frame.loc[[2, 5, 9], "y"] = 1e10
+    frame.to_csv(tmp_path / "runs.csv", index=False)
     with pytest.warns(pata.FitWarning, match="wild"):
-        pata.report.write(table_of(frame).study(), tmp_path / "r.html")
-    assert (tmp_path / "r.html").read_text(encoding="utf-8").count("measured 1e+10") == 3
+        pata.report.write(table_of(tmp_path / "runs.csv").study(), tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert page.count("measured 1e+10") == 3
+    assert tmp_path.name not in page
 
 
 def test_a_result_that_a_replicate_confirms_is_real():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import ClassVar, cast
 
 import numpy as np
@@ -114,7 +115,8 @@ def cell_name(name: str, data: Samples, row: int, column: int) -> str:
     if data._origin is None or (titles := data._names[1]) is None:
         index = f"{row}, {column}" if data.y.shape[1] > 1 else row
         return f"{name}.y[{index}] = {data.y[row, column]:.4g}, in row {row}"
-    return f"{data._origin.source}, row {data._origin.rows[row]}, column {titles[column]!r}"
+    source = PurePath(data._origin.source).name  # It ends up in models and reports.
+    return f"{source}, row {data._origin.rows[row]}, column {titles[column]!r}"
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ _LEAST_SUSPECT = 2.5  # predicted standard deviations, however small the others'
 _MEDIAN_TO_SD = 1.48  # of the size of a normal error
 _BULK = (0.05, 0.95)  # quantiles, between which no wild value is likely to lie
 _NEAREST_SHARE = 0.03  # of a family's points, which stand for one input
+_LEAST_PRECISION = 1e-30  # what rounding leaves of a point that is left out
 _ROUNDS = 3
 _LIKE_OTHER_PEAKS = 10  # times the usual task's sharpest peak
 # Times the step before it, on a peak and at the end of a curve. A slipped decimal point is more.
@@ -195,7 +196,7 @@ def _worst_in_turn(
     """
     found: list[int] = []
     while len(found) < _MOST_SHARE * len(weights):
-        variances = 1 / np.maximum(precision.diagonal(), 1e-300)
+        variances = 1 / np.maximum(precision.diagonal(), _LEAST_PRECISION)
         errors = weights * variances
         badness = np.where(is_bad(errors, variances), errors**2 / variances, 0)
         badness[found] = 0

@@ -137,9 +137,10 @@ class OutcomeTask(SampledTask):
             # If no configuration could give such data, the data wins.
             squares = (own - means) ** 2
             is_odd = (squares / (signals + noise)).min(axis=0) / 2 > DECISIVE
-            signals, variances = signals + is_odd * squares, variances + is_odd * squares
+            scatter, signals = variances - signals, signals + is_odd * squares
             gains = signals / (signals + noise)
-            means, variances = means + gains * (own - means), variances - gains * signals
+            means = means + gains * (own - means)
+            variances = scatter + signals / (1 + signals / noise)
         mean = weights @ means
         rows = np.zeros((1 if x is None else len(x), 1))
         return view.in_units(rows + mean, rows + weights @ (variances + (means - mean) ** 2))

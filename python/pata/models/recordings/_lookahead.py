@@ -45,6 +45,7 @@ class RecordingLookahead(InformativeLookahead):
         for member in map(Member, map(self._dynamics.equations_at, table), *self._at(table)):
             mean, variance, changes = member.linearised(run, self._dynamics.usual_start(run))
             changes = np.concatenate([np.sqrt(variance.clip(0))[None], changes])
+            finite_prediction(mean, changes)
             _, sizes, modes = np.linalg.svd(changes.reshape(len(changes), -1), full_matrices=False)
             modes *= np.where(modes.sum(axis=1) < 0, -1, 1)[:, None]
             errors = standard_draws(len(sizes))[:draws] * sizes @ modes
