@@ -17,7 +17,7 @@ from pata.acquisition._utility import Utility
 from pata.support import Array, spread_rows
 
 _PLOTTED = 2000
-_NEAR_COPY = 0.1  # in ranges of a parameter
+_NEAR_COPY = 0.2  # in ranges of a parameter; neighbours on a usual grid are nearer
 
 
 class Scored(NamedTuple):
