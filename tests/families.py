@@ -91,3 +91,14 @@ def log_of(config):
 def first_readings(log, given=20):
     readings = np.where(np.arange(len(log))[:, None] < given, log.readings, np.nan)
     return pata.Recording(log.times, readings, log.controls, angles=log.angles)
+
+
+# What the fixtures of saved models record, for each family.
+PREDICTIONS = {
+    "curves": lambda task: task.predict(X[::4]),
+    "outcomes": lambda task: task.predict(),
+    "recordings": lambda task: [
+        part[::20] for part in task.predict(first_readings(log_of(UNSEEN)))
+    ],
+    "latent": lambda task: task.rollout([0.5, 0], CONTROLS[:2]),
+}

@@ -203,7 +203,7 @@ def test_tasks_of_one_point_have_honest_intervals():
             [model.task(configs[i]).predict([x[i]]) for i in range(12, 52)]
         ).T[0, 0]
         coverages.append(np.mean((mean - y[12:]) ** 2 < 3.84 * variance))
-    assert sorted(coverages)[1] >= 0.85  # Twelve points can look like less noise than there is.
+    assert sorted(coverages)[1] > 0.85  # Twelve points can look like less noise than there is.
     assert min(coverages) > 0.6
     assert np.mean(coverages) > 0.9
 

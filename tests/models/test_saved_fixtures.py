@@ -7,19 +7,12 @@ import numpy as np
 import pytest
 
 import pata
-from families import UNSEEN, X, first_readings, log_of
+from families import PREDICTIONS, UNSEEN
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format3"
-PREDICTIONS = {
-    "curves": lambda task: task.predict(X[::4]),
-    "outcomes": lambda task: task.predict(),
-    "recordings": lambda task: [
-        part[::20] for part in task.predict(first_readings(log_of(UNSEEN)))
-    ],
-}
 
 
-@pytest.mark.parametrize("name", PREDICTIONS)
+@pytest.mark.parametrize("name", ["curves", "outcomes", "recordings"])
 def test_a_saved_model_of_each_family(name):
     model = pata.MetaGP.load(FIXTURES / f"{name}.npz")
     expected = json.loads((FIXTURES / "models.json").read_text())[name]

@@ -8,18 +8,10 @@ import numpy as np
 import pytest
 
 import pata
-from families import CONFIGS, CONTROLS, UNSEEN, X, first_readings, log_of, truth
+from families import CONFIGS, PREDICTIONS, UNSEEN, X, log_of, truth
 from pata.cli._main import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format2"
-PREDICTIONS = {
-    "curves": lambda task: task.predict(X[::4]),
-    "outcomes": lambda task: task.predict(),
-    "recordings": lambda task: [
-        part[::20] for part in task.predict(first_readings(log_of(UNSEEN)))
-    ],
-    "latent": lambda task: task.rollout([0.5, 0], CONTROLS[:2]),
-}
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import numpy as np
 from pata.models._meta_gp import MetaGP
 from pata.models._migration import REFITTED
 from pata.models._model import Fit, Learner
-from pata.models._model_file import FORMAT, SETTINGS, from_bytes, model_in, to_bytes
+from pata.models._model_file import FORMAT, SETTINGS, restored, to_bytes, unpacked
 from pata.models._registry import LATENT, chosen_model, family_class, name_of
 from pata.models.core._bounds import Bounds
 from pata.models.core._logarithms import Logarithms
@@ -99,14 +99,15 @@ class _MetaLearner(Learner):
         return _MetaFit(model, family)
 
     def restore(self, content: bytes, path: Path, family: Family) -> Fit | None:
-        name, version = model_in(content, path)
+        stored = unpacked(content, path)
+        name, version = stored[0]["family"], stored[0]["format"]
         if version < FORMAT and name in REFITTED:
             warn(f"{path} holds a fit by pata 0.1, so its tasks are fitted again", StorageWarning)
             return None
         # Another tactic may have asked for another model. Format 1 knew but one.
         if version > 1 and name != self.chosen_model(family.layout):
             return None
-        settings, fitted = from_bytes(content, path)
+        settings, fitted = restored(stored, path)
         model = MetaGP._restore(self.model._settings, fitted)
         return _MetaFit(model, family) if settings == self.settings else None
 

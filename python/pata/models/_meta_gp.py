@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pata.models._model_file import FORMAT, KIND, from_bytes, to_bytes
+from pata.models._model_file import FORMAT, KIND, restored, to_bytes, unpacked
 from pata.models._registry import chosen_model, family_class
 from pata.models.core._bounds import Bounds
 from pata.models.core._contradiction import is_contradicted
@@ -197,7 +197,7 @@ class MetaGP:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A model written by `save`."""
         path = as_path("path", path)
-        return cls._restore(*from_bytes(read_bytes(path, is_ours=True), path))
+        return cls._restore(*restored(unpacked(read_bytes(path, is_ours=True), path), path))
 
     def __repr__(self) -> str:
         state = "not fitted" if self._fitted is None else f"{len(self._fitted)} tasks"

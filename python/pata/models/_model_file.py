@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pata.models._migration import REFITTED, refitted, with_recordings_upgraded
 from pata.models._registry import LATENT, family_class, name_of
-from pata.models.core._protocol import FamilyPosterior
+from pata.models.core._protocol import FamilyPosterior, Stored
 from pata.models.core._settings import ModelSettings
 from pata.support import Fields, StorageWarning, decoding, pack, read_model, warn
 
@@ -25,10 +25,15 @@ def to_bytes(settings: ModelSettings, fitted: FamilyPosterior) -> bytes:
     return pack(common | header | {"family": name_of(fitted)}, arrays)
 
 
-def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FamilyPosterior]:
+def unpacked(content: bytes, path: Path) -> Stored:
     header, arrays = read_model(content, path, KIND, FORMAT)
+    return {"family": LATENT} | header, arrays  # Format 1 knew no other.
+
+
+def restored(stored: Stored, path: Path) -> tuple[ModelSettings, FamilyPosterior]:
+    header, arrays = stored
     with decoding(path, "model"):
-        settings, name = SETTINGS.read(header["settings"]), header.get("family", LATENT)
+        settings, name = SETTINGS.read(header["settings"]), header["family"]
         if header["format"] < FORMAT and name in REFITTED:
             fitted = refitted(settings, header, arrays)
             warn(
@@ -40,9 +45,3 @@ def from_bytes(content: bytes, path: Path) -> tuple[ModelSettings, FamilyPosteri
         if header["format"] < FORMAT and name == "recordings":
             header, arrays = with_recordings_upgraded(header, arrays)
         return settings, family_class(name).restore(settings, (header, arrays))
-
-
-def model_in(content: bytes, path: Path) -> tuple[str, int]:
-    """Its name in the registry, and the file's format."""
-    header = read_model(content, path, KIND, FORMAT)[0]
-    return header.get("family", LATENT), header["format"]

@@ -18,6 +18,7 @@ from pata.report._responses import Responses
 from pata.report._subject import Subject
 from pata.study import State, Study, StudyReader, choose, state_of
 from pata.support import (
+    LEARNED_RATIO,
     ExhaustedError,
     InputError,
     ValidationWarning,
@@ -32,7 +33,6 @@ from pata.tasks import describe, schema_of
 
 _FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:|~|\.\.?)?[/\\](?=\S)(?:[^/\\\n:;'"]*[/\\])+""")
 _SUGGESTIONS = 3
-_LEARNED = 0.95  # of the plainest baseline's error
 
 
 def write(
@@ -135,7 +135,8 @@ def _validation(source: StudyReader, responses: Responses) -> tuple[Section, dic
     return {
         "warnings": validation.warnings,
         "ours": scores["model"][mode],
-        "has_learned": scores["model"][mode]["nrmse"] < _LEARNED * scores[plainest][mode]["nrmse"],
+        "has_learned": scores["model"][mode]["nrmse"]
+        < LEARNED_RATIO * scores[plainest][mode]["nrmse"],
         "peer": {"name": _study_plots.METHODS[peer], **scores[peer][mode]},
         "findings": validation.findings,
         "folds": validation.folds,

@@ -22,6 +22,7 @@ from pata.study._folds import (
 from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
 from pata.study._notebook import html_table
 from pata.support import (
+    LEARNED_RATIO,
     Z_95,
     Array,
     DataWarning,
@@ -49,7 +50,6 @@ _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
 _FORECAST_WORK, _LEAST_FORECASTS = 5e7, 5
 _PARTS = 5  # of the input's range
-_LEARNED_RATIO = 0.95  # to the average curve's error
 
 
 class HeldOut(NamedTuple):
@@ -191,7 +191,7 @@ def validate(
         warn(text, ValidationWarning)
     has_learned = any(
         ours["nrmse"]
-        < _LEARNED_RATIO * scores[next(iter(baselines_for(family.layout)))][mode]["nrmse"]
+        < LEARNED_RATIO * scores[next(iter(baselines_for(family.layout)))][mode]["nrmse"]
         for mode, ours in scores["model"].items()
         if mode in ("zero_shot", "new_subject")
     )

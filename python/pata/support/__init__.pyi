@@ -89,6 +89,7 @@ from ._options import (
     typed_number as typed_number,
 )
 from ._prediction import (
+    LEARNED_RATIO as LEARNED_RATIO,
     Z_95 as Z_95,
     Prediction as Prediction,
     finite_prediction as finite_prediction,

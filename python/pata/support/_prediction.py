@@ -6,6 +6,7 @@ from pata.support._checks import Array
 from pata.support._errors import NumericalError
 
 Z_95 = 1.959963984540054  # standard deviations to either side of a 95% interval
+LEARNED_RATIO = 0.95  # of the plainest baseline's error: below it, a model has learned something
 
 
 class Prediction(NamedTuple):

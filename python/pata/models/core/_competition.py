@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from pata.support import Array, Fields, Indices, spread_rows
+from pata.support import LEARNED_RATIO, Array, Fields, Indices, spread_rows
 
 LEAST_GROUPS = 4  # Fewer leave nothing to predict a held-out one from.
 # A simple method is a rival to pata's own models, which start with a prior of one or two each.
@@ -32,7 +32,6 @@ _LEAST_CONFIGURATIONS = 6  # With fewer, what is asked about are mostly the know
 _MOST_GROUPS = 128
 _SIMPLEX_DRAWS, _DRAWS_ON_FACES = 4096, 256
 _NEGLIGIBLE = 0.02  # A candidate with less weight is dropped, which saves predicting with it.
-_NO_BETTER = 0.95  # times the average's error
 _TRUST = 2  # groups that the candidates' own variances are worth
 _LARGEST_SQUARE = 25  # of a standardised error: one miss must not widen every interval
 
@@ -83,7 +82,7 @@ class Stack:
         for other, _, second in others[:1]:
             verdict = f"{name} did best, with {error / (second or 1):.2f} of the error of {other}"
         plainest = [error for name, _, error in rows if "average" in name]
-        is_blind = plainest and self.errors[-1] > _NO_BETTER * plainest[0]
+        is_blind = plainest and self.errors[-1] > LEARNED_RATIO * plainest[0]
         return [
             f"{title}: {verdict}.{' Nothing is clearly better than the average.' * bool(is_blind)}",
             f"  {'candidate':24}{'weight':>8}{'held-out RMSE':>16}",

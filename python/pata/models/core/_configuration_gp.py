@@ -182,11 +182,13 @@ class ConfigurationGP:
         """From the first column's predicted variance: 0 where the data settles a configuration,
         and 1 where it is as new as the held-out ones were.
         """
+        return ((variance - self.noise[0]) / self._held_out_signal).clip(0, 1)
+
+    @cached_property
+    def _held_out_signal(self) -> float:
         rows, _, _, variances = self.held_out
         noises = self.noise[0] * self.noise_factors[rows] + self.bars[rows] ** 2
-        signals = np.abs(variances[0] - noises)
-        usual = np.quantile(signals, 1 / 4) if len(signals) else 1.0
-        return ((variance - self.noise[0]) / (usual + 1e-300)).clip(0, 1)
+        return float(np.quantile(np.abs(variances[0] - noises), 1 / 4)) + 1e-300
 
     @cached_property
     def correlations(self) -> Array:

@@ -111,10 +111,11 @@ class SampledFamily(FamilyPosterior, Generic[OneOutput]):
         task = cast(SampledTask, self.task_among(Draws(row[None], np.ones(1)), data))
         if data is not None and task._is_surprised():
             with warnings.catch_warnings(action="ignore", category=FitWarning):  # said just now
-                log_likelihood, unknown = self.log_likelihood(data), self._unknown_task(data)
+                log_likelihood = self.log_likelihood(data)
             if is_contradicted(log_likelihood(row[None])[0], log_likelihood(self._rivals).max()):
                 warn_of_contradiction()
-                return unknown
+                with warnings.catch_warnings(action="ignore", category=FitWarning):
+                    return self._unknown_task(data)
         return task
 
     @abstractmethod

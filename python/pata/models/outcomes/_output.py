@@ -138,12 +138,20 @@ class ResultOutput:
 
     def moments(self, features: Array) -> tuple[Array, Array]:
         """Standardised, and with the noise: (n,) each."""
-        found = [self._stacked(part)[1:] for part in _chunks(features)]
+        found = [
+            self._stacked(part, *np.array(self.gp.predict(part))[..., 0])
+            for part in _chunks(features)
+        ]
         mean, variance = np.concatenate(found, axis=1)
         return mean, variance
 
     def components(self, features: Array) -> Components:
-        return self._stacked(features)[0]
+        means, variances = self.gp.components(features)
+        own, variance = (part[:, 0] for part in self.gp.moments_of(means, variances))
+        mean, total = self._stacked(features, own, variance)
+        ratio = ((total - self.noise) / np.maximum(variance - self.gp.noise[0], 1e-300)).clip(0)
+        moved = mean[:, None] + np.sqrt(ratio)[:, None] * (means[:, 0] - own[:, None])
+        return Components(moved, ratio[:, None] * variances[:, 0])
 
     @cached_property
     def _known_noise(self) -> float:
@@ -157,9 +165,8 @@ class ResultOutput:
         count = len(self.gp.scores)
         return float(self.gp.scores.var()) * (count + 1) / max(count - 1, 1)
 
-    def _stacked(self, features: Array) -> tuple[Components, Array, Array]:
-        means, variances = self.gp.components(features)
-        own, variance = (part[:, 0] for part in self.gp.moments_of(means, variances))
+    def _stacked(self, features: Array, own: Array, variance: Array) -> tuple[Array, Array]:
+        """The stack's mean and variance, from those of the GP."""
         novelty = self.gp.novelty(variance)
         trees = own if self.trees is None else self.trees.predict(features)
         peers = {_TREES: trees, _AVERAGE: self.gp.scores.mean()}
@@ -174,9 +181,7 @@ class ResultOutput:
         )
         for row in self.gp.features[self.doubtful]:
             total = total + _DOUBT**2 * self._spread * (features == row).all(axis=1)
-        ratio = ((total - self.noise) / np.maximum(variance - self.gp.noise[0], 1e-300))[:, None]
-        moved = (own + shift)[:, None] + np.sqrt(ratio.clip(0)) * (means[:, 0] - own[:, None])
-        return Components(moved, ratio.clip(0) * variances[:, 0]), own + shift, total
+        return own + shift, total
 
 
 def _rows(points: Points) -> tuple[Indices, Rows]:
