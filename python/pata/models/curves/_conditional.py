@@ -49,16 +49,19 @@ class Conditional:
         volume = np.log(predictor.scale.slopes(own.y) / chol.diagonal()).sum()
         return cls(predictor, features, own.x, chol, whitened, volume - whitened @ whitened / 2)
 
-    def moments(self, x: Array, trust: float = 1) -> tuple[Array, Array]:
-        """Of the outputs. The points lower the variance by this share of what the GP says."""
-        (mean,), (variance,) = self.predictor.moments(self.features[None], x)
-        if len(self.x):
-            gains = self.gains(self.predictor.covariance(self.features, x, self.x))
-            mean = mean + self.whitened @ gains
-            variance = np.maximum(
-                variance - trust * (gains**2).sum(axis=0), self.predictor.noise(x)
-            )
-        return self.predictor.scale.moments(mean, variance)
+    def moments(self, x: Array, trust: float = 1) -> tuple[Array, Array, Array]:
+        """Of the outputs; and the share of the variance, less the noise, that the points explain.
+
+        They lower the variance by `trust` times what the GP says.
+        """
+        (mean,), (prior,) = self.predictor.moments(self.features[None], x)
+        if len(self.x) == 0:
+            return *self.predictor.scale.moments(mean, prior), 0 * mean
+        gains = self.gains(self.predictor.covariance(self.features, x, self.x))
+        lowered, noise = (gains**2).sum(axis=0), self.predictor.noise(x)
+        variance = np.maximum(prior - trust * lowered, noise)
+        explained = lowered / (np.maximum(prior - noise, lowered) + 1e-300)
+        return *self.predictor.scale.moments(mean + self.whitened @ gains, variance), explained
 
     def gains(self, cross: Array) -> Array:
         """From the covariance of some quantities with the points, (k, points)."""

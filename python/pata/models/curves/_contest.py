@@ -1,8 +1,8 @@
 """Predicts held-out curves with every candidate: from nothing, and from a few of their points."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from pata.models.core._measurements import Points
 from pata.models.core._trees import cross_validated
 from pata.models.curves._modes import Modes
 from pata.models.curves._peers import AVERAGE, TREES, tree_inputs
+from pata.models.curves._random_effects import effects_between, fitted_variances
 from pata.models.curves._structured_gp import OutputScale, StructuredGP
 from pata.models.curves._thinning import averaged
 from pata.support import Array, Indices, Mask
@@ -34,8 +35,13 @@ _LEAST_POINTS = 3  # of the usual task, for it to have a shape
 Joint = tuple[OutputScale, Array, Array]  # a scale, and on it a mean and a noisy covariance
 
 
-def contest(moved: StructuredGP, bent: StructuredGP, modes: Modes) -> tuple[Stack, Stack]:
-    """The stacks for a new task without points of its own, and for one with some."""
+class Contest(NamedTuple):
+    zero_shot: Stack  # for a new task without points of its own
+    few_shot: Stack  # for one with some
+    effects: Mapping[str, Sequence[float]]  # each candidate's variances of the random effects
+
+
+def contest(moved: StructuredGP, bent: StructuredGP, modes: Modes) -> Contest:
     points = averaged(moved.points, _CONTEST_POINTS)
     has_curves = len(moved.points.y) >= _LEAST_POINTS * len(modes.tasks)
     has_modes = has_curves and 2 < len(modes.tasks) <= _MOST_BLENDED
@@ -46,17 +52,44 @@ def contest(moved: StructuredGP, bent: StructuredGP, modes: Modes) -> tuple[Stac
     ]
     if len(groups) < LEAST_GROUPS or np.ptp(points.y) == 0:
         default = Stack.uncontested([MOVED, MODES if has_modes else BENT])
-        return default, default
-    zero_shot: dict[str, list[Array]] = defaultdict(list)
-    few_shot: dict[str, list[Array]] = defaultdict(list)
-    for own, joints in _held_out(moved, bent, modes if has_modes else None, points, groups):
-        for name, joint in joints.items():
-            zero_shot[name].append(_scored(joint, own, np.zeros(len(own.y), bool)))
-            few_shot[name] += [_scored(joint, own, given) for given in _given_points(len(own.y))]
+        return Contest(default, default, {})
+    owns, found = zip(
+        *_held_out(moved, bent, modes if has_modes else None, points, groups), strict=True
+    )
+    of_moved, of_bent = (
+        [effects_between(gp, gp.features[own.tasks[0]], own.x, own.x) for own in owns]
+        for gp in (moved, bent)
+    )
+    zero_shot, few_shot, effects = {}, {}, {}
+    for name in found[0]:
+        joints = [own[name] for own in found]
+        zero_shot[name] = [*map(_scored, joints, owns)]
+        few_shot[name] = _given_some(joints, owns)
+        if has_curves:
+            factors = of_bent if name in (BENT, MODES) else of_moved
+            variances, joints = _with_random_effects(joints, owns, factors)
+            # A candidate that is all but exact, as on a simulator's curves, is better without.
+            if _squares(scores := _given_some(joints, owns)) < _squares(few_shot[name]):
+                effects[name], few_shot[name] = variances, scores
     seen = FITTED_NUMBERS * bool(moved.features.size) / len(tasks)
     seen += _FITTED_ALONG_INPUTS / len(points.y)
     first = _stack(zero_shot, len(groups), seen)
-    return first, _stack(few_shot, len(groups), seen) if few_shot[MOVED] else first
+    second = _stack(few_shot, len(groups), seen) if few_shot[MOVED] else first
+    return Contest(first, second, effects)
+
+
+def _with_random_effects(
+    joints: Sequence[Joint], owns: Sequence[Points], factors: Sequence[Array]
+) -> tuple[list[float], list[Joint]]:
+    errors, components = [], []
+    for (scale, mean, covariance), own, others in zip(joints, owns, factors, strict=True):
+        errors.append(scale.targets(own.y) - mean)
+        components.append([covariance, *others])
+    variances = fitted_variances(errors, [*map(np.array, components)])
+    return variances, [
+        (*joint[:2], np.tensordot(variances, own, 1))
+        for joint, own in zip(joints, components, strict=True)
+    ]
 
 
 def _held_out(
@@ -100,9 +133,19 @@ def _given_points(count: int) -> list[Mask]:
     return [mask for mask in masks if mask.any() and not mask.all()]
 
 
-def _scored(joint: Joint, own: Points, given: Mask) -> Array:
+def _given_some(joints: Sequence[Joint], owns: Sequence[Points]) -> list[Array]:
+    pairs = zip(joints, owns, strict=True)
+    return [_scored(*pair, given) for pair in pairs for given in _given_points(len(pair[1].y))]
+
+
+def _squares(scores: list[Array]) -> float:
+    return sum(float(errors @ errors) for errors, *_ in scores)
+
+
+def _scored(joint: Joint, own: Points, given: Mask | None = None) -> Array:
     """The errors, the variances and the squared error bars of the other points."""
     (scale, mean, covariance), y = joint, own.y
+    given = np.zeros(len(y), bool) if given is None else given
     cross = covariance[given][:, ~given]
     gains = np.linalg.solve(covariance[given][:, given], cross)
     mean, variance = scale.moments(

@@ -53,7 +53,9 @@ class CurveFamily(SampledFamily[CurveOutput]):
 
     def _unknown_task(self, data: Data | None) -> Task:
         is_exact = all(output.moved.is_exact for output in self.outputs)
-        if data is None or self.schema is None or not is_exact:
+        if self.schema is None:  # All tasks then have the one empty configuration.
+            return NewTask(self, Draws(self.measured.table[:1], np.ones(1)), data)
+        if data is None or not is_exact:
             return NewTask(self, None, data)
         # Exact data singles out a few configurations, which a fixed sample would miss.
         unknown = np.full(self.measured.table.shape[1], np.nan)

@@ -1,6 +1,6 @@
 """One output of a family of curves: a stack of candidates that err in different ways."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from pata.models.curves._conditional import Conditional, Predictor, log_likeliho
 from pata.models.curves._contest import BENT, MODES, MOVED, contest
 from pata.models.curves._modes import Modes
 from pata.models.curves._peers import AVERAGE, TREES, WithPeers, grown
+from pata.models.curves._random_effects import WithRandomEffects
 from pata.models.curves._structured_gp import StructuredGP
 from pata.models.curves._thinning import averaged
 from pata.models.curves._wild_points import screened
@@ -52,6 +53,7 @@ class CurveOutput:
     peers: Mapping[str, Trees]
     zero_shot: Stack
     few_shot: Stack
+    effects: Mapping[str, Sequence[float]]
 
     @classmethod
     def fit(
@@ -64,9 +66,9 @@ class CurveOutput:
         else:
             prior = StructuredGP.prior(encoding, features, moved.points, "rough")
             bent = prior.fitted(evaluations, bends_output=True)
-        stacks = contest(moved, bent, modes := Modes.fit(bent))
-        peers = {name: grown(name, moved, moved.points) for name in _peers_in(stacks)}
-        return cls(extent, moved, modes, peers, *stacks), wild
+        outcome = contest(moved, bent, modes := Modes.fit(bent))
+        peers = {name: grown(name, moved, moved.points) for name in _peers_in(outcome[:2])}
+        return cls(extent, moved, modes, peers, *outcome), wild
 
     @classmethod
     def read(
@@ -81,7 +83,9 @@ class CurveOutput:
         modes = Modes(gps[-1], arrays[f"{prefix}modes.tasks"], regression, entry["rest_share"])
         stacks = STACK.read(entry["zero_shot"]), STACK.read(entry["few_shot"])
         peers = {name: _tree_fields(prefix, name).read(arrays) for name in _peers_in(stacks)}
-        return cls(_RANGE.under(prefix).read(arrays), gps[0], modes, peers, *stacks)
+        return cls(
+            _RANGE.under(prefix).read(arrays), gps[0], modes, peers, *stacks, entry["effects"]
+        )
 
     def stored(self, prefix: str) -> Stored:
         entry = {
@@ -89,6 +93,7 @@ class CurveOutput:
             "rest_share": self.modes.rest_share,
             "zero_shot": STACK.write(self.zero_shot),
             "few_shot": STACK.write(self.few_shot),
+            "effects": self.effects,
         }
         arrays = _RANGE.under(prefix).write(self.extent) | {
             f"{prefix}modes.tasks": self.modes.tasks
@@ -110,35 +115,52 @@ class CurveOutput:
         noise = span * np.sqrt(np.mean(self.noise(points.x)) + np.median(points.known))
         return [*lines, f"The noise has a standard deviation of about {noise:.3g}."]
 
-    def blend(self, stack: Stack, features: Array) -> Blend:
+    def blend(self, features: Array) -> Blend:
+        """For tasks without points. The peers share the first GP's covariance, found but once."""
+        weights, factors = self._weights(self.zero_shot, features)
+        peers = {name: weights[name] for name in self.peers if name in weights}
+        weights[MOVED] = first = sum(peers.values(), weights.get(MOVED, 0 * factors))
+        shares = {name: share / np.maximum(first, 1e-300) for name, share in peers.items()}
+        own = self._own_candidates | {MOVED: self._with_peers(shares)}
+        used = [name for name in own if np.any(weights.get(name, 0))]
+        return Blend([own[n] for n in used], np.array([weights[n] for n in used]), factors)
+
+    def _given_points(self, name: str) -> Predictor:
+        own = self._own_candidates.get(name) or self._with_peers({name: np.ones(1)})
+        if name not in self.effects:
+            return own
+        guide = self.modes.gp if name in (BENT, MODES) else self.moved
+        return WithRandomEffects(own, guide, self.effects[name])
+
+    def _weights(self, stack: Stack, features: Array) -> tuple[dict[str, Array], Array]:
         """Where the configuration was measured, the peers and the calibration fade out."""
         regression = self.modes.regression
         novelty = regression.novelty(regression.predict(features)[1][:, 0])
-        peers = {name: stack.weight(name) * novelty for name in self.peers if stack.weight(name)}
-        taken = sum(peers.values(), np.zeros(len(features)))
-        own = np.array([stack.weight(name) for name in (MOVED, BENT, MODES)])
-        weights = np.outer(own / own.sum() if own.any() else [1, 0, 0], 1 - taken)
-        weights[0] += taken
-        shares = {name: share / np.maximum(weights[0], 1e-300) for name, share in peers.items()}
-        every: list[Predictor] = [
-            WithPeers(self.moved, self.peers, self.zero_shot, shares),
-            self.modes.gp,
-            self.modes,
-        ]
-        used = np.flatnonzero(weights.any(axis=1))
+        peers = {name: stack.weight(name) * novelty for name in self.peers}
+        own = {name: stack.weight(name) for name in self._own_candidates}
+        own = own if any(own.values()) else {MOVED: 1}
+        left = (1 - sum(peers.values(), 0 * novelty)) / sum(own.values())
+        weights = {name: weight * left for name, weight in own.items()} | peers
         factors = 1 + (stack.variance_factor - 1) * novelty
-        return Blend([every[index] for index in used], weights[used], factors)
+        return {name: weight for name, weight in weights.items() if (weight > 0).any()}, factors
+
+    @property
+    def _own_candidates(self) -> dict[str, Predictor]:
+        return {MOVED: self.moved, BENT: self.modes.gp, MODES: self.modes}
+
+    def _with_peers(self, shares: Mapping[str, Array]) -> Predictor:
+        return WithPeers(self.moved, self.peers, self.zero_shot, shares)
 
     def predict(self, features: Array, x: Array) -> tuple[Array, Array]:
         """The mean and variance for each row of `features` at each row of `x`, (n, m) each."""
-        predictors, weights, factors = self.blend(self.zero_shot, features)
+        predictors, weights, factors = self.blend(features)
         parts = [p.scale.moments(*p.moments(features, x)) for p in predictors]
         mean, variance = mixed(weights[:, :, None], *map(np.array, zip(*parts, strict=True)))
         return self.in_units(mean, self.widened(variance, factors[:, None], x))
 
     def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
         """The means (n, m), and the covariances without the noise (n, m, m), in the unit range."""
-        predictors, weights, factors = self.blend(self.zero_shot, features)
+        predictors, weights, factors = self.blend(features)
         means, total = [], np.zeros((len(features), len(x), len(x)))
         for predictor, weight in zip(predictors, weights, strict=True):
             mean, joint = predictor.joints(features, x, is_rough=True)
@@ -163,22 +185,29 @@ class CurveOutput:
         if len(own.y) == 0:
             return np.zeros(len(features))
         own = averaged(own.within(self.extent), _IDENTIFYING_POINTS)
-        predictors, weights, _ = self.blend(self.zero_shot, features)
+        predictors, weights, _ = self.blend(features)
         return logsumexp([log_likelihoods(p, features, own) for p in predictors], 0, weights)
 
     def given(self, features: Array, chances: Array, own: Points) -> "Conditioned":
         """A new task whose configuration is a row of `features`."""
-        own, conditionals, weights = averaged(own.within(self.extent), _OWN_POINTS), [], []
-        stack, factor = self.few_shot if len(own.y) else self.zero_shot, 0.0
+        own, conditionals, parts = averaged(own.within(self.extent), _OWN_POINTS), [], []
         for row, chance in zip(features, chances, strict=True):
-            blend = self.blend(stack, row[None])
-            conditionals += [Conditional.of(predictor, row, own) for predictor in blend.predictors]
-            weights += [*chance * blend.weights[:, 0]]
-            factor += chance * blend.factors.item()
+            if len(own.y):
+                both = [self._weights(s, row[None]) for s in (self.zero_shot, self.few_shot)]
+                names = both[0][0] | both[1][0]
+                predictors, factors = [*map(self._given_points, names)], both[1][1]
+                weights = np.array([[w.get(name, [0])[0] for w, _ in both] for name in names])
+            else:
+                predictors, weights, factors = self.blend(row[None])
+            conditionals += [Conditional.of(predictor, row, own) for predictor in predictors]
+            parts.append(chance * np.column_stack([weights[:, [0, -1]], weights[:, -1] * factors]))
+        before, after, factors = np.concatenate(parts).T
         # A candidate that the points contradict, beside the best, fades out.
         fits = np.array([conditional.log_likelihood for conditional in conditionals])
-        shares = softmax(np.log(weights) + np.minimum(fits - fits.max() + DECISIVE, 0))
-        return Conditioned(self, conditionals, shares, factor, self._trust(own), len(features) > 1)
+        after *= np.exp(np.minimum(fits - fits[after > 0].max() + DECISIVE, 0))
+        shares = np.array([before, after / after.sum()])
+        trust, is_unidentified = self._trust(own), len(features) > 1
+        return Conditioned(self, conditionals, shares, factors.sum(), trust, is_unidentified)
 
     def given_alone(self, own: Points) -> "Conditioned":
         """A new task of any configuration: a blend of the fitted ones, or like one of them."""
@@ -188,7 +217,9 @@ class CurveOutput:
         conditionals += [Conditional.of(self.modes.gp, row, own) for row in known[rows]]
         logs = np.log([len(rows), *np.ones(len(rows))]) + [b.log_likelihood for b in conditionals]
         factor = (self.few_shot if len(own.y) else self.zero_shot).variance_factor
-        return Conditioned(self, conditionals, softmax(logs), factor, self._trust(own), True)
+        return Conditioned(
+            self, conditionals, softmax([logs] * 2, axis=1), factor, self._trust(own), True
+        )
 
     @property
     def any_configuration(self) -> Modes:
@@ -227,7 +258,7 @@ class Conditioned:
 
     output: CurveOutput
     conditionals: list[Conditional]
-    weights: Array
+    weights: Array  # (2, conditionals): where the points say nothing, and where they say all
     factor: float  # on the variance
     trust: float
     is_unidentified: bool
@@ -235,11 +266,10 @@ class Conditioned:
     def predict(self, x: Array) -> tuple[Array, Array]:
         chunks = []
         for rows in np.array_split(x, len(x) // _CHUNK + 1):
-            parts = zip(
-                *(conditional.moments(rows, self.trust) for conditional in self.conditionals),
-                strict=True,
-            )
-            chunks.append(mixed(self.weights[:, None], *map(np.array, parts)))
+            parts = [own.moments(rows, self.trust) for own in self.conditionals]
+            means, variances, explained = np.stack(parts, axis=1)
+            share = explained.max(axis=0)
+            chunks.append(mixed(self.weights.T @ [1 - share, share], means, variances))
         mean, variance = map(np.concatenate, zip(*chunks, strict=True))
         # The fitted tasks are only a sample of what an unknown one may be like.
         widening = 1 + self.is_unidentified / len(self.output.modes.tasks)
