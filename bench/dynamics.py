@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import expm
 
 import pata
 from measuring import coverage, rms
@@ -44,16 +45,35 @@ class LogTrial:
         return {"ARX": [rms(linear)], "last reading": [rms(held)]}
 
 
+class SpringChain:
+    """Three masses between two walls, of which the first is pushed. It is linear."""
+
+    space = pata.Space({"stiffness": (1, 3), "damping": (0.1, 0.5)})
+
+    def controls(self, seed: int) -> Array:
+        return np.random.default_rng(seed).uniform(-1, 1, (30, 1))
+
+    def run(self, config: dict[str, float], controls: Array) -> pata.Trajectory:
+        rates = np.eye(7, k=3) * (np.arange(7) < 4)[:, None]  # The control is the last state.
+        rates[3:6, :3] = config["stiffness"] * (np.eye(3, k=1) + np.eye(3, k=-1) - 2 * np.eye(3))
+        rates[3:6, 3:6] = -config["damping"] * np.eye(3)
+        step, states = expm(0.2 * rates)[:6], [np.zeros(6)]
+        for control in controls:
+            states.append(step @ np.append(states[-1], control))
+        generator = np.random.default_rng(np.frombuffer(controls.tobytes(), np.uint32))
+        return pata.Trajectory(generator.normal(states, 0.002), controls)
+
+
 @dataclass(frozen=True)
 class TrajectoryTrial:
     """Single steps of new systems under new controls, in units of each state's usual change."""
 
-    env: str
+    system: Any  # with a space, and the methods controls and run
     seed: int
 
     @cached_property
     def _runs(self) -> tuple[Any, list[dict[str, float]], list[Any]]:
-        system, generator = pata.envs.make(self.env), np.random.default_rng(self.seed)
+        system, generator = self.system, np.random.default_rng(self.seed)
         ranges: Any = system.space.parameters.items()
         configs = [
             {name: generator.uniform(own.low, own.high) for name, own in ranges}
@@ -82,18 +102,19 @@ class TrajectoryTrial:
         from sklearn.linear_model import RidgeCV
 
         _, configs, runs = self._runs
-        x, y = [], self._scaled([np.diff(run.states, axis=0) for run in runs])
+        x, products, y = [], [], self._scaled([np.diff(run.states, axis=0) for run in runs])
         for config, run in zip(configs, runs, strict=True):
-            angles, own = run.states[:-1, list(run.angles)], [[*config.values()]] * len(run)
-            x.append(
-                np.hstack([run.states[:-1], np.sin(angles), np.cos(angles), run.controls, own])
-            )
+            angles, own = run.states[:-1, list(run.angles)], [*config.values()]
+            state = np.hstack([run.states[:-1], np.sin(angles), np.cos(angles), run.controls])
+            x.append(np.hstack([state, [own] * len(run)]))
+            products.append(np.hstack([x[-1], np.kron(own, state)]))
         found = {}
-        for name, peer in (
-            ("extra trees", ExtraTreesRegressor(random_state=0)),
-            ("ARX", RidgeCV()),
+        for name, peer, inputs in (
+            ("extra trees", ExtraTreesRegressor(random_state=0), x),
+            ("pooled ARX", RidgeCV(), x),
+            ("ARX", RidgeCV(np.logspace(-8, 1, 10)), products),
         ):
-            peer.fit(np.concatenate(x[:_TRAINING]), np.concatenate(y[:_TRAINING]))
-            tests = zip(x[_TRAINING:], y[_TRAINING:], strict=True)
+            peer.fit(np.concatenate(inputs[:_TRAINING]), np.concatenate(y[:_TRAINING]))
+            tests = zip(inputs[_TRAINING:], y[_TRAINING:], strict=True)
             found[name] = [rms([peer.predict(points) - truth for points, truth in tests])]
         return found

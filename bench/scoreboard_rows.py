@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import measured_families as measured
+import pata
 import plain_results as plain
 import rigs
 from curves import CurveTrial
-from dynamics import LogTrial, TrajectoryTrial
+from dynamics import LogTrial, SpringChain, TrajectoryTrial
 from synthetic_families import SHAPES, synthetic
 
 CURVES, PLAIN, TRAJECTORIES, LOGS = "curves", "plain results", "trajectories", "logs"
@@ -52,8 +53,8 @@ def _simulated_results(name: str, training: int) -> Row:
     return _family(PLAIN, lambda _: plain.simulated(name, training), is_measured=False)
 
 
-def _trajectories(env: str) -> Row:
-    return Row(TRAJECTORIES, lambda _, seed: TrajectoryTrial(env, seed), 4, False)
+def _trajectories(make: Callable[[], Any]) -> Row:
+    return Row(TRAJECTORIES, lambda _, seed: TrajectoryTrial(make(), seed), 4, False)
 
 
 def _simulated_logs(make: Callable[[int], rigs.Problem]) -> Row:
@@ -65,6 +66,7 @@ def _measured_logs(read: Callable[[Path], list[rigs.Problem]]) -> Row:
 
 
 _OTHER_CURVES = measured.buildings, measured.sleep, measured.warfarin, measured.remifentanil
+_SIMULATORS = "cartpole", "cartpole-noisy", "pendubot"
 _SIZES = {
     plain.arylation: (30, 300),
     plain.barrel: (9, 60),
@@ -83,7 +85,8 @@ ROWS: dict[str, Row] = {
         f"{name}, {count}": _simulated_results(name, count)
         for name, count in (("noise", 9), ("Branin", 20), ("Friedman", 50), ("cliff", 60))
     },
-    **{env: _trajectories(env) for env in ("cartpole", "cartpole-noisy", "pendubot")},
+    **{env: _trajectories(partial(pata.envs.make, env)) for env in _SIMULATORS},
+    "spring chain": _trajectories(SpringChain),
     "pendulums": _simulated_logs(rigs.fleet),
     "late pendulums": _simulated_logs(partial(rigs.fleet, delay=2)),
     **{name: _simulated_logs(plant) for name, plant in rigs.PLANTS.items()},

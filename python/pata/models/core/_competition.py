@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from pata.support import LEARNED_RATIO, Array, Fields, Indices, spread_rows
+from pata.support import LEARNED_RATIO, Array, Fields, Indices, Mask, spread_rows
 
 LEAST_GROUPS = 4  # Fewer leave nothing to predict a held-out one from.
 # A simple method is a rival to pata's own models, which start with a prior of one or two each.
@@ -139,6 +139,19 @@ def held_out_groups(features: Array) -> list[Indices]:
         starts = np.arange(1, len(features))
     groups = np.split(np.arange(len(features)), starts)
     return [groups[index] for index in np.unique(spread_rows(len(groups), _MOST_GROUPS))]
+
+
+def independent_errors(entries: Mapping[str, Entry], is_known: Mask) -> int:
+    """Errors in time drift together, so each change of their sign begins a fresh one.
+
+    `is_known` marks the entries' errors in a table with a column for each output.
+    """
+    outputs = np.nonzero(is_known)[1]
+    changes = [
+        sum(np.diff(errors[outputs == own] > 0).sum() for own in np.unique(outputs))
+        for errors, *_ in entries.values()
+    ]
+    return max(int(min(changes)) // is_known.shape[1], LEAST_GROUPS)
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pata.models.core._blocks import ParameterBlock, Values
-from pata.models.core._warps import bend
+from pata.models.core._warps import bend, unbend
 from pata.support import Array
 
 
@@ -44,6 +44,16 @@ class Embedding:
             warped = self.warped(features, values["bends"])
             centres[:, : self.tied] = warped @ values["projection"] if self.is_projected else warped
         return centres
+
+    def unwarped(self, values: Values, embeddings: Array) -> Array:
+        """With each parameter evenly spaced again, unless a projection has mixed them."""
+        found = embeddings.copy()
+        if self.tied and not self.is_projected:
+            inside = (embeddings[:, : self.tied].clip(-1, 1) + 1) / 2
+            found[:, : self.tied] += (
+                2 * self.is_ordered * (unbend(inside, values["bends"]) - inside)
+            )
+        return found
 
     def warped(self, features: Array, bends: Array) -> Array:
         """A parameter's range becomes [-1, 1]. Outside, the slope is even, so far stays far."""

@@ -12,15 +12,15 @@ from pata.models.core._settings import ModelSettings
 from pata.models.latent._gp import FittedGP
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._fitting import fit_dynamics
-from pata.support import Array, InputError, NumericalError
+from pata.support import Array, InputError, NumericalError, spread_rows
 from pata.tasks import Data, Recording, Trajectory, as_data, runs_of
 
-_MOST_STATES = 12
+_MOST_STATES, _TESTED_TASKS = 12, 8
 
 
 class FittedEquations(NamedTuple):
     dynamics: Dynamics | None = None
-    error: float = np.inf  # their usual one-step error, as a share of the GP's
+    error: float = np.inf  # their usual one-step error on held-out tasks, as a share of the GP's
     failure: str = ""  # why a fit that was tried gave none
 
 
@@ -41,14 +41,19 @@ def fit_equations(fitted: FittedGP, tasks: Sequence[Data], table: Array) -> Fitt
         dynamics = fit_dynamics(settings, logs, fitted.schema, table).dynamics
     except (InputError, NumericalError) as error:
         return FittedEquations(failure=str(error))
-    errors = []
-    for index, task in enumerate(tasks):
+    errors, tested = [], np.unique(spread_rows(len(tasks), _TESTED_TASKS))
+    for index in tested.tolist():
+        # As the GP's errors are: from the other tasks, unless its embeddings are fitted freely.
         member, squares = dynamics.known_member(index), []
-        for run in runs_of(task):
+        if len(tasks) > 1 and not fitted.gp.covariance.uses_free:
+            member = dynamics.without(np.arange(len(tasks)) == index).member(table[index])
+        for run in runs_of(tasks[index]):
             assert isinstance(run, Trajectory)
             units = member.equations.structure.units
             starts = (run.states[:-1] - units.offsets) / units.scales
             found = dynamics.integrated(member, starts, np.arange(2.0), run.controls[:, None])
             squares.append(((found[:, 0] - run.states[1:]) / fitted.scaling.y_scale) ** 2)
         errors.append(np.sqrt(np.concatenate(squares).mean()))
-    return FittedEquations(dynamics, float(np.median(errors / (fitted.task_errors + 1e-300))))
+    return FittedEquations(
+        dynamics, float(np.median(errors / (fitted.task_errors[tested] + 1e-300)))
+    )

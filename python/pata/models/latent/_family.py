@@ -32,11 +32,13 @@ from pata.models.latent._gp import FittedGP
 from pata.models.latent._incomplete_state import sign_of_incomplete_state
 from pata.models.latent._lookahead import LatentLookahead
 from pata.models.latent._own_dynamics import WINDOW
+from pata.models.latent._rival import LinearMember, LinearRival, contest
 from pata.models.latent._task import LatentTask
 from pata.models.latent._trajectory_task import Known, TrajectoryTask
 from pata.models.recordings._tracker import FullStateTracker
-from pata.support import Array, FitWarning, linear_algebra, spread_rows, warn
+from pata.support import Array, FitWarning, Prediction, linear_algebra, spread_rows, warn
 from pata.tasks import (
+    CanonicalOrder,
     Data,
     Layout,
     Probe,
@@ -66,6 +68,7 @@ class LatentFamily(FamilyPosterior):
     runs: Sequence[Data] = ()  # of each fitted trajectory, up to a bound
     table: Array = field(default_factory=lambda: np.empty((0, 0)))
     weighed_down: tuple[WeighedDown, ...] = ()
+    rival: LinearRival | None = None
 
     title = "the latent GP"
     settings_used = ("train_steps", "adapt_steps", "device", "inference")
@@ -79,19 +82,23 @@ class LatentFamily(FamilyPosterior):
         for index, task in enumerate(tasks):
             cls.require_learnable(settings, f"tasks[{index}]", task)
         features = table if schema is None else snap(schema.features(table))
-        if not layout_of(tasks).kind.is_dynamical:
-            cells = wild_values_of(
-                tasks, Measurements.of(tasks, schema, table, settings.logarithms)
-            )
-            fitted = train(replaced(tasks, cells, by_gaps=False), schema, features, settings)
-            return cls(settings, fitted, weighed_down=tuple(cells))
-        fitted = train(tasks, schema, features, settings)
+        cells, is_dynamical = [], layout_of(tasks).kind.is_dynamical
+        if not is_dynamical:
+            measured = Measurements.of(tasks, schema, table, settings.logarithms)
+            tasks = replaced(tasks, cells := wild_values_of(tasks, measured), by_gaps=False)
+        order = CanonicalOrder.of(tasks, schema, table).tasks
+        ordered = [tasks[index] for index in order]
+        fitted, held_out = train(ordered, schema, features[order], settings)
+        if not is_dynamical:
+            return cls(settings, fitted.renumbered(order), weighed_down=tuple(cells))
         share = max(_KEPT_STEPS // len(tasks), 30)
         runs = [as_data("runs", latest_runs(runs_of(task), share)) for task in tasks]
-        family = cls(settings, fitted, runs, table)
+        with linear_algebra():
+            rival = None if settings.shapes_latent_gp else contest(fitted, ordered, held_out)
+        family = cls(settings, fitted.renumbered(order), runs, table, rival=rival)
         # A GP with too little data also errs alike from step to step, but equations then do not.
         if (
-            sign := sign_of_incomplete_state(fitted, tasks)
+            sign := sign_of_incomplete_state(fitted, ordered)
         ) and family._equations.error > _FAR_BETTER:
             warn(sign, FitWarning)
         return family
@@ -106,7 +113,8 @@ class LatentFamily(FamilyPosterior):
         table = stored[1].get("runs.table", np.empty((0, 0)))
         runs = [read_data(stored[1][f"runs.{index}"].tobytes()) for index in range(len(table))]
         cells = tuple(WeighedDown(**cell) for cell in stored[0].get("weighed_down", ()))
-        return cls(settings, read_latent(settings, *stored), runs, table, cells)
+        fitted = read_latent(settings, *stored)
+        return cls(settings, fitted, runs, table, cells, LinearRival.read(fitted, stored))
 
     def __len__(self) -> int:
         return len(self.fitted.embeddings.mean)
@@ -132,7 +140,23 @@ class LatentFamily(FamilyPosterior):
         view = LatentLookahead(fitted, probe).condition_on_pending(fitted.centres(pending))
         assert self.schema is not None
         known = self.schema.from_features(fitted.features)
-        return MarginalLookahead(lambda table: view.predict(fitted.centres(table)), known)
+
+        def moments(table: Array) -> Prediction:
+            found = view.predict(centres := fitted.centres(table))
+            if self.rival is None or not self.rival.takes_part:
+                return found
+            start = probe.start
+            assert start is not None
+            sure = np.zeros((centres.shape[1], centres.shape[1]))
+            runs = [
+                LinearMember(self.rival, Gaussian(h, sure)).rollout(
+                    Prediction(*own), start, probe.inputs
+                )
+                for h, *own in zip(centres, *found, strict=True)
+            ]
+            return Prediction(*np.stack(runs, axis=1))
+
+        return MarginalLookahead(moments, known)
 
     def describe(self) -> list[str]:
         fitted, is_dynamical = self.fitted, self.layout.kind.is_dynamical
@@ -146,7 +170,11 @@ class LatentFamily(FamilyPosterior):
             f"The noise has a standard deviation of about {noise}.",
             f"The usual task is predicted to within {np.median(fitted.task_errors):.3g} of the "
             "spread of the data.",
-            "No other candidate competes with this model; `validate` sets it beside simple ones.",
+            *(
+                self.rival.stack.table("On held-out steps, in standard deviations of the changes")
+                if self.rival
+                else ["No other candidate competes; `validate` sets it beside simple ones."]
+            ),
             *["A controller plans with fitted equations instead, if they err less."] * is_dynamical,
         ]
 
@@ -232,6 +260,9 @@ class LatentFamily(FamilyPosterior):
             f"runs.{i}": np.frombuffer(data_archive(run), np.uint8)
             for i, run in enumerate(self.runs)
         }
+        if self.rival:
+            own = self.rival.stored()
+            header, arrays = header | own[0], arrays | own[1]
         return header, arrays | archives | ({"runs.table": self.table} if self.runs else {})
 
     def _task(self, row: Array | None, prior: Gaussian, data: Data | None) -> LatentTask:

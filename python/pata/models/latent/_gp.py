@@ -1,6 +1,6 @@
 """A fitted model: its scaling, posterior and task embeddings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from pata.models.latent._covariance import Covariance
 from pata.models.latent._embedding import Embedding
 from pata.models.latent._gains import Gains
 from pata.models.latent._spanning_map import SpanningMap
-from pata.support import Array
+from pata.support import Array, Indices
 from pata.tasks import Schema
 
 NEW_TASK = -1.0  # Fitted tasks are numbered from zero.
@@ -125,6 +125,22 @@ class FittedGP:
     @property
     def embedding(self) -> Embedding:
         return self.gp.covariance.embedding
+
+    def renumbered(self, numbers: Indices) -> "FittedGP":
+        """With these numbers for its tasks."""
+        rows, gp = numbers.argsort(), self.gp
+        if gp.covariance.has_deviation and isinstance(gp.basis, ExactBasis):
+            points = gp.basis.points.copy()
+            points[:, -1] = numbers[points[:, -1].astype(np.intp)]
+            gp = LatentGP.build(gp.covariance, self.values, replace(gp.basis, points=points))
+        return replace(
+            self,
+            gp=gp,
+            features=self.features[rows],
+            values=self.values | {"residuals": self.values["residuals"][rows]},
+            embeddings=Gaussian(*(part[rows] for part in self.embeddings)),
+            task_errors=self.task_errors[rows],
+        )
 
     def centres(self, table: Array) -> Array:
         """The expected embeddings of a table of configurations."""

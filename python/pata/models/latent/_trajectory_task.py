@@ -11,8 +11,9 @@ from pata.models.core._tracking import StepTracker, Tracker
 from pata.models.latent._covariance import join
 from pata.models.latent._gp import NEW_TASK, FittedGP
 from pata.models.latent._own_dynamics import WINDOW, OwnDynamics, bumps_of
+from pata.models.latent._rival import LinearMember, LinearRival
 from pata.models.latent._task import LatentTask
-from pata.support import Array, spread_rows
+from pata.support import Array, Prediction, spread_rows
 from pata.tasks import Data, as_data, latest_runs, runs_of
 
 _ODD = 3.0  # the mean squared error, in variances, past which a system is unlike the rest
@@ -35,6 +36,9 @@ class Adapter(Protocol):
 
     @property
     def fitted(self) -> FittedGP: ...
+
+    @property
+    def rival(self) -> LinearRival | None: ...
 
     def task(self, row: Array | None, data: Data | None) -> Task: ...
 
@@ -106,9 +110,23 @@ class TrajectoryTask(LatentTask):
     def _simulated(self, starts: Array, controls: Array) -> Array:
         count, steps, _ = controls.shape
         scaled = self._scaling.controls(controls).reshape(count, -1)
-        return self._mean_dynamics.simulate(starts, scaled, steps).reshape(
-            count, steps, starts.shape[1]
-        )
+        paths = self._mean_dynamics.simulate(starts, scaled, steps).reshape(count, steps, -1)
+        return self._linear.paths(paths, starts, controls) if self._linear else paths
+
+    @cached_property
+    def _linear(self) -> LinearMember | None:
+        rival, (row, runs), fitted = self._family.rival, self._known, self._family.fitted
+        if self._own_dynamics or rival is None or not rival.takes_part:
+            return None
+        if not runs or self._number != NEW_TASK:
+            return LinearMember(rival, self._embedding)
+        spread = (fitted.population if row is None else fitted.prior_of(row)).covariance
+        prior = Gaussian(self._embedding.mean, spread)
+        return rival.given(prior, *self._scaling.pairs(_joined(runs)))
+
+    def _outputs(self, x: Array) -> Prediction:
+        found = super()._outputs(x)
+        return self._linear.steps(found, x) if self._linear else found
 
     def _matched(self, x: Array) -> tuple[Array, Array]:
         mean, variance = super()._matched(x)
@@ -120,7 +138,9 @@ class TrajectoryTask(LatentTask):
     def _rolled_out(self, start: Array, controls: Array) -> tuple[Array, Array]:
         """With dynamics of its own, errors are carried along the mean path to first order."""
         if self._own_dynamics is None or len(controls) == 0:
-            return super()._rolled_out(start, controls)
+            found = Prediction(*super()._rolled_out(start, controls))
+            linear = self._linear if len(controls) else None
+            return linear.rollout(found, start, controls) if linear else found
         path, size = self._simulated(start[None], controls[None])[0], len(start)
         before, nudges = np.vstack([start, path[:-1]]), _STEP * self._scaling.y_scale
         moved = (before[:, None] + np.diag(nudges)).reshape(-1, size)

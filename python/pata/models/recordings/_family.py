@@ -89,20 +89,22 @@ class RecordingFamily(FamilyPosterior):
             *equations_in_words(self.dynamics.equations, self.layout),
             "",
             *stack.table("On held-out forecasts, in standard deviations of the readings"),
-            *([f"ARX looks {arx.order} rows back, and shares in forecasts."] if arx else []),
+            *([f"ARX looks {arx.order} rows back."] if arx else []),
         ]
 
     def task(self, row: Array | None, data: Data | None) -> Task:
         dynamics = self.dynamics
         member = dynamics.population if row is None else dynamics.member(row)
-        rival = None if row is None and self.schema else self.rival
+        rival = self.rival.in_reserve() if row is None and self.schema else self.rival
         task = RecordingTask(dynamics, member, row, rival)
         return task if data is None else task._updated(data)
 
     def task_among(self, draws: Draws, data: Data | None) -> Task:
         dynamics = self.dynamics
         weights = dynamics.posterior.at(dynamics.features(draws.table))
-        task = RecordingTask(dynamics, dynamics.merged(*weights, draws.weights), None, None)
+        task = RecordingTask(
+            dynamics, dynamics.merged(*weights, draws.weights), None, self.rival.in_reserve()
+        )
         return task if data is None else task._updated(data)
 
     def known_task(self, index: int) -> Task:

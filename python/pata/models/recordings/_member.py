@@ -14,6 +14,7 @@ _STEPS = 12
 _OWN_SHARE = 0.3  # of a weight's size, by which a system unlike the rest may differ
 _DRIFT = 0.002
 _MOST_NEW_TERMS = 40
+_FARTHEST = 100_000  # standard deviations; the core holds states that diverge beyond this
 _SURPRISING = 1.8  # times the expected squared errors
 
 
@@ -123,8 +124,10 @@ class Member:
         for change, direction in zip(changes, self.root.T, strict=True):
             moved = self.equations.filter(self.mean + direction, run, start, smooths=True)
             if np.isfinite(moved.cost):
-                change[:] = moved.mean - centre.mean
-        return centre.mean[run.rows], centre.variance[run.rows], changes[:, run.rows]
+                change[:] = (moved.mean - centre.mean).clip(-_FARTHEST, _FARTHEST)
+        mean = centre.mean[run.rows].clip(-_FARTHEST, _FARTHEST)
+        lost = (np.abs(mean) == _FARTHEST).any() * _FARTHEST**2
+        return mean, centre.variance[run.rows] + lost, changes[:, run.rows]
 
     def _balance(self, weights: Array, runs: Sequence[Run], start: Start | None) -> Array:
         found = [self.equations.filter(weights, run, start, smooths=True) for run in runs]

@@ -11,11 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pata.models.baselines._arx import ARX, ORDERS, RIDGES, Log, curved_features
-from pata.models.core._competition import LEAST_GROUPS, SIMPLE_PRIOR, Entry, Stack, compete, mixed
+from pata.models.core._competition import (
+    LEAST_GROUPS,
+    SIMPLE_PRIOR,
+    Entry,
+    Stack,
+    compete,
+    independent_errors,
+    mixed,
+)
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._fitting import Found, hidden_after
 from pata.models.recordings._units import Run
-from pata.support import Array, Indices, Mask, NumericalError, spread_rows, still_working
+from pata.support import Array, Indices, NumericalError, spread_rows, still_working
 
 EQUATIONS, LINEAR = "the equations", "ARX"
 # Each has its ridge, and whether its weights are the same for all systems.
@@ -37,33 +45,39 @@ class Rival:
     # What the equations gave the held-out systems as their variance; None if ends were held out.
     held_out_variance: float | None = None
 
-    def for_measured_systems(self) -> "Rival | None":
+    def for_measured_systems(self) -> "Rival":
         """The equations learn from a system's own logs, which a contest on new ones left out."""
-        return self if self.held_out_variance is None else None
+        return self if self.held_out_variance is None else self.in_reserve()
+
+    def in_reserve(self) -> "Rival":
+        """For a system unlike those of the contest. ARX only steps in if the equations diverge."""
+        return replace(self, stack=Stack.uncontested([EQUATIONS]))
 
     def stacked(
         self, dynamics: Dynamics, features: Array, run: Run, mean: Array, variance: Array
     ) -> tuple[Array, Array]:
-        """The equations' moments, with those after the last reading replaced by the stack's."""
+        """From the equations' moments. Up to the last reading, ARX is only in reserve."""
         given = int(np.flatnonzero(np.isfinite(run.readings[run.rows]).any(axis=1))[-1]) + 1
-        if given == len(mean):
-            return mean, variance
+        stack, grid, is_ahead = self.stack, _Grid.of(dynamics, run), np.arange(len(mean)) >= given
         # A system between the fitted ones is less new to the equations than a held-out one was.
-        novelty = 1.0
-        if self.held_out_variance:
+        novelty, factor = 1.0, stack.variance_factor
+        if self.held_out_variance and is_ahead.any():
             novelty = min(variance[given:].mean() / self.held_out_variance, 1)
-        means, variances, weights = [mean], [variance], np.ones(1)
-        grid = _Grid.of(dynamics, run)
         if self.arx and grid.rows_up_to(given) >= self.arx.order and not run.periods.any():
-            means.append(grid.forecast(self.arx, features, given))
-            variances.append(np.broadcast_to(self.arx_variance, variance.shape))
-            weights = np.array(self.stack.weights) * [1, novelty]
-        ahead, spread = mixed(weights[:, None, None], np.array(means), np.array(variances))
-        factor = self.stack.variance_factor
-        if self.arx and len(means) == 1:  # The equations err more without their partner.
-            factor *= max(self.stack.errors[0] / self.stack.errors[-1], 1) ** (2 * novelty)
-        is_ahead = np.arange(len(mean))[:, None] >= given
-        return np.where(is_ahead, ahead, mean), np.where(is_ahead, factor * spread, variance)
+            linear = grid.forecast(self.arx, features, given)
+            # No log vouches for a linear model beyond the readings that were seen.
+            seen = np.nanmax(np.abs(grid.readings), axis=0, initial=_DIVERGED)
+            variances = np.array(
+                [variance, np.maximum(np.abs(linear) - seen, 0) ** 2 + self.arx_variance]
+            )
+            shares = [[stack.weight(EQUATIONS)], [stack.weight(LINEAR) * novelty]]
+            weights = np.where(is_ahead, shares, [[1], [0]])
+            # A variance above one, the data's own, hands that much weight to the other candidate.
+            weights += np.maximum.accumulate(variances[::-1].max(axis=2) - 1, axis=1).clip(0)
+            mean, variance = mixed(weights[:, :, None], np.array([mean, linear]), variances)
+        elif stack.weight(LINEAR):  # The equations err more without their partner.
+            factor *= max(stack.errors[0] / stack.errors[-1], 1) ** (2 * novelty)
+        return mean, np.where(is_ahead, factor, 1)[:, None] * variance
 
 
 class _Grid(NamedTuple):
@@ -145,9 +159,9 @@ def contest(found: Found) -> Rival:
         spreads = np.broadcast_to(own, truth.shape)
         entries[LINEAR] = Entry(misses[is_known], spreads[is_known], SIMPLE_PRIOR)
         arx = _fitted_arx(dynamics, _logs(dynamics, every), *best)
-    stack = compete(entries, _independent_errors(entries, is_known))
+    stack = compete(entries, independent_errors(entries, is_known))
     usual = float(variance[is_known].mean()) if has_systems else None
-    return Rival(stack, arx if stack.weight(LINEAR) else None, own.tolist(), usual)
+    return Rival(stack, arx, own.tolist(), usual)
 
 
 def _without_systems(found: Found, labels: Indices) -> Iterator[_Fold]:
@@ -230,13 +244,3 @@ def _fitted_arx(
     features = dynamics.parts.anchors[:, : 0 if is_pooled else None]
     own = features[[system for system, _ in known]]
     return ARX.fit([log for _, log in known], own, order, curved_features(features), ridge)
-
-
-def _independent_errors(entries: dict[str, Entry], is_known: Mask) -> int:
-    """Those of a forecast drift together. Each change of a reading's sign begins a fresh one."""
-    readings = np.nonzero(is_known)[1]
-    changes = [
-        sum(np.diff(errors[readings == own] > 0).sum() for own in np.unique(readings))
-        for errors, *_ in entries.values()
-    ]
-    return max(int(min(changes)) // is_known.shape[1], LEAST_GROUPS)

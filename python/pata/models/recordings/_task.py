@@ -18,10 +18,7 @@ _TURN = 2 * np.pi
 
 
 class RecordingTask(Task):
-    def __init__(
-        self, dynamics: Dynamics, member: Member, row: Array | None, rival: Rival | None
-    ) -> None:
-        """`rival` is None for a system that is unlike those of the contest."""
+    def __init__(self, dynamics: Dynamics, member: Member, row: Array | None, rival: Rival) -> None:
         self._dynamics, self._member, self._row, self._rival = dynamics, member, row, rival
         self._layout = dynamics.layout
 
@@ -35,11 +32,8 @@ class RecordingTask(Task):
         (run,), units = dynamics.runs(log), dynamics.equations.structure.units
         with one_blas_thread():
             mean, variance = dynamics.forecast(self._member, run, has_config=self._row is not None)
-        if self._rival is not None:
-            (features,) = dynamics.features(
-                dynamics.table[:1] if self._row is None else self._row[None]
-            )
-            mean, variance = self._rival.stacked(dynamics, features, run, mean, variance)
+        features = dynamics.features(dynamics.table if self._row is None else self._row[None])
+        mean, variance = self._rival.stacked(dynamics, features.mean(axis=0), run, mean, variance)
         mean = _in_turns_of(log, units.offsets + units.scales * mean)
         return finite_prediction(mean, variance * units.scales**2)
 
@@ -48,9 +42,9 @@ class RecordingTask(Task):
         found = dynamics.explain(self._member, dynamics.runs(data), has_config=has_config)
         if found.is_contradicted:
             warn_of_contradiction()
-            return RecordingTask(dynamics, found.member, None, None)
+            return RecordingTask(dynamics, found.member, None, self._rival.in_reserve())
         is_usual = found.prior is self._member
-        rival = self._rival.for_measured_systems() if self._rival and is_usual else None
+        rival = self._rival.for_measured_systems() if is_usual else self._rival.in_reserve()
         return RecordingTask(dynamics, found.member, self._row, rival)
 
     def _simulated(self, starts: Array, controls: Array) -> Array:

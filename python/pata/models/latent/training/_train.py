@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from pata.gp import require_factorisable
+from pata.models.core._competition import Entry
 from pata.models.core._scaling import Scaling
 from pata.models.core._settings import ModelSettings
 from pata.models.latent._covariance import CURVES, DYNAMICS, SINGLE, Covariance
@@ -35,7 +36,8 @@ def _default_size(wanted: int) -> int:
 
 def train(
     tasks: Sequence[Data], schema: Schema | None, features: Array, settings: ModelSettings
-) -> FittedGP:
+) -> tuple[FittedGP, Entry]:
+    """Also returns the errors of predicting each task from the others, (rows, outputs)."""
     scaling = Scaling.of(tasks, settings.logarithms.with_floors(tasks))
     x, y = (np.concatenate(part) for part in zip(*map(scaling.pairs, tasks), strict=True))
     inference = settings.inference_for(len(x))
@@ -81,7 +83,7 @@ def train(
             )
         else:
             solution = solve_variational(problem, *pilot(problem, solve_exact), settings)
-    return FittedGP(
+    fitted = FittedGP(
         scaling=scaling,
         schema=schema,
         features=features,
@@ -91,3 +93,5 @@ def train(
         residual_variances=solution.residual_variances,
         task_errors=problem.task_errors(solution.leave_out),
     )
+    held_out, seen = solution.leave_out, solution.values["log_lengthscales"][0].size / len(x)
+    return fitted, Entry(held_out.errors, held_out.error_variances, 1, seen)
