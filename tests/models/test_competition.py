@@ -5,14 +5,18 @@ import itertools
 import numpy as np
 import pytest
 from scipy.integrate import quad
+from scipy.linalg import expm
 from scipy.signal import lfilter
 from scipy.stats import beta
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import Ridge
 
 import pata
-from families import CONFIGS, UNSEEN, curve, fit, log_of, rmse, swing
+from families import CONFIGS, UNSEEN, curve, first_readings, fit, log_of, rmse, swing
 from pata.models.core._competition import Entry, compete
 from pata.models.core._trees import Trees
+from pata.models.curves._random_effects import fitted_variances
+from pata.models.latent._rival import _weights_without_folds
 from pata.tasks import as_data
 
 
@@ -188,3 +192,107 @@ def test_the_modes_have_not_seen_the_curve_that_they_are_tested_on():
         errors = dict(zip(output.few_shot.names, output.few_shot.errors, strict=False))
         ratios.append(errors["the modes"] / errors["the GP with moved inputs"])
     assert np.mean(ratios) > 0.95  # Random walks have nothing that modes could know.
+
+
+def springs(config, seed, size=1.0):
+    """Two masses, which are linear in their states, with a little noise on those."""
+    rng, k, d = np.random.default_rng(seed), 1 + 2 * config["a"], 0.1 + 0.4 * config["b"]
+    rates = np.block([[0 * (eye := np.eye(2)), eye], [k * (1 - 3 * eye), -d * eye]])
+    step, controls = expm(0.2 * rates), rng.uniform(-size, size, (30, 1))
+    states = [rng.normal(0, 0.3 * size, 4)]
+    for push in controls:
+        states.append(step @ states[-1] + [0, 0, 0.2, 0] * push)
+    return pata.Trajectory(rng.normal(states, 0.002), controls)
+
+
+@pytest.mark.parametrize("is_told", [True, False], ids=["by configuration", "by data"])
+def test_arx_carries_linear_trajectories_beyond_the_states_that_were_seen(is_told, tmp_path):
+    configs, new = configs_of(np.random.default_rng(0).random((8, 2))), {"a": 0.5, "b": 0.5}
+    runs, errors = [springs(config, seed) for seed, config in enumerate(configs)], []
+    test = springs(new, 20, size=4)
+    for model in (pata.MetaGP(), pata.MetaGP(latent_dim=3)):
+        model.fit(runs, configs).save(tmp_path / "m")
+        task = pata.MetaGP.load(tmp_path / "m").task(*[new] * is_told or (None, springs(new, 21)))
+        mean, variance = task.rollout(test.states[0], test.controls)
+        errors.append(rmse(mean, test.states[1:]))
+        assert len(errors) > 1 or np.mean((mean - test.states[1:]) ** 2 < 3.84 * variance) > 0.85
+    assert errors[0] < min(errors[1] / 3, 0.1 * test.states.std())
+
+
+def test_arx_on_trajectories_is_ridge_regression_without_each_fold():
+    rng = np.random.default_rng(0)
+    factors, x, y = rng.normal(size=(5, 3)), rng.normal(size=(5, 9, 4)), rng.normal(size=(5, 9, 2))
+    found = _weights_without_folds(factors, list(x), list(y), folds := np.arange(5) % 3, 0.1)
+    for fold, weights in enumerate(found):
+        kept = np.flatnonzero(folds != fold)
+        ridge = Ridge(0.1 * 45, fit_intercept=False)
+        ridge.fit(np.vstack([np.kron(factors[i], x[i]) for i in kept]), np.vstack(y[kept]))
+        np.testing.assert_allclose(weights.reshape(12, 2), ridge.coef_.T, atol=1e-10)
+
+
+def test_arx_steps_in_where_the_equations_diverge():
+    model = fit(log_of, CONFIGS[:4])
+    log, family = log_of(UNSEEN), model._fitted
+    (run,) = family.dynamics.runs(first_readings(log))
+    wild, features = np.full(log.readings.shape, 1e5), np.full(2, 0.5)
+    mean, variance = family.rival.in_reserve().stacked(
+        family.dynamics, features, run, wild, wild**2
+    )
+    assert np.abs(mean).max() < 4
+    assert (variance > 1).all()
+    assert (variance < 10).all()
+
+
+def test_a_few_points_find_the_size_and_the_timing_of_a_pulse():
+    rng, x = np.random.default_rng(0), np.linspace(0, 1, 21)
+    places = rng.uniform(0.3, 0.7, 36)
+    luck = rng.normal([[1], [0]], [[0.15], [0.02]], (2, 36))
+    y = luck[0, :, None] * np.exp(-(((x - (places + luck[1])[:, None]) / 0.15) ** 2))
+    tasks = [pata.Samples(x, own) for own in rng.normal(y, 0.01)]
+    model = pata.MetaGP().fit(tasks[:16], configs_of(places[:16, None]))
+    assert model._fitted.outputs[0].effects
+    configs, errors = configs_of(places[16:, None]), []
+    for config, task, truth in zip(configs, tasks[16:], y[16:], strict=True):
+        given = pata.Samples(x[2::4], task.y[2::4])
+        errors.append(
+            [rmse(model.task(config, own).predict(x).mean, truth) for own in (None, given)]
+        )
+    without, given = np.mean(errors, axis=0)
+    assert given < without / 3
+
+
+def test_the_variances_of_random_effects_are_found():
+    rng, x = np.random.default_rng(0), np.linspace(0, 1, 8)
+    shapes = [np.eye(8), *(np.outer(own, own) for own in np.cos(np.pi * np.arange(5)[:, None] * x))]
+    true = [1, 2, 0.01, 0.5, 0.01, 0.01]
+    errors = rng.multivariate_normal(0 * x, np.tensordot(true, shapes, 1), 600)
+    found = fitted_variances(list(errors), [np.array(shapes)] * 600)
+    np.testing.assert_allclose(found, true, atol=0.08, rtol=0.2)
+
+
+def test_the_flat_start_of_a_curve_does_not_contradict_where_its_peak_is():
+    rng, x = np.random.default_rng(4), np.linspace(0, 10, 60)
+    rows = rng.random((32, 2))
+    peaks = 100 * np.exp(-(((x - 3 - 3 * rows[:, :1]) / 0.17) ** 2))
+    y = rng.normal(peaks + 40 * rows[:, 1:] * np.exp(-(((x - 8) / 0.2) ** 2)), 0.5)
+    model, errors = (
+        pata.MetaGP().fit([pata.Samples(x, own) for own in y[:12]], configs_of(rows[:12])),
+        [],
+    )
+    for config, own in zip(configs_of(rows[12:]), y[12:], strict=True):
+        tasks = model.task(config), model.task(config, pata.Samples(x[:20], own[:20]))
+        errors.append([rmse(task.predict(x[20:]).mean, own[20:]) for task in tasks])
+    without, given = np.linalg.norm(errors, axis=0)
+    assert given < 1.3 * without
+
+
+@pytest.mark.parametrize("family", [swing, curve], ids=["trajectories", "curves"])
+def test_the_latent_gp_does_not_follow_the_order_of_its_tasks(family):
+    order = [3, 0, 6, 1, 5, 2, 4]
+    first, second = (
+        fit(family, own, latent_dim=3) for own in (CONFIGS, [CONFIGS[i] for i in order])
+    )
+    np.testing.assert_array_equal(first.embeddings.mean[order], second.embeddings.mean)
+    tasks = first._fitted.known_task(3), second._fitted.known_task(0)
+    found = [t.predict([0.7]) if family is curve else t.step([[0.5, 0]], [[1]]) for t in tasks]
+    np.testing.assert_allclose(*found, rtol=1e-6)

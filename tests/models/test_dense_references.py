@@ -22,6 +22,7 @@ def dense_kernel(h, a, b):
     r = np.linalg.norm(gaps * h.relevances, axis=2) / h.lengthscale
     linear = np.einsum("ipk,jpk,p->ij", a - 0.5, b - 0.5, h.relevances**2)
     additive = matern(gaps / h.additive_lengthscale) @ h.additive_variances
+    additive += h.own_variance * (r == 0)
     return 1 + h.joint_variance * matern(r) + 4 * h.linear_variance * linear + additive
 
 

@@ -10,9 +10,9 @@ STATES = swing(UNSEEN).states
 FEW = swing(UNSEEN, CONTROLS[:4])
 
 
-@pytest.fixture(scope="module")
-def model():
-    return fit(swing)
+@pytest.fixture(scope="module", params=[{}, {"latent_dim": 3}], ids=["with ARX", "the GP alone"])
+def model(request):
+    return fit(swing, **request.param)
 
 
 @pytest.mark.parametrize(

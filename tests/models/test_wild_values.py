@@ -189,3 +189,28 @@ def test_the_latent_gp_weighs_a_slip_down_too():
     assert mean.item() == pytest.approx(1.4 * np.tanh(2), abs=0.05)
     with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
         assert "Weighed down" in str(study.validate(folds=2))
+
+
+@pytest.mark.parametrize(("count", "row"), [(2, 1), (3, 2), (7, 3), (7, 6), (20, 10)])
+def test_a_slip_among_the_first_points_of_a_new_task_is_named(count, row):
+    rng, x, gains = np.random.default_rng(0), np.linspace(0.5, 5, 20), np.linspace(1, 2, 10)
+    tasks = [pata.Samples(x, rng.normal(gain * np.tanh(x / 2), 0.03)) for gain in gains]
+    model, truth = pata.MetaGP().fit(tasks, [{"g": g} for g in gains]), 1.9 * np.tanh(x / 2)
+    y = rng.normal(truth, 0.03)[:count] * np.where(np.arange(count) == row, 10, 1)
+    with pytest.warns(pata.FitWarning, match=rf"wild.*data.y\[{row}\]"):
+        task = model.task({"g": 1.9}, pata.Samples(x[:count], y))
+    np.testing.assert_allclose(task.predict(x).mean[:, 0], truth, atol=0.06)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_hit_is_the_best_and_replicates_settle_its_value(seed):
+    rng, study = (
+        np.random.default_rng(seed),
+        pata.Study(pata.Space({"a": (0, 1), "b": (0, 1)}), goal=pata.Maximize()),
+    )
+    configs = [{"a": a, "b": b} for a, b in rng.random((30, 2))]
+    for config in configs:
+        study.tell(config, rng.normal(11 if config is configs[0] else 1, 0.1))
+    assert study.best().a[0] == configs[0]["a"]
+    study.tell(configs[0], rng.normal(11, 0.1))
+    assert study.best().iloc[0].filter(like="mean").item() == pytest.approx(11, abs=0.7)

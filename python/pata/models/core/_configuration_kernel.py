@@ -1,7 +1,7 @@
 """The kernel of the GP over configurations, and the prior of its hyper-parameters.
 
     k(u, u') = 1 + a M(r / l) + b (R u) . (R u') + sum over p of c_p M(|u_p - u'_p| / m)
-               + noise + bar²
+               + d [u = u'] + noise + bar²
 
 M is the Matérn function of order 5/2, r = |R (u - u')|, and R holds the parameters' relevances.
 Each number may be spaced in one of four ways. A *smooth* kernel is 1 + exp(-(r / l)^2 / 2) instead.
@@ -36,12 +36,15 @@ _JOINT, _LINEAR, _ADDITIVE = LogNormal(0, 1.5), LogNormal(0.3, 1.5), LogNormal(-
 MEASURED_NOISE, SIMULATED_NOISE = LogNormal(-3, 2), LogNormal(-8, 3.5)
 _SMOOTH_NOISE = LogNormal(-10, 3.5)
 _SMOOTH_CHANCE = 1 / 6
+# Most of what the smooth terms miss is usually noise. But a rare hit is its configuration's own.
+_OWN_ODDS = LogNormal(-3, 3)
 _SPACING_CHANCES = (0.1, 0.4, 0.34, 0.16)  # convex, straight, by rank, concave
 _CONVEX, _STRAIGHT, _BY_RANK, _CONCAVE = range(4)
 _CONVEX_BEND, _CONCAVE_BEND = -2.0, 2.5  # about as a square, and a logarithm over one decade
 _LEAST_NOISE = 1e-8  # keeps the covariance factorisable
+SAME_WITHIN = 1e-3  # of a range: nearer values count as equal
 _MOST_ADDITIVE = 12  # parameters
-_SHARED = 6  # of the normal draws, those that belong to no one parameter
+_SHARED = 7  # of the normal draws, those that belong to no one parameter
 
 
 class Hyperparameters(NamedTuple):
@@ -52,6 +55,7 @@ class Hyperparameters(NamedTuple):
     joint_variance: Array
     linear_variance: Array
     smooth_variance: Array
+    own_variance: Array  # of each configuration, which its replicates share
     noise: Array
     bar_factor: Array  # on the squared error bars, which undoes the overall variance
     additive_variances: Array  # (S, P)
@@ -81,6 +85,7 @@ class Hyperparameters(NamedTuple):
                 for p in range(count)
             ),
             ("se", self.smooth_variance, joint),
+            ("se", self.own_variance, (offered == _STRAIGHT) / SAME_WITHIN + 0 * joint),
         ]
         shapes, variances, inverse = zip(*(term for term in terms if term[1].any()), strict=True)
         lengths = np.pad(np.stack(inverse, axis=1), ((0, 0), (0, 2), (0, 3)))
@@ -105,8 +110,8 @@ class Hyperparameters(NamedTuple):
 
 HYPERPARAMETERS = Fields(
     Hyperparameters,
-    "lengthscale additive_lengthscale joint_variance linear_variance smooth_variance noise "
-    "bar_factor additive_variances relevances spacings",
+    "lengthscale additive_lengthscale joint_variance linear_variance smooth_variance "
+    "own_variance noise bar_factor additive_variances relevances spacings",
 )
 
 
@@ -116,6 +121,7 @@ class Hyperprior(NamedTuple):
     parameters: int
     noise: LogNormal = MEASURED_NOISE
     may_be_smooth: bool = False
+    may_have_hits: bool = False
 
     @property
     def size(self) -> int:
@@ -123,7 +129,7 @@ class Hyperprior(NamedTuple):
 
     def at(self, draws: Array) -> Hyperparameters:
         count = self.parameters
-        length, own_length, joint, linear, additive, noise = draws[:, :_SHARED].T
+        length, own_length, joint, linear, additive, noise, own = draws[:, :_SHARED].T
         relevances, spacings, sizes = (
             draws[:, _SHARED : _SHARED + 3 * count].reshape(len(draws), 3, count).transpose(1, 0, 2)
         )
@@ -142,13 +148,16 @@ class Hyperprior(NamedTuple):
         )
         variances /= variances.sum(axis=1, keepdims=True)
         chosen = np.searchsorted(ndtri(np.cumsum(_SPACING_CHANCES[:-1])), spacings)
+        noise = variances[:, 3]
+        odds = _OWN_ODDS.at(own) * ~is_smooth * self.may_have_hits
         return Hyperparameters(
             _LENGTHSCALE.at(length),
             _ADDITIVE_LENGTHSCALE.at(own_length),
             variances[:, 0],
             variances[:, 1],
             variances[:, 2],
-            np.maximum(variances[:, 3], _LEAST_NOISE),
+            noise * odds / (1 + odds),
+            np.maximum(noise / (1 + odds), _LEAST_NOISE),
             np.zeros(len(draws)),
             variances[:, 4:],
             relevances,

@@ -17,9 +17,10 @@ from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import WeighedDown, Wild, listed, warn_of_wild
 from pata.support import Array, FitWarning, Prediction, Record, finite_prediction, one_blas_thread
-from pata.tasks import Data, Layout, Schema, as_data
+from pata.tasks import Choice, Data, Layout, Schema, as_data
 
 _RIVAL_CONFIGURATIONS = 64
+_NEAR = 0.25  # of the way to each of those
 
 
 class Output(Protocol):
@@ -112,11 +113,18 @@ class SampledFamily(FamilyPosterior, Generic[OneOutput]):
         if data is not None and task._is_surprised():
             with warnings.catch_warnings(action="ignore", category=FitWarning):  # said just now
                 log_likelihood = self.log_likelihood(data)
-            if is_contradicted(log_likelihood(row[None])[0], log_likelihood(self._rivals).max()):
+            ours, theirs = (log_likelihood(own).max() for own in (self._near(row), self._rivals))
+            if is_contradicted(ours, theirs):
                 warn_of_contradiction()
                 with warnings.catch_warnings(action="ignore", category=FitWarning):
                     return self._unknown_task(data)
         return task
+
+    def _near(self, row: Array) -> Array:
+        """A model that misplaces a sharp peak a little finds it at a configuration nearby."""
+        assert self.schema is not None
+        is_number = [not isinstance(own, Choice) for own in self.schema.parameters.values()]
+        return np.vstack([row, row + _NEAR * (self._rivals - row) * is_number])
 
     @abstractmethod
     def _unknown_task(self, data: Data | None) -> Task: ...

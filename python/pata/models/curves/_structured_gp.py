@@ -12,6 +12,7 @@ import numpy as np
 
 from pata.gp import ProductKernels, native
 from pata.models.core._blocks import Values, find_mode
+from pata.models.core._configuration_kernel import SAME_WITHIN
 from pata.models.core._contradiction import DECISIVE
 from pata.models.core._encoding import Encoding
 from pata.models.core._measurements import Points
@@ -36,7 +37,6 @@ from pata.support import Array, Indices
 
 NEW_TASK = -1
 EVALUATIONS = 120  # of the likelihood, at most, in one fit
-_CELL_WIDTH = 1e-3  # Within this, two configurations and inputs are the same.
 _LEAST_NOISE = 1e-7
 _JITTER = 1e-12  # of the prior variance, so that no step of the search breaks the factorisation
 _STEP = 1e-6  # of the differences that give the derivatives in a bend
@@ -252,7 +252,7 @@ class StructuredGP:
         inverse[COMMON : OWN + 1, along] = np.exp(-values["input_length"] - values["input_lengths"])
         inverse[TREND, along] = 2.0
         inverse[SAME, -3] = inverse[AMPLITUDE, -2] = 1.0
-        inverse[CELL, :-3] = 1 / _CELL_WIDTH
+        inverse[CELL, :-3] = 1 / SAME_WITHIN
         count = max(self._terms[-1][0] | {LINEAR}) + 1
         return ProductKernels(
             np.exp(values["variances"])[None],

@@ -11,7 +11,7 @@ from pata.models.core._identification import Draws
 from pata.models.core._measurements import Points, arrays_of
 from pata.models.core._sampled_family import SampledFamily, SampledTask
 from pata.models.core._task import Gaussian
-from pata.models.core._wild_values import Wild, warn_of_wild
+from pata.models.core._wild_values import warn_of_wild
 from pata.models.curves._conditional import Conditional
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._thinning import averaged
@@ -27,22 +27,21 @@ def unit_inputs(family: Curves, x: Array) -> Array:
     return family.measured.extent.unit(family.measured.logarithms.of_inputs(x))
 
 
-def points_of(family: Curves, data: Data | None) -> list[Points]:
+def points_of(family: Curves, data: Data | None, draws: Draws | None = None) -> list[Points]:
     """A new task's points of each output, with any wild values weighed down."""
     layout, measured, found, wild = family.layout, family.measured, [], []
     data = data or Samples(np.empty((0, layout.inputs)), np.empty((0, layout.outputs)))
     assert isinstance(data, Samples)
     x, y, sd = arrays_of(measured.logarithms.of_data(data))
+    features = measured.features.mean(axis=0)
+    features = features if draws is None else draws.weights @ family.features(draws.table)
     for column, output in enumerate(family.outputs):
         rows = np.lexsort([y[:, column], *x.T[::-1]])
         rows = rows[~np.isnan(y[rows, column])]
         unit, known = measured.extent.unit(x[rows]), sd[rows, column] ** 2
         own = Points(unit, y[rows, column], known, np.ones(len(rows)), 0 * rows)
-        low, span = output.extent
-        slips = wild_among(output.moved, measured.features.mean(axis=0), own.within(output.extent))
-        found.append(
-            Wild(slips.rows, low + span * slips.expected, span**2 * slips.variances).weighed(own)
-        )
+        slips = wild_among(output.moved, output.extent, features, own)
+        found.append(slips.weighed(own))
         wild += [cell_name("data", data, row, column) for row in np.sort(rows[slips.rows]).tolist()]
     warn_of_wild(wild)
     return found
@@ -108,7 +107,7 @@ class NewTask(CurveTask):
 
     def __init__(self, family: Curves, draws: Draws | None, data: Data | None) -> None:
         super().__init__(family, draws, data)
-        self._points = points_of(family, data)
+        self._points = points_of(family, data, draws)
         self._outputs = [
             output.given_alone(own)
             if draws is None

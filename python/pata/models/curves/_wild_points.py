@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
@@ -28,7 +29,7 @@ from pata.tasks import Data
 
 _SUSPECT = 6.0  # robust standard deviations, in a fit that includes the value
 _MOST_SHARE = 0.1  # More than this are no slips, but what the data is like.
-_LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5
+_LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5  # With fewer, only a slipped digit or sign is wild.
 _SCREENING_POINTS = 800
 _LEAST_SUSPECT = 2.5  # predicted standard deviations, however small the others' errors are
 _MEDIAN_TO_SD = 1.48  # of the size of a normal error
@@ -75,26 +76,24 @@ def screened(
     return *(fit(wild.weighed(points)) if len(wild.rows) else whole), wild
 
 
-def wild_among(gp: StructuredGP, features: Array, own: Points) -> Wild:
-    """The points of a new task that its others contradict. That takes a few of them."""
-    if not _LEAST_OF_A_TASK <= len(own.y) <= _SCREENING_POINTS * 2:
+def wild_among(gp: StructuredGP, extent: Range, features: Array, measured: Points) -> Wild:
+    """The points of a new task that its others contradict, in the units that they came in."""
+    if not 1 < len(measured.y) <= _SCREENING_POINTS * 2:
         return Wild()
-    conditional = Conditional.of(gp, features, own)
+    conditional = Conditional.of(gp, features, own := measured.within(extent))
     precision = cho_solve((conditional.chol, True), np.eye(len(own.y)))
     weights = solve_triangular(conditional.chol.T, conditional.whitened)
-
-    def is_bad(errors: Array, variances: Array) -> Mask:
-        # The task as a whole may be unlike the others.
-        usual = max(2 * np.quantile(errors**2 / variances, 1 / 4), 1)
-        return is_wild(errors, usual * variances, 1 / gp.scale.spread)
-
-    rows = _worst_in_turn(weights, precision, is_bad)
+    rows = _worst_in_turn(weights, precision, partial(is_wild, span=1 / gp.scale.spread))
     if len(rows := _spikes(own, rows[~_is_real_peak(own, rows, gp.points)], gp.points)) == 0:
         return Wild()
-    rest = own.take(np.delete(np.arange(len(own.y)), rows))
-    expected, variances = Conditional.of(gp, features, rest).moments(own.x[rows])
-    is_alone = ~is_replicated(own, features[None], rows, expected)
-    return Wild(rows[is_alone], expected[is_alone], variances[is_alone])
+    rest = Conditional.of(gp, features, own.take(np.delete(np.arange(len(own.y)), rows)))
+    expected, variances, _ = rest.moments(own.x[rows])
+    # The task as a whole may be unlike the others.
+    variances *= np.mean(rest.whitened**2).clip(1)
+    is_bad = is_wild(own.y[rows] - expected, variances)
+    is_bad &= ~is_replicated(own, features[None], rows, expected)
+    found = Wild(rows, extent.low + extent.span * expected, extent.span**2 * variances)
+    return found.take(is_bad & (is_slip(measured, found) | (len(own.y) >= _LEAST_OF_A_TASK)))
 
 
 def _recurs(points: Points, wild: Wild) -> Mask:

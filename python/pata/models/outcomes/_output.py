@@ -61,7 +61,7 @@ class ResultOutput:
         )
         # Categories have no smoothness. A fixed value is none.
         is_numeric = not any(isinstance(p, Choice) and p.options[1:] for p in encoding.parameters)
-        prior = Hyperprior(len(encoding.parameters), may_be_smooth=is_numeric)
+        prior = Hyperprior(len(encoding.parameters), may_be_smooth=is_numeric, may_have_hits=True)
         gp = ConfigurationGP.fit(encoding, rows._replace(features=features[tasks]), prior)
         return cls(
             offset,
