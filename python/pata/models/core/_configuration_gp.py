@@ -78,7 +78,9 @@ class ConfigurationGP:
         """All columns share the draws, which follow their evidence in proportion to `shares`."""
         features, scores, noise_factors, bars, (scatter, repeats) = data
         rows = np.unique(spread_rows(len(features), _WEIGHING_TASKS))
-        points = kernel_inputs(encoding, features, features[rows], noise_factors[rows], bars[rows])
+        points = kernel_inputs(encoding, encoding.bends(features), features, noise_factors, bars)[
+            rows
+        ]
         shares = np.ones(1) if shares is None else shares
         # Equal values have no scale. They would only vote for the kernels that know most already.
         has_spread = np.ptp(scores, axis=0) + scatter > 0
@@ -230,7 +232,7 @@ class ConfigurationGP:
         targets = self.scores.repeat(self.weights.shape[1], axis=1)
         kernels = self.hyperparameters.kernels(self.encoding).native()
         points = kernel_inputs(
-            self.encoding, self.features, self.features, self.noise_factors, self.bars
+            self.encoding, self._bends, self.features, self.noise_factors, self.bars
         )
         return native.core.Posterior.exact(kernels, points, targets)
 
@@ -239,7 +241,11 @@ class ConfigurationGP:
         return {name: value for name, value in vars(self).items() if name != "_posterior"}
 
     def _points(self, features: Array) -> Array:
-        return kernel_inputs(self.encoding, self.features, features)
+        return kernel_inputs(self.encoding, self._bends, features)
+
+    @cached_property
+    def _bends(self) -> Array:
+        return self.encoding.bends(self.features)
 
 
 _FIELDS = Fields(ConfigurationGP, "features scores noise_factors bars weights scales")

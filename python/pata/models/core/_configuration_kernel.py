@@ -4,7 +4,8 @@
                + d [u = u'] + noise + bar²
 
 M is the Matérn function of order 5/2, r = |R (u - u')|, and R holds the parameters' relevances.
-Each number may be spaced in one of four ways. A *smooth* kernel is 1 + exp(-(r / l)^2 / 2) instead.
+A *smooth* kernel is 1 + exp(-(r / l)^2 / 2) instead.
+Half of the kernels see the numbers that were set in doublings as evenly spaced.
 """
 
 from typing import NamedTuple
@@ -13,8 +14,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from pata.gp import ProductKernels
-from pata.models.core._encoding import Encoding
-from pata.models.core._warps import bend
+from pata.models.core._encoding import Encoding, evened
 from pata.support import Array, Fields, Indices
 
 
@@ -38,13 +38,10 @@ _SMOOTH_NOISE = LogNormal(-10, 3.5)
 _SMOOTH_CHANCE = 1 / 6
 # Most of what the smooth terms miss is usually noise. But a rare hit is its configuration's own.
 _OWN_ODDS = LogNormal(-3, 3)
-_SPACING_CHANCES = (0.1, 0.4, 0.34, 0.16)  # convex, straight, by rank, concave
-_CONVEX, _STRAIGHT, _BY_RANK, _CONCAVE = range(4)
-_CONVEX_BEND, _CONCAVE_BEND = -2.0, 2.5  # about as a square, and a logarithm over one decade
 _LEAST_NOISE = 1e-8  # keeps the covariance factorisable
 SAME_WITHIN = 1e-3  # of a range: nearer values count as equal
 _MOST_ADDITIVE = 12  # parameters
-_SHARED = 7  # of the normal draws, those that belong to no one parameter
+_SHARED = 8  # of the normal draws, those that belong to no one parameter
 
 
 class Hyperparameters(NamedTuple):
@@ -58,34 +55,34 @@ class Hyperparameters(NamedTuple):
     own_variance: Array  # of each configuration, which its replicates share
     noise: Array
     bar_factor: Array  # on the squared error bars, which undoes the overall variance
+    is_evened: Array
     additive_variances: Array  # (S, P)
     relevances: Array
-    spacings: Indices
 
     def take(self, rows: Indices) -> "Hyperparameters":
-        return Hyperparameters(*(part[rows] for part in self))  # type: ignore[arg-type]
+        return Hyperparameters(*(part[rows] for part in self))
 
     def kernels(self, encoding: Encoding) -> ProductKernels:
         """On the columns of `kernel_inputs`."""
-        numbers, count = encoding.owners[encoding.is_number], len(encoding.parameters)
-        owners = np.concatenate([encoding.owners, numbers, numbers, numbers])
-        offered = np.repeat(
-            [_STRAIGHT, _CONVEX, _BY_RANK, _CONCAVE], [len(encoding.owners), *[len(numbers)] * 3]
-        )
-        is_used = ~np.isin(owners, numbers) | (self.spacings[:, owners] == offered)
+        is_number, count = encoding.is_number, len(encoding.parameters)
+        owners, flags = np.append(encoding.owners, encoding.owners[is_number]), self.is_evened
+        is_used = np.hstack([1 - np.outer(flags, is_number), np.outer(flags, is_number[is_number])])
         linear = is_used * self.relevances[:, owners]
         joint = linear / self.lengthscale[:, None]
-        alone = is_used / self.additive_lengthscale[:, None]
         # A linear kernel on centred inputs has a quarter of its factor as variance at the corners.
         terms = [
             ("matern52", self.joint_variance, joint),
             ("linear", 4 * self.linear_variance, linear),
             *(
-                ("matern52", self.additive_variances[:, p], alone * (owners == p))
+                (
+                    "matern52",
+                    self.additive_variances[:, p],
+                    is_used * (owners == p) / self.additive_lengthscale[:, None],
+                )
                 for p in range(count)
             ),
             ("se", self.smooth_variance, joint),
-            ("se", self.own_variance, (offered == _STRAIGHT) / SAME_WITHIN + 0 * joint),
+            ("se", self.own_variance, is_used / SAME_WITHIN),
         ]
         shapes, variances, inverse = zip(*(term for term in terms if term[1].any()), strict=True)
         lengths = np.pad(np.stack(inverse, axis=1), ((0, 0), (0, 2), (0, 3)))
@@ -111,7 +108,7 @@ class Hyperparameters(NamedTuple):
 HYPERPARAMETERS = Fields(
     Hyperparameters,
     "lengthscale additive_lengthscale joint_variance linear_variance smooth_variance "
-    "own_variance noise bar_factor additive_variances relevances spacings",
+    "own_variance noise bar_factor is_evened additive_variances relevances",
 )
 
 
@@ -125,14 +122,12 @@ class Hyperprior(NamedTuple):
 
     @property
     def size(self) -> int:
-        return _SHARED + 3 * self.parameters + self.may_be_smooth
+        return _SHARED + 2 * self.parameters + self.may_be_smooth
 
     def at(self, draws: Array) -> Hyperparameters:
         count = self.parameters
-        length, own_length, joint, linear, additive, noise, own = draws[:, :_SHARED].T
-        relevances, spacings, sizes = (
-            draws[:, _SHARED : _SHARED + 3 * count].reshape(len(draws), 3, count).transpose(1, 0, 2)
-        )
+        length, own_length, joint, linear, additive, noise, own, spacing = draws[:, :_SHARED].T
+        relevances, sizes = np.split(draws[:, _SHARED : _SHARED + 2 * count], 2, axis=1)
         relevances = _RELEVANCE.at(relevances)
         relevances /= np.linalg.norm(relevances, axis=1, keepdims=True)
         is_smooth = self.may_be_smooth & (draws[:, -1] > -ndtri(_SMOOTH_CHANCE))
@@ -147,7 +142,6 @@ class Hyperprior(NamedTuple):
             ]
         )
         variances /= variances.sum(axis=1, keepdims=True)
-        chosen = np.searchsorted(ndtri(np.cumsum(_SPACING_CHANCES[:-1])), spacings)
         noise = variances[:, 3]
         odds = _OWN_ODDS.at(own) * ~is_smooth * self.may_have_hits
         return Hyperparameters(
@@ -159,30 +153,20 @@ class Hyperprior(NamedTuple):
             noise * odds / (1 + odds),
             np.maximum(noise / (1 + odds), _LEAST_NOISE),
             np.zeros(len(draws)),
+            1.0 * (spacing > 0),
             variances[:, 4:],
             relevances,
-            np.where(is_smooth[:, None], _STRAIGHT, chosen),
         )
 
 
 def kernel_inputs(
     encoding: Encoding,
-    known: Array,
+    bends: Array,
     features: Array,
-    noise_factors: Array | float = 1.0,
-    bars: Array | float = 0.0,
+    noise_factors: Array | float = 1,
+    bars: Array | float = 0,
 ) -> Array:
-    """The features; the other spacings of each number; and the row's number, bar and noise factor.
-
-    Ranks are those among the `known` features.
-    """
-    numbers, ranks = features[:, encoding.is_number], []
-    for column, seen in zip(numbers.T, known[:, encoding.is_number].T, strict=True):
-        levels = np.unique(np.append(seen, [0, 1]))
-        beyond = column - column.clip(levels[0], levels[-1])
-        ranks.append(np.interp(column, levels, np.linspace(0, 1, len(levels))) + beyond)
-    inside = numbers.clip(0, 1)
-    convex, concave = (bend(inside, b) + numbers - inside for b in (_CONVEX_BEND, _CONCAVE_BEND))
-    spaced = np.column_stack([features, convex, *ranks, concave])
+    """The features; the numbers again, evened; and the row's number, bar and noise factor."""
+    places = np.hstack([features, evened(features, bends)[:, encoding.is_number]])
     own = np.broadcast_arrays(np.arange(len(features)), bars, noise_factors)
-    return np.column_stack([spaced - 0.5, *own])
+    return np.column_stack([places - 0.5, *own])

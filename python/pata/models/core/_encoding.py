@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pata.models.core._warps import snap
+from pata.models.core._warps import bend, evening_bends, snap
 from pata.support import Array, Indices, Mask
 from pata.tasks import CanonicalOrder, Choice, Parameter, Schema
+
+_CLEARLY_EVENER = 10  # times, in the mean square. Values drawn at random hardly ever are.
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Encoding:
         declared = list(self.schema.parameters.values()) if self.schema else []
         return [declared[i] for i in dict.fromkeys(_owners(self.schema)[self.order].tolist())]
 
+    def bends(self, known: Array) -> Array:
+        """For each column, what spaces the `known` features evenly, as doublings need."""
+        return evening_bends(known.clip(0, 1), _CLEARLY_EVENER) * self.is_number
+
     def features(self, table: Array) -> Array:
         features = np.zeros((len(table), len(self.order)))
         if self.schema is not None:
@@ -55,6 +61,11 @@ class Encoding:
             features[:, ~is_spare] = self.schema.features(table)
             features[:, is_spare] = (table[:, owners[is_spare]] >= options[is_spare]) * 0.5**0.5
         return snap(features.take(self.order, axis=1))
+
+
+def evened(features: Array, bends: Array) -> Array:
+    inside = features.clip(0, 1)
+    return features + bend(inside, bends) - inside
 
 
 def _owners(schema: Schema | None) -> Indices:

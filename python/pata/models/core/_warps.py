@@ -32,7 +32,7 @@ def unbend(bent: Array, amount: Array | float) -> Array:
     )
 
 
-def evening_bends(unit: Array) -> Array:
+def evening_bends(unit: Array, least_gain: float = 1) -> Array:
     """For each column, the bend that spaces its distinct values most evenly, if clearly so."""
     bends = np.zeros(unit.shape[1])
     for index, column in enumerate(unit.T):
@@ -40,7 +40,9 @@ def evening_bends(unit: Array) -> Array:
             even = np.linspace(0, 1, count)
             misfits = ((bend(levels, _BENDS[:, None]) - even) ** 2).mean(axis=1)
             # Random values are uneven too, by about 1 / (6 count) in the mean square.
-            bends[index] = _BENDS[np.argmin(misfits + 0.02 * np.abs(_BENDS) / count)]
+            best = np.argmin(misfits + 0.02 * np.abs(_BENDS) / count)
+            if least_gain * misfits[best] < ((levels - even) ** 2).mean():
+                bends[index] = _BENDS[best]
     return bends
 
 

@@ -64,8 +64,8 @@ class CurveOutput:
         if moved.is_exact:  # Such data needs no second opinion on its noise.
             bent = moved
         else:
-            prior = StructuredGP.prior(encoding, features, moved.points, "rough")
-            bent = prior.fitted(evaluations, bends_output=True)
+            prior = StructuredGP.prior(encoding, features, moved.points)
+            bent = replace(prior, kernel_family="rough").fitted(evaluations, bends_output=True)
         outcome = contest(moved, bent, modes := Modes.fit(bent))
         peers = {name: grown(name, moved, moved.points) for name in _peers_in(outcome[:2])}
         return cls(extent, moved, modes, peers, *outcome), wild
@@ -141,7 +141,8 @@ class CurveOutput:
         own = own if any(own.values()) else {MOVED: 1}
         left = (1 - sum(peers.values(), 0 * novelty)) / sum(own.values())
         weights = {name: weight * left for name, weight in own.items()} | peers
-        factors = 1 + (stack.variance_factor - 1) * novelty
+        # A single point does not settle its configuration's curve.
+        factors = 1 + (stack.variance_factor - 1) * np.maximum(novelty, not self._has_shapes)
         return {name: weight for name, weight in weights.items() if (weight > 0).any()}, factors
 
     @property

@@ -14,7 +14,7 @@ from pata.gp import ProductKernels, native
 from pata.models.core._blocks import Values, find_mode
 from pata.models.core._configuration_kernel import SAME_WITHIN
 from pata.models.core._contradiction import DECISIVE
-from pata.models.core._encoding import Encoding
+from pata.models.core._encoding import Encoding, evened
 from pata.models.core._measurements import Points
 from pata.models.core._warps import bend, bend_slope, unbend
 from pata.models.curves._structured_prior import (
@@ -85,15 +85,13 @@ class StructuredGP:
     kernel_family: str = "plain"  # names the shapes of its kernels
 
     @classmethod
-    def prior(
-        cls, encoding: Encoding, features: Array, points: Points, kernel_family: str = "plain"
-    ) -> "StructuredGP":
+    def prior(cls, encoding: Encoding, features: Array, points: Points) -> "StructuredGP":
         """With every hyper-parameter at the mean of its prior."""
         sample = averaged(points, _FITTED_POINTS)
         cells = np.hstack([features[sample.tasks], sample.x])
         has_replicates = features.size and len(np.unique(cells, axis=0)) < len(cells)
         values = prior_means(encoding, features, points.x, len(TERMS) - (not has_replicates))
-        return cls(encoding, features, points, values, kernel_family)
+        return cls(encoding, features, points, values)
 
     def fitted(
         self, evaluations: int, *, bends_output: bool = False, moves_inputs: bool = False
@@ -211,29 +209,25 @@ class StructuredGP:
         )
 
     def _rows(self, features: Array, x: Array) -> "_Rows":
-        return _Rows(features, x, self._profile(x))
+        configs = evened(features, self._bends) - self.encoding.is_number / 2
+        return _Rows(configs, x, self._profile(x))
 
-    def _bent(self, rows: "_Rows", step: float = 0.0) -> tuple[Array, Array]:
-        """The configurations and the inputs, centred."""
-        is_number, configs = self.encoding.is_number, rows.features - self._centre
-        inside = rows.features[:, is_number].clip(0, 1)
-        configs[:, is_number] += bend(inside, self.values["config_bends"] + step) - inside
-        return configs, bend(rows.x, self.values["input_bends"] + step) - 0.5
+    def _bent(self, x: Array, step: float = 0.0) -> Array:
+        return bend(x, self.values["input_bends"] + step) - 0.5
+
+    @cached_property
+    def _bends(self) -> Array:
+        return self.encoding.bends(self.features)
 
     @property
     def _terms(self) -> tuple[tuple[set[int], float], ...]:
         return TERMS[: len(self.values["variances"])]
 
-    @property
-    def _centre(self) -> Array:
-        return 0.5 * self.encoding.is_number
-
     def _columns(self, rows: "_Rows", tasks: Indices) -> Array:
-        configs, x = self._bent(rows)
-        near = configs.clip(-1, 1)
+        x, near = self._bent(rows.x), rows.configs.clip(-1, 1)
         moved = x * np.exp(near @ self.values["stretches"]) + near @ self.values["shifts"]
         amplitude = np.exp(rows.profile @ self.values["amplitude"])
-        return np.column_stack([configs, moved, tasks, amplitude, self._noise(rows.profile)])
+        return np.column_stack([rows.configs, moved, tasks, amplitude, self._noise(rows.profile)])
 
     def _measured(self, rows: "_Rows", points: Points) -> Array:
         columns = self._columns(rows, points.tasks)
@@ -277,11 +271,9 @@ class StructuredGP:
         by_length = -by_inverse * kernels.inverse_lengthscales[0]
         by_relevance = -(by_length[CONFIG] + by_length[LINEAR])[:first]
         by_input_length = by_length[COMMON : OWN + 1, first:-3]
-        (configs, x), (next_configs, next_x) = self._bent(rows), self._bent(rows, _STEP)
-        near, by_moved = configs.clip(-1, 1), by_column[:, first:-3]
+        x, next_x = self._bent(rows.x), self._bent(rows.x, _STEP)
+        near, by_moved = rows.configs.clip(-1, 1), by_column[:, first:-3]
         by_x = by_moved * np.exp(near @ values["stretches"])
-        through_moves = (by_x * x) @ values["stretches"].T + by_moved @ values["shifts"].T
-        by_config = by_column[:, :first] + through_moves * (near == configs)
         by_noise = by_column[:, -1] * (self._noise(rows.profile) - _LEAST_NOISE) / counts
         moved = OutputScale.of(y, self.scale.amount + _STEP)
         by_output_bend = (
@@ -289,12 +281,10 @@ class StructuredGP:
             + np.log((next_slopes := moved.slopes(y)) / slopes).sum()
             + by_column[:, -1] @ (known * (next_slopes**2 - slopes**2))
         )
-        owners, is_number = self.encoding.owners, self.encoding.is_number
         return value + np.log(slopes).sum(), {
             "variances": by_variance[0] * kernels.variances[0],
             "config_length": by_length[CONFIG].sum(keepdims=True),
-            "relevances": np.bincount(owners, by_relevance),
-            "config_bends": (by_config * (next_configs - configs)).sum(axis=0)[is_number] / _STEP,
+            "relevances": np.bincount(self.encoding.owners, by_relevance),
             "input_length": by_input_length.sum(axis=0),
             "input_lengths": by_input_length,
             "input_bends": (by_x * (next_x - x)).sum(axis=0) / _STEP,
@@ -308,6 +298,6 @@ class StructuredGP:
 
 
 class _Rows(NamedTuple):
-    features: Array
+    configs: Array  # evened and centred
     x: Array
     profile: Array

@@ -46,7 +46,6 @@ _SPREADS = {
     "input_length": 0.8,
     "relevances": 0.6,
     "input_lengths": 0.5,
-    "config_bends": 0.5,  # A few configurations say less of a bend than many inputs do.
     "input_bends": 1.5,
     "output_bend": 1.5,
     "stretches": 0.15,  # A parameter moves a curve's features by a tenth of the input's range.
@@ -62,7 +61,6 @@ def prior_means(encoding: Encoding, features: Array, x: Array, terms: int) -> Va
         "variances": np.array([variance for _, variance in TERMS[:terms]], float),
         "config_length": np.log([_CONFIG_LENGTH * np.sqrt(max(count, 1))]),
         "relevances": np.zeros(count),
-        "config_bends": evening_bends(features[:, encoding.is_number].clip(0, 1)),
         "input_length": np.full(inputs, np.log(_INPUT_LENGTH * np.sqrt(inputs))),
         "input_lengths": np.zeros((3, inputs)),
         "input_bends": (bends := evening_bends(x)),

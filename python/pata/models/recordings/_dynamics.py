@@ -15,7 +15,7 @@ from pata.models.recordings._member import Member
 from pata.models.recordings._system import Equations, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Parts, WeightPosterior, WeightPrior
-from pata.support import Array, Mask, spread_rows
+from pata.support import Array, Mask, NumericalError, spread_rows
 from pata.tasks import Data, Layout, Recording, Schema, runs_of
 
 _POPULATION = 64
@@ -133,7 +133,10 @@ class Dynamics:
         best = Explanation(prior, prior.given(runs, start), is_contradicted=False)
 
         def rival(wider: Member) -> Explanation:
-            return best._replace(prior=wider, member=wider.given(runs, start))
+            try:
+                return best._replace(prior=wider, member=wider.given(runs, start))
+            except NumericalError:  # Wider equations that diverge explain nothing.
+                return best._replace(member=replace(best.member, log_evidence=-np.inf))
 
         if best.member.is_surprised and has_config:
             free = rival(self.population)._replace(is_contradicted=True)

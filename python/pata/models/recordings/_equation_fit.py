@@ -21,6 +21,7 @@ from pata.tasks import forecast_windows
 LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
 _LEAST_STATE_NOISE = 1e-10
 _HALVINGS = 5
+_ROUNDS = 8  # of adding and dropping terms, on one pass of the filter
 _LARGEST_GAIN_STEP = 0.7
 _MOST_TERMS_PER_ROW = 22
 _LIKE_OTHERS = np.array([60.0, 4.0])  # how many values that belief is worth, for each factor
@@ -107,7 +108,7 @@ class EquationFit:
             weights=np.hstack([self.weights, np.tile(weights, (len(self.weights), 1))]),
         )
 
-    def reselected(self, library: Mapping[Term, float], rounds: int) -> "EquationFit":
+    def reselected(self, library: Mapping[Term, float]) -> "EquationFit":
         """With the terms that the evidence favours, judged on one pass of the filter."""
         terms = [*self.equations.terms, *(t for t in library if t not in self.equations.terms)]
         present, added = len(self.equations.terms), len(terms) - len(self.equations.terms)
@@ -122,7 +123,7 @@ class EquationFit:
             prior = self.prior.having(variances[active])
             return prior.given(information[:, active][:, :, active], information_vector[:, active])
 
-        for _ in range(rounds):
+        for _ in range(_ROUNDS):
             posterior = solve()
             variances[active] = self._adapted(posterior, [terms[t] for t in active]).variances
             others = np.flatnonzero(
@@ -149,8 +150,7 @@ class EquationFit:
                 break
         equations = replace(self.equations, terms=tuple(terms[t] for t in active))
         start = replace(self, equations=equations, prior=self.prior.having(variances[active]))
-        solved = solve().weights
-        tries = (solved, (solved + wide.weights[:, active]) / 2, wide.weights[:, active])
+        tries = solve().weights, wide.weights[:, active]
         return replace(start, weights=min(tries, key=lambda weights: start._cost(weights)[0]))
 
     @cached_property
@@ -265,4 +265,4 @@ def _best_of_each_row(scores: Array, rows: Indices, least: float = 0.0) -> Indic
     """Terms of different rows hardly compete, so each row may change at once."""
     order = np.argsort(-scores, kind="stable")
     best = order[np.unique(rows[order], return_index=True)[1]]
-    return best[scores[best] > max(least, 0.1 * scores.max())]
+    return best[scores[best] > least]

@@ -20,6 +20,8 @@ from pata.models.recordings._task import RecordingTask
 from pata.support import Array, FitWarning, one_blas_thread, warn
 from pata.tasks import Data, Layout, Probe, Schema, kind_of
 
+_USELESS = 2  # times the data's variance, which is as bad as guessing another row
+
 
 @dataclass(frozen=True)
 class RecordingFamily(FamilyPosterior):
@@ -35,14 +37,15 @@ class RecordingFamily(FamilyPosterior):
     ) -> Self:
         cls.require_learnable(settings, "tasks", tasks[0])
         found = fit_dynamics(settings, tasks, schema, table)
-        if not found.is_sound:
+        with one_blas_thread():
+            rival = contest(found)
+        if rival.stack.groups and rival.stack.errors[-1] ** 2 > _USELESS:
             warn(
-                "no equations were found that hold for new systems, so their forecasts will be "
-                "wide; longer logs or more systems would help",
+                "neither equations nor ARX forecast the logs that were held out, so forecasts "
+                "will be poor; longer logs or more systems would help",
                 FitWarning,
             )
-        with one_blas_thread():
-            return cls(found.dynamics, contest(found))
+        return cls(found.dynamics, rival)
 
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:

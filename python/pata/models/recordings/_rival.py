@@ -21,7 +21,7 @@ from pata.models.core._competition import (
     mixed,
 )
 from pata.models.recordings._dynamics import Dynamics
-from pata.models.recordings._fitting import Found, hidden_after
+from pata.models.recordings._fitting import Found
 from pata.models.recordings._units import Run
 from pata.support import Array, Indices, NumericalError, spread_rows, still_working
 
@@ -205,8 +205,10 @@ def _forecast(fold: _Fold, case: _Case) -> Array:
     still_working()
     dynamics, has_config = fold.dynamics, fold.dynamics.schema is not None
     member = dynamics.member(dynamics.table[case.system]) if has_config else dynamics.population
+    is_given = np.arange(len(case.run.readings))[:, None] < case.run.rows[case.given]
+    hidden = replace(case.run, readings=np.where(is_given, case.run.readings, np.nan))
     try:
-        found = dynamics.forecast(member, hidden_after(case.run, case.given), has_config=has_config)
+        found = dynamics.forecast(member, hidden, has_config=has_config)
     except NumericalError:  # That is a result, and it counts against the equations.
         truth = np.nan_to_num(case.readings)
         found = truth + _DIVERGED, np.full(truth.shape, float(_DIVERGED**2))

@@ -10,7 +10,7 @@ from pata.models.core._encoding import Encoding
 from pata.models.core._settings import ModelSettings
 from pata.models.recordings._equation_fit import LEAST_NOISE, EquationFit
 from pata.models.recordings._system import Equations
-from pata.models.recordings._terms import Structure, Term
+from pata.models.recordings._terms import Structure
 from pata.models.recordings._units import Delay, Run, Units
 from pata.models.recordings._weights import Parts, WeightPrior
 from pata.support import Array, Indices, InputError, NumericalError, spread_rows
@@ -18,7 +18,7 @@ from pata.tasks import Recording, part_of
 
 _SEARCH_SYSTEMS, _SEARCH_ROWS = 12, 3000
 _MOST_LAGS = 3
-_LAG_COST, _DELAY_COST, _RATE_BONUS = 8.0, 4.0, 3.0  # nats
+_LAG_COST, _DELAY_COST = 8, 4  # nats
 _DELAYS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # steps
 _SELECTIONS = 6
 _BETTER_FORECAST = 0.8  # of the mean squared error
@@ -27,26 +27,23 @@ Logs = Sequence[Sequence[Recording]]  # of each system
 
 def find_equations(
     logs: Logs, order: Indices, encoding: Encoding, features: Array, settings: ModelSettings
-) -> Iterator[EquationFit]:
-    """The best equations, and then those with ever fewer lags.
-
-    A structure is chosen on a bounded part of the data, and then fitted to all of it.
-    """
+) -> EquationFit:
+    """A structure is chosen on a bounded part of the data, and then fitted to all of it."""
     units = Units.of([log for own in logs for log in own])
     systems = np.unique(order[spread_rows(len(logs), _SEARCH_SYSTEMS)])
     parts, is_whole = Parts.of(encoding, features), len(systems) == len(logs)
     search = _Search(
         units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
     )
-    for best in map(search.with_finer_delay, reversed(search.improvements())):
-        whole = replace(
-            best,
-            runs=_runs(units, logs, best.equations.delay),
-            prior=WeightPrior.of(parts, features, best.prior.variances),
-            weights=best.weights if is_whole else best.posterior.at(features)[0],
-            noise_scales=best.noise_scales if is_whole else np.ones((len(logs), 2)),
-        )
-        yield whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
+    best = search.with_finer_delay(search.best())
+    whole = replace(
+        best,
+        runs=_runs(units, logs, best.equations.delay),
+        prior=WeightPrior.of(parts, features, best.prior.variances),
+        weights=best.weights if is_whole else best.posterior.at(features)[0],
+        noise_scales=best.noise_scales if is_whole else np.ones((len(logs), 2)),
+    )
+    return whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
 
 
 @dataclass(frozen=True)
@@ -57,17 +54,12 @@ class _Search:
     features: Array
     settings: ModelSettings
 
-    def improvements(self) -> list[EquationFit]:
-        """Each has one lag more than the last, and is better."""
-        first, plainest = self._of_best_order()
-        best = self._selected(first, _SELECTIONS)
-        # Outside mechanics, a lag often does better what a hidden rate of change does roughly.
-        if plainest is not None and plainest is not first and not self.units.is_angle.any():
-            rival = self._grown(self._selected(plainest, 1))
-            best = (
-                rival if rival is not None and _score(rival) > _score(best) + _RATE_BONUS else best
-            )
-        wanted, found = self.settings.hidden_states, [best]
+    def best(self) -> EquationFit:
+        """Lags are added for as long as they earn their cost."""
+        best, wanted = (
+            self._selected(self._of_best_order(), _SELECTIONS),
+            self.settings.hidden_states,
+        )
         while _hidden(best) != wanted and (
             wanted is not None or len(best.equations.structure.lag_rates) < _MOST_LAGS
         ):
@@ -78,8 +70,8 @@ class _Search:
                 raise NumericalError(f"the fit diverges with {wanted} hidden states; try fewer")
             if rival is None:
                 break
-            found.append(best := rival)
-        return found if wanted is None else [best]
+            best = rival
+        return best
 
     def _grown(self, estimate: EquationFit, least: float = -np.inf) -> EquationFit | None:
         """With one more lag, unless that scores under `least`."""
@@ -95,8 +87,8 @@ class _Search:
         rival = self._selected(rival, 3)
         return rival if _score(rival) > least else None
 
-    def _of_best_order(self) -> tuple[EquationFit, EquationFit | None]:
-        """Linear equations with the best choice of hidden rates of change, and with none."""
+    def _of_best_order(self) -> EquationFit:
+        """Linear equations with the best choice of hidden rates of change."""
         rate_of, wanted = self.units.rate_of, self.settings.hidden_states
         may = (rate_of < 0) & ~np.isin(np.arange(len(rate_of)), rate_of)
         may &= may.cumsum() <= (np.inf if wanted is None else wanted)
@@ -117,7 +109,7 @@ class _Search:
                 "the fit diverges: no equations could follow these logs; check their times and "
                 "units, and that each reading changes little from one row to the next"
             )
-        return best, tried[(False,) * len(may)]
+        return best
 
     def _linear(self, has_rate: tuple[bool, ...]) -> EquationFit:
         structure, units, given = Structure(self.units, has_rate), self.units, self.settings
@@ -148,12 +140,7 @@ class _Search:
     def _selected(self, estimate: EquationFit, times: int) -> EquationFit:
         best = estimate
         for _ in range(times):
-            library = best.equations.structure.library()
-            for rounds in (8, 1):  # Many changes at once may lead beyond what one pass can judge.
-                rival = _attempt(partial(_reselected, best, library, rounds))
-                if _score(rival) > _score(best) - 3:
-                    break
-            if rival is None:
+            if (rival := _attempt(partial(_reselected, best))) is None:
                 break
             gain = _score(rival) - _score(best)
             is_same = set(rival.equations.terms) == set(best.equations.terms)
@@ -231,8 +218,8 @@ class _Search:
         return best
 
 
-def _reselected(estimate: EquationFit, library: dict[Term, float], rounds: int) -> EquationFit:
-    return estimate.reselected(library, rounds).improved(5)
+def _reselected(estimate: EquationFit) -> EquationFit:
+    return estimate.reselected(estimate.equations.structure.library()).improved(5)
 
 
 def _attempt(make: Callable[[], EquationFit]) -> EquationFit | None:
