@@ -101,7 +101,7 @@ def test_very_little_data_without_configurations(inference, lengths):
 
 def test_auto_leaves_exact_inference_when_the_data_outgrows_the_inducing_points():
     np.testing.assert_array_equal(
-        prediction(tiny(inducing_points=30)), prediction(tiny(inference="exact"))
+        prediction(tiny(inducing_points=30)), prediction(tiny(inference="exact", latent_dim=3))
     )
     np.testing.assert_array_equal(
         prediction(tiny(inducing_points=29)),

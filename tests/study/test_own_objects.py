@@ -47,13 +47,13 @@ def test_an_own_tactic_can_use_the_model():
 def test_an_own_tactic_gets_the_predictions_of_all_candidates_at_once(family, monkeypatch):
     # A tactic is spared the costly allowance for errors that persist.
     monkeypatch.setattr("pata.models.latent._task.with_persistent_errors", lambda *own: own[-1])
-    seen = []
+    seen, model = [], pata.MetaGP(latent_dim=3 if family is swing else None)
 
     def scores(configs, study):
         seen.append(study.predict(CONFIGS[5:]))
         return [-abs(c["gain"] - 1.5) - abs(c["shift"] - 0.6) for c in configs]
 
-    study = started(SimpleNamespace(scores=scores), family=family, told=5)
+    study = started(SimpleNamespace(scores=scores), family=family, told=5, model=model)
     study.ask_batch(2)
     for (mean, variance), config in zip(zip(*seen[0], strict=True), CONFIGS[5:], strict=True):
         task = study.model.task(config=config)

@@ -29,7 +29,7 @@ from pata.tasks import Data
 
 _SUSPECT = 6.0  # robust standard deviations, in a fit that includes the value
 _MOST_SHARE = 0.1  # More than this are no slips, but what the data is like.
-_LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5  # With fewer, only a slipped digit or sign is wild.
+_LEAST_POINTS, LEAST_OF_A_TASK = 12, 5  # With fewer, only a slipped digit or sign is wild.
 _SCREENING_POINTS = 800
 _LEAST_SUSPECT = 2.5  # predicted standard deviations, however small the others' errors are
 _MEDIAN_TO_SD = 1.48  # of the size of a normal error
@@ -78,11 +78,12 @@ def screened(
 
 def wild_among(gp: StructuredGP, extent: Range, features: Array, measured: Points) -> Wild:
     """The points of a new task that its others contradict, in the units that they came in."""
-    if not 1 < len(measured.y) <= _SCREENING_POINTS * 2:
+    if len(measured.y) > _SCREENING_POINTS * 2:
         return Wild()
     conditional = Conditional.of(gp, features, own := measured.within(extent))
     precision = cho_solve((conditional.chol, True), np.eye(len(own.y)))
     weights = solve_triangular(conditional.chol.T, conditional.whitened)
+    usual = max(2 * float(np.quantile(weights**2 / precision.diagonal(), 1 / 4)), 1)
     rows = _worst_in_turn(weights, precision, partial(is_wild, span=1 / gp.scale.spread))
     if len(rows := _spikes(own, rows[~_is_real_peak(own, rows, gp.points)], gp.points)) == 0:
         return Wild()
@@ -93,7 +94,11 @@ def wild_among(gp: StructuredGP, extent: Range, features: Array, measured: Point
     is_bad = is_wild(own.y[rows] - expected, variances)
     is_bad &= ~is_replicated(own, features[None], rows, expected)
     found = Wild(rows, extent.low + extent.span * expected, extent.span**2 * variances)
-    return found.take(is_bad & (is_slip(measured, found) | (len(own.y) >= _LEAST_OF_A_TASK)))
+    # What no slipped digit explains must also stand out from the errors that it causes elsewhere.
+    is_lone = is_wild(own.y[rows] - expected, usual * variances) & (len(own.y) >= LEAST_OF_A_TASK)
+    # Where about zero is expected, a slipped decimal point would explain any value.
+    is_typed = is_slip(measured, found) & (found.expected**2 > 9 * found.variances)
+    return found.take(is_bad & (is_typed | is_lone))
 
 
 def _recurs(points: Points, wild: Wild) -> Mask:

@@ -52,11 +52,20 @@ def _suspects(points: Points, features: Array, output: ResultOutput, fit: Refit)
     kept = np.delete(everything, _far_ahead(np.abs(points.y - np.median(points.y)), _GROSS))
     output = output if len(kept) == len(everything) else fit(points.take(kept))
     for _ in range(_ROUNDS):
-        found = _far_ahead(np.abs(_residuals(output, points.take(kept), features)), _SUSPECT)
+        errors = _residuals(output, rest := points.take(kept), features)
+        if not len(found := _far_ahead(np.abs(errors), _SUSPECT)):
+            found = _worst_if_slipped(rest, output.scale * errors)
         if not len(found) or len(kept) - len(found) < (1 - _MOST_SHARE) * len(everything):
             break
         output = fit(points.take(kept := np.delete(kept, found)))
     return np.delete(everything, kept)
+
+
+def _worst_if_slipped(points: Points, errors: Array) -> Indices:
+    """A slip spoils its neighbours' errors too, and so need not be far ahead of them."""
+    rows, usual = np.abs(errors).argmax(keepdims=True), np.median(errors**2, keepdims=True)
+    worst = Wild(rows, (points.y - errors)[rows], usual)
+    return rows[is_wild(errors[rows], usual, np.ptp(points.y)) & is_slip(points, worst)]
 
 
 def _has_like_neighbour(points: Points, features: Array, found: Wild) -> Mask:
