@@ -16,7 +16,7 @@ from families import CONFIGS, UNSEEN, curve, first_readings, fit, log_of, rmse, 
 from pata.models.core._competition import Entry, compete
 from pata.models.core._trees import Trees
 from pata.models.curves._random_effects import fitted_variances
-from pata.models.latent._rival import _weights_without_folds
+from pata.models.latent._linear import weights_without_folds
 from pata.tasks import as_data
 
 
@@ -219,10 +219,19 @@ def test_arx_carries_linear_trajectories_beyond_the_states_that_were_seen(is_tol
     assert errors[0] < min(errors[1] / 3, 0.1 * test.states.std())
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rollout_stays_sane_if_a_parameter_was_not_recorded(seed):
+    configs = configs_of(np.random.default_rng(seed).random((9, 2)))
+    *runs, test = (springs(config, 10 * seed + i) for i, config in enumerate(configs))
+    model = pata.MetaGP().fit(runs, [{"b": config["b"]} for config in configs[:-1]])
+    mean = model.task({"b": 0.5}).rollout(test.states[0], test.controls).mean
+    assert rmse(mean, test.states[1:]) < 1.5 * test.states.std()
+
+
 def test_arx_on_trajectories_is_ridge_regression_without_each_fold():
     rng = np.random.default_rng(0)
     factors, x, y = rng.normal(size=(5, 3)), rng.normal(size=(5, 9, 4)), rng.normal(size=(5, 9, 2))
-    found = _weights_without_folds(factors, list(x), list(y), folds := np.arange(5) % 3, 0.1)
+    found = weights_without_folds(factors, list(x), list(y), folds := np.arange(5) % 3, 0.1)
     for fold, weights in enumerate(found):
         kept = np.flatnonzero(folds != fold)
         ridge = Ridge(0.1 * 45, fit_intercept=False)

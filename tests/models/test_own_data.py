@@ -62,3 +62,24 @@ def test_positions_alone_point_to_recordings():
         pata.MetaGP().fit(
             [pata.Trajectory(log.readings, log.controls[:-1]) for log in logs], CONFIGS
         )
+
+
+@pytest.mark.parametrize("family", [lambda c: c["gain"] + 5 * c["shift"], curve, longer_swing])
+def test_a_parameter_that_is_left_out_may_lie_anywhere_in_its_range(family):
+    def predicted(task):
+        if family is longer_swing:
+            return np.array(task.step([[0.5, 0]], [[0]]))[:, 0, 1]
+        return np.ravel(task.predict([2] if family is curve else None))
+
+    model = fit(family)
+    each = [predicted(model.task({"gain": 2, "shift": s}))[0] for s in np.linspace(-1, 1, 41)]
+    mean, variance = predicted(model.task({"gain": 2}))
+    assert mean == pytest.approx(np.mean(each), abs=0.15 * np.std(each))
+    assert variance**0.5 == pytest.approx(np.std(each), rel=0.15)
+
+
+def test_a_linear_system_that_swings_wide_is_neither_odd_nor_contradicted(model):
+    wide, test = swing(UNSEEN, 4 * LONG[:40]), swing(UNSEEN, 4 * LONG[40:80])
+    for task in (model.task(UNSEEN, wide), model.task(UNSEEN).update(wide)):
+        assert scored(task, test)[0] < 1e-4
+    assert task.step(np.empty((0, 2)), np.empty((0, 1))).mean.shape == (0, 2)

@@ -192,14 +192,15 @@ def test_the_latent_gp_weighs_a_slip_down_too():
 
 
 @pytest.mark.parametrize(("count", "row"), [(2, 1), (3, 2), (7, 3), (7, 6), (20, 10)])
-def test_a_slip_among_the_first_points_of_a_new_task_is_named(count, row):
+@pytest.mark.parametrize("config", [{"g": 1.9}, None], ids=str)
+def test_a_slip_among_the_first_points_of_a_new_task_is_named(count, row, config):
     rng, x, gains = np.random.default_rng(0), np.linspace(0.5, 5, 20), np.linspace(1, 2, 10)
     tasks = [pata.Samples(x, rng.normal(gain * np.tanh(x / 2), 0.03)) for gain in gains]
     model, truth = pata.MetaGP().fit(tasks, [{"g": g} for g in gains]), 1.9 * np.tanh(x / 2)
     y = rng.normal(truth, 0.03)[:count] * np.where(np.arange(count) == row, 10, 1)
     with pytest.warns(pata.FitWarning, match=rf"wild.*data.y\[{row}\]"):
-        task = model.task({"g": 1.9}, pata.Samples(x[:count], y))
-    np.testing.assert_allclose(task.predict(x).mean[:, 0], truth, atol=0.06)
+        task = model.task(config, pata.Samples(x[:count], y))
+    np.testing.assert_allclose(task.predict(x).mean[:, 0], truth, atol=0.06 if config else 0.5)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -214,3 +215,10 @@ def test_a_rare_hit_is_the_best_and_replicates_settle_its_value(seed):
     assert study.best().a[0] == configs[0]["a"]
     study.tell(configs[0], rng.normal(11, 0.1))
     assert study.best().iloc[0].filter(like="mean").item() == pytest.approx(11, abs=0.7)
+
+
+def test_a_slip_among_results_that_hardly_vary_is_named():
+    frame = results().assign(y=np.random.default_rng(0).normal(10, 0.2, 30))
+    frame.loc[4, "y"] *= 10
+    with pytest.warns(pata.FitWarning, match="wild"):
+        assert table_of(frame).predict(frame[list("abc")]).y_mean.max() < 10.5

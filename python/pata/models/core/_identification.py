@@ -10,7 +10,7 @@ from pata.models.core._importance import effective_size, tempered
 from pata.support import Array, PredictionWarning, warn
 from pata.tasks import Choice, Schema, log_offset
 
-_DRAWS, _ROUNDS = 256, 14
+_DRAWS, _ROUNDS, _RESAMPLES = 256, 14, 64
 _OVERHANG = 0.3  # of a parameter's range: a system may lie so far outside
 _ENOUGH = 0.25  # the share of the draws that must count
 
@@ -30,10 +30,20 @@ class Draws(NamedTuple):
     table: Array
     weights: Array
 
-    def heaviest(self, count: int) -> "Draws":
-        """A resample of about that many."""
-        places = np.searchsorted(self.weights.cumsum(), (np.arange(count) + 0.5) / count)
-        rows, hits = np.unique(places.clip(max=len(self.table) - 1), return_counts=True)
+    def resampled(self, count: int) -> "Draws":
+        """At most so many. Of several systematic resamples, it is the one whose means and spreads
+        are truest. In their own order, evenly spaced Sobol points would all lie close together.
+        """
+        gaps = self.table - self.weights @ self.table
+        scores = gaps / (
+            np.sqrt(self.weights @ gaps**2) + 1e-9 * np.abs(self.table).max(0) + 1e-300
+        )
+        moments, generator = np.hstack([scores, scores**2 / 2]), np.random.default_rng(0)
+        orders = generator.permuted(np.tile(np.arange(len(gaps)), (_RESAMPLES, 1)), axis=1)
+        places = (np.arange(count) + 0.5) / count
+        picks = [own[self.weights[own].cumsum()[:-1].searchsorted(places)] for own in orders]
+        misfits = np.linalg.norm(moments[picks].mean(axis=1) - self.weights @ moments, axis=1)
+        rows, hits = np.unique(picks[misfits.argmin()], return_counts=True)
         return Draws(self.table[rows], hits / count)
 
 

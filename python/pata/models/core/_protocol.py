@@ -103,7 +103,7 @@ class FamilyPosterior(ABC):
     def likely_configurations(self, row: Array, data: Data | None) -> Draws:
         assert self.schema is not None
         likelihood = None if data is None else self.log_likelihood(data)
-        return draw_configurations(self.schema, row, likelihood).heaviest(_MIXED_CONFIGURATIONS)
+        return draw_configurations(self.schema, row, likelihood).resampled(_MIXED_CONFIGURATIONS)
 
     def row_of(self, schema: Schema, config: Any) -> Array:
         """With NaN for what is left out. An option that was never measured is one more."""

@@ -11,11 +11,11 @@ from pata.models.core._identification import Draws
 from pata.models.core._measurements import Points, arrays_of
 from pata.models.core._sampled_family import SampledFamily, SampledTask
 from pata.models.core._task import Gaussian
-from pata.models.core._wild_values import Wild, warn_of_wild
+from pata.models.core._wild_values import warn_of_wild
 from pata.models.curves._conditional import Conditional
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._thinning import averaged
-from pata.models.curves._wild_points import LEAST_OF_A_TASK, wild_among
+from pata.models.curves._wild_points import wild_among
 from pata.support import Array, Prediction
 from pata.tasks import Data, Samples, cell_name
 
@@ -40,8 +40,8 @@ def points_of(family: Curves, data: Data | None, draws: Draws | None = None) -> 
         rows = rows[~np.isnan(y[rows, column])]
         unit, known = measured.extent.unit(x[rows]), sd[rows, column] ** 2
         own = Points(unit, y[rows, column], known, np.ones(len(rows)), 0 * rows)
-        is_telling = len(rows) >= (2 if draws and len(draws.table) == 1 else LEAST_OF_A_TASK)
-        slips = wild_among(output.moved, output.extent, features, own) if is_telling else Wild()
+        gp = output.moved if draws and len(draws.table) == 1 else output.any_configuration
+        slips = wild_among(gp, output.moved.points, output.extent, features, own)
         found.append(slips.weighed(own))
         wild += [cell_name("data", data, row, column) for row in np.sort(rows[slips.rows]).tolist()]
     warn_of_wild(wild)

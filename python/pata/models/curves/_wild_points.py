@@ -21,7 +21,7 @@ from pata.models.core._wild_values import (
     listed,
     warn_of_wild,
 )
-from pata.models.curves._conditional import Conditional
+from pata.models.curves._conditional import Conditional, Predictor
 from pata.models.curves._structured_gp import EVALUATIONS, StructuredGP
 from pata.models.curves._thinning import thinned_rows
 from pata.support import Array, Indices, Mask, spread_rows
@@ -29,7 +29,7 @@ from pata.tasks import Data
 
 _SUSPECT = 6.0  # robust standard deviations, in a fit that includes the value
 _MOST_SHARE = 0.1  # More than this are no slips, but what the data is like.
-_LEAST_POINTS, LEAST_OF_A_TASK = 12, 5  # With fewer, only a slipped digit or sign is wild.
+_LEAST_POINTS, _LEAST_OF_A_TASK = 12, 5  # With fewer, only a slipped digit or sign is wild.
 _SCREENING_POINTS = 800
 _LEAST_SUSPECT = 2.5  # predicted standard deviations, however small the others' errors are
 _MEDIAN_TO_SD = 1.48  # of the size of a normal error
@@ -76,16 +76,18 @@ def screened(
     return *(fit(wild.weighed(points)) if len(wild.rows) else whole), wild
 
 
-def wild_among(gp: StructuredGP, extent: Range, features: Array, measured: Points) -> Wild:
+def wild_among(
+    gp: Predictor, family: Points, extent: Range, features: Array, measured: Points
+) -> Wild:
     """The points of a new task that its others contradict, in the units that they came in."""
-    if len(measured.y) > _SCREENING_POINTS * 2:
+    if not 1 < len(measured.y) <= _SCREENING_POINTS * 2:
         return Wild()
     conditional = Conditional.of(gp, features, own := measured.within(extent))
     precision = cho_solve((conditional.chol, True), np.eye(len(own.y)))
     weights = solve_triangular(conditional.chol.T, conditional.whitened)
     usual = max(2 * float(np.quantile(weights**2 / precision.diagonal(), 1 / 4)), 1)
     rows = _worst_in_turn(weights, precision, partial(is_wild, span=1 / gp.scale.spread))
-    if len(rows := _spikes(own, rows[~_is_real_peak(own, rows, gp.points)], gp.points)) == 0:
+    if len(rows := _spikes(own, rows[~_is_real_peak(own, rows, family)], family)) == 0:
         return Wild()
     rest = Conditional.of(gp, features, own.take(np.delete(np.arange(len(own.y)), rows)))
     expected, variances, _ = rest.moments(own.x[rows])
@@ -95,7 +97,7 @@ def wild_among(gp: StructuredGP, extent: Range, features: Array, measured: Point
     is_bad &= ~is_replicated(own, features[None], rows, expected)
     found = Wild(rows, extent.low + extent.span * expected, extent.span**2 * variances)
     # What no slipped digit explains must also stand out from the errors that it causes elsewhere.
-    is_lone = is_wild(own.y[rows] - expected, usual * variances) & (len(own.y) >= LEAST_OF_A_TASK)
+    is_lone = is_wild(own.y[rows] - expected, usual * variances) & (len(own.y) >= _LEAST_OF_A_TASK)
     # Where about zero is expected, a slipped decimal point would explain any value.
     is_typed = is_slip(measured, found) & (found.expected**2 > 9 * found.variances)
     return found.take(is_bad & (is_typed | is_lone))

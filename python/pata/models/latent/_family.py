@@ -32,7 +32,7 @@ from pata.models.latent._gp import FittedGP
 from pata.models.latent._incomplete_state import sign_of_incomplete_state
 from pata.models.latent._lookahead import LatentLookahead
 from pata.models.latent._own_dynamics import WINDOW
-from pata.models.latent._rival import LinearMember, LinearRival, contest
+from pata.models.latent._rival import Rival
 from pata.models.latent._task import LatentTask
 from pata.models.latent._trajectory_task import Known, TrajectoryTask
 from pata.models.recordings._tracker import FullStateTracker
@@ -68,7 +68,7 @@ class LatentFamily(FamilyPosterior):
     runs: Sequence[Data] = ()  # of each fitted trajectory, up to a bound
     table: Array = field(default_factory=lambda: np.empty((0, 0)))
     weighed_down: tuple[WeighedDown, ...] = ()
-    rival: LinearRival | None = None
+    rival: Rival | None = None
 
     title = "the latent GP"
     settings_used = ("train_steps", "adapt_steps", "device", "inference")
@@ -94,7 +94,8 @@ class LatentFamily(FamilyPosterior):
         share = max(_KEPT_STEPS // len(tasks), 30)
         runs = [as_data("runs", latest_runs(runs_of(task), share)) for task in tasks]
         with linear_algebra():
-            rival = None if settings.shapes_latent_gp else contest(fitted, ordered, held_out)
+            is_alone = settings.shapes_latent_gp or len(tasks) < 2
+            rival = None if is_alone else Rival.of(fitted, ordered, held_out)
         family = cls(settings, fitted.renumbered(order), runs, table, rival=rival)
         # A GP with too little data also errs alike from step to step, but equations then do not.
         if (
@@ -114,7 +115,7 @@ class LatentFamily(FamilyPosterior):
         runs = [read_data(stored[1][f"runs.{index}"].tobytes()) for index in range(len(table))]
         cells = tuple(WeighedDown(**cell) for cell in stored[0].get("weighed_down", ()))
         fitted = read_latent(settings, *stored)
-        return cls(settings, fitted, runs, table, cells, LinearRival.read(fitted, stored))
+        return cls(settings, fitted, runs, table, cells, Rival.read(fitted, stored))
 
     def __len__(self) -> int:
         return len(self.fitted.embeddings.mean)
@@ -143,13 +144,13 @@ class LatentFamily(FamilyPosterior):
 
         def moments(table: Array) -> Prediction:
             found = view.predict(centres := fitted.centres(table))
-            if self.rival is None or not self.rival.takes_part:
+            if self.rival is None or not self.rival.candidates:
                 return found
             start = probe.start
             assert start is not None
             sure = np.zeros((centres.shape[1], centres.shape[1]))
             runs = [
-                LinearMember(self.rival, Gaussian(h, sure)).rollout(
+                self.rival.member(Gaussian(h, sure), is_measured=False).rollout(
                     Prediction(*own), start, probe.inputs
                 )
                 for h, *own in zip(centres, *found, strict=True)
@@ -304,7 +305,7 @@ class LatentFamily(FamilyPosterior):
 
     def _may_contradict(self, task: TrajectoryTask, row: Array, x: Array, y: Array) -> bool:
         is_far = self._distance(task.embedding.mean, row) > DECISIVE
-        return is_far or task._surprise(x, y) > _SURPRISING
+        return (is_far or task._surprise(x, y) > _SURPRISING) and not task._suits_arx
 
     @cached_property
     def _equations(self) -> FittedEquations:

@@ -60,6 +60,8 @@ class LatentTask(Task):
         states = as_named_matrix("states", states, layout.outputs, layout.names[1])
         controls = layout.as_inputs("controls", controls)
         require_same_rows("states", states, "controls", controls)
+        if len(states) == 0:
+            return Prediction(states[:, order], states[:, order].copy())
         change, variance = self._outputs(self._scaling.step_inputs(states, controls))
         return Prediction(self._scaling.normalised(states + change)[:, order], variance[:, order])
 

@@ -11,7 +11,7 @@ from pata.models.core._tracking import StepTracker, Tracker
 from pata.models.latent._covariance import join
 from pata.models.latent._gp import NEW_TASK, FittedGP
 from pata.models.latent._own_dynamics import WINDOW, OwnDynamics, bumps_of
-from pata.models.latent._rival import LinearMember, LinearRival
+from pata.models.latent._rival import LinearMember, Rival
 from pata.models.latent._task import LatentTask
 from pata.support import Array, Prediction, spread_rows
 from pata.tasks import Data, as_data, latest_runs, runs_of
@@ -38,7 +38,7 @@ class Adapter(Protocol):
     def fitted(self) -> FittedGP: ...
 
     @property
-    def rival(self) -> LinearRival | None: ...
+    def rival(self) -> Rival | None: ...
 
     def task(self, row: Array | None, data: Data | None) -> Task: ...
 
@@ -70,7 +70,12 @@ class TrajectoryTask(LatentTask):
         return float(((mean - y[rows]) ** 2 / variance).mean(axis=0).max())
 
     def _is_odd(self, x: Array, y: Array) -> bool:
-        return len(x) >= _LEAST_STEPS and self._surprise(x, y) > _ODD
+        return len(x) >= _LEAST_STEPS and self._surprise(x, y) > _ODD and not self._suits_arx
+
+    @property
+    def _suits_arx(self) -> bool:
+        """Whether ARX explains its steps as well as it did those that were held out."""
+        return self._linear is not None and self._linear.misfit < _ODD
 
     def _with_own_dynamics(self, x: Array, y: Array) -> "TrajectoryTask":
         elsewhere = self._gp.basis.points[:, : x.shape[1]]
@@ -116,12 +121,12 @@ class TrajectoryTask(LatentTask):
     @cached_property
     def _linear(self) -> LinearMember | None:
         rival, (row, runs), fitted = self._family.rival, self._known, self._family.fitted
-        if self._own_dynamics or rival is None or not rival.takes_part:
+        if self._own_dynamics or rival is None or not rival.candidates:
             return None
         if not runs or self._number != NEW_TASK:
-            return LinearMember(rival, self._embedding)
-        spread = (fitted.population if row is None else fitted.prior_of(row)).covariance
-        prior = Gaussian(self._embedding.mean, spread)
+            return rival.member(self._embedding, is_measured=self._number != NEW_TASK)
+        prior = fitted.population if row is None else fitted.prior_of(row)
+        prior = prior._replace(mean=self._embedding.mean) if row is None else prior
         return rival.given(prior, *self._scaling.pairs(_joined(runs)))
 
     def _outputs(self, x: Array) -> Prediction:

@@ -20,6 +20,7 @@ _MOST_SHARE = 1 / 4  # More than this are no slips, but what the data is like.
 _SUSPECT, _CONFIRMED = 2, 3  # times the largest error of the rest: with the value, and without
 _GROSS, _ABSURD = 3, 1000  # times the range of the rest
 _ROUNDS = _NEIGHBOURS = 3
+_STEADY = 20  # standard deviations from zero
 _SKILL = 1 / 2  # of the spread: a model that errs more cannot tell a slip from a rare hit
 
 
@@ -39,7 +40,7 @@ def screened(points: Points, features: Array, fit: Refit) -> tuple[ResultOutput,
         is_bad &= ~is_replicated(points, features, suspects, found.expected)
         is_bad &= _is_no_result(points, found) & ~_has_like_neighbour(points, features, found)
         if is_bad.any() and points.y.min() > 0:  # What only grows fast is tame on a log scale.
-            is_bad &= _judged(_logged(points), features, suspects, fit)[1]
+            is_bad &= _judged(_logged(points), features, suspects, fit, needs_skill=False)[1]
         if is_bad.all():
             return fit(found.weighed(points)), wild.joined(found)
         suspects = suspects[is_bad]
@@ -63,9 +64,9 @@ def _suspects(points: Points, features: Array, output: ResultOutput, fit: Refit)
 
 def _worst_if_slipped(points: Points, errors: Array) -> Indices:
     """A slip spoils its neighbours' errors too, and so need not be far ahead of them."""
-    rows, usual = np.abs(errors).argmax(keepdims=True), np.median(errors**2, keepdims=True)
+    rows, usual = np.abs(errors).argmax(axis=0, keepdims=True), np.median(errors**2, keepdims=True)
     worst = Wild(rows, (points.y - errors)[rows], usual)
-    return rows[is_wild(errors[rows], usual, np.ptp(points.y)) & is_slip(points, worst)]
+    return rows[is_wild(errors[rows], usual, float(np.ptp(points.y))) & is_slip(points, worst)]
 
 
 def _has_like_neighbour(points: Points, features: Array, found: Wild) -> Mask:
@@ -134,7 +135,10 @@ def _judged(
     is_bad = is_wild(errors, variances, float(np.ptp(rest.y))) & (np.ptp(rest.y) > 0)
     is_bad &= np.abs(errors) > _CONFIRMED * output.scale * usual.max()
     has_skill = not needs_skill or np.sqrt(np.mean(usual**2)) < _SKILL
-    return Wild(rows, expected, variances), is_bad & has_skill
+    found = Wild(rows, expected, variances)
+    # Where results vary little beside their size, a hit of just ten times that is no coincidence.
+    is_typed = is_slip(points, found) & (expected**2 > _STEADY**2 * variances)
+    return found, is_bad & (has_skill | is_typed)
 
 
 def _logged(points: Points) -> Points:

@@ -126,7 +126,8 @@ class Member:
             if np.isfinite(moved.cost):
                 change[:] = (moved.mean - centre.mean).clip(-_FARTHEST, _FARTHEST)
         mean = centre.mean[run.rows].clip(-_FARTHEST, _FARTHEST)
-        lost = (np.abs(mean) == _FARTHEST).any() * _FARTHEST**2
+        # Smoothing carries a run that diverges back to its earlier rows, so none can be trusted.
+        lost = (np.abs(mean) >= _FARTHEST).any() * _FARTHEST**2
         return mean, centre.variance[run.rows] + lost, changes[:, run.rows]
 
     def _balance(self, weights: Array, runs: Sequence[Run], start: Start | None) -> Array:

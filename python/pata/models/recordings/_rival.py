@@ -65,7 +65,7 @@ class Rival:
             novelty = min(variance[given:].mean() / self.held_out_variance, 1)
         if self.arx and grid.rows_up_to(given) >= self.arx.order and not run.periods.any():
             linear = grid.forecast(self.arx, features, given)
-            # No log vouches for a linear model beyond the readings that were seen.
+            # No log vouches for a linear model beyond this one's readings, or the others' spread.
             seen = np.nanmax(np.abs(grid.readings), axis=0, initial=_DIVERGED)
             variances = np.array(
                 [variance, np.maximum(np.abs(linear) - seen, 0) ** 2 + self.arx_variance]
