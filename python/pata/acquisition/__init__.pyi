@@ -8,6 +8,7 @@ from ._domain import (
     MOST_CANDIDATES as MOST_CANDIDATES,
     Domain as Domain,
     distinct as distinct,
+    is_new as is_new,
     unit_grid as unit_grid,
 )
 from ._geometry import nearest_distance as nearest_distance

@@ -12,7 +12,9 @@ from pata.acquisition._polytope import Polytope
 from pata.acquisition._thin_regions import likely_points, walk
 from pata.support import Array, ExhaustedError, Mask
 from pata.tasks import (
+    WEIGHING_ERROR,
     CanonicalOrder,
+    Choice,
     Config,
     Pool,
     Real,
@@ -21,6 +23,7 @@ from pata.tasks import (
     has_even_levels,
     is_feasible,
     level_count,
+    rounding_errors,
     rules_of,
     schema_of,
 )
@@ -64,7 +67,28 @@ class Domain:
         return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
 
     def allowed(self, table: Array) -> Mask:
-        allowed = self._rules.hold(table)
+        return self._accepted(table, self._rules.hold(table))
+
+    def repeatable(self, table: Array) -> Mask:
+        """Whether runs that were made, perhaps under other bounds, could be made again.
+
+        A pool may list only what is new, so it is its options and ranges that count.
+        """
+        inside, errors = self._rules.hold_for_runs(table), rounding_errors(table)
+        for column, own in enumerate(self.schema.parameters.values()):
+            values, listed = table[:, column], None if self.pool is None else self.pool[:, column]
+            if isinstance(own, Choice):
+                inside &= listed is None or np.isin(values, listed)
+                continue
+            low, high = (own.low, own.high) if listed is None else (listed.min(), listed.max())
+            slack = min(errors[column], WEIGHING_ERROR * (high - low)) + 1e-7 * (high - low)
+            inside &= (low - slack <= values) & (values <= high + slack)
+        return self._accepted(table, inside)
+
+    def break_sums(self, table: Array) -> Mask:
+        return self._rules.sums_broken_by_runs(table)
+
+    def _accepted(self, table: Array, allowed: Mask) -> Mask:
         if self._feasible is not None:
             allowed[allowed] = [is_feasible(self._feasible, self.config(r)) for r in table[allowed]]
         return allowed

@@ -64,6 +64,7 @@ class Situation:
     pending: Array
     barred: Array  # what may not be suggested: all that is taken, or with replicates the failed
     given_probe: Probe | None
+    whole_domain: Domain  # The `domain` may be only what can still be afforded.
     fitted: "Fit | None" = None  # only where the choice needs it
 
     @property

@@ -77,17 +77,21 @@ class EvaluationGrid:
             schema.features(schema.table(c)) for c in (family.configs or [], self.configs)
         )
         arx = fit_arx(family.tasks, known)
+        methods = {
+            "forecast": [model.task(config=config) for config in self.configs],
+            "forecast_arx": [arx(own, None) for own in tested],
+        }
         return {
-            "forecast": score_forecasts([model.task(config=c) for c in self.configs], self._truths),
-            "forecast_arx": score_forecasts([arx(own, None) for own in tested], self._truths),
+            name: score_forecasts(tasks, self._truths).averaged_over_tasks()
+            for name, tasks in methods.items()
         }
 
     def _score(self, tasks: Any, observed: Any, truths: Any) -> Scores:
         """Errors are against the truth; the density and coverage are of the observations."""
-        scores = score_tasks(tasks, observed, self._scale)
+        scores = score_tasks(tasks, observed, self._scale).averaged_over_tasks()
         if self._truths is self._tasks:
             return scores
-        true = score_tasks(tasks, truths, self._scale)
+        true = score_tasks(tasks, truths, self._scale).averaged_over_tasks()
         return replace(true, llh=scores.llh, coverage=scores.coverage)
 
 

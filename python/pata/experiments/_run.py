@@ -213,7 +213,7 @@ class Experiment:
             scores = self._scores or self._tests.adapted(self._study.model)
             figures["learning_curve"] = report.learning_curve(result.to_dict()["rounds"])
             figures["task_errors"] = report.task_errors(
-                space, self._tests.configs, scores.by_task, configs, initial
+                space, self._tests.configs, scores.by_task[:, 0], configs, initial
             )
         if self._picks:
             figures["utility"] = report.utilities(space, self._picks)

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from pata.acquisition import distinct, is_new
 from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Objective, Within
+from pata.goals._hypervolume import Boxes, undominated_boxes
+from pata.goals._readings import have_readings
 from pata.models import Mixture
-from pata.support import Array, Mask, PredictionWarning, warn
-from pata.tasks import kind_of
+from pata.support import Array, DataWarning, Mask, PredictionWarning, warn
+from pata.tasks import describe, kind_of
 
 _LIKELY = 0.5
 _CAUTION = 0.5  # standard deviations that count against a recommendation
@@ -63,10 +66,10 @@ class Standing:
         """The expected improvement, or for several objectives that of the share of the
         hypervolume. None while no configuration is likely to meet the specs.
         """
-        if (cells := self._cells) is None:
+        if (boxes := self._boxes) is None:
             return None
-        volumes, pairs = np.ones((len(cells[0]), 1)), self._paired(numbers, Objective)
-        for (goal, number), ends in zip(pairs, cells.transpose(2, 0, 1), strict=True):
+        volumes, pairs = boxes.weights[:, None], self._paired(numbers, Objective)
+        for (goal, number), ends in zip(pairs, np.transpose(boxes[:2], (2, 0, 1)), strict=True):
             levels, places = np.unique(ends, return_inverse=True)
             gains = [goal._gain(number, m) if m < np.inf else 0 * number.mean for m in levels]
             low, high = np.array(gains)[places.reshape(ends.shape)]
@@ -101,8 +104,27 @@ class Standing:
             {"chance_within": self.chances(numbers)} if self._paired(numbers, Within) else {}
         )
 
-    def best(self, table: Array) -> Array:
-        """The best of these rows, their Pareto set, or for specs alone all that meet them."""
+    @cached_property
+    def counts_as_record(self) -> Mask:
+        """Of what was told: whether it can be run again, and what the goals need was measured."""
+        situation = self.beliefs.situation
+        told, tasks = situation.told, len(situation.family.tasks)
+        measured = told[:tasks][have_readings(self.beliefs.goals, situation.fit.trusted())]
+        is_measured = ~is_new(told, measured) & (np.arange(len(told)) < tasks)
+        return is_measured & situation.whole_domain.repeatable(told)
+
+    def best(self) -> Array:
+        """The best record, their Pareto set, or for specs alone all that meet them."""
+        situation = self.beliefs.situation
+        table = distinct(situation.told[self.counts_as_record])
+        self._warn_of_broken_sums()
+        if len(table) == 0:
+            warn(
+                "no run can be recommended: each lies outside the bounds, the constraints or the "
+                "pool's options and ranges, or lacks a reading that the goal needs",
+                PredictionWarning,
+            )
+            return table
         numbers = self.beliefs.of(table)
         chances = self.chances(numbers)
         if len(rows := np.flatnonzero(chances >= _LIKELY)) == 0:
@@ -117,6 +139,17 @@ class Standing:
         merits = self.merits(numbers, _CAUTION)[rows]
         order = np.argsort(-merits[:, 0], kind="stable")
         return table[rows[order[is_pareto(merits[order])][: 1 if merits.shape[1] == 1 else None]]]
+
+    def _warn_of_broken_sums(self) -> None:
+        situation = self.beliefs.situation
+        table = distinct(situation.told[: len(situation.family.tasks)])
+        if len(broken := table[situation.domain.break_sums(table)]):
+            warn(
+                f"{len(broken)} of the measured configurations, such as "
+                f"{describe(situation.domain.config(broken[0]))}, break a constraint by more than "
+                "rounding explains; the model learns from them, but they are not recommended",
+                DataWarning,
+            )
 
     def _paired(self, numbers: list[Mixture], kind: type) -> list[tuple[Any, Mixture]]:
         pairs = zip(self.beliefs.goals, numbers, strict=True)
@@ -134,17 +167,19 @@ class Standing:
         return np.ptp(self.merits(self._known), axis=0) + spreads + 1e-300
 
     @cached_property
-    def _cells(self) -> Array | None:
-        """The low and high corners of boxes that fill what would be an improvement, (2, C, M)."""
-        merits = self.merits(self._known)[self.chances(self._known) >= _LIKELY]
+    def _boxes(self) -> Boxes | None:
+        """They fill what would be an improvement."""
+        situation, known = self.beliefs.situation, self._known
+        is_record = np.append(self.counts_as_record, np.ones(len(situation.pending), bool))
+        if not is_record.any():  # Then the best that is expected anywhere is to be beaten.
+            known, is_record = self.beliefs.of(situation.population_table()), np.ones(1, bool)
+        merits = self.merits(known)[is_record & (self.chances(known) >= _LIKELY)]
         if len(merits) == 0:
             return None
         if merits.shape[1] == 1:
-            return np.array([[[merits.max()]], [[np.inf]]])
-        from pata.goals._hypervolume import open_cells  # BoTorch is slow to import.
-
+            return Boxes(merits.max(keepdims=True), np.array([[np.inf]]), np.ones(1))
         front = merits[is_pareto(merits)]
-        return open_cells(front, front.min(axis=0) - _WORSE * self._ranges)
+        return undominated_boxes(front, front.min(axis=0) - _WORSE * self._ranges)
 
 
 def is_pareto(merits: Array) -> Mask:

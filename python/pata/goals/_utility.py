@@ -58,6 +58,8 @@ class GoalUtility(Utility):
         is_early = standing.varied_tasks + 1 < 2 * _SPREAD_OUT and count < _PATIENCE
         if standing.varied_tasks == 0 or (is_early and standing.has_objective):
             return np.inf
+        if standing.has_objective and not standing.counts_as_record.any():
+            return np.inf
         numbers = standing.beliefs.of(table)
         if not standing.has_objective:
             return float(np.mean(0.5 - np.abs(standing.chances(numbers) - 0.5)))

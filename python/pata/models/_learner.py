@@ -93,6 +93,9 @@ class _MetaLearner(Learner):
         )
         Bounds.of(settings, layout)
 
+    def require_capacity(self, layout: Layout, tasks: int) -> None:
+        family_class(chosen_model(layout, self.model._settings)).require_capacity(tasks)
+
     def fit(self, family: Family) -> Fit:
         model = super().fit(family).model
         assert isinstance(model, MetaGP)

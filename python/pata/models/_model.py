@@ -146,6 +146,9 @@ class Learner:
         """Refuses data on which every later fit would fail."""
         self.logarithms.with_floors([data]).of_data(data)
 
+    def require_capacity(self, layout: Layout, tasks: int) -> None:
+        """Refuses more tasks than a fit can take."""
+
     def fit(self, family: Family) -> Fit:
         model = copy.deepcopy(self.model)
         model.fit(list(family.tasks), copy.deepcopy(family.configs), space=family.space)

@@ -25,10 +25,11 @@ def goal_section(state: State, responses: Responses, names: Sequence[str]) -> di
     if len(objectives) == 1:
         merits = standing.merits(standing.beliefs.of(told))[:, 0]
         merits[columns.get("chance_within", np.ones(len(told))) < 0.5] = -np.inf
+        merits[~standing.counts_as_record[: len(told)]] = -np.inf
         section["progress"] = _progress(objectives[0], columns, merits)
     elif objectives:
         section["trade_off"] = _trade_off(objectives[:2], columns, best)
-    if "chance_within" in columns:
+    if "chance_within" in columns and best:
         fixed, names = {name: best[0][name] for name in schema.parameters}, list(names[:2])
         levels = [responses.levels(name, _SIDE) for name in names]
         pairs = [(a, b) for b in (levels[1] if names[1:] else [None]) for a in levels[0]]

@@ -16,7 +16,7 @@ from pata.report._goal_plots import goal_section
 from pata.report._html import METRICS, Section, page
 from pata.report._responses import Responses
 from pata.report._subject import Subject
-from pata.study import State, Study, StudyReader, choose, state_of
+from pata.study import State, Study, StudyReader, choose, score_rows, state_of
 from pata.support import (
     LEARNED_RATIO,
     ExhaustedError,
@@ -142,10 +142,10 @@ def _validation(source: StudyReader, responses: Responses) -> tuple[Section, dic
         "folds": validation.folds,
         "predictions": responses.shows_data and _study_plots.plot_predictions(source, validation),
         "validation": _study_plots.plot_validation(validation),
+        "score_titles": list((rows := score_rows(validation))[0]),
         "scores": [
-            [mode.replace("_", "-"), _study_plots.METHODS[method], *modes[mode].values()]
-            for mode in scores["model"]
-            for method, modes in scores.items()
+            [mode.replace("_", "-"), _study_plots.METHODS[method], *numbers]
+            for mode, method, *numbers in map(dict.values, rows)
         ],
     }, validation.importance
 

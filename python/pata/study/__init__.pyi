@@ -32,6 +32,7 @@ from ._validation import (
     HeldOut as HeldOut,
     Validation as Validation,
     held_out_predictions as held_out_predictions,
+    score_rows as score_rows,
     validate as validate,
 )
 from ._view import StudyReader as StudyReader, best_rows as best_rows, state_of as state_of

@@ -60,7 +60,7 @@ def tell_sheets(
         }
         return events + [Event("amend", changes=news)] * bool(news)
 
-    study._journal.record(decide)
+    study._record(decide)
     return events
 
 

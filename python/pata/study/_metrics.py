@@ -1,7 +1,7 @@
 """How well predictions match data that the fit has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,14 +13,23 @@ from pata.tasks import Data, Task, kind_of, runs_of
 class Scores:
     """The accuracy and calibration of the predictions for several tasks."""
 
-    nrmse: float  # per task, with each output divided by its spread; then the mean over tasks
+    nrmse: float  # the root mean square of all errors, each divided by its output's spread
     rmse: float  # the same, unscaled
     llh: float  # the mean log density, in the scaled units
     coverage: float  # the share inside the 95% interval
-    by_task: Array  # nrmse
+    by_task: Array  # (tasks, 2): the nrmse and the rmse
 
     def summary(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("nrmse", "rmse", "llh", "coverage")}
+
+    def averaged_over_tasks(self) -> "Scores":
+        """As the thesis scores its experiments: the errors are means of those of the tasks."""
+        nrmse, rmse = self.by_task.mean(axis=0).tolist()
+        return replace(self, nrmse=nrmse, rmse=rmse)
+
+
+def root_mean_square(errors: Array) -> float:
+    return float(np.sqrt(np.nanmean(errors**2)))
 
 
 def output_scale(tasks: Sequence[Data]) -> Array:
@@ -63,13 +72,13 @@ def score_forecasts(tasks: Sequence[Task], data: Sequence[Data]) -> Scores:
 def score_errors(pairs: Sequence[tuple[Array, Array]], scale: Array) -> Scores:
     if not (pairs := [pair for pair in pairs if not np.isnan(pair[0]).all()]):
         raise InputError("the tasks are too short to leave anything to predict")
-    by_task = np.array([np.sqrt(np.nanmean((error / scale) ** 2)) for error, _ in pairs])
+    by_task = np.array([[*map(root_mean_square, (error / scale, error))] for error, _ in pairs])
     errors, variances = (np.concatenate(part) for part in zip(*pairs, strict=True))
     variances = np.maximum(variances, (1e-12 * scale) ** 2)  # An own model may claim certainty.
     squares = errors**2 / variances
     return Scores(
-        nrmse=float(by_task.mean()),
-        rmse=float(np.mean([np.sqrt(np.nanmean(error**2)) for error, _ in pairs])),
+        nrmse=root_mean_square(errors / scale),
+        rmse=root_mean_square(errors),
         llh=float(-0.5 * np.nanmean(np.log(2 * np.pi * variances / scale**2) + squares)),
         coverage=float(np.mean(squares[~np.isnan(squares)] <= Z_95**2)),
         by_task=by_task,

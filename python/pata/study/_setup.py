@@ -1,6 +1,6 @@
 """A study's space and options, checked against each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -9,6 +9,7 @@ import numpy as np
 
 from pata.acquisition import SECS, UTILITIES, Domain, Needs, Tactic, cost_function, utility_class
 from pata.models import OWN, Learner, Logarithms, as_learner
+from pata.study._ledger import Event, Ledger
 from pata.study._options import Options
 from pata.support import InputError, listing
 from pata.tasks import (
@@ -31,6 +32,7 @@ from pata.tasks import (
 class Setup(Options):
     space: Space | Pool
     logarithms: Logarithms = field(default_factory=Logarithms)  # for whichever model it is given
+    whole_domain: Domain | None = None  # where the space is only what can still be afforded
 
     def __post_init__(self) -> None:
         schema_of(self.space)
@@ -94,19 +96,25 @@ class Setup(Options):
             kind_of(task).layout.conform_probe(self.probe)
         return task
 
+    def require_capacity(self, ledger: Ledger, events: Sequence[Event]) -> None:
+        """Refuses more tasks than its model can take, if it needs one."""
+        told = [event.data for event in events if event.kind == "tell" and event.data is not None]
+        is_design = isinstance(self.tactic, Tactic) and UTILITIES[self.tactic.name].is_design
+        if told and not is_design:
+            self.learner.require_capacity(kind_of(told[0]).layout, len(ledger.tasks) + len(told))
+
     def affording(self, allowance: float) -> "Setup":
         """With only those configurations that cost at most so much."""
         if isinstance(old := self.space, Pool):
             rows = [config for config in old.configs if self.cost_of(config) <= allowance]
-            return replace(self, space=pool_within(schema_of(old), rows))
+            return replace(self, space=pool_within(schema_of(old), rows), whole_domain=self.domain)
         allowed = old.feasible or bool
 
         def feasible(config: Config) -> bool:
             return is_feasible(allowed, config) and self.cost_of(config) <= allowance
 
-        return replace(
-            self, space=Space(old.parameters, constraints=old.constraints, feasible=feasible)
-        )
+        space = Space(old.parameters, constraints=old.constraints, feasible=feasible)
+        return replace(self, space=space, whole_domain=self.domain)
 
     def _require_no_latent_space(self) -> None:
         usable = [name for name in UTILITIES if utility_class(name, OWN)]

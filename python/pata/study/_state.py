@@ -57,6 +57,7 @@ class State:
         barred = ledger.failed if setup.replicates else told + ledger.pending + ledger.failed
         return Situation(
             domain=setup.domain,
+            whole_domain=setup.whole_domain or setup.domain,
             source=setup.candidates,
             seed=setup.seed or 0,
             index=ledger.asks,

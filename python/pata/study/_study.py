@@ -127,7 +127,7 @@ class Study(StudyReader):
             told = domain.config(row) if is_other else ledger.pending[place or 0]
             return [Event("tell", told, place, task)]
 
-        number = self._journal.record(decide)
+        number = self._record(decide)
         self._own.add(number)
         bisect.insort(self._seen, number)
 
@@ -242,6 +242,7 @@ class Study(StudyReader):
     def _create(
         self, setup: Setup, path: str | os.PathLike[str] | None, events: Sequence[Event]
     ) -> Self:
+        setup.require_capacity(Ledger(), events)
         file = None if path is None else StudyFile(as_path("path", path))
         if file is not None:
             file.create(setup_record(setup))
@@ -249,6 +250,15 @@ class Study(StudyReader):
         if events:
             journal.record(lambda _: events)
         return self._begin(setup, journal, journal.current(), ())
+
+    def _record(self, decide: Callable[[Ledger], Sequence[Event]]) -> int:
+        """As the journal does, for events that may add tasks."""
+
+        def checked(ledger: Ledger) -> Sequence[Event]:
+            self._setup.require_capacity(ledger, events := decide(ledger))
+            return events
+
+        return self._journal.record(checked)
 
     def _open(
         self,

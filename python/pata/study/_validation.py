@@ -1,6 +1,7 @@
 """Predicts each task from the others, beside simple baselines."""
 
 import copy
+import itertools
 import math
 import warnings
 from collections import defaultdict
@@ -19,7 +20,13 @@ from pata.study._folds import (
     subject_folds,
     too_few,
 )
-from pata.study._metrics import errors_of, forecast_scale, output_scale, score_errors
+from pata.study._metrics import (
+    errors_of,
+    forecast_scale,
+    output_scale,
+    root_mean_square,
+    score_errors,
+)
 from pata.study._notebook import html_table
 from pata.support import (
     LEARNED_RATIO,
@@ -37,7 +44,7 @@ from pata.support import (
 from pata.tasks import CanonicalOrder, Data, Family, kind_of, schema_of
 
 Errors = tuple[Array, Array]  # and their variances
-Scores = dict[str, dict[str, dict[str, float]]]
+Scores = dict[str, dict[str, dict[str, Any]]]
 Found = dict[str, dict[str, dict[int, Errors]]]  # by method, mode and task
 Split = Callable[[Data], tuple[Data | None, Data] | None]  # into what is given and what is scored
 _MODES: dict[str, Split] = {
@@ -49,6 +56,7 @@ _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
 _FORECAST_WORK, _LEAST_FORECASTS = 5e7, 5
+_STYLES = {"nrmse": ".3g", "llh": ".3g", "coverage": ".2f"}
 _PARTS = 5  # of the input's range
 
 
@@ -64,14 +72,16 @@ class HeldOut(NamedTuple):
 class Validation:
     """How well each task is predicted from the others. Print it for a table.
 
-    scores: `[method][mode]` gives nrmse, rmse, llh and coverage. The methods are `model`,
+    scores: `[method][mode]` gives nrmse, rmse, llh, coverage and the dict `rmse_by_output`.
+        The methods are `model`,
         `average_curve`, `pooled_gp` and `extra_trees`; for plain results, `model`, `average` and
         `extra_trees`. The modes are `zero_shot` and `few_shot`,
         and with replicates `new_subject`: a task whose configuration others have shown.
         Trajectories also have the method `arx`, and the mode `forecast` over up to 30 steps,
         which a large family scores on only some tasks, as it does `few_shot`.
         Recordings have the methods `model`, `last_reading` and `arx`, and every mode is a forecast.
-        The rmse is in your units. The others take any output on its log scale.
+        The rmse is in your units, so for outputs in different units read `rmse_by_output`.
+        The others take any output on its log scale.
     importance: each parameter's share in how the predictions vary between the tasks. It is empty
         unless the model beats the average curve.
     warnings: where the model loses or is overconfident, in words.
@@ -95,20 +105,30 @@ class Validation:
         """A copy of the fields, ready for JSON."""
         return copy.deepcopy({name: part for name, part in vars(self).items() if name[0] != "_"})
 
+    def _rows(self) -> list[dict[str, Any]]:
+        """Several outputs each have an rmse of their own."""
+        each = [own["rmse_by_output"] for own in self.scores["model"].values()]
+        outputs, rows = list(dict.fromkeys(name for own in each for name in own)), []
+        for mode, method in itertools.product(self.scores["model"], self.scores):
+            own = self.scores[method][mode]
+            errors = {f"rmse {name}": own["rmse_by_output"].get(name, math.nan) for name in outputs}
+            rows.append(
+                {"prediction": mode, "method": method, "nrmse": own["nrmse"]}
+                | (errors if outputs[1:] else {"rmse": own["rmse"]})
+                | {"llh": own["llh"], "coverage": own["coverage"]}
+            )
+        return rows
+
     def _repr_html_(self) -> str:
-        rows = [
-            {"prediction": mode, "method": method, **modes[mode]}
-            for mode in self.scores["model"]
-            for method, modes in self.scores.items()
-        ]
-        return html_table(rows, self._remarks())
+        return html_table(self._rows(), self._remarks())
 
     def __str__(self) -> str:
-        lines = [f"{'':27}{'nrmse':>10}{'rmse':>11}{'llh':>11}{'coverage':>10}"]
-        for mode in self.scores["model"]:
-            for method, modes in self.scores.items():
-                numbers = "{nrmse:10.3g}{rmse:11.4g}{llh:11.3g}{coverage:10.2f}"
-                lines.append(f"{mode:13}{method:14}{numbers.format(**modes[mode])}")
+        rows = self._rows()
+        widths = {title: max(len(title) + 2, 11) for title in list(rows[0])[2:]}
+        lines = [" " * 27 + "".join(title.rjust(width) for title, width in widths.items())]
+        for row in rows:
+            cells = (format(row[t], f"{w}{_STYLES.get(t, '.4g')}") for t, w in widths.items())
+            lines.append(f"{row['prediction']:13}{row['method']:14}{''.join(cells)}")
         return "\n".join([*lines, *self._remarks()])
 
     def _remarks(self) -> list[str]:
@@ -177,7 +197,7 @@ def validate(
     scores = {
         method: {
             mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
-            | _unlogged_rmse(logarithms, family, errors, (_MODES | _NEW_SUBJECT).get(mode))
+            | _rmse_in_units(logarithms, family, errors, (_MODES | _NEW_SUBJECT).get(mode))
             for mode, errors in sorted(own.items(), key=lambda pair: listed.index(pair[0]))
         }
         for method, own in found.items()
@@ -203,18 +223,18 @@ def validate(
     return Validation(scores, importance, verdicts, len(groups), along, held, findings, shown)
 
 
-def _unlogged_rmse(
+def _rmse_in_units(
     logarithms: Logarithms, family: Family, found: dict[int, Errors], split: Split | None
-) -> dict[str, float]:
-    """That of the predicted medians in the user's units, if any output is on a log scale."""
-    if not logarithms.outputs or split is None:
-        return {}
-    columns, by_task = list(logarithms.outputs), []
-    for index, (errors, _) in found.items():
-        truth, errors = kind_of(cast(Any, split(family.tasks[index]))[1]).rows()[1], errors.copy()
+) -> dict[str, Any]:
+    """For an output on a log scale, it is that of the predicted medians."""
+    errors, columns = np.concatenate([own for own, _ in found.values()]), list(logarithms.outputs)
+    if columns and split is not None:
+        scored = (cast(Any, split(family.tasks[index]))[1] for index in found)
+        truth = np.concatenate([kind_of(own).rows()[1] for own in scored])
         errors[:, columns] = np.exp(truth[:, columns]) * np.expm1(errors[:, columns].clip(max=100))
-        by_task += [] if np.isnan(errors).all() else [np.sqrt(np.nanmean(errors**2))]
-    return {"rmse": float(np.mean(by_task))}
+    named = zip(family.layout.titles[1], errors.T, strict=True)
+    by_output = {name: root_mean_square(own) for name, own in named if np.isfinite(own).any()}
+    return {"rmse": root_mean_square(errors), "rmse_by_output": by_output}
 
 
 def _modes_of(family: Family, tasks: Indices) -> dict[int, Mapping[str, Split]]:
@@ -228,6 +248,10 @@ def _modes_of(family: Family, tasks: Indices) -> dict[int, Mapping[str, Split]]:
     # Errors of one step flatter a model, so those of many steps come first.
     every = {"forecast": plain["zero_shot"]} | _MODES
     return modes | dict.fromkeys(tasks[spread_rows(len(tasks), count)].tolist(), every)
+
+
+def score_rows(validation: Validation) -> list[dict[str, Any]]:
+    return validation._rows()
 
 
 def held_out_predictions(validation: Validation) -> dict[int, HeldOut]:

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pata.acquisition import distinct
 from pata.study._ledger import Told
 from pata.study._notebook import html_table
 from pata.study._state import State
@@ -38,8 +37,9 @@ class StudyReader(ABC):
     def best(self) -> Any:
         """A data frame of the best configuration that was measured, with each goal's mean and sd.
 
-        The model judges, so a lucky measurement does not win. For several objectives it holds the
-        Pareto set, and for `Within` alone all that likely meet the spec. Where there are specs,
+        The model judges, so a lucky measurement does not win. Nor does a run that the space no
+        longer allows, or that lacks a reading which the goal needs. For several objectives it holds
+        the Pareto set, and for `Within` alone all that likely meet the spec. Where there are specs,
         `chance_within` is the probability that all are met.
         """
         import pandas
@@ -103,12 +103,8 @@ def _summary(data: Data) -> dict[str, Any]:
 
 
 def best_rows(state: State) -> list[Config]:
-    domain, standing = state.setup.domain, state.standing()
-    table = distinct(domain.schema.table([task.config for task in state.ledger.tasks]))
-    allowed = domain.allowed(table)  # What breaks a constraint is no recommendation.
-    return state.predictions(
-        [*map(domain.config, standing.best(table[allowed] if allowed.any() else table))]
-    )
+    configs = [*map(state.setup.domain.config, state.standing().best())]
+    return state.predictions(configs) if configs else []
 
 
 def state_of(study: StudyReader) -> State:

@@ -63,6 +63,7 @@ from ._records import (
     schema_record as schema_record,
     space_record as space_record,
 )
+from ._rounding import WEIGHING_ERROR as WEIGHING_ERROR, rounding_errors as rounding_errors
 from ._rules import Rules as Rules
 from ._runs import as_data as as_data
 from ._samples import (
@@ -90,4 +91,5 @@ from ._trajectory import (
     TrajectoryKind as TrajectoryKind,
     step_inputs as step_inputs,
     unwrapped_trajectory as unwrapped_trajectory,
+    without_wraps as without_wraps,
 )

@@ -17,6 +17,7 @@ from pata.tasks._parameters import (
     settable,
     step_size,
 )
+from pata.tasks._rounding import WEIGHING_ERROR, rounding_errors
 from pata.tasks._schema import Schema
 
 _TOLERANCE, _STRICT = 1e-9, 1e-5  # of how much a constraint's sum varies over the ranges
@@ -96,6 +97,16 @@ class Constraints:
 
     def hold(self, table: Array) -> Mask:
         return np.asarray(~self.excess(self.unit(table)).any(axis=1))
+
+    def broken_by_runs(self, table: Array) -> Mask:
+        """(runs, constraints). Shares that were weighed meet a total only roughly."""
+        spans, z = np.array([p.high - p.low for p in self.parameters]), self.unit(table)
+        values, factors = table[:, self.columns], np.abs(self.matrix).T / spans[:, None]
+        errors = rounding_errors(values) * [isinstance(p, Real) for p in self.parameters]
+        weighed = WEIGHING_ERROR * np.abs(values) @ factors
+        of_limits = np.minimum(errors * (errors < 1 / 2), WEIGHING_ERROR * spans) @ factors
+        slack = np.where(self.is_equality, np.maximum(errors @ factors, weighed), of_limits)
+        return self.excess(z) > slack
 
     def extreme(self, direction: Array) -> Array | None:
         """The allowed z that lies farthest that way, steps included. None if there is none."""

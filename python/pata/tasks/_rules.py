@@ -41,7 +41,22 @@ class Rules:
         return cls(tuple(texts), constraints, options, tuple(others))
 
     def hold(self, table: Array) -> Mask:
-        holds = self.linear.hold(table) if self.linear else np.ones(len(table), dtype=bool)
+        return self._allow_options(table) & (self.linear.hold(table) if self.linear else True)
+
+    def hold_for_runs(self, table: Array) -> Mask:
+        """As `hold`, but for what rounding and weighing explain."""
+        is_broken = self.linear.broken_by_runs(table).any(axis=1) if self.linear else np.False_
+        return self._allow_options(table) & ~is_broken
+
+    def sums_broken_by_runs(self, table: Array) -> Mask:
+        """A constraint on one parameter is only a bound, which earlier runs need not have had."""
+        if self.linear is None:
+            return np.zeros(len(table), dtype=bool)
+        is_sum = np.count_nonzero(self.linear.matrix, axis=1) > 1
+        return np.asarray((self.linear.broken_by_runs(table) & is_sum).any(axis=1))
+
+    def _allow_options(self, table: Array) -> Mask:
+        holds = np.ones(len(table), dtype=bool)
         for column, allowed in self.options.items():
             holds &= allowed[table[:, column].astype(np.intp)]
         return holds

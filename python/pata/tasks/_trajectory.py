@@ -22,6 +22,8 @@ from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
 from pata.tasks._task import Task, TrajectoryTask
 
 _FEW_STEPS, _FORECAST_STEPS = 5, 30
+_HALF_TURN = 3.2  # with room for rounding and noise
+_LEAP = 1.5 * np.pi  # A smaller change in one step may be a real one.
 
 
 class Trajectory(Data):
@@ -29,8 +31,8 @@ class Trajectory(Data):
 
     states: (T + 1, D), from the start state on.
     controls: (T, K). For a system with no controls, give an array of shape (T, 0).
-    angles: the state columns that are angles, in radians and unwrapped. The model sees their sine
-        and cosine.
+    angles: the state columns that are angles, in radians. One that is wrapped into a single turn
+        is unwrapped. The model sees their sine and cosine.
 
     The columns of data frames go by name, among tasks and in predictions.
     """
@@ -40,6 +42,7 @@ class Trajectory(Data):
     ) -> None:
         self._hold(states, controls, angles)
         self._names = column_names(controls), column_names(states)
+        self._states = frozen_copy(without_wraps(self._states, self._angles))
         self._warn_of_wrapping()
 
     def _hold(self, states: ArrayLike, controls: ArrayLike, angles: Iterable[int]) -> None:
@@ -82,7 +85,7 @@ class Trajectory(Data):
     def _warn_of_wrapping(self) -> None:
         for column in self._angles:
             jumps = np.abs(np.diff(self._states[:, column]))
-            suspect = np.abs(jumps - 2 * np.pi) < np.pi / 2
+            suspect = np.abs(jumps - 2 * np.pi) < 2 * np.pi - _LEAP
             if suspect.any():
                 step = int(np.argmax(suspect))
                 warn(
@@ -90,6 +93,16 @@ class Trajectory(Data):
                     f"states[{step}] to states[{step + 1}]; if it is wrapped, use numpy.unwrap",
                     DataWarning,
                 )
+
+
+def without_wraps(states: Array, angles: Iterable[int]) -> Array:
+    """An angle that keeps to one turn, from -π or from 0, and leaps across it, is wrapped."""
+    states = states.copy()
+    for values in (states[:, column] for column in angles):
+        if min(np.abs(values).max(), np.abs(values - np.pi).max()) <= _HALF_TURN:
+            jumps = np.diff(values)
+            values[1:] -= (2 * np.pi * np.sign(jumps) * (np.abs(jumps) > _LEAP)).cumsum()
+    return states
 
 
 def unwrapped_trajectory(

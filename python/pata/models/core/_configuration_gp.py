@@ -140,6 +140,11 @@ class ConfigurationGP:
         """The mean and variance of a new task's scores, (n, M) each."""
         return self.moments_of(*self.components(features))
 
+    def mean(self, features: Array) -> Array:
+        """As in `predict`, at a cost that is linear in the fitted rows."""
+        means = self._posterior.mean(self._points(features))
+        return (self.weights * means.reshape(len(features), *self.weights.shape)).sum(axis=2)
+
     def components(self, features: Array) -> tuple[Array, Array]:
         """Each GP's mean and variance without the noise, (n, M, S) each."""
         found = self._posterior.predict(self._points(features))

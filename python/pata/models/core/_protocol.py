@@ -11,7 +11,7 @@ from pata.models.core._lookahead import Lookahead
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import WeighedDown
-from pata.support import Array, Prediction, Record
+from pata.support import Array, InputError, Prediction, Record
 from pata.tasks import Data, Layout, Probe, Schema
 
 Stored = tuple[Record, dict[str, Any]]  # a file's header and arrays
@@ -24,6 +24,7 @@ class FamilyPosterior(ABC):
 
     title: ClassVar[str]  # completes "a model of ..."
     settings_used: ClassVar[tuple[str, ...]]  # of those that only some models heed
+    most_tasks: ClassVar[int | None] = None
     weighed_down: tuple[WeighedDown, ...] = ()
 
     @classmethod
@@ -37,6 +38,14 @@ class FamilyPosterior(ABC):
     @abstractmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
         """Refuses data on which every later fit would fail."""
+
+    @classmethod
+    def require_capacity(cls, tasks: int) -> None:
+        if cls.most_tasks is not None and tasks > cls.most_tasks:
+            raise InputError(
+                f"a model of {cls.title} takes at most {cls.most_tasks:,} tasks, and there are "
+                f"{tasks:,}; give it a sample of them, or each configuration's replicates as one"
+            )
 
     @classmethod
     @abstractmethod

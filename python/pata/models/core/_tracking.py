@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata.support import Array, InputError, as_array, has_methods
-from pata.tasks import Data, unwrapped_trajectory
+from pata.tasks import Data, unwrapped_trajectory, without_wraps
 
 
 class Tracker(ABC):
@@ -82,9 +82,4 @@ class StepTracker(Tracker):
 
 
 def trajectory_of(states: list[Array], controls: list[Array], angles: Sequence[int]) -> Data:
-    """Angles that never leave one turn are taken to be wrapped."""
-    path = np.array(states)
-    for angle in (angle for angle in angles if np.abs(path[:, angle]).max() <= np.pi):
-        jumps = np.diff(path[:, angle])
-        path[1:, angle] -= (2 * np.pi * np.sign(jumps) * (np.abs(jumps) > 1.5 * np.pi)).cumsum()
-    return unwrapped_trajectory(path, np.array(controls), angles)
+    return unwrapped_trajectory(without_wraps(np.array(states), angles), np.array(controls), angles)

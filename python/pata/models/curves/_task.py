@@ -117,8 +117,12 @@ class NewTask(CurveTask):
         ]
 
     def _is_surprised(self) -> bool:
+        """Tasks of one point cannot show how far a curve may stray from its prediction."""
         return any(
-            min(conditional.whitened @ conditional.whitened for conditional in output.conditionals)
+            output.trust == 1
+            and min(
+                conditional.whitened @ conditional.whitened for conditional in output.conditionals
+            )
             > DECISIVE + 2 * len(output.conditionals[0].whitened)
             for output in self._outputs
         )

@@ -26,12 +26,14 @@ _POPULATION = 512
 class OutcomeFamily(SampledFamily[ResultOutput]):
     title = "plain results"
     settings_used = ()
+    most_tasks = 10_000  # The GP is exact, so its cost grows with their cube.
 
     @classmethod
     def fit(
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
     ) -> Self:
         cls.require_learnable(settings, "tasks", tasks[0])
+        cls.require_capacity(len(tasks))
         if schema is None:
             raise InputError("plain results can be modelled only with their configurations")
         return super().fit(settings, tasks, schema, table)

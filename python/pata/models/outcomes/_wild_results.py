@@ -116,7 +116,7 @@ def _far_ahead(sizes: Array, factor: float) -> Indices:
 def _residuals(output: ResultOutput, points: Points, features: Array) -> Array:
     """Standardised: of the fit, or where a task was held out, of that prediction."""
     gp, known = output.gp, features[points.tasks]
-    expected = gp.predict(known)[0][:, 0]
+    expected = gp.mean(known)[:, 0]
     for row, error in zip(gp.held_out.rows, gp.held_out.errors[0], strict=True):
         is_own = (known == gp.features[row]).all(axis=1)
         expected[is_own] = gp.scores[row, 0] - error

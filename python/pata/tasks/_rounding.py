@@ -1,0 +1,17 @@
+"""How far a value that was measured and written down may be from the one that was meant."""
+
+import numpy as np
+
+from pata.support import Array
+
+WEIGHING_ERROR = 0.01  # of a total that is to be met exactly, or of a parameter's range
+_MOST_DECIMALS = 12
+
+
+def rounding_errors(table: Array) -> Array:
+    """Half a unit of the last decimal that each column uses."""
+    is_whole = [
+        np.isclose(table.round(count), table, rtol=1e-13, atol=0).all(axis=0)
+        for count in range(_MOST_DECIMALS)
+    ]
+    return np.any(is_whole, axis=0) / 2 / 10.0 ** np.argmax(is_whole, axis=0)
