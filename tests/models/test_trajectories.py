@@ -89,6 +89,6 @@ def test_bad_input_is_named(model, case):
 
 @pytest.mark.parametrize("low", [-np.pi, 0])
 def test_an_angle_that_is_wrapped_into_one_turn_is_unwrapped(low):
-    angle = 0.5 + np.cumsum([0, 1, 1.5, 2, 2, 1, -2, -2, -2, -2.5, -1])
+    angle = 0.5 + np.cumsum([0, 1.5, 1.5, 1.5, 1.5, 1, -1.5, -1.5, -1.5, -1.5, -1.5])
     run = pata.Trajectory((angle - low) % (2 * np.pi) + low, CONTROLS, angles=[0])
     np.testing.assert_allclose(run.states[:, 0], angle)

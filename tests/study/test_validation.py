@@ -37,7 +37,7 @@ def others(index):
 
 
 def rms(errors):
-    return np.sqrt(np.mean(np.square(errors), axis=1)).mean()
+    return np.sqrt(np.mean(np.square(errors)))
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,8 @@ def test_scores_equal_a_direct_computation(level):
             "llh": llh,
             "coverage": np.mean(np.abs(errors) < 0.98),
         }
-        assert level.scores["model"][mode] == pytest.approx(expected)
+        found = level.scores["model"][mode]
+        assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
 def test_the_baselines(level):

@@ -49,11 +49,11 @@ def test_a_reused_buffer_does_not_change_the_data():
         assert not array.flags.writeable
 
 
-def test_only_a_wrapped_angle_gets_a_warning():
+def test_only_a_leap_that_may_be_a_wrap_or_a_turn_gets_a_warning():
     turning = np.linspace(0, 9, 20)
     wrapped = (turning + np.pi) % (2 * np.pi) - np.pi
     Trajectory(turning, np.zeros(19), angles=[0])
     Trajectory(wrapped, np.zeros(19))
     with pytest.warns(pata.PataWarning, match=r"states\[6\].*unwrap") as caught:
-        Trajectory(wrapped, np.zeros(19), angles=[0])
+        Trajectory(wrapped + 10, np.zeros(19), angles=[0])
     assert caught[0].filename == __file__
