@@ -17,9 +17,11 @@ from pata.support import (
     DivergedError,
     InputError,
     PataError,
+    SettingWarning,
     as_count,
     as_list,
     require_function,
+    warn,
 )
 from pata.tasks import Config, Space, Trajectory, as_space, schema_of
 
@@ -36,7 +38,8 @@ def from_gymnasium(
     """The family of the environments that `factory(config)` makes.
 
     The states are their flattened observations, and the controls their actions, which may
-    be real or whole numbers. A task ends early where its episode does.
+    be real or whole numbers. Real ones are clipped to the action space. A task ends early where
+    its episode does.
 
     space: the configurations, as a `Space` or a dict of ranges.
     angles: the columns of an observation that are angles. They may be wrapped.
@@ -53,7 +56,7 @@ def from_gymnasium(
 class Environments(Bounded):
     def __init__(self, factory: Factory, space: Space, angles: list[int], seed: int) -> None:
         self.space, self._factory, self._seed = space, factory, seed
-        with opened(partial(factory, schema_of(space).middle())) as env:
+        with self._opened(schema_of(space).middle()) as env:
             self._actions, columns = env.action_space, spaces.flatdim(env.observation_space)
         self._angles = [as_count("an angle", angle, least=0, most=columns - 1) for angle in angles]
         self._limits = _limits_of(self._actions)
@@ -67,11 +70,11 @@ class Environments(Bounded):
 
     def run(self, config: Mapping[str, Any], controls: Any) -> Trajectory:
         controller, schema = self._controller(controls), schema_of(self.space)
-        with opened(partial(self._factory, schema.config(schema.row(config)))) as env:
+        with self._opened(schema.config(schema.row(config))) as env:
             states, applied = [self._state(env, env.reset(seed=self._seed)[0])], []
             for _ in range(controller.steps):
                 action = self._action(np.asarray(controller.policy(states[-1])))
-                observation, _, terminated, truncated, _ = env.step(action)
+                observation, _, terminated, truncated, _ = env.step(_clipped(action, env))
                 states.append(self._state(env, observation))
                 applied.append(np.ravel(action))
                 if terminated or truncated:
@@ -79,6 +82,32 @@ class Environments(Bounded):
         path = np.array(states)
         path[:, self._angles] = np.unwrap(path[:, self._angles], axis=0)
         return Trajectory(path, np.array(applied), angles=self._angles)
+
+    @contextmanager
+    def _opened(self, config: Config) -> Iterator[Any]:
+        try:
+            with opened(partial(self._factory, config)) as env:
+                yield env
+        except TypeError as error:
+            raise InputError(
+                f"the environment fails with {config}: {str(error).partition(chr(10))[0]}. If a "
+                "parameter must be a whole number, give its range as a pata.Integer"
+            ) from error
+
+    def _check_controls(self, rows: Array) -> None:
+        super()._check_controls(rows)
+        if self._is_whole:
+            for row in rows:
+                self._action(row)
+            return
+        actions = rows.astype(self._actions.dtype)
+        beyond = (actions < self._actions.low.ravel()) | (actions > self._actions.high.ravel())
+        for row, column in np.argwhere(beyond)[:1]:
+            warn(
+                f"controls[{row}, {column}] is {rows[row, column]:g}, outside the action space "
+                f"{self._actions}, to which it is clipped",
+                SettingWarning,
+            )
 
     def _before_experiment(self) -> None:
         warn_of_idle_parameters(
@@ -103,6 +132,13 @@ class Environments(Bounded):
         if not np.isfinite(state).all():
             raise DivergedError(f"the environment observed {state.tolist()}, which is not finite")
         return state
+
+
+def _clipped(action: Any, env: Any) -> Any:
+    """Not every environment does it itself. Its limits may vary with the configuration."""
+    actions = env.action_space
+    is_box = isinstance(actions, spaces.Box)
+    return np.asarray(action.clip(actions.low, actions.high)) if is_box else action
 
 
 @contextmanager

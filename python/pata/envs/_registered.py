@@ -1,8 +1,10 @@
 """A registered Gymnasium environment, some of whose attributes vary."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -11,7 +13,7 @@ from gymnasium.envs.registration import load_env_creator
 from pata.envs._gymnasium import from_gymnasium, opened
 from pata.envs._system import System
 from pata.support import InputError, did_you_mean, is_number, listing
-from pata.tasks import Config, Real
+from pata.tasks import Config, Integer, Real
 
 
 def from_registry(name: str, ranges: Mapping[str, Real]) -> System:
@@ -20,8 +22,9 @@ def from_registry(name: str, ranges: Mapping[str, Real]) -> System:
         inner, spec = env.unwrapped, env.spec
         attributes = [n for n in dir(inner) if is_number(inspect.getattr_static(inner, n, None))]
     maker = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
-    signature = inspect.signature(maker).parameters.values()
-    arguments = [p.name for p in signature if is_number(spec.kwargs.get(p.name, p.default))]
+    signature = inspect.signature(maker).parameters
+    defaults = {key: spec.kwargs.get(key, p.default) for key, p in signature.items()}
+    arguments = [key for key, value in defaults.items() if is_number(value)]
     known = sorted({*arguments, *(n for n in attributes if not n.startswith("_"))})
     for wanted in (wanted for wanted in ranges if wanted not in known):
         raise InputError(
@@ -42,7 +45,33 @@ def from_registry(name: str, ranges: Mapping[str, Real]) -> System:
             setattr(env.unwrapped, key, config[key])
         return env
 
-    return from_gymnasium(make, ranges)
+    def is_whole(key: str) -> bool:
+        if key in arguments and (hint := signature[key].annotation) in (int, "int", float, "float"):
+            return hint in (int, "int")
+        usual = defaults[key] if key in arguments else getattr(inner, key)
+        # An 8 may be a count, or a speed that was written without its point.
+        return isinstance(usual, Integral) and not _steps(partial(make, {key: float(usual)}))
+
+    space = {key: _whole(key, real) if is_whole(key) else real for key, real in ranges.items()}
+    return from_gymnasium(make, space)
+
+
+def _steps(make: Callable[[], Any]) -> bool:
+    try:
+        with opened(make) as env:
+            env.reset(seed=0)
+            env.step(env.action_space.sample())
+    except (TypeError, IndexError, ValueError, AssertionError):
+        return False
+    return True
+
+
+def _whole(name: str, real: Real) -> Integer:
+    if real.low % 1 or real.high % 1:
+        raise InputError(
+            f"{name} is a whole number, so its range cannot be {real.low:g} to {real.high:g}"
+        )
+    return Integer(int(real.low), int(real.high), log=real.log)
 
 
 def _constant(value: float) -> property:
