@@ -143,7 +143,10 @@ def test_mistakes_are_named(robot, vary, step, message):
 def test_a_size_cannot_move_a_given_inertia(robot):
     inertial = '<inertial pos="0 0 -.2" mass="1" diaginertia=".1 .1 .1"/><geom name="ball"'
     robot.write_text(robot.read_text().replace('<geom name="ball"', inertial))
-    with pytest.warns(pata.PataWarning, match="<inertial>"):
+    with pytest.raises(pata.PataError, match="<inertial>"):
+        pata.envs.from_mjcf(robot, {"geom.ball.size": (0.1, 0.2)})
+    robot.write_text(robot.read_text().replace('name="ball"', 'name="ball" mass="0"'))
+    with pytest.warns(pata.PataWarning, match="no effect"):  # This ball touches nothing.
         pata.envs.from_mjcf(robot, {"geom.ball.size": (0.1, 0.2)})
 
 

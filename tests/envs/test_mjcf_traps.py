@@ -174,8 +174,8 @@ def test_a_quantity_that_does_nothing_is_named(make, case):
         make(xml, {name: (0.1, 0.5), "gravity": (5, 9)} if case != "unmoved" else {name: (0, 1)})
 
 
-def test_two_frictions_of_one_contact_are_named(make):
-    with pytest.warns(pata.PataWarning, match="only the larger"):
+def test_two_frictions_of_one_contact_are_refused(make):
+    with pytest.raises(pata.PataError, match="a contact has a single friction"):
         make(
             PUCK.format(""), dict.fromkeys(["geom.floor.friction", "geom.puck.friction"], (0.1, 1))
         )

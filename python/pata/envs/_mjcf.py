@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from pata.envs._model_files import ModelFiles
 from pata.envs._mujoco import mujoco
 from pata.envs._quantities import Blueprint
 from pata.envs._simulate import simulate, whole_state
+from pata.envs._start import fitted_start
 from pata.envs._system import System
 from pata.envs._trials import differ, ends, warn_of_idle_parameters
 from pata.envs._xml import read_spec
@@ -55,7 +56,8 @@ def from_mjcf(
     step: the seconds for which a control is held: a multiple of the timestep, near 0.05 by default.
     periodic: the names of the hinges that the model sees as sine and cosine. By default those that
         can turn by over half a circle, but for any that winds up a spring or a servo as it turns.
-    start: the state that runs start from. By default the first keyframe, if there is one.
+    start: the state that runs start from. By default the first keyframe, if there is one. Where
+        sizes vary, it is adjusted so that loops close and nothing begins inside the floor.
     """
     system = ModelFile(
         as_path("path", path).absolute(), as_space(vary, "vary"), step, periodic, start
@@ -84,14 +86,15 @@ class ModelFile(Bounded):
             if self._blueprint.overlap(one, other):
                 raise InputError(f"{first} and {second} would set one thing twice; vary only one")
             if self._blueprint.share_contacts(one, other):
-                warn(
-                    f"where their geoms touch, only the larger of {first} and {second} has an "
-                    "effect; vary one of them, or the friction of a <pair>",
-                    SettingWarning,
+                raise InputError(
+                    f"{first} and {second} would set one thing twice, since a contact has a single "
+                    "friction; vary only one, or the friction of a <pair>"
                 )
         for name, range_ in space.parameters.items():
-            for value in range_.options if isinstance(range_, Choice) else [range_.low]:
-                self._quantities[name].require_possible(name, as_number(name, value))
+            given = range_.options if isinstance(range_, Choice) else [range_.low, range_.high]
+            values = [as_number(name, value) for value in given]
+            self._blueprint.require_range(name, self._quantities[name], min(values), max(values))
+        self._shapes = [name for name, quantity in self._quantities.items() if quantity.is_shape]
         model = self._blueprint.model
         if model.nv == 0:
             raise InputError(f"{path} has no joint, so nothing in it moves")
@@ -100,6 +103,11 @@ class ModelFile(Bounded):
         self._start = None if start is None else self._checked_start(start)
         extra = "" if is_usual else f"{self._step:g}"
         extra += "" if self._start is None else str(self._start.tolist())
+        if self._shapes or any(quantity.is_geom_friction for quantity in self._quantities.values()):
+            extra += "fitted"  # Runs stored by releases that varied these otherwise do not resume.
+        for name, others in product(self._shapes, (0.5, 0.0, 1.0)):
+            for config in ends(space, name, others):  # to refuse now, and not amid an experiment
+                self._start_of(self._model(config), config)
         self._is_limited = model.actuator_ctrllimited.astype(bool)
         self._limits = np.where(self._is_limited[:, None], model.actuator_ctrlrange, [-1.0, 1.0])
         self._wound: list[int] = []  # angles whose motion does not repeat after a turn
@@ -113,8 +121,8 @@ class ModelFile(Bounded):
     def run(
         self, config: Mapping[str, Any], controls: Any, *, start: ArrayLike | None = None
     ) -> Trajectory:
-        first = self._start if start is None else self._checked_start(start)
         model, controller = self._model(config), self._controller(controls)
+        first = self._start_of(model, config) if start is None else self._checked_start(start)
         states, applied = simulate(model, controller, self._step, self._observe, first)
         for column in (c for c in self._wound if np.ptp(states[:, c]) > _MOST_OF_A_TURN):
             warn(
@@ -131,6 +139,19 @@ class ModelFile(Bounded):
             values[self._quantities[name]] = value
         return self._blueprint.build(values)
 
+    def _start_of(self, model: Any, config: Mapping[str, Any]) -> Array | None:
+        if not self._shapes:
+            return self._start
+        try:
+            return fitted_start(self._blueprint.model, model, self._start)
+        except InputError as error:
+            sizes = ", ".join(
+                f"{name} = {config[name]:g}" for name in self._shapes if name in config
+            )
+            raise InputError(
+                f"with {sizes}, {error}; narrow the range, or give another start"
+            ) from None
+
     def _checked_start(self, value: ArrayLike) -> Array:
         model, start = self._blueprint.model, as_array("start", value)
         if start.shape != (model.nq + model.nv + model.na,):
@@ -140,9 +161,12 @@ class ModelFile(Bounded):
             )
         return start.copy()
 
-    def _trial(self, model: Any, controls: Array, start: Array | None = None) -> Array:
-        first = self._start if start is None else start
-        return simulate(model, self._controller(controls), self._step, whole_state, first)[0]
+    def _trial(self, model: Any, controls: Array, start: Array | None) -> Array:
+        return simulate(model, self._controller(controls), self._step, whole_state, start)[0]
+
+    def _trial_of(self, config: Mapping[str, Any], seed: int) -> Array:
+        model = self._model(config)
+        return self._trial(model, self.controls(seed), self._start_of(model, config))
 
     def _periodic_hinges(self) -> list[int]:
         """Sine and cosine also tell the angle of a hinge that winds up, until it turns too far."""
@@ -156,9 +180,9 @@ class ModelFile(Bounded):
             c for name in self.space.parameters for c in ends(self.space, name) if hinges
         ):
             with suppress(DivergedError):
-                runs += [
-                    self._trial(model := self._model(config), self.controls(s)) for s in (0, 1)
-                ]
+                model = self._model(config)
+                start = self._start_of(model, config)
+                runs += [self._trial(model, self.controls(seed), start) for seed in (0, 1)]
                 for column in set(hinges) - wound:
                     turn = 2 * np.pi * (np.arange(len(state := runs[-1][-1])) == column)
                     wound.add(column)  # also if the turn makes it blow up
@@ -170,29 +194,20 @@ class ModelFile(Bounded):
         return [column for column in hinges if column not in wound or column in self._wound]
 
     def _try_out(self) -> None:
-        """Warns of what would make the runs mean something else than the user thinks."""
+        """Refuses, or warns of, what would make the runs mean something else."""
         controls, plain = self.controls(0), self._blueprint.build({})
-        idle = warn_of_idle_parameters(
-            self.space, lambda c, seed: self._trial(self._model(c), self.controls(seed)), self._hint
-        )
-        for name, quantity in self._quantities.items():
-            if name not in idle and self._blueprint.has_fixed_inertia(quantity):
-                warn(
-                    f"{name} leaves the inertia as it is, because its body has an <inertial>",
-                    SettingWarning,
-                )
+        warn_of_idle_parameters(self.space, self._trial_of, self._hint)
         # Contacts amplify rounding, so each comparison is over one step, and most must differ.
-        states = self._trial(self._blueprint.model, controls)
+        states = self._trial(self._blueprint.model, controls, self._start)
         rows = range(1, len(controls), 4)
         own, ours = (
             [self._trial(model, controls[row : row + 1], states[row])[1] for row in rows]
             for model in (self._blueprint.model, plain)
         )
         if np.mean([differ(a, b, 1e-5) for a, b in zip(own, ours, strict=True)]) > 0.5:
-            warn(
+            raise InputError(
                 "pata rebuilds the model for each configuration, and the rebuilt one moves "
-                "differently from the file's; write out in the file what MuJoCo derives",
-                SettingWarning,
+                "differently from the file's; write out in the file what MuJoCo derives"
             )
         if np.mean([differ(a, states[r + 1], 1e-4) for a, r in zip(own, rows, strict=True)]) > 0.5:
             warn(
@@ -202,9 +217,7 @@ class ModelFile(Bounded):
             )
 
     def _hint(self, name: str) -> str:
-        if self._blueprint.has_fixed_inertia(self._quantities[name]):
-            return "; its body has an <inertial>, which sets the inertia whatever the size"
-        if (self._quantities[name].kind, self._quantities[name].field) == ("geom", "friction"):
+        if self._quantities[name].is_geom_friction:
             return (
                 "; its geom makes no contact with friction, or a <pair> or another geom sets that"
             )

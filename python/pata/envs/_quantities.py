@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pata.envs._friction import Friction
 from pata.envs._mujoco import captured_warnings, mujoco
 from pata.envs._rods import Rod, has_ends
 from pata.envs._simulate import compiled
@@ -18,7 +19,6 @@ _SIZE_COUNTS = {
     _GEOM.mjGEOM_ELLIPSOID: 3,
     _GEOM.mjGEOM_BOX: 3,
 }
-_RODS = (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER)
 _SHAPING = ("size", "size_x", "size_y", "size_z", "length")
 _FIELDS = {
     "joint": ("damping", "friction", "stiffness", "armature"),
@@ -33,6 +33,14 @@ class Quantity(NamedTuple):
     kind: str
     owner: str
     field: str
+
+    @property
+    def is_shape(self) -> bool:
+        return self.field in _SHAPING
+
+    @property
+    def is_geom_friction(self) -> bool:
+        return (self.kind, self.field) == ("geom", "friction")
 
     def require_possible(self, name: str, value: float) -> None:
         is_signed = self.field in ("gear", "x", "y", "z")
@@ -58,6 +66,7 @@ class Blueprint:
         natural = compiled(spec, source).body_mass.sum()
         self._mass_factor = total / natural if total > 0 and natural else 1.0
         self._quantities, self._rods = self._list(), dict[str, Rod]()
+        self._frictions: dict[str, Friction] = {}
 
     def find(self, name: Any) -> Quantity:
         key = str(name).removeprefix("option.")
@@ -70,32 +79,47 @@ class Blueprint:
                 + (listing(alike) if alike else ", ".join(self._quantities))
             )
         quantity = self._quantities[key]
+        if quantity.is_shape and self._has_stated_inertia(self._geom(quantity)):
+            raise InputError(
+                f"{name} cannot vary: its body has an <inertial>, which holds only for the file's "
+                "size. Remove that, so that MuJoCo derives it from the geoms; or, if the geom is "
+                'not meant to add to it, give the geom mass="0"'
+            )
         if quantity.field == "length":
-            self._rods[quantity.owner] = Rod(self._spec, quantity.owner)
+            try:
+                self._rods[quantity.owner] = Rod(self._spec, quantity.owner)
+            except InputError as error:
+                raise InputError(
+                    f"{name} cannot vary: {error}; build each model yourself, with from_function"
+                ) from None
+        if quantity.is_geom_friction:
+            self._frictions[quantity.owner] = Friction(self.model, quantity.owner)
         return quantity
 
-    def has_fixed_inertia(self, quantity: Quantity) -> bool:
-        """Whether it is a size that its body's inertia does not follow."""
-        return quantity.field in _SHAPING and not self._follows_geoms(self._geom(quantity).parent)
+    def require_range(self, name: str, quantity: Quantity, low: float, high: float) -> None:
+        quantity.require_possible(name, low)
+        if quantity.is_geom_friction and low < high:
+            self._frictions[quantity.owner].require_effect(name, low, high)
 
     def overlap(self, one: Quantity, other: Quantity) -> bool:
         """Whether setting one would undo the other."""
         whole, part = sorted([one, other])
         if (whole.kind, part.kind, part.field) == ("body", "geom", "mass"):
             return bool(self._geom(part).parent.name == whole.owner)
+        if whole[:2] == part[:2] and whole.field == "length" and part.field.startswith("size"):
+            geom = self._geom(part)  # A box's length is its longest size.
+            is_box = _SIZE_COUNTS[geom.type] == 3 and not has_ends(geom)
+            return is_box and part.field in ("size", _SHAPING[1 + np.argmax(geom.size)])
         is_whole = whole.field in ("", "size", part.field)
         return whole[:2] == part[:2] and is_whole and part.field.startswith(whole.field)
 
     def share_contacts(self, one: Quantity, other: Quantity) -> bool:
-        """Whether both are frictions of geoms that may touch, so that only the larger counts."""
-        if {(q.kind, q.field) for q in (one, other)} != {("geom", "friction")}:
+        """Whether both are frictions, of the ground and of something that can touch it."""
+        if not (one.is_geom_friction and other.is_geom_friction):
             return False
-        a, b = self.model.geom(one.owner), self.model.geom(other.owner)
-        has_floor = 0 in self.model.body_weldid[[a.bodyid[0], b.bodyid[0]]].tolist()
-        are_apart = self.model.body_weldid[a.bodyid] != self.model.body_weldid[b.bodyid]
-        return bool(
-            has_floor and are_apart and (a.contype & b.conaffinity | a.conaffinity & b.contype)
-        )
+        a, b = self._frictions[one.owner], self._frictions[other.owner]
+        welds = self.model.body_weldid[self.model.geom_bodyid[[a.geom, b.geom]]]
+        return b.geom in a.peers and 0 in welds
 
     def build(self, values: Mapping[Quantity, float]) -> Any:
         spec = self._spec.copy()
@@ -118,6 +142,10 @@ class Blueprint:
         with captured_warnings():
             mujoco.mj_setConst(model, mujoco.MjData(model))
         self._keep_derived(model, values)
+        # MuJoCo would pin a loop's two bodies wherever they now overlap, and not at their ends.
+        if lengths := {q.owner: value for q, value in values.items() if q.field == "length"}:
+            shifts = sum(self._rods[rod].anchor_shifts(value) for rod, value in lengths.items())
+            model.eq_data[:] = self.model.eq_data + shifts
         return model
 
     def _keep_derived(self, model: Any, values: Mapping[Quantity, float]) -> None:
@@ -144,9 +172,9 @@ class Blueprint:
         for geom in (geom for geom in spec.geoms if geom.name):
             fields = ["friction"]
             if geom.type in _SIZE_COUNTS:
-                is_rod = geom.type in _RODS or has_ends(geom)
-                has_axes = _SIZE_COUNTS[geom.type] == 3 and not is_rod
-                fields += ["size", *(_SHAPING[1:4] if has_axes else []), *["length"] * is_rod]
+                has_axes = _SIZE_COUNTS[geom.type] == 3 and not has_ends(geom)
+                has_length = geom.type != _GEOM.mjGEOM_SPHERE and not geom.meshname
+                fields += ["size", *(_SHAPING[1:4] if has_axes else []), *["length"] * has_length]
             fields += ["mass"] * (geom.parent.name != "world" and self._follows_geoms(geom.parent))
             found += [Quantity("geom", geom.name, field) for field in fields]
         for kind, fields_of_kind in _FIELDS.items():
@@ -163,33 +191,27 @@ class Blueprint:
         is_inferred = rule == rules.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
         return bool(is_inferred or rule == rules.mjINERTIAFROMGEOM_TRUE or body.name == "world")
 
-    def _contact_dimensions(self, geom: Any) -> int:
-        """The largest `condim` of the contacts that it can make; below 3 they have no friction."""
-        if self._spec.option.disableflags & int(mujoco.mjtDisableBit.mjDSBL_CONTACT):
-            return 0
-        return max(
-            (
-                max(geom.condim, other.condim)
-                for other in self._spec.geoms
-                if other.id != geom.id
-                and (geom.contype & other.conaffinity or geom.conaffinity & other.contype)
-            ),
-            default=0,
+    def _has_stated_inertia(self, geom: Any) -> bool:
+        """Whether it is part of a moving body's mass, which would not follow its size."""
+        low, high = self._spec.compiler.inertiagrouprange
+        weighs = (geom.density if np.isnan(geom.mass) else geom.mass) > 0
+        moves = self.model.body_weldid[geom.parent.id] != 0
+        return bool(
+            moves and weighs and low <= geom.group <= high and not self._follows_geoms(geom.parent)
         )
 
     def _set_geom(self, spec: Any, geom: Any, field: str, value: float) -> None:
         if field == "mass":
             geom.mass = value / self._mass_factor
         elif field == "friction":
-            geom.friction[0] = value
-            # Otherwise a contact takes the larger friction of its two geoms.
-            geom.priority = max(other.priority for other in self._spec.geoms) + 1
-            # The priority also imposes its condim, which may have left friction to the floor.
-            geom.condim = max(geom.condim, self._contact_dimensions(self._spec.geom(geom.name)))
+            varied = [friction.geom for friction in self._frictions.values()]
+            ids = [own.id for own in self._spec.geoms]
+            self._frictions[geom.name].set(spec, value, varied, ids)
         elif field == "length":
             self._rods[geom.name].set_length(spec, value)
         elif field == "size":  # The first, with the others of a box or ellipsoid in proportion.
-            geom.size[: _SIZE_COUNTS[geom.type]] *= value / (geom.size[0] or value)
+            sizes = geom.size[: _SIZE_COUNTS[geom.type]]
+            sizes[:] = value * (sizes / (sizes[0] or 1))
         else:
             geom.size["xyz".index(field[-1])] = value
 
@@ -208,6 +230,8 @@ def _set_field(part: Any, quantity: Quantity, value: float) -> None:
     if np.ndim(now := getattr(part, field)) == 0:
         setattr(part, field, value)
     elif quantity.kind == "actuator" and now.any():  # A site's gear is a direction too.
-        now *= value / now[np.flatnonzero(now)[0]]
+        now[:] = value * (now / now[np.flatnonzero(now)[0]])
+    elif quantity.kind == "pair":  # Its two directions may differ, as a skate's do.
+        now[:2] = value * (now[:2] / now[0]) if now[0] else (value, now[1] or value)
     else:
-        now[: 2 if quantity.kind == "pair" else 1] = value
+        now[0] = value

@@ -25,6 +25,17 @@ def whole_state(data: Any) -> Array:
     return np.concatenate([data.qpos, data.qvel, data.act])
 
 
+def initial_data(model: Any, start: Array | None) -> Any:
+    """At `start`, a whole state; or else at the first keyframe, if there is one."""
+    data = mujoco.MjData(model)
+    if model.nkey:
+        mujoco.mj_resetDataKeyframe(model, data, 0)
+    if start is not None:
+        data.qpos, data.qvel, data.act = np.split(start, [model.nq, model.nq + model.nv])
+        mujoco.mj_normalizeQuat(model, data.qpos)
+    return data
+
+
 def simulate(
     model: Any,
     controller: Feedback,
@@ -32,16 +43,8 @@ def simulate(
     observe: Callable[[Any], Array] = whole_state,
     start: Array | None = None,
 ) -> tuple[Array, Array]:
-    """The states (T + 1, D) and controls (T, K), each held for `step` seconds.
-
-    It starts from `start`, a whole state; or else from the first keyframe, if there is one.
-    """
-    data = mujoco.MjData(model)
-    if model.nkey:
-        mujoco.mj_resetDataKeyframe(model, data, 0)
-    if start is not None:
-        data.qpos, data.qvel, data.act = np.split(start, [model.nq, model.nq + model.nv])
-        mujoco.mj_normalizeQuat(model, data.qpos)
+    """The states (T + 1, D) and controls (T, K), each held for `step` seconds."""
+    data = initial_data(model, start)
     substeps = round(step / model.opt.timestep)
     states, controls = [observe(data)], np.empty((controller.steps, model.nu))
     with captured_warnings() as messages:
