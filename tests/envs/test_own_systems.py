@@ -254,3 +254,36 @@ def test_a_run_keeps_to_the_constraints_of_its_systems_space(varied):
     configs = [{"c": 0.4} | config for entry in result.rounds for config in entry.configs]
     assert len(configs) == 5
     assert all(sum(config.values()) <= 1 + 1e-6 for config in configs)
+
+
+def test_a_count_of_a_registered_environment_takes_whole_numbers(tmp_path):
+    settings = {"env": "InvertedPendulum-v5", "episode_length": 2, "out": tmp_path, **QUICK}
+    pata.experiments.run(vary={"frame_skip": (1, 5)}, train_envs=[[3.0]], **settings)
+    [(config, run)] = pata.Study.open(tmp_path / "study.pata").tasks
+    env = gymnasium.make("InvertedPendulum-v5", frame_skip=3)
+    env.reset(seed=0)
+    assert config == {"frame_skip": 3}
+    np.testing.assert_array_equal(run.states[1], env.step(np.float32(run.controls[0]))[0])
+    with pytest.raises(pata.PataError, match="frame_skip is a whole number"):
+        pata.experiments.run(vary={"frame_skip": (1.5, 5)}, **settings)
+
+
+def test_a_speed_that_is_written_as_a_whole_number_stays_real():
+    rounds = pata.experiments.run("Pendulum-v1", vary={"max_speed": (0.5, 1.5)}, **QUICK).rounds
+    assert all(config["max_speed"] % 1 for config in rounds[0].configs)
+
+
+def test_a_factory_that_needs_whole_numbers_gets_the_remedy():
+    system = pata.envs.from_gymnasium(
+        lambda config: gymnasium.make("InvertedPendulum-v5", **config), {"frame_skip": (1, 4)}
+    )
+    with pytest.raises(pata.PataError, match=r"pata\.Integer"):
+        system.run({"frame_skip": 2.5}, [0])
+
+
+def test_controls_beyond_the_action_space_are_clipped_aloud(tmp_path):
+    system = pata.envs.from_gymnasium(lambda _: Counter(gymnasium.spaces.Box(-2, 2)), {"a": (0, 1)})
+    with pytest.warns(pata.PataWarning) as caught:
+        first, _ = controls_used(tmp_path, system, controls=[1, 50, -30])
+    assert sum("controls[1, 0] is 50, outside" in str(w.message) for w in caught) == 1
+    assert first.states[:, 0].tolist() == [0, 1, 3, 1]

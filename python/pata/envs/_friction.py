@@ -7,7 +7,7 @@ import numpy as np
 
 from pata.envs._mujoco import mujoco
 from pata.envs._scene import geom_label
-from pata.support import InputError, SettingWarning, listing, warn
+from pata.support import InputError, SettingWarning, warn
 
 # Not every version of MuJoCo has all of them.
 _MIXED = ("condim", "friction", "solref", "solimp", "solmix", "adhesion")
@@ -35,16 +35,15 @@ class Friction:
         """A contact that the other geom decides cannot follow without departing from the file."""
         if not (is_masked := self._floors > low).any():
             return
-        others = listing([geom_label(self._model, geom) for geom in self._partners[is_masked]])
+        others = ", ".join(geom_label(self._model, geom) for geom in self._partners[is_masked][:5])
+        others += " and others" * bool(is_masked.sum() > 5)
         cause = (
             f"in the file the friction of {others} overrules that of {self._name!r}, being larger "
             f"or of higher priority. Vary that instead, or give {self._name!r} a higher `priority`"
         )
         if (self._floors >= high).all():
             raise InputError(f"{name} would have no effect: {cause}")
-        warn(
-            f"over some of its range, {name} does not change every contact: {cause}", SettingWarning
-        )
+        warn(f"{name} does not change every contact over its whole range: {cause}", SettingWarning)
 
     def set(self, spec: Any, value: float, varied: Collection[int], ids: list[int]) -> None:
         """`varied` are all geoms whose friction varies, and `ids` those of the spec's geoms."""

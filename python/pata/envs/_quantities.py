@@ -1,6 +1,7 @@
 """The named quantities of a MuJoCo model, and how each is set."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _SIZE_COUNTS = {
     _GEOM.mjGEOM_BOX: 3,
 }
 _SHAPING = ("size", "size_x", "size_y", "size_z", "length")
+_SLENDER = 2  # A box that is this many times as long as it is wide counts as a rod.
 _FIELDS = {
     "joint": ("damping", "friction", "stiffness", "armature"),
     "tendon": ("damping", "friction", "stiffness"),
@@ -56,6 +58,7 @@ class Blueprint:
 
     def __init__(self, spec: Any, source: Any) -> None:
         spec.compiler.fusestatic = False  # It would remove named bodies.
+        spec.compiler.discardvisual = False  # It would freeze the inertias of their bodies.
         self._spec, self._source, self.model = spec, source, compiled(spec, source)
         self._derived_springs = [joint.id for joint in spec.joints if joint.springdamper.all()]
         self._derived_dampers = [motor.id for motor in spec.actuators if motor.biasprm[2] > 0]
@@ -92,6 +95,11 @@ class Blueprint:
                 raise InputError(
                     f"{name} cannot vary: {error}; build each model yourself, with from_function"
                 ) from None
+        elif quantity.is_shape and self._lengthens_link(quantity):
+            raise InputError(
+                f"{name} would lengthen a link, and leave the joints at its ends behind; vary "
+                f"geom.{quantity.owner}.length, which moves them, or the sizes of its short sides"
+            )
         if quantity.is_geom_friction:
             self._frictions[quantity.owner] = Friction(self.model, quantity.owner)
         return quantity
@@ -107,9 +115,7 @@ class Blueprint:
         if (whole.kind, part.kind, part.field) == ("body", "geom", "mass"):
             return bool(self._geom(part).parent.name == whole.owner)
         if whole[:2] == part[:2] and whole.field == "length" and part.field.startswith("size"):
-            geom = self._geom(part)  # A box's length is its longest size.
-            is_box = _SIZE_COUNTS[geom.type] == 3 and not has_ends(geom)
-            return is_box and part.field in ("size", _SHAPING[1 + np.argmax(geom.size)])
+            return self._sets_longest_side(part)
         is_whole = whole.field in ("", "size", part.field)
         return whole[:2] == part[:2] and is_whole and part.field.startswith(whole.field)
 
@@ -190,6 +196,19 @@ class Blueprint:
         rule, rules = self._spec.compiler.inertiafromgeom, mujoco.mjtInertiaFromGeom
         is_inferred = rule == rules.mjINERTIAFROMGEOM_AUTO and not body.explicitinertial
         return bool(is_inferred or rule == rules.mjINERTIAFROMGEOM_TRUE or body.name == "world")
+
+    def _sets_longest_side(self, quantity: Quantity) -> bool:
+        geom = self._geom(quantity)
+        is_box = _SIZE_COUNTS[geom.type] == 3 and not has_ends(geom)
+        return is_box and quantity.field in ("size", _SHAPING[1 + np.argmax(geom.size)])
+
+    def _lengthens_link(self, quantity: Quantity) -> bool:
+        _, width, length = sorted(self._geom(quantity).size)
+        if not self._sets_longest_side(quantity) or length <= _SLENDER * width:
+            return False
+        with suppress(InputError):  # One side of a rigid frame is no link.
+            return Rod(self._spec, quantity.owner).is_link
+        return False
 
     def _has_stated_inertia(self, geom: Any) -> bool:
         """Whether it is part of a moving body's mass, which would not follow its size."""

@@ -27,6 +27,11 @@ class RodLayout:
         self._mount = self._joined_at(self.body)
         self._holders = self._spanning_tree()
         self.held = self._held_place(has_ends)
+        self.is_hinged_at_end = bool(
+            scene.joints(self.body, HINGE, BALL)
+            and self._holders[rod] is None
+            and abs(self.held) == 1
+        )
         self.geom_sides = self._geom_sides()
         self._require_open_frame()
 
@@ -59,7 +64,7 @@ class RodLayout:
         """The share of its length that the rod needs to still reach a point that stays on it."""
         if self._scene.gaps(point, self._rod) > _ROUNDING:
             return 0.0
-        place = self._place(point)
+        place = float(self._place(point))
         end = 1 if place > self.held else -1
         return 0.0 if end == self.held else abs(place - self.held) / abs(end - self.held)
 
@@ -75,7 +80,7 @@ class RodLayout:
 
     def _end(self, place: float | Array) -> int:
         """The end at that place, unless it is the one that stays."""
-        end = int(np.sign(place)) if abs(place) >= 1 - self._zone - _ROUNDING else 0
+        end = int(np.sign(place)) if np.abs(place) >= 1 - self._zone - _ROUNDING else 0
         return 0 if end == self.held else end
 
     def _touch(self, one: int, other: int) -> bool:
@@ -87,7 +92,8 @@ class RodLayout:
         waiting: dict[int, tuple[float, int | None]] = {}
         for geom in np.flatnonzero(model.geom_bodyid == self.body).tolist():
             is_floor = model.geom_type[geom] == int(mujoco.mjtGeom.mjGEOM_PLANE)
-            waiting[geom] = (-1 if is_floor else max(float(scene.gaps(self._mount, geom)), 0), None)
+            gap = max(float(scene.gaps(self._mount, geom)), 0) if self.body else np.inf
+            waiting[geom] = (0 if is_floor else gap, None)
         holders = {}
         while waiting:
             geom = min(waiting, key=lambda g: (waiting[g][0], g != self._rod))
@@ -115,7 +121,7 @@ class RodLayout:
         """The one end by which a body without joints touches its parent, or else 0."""
         model, tips = self._scene.model, self._points(np.array([-1, 1]))
         is_on = np.zeros(2, bool)
-        for geom in np.flatnonzero(model.geom_bodyid == model.body_parentid[self.body]):
+        for geom in np.flatnonzero(model.geom_bodyid == model.body_parentid[self.body]).tolist():
             is_on |= self._scene.gaps(tips, geom) <= self._radius / 2
         is_centred = abs(self._place(self._mount)) < _ROUNDING
         return int(is_on[1]) - int(is_on[0]) if is_centred else 0

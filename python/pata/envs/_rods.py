@@ -62,6 +62,8 @@ class Rod:
                 self._anchor_shifts[equality, pin.columns] = scene.in_body(pin.body, growths[side])
             if _can_follow(scene, other.body, layout.body, growths[side]):
                 moves["bodies", other.body] = growths[side]
+        carries = any(kind == "bodies" for kind, _ in moves) or self._anchor_shifts.any()
+        self.is_link = bool(carries or layout.is_hinged_at_end)
         self._shifts = _shifts_in_file(spec, scene, layout.body, moves)
 
     def set_length(self, spec: Any, length: float) -> None:

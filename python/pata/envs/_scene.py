@@ -56,8 +56,8 @@ class Scene:
         return direction @ self.data.xmat[body].reshape(3, 3)
 
     def joints(self, body: int, *kinds: int) -> list[int]:
-        is_wanted = (self.model.jnt_bodyid == body) & np.isin(self.model.jnt_type, kinds)
-        return np.flatnonzero(is_wanted).tolist()
+        first, count = int(self.model.body_jntadr[body]), self.model.body_jntnum[body]
+        return [j for j in range(first, first + count) if int(self.model.jnt_type[j]) in kinds]
 
     def lineage(self, body: int) -> list[int]:
         """From the outermost of the bodies that hold it, to itself."""

@@ -107,8 +107,10 @@ def _lift_clear(before: Scene, after: Scene) -> None:
             break
         _lift(after, *max(lifts, key=lambda lift: lift[1]))
     for pair in depths:
-        overlap = min(before.distance(*pair), 0) - after.distance(*pair)
-        if overlap > _HARMLESS * min(filter(None, model.geom_rbound[list(pair)])):
+        # A file may start with an overlap of its own, which a little more hardly changes.
+        usual, overlap = -min(before.distance(*pair), 0), -after.distance(*pair)
+        size = min(filter(None, model.geom_rbound[list(pair)]))
+        if overlap - usual > max(_HARMLESS * size, usual):
             one, other = (geom_label(model, geom) for geom in pair)
             raise InputError(
                 f"{one} and {other} would start {overlap:.3g} m inside each other, and be "
