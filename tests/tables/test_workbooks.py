@@ -1,9 +1,13 @@
 """Spreadsheets as programs and people save them."""
 
+import struct
+import zipfile
+
 import openpyxl
 import pandas
 import pytest
 import xlwt
+from openpyxl.utils.datetime import MAC_EPOCH
 
 import pata
 
@@ -96,7 +100,7 @@ def test_total_may_be_a_category():
 
 
 def test_ods_and_xls(tmp_path):
-    FRAME.to_excel(tmp_path / "a.ods", index=False, startrow=2, startcol=1)
+    FRAME.to_excel(tmp_path / "a.ods", engine="odf", index=False, startrow=2, startcol=1)
     old = xlwt.Workbook()
     page = old.add_sheet("runs")
     page.write_merge(1, 2, 0, 0, 1)
@@ -105,7 +109,9 @@ def test_ods_and_xls(tmp_path):
             page.write(row, column, value)
     old.save(tmp_path / "a.xls")
     assert read(tmp_path / "a.ods") == read(tmp_path / "a.xls") == EXPECTED
-    FRAME.assign(level=[1, "x", 2, 3]).to_excel(tmp_path / "a.ods", index=False, startrow=2)
+    FRAME.assign(level=[1, "x", 2, 3]).to_excel(
+        tmp_path / "a.ods", engine="odf", index=False, startrow=2
+    )
     with pytest.raises(pata.PataError, match="row 5, column 'level'"):
         read(tmp_path / "a.ods")
     (tmp_path / "a.xls").write_bytes((tmp_path / "a.xls").read_bytes()[:700])
@@ -117,3 +123,121 @@ def test_an_index_or_a_header_of_several_levels():
     assert read(FRAME.set_index(["mass", "freq"]).assign(mass=FRAME.mass.to_numpy())) == EXPECTED
     units = pandas.MultiIndex.from_arrays([list(FRAME), ["kg", "Hz", "dB"]])
     assert read(FRAME.set_axis(units, axis=1)) == EXPECTED
+
+
+def edited(path, *changes):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, part in parts.items():
+            for old, new in changes:
+                part = part.replace(old.encode(), new.encode())
+            archive.writestr(name, part)
+    return path
+
+
+def xls_of(path, rows, formats=()):
+    old = xlwt.Workbook()
+    page = old.add_sheet("runs")
+    for row, values in enumerate(rows):
+        for column, value in enumerate(values):
+            if str(value).startswith("#"):
+                page.row(row).set_cell_error(column, value)
+            else:
+                page.write(row, column, value, xlwt.easyxf("", dict(formats).get(column)))
+    old.save(path)
+    return path
+
+
+def xlsb_of(path, rows):
+    """The few records of [MS-XLSB] that make a workbook."""
+
+    def record(kind, data=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
+            + bytes([len(data)])
+            + data
+        )
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    sheet = record(129) + record(148, struct.pack("<4I", 0, len(rows) - 1, 0, 2)) + record(145)
+    for row, values in enumerate(rows):
+        sheet += record(0, struct.pack("<I", row) + bytes(13))
+        for column, value in enumerate(values):
+            cell = struct.pack("<II", column, 0)
+            if value == "#DIV/0!":
+                sheet += record(3, cell + b"\x07")
+            elif isinstance(value, str):
+                sheet += record(6, cell + text(value))
+            else:
+                sheet += record(5, cell + struct.pack("<d", value))
+    with zipfile.ZipFile(path, "w") as archive:
+        listed = record(156, bytes(8) + text("rId1") + text("runs"))
+        archive.writestr("xl/workbook.bin", record(131) + listed + record(144) + record(132))
+        link = '<Relationship Id="rId1" Target="worksheets/sheet1.bin"/>'
+        archive.writestr("xl/_rels/workbook.bin.rels", f"<Relationships>{link}</Relationships>")
+        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(146) + record(130))
+    return path
+
+
+def ods_of(path, rows):
+    """With an error as LibreOffice saves it."""
+    pandas.DataFrame(rows).to_excel(path, engine="odf", header=False, index=False)
+    with zipfile.ZipFile(path) as archive:
+        xml = archive.read("content.xml").decode()
+    if (end := xml.find("<text:p>#DIV/0!")) < 0:
+        return path
+    cell = xml[xml.rindex("<table:table-cell", 0, end) : end]
+    error = '<table:table-cell xmlns:calcext="urn:calcext" office:value-type="string" '
+    return edited(path, (cell, error + 'office:string-value="" calcext:value-type="error">'))
+
+
+@pytest.mark.parametrize(
+    ("write", "name"), [(xls_of, "a.xls"), (ods_of, "a.ods"), (xlsb_of, "a.xlsb")]
+)
+def test_an_error_is_no_gap_in_any_format(tmp_path, write, name):
+    assert read(write(tmp_path / name, ROWS)) == EXPECTED
+    with pytest.raises(pata.PataError, match="row 5, column 'level': '#DIV/0!' is not"):
+        read(write(tmp_path / name, [*ROWS[:4], [2, 1000, "#DIV/0!"]]))
+
+
+def test_strict_open_xml(tmp_path):
+    FRAME.to_excel(path := tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    usual, strict = "http://schemas.openxmlformats.org/{}/2006/", "http://purl.oclc.org/ooxml/{}/"
+    kinds = ("spreadsheetml", "officeDocument", "drawingml")
+    assert read(edited(path, *((usual.format(k), strict.format(k)) for k in kinds))) == EXPECTED
+
+
+@pytest.mark.parametrize("form", ["[h]:mm:ss", "h:mm:ss"])
+@pytest.mark.parametrize("name", ["a.xlsx", "mac.xlsx", "a.xls"])
+def test_times_go_on_past_24_hours(tmp_path, form, name):
+    rows = [["mass", "t", "level"], *([1, hours / 24, 2] for hours in range(0, 60, 6))]
+    if name == "a.xls":
+        xls_of(tmp_path / name, rows, {1: form})
+    else:
+        content = openpyxl.Workbook()
+        content.epoch = MAC_EPOCH if name == "mac.xlsx" else content.epoch
+        for number, row in enumerate(rows, start=1):
+            content.active.append(row)
+            content.active.cell(number, 2).number_format = form
+        content.save(tmp_path / name)
+    [task] = pata.Table(tmp_path / name, config="mass", time="t", readings="level").tasks
+    assert task.data.times.tolist() == [3600 * hours for hours in range(0, 60, 6)]
+
+
+def test_thousands_in_texts_follow_the_decimal_commas_of_other_texts(book):
+    def retype(_, page):
+        page["B3"], page["B5"], page["C2"] = "1.000", "1.000", "1,5"
+
+    assert read(book(retype)) == EXPECTED
+
+
+def test_too_many_cells_are_refused_unparsed_and_only_in_a_sheet_that_is_read(book):
+    path = book(lambda content, _: content.create_sheet("raw").append([12345]))
+    row = '<row><c r="XFD1"><v>1</v></c></row>'
+    edited(path, ("<v>12345</v></c></row>", "<v>not a number</v></c></row>" + row * 400))
+    with pytest.raises(pata.PataError, match="over 5,000,000 cells"):
+        read(path)
+    assert len(pata.Table(path, **ROLES, sheet="Sheet").tasks) == 2

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from pata import experiments
-from pata.support import InputError, as_path, decode, read_bytes
+from pata.support import (
+    ASSUMED_CODE_PAGE,
+    DataWarning,
+    InputError,
+    as_path,
+    decode_as,
+    may_be_garbled,
+    read_bytes,
+    warn,
+)
 
 
 def _is_a_runs_file(key: str) -> bool:
@@ -19,13 +28,19 @@ def read_toml(name: str | None, is_file: Callable[[str], bool] = _is_a_runs_file
     if name is None:
         return {}
     path = as_path("--settings", name)
-    text = decode(path, read_bytes(path), save_as="TOML in UTF-8")
+    text, is_assumed = decode_as(path, read_bytes(path), None, save_as="TOML in UTF-8")
     try:
         content = tomllib.loads("\n".join(text.splitlines()))
     except (ValueError, RecursionError) as error:
         hint = "; write a Windows path in 'single quotes'" * ("\\" in text)
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
     for key, value in content.items():
+        if is_assumed and may_be_garbled(str(value)):
+            warn(
+                f"{path} is not in Unicode, so {key} was read as {value!r}, by "
+                f"{ASSUMED_CODE_PAGE}; save the file in UTF-8",
+                DataWarning,
+            )
         if isinstance(value, str) and is_file(key):
             content[key] = _beside(path, value)
     return content

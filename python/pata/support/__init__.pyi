@@ -95,7 +95,12 @@ from ._prediction import (
     finite_prediction as finite_prediction,
 )
 from ._progress import progress as progress, still_working as still_working
-from ._text import decode as decode
+from ._text import (
+    ASSUMED_CODE_PAGE as ASSUMED_CODE_PAGE,
+    decode as decode,
+    decode_as as decode_as,
+    may_be_garbled as may_be_garbled,
+)
 from ._writing import (
     remove_summary as remove_summary,
     require_writable as require_writable,

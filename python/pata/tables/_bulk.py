@@ -16,7 +16,7 @@ import numpy as np
 import pandas
 
 from pata.support import Array, Indices, Mask
-from pata.tables._cells import WHITESPACE, Cell, as_cell, factorize, sampled
+from pata.tables._cells import LONG_TABLE, WHITESPACE, Cell, as_cell, factorize, sampled
 from pata.tables._numbers import MISSING, readings
 
 _NEWLINE, _QUOTE = b"\n"[0], b'"'[0]
@@ -43,7 +43,10 @@ def split_regular(
     cells = np.add.reduceat(is_break, starts, dtype=np.int32) - quoted + (delimiter != WHITESPACE)
     is_trailing = (cells == width + 1) & is_break[ends - 1] & (delimiter != WHITESPACE)
     is_regular = max(cells == width, is_trailing, key=np.count_nonzero)
-    is_regular &= np.logical_or.reduceat(letters - b"0"[0] < 10, starts)
+    has_digits = np.logical_or.reduceat(letters - b"0"[0] < 10, starts)
+    is_regular &= has_digits
+    # What follows an empty line or a title may open another block.
+    is_regular[np.flatnonzero(~has_digits[:-1])[-LONG_TABLE:] + 1] = False
     is_regular &= letters[starts] != b"#"[0]
     if header is not None:
         opening = starts[header - 1]

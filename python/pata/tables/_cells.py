@@ -45,6 +45,7 @@ class Sheet:
     title: str | None = None  # in a workbook
     labels: Any = None  # a data frame's index, by which messages name its rows
     is_headed: bool = False  # The first row is a header, even if it is made of numbers.
+    is_code_page_assumed: bool = False
     fault: str | None = None  # why the rows end early
     # A long table has only its first rows at first. Given the wanted places, the width and the
     # header's row number, this reads the rest: as a bulk, and as rows where they are irregular.
@@ -63,6 +64,8 @@ class Sheet:
 
 def as_cell(value: Any) -> Cell:
     if not isinstance(value, str):
+        if isinstance(value, np.float16 | np.float32):  # Its 0.1 must equal a file's 0.1.
+            value = float(str(value))
         value = value.item() if isinstance(value, np.generic) else value
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""

@@ -1,5 +1,6 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,11 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from pata.support import Array, DataWarning, Indices, InputError, Mask, listing, warn
+from pata.support import (
+    ASSUMED_CODE_PAGE,
+    Array,
+    DataWarning,
+    Indices,
+    InputError,
+    Mask,
+    listing,
+    may_be_garbled,
+    warn,
+)
 from pata.tables._cells import Cell, Rows, Sheet, factorize, text_of
 from pata.tables._csv import unguarded
-from pata.tables._numbers import decimal_mark, is_ambiguous, is_missing, marks_shown, readings
+from pata.tables._numbers import (
+    decimal_mark,
+    is_ambiguous,
+    is_missing,
+    is_percentage,
+    marks_shown,
+    readings,
+)
 from pata.tasks import Origin
+
+_BOOKKEEPING = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 
 
 def cells_at(rows: Rows, place: int) -> list[Cell]:
@@ -150,6 +170,8 @@ class Columns:
         if bulk is None or len(self) < len(bulk.numbers) // 2:
             return None
         sample = cells_at(self._store.rows, place)
+        if any(map(is_percentage, sample)):
+            return None
         has_marks = any(mark in str(cell) for cell in sample for mark in ".,")
         mark = self._mark(sample) if has_marks and not self.sheet.is_frame else "."
         if mark is None or (rest := bulk.floats(place, mark)) is None or np.isinf(rest).any():
@@ -186,7 +208,11 @@ class Columns:
                 if not optional:
                     raise self.missing(row, name)
             elif not found or (self.decimal and self.decimal not in found):
-                raise InputError(f"{self.where(row, name)}: {cell!r} is not a finite number")
+                hint = "; if it is negative, put a minus sign before its digits"
+                raise InputError(
+                    f"{self.where(row, name)}: {cell!r} is not a finite number"
+                    + hint * bool(_BOOKKEEPING.fullmatch(str(cell)))
+                )
             elif mark is None and is_ambiguous(cell):
                 raise InputError(
                     f"{self.where(row, name)}: {cell!r} could be {found['.']:g} or "
@@ -194,4 +220,35 @@ class Columns:
                 )
             else:
                 values[row] = found.get(mark or ".", next(iter(found.values())))
+        self._require_one_scale(name, cells, values)
         return values
+
+    def _require_one_scale(self, name: str, cells: list[Cell], values: Array) -> None:
+        """Beside 50%, which is 0.5, a bare 45 may well lack its sign."""
+        if (example := next(filter(is_percentage, cells), None)) is None:
+            return
+        for row, cell in enumerate(cells):
+            # A workbook holds its true percentages as shares.
+            if abs(values[row]) > (0 if isinstance(cell, str) else 1) and not is_percentage(cell):
+                raise InputError(
+                    f"{self.where(row, name)}: {text_of(cell)!r} stands among percentages such as "
+                    f"{example!r}; write all of them with the sign, or all without"
+                )
+
+    def warn_of_code_page(self) -> None:
+        """Of the first label or title that depends on it."""
+        for name, place in self.places.items() if self.sheet.is_code_page_assumed else ():
+            is_numeric = any(map(readings, cells_at(self._store.rows, place)))
+            is_plain = is_numeric and self.plain_numbers(name) is not None
+            cells = [] if is_plain else self._store.distinct(place)[0]
+            # A title that the user typed has shown itself to be read rightly.
+            for cell in [*cells, self.title(name) * name.isdecimal()]:
+                if may_be_garbled(str(cell)) and not readings(cell):
+                    warn(
+                        f"{self.sheet.source} is not in Unicode, so it was read by "
+                        f"{ASSUMED_CODE_PAGE}, which gives {cell!r} in the column {name!r}; name "
+                        "its code page with --encoding (encoding=), such as cp1252 if that is "
+                        "right, or cp1250, cp1251, gbk or shift_jis",
+                        DataWarning,
+                    )
+                    return

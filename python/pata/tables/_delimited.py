@@ -8,24 +8,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from pata.support import InputError
 from pata.tables._bulk import split_regular
 from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, WHITESPACE, WHOLE_LINE, Sheet, filled
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _BLANK = "\n \t;,|"
-_MOST_ROWS = 20_000_000
 _PREVIEW_CHARACTERS = 2**22
 _FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
 _ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t ]"[^"]*")*\s*')
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n|$)', re.IGNORECASE)
 
 
-def text_sheets(source: str, text: str) -> list[Sheet]:
+def text_sheets(source: str, text: str, *, is_code_page_assumed: bool) -> list[Sheet]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if len(text) > _MOST_ROWS and text.count("\n") > _MOST_ROWS:
-        raise InputError(f"{source} has over {_MOST_ROWS:,} rows, the limit for one file")
     declared = _DECLARED.match(text)
     text = text[declared.end() :] if declared else text
     # Empty lines do not count, or a preview might hold nothing else.
@@ -40,7 +36,13 @@ def text_sheets(source: str, text: str) -> list[Sheet]:
     quoted = [bool(_ALL_QUOTED.fullmatch(line)) for line in text[: 2**16].split("\n")[:2] if line]
     sheets = []
     for delimiter in [declared[1]] if declared else [*present, WHITESPACE, WHOLE_LINE]:
-        empty = Sheet(source, [], delimiter, is_headed=quoted == [True, False])
+        empty = Sheet(
+            source,
+            [],
+            delimiter,
+            is_headed=quoted == [True, False],
+            is_code_page_assumed=is_code_page_assumed,
+        )
         if is_long:
             rest = partial(_complete, empty, text)
             sheets.append(replace(_split(empty, first[:LAYOUT_ROWS]), fault=None, complete=rest))

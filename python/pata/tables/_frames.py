@@ -1,5 +1,6 @@
 """A pandas data frame as a sheet."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from pata.support import Array, Indices
 from pata.tables._cells import LONG_TABLE, Cell, Rows, Sheet, as_cell, filled, sampled
+
+_NARROW = re.compile(r"(?P<half>float16|halffloat)|float32|^float\[")
 
 
 def frame_sheet(name: str, frame: Any) -> Sheet:
@@ -39,8 +42,11 @@ def frame_sheet(name: str, frame: Any) -> Sheet:
 
 def _cells(column: Any) -> list[Any]:
     values = column.astype(object).where(column.notna(), None).tolist()
-    if str(column.dtype).lower() == "float32":  # Its 0.1 must equal a file's 0.1.
-        return [value and float(str(np.float32(value))) for value in values]
+    # The type of the values, also in a column that is categorical, sparse or Arrow's.
+    dtype = getattr(column.dtype, "categories", column).dtype
+    if narrow := _NARROW.search(str(dtype).lower()):
+        kind = np.float16 if narrow["half"] else np.float32
+        return [value and kind(value) for value in values]
     return values
 
 
@@ -58,5 +64,7 @@ class _FrameBulk:
         column = self.frame.iloc[self.numbers, place]
         if column.dtype == object:  # Its values may be of any type, and need not be hashable.
             column = column.map(as_cell, na_action="ignore")
-        codes, values = column.factorize(use_na_sentinel=False)
-        return list(map(as_cell, _cells(values.to_series()))), codes
+        codes = column.factorize(use_na_sentinel=False)[0]
+        # The values that come with the codes may be of a wider type than the column's.
+        firsts = np.unique(codes, return_index=True)[1]
+        return list(map(as_cell, _cells(column.iloc[firsts]))), codes

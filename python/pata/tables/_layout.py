@@ -4,11 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
-from pata.support import InputError, did_you_mean, fold, listing, places_of
+import numpy as np
+
+from pata.support import (
+    ASSUMED_CODE_PAGE,
+    DataWarning,
+    InputError,
+    did_you_mean,
+    fold,
+    listing,
+    may_be_garbled,
+    places_of,
+    warn,
+)
 from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
 from pata.tables._columns import Columns, cells_at, warn_of_rows
-from pata.tables._numbers import is_error, is_missing, readings
+from pata.tables._numbers import is_error, is_missing, is_time, readings
+from pata.tables._pattern import Content, Pattern, content_of, has_values
 
 _HEADER_ROWS = 200  # How far down a header may be.
 _TOTAL = re.compile(
@@ -16,6 +30,13 @@ _TOTAL = re.compile(
     r"|gesamt|mittelwert|moyenne)[.:]?",
     re.IGNORECASE,
 )
+# These may be labels too, so they count only beside a total, or where a number belongs.
+_STATISTIC = re.compile(
+    r"(s\.?d|st(d|andard)?\.? ?(dev(iation)?|err(or)?)|std|sem?|%? ?(cv|rsd) ?%?|var(iance)?"
+    r"|min(imum)?|max(imum)?|range|count|n)[.:]?",
+    re.IGNORECASE,
+)
+_ZERO_TIME = re.compile(r"0?0:00:00")
 
 
 @dataclass(frozen=True)
@@ -30,6 +51,9 @@ class _Reading:
 
     def cells(self, name: str) -> list[Cell]:
         return cells_at(self.rows, self.places[name])
+
+    def pattern(self) -> Pattern:
+        return Pattern.of(self.header or [], _width(self), self.places.values(), self.rows)
 
     def without(self, unwanted: Sequence[bool], reason: str) -> "_Reading":
         """A row with a known label stays, even if that is a word such as "mean"."""
@@ -75,18 +99,31 @@ def find_columns(
     columns = replace(max(found, key=_plausibility), labels=labels or {})
     if len(set(columns.places.values())) < len(columns.places):
         raise InputError(f"{columns.sheet.source}: two of {[*columns.places]} are the same column")
-    if (complete := columns.sheet.complete) is not None:
-        top = len(columns.sheet.rows) - len(columns.rows)
-        header = None if columns.header is None else columns.sheet.rows[top - 1][0]
-        whole = complete(sorted(set(columns.places.values())), _width(columns), header)
-        columns = replace(columns, sheet=whole, rows=whole.rows[top:])
+    columns = _completed(columns)
     if columns.sheet.fault:
         raise InputError(columns.sheet.fault)
     _require_only_titles_above(columns)
-    columns = _without_second_header(_without_totals(_without_notes(columns)))
+    titles = columns.sheet.rows[: len(columns.sheet.rows) - len(columns.rows)]
+    columns = _without_notes(_without_blocks(columns), titles)
+    columns = _without_second_header(_without_totals(_without_unmade_reads(columns)))
     _require_aligned(columns)
     _require_calculated(columns)
-    return Columns.of(columns.sheet, columns.header, columns.places, columns.rows, decimal)
+    table = Columns.of(columns.sheet, columns.header, columns.places, columns.rows, decimal)
+    table.warn_of_code_page()
+    return table
+
+
+def _completed(columns: _Reading) -> _Reading:
+    """With all rows of a long table."""
+    if (complete := columns.sheet.complete) is None:
+        return columns
+    top = len(columns.sheet.rows) - len(columns.rows)
+    header = None if columns.header is None else columns.sheet.rows[top - 1][0]
+    whole = complete(sorted(set(columns.places.values())), _width(columns), header)
+    start = _block_start(replace(columns, sheet=whole, rows=whole.rows[top:]))
+    if start is not None and whole.bulk is not None and whole.bulk.numbers[-1] > start:
+        whole = complete([], 0, None)  # The bulk holds lines of that block.
+    return replace(columns, sheet=whole, rows=whole.rows[top:])
 
 
 def _by_name(sheet: Sheet, required: Sequence[str], optional: Sequence[str]) -> _Reading | None:
@@ -134,13 +171,13 @@ def _by_number(sheet: Sheet, required: Sequence[str]) -> _Reading | None:
         return None
     full = [(i, cells) for i, (_, cells) in enumerate(sheet.rows) if len(cells) >= width]
     # Lines of text do not vote: in a short table they would outnumber the data.
-    data = [cells for _, cells in full if any(map(readings, cells))]
-    usual = [p for p in range(width) if 2 * sum(bool(readings(c[p])) for c in data) > len(data)]
+    data = [cells for _, cells in full if any(map(_is_value, cells))]
+    usual = [p for p in range(width) if 2 * sum(_is_value(c[p]) for c in data) > len(data)]
 
     def is_data(cells: list[Cell]) -> bool:
         """A first row with gaps must not pass for a header."""
         filled = (cells[place] for place in usual if cells[place] != "")
-        values = [cell for cell in filled if readings(cell) or is_missing(cell) or is_error(cell)]
+        values = [cell for cell in filled if _is_value(cell) or is_missing(cell) or is_error(cell)]
         return bool(values) and 2 * len(values) >= len(usual) and not _is_comment(cells)
 
     first = next((i for i, cells in full if is_data(cells) and (i or not sheet.is_headed)), None)
@@ -151,9 +188,13 @@ def _by_number(sheet: Sheet, required: Sequence[str]) -> _Reading | None:
     return _Reading(sheet, above if is_header else None, places, sheet.rows[first:])
 
 
+def _is_value(cell: Cell) -> bool:
+    return bool(readings(cell)) or is_time(cell)
+
+
 def _plausibility(columns: _Reading) -> tuple[int, bool, int, int]:
     sample = replace(columns, rows=columns.rows[:200])
-    numbers = sum(bool(readings(cell)) for name in sample.places for cell in sample.cells(name))
+    numbers = sum(_is_value(cell) for name in sample.places for cell in sample.cells(name))
     even = sum(len(cells) == _width(sample) for _, cells in sample.rows)
     is_single = columns.sheet.delimiter == WHOLE_LINE
     return len(columns.places), is_single, even if numbers else 0, numbers
@@ -170,15 +211,18 @@ def _numeric_places(columns: _Reading) -> list[int]:
     return [
         place
         for name, place in columns.places.items()
-        if 2 * sum(bool(readings(cell)) for cell in sample.cells(name)) >= max(len(sample.rows), 1)
+        if 2 * sum(map(_is_value, sample.cells(name))) >= max(len(sample.rows), 1)
     ]
 
 
 def _require_only_titles_above(columns: _Reading) -> None:
     above = len(columns.sheet.rows) - len(columns.rows) - (columns.header is not None)
-    numeric = _numeric_places(columns)
+    values = columns.pattern().values
+    numeric = [place for place in columns.places.values() if place in values]
     for number, cells in columns.sheet.rows[:above]:
-        count = sum(place < len(cells) and bool(readings(cells[place])) for place in numeric)
+        if columns.header is not None and 0 in values and content_of(cells[0]) is Content.WORD:
+            continue  # An instrument's settings go by their names.
+        count = sum(p < len(cells) and content_of(cells[p]) is values[p] for p in numeric)
         is_bare = columns.header is None and all(readings(c) or is_missing(c) for c in cells)
         is_data = (count >= 2 and 2 * count > len(numeric)) or (count and is_bare)
         if is_data and not _is_comment(cells):
@@ -194,16 +238,79 @@ def _is_comment(cells: list[Cell]) -> bool:
     return first.startswith("#") and not is_value
 
 
-def _without_notes(columns: _Reading) -> _Reading:
-    """Repeated headers, comments, and lines of plain text under the table."""
+def _block_start(columns: _Reading) -> int | None:
+    """The number of the row from which on the sheet holds something else than the table.
+
+    Under a title, rows like the table's go on with it, unless they have a header of their own.
+    """
+    if columns.sheet.is_frame or not (pattern := columns.pattern()).values:
+        return None
+    rows = [(n, c) for n, c in columns.rows if not _is_comment(c) and c != columns.header]
+    numbers, bulk = np.array([number for number, _ in rows]), columns.sheet.bulk
+    follows = np.isin(numbers - 1, numbers if bulk is None else np.append(numbers, bulk.numbers))
+    units = [*takewhile(lambda cells: not has_values(cells), (cells for _, cells in rows))]
+    start = None
+    for (number, cells), is_next in [*zip(rows, follows.tolist(), strict=True)][len(units) + 1 :]:
+        if cells in units:
+            continue
+        if start is None and pattern.opens_block(cells, is_set_apart=not is_next):
+            start = number
+        if start is not None and pattern.is_other_header(cells):
+            return start
+        if start is not None and pattern.fits(cells):
+            start = None
+    return start
+
+
+def _without_blocks(columns: _Reading) -> _Reading:
+    """Results, summaries or settings under the table."""
+    if (start := _block_start(columns)) is None:
+        return columns
+    below = [row for row in columns.rows if row[0] >= start]
+    title = next(cell for cell in below[0][1] if cell != "")
+    if len(below) == 1 and (_TOTAL.fullmatch(str(title)) or not has_values(below[0][1])):
+        return columns  # a total, a note, or a row with a known label
+    names = [text_of((columns.header or [])[p]) for p in columns.places.values() if columns.header]
+    for index, (number, cells) in enumerate(below[:-1] if names else ()):
+        is_named = not has_values(cells) and all(_matches(name, cells) for name in names)
+        if is_named and has_values(below[index + 1][1]) and len(cells) == _width(columns):
+            raise InputError(
+                f"{columns.sheet.source}, row {number}: a second table with the same columns "
+                "begins; keep one table, or give each a file of its own"
+            )
+    rows = f"{start} to {below[-1][0]}" if below[1:] else start
+    warn(
+        f"{columns.sheet.source}: left out {len(below)} lines under the table, which begin with "
+        f"{title!r}: row {rows}",
+        DataWarning,
+    )
+    return replace(columns, rows=columns.rows[: -len(below)])
+
+
+def _without_unmade_reads(columns: _Reading) -> _Reading:
+    """A plate reader that is stopped early fills its table up with lines of 0:00:00."""
+
+    def is_unmade(row: tuple[int, list[Cell]]) -> bool:
+        return bool(_ZERO_TIME.fullmatch("".join(map(str, row[1]))))
+
+    made = len(columns.rows) - len([*takewhile(is_unmade, reversed(columns.rows))])
+    if made in (0, len(columns.rows)) or _width(columns) == 1:
+        return columns
+    unwanted = [index >= made for index in range(len(columns.rows))]
+    return columns.without(unwanted, "lines with a time of zero and nothing else")
+
+
+def _without_notes(columns: _Reading, titles: Rows) -> _Reading:
+    """Repeated headers and titles, comments, and lines of plain text under the table."""
+    above = {tuple(cells) for _, cells in titles if columns.header and not _is_value(cells[0])}
     header, width = [fold(text_of(cell)) for cell in columns.header or []], _width(columns)
     unwanted, is_footer = [], True
     for _, cells in reversed(columns.rows):
         filled = [cell for cell in cells if cell != ""]
-        is_text = (len(filled) == 1 or len(cells) != width) and not any(map(readings, filled))
+        is_text = (len(filled) == 1 or len(cells) != width) and not any(map(_is_value, filled))
         is_text = is_text and width > 1 and not any(map(is_error, filled))
         is_footer = is_footer and is_text
-        repeats = (
+        repeats = tuple(cells) in above or (
             len(cells) == len(header)
             and not readings(filled[-1])
             and [fold(text_of(cell)) for cell in cells] == header
@@ -222,23 +329,29 @@ def _without_totals(columns: _Reading) -> _Reading:
         [
             (place, fold(c))
             for place, c in enumerate(cells)
-            if isinstance(c, str) and _TOTAL.fullmatch(c)
+            if isinstance(c, str) and (_TOTAL.fullmatch(c) or _STATISTIC.fullmatch(c))
         ]
         for _, cells in columns.rows
     ]
-    if not any(words):
+    if not any(words) or len(columns.rows) <= 2:
         return columns
     counts, numeric = Counter(word for row in words for word in row), _numeric_places(columns)
-    unwanted, is_footer = [], True
-    for (_, cells), found in zip(reversed(columns.rows), reversed(words), strict=True):
-        is_spoilt = any(p >= len(cells) or not readings(cells[p]) for p in numeric)
-        is_footer = is_footer and any(is_spoilt or counts[word] == 1 for word in found)
-        unwanted.append(len(columns.rows) > 2 and (is_footer or (bool(found) and is_spoilt)))
-    return columns.without(unwanted[::-1], "lines of totals")
+    is_spoilt = [any(p >= len(c) or not _is_value(c[p]) for p in numeric) for _, c in columns.rows]
+    is_total = [any(_TOTAL.fullmatch(word) for _, word in found) for found in words]
+    top = len(words)
+    while top and any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1]):
+        top -= 1
+    values = columns.pattern().values
+    sure = (
+        i for i in range(top, len(words)) if is_total[i] or any(p in values for p, _ in words[i])
+    )
+    top = next(sure, len(words))
+    unwanted = [i >= top or (is_total[i] and is_spoilt[i]) for i in range(len(words))]
+    return columns.without(unwanted, "lines of totals")
 
 
 def _without_second_header(columns: _Reading) -> _Reading:
-    """Units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
+    """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
     if len(columns.rows) < 2 or columns.sheet.is_frame:
         return columns
     cells, rest = columns.rows[0][1], [False] * (len(columns.rows) - 1)
@@ -246,12 +359,9 @@ def _without_second_header(columns: _Reading) -> _Reading:
         texts = [text_of(cell) for cell in cells]
         counts = len(cells) >= 4 and texts == [str(place) for place in range(len(cells))]
         return columns.without([counts, *rest], "line that numbers the columns")
-    numeric = [cells[place] for place in _numeric_places(columns) if place < len(cells)]
-    is_units = not any(map(readings, cells)) and any(
-        cell == "-" or not (is_missing(cell) or str(cell).startswith("#")) for cell in numeric
-    )
-    # With one column of numbers, a word in it is more likely a mistake than a unit.
-    return columns.without([is_units and len(numeric) > 1, *rest], "line of units")
+    units = [*takewhile(columns.pattern().is_units, (cells for _, cells in columns.rows))]
+    unwanted = [cells in units for _, cells in columns.rows]
+    return columns.without(unwanted, f"line{'s' * (sum(unwanted) > 1)} of units")
 
 
 def _require_aligned(columns: _Reading) -> None:
@@ -260,7 +370,7 @@ def _require_aligned(columns: _Reading) -> None:
         return
     width = _width(columns)
     full = [cells for _, cells in columns.rows if len(cells) >= width]
-    last = max((p for p in range(width) if full and all(readings(c[p]) for c in full)), default=-1)
+    last = max((p for p in range(width) if full and all(_is_value(c[p]) for c in full)), default=-1)
     for number, cells in columns.rows:
         extra = any(cell != "" for cell in cells[width:])
         short = len(cells) <= last or (len(cells) < width and columns.sheet.delimiter == WHITESPACE)
@@ -293,10 +403,12 @@ def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
         rows, key=lambda row: (sum(bool(_matches(n, row[1])) for n in names), len(row[1]))
     )
     lacking = next((name for name in names if not _matches(name, cells)), names[0])
-    if 2 * sum(bool(readings(cell)) for cell in cells) > len(cells):
+    if 2 * sum(map(_is_value, cells)) > len(cells):
         known = f"it has no header, so give columns by number, from 1 to {len(cells)}"
     else:
         known = f"its columns are {listing(cell for cell in cells if cell != '')}"
+    if sheet.is_code_page_assumed and any(may_be_garbled(str(cell)) for cell in cells):
+        known += f", by {ASSUMED_CODE_PAGE}; if the file has another, name it with --encoding"
     return InputError(
         f"{sheet.source} has no column {lacking!r}{did_you_mean(lacking, cells)}; {known}"
     )

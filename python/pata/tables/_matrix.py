@@ -20,7 +20,7 @@ _NUMBER_LIKE = re.compile(r"(?!\d{4}-\d\d-|\d+:\d\d)[+-]?[.,]?\d")
 
 def read_matrix(path: Path) -> Array:
     """Every column, but a first one that its header shows to count time or rows."""
-    sheets = sheets_of("controls", path, sheet=None, encoding=None)
+    sheets = sheets_of("controls", path, sheet=None, encoding="latin-1")  # It takes any header.
     best = max(sheets, key=_fit)
     if (
         complete := best.complete

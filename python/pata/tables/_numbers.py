@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,5 and 1.5, with or without groups of thousands."""
+"""Numbers as people write them: 1,5 and 1.5, with or without groups of thousands, and 50%."""
 
 import math
 import re
@@ -15,11 +15,15 @@ _PLAIN = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)
 _PATTERNS = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eEdD][+-]?\d+)?",
+        rf"(?:[eEdD][+-]?\d+|[{_SPACERS}]?%)?",
         re.ASCII,
     )
     for mark, other in (MARKS, MARKS[::-1])
 }
+_TIME = re.compile(
+    r"[+-]?(\d+ days?,? [+-]?|\d+\.)?\d+:\d\d"
+    r"|\d{1,4}([-/.])\d\d?\2\d{1,4}(?!\d)|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}\b"
+)
 
 
 def is_missing(cell: Cell) -> bool:
@@ -31,6 +35,15 @@ def is_error(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.isupper() and bool(re.fullmatch(r"#[\w/¡¿]+[!?]", cell))
 
 
+def is_time(cell: Cell) -> bool:
+    """Whether it begins as a date, a time of day or a duration does."""
+    return isinstance(cell, str) and bool(_TIME.match(cell))
+
+
+def is_percentage(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.endswith(("%", "\uff05")) and bool(readings(cell))
+
+
 @lru_cache(maxsize=2**16)
 def readings(cell: Cell) -> dict[str, float]:
     """Its value under each decimal mark that makes it a finite number."""
@@ -39,7 +52,7 @@ def readings(cell: Cell) -> dict[str, float]:
     text, values = cell.translate(_PLAIN).removeprefix("'"), {}
     for mark, pattern in _PATTERNS.items():
         if pattern.fullmatch(text):
-            plain = re.sub(rf"[^\d{mark}eEdD+-]", "", text).replace(",", ".")
+            plain = re.sub(rf"[^\d{mark}eEdD+-]", "", text.replace("%", "e-2")).replace(",", ".")
             if math.isfinite(value := float(re.sub("[dD]", "e", plain))):
                 values[mark] = value
     return values
@@ -81,7 +94,8 @@ def decimal_mark(
     doubtful = [cell for cell in column if is_ambiguous(cell)]
     written = {mark for cell in doubtful for mark in MARKS if mark in str(cell)}
     if sizes := [abs(cell) for cell in column if cell and not isinstance(cell, str)]:
-        # Texts among a workbook's true numbers take a point, unless their size speaks against it.
+        # Texts among a workbook's true numbers take the mark of its other texts, or else a point,
+        # unless their size speaks against it.
         low, high = min(sizes), max(sizes)
         misses = {
             mark: min(
@@ -90,7 +104,8 @@ def decimal_mark(
             )
             for mark in MARKS
         }
-        return "." if misses["."] <= 10 * misses[","] else None
+        mark = "," if table_marks() == {","} else "."
+        return mark if misses[mark] == min(misses.values()) else None
     if len(in_table := table_marks()) == 1:
         # A column with three decimals throughout may follow another custom than its neighbours,
         # so groups of thousands are believed only beside plain numbers.

@@ -61,7 +61,7 @@ class Roles(Declared):
         "the decimal mark, where the file leaves it open",
         partial(as_option, options=(".", ",")),
     )
-    encoding: str | None = option(None, "the text encoding, if not Unicode or Western European")
+    encoding: str | None = option(None, "the code page of text files that are not in Unicode")
     sheet: str | None = option(None, "the sheet of a workbook")
     skip_incomplete: bool = option(False, "leave out rows with a missing value", as_flag)
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas
 
-from pata.support import InputError, as_path, decode, read_bytes
+from pata.support import InputError, as_path, decode_as, read_bytes
 from pata.tables._cells import Sheet
 from pata.tables._delimited import text_sheets
 from pata.tables._frames import frame_sheet
 from pata.tables._workbooks import is_workbook, workbook_sheets
+
+_MOST_ROWS = 20_000_000
 
 
 def sheets_of(name: str, source: Any, *, sheet: str | None, encoding: str | None) -> list[Sheet]:
@@ -31,4 +33,8 @@ def sheets_of(name: str, source: Any, *, sheet: str | None, encoding: str | None
         return workbook_sheets(path, content, sheet)
     if sheet is not None:
         raise InputError(f"sheet has no effect on {path}, which is not a workbook")
-    return text_sheets(str(path), decode(path, content, encoding, save_as="CSV or xlsx"))
+    if len(content) > _MOST_ROWS and max(map(content.count, (b"\n", b"\r"))) > _MOST_ROWS:
+        raise InputError(f"{path} has over {_MOST_ROWS:,} rows, the limit for one file")
+    remedy = "CSV in UTF-8 or as xlsx, or name its code page with --encoding"
+    text, is_assumed = decode_as(path, content, encoding, save_as=remedy)
+    return text_sheets(str(path), text, is_code_page_assumed=is_assumed)

@@ -1,22 +1,30 @@
 """The sheets of a spreadsheet's file.
 
 openpyxl reads xlsx, as it tells errors and formulas from empty cells, and streams the rows.
-python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
+python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods. It gives errors as
+empty cells, so xlrd finds those of xls.
 """
 
 import io
 import warnings
 import zipfile
+from collections.abc import Iterable
+from datetime import date, datetime, time
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
+from pata.tables import _archives
 from pata.tables._cells import Formula, Sheet, filled
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
 _MOST_UNZIPPED = 500_000_000  # bytes
+# The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
+# formatted as one of the day comes as a date soon after.
+_EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
 
@@ -29,12 +37,8 @@ def workbook_sheets(path: Path, content: bytes, wanted: str | None) -> list[Shee
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
-            book = _Xlsx(content) if _is_xlsx(path, content) else _OtherWorkbook(content)
-            places = (
-                range(len(book.titles)) if wanted is None else places_of(str(wanted), book.titles)
-            )
-            titles = [book.titles[place] for place in places]
-            pages = {title: book.page(title) for title in titles}
+            book = _opened(path, content, wanted)
+            pages = {title: book.page(title) for title in _chosen(book.titles, wanted)}
     except _TooLargeError:
         raise InputError(
             f"{path} has a sheet of over {_MOST_CELLS:,} cells, the limit for a workbook; "
@@ -44,12 +48,16 @@ def workbook_sheets(path: Path, content: bytes, wanted: str | None) -> list[Shee
         raise
     except BaseException as error:  # Damage comes up as any error of a parser, or as Rust's panic.
         raise InputError(f"{path} is not a readable xlsx, xls or ods workbook: {error}") from None
+    if not book.titles:
+        raise InputError(f"{path} has no sheet of cells")
     if not pages:
         raise InputError(f"{path} has no sheet {wanted!r}; it has {listing(book.titles)}")
     sheets = []
     for title, page in pages.items():
         width = max(map(len, page.values()), default=0)
-        rows = ((number, row + [None] * (width - len(row))) for number, row in page.items())
+        rows = (
+            (n, [*map(_as_meant, row), *[None] * (width - len(row))]) for n, row in page.items()
+        )
         source = f"{path}, sheet {title!r}" if len(book.titles) > 1 else str(path)
         sheets.append(Sheet(source, filled(rows), title=title))
     return sheets
@@ -59,20 +67,56 @@ class _TooLargeError(Exception):
     pass
 
 
-def _is_xlsx(path: Path, content: bytes) -> bool:
+def _chosen(titles: list[str], wanted: str | None) -> list[str]:
+    return titles if wanted is None else [titles[p] for p in places_of(str(wanted), titles)]
+
+
+def _as_meant(value: Any) -> Any:
+    if isinstance(value, date) and value.year in _EPOCHS and value.month < 3:
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return moment - _EPOCHS[value.year]
+    return value
+
+
+def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
     if content.startswith(_OLD_EXCEL):
-        return False
-    entries = {e.filename: e.file_size for e in zipfile.ZipFile(io.BytesIO(content)).infolist()}
+        return _Xls(content)
+    archive = _archives.opened(content)
+    entries = {entry.filename: entry.file_size for entry in archive.infolist()}
     if sum(entries.values()) > _MOST_UNZIPPED:
         raise InputError(
             f"{path} unpacks to over {_MOST_UNZIPPED // 10**6} MB, the limit for a workbook; "
             "save the table as CSV"
         )
-    return not {"content.xml", "xl/workbook.bin"} & set(entries)
+    if "content.xml" in entries:
+        _require_room(_archives.ods_areas(archive))
+    if {"content.xml", "xl/workbook.bin"} & set(entries):
+        return _OtherWorkbook(_archives.with_errors_as_texts(archive))
+    for name in _sheet_parts(archive, wanted):
+        _require_room(_archives.xlsx_areas(archive, name))
+    return _Xlsx(_archives.as_transitional(archive) if _archives.is_strict(archive) else content)
 
 
-def _require_room(rows: int, width: int) -> None:
-    if rows * width > _MOST_CELLS:
+def _sheet_parts(archive: zipfile.ZipFile, wanted: str | None) -> list[str]:
+    """Those that will be read. openpyxl would tell only after it has parsed all texts."""
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+
+    parts = {}
+    for book in _workbook_parts(archive):
+        targets = {link.Id: link.target for link in get_dependents(archive, get_rels_path(book))}
+        for sheet in ElementTree.fromstring(archive.read(book)).iterfind("{*}sheets/{*}sheet"):
+            link = next((own for key, own in sheet.items() if key.endswith("}id")), None)
+            parts[sheet.attrib["name"]] = targets.get(link)
+    chosen = {parts[title] for title in _chosen([*parts], wanted)}
+    return [name for name in archive.namelist() if name in chosen]
+
+
+def _workbook_parts(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if name.endswith("workbook.xml")]
+
+
+def _require_room(areas: Iterable[int]) -> None:
+    if any(area > _MOST_CELLS for area in areas):
         raise _TooLargeError
 
 
@@ -89,7 +133,7 @@ class _Xlsx:
     def __init__(self, content: bytes) -> None:
         import openpyxl
 
-        self._archive = zipfile.ZipFile(io.BytesIO(content))
+        self._archive = _archives.opened(content)
         self._book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         self.titles = [page.title for page in self._book.worksheets]
 
@@ -102,7 +146,7 @@ class _Xlsx:
                 while left:  # Formatting may reach far beyond the values.
                     left, end = left - (values[end] is not None), end + 1
                 page[number], width = list(values[:end]), max(width, end)
-                _require_room(len(page), width)
+                _require_room([len(page) * width])
         # A streamed sheet offers neither its merged ranges nor its formulas beside their results.
         xml = self._archive.read(vars(sheet)["_worksheet_path"])
         if any(sign in xml for sign in (b"<f", b":f", b"mergeCell")):
@@ -137,7 +181,7 @@ class _Xlsx:
 
     def _is_stale(self) -> bool:
         """Programs ask for a calculation on loading, and spreadsheets do not."""
-        books = (name for name in self._archive.namelist() if name.endswith("workbook.xml"))
+        books = _workbook_parts(self._archive)
         found = (
             ElementTree.fromstring(self._archive.read(name)).find("{*}calcPr") for name in books
         )
@@ -153,8 +197,42 @@ class _OtherWorkbook:
 
     def page(self, title: str) -> Page:
         sheet = self._book.get_sheet_by_name(title)
-        _require_room(*(last + 1 for last in sheet.end or (0, 0)))
+        last_row, last_place = sheet.end or (0, 0)
+        _require_room([(last_row + 1) * (last_place + 1)])
         page: Page = dict(enumerate(sheet.to_python(skip_empty_area=False), start=1))
+        self._mark_errors(page, title)
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
             _fill_merged(page, top + 1, bottom + 1, left)
         return page
+
+    def _mark_errors(self, page: Page, title: str) -> None:
+        """An archive's errors were made texts before it was opened."""
+
+
+class _Xls(_OtherWorkbook):
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._content = content
+
+    def _mark_errors(self, page: Page, title: str) -> None:
+        if not any("" in row for row in page.values()):
+            return
+        import xlrd
+
+        sheet = self._second.sheet_by_name(title)
+        for row in range(sheet.nrows):
+            for place, kind in enumerate(sheet.row_types(row)):
+                if kind == xlrd.XL_CELL_ERROR:
+                    page[row + 1][place] = xlrd.error_text_from_code[sheet.cell_value(row, place)]
+
+    @cached_property
+    def _second(self) -> Any:
+        import xlrd
+
+        return xlrd.open_workbook(
+            file_contents=self._content,
+            logfile=io.StringIO(),
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,  # It is stricter than Excel about instruments' files.
+        )

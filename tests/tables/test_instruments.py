@@ -1,0 +1,207 @@
+"""Files as instruments export them, in the code pages of their labs."""
+
+import csv
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas
+import pytest
+
+import pata
+from pata.cli._main import main
+
+CURVES = {"config": "kind", "inputs": "x", "outputs": "y"}
+HEADER = "kind,x,y,z\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(text, name="a.csv", encoding="utf-8", delimiter=","):
+    if name.endswith("xlsx"):
+        book = openpyxl.Workbook()
+        for row in csv.reader(io.StringIO(text), delimiter=delimiter):
+            book.active.append([float(c) if c.replace(".", "").isdigit() else c for c in row])
+        book.save(name)
+    else:
+        Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+def body(count):
+    return "".join(f"{'oak' if x < count / 2 else 'ash'},{x},{x / 4},7\n" for x in range(count))
+
+
+def read(source, roles=CURVES, **options):
+    """The outputs, and the warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", pata.PataWarning)
+        tasks = pata.Table(source, **roles, **options).tasks
+    values = [t.data.readings if "readings" in roles else t.data.y for t in tasks]
+    return np.concatenate(values).ravel().tolist(), "\n".join(str(w.message) for w in caught)
+
+
+@pytest.mark.parametrize("name", ["a.dat", "a.xlsx"])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_loggers_lines_above_and_under_its_names(name, copies):
+    head = '"TOA5","Rig","1000","4711","OS"\n"TIMESTAMP","RECORD","Air","Water","Rig"\n'
+    head += '"TS","RN","Deg C","Deg C",""\n"","","Max","Smp","Smp"\n'
+    rows = [f'"2024-05-01 {h:02}:00:00",{h},{10 + h / 2},{8 + h / 4},1\n' for h in range(12)]
+    text = "".join([head, *rows[:6], head * (copies - 1), *rows[6:]])
+    roles = {"config": "Rig", "time": "TIMESTAMP", "controls": "Air", "readings": "Water"}
+    values, said = read(saved(text, name), roles)
+    assert values == [8 + h / 4 for h in range(12)]
+    assert f"left out {2 * copies} lines of units: row 3, 4" in said
+
+
+@pytest.mark.parametrize("units", [",kg", "name,[kg]"])
+def test_the_unit_of_a_lone_column_of_numbers(units):
+    source = saved(f"kind,y\n{units}\noak,1\nash,2\n")
+    assert read(source, {"config": "kind", "outputs": "y"}) == (
+        [1, 2],
+        "a.csv: left out 1 line of units: row 2",
+    )
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.xlsx"])
+@pytest.mark.parametrize("stub", ["0:00:00\n", "0:00:00\t\t\t\t\n"])
+def test_a_plate_readers_results_and_unmade_reads(name, stub):
+    text = "Plate Number\tPlate 1\n\n600\n\nTime\tT 600\tA1\tA2\tA3\n"
+    text += "".join(f"{h}:00:22\t30.0\t{h / 8}\t0.2\t0.1\n" for h in range(12))
+    text += stub * 20 + "\nResults\n\t1\t2\t3\nA\t0.75\t0.5\t3.825\tMax V [600]\n"
+    roles = {"config": "T 600", "time": "Time", "readings": "A1"}
+    values, said = read(saved(text, name, delimiter="\t"), roles)
+    assert values == [h / 8 for h in range(12)]
+    assert "begin with 'Results': row 39 to 41" in said
+    assert "left out 20 lines with a time of zero" in said
+
+
+BLOCKS = {
+    "same-shape": "\nSummary\nkind,mean,sd,n\noak,1.5,0.2,3\nash,2.5,0.1,3\n",
+    "untitled": "\nkind,slope,offset,r2\noak,1.5,0.2,0.9\n",
+    "settings": "\nEnd time:,12:00:03\nOperator:,Kim\nLamp hours:,1200\n",
+    "close": "Results\nWell,Max V,Lag,R2\nA1,1,2,3\n",
+    "long": "\nPeaks 1,,,\nname,height,area,width\n" + "peak,1,2,3\n" * 150,
+    "statistics": "Mean,1,2,3\nSD,1,2,3\nMax,1,2,3\n",
+}
+
+
+@pytest.mark.parametrize(("name", "count"), [("a.csv", 4), ("a.xlsx", 4), ("a.csv", 1200)])
+@pytest.mark.parametrize("block", BLOCKS)
+def test_a_block_under_the_table_is_left_out_and_named(name, count, block):
+    values, said = read(saved(HEADER + body(count) + BLOCKS[block], name))
+    lines = BLOCKS[block].strip().count("\n") + 1
+    assert values == [x / 4 for x in range(count)]
+    assert f"left out {lines} lines" in said
+    assert f"row {count + 2 + BLOCKS[block].startswith(chr(10))}" in said
+
+
+def test_empty_lines_and_labels_like_statistics_do_not_end_a_table():
+    source = saved(HEADER + body(4) + "\n\nmin,1,5,7\n\nmax,1,6,7\n")
+    assert read(source) == ([0, 0.25, 0.5, 0.75, 5, 6], "")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (body(4) + "\nDay 2\n" + body(4), "row 7 has 1 cells"),
+        (body(4) + "\nelm,1,6o,7\n", "row 7, column 'y'"),
+        (body(4) + "\nelm,1,lost,lost\nelm,2,3,7\n", "row 7, column 'y'"),
+        ("oak,none yet,lost,lost\n" + body(4), "row 2, column"),
+        (body(4) + BLOCKS["same-shape"] + "\n" + HEADER + body(4), "row 12: a second table"),
+        (body(4) + "\nPlate 2\ny,x,kind,z\n1,2,oak,3\n", "row 8: a second table"),
+    ],
+    ids=["section", "typo", "failed", "failed-first", "second", "reordered"],
+)
+def test_what_may_be_data_is_not_taken_for_a_block(text, message):
+    with pytest.raises(pata.PataError, match=message):
+        read(saved(HEADER + text))
+
+
+@pytest.mark.parametrize("count", [4, 1200])
+@pytest.mark.parametrize("form", ["{}.7%", "{},7 %", "{},7\u00a0%"])
+def test_a_percentage_is_the_share_that_a_workbook_holds(count, form):
+    rows = [f"oak;{x};{form.format(x)}\n" for x in range(count)]
+    values, _ = read(saved("kind;x;y\n" + "".join(rows)))
+    assert values == [(10 * x + 7) / 1000 for x in range(count)]
+    rows[count // 2 + 1] = f"oak;{count};45\n"
+    with pytest.raises(pata.PataError, match="'45' stands among percentages"):
+        read(saved("kind;x;y\n" + "".join(rows)))
+
+
+def labelled(labels, count=1):
+    return "kind,x,y\n" + "".join(f"{n},{x},{x}\n" for n in labels for x in range(count))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1250", ["Brno", "Plzeň"]),
+        ("cp1251", ["сталь", "Д16"]),
+        ("cp1254", ["Bursa", "Muğla"]),
+        ("gbk", ["氨", "钢"]),
+        ("shift_jis", ["アルミ", "鉄"]),
+    ],
+)
+@pytest.mark.parametrize("count", [2, 700])
+def test_a_code_page_that_matters_is_named(encoding, labels, count):
+    source = saved(labelled(labels, count), encoding=encoding)
+    assert "code page cp1252" in (said := read(source)[1])
+    assert "--encoding" in said
+    tasks = pata.Table(source, **CURVES, encoding=encoding).tasks
+    assert [task.config["kind"] for task in tasks] == labels
+
+
+def test_a_code_page_that_does_not_matter_is_not():
+    text = "Plzeň\nkind,x,y,note\nMüller,1,2,Łódź\nbéton 5 °C,1,3,\n"
+    assert read(saved(text, encoding="cp1250")) == ([2, 3], "")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("вид,x,y\na,1,2\n", "cp1251"), (labelled(["Ťava"]) + "\n", "cp1250")]
+)
+def test_a_refusal_names_the_code_page(text, encoding):
+    with pytest.raises(pata.PataError, match=r"cp1252.*--encoding"):
+        read(saved(text, encoding=encoding), CURVES | {"config": text.split(",")[0]})
+
+
+@pytest.mark.parametrize("other", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_an_encoding_serves_every_file_that_is_not_in_unicode(other, capsys):
+    table = pata.Table(saved(labelled(["铜", "钢"], 3), encoding="gbk"), **CURVES, encoding="gbk")
+    pool = saved("kind\n铜\n钢\n铝\n", "pool.csv", other)
+    assert table.suggest(pool=pool, tactic="rdn").kind.tolist() == ["铝"]
+    table.study(path="s.pata", pool=pool)
+    more = saved(labelled(["铝"], 3), "more.csv", other)
+    assert main(["tell", "s.pata", more, "--encoding", "gbk"]) == 0
+    assert [task.config["kind"] for task in pata.Study.open("s.pata").tasks] == ["铜", "钢", "铝"]
+    if other == "gbk":
+        assert main(["predict", "s.pata", "--at", more, "--given", more, "--encoding", "gbk"]) == 0
+        assert "铝" in capsys.readouterr().out
+
+
+def test_a_settings_file_in_a_code_page_is_named(capsys):
+    saved('config = "druh ň"\noutputs = "y"\n', "s.toml", "cp1250")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        main(["validate", saved("druh ň,y\n1,2\n"), "--settings", "s.toml"])
+    assert "config was read as 'druh ò'" in capsys.readouterr().err
+
+
+def test_texts_may_be_padded_with_zeros():
+    assert read(saved(HEADER + body(4).replace("oak", "oak\0\0"))) == ([0, 0.25, 0.5, 0.75], "")
+
+
+@pytest.mark.parametrize("types", ["float16", "Float32", "Sparse[float32]", "float32 category"])
+def test_a_narrow_number_is_the_one_that_was_typed(types):
+    frame = pandas.DataFrame(
+        {"kind": np.repeat([0.1, 0.2, 0.3, 0.4], 400), "x": range(1600), "y": 1}
+    )
+    for dtype in types.split():
+        frame = frame.astype({"kind": dtype})
+    tasks = pata.Table(frame, **CURVES).tasks
+    assert [task.config["kind"] for task in tasks] == [0.1, 0.2, 0.3, 0.4]
