@@ -50,7 +50,7 @@ def read(source, roles=CURVES, **options):
 @pytest.mark.parametrize("copies", [1, 2])
 def test_a_loggers_lines_above_and_under_its_names(name, copies):
     head = '"TOA5","Rig","1000","4711","OS"\n"TIMESTAMP","RECORD","Air","Water","Rig"\n'
-    head += '"TS","RN","Deg C","Deg C",""\n"","","Max","Smp","Smp"\n'
+    head += '"TS","RN","Deg C","Deg C",""\n"","","Max","Avg","Smp"\n'
     rows = [f'"2024-05-01 {h:02}:00:00",{h},{10 + h / 2},{8 + h / 4},1\n' for h in range(12)]
     text = "".join([head, *rows[:6], head * (copies - 1), *rows[6:]])
     roles = {"config": "Rig", "time": "TIMESTAMP", "controls": "Air", "readings": "Water"}
@@ -87,6 +87,8 @@ BLOCKS = {
     "settings": "\nEnd time:,12:00:03\nOperator:,Kim\nLamp hours:,1200\n",
     "close": "Results\nWell,Max V,Lag,R2\nA1,1,2,3\n",
     "long": "\nPeaks 1,,,\nname,height,area,width\n" + "peak,1,2,3\n" * 150,
+    "grid": "\n<>,1,2,3,4\nA,1,2,3,4\n",
+    "wavelength": "\n450\n\nkind,x,y 450,z\noak,1,2,3\n",
     "statistics": "Mean,1,2,3\nSD,1,2,3\nMax,1,2,3\n",
 }
 
@@ -95,10 +97,20 @@ BLOCKS = {
 @pytest.mark.parametrize("block", BLOCKS)
 def test_a_block_under_the_table_is_left_out_and_named(name, count, block):
     values, said = read(saved(HEADER + body(count) + BLOCKS[block], name))
-    lines = BLOCKS[block].strip().count("\n") + 1
+    lines = BLOCKS[block].replace("\n\n", "\n").strip().count("\n") + 1
     assert values == [x / 4 for x in range(count)]
     assert f"left out {lines} lines" in said
     assert f"row {count + 2 + BLOCKS[block].startswith(chr(10))}" in said
+
+
+def test_a_block_may_be_longer_than_a_table_whose_columns_go_by_number():
+    source = saved(HEADER + body(4) + "\nSettings\n" + "gain,1\n" * 9)
+    assert read(source, {"config": 1, "inputs": 2, "outputs": 3})[0] == [0, 0.25, 0.5, 0.75]
+
+
+def test_a_word_among_numbered_categories_is_a_label():
+    source = saved("kind,x,y\n1,1,1\n2,1,2\n3,1,3\n\nmax,1,4\n")
+    assert read(source, categorical="kind") == ([1, 2, 3, 4], "")
 
 
 def test_empty_lines_and_labels_like_statistics_do_not_end_a_table():

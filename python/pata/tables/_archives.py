@@ -6,12 +6,11 @@ import struct
 import zipfile
 from collections.abc import Callable, Iterator
 
-_CHUNK = 2**22  # bytes
+_CHUNK = 2**20  # bytes
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _STRICT_NAME = re.compile(re.escape(_STRICT) + rb"(\w+)/")
-_ROW_END = re.compile(rb"</(?:\w+:)?row>")
-_VALUE_END = re.compile(rb"</(?:\w+:)?(?:v|is)>")
-_VALUE_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*><(?:\w+:)?(?:v|is)>')
+_VALUE = re.compile(rb"<(?:v|is)>")
+_VALUE_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*><(?:v|is)>')
 _ODS_ERROR = re.compile(rb'<table:table-cell( [^<>]*value-type="error"[^<>]*)>')
 _ODS_VALUE = re.compile(rb' (?:office|calcext):[\w-]*value[\w-]*="[^"]*"')
 _XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")  # kind, size
@@ -45,10 +44,11 @@ def xlsx_areas(archive: zipfile.ZipFile, name: str) -> Iterator[int]:
 
     rows = width = 0
     for chunk in _chunks(archive, name):
-        filled = [*filter(_VALUE_END.search, _ROW_END.split(chunk)[:-1])]
+        chunk = chunk.replace(b"x:", b"") if b"<x:" in chunk[:999] else chunk  # as .NET writes it
+        filled = [*filter(_VALUE.search, chunk.split(b"</row>")[:-1])]
         for row in filled[:1] + filled[-1:]:
             last = _VALUE_COLUMN.findall(row)[-1:] or [b"A"]
-            count = len(_VALUE_END.findall(row))
+            count = len(_VALUE.findall(row))
             width = max(width, count, column_index_from_string(last[0].decode()))
         rows += len(filled)
         yield rows * width

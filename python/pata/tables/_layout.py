@@ -22,7 +22,7 @@ from pata.support import (
 from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
 from pata.tables._columns import Columns, cells_at, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, is_time, readings
-from pata.tables._pattern import Content, Pattern, content_of, has_values
+from pata.tables._pattern import Content, Pattern, content_of, has_values, is_lone
 
 _HEADER_ROWS = 200  # How far down a header may be.
 _TOTAL = re.compile(
@@ -30,10 +30,10 @@ _TOTAL = re.compile(
     r"|gesamt|mittelwert|moyenne)[.:]?",
     re.IGNORECASE,
 )
-# These may be labels too, so they count only beside a total, or where a number belongs.
+# All but the totals may be labels too, so they count only under a total, or where a number belongs.
 _STATISTIC = re.compile(
     r"(s\.?d|st(d|andard)?\.? ?(dev(iation)?|err(or)?)|std|sem?|%? ?(cv|rsd) ?%?|var(iance)?"
-    r"|min(imum)?|max(imum)?|range|count|n)[.:]?",
+    r"|min(imum)?|max(imum)?|range|count|n|slope|intercept|r\^?[2²]|auc)[.:]?|" + _TOTAL.pattern,
     re.IGNORECASE,
 )
 _ZERO_TIME = re.compile(r"0?0:00:00")
@@ -53,15 +53,22 @@ class _Reading:
         return cells_at(self.rows, self.places[name])
 
     def pattern(self) -> Pattern:
-        return Pattern.of(self.header or [], _width(self), self.places.values(), self.rows)
+        return Pattern.of(
+            self.header or [],
+            _width(self),
+            self.rows,
+            wanted=self.places.values(),
+            categorical=[place for name, place in self.places.items() if name in self.labels],
+        )
+
+    def has_known_label(self, cells: list[Cell]) -> bool:
+        places = ((self.places.get(name, len(cells)), own) for name, own in self.labels.items())
+        return any(cells[place] in own for place, own in places if place < len(cells))
 
     def without(self, unwanted: Sequence[bool], reason: str) -> "_Reading":
         """A row with a known label stays, even if that is a word such as "mean"."""
-        known = [
-            (self.places[name], own) for name, own in self.labels.items() if name in self.places
-        ]
         pairs = [
-            (row, is_out and not any(row[1][p] in own for p, own in known if p < len(row[1])))
+            (row, is_out and not self.has_known_label(row[1]))
             for row, is_out in zip(self.rows, unwanted, strict=True)
         ]
         warn_of_rows(self.sheet, [row[0] for row, is_out in pairs if is_out], reason)
@@ -105,7 +112,7 @@ def find_columns(
     _require_only_titles_above(columns)
     titles = columns.sheet.rows[: len(columns.sheet.rows) - len(columns.rows)]
     columns = _without_notes(_without_blocks(columns), titles)
-    columns = _without_second_header(_without_totals(_without_unmade_reads(columns)))
+    columns = _without_totals(_without_second_header(_without_unmade_reads(columns)))
     _require_aligned(columns)
     _require_calculated(columns)
     table = Columns.of(columns.sheet, columns.header, columns.places, columns.rows, decimal)
@@ -166,7 +173,8 @@ def _by_number(sheet: Sheet, required: Sequence[str]) -> _Reading | None:
     if sheet.delimiter == WHOLE_LINE:  # Only a header can show that 1,5 is not two columns.
         return None
     places = {name: int(name) - 1 for name in required}
-    widths = Counter(len(cells) for _, cells in sheet.rows)
+    # Each value votes, since notes under the table may have more lines than it has.
+    widths = Counter(len(cells) for _, cells in sheet.rows for cell in cells if _is_value(cell))
     if not widths or (width := widths.most_common(1)[0][0]) <= max(places.values()):
         return None
     full = [(i, cells) for i, (_, cells) in enumerate(sheet.rows) if len(cells) >= width]
@@ -248,18 +256,22 @@ def _block_start(columns: _Reading) -> int | None:
     rows = [(n, c) for n, c in columns.rows if not _is_comment(c) and c != columns.header]
     numbers, bulk = np.array([number for number, _ in rows]), columns.sheet.bulk
     follows = np.isin(numbers - 1, numbers if bulk is None else np.append(numbers, bulk.numbers))
-    units = [*takewhile(lambda cells: not has_values(cells), (cells for _, cells in rows))]
-    start = None
-    for (number, cells), is_next in [*zip(rows, follows.tolist(), strict=True)][len(units) + 1 :]:
+    units, start = pattern.units(rows), None
+    for index in range(len(units) + 1, len(rows)):
+        cells, is_set_apart = rows[index][1], not follows[index]
         if cells in units:
             continue
-        if start is None and pattern.opens_block(cells, is_set_apart=not is_next):
-            start = number
-        if start is not None and pattern.is_other_header(cells):
-            return start
-        if start is not None and pattern.fits(cells):
+        if start is None and pattern.opens_block(cells, is_set_apart=is_set_apart):
+            start = None if columns.has_known_label(cells) else index
+        if start is None:
+            continue
+        if pattern.is_other_header(cells, is_titled=index > start and is_lone(rows[index - 1][1])):
+            # Its title may be a number, such as a wavelength.
+            start -= is_lone(rows[start - 1][1]) and not follows[start - 1] and start > 1
+            break
+        if pattern.fits(cells):
             start = None
-    return start
+    return None if start is None else rows[start][0]
 
 
 def _without_blocks(columns: _Reading) -> _Reading:
@@ -268,8 +280,9 @@ def _without_blocks(columns: _Reading) -> _Reading:
         return columns
     below = [row for row in columns.rows if row[0] >= start]
     title = next(cell for cell in below[0][1] if cell != "")
-    if len(below) == 1 and (_TOTAL.fullmatch(str(title)) or not has_values(below[0][1])):
-        return columns  # a total, a note, or a row with a known label
+    are_notes = all(is_lone(cells) and not has_values(cells) for _, cells in below)
+    if are_notes or (len(below) == 1 and _TOTAL.fullmatch(str(title))):
+        return columns  # They are left out under those names.
     names = [text_of((columns.header or [])[p]) for p in columns.places.values() if columns.header]
     for index, (number, cells) in enumerate(below[:-1] if names else ()):
         is_named = not has_values(cells) and all(_matches(name, cells) for name in names)
@@ -329,7 +342,7 @@ def _without_totals(columns: _Reading) -> _Reading:
         [
             (place, fold(c))
             for place, c in enumerate(cells)
-            if isinstance(c, str) and (_TOTAL.fullmatch(c) or _STATISTIC.fullmatch(c))
+            if isinstance(c, str) and _STATISTIC.fullmatch(c)
         ]
         for _, cells in columns.rows
     ]
@@ -359,7 +372,7 @@ def _without_second_header(columns: _Reading) -> _Reading:
         texts = [text_of(cell) for cell in cells]
         counts = len(cells) >= 4 and texts == [str(place) for place in range(len(cells))]
         return columns.without([counts, *rest], "line that numbers the columns")
-    units = [*takewhile(columns.pattern().is_units, (cells for _, cells in columns.rows))]
+    units = columns.pattern().units(columns.rows)
     unwanted = [cells in units for _, cells in columns.rows]
     return columns.without(unwanted, f"line{'s' * (sum(unwanted) > 1)} of units")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
-from pata.tables._cells import Cell, Rows
+from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._numbers import is_error, is_missing, is_time, limit_of, readings
 
-_SAMPLE = 200  # rows
+_SAMPLE = 30  # rows
 
 
 class Content(Enum):
@@ -23,7 +23,7 @@ VALUES = (Content.NUMBER, Content.TIME)
 
 
 def content_of(cell: Cell) -> Content:
-    if readings(limit_of(cell)[1]) or is_error(cell):
+    if readings(cell) or readings(limit_of(cell)[1]) or is_error(cell):
         return Content.NUMBER
     if is_missing(cell):
         return Content.NOTHING
@@ -32,6 +32,10 @@ def content_of(cell: Cell) -> Content:
 
 def has_values(cells: list[Cell]) -> bool:
     return any(content_of(cell) in VALUES for cell in cells)
+
+
+def is_lone(cells: list[Cell]) -> bool:
+    return cells.count("") == len(cells) - 1
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,15 @@ class Pattern:
     labels: set[Cell]  # in the wanted columns
 
     @classmethod
-    def of(cls, header: list[Cell], width: int, wanted: Collection[int], rows: Rows) -> "Pattern":
+    def of(
+        cls,
+        header: list[Cell],
+        width: int,
+        rows: Rows,
+        *,
+        wanted: Collection[int],
+        categorical: Collection[int],
+    ) -> "Pattern":
         """From the first rows with values that follow one another."""
         rows = [row for row in rows[:_SAMPLE] if has_values(row[1])]
         ends = (i for i, (a, b) in enumerate(pairwise(rows), start=1) if b[0] > a[0] + 1)
@@ -53,9 +65,10 @@ class Pattern:
             counts = Counter(_content_at(cells, place) for cells in sample)
             if not counts.pop(Content.NOTHING, 0) and (place == 0 or place in wanted):
                 filled.append(place)
-            if counts and (usual := counts.most_common(1)[0][0]) in VALUES:
+            usual = max(VALUES, key=counts.__getitem__)
+            if counts[usual] >= max(counts[Content.WORD], 1) and place not in categorical:
                 values[place] = usual
-        own = (cell for _, cells in rows for place, cell in enumerate(cells) if place in wanted)
+        own = (cells[p] for _, cells in rows for p in wanted if p < len(cells))
         return cls(header, width, values, filled, {c for c in own if content_of(c) is Content.WORD})
 
     def fits(self, cells: list[Cell]) -> bool:
@@ -67,7 +80,39 @@ class Pattern:
             and self._agreeing(cells) > 0
         )
 
-    def is_units(self, cells: list[Cell]) -> bool:
+    def units(self, rows: Rows) -> list[list[Cell]]:
+        """The first lines, if they hold units, and then what else is said of each channel."""
+        lines: list[list[Cell]] = []
+        for _, cells in rows:
+            if not (self._is_units(cells) or (lines and self._has_name_for_time(cells))):
+                break
+            lines.append(cells)
+        return lines
+
+    def is_other_header(self, cells: list[Cell], *, is_titled: bool) -> bool:
+        count = len(self._words(cells))
+        shares_a_name = count > 0 and any(cell != "" and cell in self.header for cell in cells)
+        is_clear = count > 1 or shares_a_name or (is_titled and count == len(self.values))
+        return is_clear and not self._agreeing(cells)
+
+    def opens_block(self, cells: list[Cell], *, is_set_apart: bool) -> bool:
+        """Whether it is a title, a header or a named value, and not a row with a mistake."""
+        first = next(cell for cell in cells if cell != "")
+        if is_set_apart and _numbers_wells(cells):
+            return not self.fits(cells)
+        if (content := content_of(first)) is not Content.WORD:
+            is_astray = content is Content.TIME and self.values.get(0) is Content.NUMBER
+            return is_astray and is_set_apart and is_lone(cells)
+        if is_lone(cells) or str(first).endswith(":"):
+            return self.width > 1 and not self.fits(cells)
+        if is_set_apart and self._has_name_for_time(cells):
+            return True
+        if not (is_set_apart or len(cells) < self.width):
+            return _is_name(cells[-1]) and len(self._words(cells)) == len(self.values) > 2
+        is_odd = bool(self._words(cells)) or (is_set_apart and len(cells) < self.width)
+        return is_odd and 2 * self._agreeing(cells) <= len(self.values) and not self.fits(cells)
+
+    def _is_units(self, cells: list[Cell]) -> bool:
         units = [cells[place] for place in self.values if place < len(cells)]
         if has_values(cells) or not any(u == "-" or content_of(u) is Content.WORD for u in units):
             return False
@@ -77,20 +122,9 @@ class Pattern:
         is_bare = self.width > 1 and sum(not is_missing(cell) for cell in cells) <= 1
         return len(units) > 1 or is_bare or str(units[0])[0] in "(["
 
-    def is_other_header(self, cells: list[Cell]) -> bool:
-        words = self._words(cells)
-        shares_a_name = any(cell != "" and cell in self.header for cell in cells)
-        return not self._agreeing(cells) and len(words) + shares_a_name > 1
-
-    def opens_block(self, cells: list[Cell], *, is_set_apart: bool) -> bool:
-        """Whether it is a title, a header or a named value, and not a row with a mistake."""
-        first = next(cell for cell in cells if cell != "")
-        if readings(first) or content_of(first) is not Content.WORD or self.fits(cells):
-            return False
-        if cells.count("") == len(cells) - 1 or str(first).endswith(":"):
-            return self.width > 1
-        signs = [is_set_apart, len(cells) < self.width, bool(self._words(cells))]
-        return sum(signs) > 1 and 2 * self._agreeing(cells) <= len(self.values)
+    def _has_name_for_time(self, cells: list[Cell]) -> bool:
+        """Among numbers, a name may be a setting such as "control"; among times it cannot."""
+        return self.values.get(0) is Content.TIME and _is_name(cells[0])
 
     def _agreeing(self, cells: list[Cell]) -> int:
         return sum(_content_at(cells, place) is own for place, own in self.values.items())
@@ -98,6 +132,18 @@ class Pattern:
     def _words(self, cells: list[Cell]) -> set[Cell]:
         """Those that stand where values belong."""
         return {cells[p] for p in self.values if _content_at(cells, p) is Content.WORD}
+
+
+def _is_name(cell: Cell) -> bool:
+    """A word that is no mistyped number."""
+    return str(cell)[:2].isalpha() and content_of(cell) is Content.WORD
+
+
+def _numbers_wells(cells: list[Cell]) -> bool:
+    """As the top line of a plate's grid does."""
+    numbers = [text_of(cell) for cell in cells[1:] if cell != ""]
+    is_counted = len(numbers) > 3 and numbers == [str(n + 1) for n in range(len(numbers))]
+    return is_counted and content_of(cells[0]) not in VALUES
 
 
 def _content_at(cells: list[Cell], place: int) -> Content:

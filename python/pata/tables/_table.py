@@ -60,7 +60,8 @@ class Table:
         if not (self._sources[1:] or given.keys):
             raise InputError("name config columns or a task column, to tell the tasks apart")
         sheets = sheets_of("source", self._sources[0], sheet=given.sheet, encoding=given.encoding)
-        first = find_columns(sheets, given.used, decimal=given.decimal)
+        labels = dict.fromkeys(given.categorical + given.keys[len(given.config) :], ())
+        first = find_columns(sheets, given.used, decimal=given.decimal, labels=labels)
         titles = {name: first.title(name) if name.isdecimal() else name for name in first.places}
         if len(set(titles.values())) < len(titles):
             titles = {name: name for name in first.places}

@@ -90,8 +90,9 @@ def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWo
         )
     if "content.xml" in entries:
         _require_room(_archives.ods_areas(archive))
-    if {"content.xml", "xl/workbook.bin"} & set(entries):
         return _OtherWorkbook(_archives.with_errors_as_texts(archive))
+    if "xl/workbook.bin" in entries:
+        return _Xlsb(content)
     for name in _sheet_parts(archive, wanted):
         _require_room(_archives.xlsx_areas(archive, name))
     return _Xlsx(_archives.as_transitional(archive) if _archives.is_strict(archive) else content)
@@ -193,30 +194,34 @@ class _OtherWorkbook:
         from python_calamine import CalamineWorkbook
 
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        self.titles = self._book.sheet_names
+        self._content, self.titles = content, self._book.sheet_names
 
     def page(self, title: str) -> Page:
         sheet = self._book.get_sheet_by_name(title)
         last_row, last_place = sheet.end or (0, 0)
         _require_room([(last_row + 1) * (last_place + 1)])
         page: Page = dict(enumerate(sheet.to_python(skip_empty_area=False), start=1))
-        self._mark_errors(page, title)
+        if any("" in row for row in page.values()):
+            self._mark_errors(page, title)
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
             _fill_merged(page, top + 1, bottom + 1, left)
         return page
 
     def _mark_errors(self, page: Page, title: str) -> None:
-        """An archive's errors were made texts before it was opened."""
+        """Where the content does not hold them as texts already."""
+
+
+class _Xlsb(_OtherWorkbook):
+    def _mark_errors(self, page: Page, title: str) -> None:
+        page.update(self._second.page(title))
+
+    @cached_property
+    def _second(self) -> _OtherWorkbook:
+        return _OtherWorkbook(_archives.with_errors_as_texts(_archives.opened(self._content)))
 
 
 class _Xls(_OtherWorkbook):
-    def __init__(self, content: bytes) -> None:
-        super().__init__(content)
-        self._content = content
-
     def _mark_errors(self, page: Page, title: str) -> None:
-        if not any("" in row for row in page.values()):
-            return
         import xlrd
 
         sheet = self._second.sheet_by_name(title)
