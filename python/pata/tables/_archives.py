@@ -13,6 +13,8 @@ _VALUE = re.compile(rb"<(?:v|is)>")
 _VALUE_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*><(?:v|is)>')
 _ODS_ERROR = re.compile(rb'<table:table-cell( [^<>]*value-type="error"[^<>]*)>')
 _ODS_VALUE = re.compile(rb' (?:office|calcext):[\w-]*value[\w-]*="[^"]*"')
+# pandas 2.1 gives a text the attribute of a number, which calamine refuses.
+_ODS_TEXT = re.compile(rb'(office:value-type="string") office:value="[^"]*"')
 _XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")  # kind, size
 _XLSB_ERRORS, _XLSB_TEXT = (b"\x03", b"\x0b"), b"\x06"
 
@@ -79,7 +81,8 @@ def _rewritten(archive: zipfile.ZipFile, names: str, change: Callable[[bytes], b
 
 def _ods_with_texts(xml: bytes) -> bytes:
     opening = b'<table:table-cell office:value-type="string"%s>'
-    return _ODS_ERROR.sub(lambda cell: opening % _ODS_VALUE.sub(b"", cell[1]), xml)
+    xml = _ODS_ERROR.sub(lambda cell: opening % _ODS_VALUE.sub(b"", cell[1]), xml)
+    return _ODS_TEXT.sub(rb"\1", xml)
 
 
 def _xlsb_with_texts(sheet: bytes) -> bytes:

@@ -93,13 +93,13 @@ class Pattern:
         count = len(self._words(cells))
         shares_a_name = count > 0 and any(cell != "" and cell in self.header for cell in cells)
         is_clear = count > 1 or shares_a_name or (is_titled and count == len(self.values))
-        return is_clear and not self._agreeing(cells)
+        return (is_clear and not self._agreeing(cells)) or _numbers_wells(cells)
 
     def opens_block(self, cells: list[Cell], *, is_set_apart: bool) -> bool:
         """Whether it is a title, a header or a named value, and not a row with a mistake."""
         first = next(cell for cell in cells if cell != "")
         if is_set_apart and _numbers_wells(cells):
-            return not self.fits(cells)
+            return True
         if (content := content_of(first)) is not Content.WORD:
             is_astray = content is Content.TIME and self.values.get(0) is Content.NUMBER
             return is_astray and is_set_apart and is_lone(cells)
@@ -143,7 +143,7 @@ def _numbers_wells(cells: list[Cell]) -> bool:
     """As the top line of a plate's grid does."""
     numbers = [text_of(cell) for cell in cells[1:] if cell != ""]
     is_counted = len(numbers) > 3 and numbers == [str(n + 1) for n in range(len(numbers))]
-    return is_counted and content_of(cells[0]) not in VALUES
+    return is_counted and not any(map(str.isalnum, str(cells[0])))
 
 
 def _content_at(cells: list[Cell], place: int) -> Content:
