@@ -114,3 +114,48 @@ def test_too_many_plain_results_are_refused_before_anything_is_stored(tmp_path):
     assert not list(tmp_path.iterdir())
     with pytest.raises(pata.PataError, match="at most 10,000 tasks"):
         pata.MetaGP().fit(frame.y.tolist(), frame[["a"]])
+
+
+@pytest.mark.parametrize(
+    ("goal", "x", "kept"),
+    [
+        (pata.Maximize(at=5), np.arange(11.0), [0, 10]),
+        (pata.Maximize(), np.arange(11.0), [0]),
+        (pata.Maximize(at=1), np.logspace(0, 4, 9), [6, 7, 8]),
+    ],
+    ids=["a gap", "one point", "decades away"],
+)
+def test_a_curve_without_points_where_the_goal_looks_is_not_the_best(goal, x, kept):
+    study = pata.Study(pata.Space({"a": (1, 6)}), goal=goal)
+    for a in range(1, 7):
+        rows = kept if a == 6 else slice(None)
+        study.tell({"a": a}, pata.Samples(x[rows], a + np.linspace(0, 1, len(x))[rows]))
+    assert study.best().a[0] == 5
+
+
+def test_a_pending_run_that_is_no_longer_allowed_sets_no_record(tmp_path):
+    study = pata.Study(pata.Space({"t": (0, 100)}), goal=pata.Maximize(), path=tmp_path / "s")
+    for t in range(0, 40, 4):
+        study.tell({"t": t}, t / 10)
+    assert study.ask()["t"] > 50
+    space = pata.Space({"t": (0, 100)}, constraints="t <= 50")
+    study = pata.Study.open(tmp_path / "s", space=space)
+    study.run(lambda c: c["t"] / 10, stop=pata.Stop(budget=2, gain=0.05))
+    assert study.best().t[0] == pytest.approx(50, abs=1)
+
+
+def test_each_run_is_judged_by_its_own_rounding():
+    space = pata.Space(dict.fromkeys("abcd", (0, 1)), constraints="a + b + c + d == 1")
+    study = pata.Study(space, goal=pata.Maximize())
+    runs = [0.63, 0.13, 0.13, 0.13], [0.125, 0.125, 0.25, 0.5], [1, 1, 0, 0], [0.7, 0.3, 0.1, 0]
+    for shares in runs:
+        study.tell(dict(zip("abcd", shares, strict=True)), shares[0])
+    with pytest.warns(pata.DataWarning, match="2 of the measured"):
+        assert study.best().a[0] == 0.63
+
+
+def test_a_bound_on_a_log_scale_is_kept():
+    study = pata.Study(pata.Space({"c": pata.Real(1.5, 1000, log=True)}), goal=pata.Minimize())
+    for c in (1, 3, 10, 100, 1000):
+        study.tell({"c": c}, np.log(c))
+    assert study.best().c[0] == 3

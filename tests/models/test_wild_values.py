@@ -191,7 +191,7 @@ def test_the_latent_gp_weighs_a_slip_down_too():
         assert "Weighed down" in str(study.validate(folds=2))
 
 
-@pytest.mark.parametrize(("count", "row"), [(2, 1), (3, 2), (7, 3), (7, 6), (20, 10)])
+@pytest.mark.parametrize(("count", "row"), [(1, 0), (2, 1), (3, 2), (7, 3), (7, 6), (20, 10)])
 @pytest.mark.parametrize("config", [{"g": 1.9}, None], ids=str)
 def test_a_slip_among_the_first_points_of_a_new_task_is_named(count, row, config):
     rng, x, gains = np.random.default_rng(0), np.linspace(0.5, 5, 20), np.linspace(1, 2, 10)

@@ -72,18 +72,20 @@ class Domain:
     def repeatable(self, table: Array) -> Mask:
         """Whether runs that were made, perhaps under other bounds, could be made again.
 
-        A pool may list only what is new, so it is its options and ranges that count.
+        A pool may list only what is new, so it is its options and ranges that count. Steps don't.
         """
-        inside, errors = self._rules.hold_for_runs(table), rounding_errors(table)
+        inside, nearest = self._rules.hold_for_runs(table), table.copy()
         for column, own in enumerate(self.schema.parameters.values()):
             values, listed = table[:, column], None if self.pool is None else self.pool[:, column]
             if isinstance(own, Choice):
                 inside &= listed is None or np.isin(values, listed)
                 continue
             low, high = (own.low, own.high) if listed is None else (listed.min(), listed.max())
-            slack = min(errors[column], WEIGHING_ERROR * (high - low)) + 1e-7 * (high - low)
-            inside &= (low - slack <= values) & (values <= high + slack)
-        return self._accepted(table, inside)
+            nearest[:, column] = values.clip(low, high)
+            errors = rounding_errors(values[:, None])[:, 0] + 1e-7 * np.abs(values)
+            inside &= np.abs(nearest[:, column] - values) <= errors
+        gaps = np.abs(self.schema.features(nearest) - self.schema.features(table))
+        return self._accepted(table, inside & (gaps <= WEIGHING_ERROR).all(axis=1))
 
     def break_sums(self, table: Array) -> Mask:
         return self._rules.sums_broken_by_runs(table)

@@ -8,8 +8,9 @@ import numpy as np
 
 from pata.acquisition import Situation
 from pata.goals._goals import Goal
+from pata.goals._readings import have_readings
 from pata.models import DRAWS, Lookahead, Mixture
-from pata.support import Array
+from pata.support import Array, Mask
 from pata.tasks import Probe, kind_of
 
 _CHUNK_VALUES = 2**21
@@ -24,8 +25,8 @@ class Beliefs:
 
     def of(self, table: Array, draws: int = DRAWS) -> list[Mixture]:
         layout, found = self.situation.family.layout, {}
-        for lookahead, points, indices in self._runs:
-            goals = {}
+        for lookahead, probe, indices in self._runs:
+            goals, points = {}, len(probe.inputs)
             for index, goal in ((index, self.goals[index]) for index in indices):
                 is_plain = not callable(goal.of)
                 if is_plain and (own := lookahead.mixture(table, goal._column(layout))):
@@ -57,15 +58,22 @@ class Beliefs:
         return names
 
     @cached_property
-    def _runs(self) -> list[tuple[Lookahead, int, list[int]]]:
-        """With the length of its probe, and its goals. Those without inputs of their own share."""
+    def are_measured(self) -> Mask:
+        """For each task, whether it has the readings that the goals need."""
+        family = self.situation.fit.trusted()
+        each = [(self.goals[i], probe.inputs) for _, probe, indices in self._runs for i in indices]
+        return np.all([have_readings(*pair, family) for pair in each], axis=0)
+
+    @cached_property
+    def _runs(self) -> list[tuple[Lookahead, Probe, list[int]]]:
+        """With its probe, and its goals. Those without inputs of their own share."""
         situation = self.situation
         probes = [goal._probe(situation.family.layout) for goal in self.goals]
         pairs = [(probe, [index]) for index, probe in enumerate(probes) if probe is not None]
         if shared := [index for index, probe in enumerate(probes) if probe is None]:
             pairs.append((_usual_probe(situation), shared))
         lookahead = partial(situation.fit.lookahead, pending=situation.unmeasured)
-        return [(lookahead(probe), len(probe.inputs), indices) for probe, indices in pairs]
+        return [(lookahead(probe), probe, indices) for probe, indices in pairs]
 
 
 def _usual_probe(situation: Situation) -> Probe:

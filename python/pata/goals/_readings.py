@@ -1,28 +1,37 @@
 """Whether a run measured what a goal is about."""
 
-from collections.abc import Sequence
-
 import numpy as np
+import scipy
 
 from pata.goals._goals import Goal
-from pata.support import Mask
+from pata.support import Array, Mask, spread_rows
 from pata.tasks import Family, kind_of
 
-_SLACK = 0.1  # of an input's range, by which a curve may end short of a goal's inputs
+_SLACK = 0.1  # of the inputs' range, by which even a dense curve may miss a goal's inputs
+_COMPARED_INPUTS = 100
 
 
-def have_readings(goals: Sequence[Goal], family: Family) -> Mask:
-    """For each task. A curve must also reach the goal's inputs, as far as any curve does."""
+def have_readings(goal: Goal, wanted: Array, family: Family) -> Mask:
+    """For each task. A curve must also have points near the `wanted` inputs."""
     layout, rows = family.layout, [kind_of(task).rows() for task in family.tasks]
     found = np.ones(len(rows), bool)
-    for goal in goals:
-        probe = None if layout.kind.is_dynamical else goal._probe(layout)
-        for column in range(layout.outputs) if callable(goal.of) else [goal._column(layout)]:
-            inputs = [x[np.isfinite(y[:, column])] for x, y in rows]
-            found &= [len(x) > 0 for x in inputs]
-            if probe is not None and len(every := np.concatenate(inputs)):
-                wanted = probe.inputs.clip(every.min(axis=0), every.max(axis=0))
-                slack = _SLACK * np.ptp(every, axis=0)
-                low, high = wanted.min(axis=0) + slack, wanted.max(axis=0) - slack
-                found &= [(x <= low).any(0).all() and (x >= high).any(0).all() for x in inputs]
+    for column in range(layout.outputs) if callable(goal.of) else [goal._column(layout)]:
+        inputs = [x[np.isfinite(y[:, column])] for x, y in rows]
+        found &= [len(x) > 0 for x in inputs]
+        if layout.inputs and not layout.kind.is_dynamical and found.any():
+            found &= _come_near(inputs, wanted[spread_rows(len(wanted), _COMPARED_INPUTS)])
     return found
+
+
+def _come_near(curves: list[Array], wanted: Array) -> Mask:
+    """About as near as the nearest curve does. Inputs count by rank, which suits any scale."""
+    levels = [*map(np.unique, np.concatenate(curves).T)]
+
+    def ranks(x: Array) -> Array:
+        pairs = zip(x.T, levels, strict=True)
+        return np.column_stack([np.interp(v, own, np.linspace(0, 1, len(own))) for v, own in pairs])
+
+    places = ranks(wanted)
+    gaps = np.array([scipy.spatial.KDTree(ranks(x)).query(places)[0].mean() for x in curves])
+    spacing = np.median([len(x) for x in curves if len(x)]) ** (-1 / len(levels))
+    return gaps <= gaps.min() + max(_SLACK, spacing)

@@ -11,7 +11,6 @@ from pata.acquisition import distinct, is_new
 from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Objective, Within
 from pata.goals._hypervolume import Boxes, undominated_boxes
-from pata.goals._readings import have_readings
 from pata.models import Mixture
 from pata.support import Array, DataWarning, Mask, PredictionWarning, warn
 from pata.tasks import describe, kind_of
@@ -109,7 +108,7 @@ class Standing:
         """Of what was told: whether it can be run again, and what the goals need was measured."""
         situation = self.beliefs.situation
         told, tasks = situation.told, len(situation.family.tasks)
-        measured = told[:tasks][have_readings(self.beliefs.goals, situation.fit.trusted())]
+        measured = told[:tasks][self.beliefs.are_measured]
         is_measured = ~is_new(told, measured) & (np.arange(len(told)) < tasks)
         return is_measured & situation.whole_domain.repeatable(told)
 
@@ -170,7 +169,9 @@ class Standing:
     def _boxes(self) -> Boxes | None:
         """They fill what would be an improvement."""
         situation, known = self.beliefs.situation, self._known
-        is_record = np.append(self.counts_as_record, np.ones(len(situation.pending), bool))
+        is_record = np.append(
+            self.counts_as_record, situation.whole_domain.repeatable(situation.pending)
+        )
         if not is_record.any():  # Then the best that is expected anywhere is to be beaten.
             known, is_record = self.beliefs.of(situation.population_table()), np.ones(1, bool)
         merits = self.merits(known)[is_record & (self.chances(known) >= _LIKELY)]

@@ -17,7 +17,7 @@ from pata.tasks._parameters import (
     settable,
     step_size,
 )
-from pata.tasks._rounding import WEIGHING_ERROR, rounding_errors
+from pata.tasks._rounding import COARSEST_ROUNDING, WEIGHING_ERROR, rounding_errors
 from pata.tasks._schema import Schema
 
 _TOLERANCE, _STRICT = 1e-9, 1e-5  # of how much a constraint's sum varies over the ranges
@@ -103,10 +103,10 @@ class Constraints:
         spans, z = np.array([p.high - p.low for p in self.parameters]), self.unit(table)
         values, factors = table[:, self.columns], np.abs(self.matrix).T / spans[:, None]
         errors = rounding_errors(values) * [isinstance(p, Real) for p in self.parameters]
-        weighed = WEIGHING_ERROR * np.abs(values) @ factors
+        totals = np.abs(values) @ factors
+        of_totals = (errors @ factors).clip(WEIGHING_ERROR * totals, COARSEST_ROUNDING * totals)
         of_limits = np.minimum(errors * (errors < 1 / 2), WEIGHING_ERROR * spans) @ factors
-        slack = np.where(self.is_equality, np.maximum(errors @ factors, weighed), of_limits)
-        return self.excess(z) > slack
+        return self.excess(z) > np.where(self.is_equality, of_totals, of_limits)
 
     def extreme(self, direction: Array) -> Array | None:
         """The allowed z that lies farthest that way, steps included. None if there is none."""

@@ -5,13 +5,14 @@ import numpy as np
 from pata.support import Array
 
 WEIGHING_ERROR = 0.01  # of a total that is to be met exactly, or of a parameter's range
+COARSEST_ROUNDING = 0.05  # of a total. Round shares that miss it by more were not rounded.
 _MOST_DECIMALS = 12
 
 
 def rounding_errors(table: Array) -> Array:
-    """Half a unit of the last decimal that each column uses."""
+    """Half a unit of the last decimal that each row uses, (rows, 1)."""
     is_whole = [
-        np.isclose(table.round(count), table, rtol=1e-13, atol=0).all(axis=0)
+        np.isclose(table.round(count), table, rtol=1e-13, atol=0).all(axis=1, keepdims=True)
         for count in range(_MOST_DECIMALS)
     ]
     return np.any(is_whole, axis=0) / 2 / 10.0 ** np.argmax(is_whole, axis=0)

@@ -22,7 +22,7 @@ from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles
 from pata.tasks._task import Task, TrajectoryTask
 
 _FEW_STEPS, _FORECAST_STEPS = 5, 30
-_HALF_TURN = 3.2  # with room for rounding and noise
+_HALF_TURN = 3.3  # with room for rounding and noise
 _LEAP = 1.5 * np.pi  # A smaller change in one step may be a real one.
 
 
@@ -46,7 +46,7 @@ class Trajectory(Data):
         self._warn_of_wrapping()
 
     def _hold(self, states: ArrayLike, controls: ArrayLike, angles: Iterable[int]) -> None:
-        self._states = frozen_copy(as_matrix("states", states))
+        self._states: Array = frozen_copy(as_matrix("states", states))
         self._controls = frozen_copy(as_matrix("controls", controls))
         rows, columns = self._states.shape
         if rows != len(self._controls) + 1:
@@ -56,7 +56,7 @@ class Trajectory(Data):
             )
         if rows < 2 or columns == 0:
             raise InputError(f"states has shape {(rows, columns)}; it needs two rows and a column")
-        self._angles = as_angles(angles, columns)
+        self._angles: tuple[int, ...] = as_angles(angles, columns)
 
     @property
     def states(self) -> Array:
@@ -85,7 +85,8 @@ class Trajectory(Data):
     def _warn_of_wrapping(self) -> None:
         for column in self._angles:
             jumps = np.abs(np.diff(self._states[:, column]))
-            suspect = np.abs(jumps - 2 * np.pi) < 2 * np.pi - _LEAP
+            reach = np.pi if _keeps_to_one_turn(self._states[:, column]) else np.pi / 2
+            suspect = np.abs(jumps - 2 * np.pi) < reach
             if suspect.any():
                 step = int(np.argmax(suspect))
                 warn(
@@ -99,10 +100,14 @@ def without_wraps(states: Array, angles: Iterable[int]) -> Array:
     """An angle that keeps to one turn, from -π or from 0, and leaps across it, is wrapped."""
     states = states.copy()
     for values in (states[:, column] for column in angles):
-        if min(np.abs(values).max(), np.abs(values - np.pi).max()) <= _HALF_TURN:
+        if _keeps_to_one_turn(values):
             jumps = np.diff(values)
             values[1:] -= (2 * np.pi * np.sign(jumps) * (np.abs(jumps) > _LEAP)).cumsum()
     return states
+
+
+def _keeps_to_one_turn(angles: Array) -> bool:
+    return bool(min(np.abs(angles).max(), np.abs(angles - np.pi).max()) <= _HALF_TURN)
 
 
 def unwrapped_trajectory(

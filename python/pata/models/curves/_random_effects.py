@@ -57,7 +57,7 @@ def fitted_variances(errors: Sequence[Array], components: Sequence[Array]) -> li
     def log_likelihood(values: Values) -> tuple[float, Values]:
         covariances = np.tensordot(variances := np.exp(values["v"]), factors, (0, 1)) + padding
         weights = (precisions := np.linalg.inv(covariances)) @ y
-        slopes = np.einsum("tkij,tij->k", factors, weights * weights.mT - precisions)
+        slopes = np.einsum("tkij,tij->k", factors, weights * weights.swapaxes(1, 2) - precisions)
         cost = (y * weights).sum() + np.linalg.slogdet(covariances)[1].sum()
         return -cost / 2, {"v": variances * slopes / 2}
 

@@ -80,7 +80,7 @@ def wild_among(
     gp: Predictor, family: Points, extent: Range, features: Array, measured: Points
 ) -> Wild:
     """The points of a new task that its others contradict, in the units that they came in."""
-    if not 1 < len(measured.y) <= _SCREENING_POINTS * 2:
+    if not 0 < len(measured.y) <= _SCREENING_POINTS * 2:
         return Wild()
     conditional = Conditional.of(gp, features, own := measured.within(extent))
     precision = cho_solve((conditional.chol, True), np.eye(len(own.y)))
@@ -92,7 +92,7 @@ def wild_among(
     rest = Conditional.of(gp, features, own.take(np.delete(np.arange(len(own.y)), rows)))
     expected, variances, _ = rest.moments(own.x[rows])
     # The task as a whole may be unlike the others.
-    variances *= np.mean(rest.whitened**2).clip(1)
+    variances *= (rest.whitened @ rest.whitened / max(len(rest.x), 1)).clip(1)
     is_bad = is_wild(own.y[rows] - expected, variances)
     is_bad &= ~is_replicated(own, features[None], rows, expected)
     found = Wild(rows, extent.low + extent.span * expected, extent.span**2 * variances)
