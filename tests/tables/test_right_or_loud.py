@@ -144,15 +144,13 @@ STEPS = np.arange(30.0)
 JITTERED = 0.05 * np.random.default_rng(0).uniform(0.92, 1.08, 30).cumsum()
 
 
-@pytest.mark.parametrize(
-    "times",
-    [
-        [0.05 * STEPS, 0.046 * STEPS],
-        [0.05 * STEPS, 0.0492 * STEPS],
-        [JITTERED],
-        [JITTERED.round(3)],
-    ],
-)
+@pytest.mark.parametrize("step", [0.046, 0.0492])
+def test_runs_with_different_time_steps_are_refused(step):
+    with pytest.raises(pata.PataError, match=f"steps of 0.05, .*row 30 of {step}.*--readings"):
+        pata.Table(runs([0.05 * STEPS, step * STEPS]), **RUN)
+
+
+@pytest.mark.parametrize("times", [[JITTERED], [JITTERED.round(3)], [JITTERED, JITTERED[:9]]])
 def test_uneven_time_steps_are_stated(times):
     with pytest.warns(
         pata.PataWarning, match=r"steps vary from 0.04\d* to 0.05\d*, but .* 0.0[45]"
@@ -180,14 +178,11 @@ def test_rows_at_another_time_step_are_not_predicted():
     ] == [60, 3, 4]
 
 
-@pytest.mark.parametrize("low", [-np.pi, 0])
-def test_wrapped_angles_are_unwrapped_and_named_by_row(low):
-    frame = runs([STEPS], lambda t: (0.3 + 0.5 * t - low) % (2 * np.pi) + low)
-    with pytest.warns(
-        pata.PataWarning, match=f"'q' jumps by about 2π at row {6 if low else 12}, .*unwrapped"
-    ):
-        [task] = pata.Table(frame, **RUN, angles="q").tasks
-    np.testing.assert_allclose(task.data.states[:, 0], 0.3 + 0.5 * STEPS)
+@pytest.mark.parametrize("lows", [[-np.pi], [0], [-np.pi, 0]])
+def test_wrapped_angles_are_unwrapped(lows):
+    parts = [runs([STEPS], lambda t, a=a: (0.3 + 0.5 * t - a) % (2 * np.pi) + a) for a in lows]
+    for task in pata.Table(pandas.concat(parts), **RUN, angles="q").tasks:
+        np.testing.assert_allclose(task.data.states[:, 0], 0.3 + 0.5 * STEPS)
 
 
 def test_angles_in_degrees_are_named():

@@ -57,7 +57,7 @@ class ModelChoice(Declared):
 
 
 # With a study file, these say how to read the further tables.
-OF_FILES = ("time", "task", "sd", "merge_labels", "decimal", "encoding", "skip_incomplete")
+OF_FILES = ("time", "dates", "task", "sd", "merge_labels", "decimal", "encoding", "skip_incomplete")
 _TITLES: dict[type[Declared], tuple[str, str]] = {
     Roles: ("the table", "Columns go by name or by number from one, with commas between."),
     ModelChoice: ("its model", "By default all is found from the data."),

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from pata.tables import Table
 
 _EXACT = 10  # digits of a parameter, so that one that is typed off the screen is recognised
+_EPOCH = 1e9  # Times since 1970 are larger.
+_ESTIMATES = ("_mean", "sd", "_low", "_high", "estimate")
 
 
 def add_table(parser: argparse.ArgumentParser, text: str, *more: type[Declared]) -> None:
@@ -76,6 +78,13 @@ def require_spare(options: argparse.Namespace) -> None:
     require_writable(out, overwrite=options.overwrite)
 
 
+def _shown(name: str, value: float, digits: int) -> str:
+    """A time or an input is shown as it was typed, since rows may differ only in its last digit."""
+    text = repr(value).removesuffix(".0")
+    is_typed = len(text) <= _EXACT + 2 or (abs(value) >= _EPOCH and "e" not in text)
+    return text if is_typed and not name.endswith(_ESTIMATES) else f"{value:.{digits}g}"
+
+
 def emit(
     options: argparse.Namespace,
     key: str,
@@ -104,7 +113,10 @@ def emit(
     else:
         places = [_EXACT if name in (parameters or ()) else digits for name in rows[0]]
         shown = (
-            [f"{v:.{d}g}" if isinstance(v, float) else v for v, d in zip(row, places, strict=True)]
+            [
+                _shown(n, v, d) if isinstance(v, float) else v
+                for n, v, d in zip(rows[0], row, places, strict=True)
+            ]
             for row in cells
         )
         print_table(list(rows[0]), shown)

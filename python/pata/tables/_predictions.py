@@ -20,6 +20,8 @@ from pata.support import (
     match_names,
     warn,
 )
+from pata.tables._cells import Cell, as_cell
+from pata.tables._clock import holds_times
 from pata.tables._reader import TableReader
 from pata.tables.kinds._kind import Group, System
 from pata.tasks import Config, Parameter, as_data, with_limits_valued
@@ -35,7 +37,8 @@ class Predictor:
         return self.state.setup.domain.schema.parameters
 
     def predict(self, at: Any, given: Any) -> Any:
-        reader, roles, kind = self.reader, self.reader.roles, self.reader.kind
+        reader = self.reader.for_one_question()
+        roles, kind = reader.roles, reader.kind
         wanted = [*roles.keys, *kind.points, *(kind.further if reader.has_header else ())]
         if isinstance(at, dict):  # A mistyped name would give the prediction for something else.
             match_names("at", list(at), wanted, may_lack=True)
@@ -45,7 +48,7 @@ class Predictor:
             raise InputError(f"{columns.sheet.source} has no column {lacking[0]!r}")
         if not len(columns):
             raise InputError(f"{columns.sheet.source} has no rows to predict")
-        known, groups = [] if given is None else self._given(given), reader.groups(columns)
+        known, groups = [] if given is None else self._given(reader, given), reader.groups(columns)
         if len(groups) > 1 and any((task.label, task.config) == (None, {}) for task in known):
             raise InputError(
                 f"at has {len(groups)} systems, and given does not say which one was measured; "
@@ -53,10 +56,14 @@ class Predictor:
             )
         parts = kind.predict(self.state.fit(), columns, [self._system(g, known) for g in groups])
         order = np.concatenate([part.rows for part in parts]).argsort(kind="stable")
-        _, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
+        rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
         systems = frame_of([self._names(g.label) | g.config for g in groups]).iloc[owners]
-        content = dict(zip(kind.points, x.T, strict=True)) | self._summaries(mean, variance)
+        points = kind.written(columns, rows, x)
+        for name in points.keys() & columns.places.keys() if columns.sheet.is_frame else ():
+            if holds_times(columns, name):
+                points[name] = _as_given(at, columns.title(name), points[name])
+        content = points | self._summaries(mean, variance)
         return pandas.concat([systems.reset_index(drop=True), pandas.DataFrame(content)], axis=1)
 
     def identify(self, given: Any) -> Any:
@@ -65,7 +72,7 @@ class Predictor:
         ):
             raise InputError("identify needs config columns, and a MetaGP")
         rows = []
-        for task in self._given(given, partial=True):
+        for task in self._given(self.reader.for_one_question(), given, partial=True):
             estimate = cast(Any, model).identify(task.data, task.config)
             rows += [
                 self._names(task.label)
@@ -79,9 +86,9 @@ class Predictor:
     def _names(self, label: str | None) -> Config:
         return {} if label is None else {self.reader.roles.task or "": label}
 
-    def _given(self, source: Any, *, partial: bool = False) -> list[Entry]:
+    def _given(self, reader: TableReader, source: Any, *, partial: bool = False) -> list[Entry]:
         """With all the runs of a system as one task."""
-        reader, systems = self.reader, dict[object, list[Entry]]()
+        systems: dict[object, list[Entry]] = {}
         columns = reader.measurements("given", source, reader.roles.keys + reader.roles.sd)
         for task in reader.tasks(columns, partial=partial):
             systems.setdefault(task.label or tuple(task.config.values()), []).append(task)
@@ -148,6 +155,15 @@ class Predictor:
             for column, name in enumerate(roles.measured)
             for part, values in parts.items()
         }
+
+
+def _as_given(at: Any, title: str, cells: list[Cell]) -> list[Any]:
+    """A frame's stamps and durations come back as the objects that they were."""
+    is_row = isinstance(at, dict) and not any(map(pandas.api.types.is_list_like, at.values()))
+    frame = pandas.DataFrame([at] if is_row else at)
+    columns = [*frame.items(), *frame.index.to_frame().items()]
+    own = {as_cell(v): v for name, values in columns if as_cell(name) == title for v in values}
+    return [own.get(cell, cell) for cell in cells]
 
 
 def frame_of(rows: Sequence[Config]) -> Any:

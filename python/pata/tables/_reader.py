@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from copy import copy, deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,12 @@ class TableReader:
         self.first: str | None = None  # the table's own sheet, which is no further one
         self.has_header = True
         self._task_labels = Labels(labels, merges=roles.task in roles.merge_labels)
+
+    def for_one_question(self) -> "TableReader":
+        """What its files settle about the clocks does not outlast it."""
+        reader = copy(self)
+        reader.kind = replace(self.kind, clocks=deepcopy(self.kind.clocks))
+        return reader
 
     def find(
         self,

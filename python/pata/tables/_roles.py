@@ -9,6 +9,7 @@ from typing import Any
 from pata.support import Declared, InputError, as_flag, as_list, as_option, option, places_of
 
 Names = tuple[str, ...]
+DATE_ORDERS = ("day-first", "month-first", "year-first")
 
 
 class Titles(Names):
@@ -51,6 +52,11 @@ class Roles(Declared):
     controls: Names = _columns("the controls of runs over time")
     angles: Names = _columns("the states or readings that are angles, in radians")
     time: str | None = option(None, "the column that orders a run", _name)
+    dates: str | None = option(
+        None,
+        "day-first, month-first or year-first, where dates such as 01/03/2024 leave that open",
+        partial(as_option, options=DATE_ORDERS),
+    )
     task: str | None = option(None, "names each task. Without it, a configuration does", _name)
     log: Names = _columns("parameters, inputs or outputs to model on a log scale")
     integer: Names = _columns("parameters that take whole numbers only")

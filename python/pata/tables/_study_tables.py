@@ -1,14 +1,15 @@
 """Reads tables for a study, which knows the names of their columns: to predict, or to tell."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from pata.acquisition import CostColumn, cost_record
 from pata.study import Changes, Event, State, Study, state_of, tell_sheets
-from pata.support import DataWarning, InputError, Record, by_name, warn
+from pata.support import DataWarning, InputError, Record, by_name, places_of, warn
+from pata.tables._clock import Clock
 from pata.tables._predictions import Predictor
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles, Titles
@@ -76,7 +77,7 @@ def columns_record(reader: TableReader) -> Record:
         "roles": {name: getattr(roles, name) for name in ("time", "task", "merge_labels")},
         "sd": dict(zip(roles.outputs, roles.sd, strict=False)),
         "step": reader.kind.step,
-        "origins": dict(reader.kind.origins),
+        "clocks": {name: asdict(clock) for name, clock in reader.kind.clocks.items()},
     }
 
 
@@ -106,7 +107,11 @@ def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableRead
     labels = [*dict.fromkeys(task.label for task in state.ledger.tasks if task.label)]
     reader = TableReader(found, takes_gaps=state.setup.learner.takes_gaps, labels=labels)
     reader.kind.step, reader.has_header = stored.get("step"), stored.get("has_header", True)
-    reader.kind.origins |= stored.get("origins", {})
+    clocks = stored.get("clocks", {})
+    for name in [*found.inputs, *[""] * bool(found.time)]:
+        places = places_of(name, [*clocks])
+        bare = Clock(None if layout is None else "numbers")  # as a program tells its tasks
+        reader.kind.clocks[name] = Clock(**[*clocks.values()][places[0]]) if places else bare
     for name, own in parameters.items():
         # A table's options are only those that it has met, so others may be predicted.
         reader.configs.expect(name, own, is_closed=not (predicts and stored.get("is_of_table")))

@@ -24,7 +24,7 @@ from pata.tasks._kind import Data, Kind, Layout, Names, Order, Probe, as_angles,
 from pata.tasks._task import RecordingTask, Task
 
 _WINDOW = 180  # rows, of which a third are given and the rest are forecast
-_TICK = 5e-7  # Date stamps are read to the microsecond.
+_TICK = 5e-7  # Times that differ by less are one, unless the log's own steps are as small.
 _LEAST_ROWS = 3
 
 
@@ -225,13 +225,14 @@ class RecordingKind(Kind):
         data, clock = self.data, cast(Recording, other).times
         shifts = clock[theirs] - data.times[rows]
         shift = np.median(shifts)
-        agreeing = (abs(shifts - shift) <= _TICK).sum()
+        tick = min(_TICK, np.diff(data.times).min(initial=1) / 4)
+        agreeing = (abs(shifts - shift) <= tick).sum()
         # A smaller shift may be the same response to a later push.
         if abs(shift) <= min(np.ptp(clock), np.ptp(data.times)) or 2 * agreeing <= len(rows):
             return None
         times = data.times + shift
-        near = clock[np.searchsorted(clock, times - _TICK) % len(clock)]
-        times = np.where(abs(near - times) <= _TICK, near, times)
+        near = clock[np.searchsorted(clock, times - tick) % len(clock)]
+        times = np.where(abs(near - times) <= tick, near, times)
         moved = named_recording(times, data.readings, data.controls, data.angles, data._names)
         return placed(moved, data._origin)
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from pata.models import Fit
 from pata.support import Array, Indices
+from pata.tables._clock import Clock, Form, Times, holds_times
 from pata.tables._columns import Columns
 from pata.tables._roles import Roles
 from pata.tasks import Config, Data, Kind, Names
@@ -52,8 +53,8 @@ class TableKind(ABC):
     roles: Roles
     takes_gaps: bool  # whether the model does, and error bars too
     step: float | None = None  # in time, where the model needs one throughout
-    # The first timestamp of each system's logs, so that a moment has one time in all its files.
-    origins: dict[str, int] = field(default_factory=dict)
+    clocks: dict[str, Clock] = field(default_factory=dict)  # of the time, or of each input
+    last_form: Form | None = None  # of the times of the measurements that were read last
 
     kind: ClassVar[type[Kind]]
     role_names: ClassVar[tuple[str, str]]  # of its inputs and of its outputs
@@ -73,8 +74,27 @@ class TableKind(ABC):
         """Others that a table of those may have."""
         return ()
 
+    def times(self, columns: Columns, name: str) -> Times:
+        # A study has one time, whatever a sheet calls it.
+        clock = self.clocks.setdefault("" if name == self.roles.time else name, Clock())
+        return clock.read(columns, name, self.roles.dates)
+
+    def measured_times(self, columns: Columns) -> Times:
+        times = self.times(columns, self.roles.time or "")
+        self.last_form = times.form
+        if len(columns):
+            self.clocks[""].note(times.form)
+        return times
+
     @abstractmethod
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]: ...
+
+    def written(self, columns: Columns, rows: Indices, points: Array) -> dict[str, Any]:
+        """The columns that say where each prediction is, with times as the user writes them."""
+        content: dict[str, Any] = dict(zip(self.points, points.T, strict=True))
+        if (name := self.roles.time or "") in columns.places and holds_times(columns, name):
+            content = {name: None} | content | {name: columns.only(rows).cells(name)}
+        return content
 
     @abstractmethod
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:

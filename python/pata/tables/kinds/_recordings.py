@@ -1,20 +1,33 @@
 """Recordings: logs with noise, gaps and uneven steps, and forecasts under planned controls."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import cast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
-import pandas
 
 from pata.models import Fit
-from pata.support import Array, Indices, InputError
+from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
+from pata.tables._clock import Form, Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._times import pauses, split_runs, times_of
+from pata.tables.kinds._times import (
+    EPOCH,
+    pauses,
+    read_on,
+    split_runs,
+    spread,
+    starts_at_zero,
+    turns,
+)
 from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
-Log = tuple[Array, Array, Array]  # times, readings and controls
+_MOST_REPLICATES = 4  # More rows than this at each time are rather from a fast logger.
+
+
+class Log(NamedTuple):
+    times: Array  # They rise or repeat.
+    readings: Array
+    controls: Array
 
 
 class RecordingTable(TableKind):
@@ -30,80 +43,183 @@ class RecordingTable(TableKind):
         return self.roles.readings
 
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
-        runs = []
+        runs, times = [], self.measured_times(columns)
         for group in groups:
-            origin = partial(self.origins.setdefault, repr(group.label or group.config))
-            for rows, log in _between_pauses(self._logs(columns, group.rows, origin)):
-                if np.isnan(log[1]).all():
+            for rows, log in _between_pauses(self._logs(columns, times, group.rows)):
+                if np.isnan(log.readings).all():
                     raise InputError(
                         f"{columns.where(rows[0], self.roles.readings[0])}: the run that starts "
                         "here has no readings at all"
                     )
-                place = columns.origin(rows[np.unique(log[0], return_index=True)[1]])
-                runs.append(Run(group, rows.min(), placed(self._recording(*log), place)))
+                place = columns.origin(rows[np.unique(log.times, return_index=True)[1]])
+                runs.append(Run(group, rows.min(), placed(self._recording(log), place)))
         return runs
 
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
-        found = []
+        found, asked = [], self.times(columns, self.points[0])
         for system in systems:
             task, parts = system.task(fit), []
-            history = cast(Recording, runs_of(system.data)[-1]) if system.data else None
-            for rows, log in self._logs(columns, system.group.rows):
-                # A run of the table leads up to the plan only if the times say so.
-                follows = history and (system.place is None or log[0][0] > history.times[-1])
-                times, whole = _after(history if follows else None, log, columns.sheet.source)
-                mean, variance = task.predict(recording := self._recording(*whole))
+            for rows, log in self._logs(columns, asked, system.group.rows):
+                times, whole = log.times, log
+                if np.isnan(log.readings).all():
+                    history, times = self._leading_up(system, asked, times, columns.sheet.source)
+                    whole = _joined(history, log._replace(times=times))
+                mean, variance = task.predict(recording := self._recording(whole))
                 own = np.searchsorted(recording.times, times)
-                parts.append((rows, np.column_stack([log[0], log[2]]), mean[own], variance[own]))
+                points = np.column_stack([asked.values[rows], log.controls])
+                parts.append((rows, points, mean[own], variance[own]))
             found.append(Predicted(*map(np.concatenate, zip(*parts, strict=True))))
         return found
 
-    def _logs(
-        self, columns: Columns, rows: Indices, origin: Callable[[int], int] = int
-    ) -> Iterator[tuple[Indices, Log]]:
-        """Each run with its rows. An empty control keeps its last value."""
-        roles, own, clock = self.roles, columns.only(rows), self.points[0]
-        times, controls = times_of(own, clock, origin), own.matrix(roles.controls, optional=True)
-        readings = np.full((len(rows), len(roles.readings)), np.nan)
-        for index, name in enumerate(roles.readings):
-            if name in columns.places:
-                readings[:, index] = own.numbers(name, optional=True)
-        for run in split_runs(own, clock, times, np.arange(len(rows)), is_log=True):
-            held = pandas.DataFrame(controls[run]).ffill().bfill().to_numpy(dtype=float)
-            for column in np.flatnonzero(np.isnan(held[0])):
-                raise own.missing(run[0], roles.controls[column])
-            yield rows[run], (times[run], readings[run], held)
-
-    def _recording(self, times: Array, readings: Array, controls: Array) -> Recording:
-        """Rows of one time become one, as a logger may write a row for each sensor."""
-        if len(np.unique(times)) < len(times):
-            readings = pandas.DataFrame(readings).groupby(times).mean().to_numpy()
-            controls = controls[np.append(np.diff(times) > 0, True)]
-        angles = map(self.roles.readings.index, self.roles.angles)
-        return named_recording(np.unique(times), readings, controls, angles, self.names)
-
-
-def _between_pauses(logs: Iterator[tuple[Indices, Log]]) -> Iterator[tuple[Indices, Log]]:
-    """A date stamp runs on from one run to the next, where a clock would start again."""
-    for rows, (times, readings, controls) in logs:
-        for own in np.split(np.arange(len(rows)), pauses(times)):
-            yield rows[own], (times[own], readings[own], controls[own])
-
-
-def _after(history: Recording | None, log: Log, where: str) -> tuple[Array, Log]:
-    """A plan's times in a whole log. Without readings of its own, it follows on from `history`."""
-    times, readings, controls = log
-    if not np.isnan(readings).all():
-        return times, log
-    if history is None:
+    def _leading_up(
+        self, system: System, asked: Times, plan: Array, where: str
+    ) -> tuple[Recording, Array]:
+        """The log that a plan without readings belongs to, and the plan's times on its clock."""
+        logs = cast(list[Recording], runs_of(system.data) if system.data else [])
+        is_given = system.place is None
+        form = self.last_form if is_given else self.clocks[""].form
+        if logs and _is_dated(form, logs[-1].times) and _is_dated(asked.form, plan):
+            if form != asked.form:
+                raise _unlike(where)
+            logs = sorted(logs, key=lambda log: log.times[0])
+            if begun := [log for log in logs if log.times[0] <= plan[-1]]:
+                return begun[-1], plan
+            raise InputError(
+                f"{where} has no readings, and ends before the system's log begins; correct its "
+                "times, or fill in its first readings"
+            )
+        if logs and is_given:
+            if _is_dated(asked.form, plan):
+                raise _unlike(where)
+            start = logs[-1].times[0] if _is_dated(form, logs[-1].times) else 0.0
+            return logs[-1], _continued(logs[-1].times, plan + start, asked.period)
+        # A run of the table leads up to the plan only if the times say so.
+        if logs and form == asked.form and plan[0] > logs[-1].times[-1]:
+            return logs[-1], plan
         raise InputError(
             f"{where} has no readings, so the state that it starts from is unknown; fill in "
             "its first readings, or pass the log that leads up to it as given"
         )
-    if times[0] <= (last := history.times[-9:])[-1]:
-        times = times - times[0] + last[-1] + np.median(np.diff(last, prepend=last[0] - 1))
-    readings, controls = (
-        np.vstack([history.readings, readings]),
-        np.vstack([history.controls, controls]),
+
+    def _logs(self, columns: Columns, read: Times, rows: Indices) -> Iterator[tuple[Indices, Log]]:
+        """Each run with its rows. An empty control keeps its last value."""
+        roles, own, clock = self.roles, columns.only(rows), self.points[0]
+        times = read_on(columns, clock, read, rows)
+        controls = own.matrix(roles.controls, optional=True)
+        readings = np.full((len(rows), len(roles.readings)), np.nan)
+        for index, name in enumerate(roles.readings):
+            if name in columns.places:
+                readings[:, index] = own.numbers(name, optional=True)
+        if _is_listed_by_sensor(Log(times, readings, controls)):
+            runs = [times.argsort(kind="stable")]
+        else:
+            runs = split_runs(own, clock, times, np.arange(len(rows)), is_log=True)
+        for run in runs:
+            held = _held(controls[run])
+            for column in np.flatnonzero(np.isnan(held[0])):
+                raise own.missing(run[0], roles.controls[column])
+            is_first = _begins_sample(Log(times[run], readings[run], controls[run]))
+            samples = times[run][is_first]
+            if not _is_dated(read.form, samples) and _look_like_replicates(samples):
+                warn(
+                    f"{own.where(run[1], clock)}: each time occurs several times, so its rows were "
+                    "taken to follow each other; if they are of several runs, give each its own "
+                    "value in a --task column",
+                    DataWarning,
+                )
+            samples = spread(samples, are_seconds=read.form != "numbers")
+            yield rows[run], Log(samples[is_first.cumsum() - 1], readings[run], held)
+
+    def _recording(self, log: Log) -> Recording:
+        """Rows of one time become one, as a logger may write a row for each sensor."""
+        times, firsts = np.unique(log.times, return_index=True)
+        readings = np.fmax.reduceat(log.readings, firsts)  # Each has at most one value there.
+        controls = log.controls[np.append(firsts[1:], len(log.times)) - 1]
+        angles = map(self.roles.readings.index, self.roles.angles)
+        return named_recording(times, readings, controls, angles, self.names)
+
+
+def _held(controls: Array) -> Array:
+    """Each gap has the value before it, or at the start the first value."""
+    is_set = ~np.isnan(controls)
+    sources = np.where(is_set, np.arange(len(controls))[:, None], is_set.argmax(axis=0))
+    return np.take_along_axis(controls, np.maximum.accumulate(sources), axis=0)
+
+
+def _has_row_for_each_sensor(readings: Array) -> bool:
+    is_read = ~np.isnan(readings)
+    return bool(is_read.any() and not is_read[:, is_read.any(axis=0)].all(axis=1).any())
+
+
+def _is_listed_by_sensor(log: Log) -> bool:
+    """Whether the clock goes back only from one sensor to another, within one run."""
+    if not _has_row_for_each_sensor(log.readings):
+        return False
+    steps = (np.diff(log.times[~np.isnan(own)]) for own in log.readings.T)
+    order = log.times.argsort(kind="stable")
+    changes = np.diff(log.controls[order], axis=0)[np.diff(log.times[order]) == 0]
+    return all((own > 0).all() or (own < 0).all() for own in steps) and not (abs(changes) > 0).any()
+
+
+def _begins_sample(log: Log) -> Mask:
+    """Rows of one time are one sample as long as each has other sensors."""
+    is_first, is_read = np.append(True, np.diff(log.times) > 0), ~np.isnan(log.readings)
+    if is_first.all():
+        return is_first
+    firsts = np.flatnonzero(is_first)
+    if not is_read.any():  # a plan
+        is_steady = not (np.abs(np.diff(log.controls, axis=0))[~is_first[1:]] > 0).any()
+        has_room = np.diff(firsts, append=len(is_first)).max() <= is_read.shape[1]
+        return is_first if is_steady and has_room else np.ones_like(is_first)
+    if np.add.reduceat(is_read, firsts, dtype=int).max() == 1:
+        return is_first
+    if not _has_row_for_each_sensor(log.readings):
+        return np.ones_like(is_first)
+    seen = np.zeros(is_read.shape[1], bool)
+    for row, own in enumerate(is_read):
+        is_first[row] |= (seen & own).any()
+        seen = own if is_first[row] else seen | own
+    return is_first
+
+
+def _look_like_replicates(times: Array) -> bool:
+    counts = np.unique(times, return_counts=True)[1]
+    return bool(1 < counts.min() == counts.max() <= _MOST_REPLICATES)
+
+
+def _between_pauses(logs: Iterator[tuple[Indices, Log]]) -> Iterator[tuple[Indices, Log]]:
+    """A date stamp runs on from one run to the next, where a clock would start again."""
+    for rows, log in logs:
+        for own in np.split(np.arange(len(rows)), pauses(log.times)):
+            yield rows[own], Log(*(part[own] for part in log))
+
+
+def _is_dated(form: Form | None, times: Array) -> bool:
+    return form == "stamps" or bool(times[0] > EPOCH)
+
+
+def _unlike(where: str) -> InputError:
+    return InputError(
+        f"{where} has no readings, and its times cannot be compared with those of the log that "
+        "leads up to it; write both as stamps, or both as numbers"
     )
-    return times, (np.append(history.times, times), readings, controls)
+
+
+def _continued(history: Array, plan: Array, period: float | None) -> Array:
+    """A plan whose clock starts again begins one step after the history."""
+    if period and not starts_at_zero(history):
+        ahead = plan + period * np.round((history[-1] - plan[0]) / period)
+        is_turn = turns(np.append(history[-9:] % period, plan[0]), period)[-1]
+        plan = ahead if is_turn or history[-1] >= period else plan
+    if plan[0] > history[0] + np.ptp(history) / 4:
+        return plan
+    last = history[-9:]
+    return plan - plan[0] + last[-1] + np.median(np.diff(last, prepend=last[0] - 1))
+
+
+def _joined(history: Recording, plan: Log) -> Log:
+    """Where both have a time, the plan's controls hold."""
+    parts = zip((history.times, history.readings, history.controls), plan, strict=True)
+    whole = Log(*map(np.concatenate, parts))
+    order = whole.times.argsort(kind="stable")
+    return Log(*(part[order] for part in whole))

@@ -2,14 +2,17 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from pata.models import Fit
-from pata.support import Array
+from pata.support import Array, Indices, InputError
+from pata.tables._clock import Clock, holds_times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
+from pata.tables.kinds._times import require_no_turn
 from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of
 
 _GRID_ROWS = 125
@@ -25,7 +28,7 @@ class SamplesTable(TableKind):
         return self.roles.inputs
 
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
-        x, runs = columns.matrix(self.points, self.roles.log), []
+        x, runs = self._inputs(columns, groups, are_measured=True), []
         y, *others = outputs_of(columns, self.roles, takes_gaps=self.takes_gaps)
         for group in groups:
             rows = group.rows
@@ -40,9 +43,12 @@ class SamplesTable(TableKind):
         if self.points and not columns.places.keys() & self.points:
             seen = np.concatenate([kind_of(task).rows()[0] for task in fit.family.tasks])
             grid = _even_grid(seen, [name in self.roles.log for name in self.points])
+            for index, name in enumerate(self.points):
+                if clock := self._clock(name):
+                    grid[:, index] = clock.rounded(grid[:, index])
             asked = [(np.full(len(grid), system.group.rows[0]), grid) for system in systems]
         else:
-            x = columns.matrix(self.points, self.roles.log)
+            x = self._inputs(columns, [system.group for system in systems], are_measured=False)
             asked = [(system.group.rows, x[system.group.rows]) for system in systems]
         found = {}
         schema = None if fit.family.space is None else schema_of(fit.family.space)
@@ -61,6 +67,40 @@ class SamplesTable(TableKind):
             Predicted(rows, x, *(found.get(index) or systems[index].task(fit).predict(x)))
             for index, (rows, x) in enumerate(asked)
         ]
+
+    def written(self, columns: Columns, rows: Indices, points: Array) -> dict[str, Any]:
+        content = super().written(columns, rows, points)
+        for name in self.points:
+            if name in columns.places and holds_times(columns, name):
+                content[name] = columns.only(rows).cells(name)
+            elif clock := self._clock(name):
+                content[name] = clock.write(content[name])
+        return content
+
+    def _clock(self, name: str) -> Clock | None:
+        """That of an input which is measured in stamps or durations."""
+        clock = self.clocks.get(name)
+        return clock if clock and clock.form in ("stamps", "durations") else None
+
+    def _inputs(self, columns: Columns, groups: Sequence[Group], *, are_measured: bool) -> Array:
+        """Curves are compared at equal inputs, so all files must count those alike."""
+        x = np.empty((len(columns), len(self.points)))
+        for index, name in enumerate(self.points if len(columns) else ()):
+            x[:, index], form, period = self.times(columns, name)
+            clock = self.clocks[name]
+            clock.form = clock.form or form
+            is_in_seconds = (clock.form, form) == ("durations", "numbers") and ":" in clock.example
+            if form != clock.form and (are_measured or not is_in_seconds):
+                known = "numbers" if clock.form == "numbers" else f"times such as {clock.example!r}"
+                raise InputError(
+                    f"{columns.where(0, name)}: {columns.first_cell(name)!r} cannot be compared "
+                    f"with the earlier measurements, which have {known}; write it in that way"
+                )
+            for group in groups if period and are_measured else ():
+                require_no_turn(columns, name, x[:, index], group.rows, period or 0)
+            if name in self.roles.log:
+                columns.require(name, x[:, index], x[:, index] < 0, "has no logarithm")
+        return x
 
     def _is_new(self, system: System) -> bool:
         return system.data is None

@@ -1,45 +1,114 @@
-"""Reads a column of times, and cuts a system's rows into runs by it."""
+"""Cuts a system's rows into runs by their times, and gives each row a time of its own."""
 
-import re
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-import pandas
 
-from pata.support import Array, Indices, InputError
+from pata.support import Array, Indices, InputError, Mask
+from pata.tables._clock import Times
 from pata.tables._columns import Columns
-from pata.tables._numbers import readings
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
+EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
 _SHORT = 8  # rows: so few may rise by chance
 _PAUSE = 100  # steps, at the least: no logger misses so many in the course of a run
-_CLOCK = re.compile(r"(?:(\d{1,5}) days?,? )?(\d{1,5}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
+_HOUR = 3600.0
 
 
-def times_of(columns: Columns, name: str, origin: Callable[[int], int] = int) -> Array:
-    """Numbers, times on a clock, or ISO 8601 timestamps.
-
-    origin: from the first timestamp to the one that is to be zero, in microseconds since 1970.
-    """
-    if not len(columns) or readings(columns.first_cell(name)):
-        return columns.numbers(name)
-    cells = list(map(str, columns.cells(name)))
-    if _CLOCK.fullmatch(cells[0]) and all(clock := list(map(_CLOCK.fullmatch, cells))):
-        parts = [
-            [float(p.replace(",", ".")) for p in match.groups("0")] for match in clock if match
-        ]
-        return np.array(parts) @ np.array([86400.0, 3600.0, 60.0, 1.0])
-    stamps = [cell.replace(",", ".") if cell[:1].isdecimal() else "" for cell in cells]  # not "now"
-    moments = pandas.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce")
-    for row in np.flatnonzero(moments.isna())[:1].tolist():
+def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
+    """The times of these rows, counted on where a clock without a date passes midnight."""
+    values = times.values[rows]
+    if is_newest_first(values, times.period):
+        return read_on(columns, name, times, rows[::-1])[::-1]
+    steps = np.diff(values)
+    if times.form == "numbers":
+        return values
+    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0.0
+    is_set_back = (steps < 0) & (np.abs(steps + _HOUR - usual) <= min(3 * usual, _HOUR / 8))
+    is_set_back &= (np.count_nonzero(steps < 0) == 1) & (values[1:] != values[0])
+    if times.form == "durations":  # Summer time ends between one and four at night.
+        is_set_back &= (values[1:] >= _HOUR) & (values[1:] < 4 * _HOUR)
+    for row in rows[1:][is_set_back]:
         raise InputError(
-            f"{columns.where(row, name)}: {cells[row]!r} is neither a number nor a time such as "
-            "2024-03-01 14:30:00"
+            f"{columns.where(row, name)}: the time goes back by an hour, which is ambiguous; if "
+            "summer time ended there, write stamps with their offsets, as 2024-10-27 "
+            "02:00:00+01:00, and otherwise give each run its own value in a --task column"
         )
-    ticks = moments.as_unit("us").asi8
-    return (ticks - origin(int(ticks[0]))) / 1e6
+    if not times.period:
+        return values
+    is_turn = turns(values, times.period)
+    if is_turn.any() and starts_at_zero(values):
+        # A stopwatch that is reset just as it completes a turn shows the same.
+        is_turn &= steps + times.period <= (1 + JITTER) * steps.max()
+        for row in rows[1:][is_turn]:
+            raise InputError(
+                f"{columns.where(row, name)}: the clock shows zero again, which is ambiguous; if "
+                "the run goes on, add the dates or count on, as in 24:00:00, and otherwise give "
+                "each run its own value in a --task column"
+            )
+    return values + times.period * np.append(0, is_turn.cumsum())
+
+
+def require_no_turn(
+    columns: Columns, name: str, values: Array, rows: Indices, period: float
+) -> None:
+    """On a curve, a time of day would not say which day it is of."""
+    rows = rows[::-1] if is_newest_first(values[rows], period) else rows
+    is_turn = turns(values[rows], period)
+    for row in rows[1:][is_turn][:1]:
+        if not starts_at_zero(values[rows]):
+            raise InputError(
+                f"{columns.where(row, name)}: the clock seems to pass zero, which is ambiguous for "
+                "a curve; add the dates or count on, as in 24:00:00, or else sort the rows by time"
+            )
+
+
+def turns(values: Array, period: float) -> Mask:
+    """The steps that go back, but go a little forward on a clock's face."""
+    steps = np.diff(values)
+    forward = steps + period
+    is_turn = (forward < period / 2) & (forward <= max(3 * steps.max(initial=0), period / 12))
+    is_ordered = np.count_nonzero((steps < 0) & ~is_turn) <= _SHUFFLED * len(steps)
+    return is_turn & is_ordered & (steps.max(initial=0) <= period / 2)
+
+
+def starts_at_zero(values: Array) -> bool:
+    """To within a step."""
+    return bool(values[0] <= np.diff(values).max(initial=0))
+
+
+def is_newest_first(values: Array, period: float | None = None) -> bool:
+    steps = np.diff(values)
+    if period:
+        steps = np.where(np.abs(steps) > 0.75 * period, -steps, steps)
+    return bool(np.count_nonzero(steps < 0) > 2 * np.count_nonzero(steps > 0))
+
+
+def spread(times: Array, *, are_seconds: bool) -> Array:
+    """Samples that share a time were taken evenly within its last digit.
+
+    The first time's samples are its last ones, since a logger starts at any moment.
+    """
+    distinct, firsts, counts = np.unique(times, return_index=True, return_counts=True)
+    if len(distinct) == len(times):
+        return times
+    steps = np.diff(distinct)
+    units = [_HOUR, 60.0] * are_seconds + [10.0**-digits for digits in range(10)]
+    tick = next(
+        (
+            unit
+            for unit in units
+            if np.abs(steps / unit - np.round(steps / unit).clip(1)).max(initial=0) < 1e-3
+            and (unit <= 1 or (len(steps) and np.median(steps) < 1.5 * unit))
+        ),
+        steps.min(initial=1.0),
+    )
+    slots, places = counts.astype(float), np.arange(len(times)) - firsts.repeat(counts)
+    rate = np.median(counts[1:-1]) if len(counts) > 2 else counts.max()
+    slots[[0, -1]] = slots[[0, -1]].clip(rate)
+    late = np.append(slots[0] - counts[0], np.zeros(len(steps))).repeat(counts)
+    return times + tick * (places + late) / slots.repeat(counts)
 
 
 def split_runs(
@@ -49,6 +118,7 @@ def split_runs(
 
     is_log: whether the steps may be uneven, and rows may share a time, as those of two sensors do.
     """
+    rows = rows[::-1] if is_newest_first(times[rows]) else rows
     steps, ordered = np.diff(times[rows]), np.diff(np.sort(times[rows]))
     is_back = steps < 0 if is_log else steps <= 0
     runs = np.split(rows, np.flatnonzero(is_back) + 1)
@@ -63,15 +133,9 @@ def split_runs(
     ]
     is_distinct = ordered.min() > 0
     is_even = is_distinct and not is_log and np.ptp(ordered) <= JITTER * ordered.min()
-    is_reversed = (steps <= 0).all() and (is_distinct or is_log)
     is_shuffled = is_distinct and len(runs) - 1 > max(_SHUFFLED * len(rows), 2)
     is_dated = is_log and _are_apart(times, runs)
-    if (
-        is_reversed
-        or is_shuffled
-        or is_dated
-        or (is_even and (astray or min(map(len, runs)) < _SHORT))
-    ):
+    if is_shuffled or is_dated or (is_even and (astray or min(map(len, runs)) < _SHORT)):
         return [rows[np.argsort(times[rows], kind="stable")]]
     for row in astray[:1]:
         raise InputError(

@@ -6,9 +6,10 @@ import numpy as np
 
 from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, listing, warn
+from pata.tables._clock import Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._times import JITTER, split_runs, times_of
+from pata.tables.kinds._times import EPOCH, JITTER, is_newest_first, read_on, split_runs, spread
 from pata.tasks import TrajectoryKind, placed, unwrapped_trajectory
 
 _UNEVEN = 0.01  # of a step: beyond this, the difference shows in the model's errors
@@ -34,7 +35,7 @@ class TrajectoryTable(TableKind):
             columns.matrix(roles.states),
             columns.matrix(roles.controls, optional=True),
         )
-        times = times_of(columns, clock)
+        times = _sample_times(columns, clock, self.measured_times(columns), groups)
         runs = [(g, rows) for g in groups for rows in split_runs(columns, clock, times, g.rows)]
         usual = _usual([np.diff(times[rows]) for _, rows in runs])
         parts, gaps, blanks, lone = [], [], [], []
@@ -44,8 +45,8 @@ class TrajectoryTable(TableKind):
             if len(odd) > max(len(own) // 2, 1) or (own[odd] < usual).any():
                 raise InputError(
                     f"{columns.where(rows[odd[0] + 1], clock)}: the step to here is "
-                    f"{own[odd[0]]:g}, but the usual one is {usual:g}; the model needs one time "
-                    "step throughout"
+                    f"{own[odd[0]]:g}, but the usual one is {usual:g}; --states needs one time "
+                    "step throughout, while --readings takes any steps"
                 )
             gaps += rows[odd + 1].tolist()
             unknown = np.setdiff1d(np.flatnonzero(np.isnan(controls[rows[:-1]]).any(axis=1)), odd)
@@ -80,7 +81,9 @@ class TrajectoryTable(TableKind):
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
         """Refuses rows that follow each other at another step. Rows picked here and there pass."""
         x, clock, found = columns.matrix(self.points), self.roles.time or "", []
-        times = times_of(columns, clock) if clock in columns.places else np.zeros(len(x))
+        times, groups = np.zeros(len(x)), [system.group for system in systems]
+        if clock in columns.places:
+            times = _sample_times(columns, clock, self.times(columns, clock), groups)
         for system in systems:
             own = np.diff(np.unique(times[rows := system.group.rows]))
             usual = _usual([own])
@@ -101,6 +104,19 @@ class TrajectoryTable(TableKind):
             )
 
 
+def _sample_times(columns: Columns, name: str, times: Times, groups: Sequence[Group]) -> Array:
+    values = times.values.copy()
+    for rows in (group.rows for group in groups):
+        values[rows] = read_on(columns, name, times, rows)
+        rows = rows[::-1] if is_newest_first(values[rows]) else rows
+        # A count that repeats may be of several runs, but a clock that does is merely coarse.
+        if times.form != "numbers" or values[rows[0]] > EPOCH:
+            for run in np.split(rows, np.flatnonzero(np.diff(values[rows]) < 0) + 1):
+                if np.ptp(values[run]):
+                    values[run] = spread(values[run], are_seconds=times.form != "numbers")
+    return values
+
+
 def _usual(steps: Sequence[Array]) -> float:
     joined = np.concatenate([np.empty(0), *steps])
     return float(np.quantile(joined, 0.5, method="lower")) if len(joined) else 0.0
@@ -116,11 +132,21 @@ def _rounding(times: Array, step: float) -> float:
 def _common_step(
     columns: Columns, name: str, times: Array, runs: Sequence[Indices]
 ) -> float | None:
-    """The mean step, with a warning if the steps differ by more than the rounding of the times."""
+    """The mean step. Whether steps within a run vary, or only their stamps do, nobody can tell."""
     if not runs:
         return None
     steps = [np.diff(times[rows]) for rows in runs]
     step = float(np.concatenate(steps).mean())
+    # Jitter leaves a run's mean step in doubt.
+    means = np.array([own.mean() for own in steps])
+    slack = np.array([np.ptp(own) / np.sqrt(len(own)) if len(own) > 2 else np.inf for own in steps])
+    slow, fast = (means - slack).argmax(), (means + slack).argmin()
+    if (means - slack)[slow] - (means + slack)[fast] > _UNEVEN * step:
+        raise InputError(
+            f"{columns.where(runs[slow][0], name)}: this run has steps of {means[slow]:.4g}, and "
+            f"that from row {columns.row_name(runs[fast][0])} of {means[fast]:.4g}, but "
+            "--states needs one time step throughout; --readings takes any steps"
+        )
     for rows, own in zip(runs, steps, strict=True):
         drift = np.abs(times[rows] - np.linspace(times[rows[0]], times[rows[-1]], len(rows))).max()
         unit, misses = _rounding(times[rows], step), np.abs(own - step)
@@ -132,8 +158,8 @@ def _common_step(
             if high - low > _UNEVEN * step:
                 warn(
                     f"{columns.where(rows[misses.argmax() + 1], name)}: the time steps vary from "
-                    f"{low:.4g} to {high:.4g}, but the model takes each to be {step:.4g}, which "
-                    "spoils its predictions; resample the runs to one step",
+                    f"{low:.4g} to {high:.4g}, but the model takes each to be {step:.4g}; unless "
+                    "only the clock jitters, use --readings, which takes any steps",
                     DataWarning,
                 )
                 break
@@ -141,7 +167,7 @@ def _common_step(
 
 
 def _unwrap(columns: Columns, name: str, angle: Array, runs: Sequence[Indices]) -> None:
-    """In place. An angle is wrapped if it jumps by most of a turn, and never leaves one turn."""
+    """In place. It is wrapped if it stays within a turn, or moves in small steps and in turns."""
     ends = np.concatenate([np.empty(0, np.intp), *(rows[1:] for rows in runs)])
     jumps = np.abs(np.concatenate([np.empty(0), *(np.diff(angle[rows]) for rows in runs)]))
     is_wrapped = len(jumps) and np.ptp(angle) <= 2 * np.pi + 0.01
@@ -152,12 +178,12 @@ def _unwrap(columns: Columns, name: str, angle: Array, runs: Sequence[Indices]) 
             "in one step; if it is in degrees, convert it to radians",
             DataWarning,
         )
-    elif len(found):
-        for rows in runs if is_wrapped else ():
+    elif is_wrapped or len(found) == np.count_nonzero(jumps > np.pi / 2):
+        for rows in runs if len(found) else ():
             angle[rows] = np.unwrap(angle[rows])
-        outcome = "so it was unwrapped" if is_wrapped else "so it may be wrapped; if so, unwrap it"
+    elif len(found):
         warn(
             f"{columns.sheet.source}: the angle {columns.title(name)!r} jumps by about 2π at row "
-            f"{listing(map(columns.row_name, found[:21]))}, {outcome}",
+            f"{listing(map(columns.row_name, found[:21]))}, so it may be wrapped; if so, unwrap it",
             DataWarning,
         )

@@ -1,0 +1,255 @@
+"""Turns the texts of time stamps and durations into nanoseconds, and back.
+
+pandas does the parsing, always with an explicit format: left to itself, it takes 01.03.2024 for
+the third of January.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas
+from numpy.typing import NDArray
+
+from pata.support import InputError
+
+Ticks = NDArray[np.int64]  # nanoseconds
+Fault = Callable[[int, str], InputError]  # from a row, and what is wrong with its cell
+SECOND, HOUR, DAY = 10**9, 3600 * 10**9, 86400 * 10**9
+UNREADABLE = "is neither a number nor a time such as 2024-03-01 14:30:00 or 1:30:00"
+
+_TIME = (
+    r"(?P<time>(?:[01]?\d|2[0-3]|24(?=[0:]+$)):[0-5]\d)(?::(?P<seconds>[0-5]\d|60)"
+    r"(?:[.,:](?P<fraction>(?<!:)\d+|\d{3}))?)?\s?(?:(?P<half>[ap])\.?m\.?)?"
+)
+_STAMP = re.compile(
+    r"(?P<compact>\d{8})[T_](?P<digits>\d{4}(?:\d\d(?:\.\d+)?)?)(?P<shift>Z|[+-][\d:]{2,5})?"
+    rf"|(?P<date>[^:]*?\d)(?:(?P<gap>T|_|,?\s+){_TIME}"
+    r"(?P<offset>\s?(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?))?)?",
+    re.IGNORECASE | re.ASCII,
+)
+_TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
+_SHORT = re.compile(r"([+-]?)(\d{1,5}):([0-5]\d(?:\.\d+)?)", re.ASCII)
+_CLOCK = re.compile(r"[+-]?(\d{1,4} days?,? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(\.\d+)?", re.ASCII)
+_IN_UNITS = re.compile(  # A lone m may be metres.
+    r"-?(?![\d.]+ ?m$)(\d{1,5}(\.\d+)? ?(days?|d|hours?|hr?|min(utes?)?|m|sec(onds?)?|[mun]?s) ?)+",
+    re.ASCII,
+)
+_PLAIN_DATES = [
+    *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", ".")),
+    *(
+        form.replace("%b", month)
+        for month in ("%b", "%B")
+        for form in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b %d, %Y", "%b %d %Y")
+    ),
+    *("%a, %d %b %Y", "%Y%m%d", "%Y-%m"),
+]
+_DATES = {
+    "day-first": [f"%d{mark}%m{mark}{year}" for mark in "./-" for year in ("%Y", "%y")],
+    "month-first": [f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y", "%y")],
+    "year-first": ["%y/%m/%d", "%y-%m-%d"],
+}
+_YEARS = 1899, 2150  # Spreadsheets count from the first, and a difference must fit into 64 bits.
+# A zone for each rule of summer time. Only the moments of change matter, since times are relative.
+_ZONES = (
+    *("Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York", "America/Santiago"),
+    *("Australia/Sydney", "Pacific/Auckland", "Asia/Jerusalem", "Africa/Cairo"),
+)
+
+
+class Stamps(NamedTuple):
+    ticks: dict[str, Ticks]  # since 1970, under each order of day, month and year that fits them
+    has_offsets: bool
+
+
+def is_duration(text: str) -> bool:
+    """A time of day without a date counts as one."""
+    text = _with_point(text)
+    return any(form.fullmatch(text) for form in (_CLOCK, _SHORT, _IN_UNITS, _TIME_OF_DAY))
+
+
+def is_short(text: str) -> bool:
+    """Such as 12:30, which may be hours and minutes, or minutes and seconds."""
+    return bool(_SHORT.fullmatch(_with_point(text)))
+
+
+def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: bool) -> Ticks:
+    def spelt_out(text: str) -> str:
+        text = _with_point(text)
+        if short := _SHORT.fullmatch(text):
+            sign, first, second = short.groups()
+            return f"{sign}0:{first}:{second}" if has_minutes_first else f"{text}:00"
+        if _CLOCK.fullmatch(text) or _IN_UNITS.fullmatch(text):
+            return re.sub(r"(?<![a-z])d(?![a-z])", "days", text.removeprefix("+"))
+        return _of_day(match) if (match := _TIME_OF_DAY.fullmatch(text)) else ""
+
+    return _ticks(pandas.to_timedelta([*map(spelt_out, texts)], errors="coerce"), fault)
+
+
+def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:
+    dates, times, offsets = zip(*map(_parts, texts), strict=True)
+    codes, distinct = pandas.factorize(np.array(dates, object))
+    days = {order: _days(distinct, order)[codes] for order in _DATES}
+    fewest = min(days.values(), key=lambda own: own.isna().sum())
+    _ticks(fewest, fault)
+    has_offset = np.array(offsets) != ""
+    for row in np.flatnonzero(has_offset != has_offset[0])[:1].tolist():
+        raise fault(row, "and the first stamp differ in having an offset from UTC; give all one")
+    rest = _ticks(pandas.to_timedelta(times, errors="coerce"), fault)
+    if has_offset[0]:
+        rest = rest - _offsets(offsets, fault)
+    ticks = {order: _ticks(own, fault) + rest for order, own in days.items() if not own.hasnans}
+    return Stamps(ticks, bool(has_offset[0]))
+
+
+def write_durations(ticks: Ticks, *, has_minutes_first: bool) -> list[str]:
+    def text(count: int) -> str:
+        (minutes, seconds), sign = divmod(abs(count), 60 * SECOND), "-" * (count < 0)
+        top = f"{minutes:02}" if has_minutes_first else f"{minutes // 60}:{minutes % 60:02}"
+        return f"{sign}{top}:" + f"{seconds / SECOND:012.9f}".rstrip("0").rstrip(".")
+
+    return [*map(text, ticks.tolist())]
+
+
+def write_stamps(ticks: Ticks, example: str, order: str, zone: str | None) -> list[str]:
+    """With the date, the separator and the offset written as in `example`."""
+    if (match := _STAMP.fullmatch(example)) is None or not match["date"]:
+        return [*map(str, ticks)] if example.isdecimal() else _iso(ticks, example)
+    date, _, offset = _parts(example)
+    form = next(f for f in _formats(order) if not _dates([date], f).hasnans)
+    shift = _offsets([offset], lambda *_: InputError(example)) if offset else 0
+    moments = pandas.to_datetime(ticks + shift, unit="ns", utc=True).tz_convert(zone or "UTC")
+    if not match["time"] and (moments == moments.normalize()).all():
+        return list(moments.strftime(form))
+    times = moments.strftime(f"{form}{match['gap'] or ' '}%H:%M:%S")
+    fractions = (f".{own:09}".rstrip("0").rstrip(".") for own in (ticks % SECOND).tolist())
+    return [a + b + (match["offset"] or "") for a, b in zip(times, fractions, strict=True)]
+
+
+def zone_shown(ticks: Ticks) -> str | None:
+    """A zone whose summer time explains why these local times jump by an hour."""
+    jumps = _hour_jumps(ticks)
+    for zone in _ZONES if len(jumps) else ():
+        if (steady := in_utc(ticks, zone)) is not None:
+            left = _hour_jumps(steady)
+            # An hourly log with gaps may lack just that hour by chance.
+            is_telling = np.abs(np.diff(ticks)[np.setdiff1d(jumps, left)]) != 2 * HOUR
+            if not len(left) or (len(left) < len(jumps) and is_telling.any()):
+                return zone
+    return None
+
+
+def _hour_jumps(ticks: Ticks) -> NDArray[np.intp]:
+    """The steps that are an hour longer or shorter than usual."""
+    steps = np.diff(ticks) * _direction(ticks)
+    if (
+        not (steps > 0).any()
+        or (usual := np.quantile(steps[steps > 0], 0.5, method="lower")) > HOUR
+    ):
+        return np.empty(0, np.intp)
+    is_jump = np.abs(np.abs(steps - usual) - HOUR) <= min(3 * usual, HOUR // 8)
+    # Where each hour has several rows, the repeated one only has more.
+    return np.flatnonzero(is_jump & ((steps != 0) | (np.mean(steps == 0) < 0.3)))
+
+
+def in_utc(ticks: Ticks, zone: str) -> Ticks | None:
+    """None if a time did not occur there, or if its neighbours leave open which of two it is."""
+    if _direction(ticks) < 0:
+        return None if (back := in_utc(ticks[::-1], zone)) is None else back[::-1]
+    local = pandas.to_datetime(ticks, unit="ns")
+    summer, winter = (
+        local.tz_localize(zone, ambiguous=np.full(len(local), own), nonexistent="NaT")
+        for own in (True, False)
+    )
+    if summer.hasnans:
+        return None
+    found, twice = summer.asi8.copy(), np.flatnonzero(summer != winter)
+    for rows in np.split(twice, np.flatnonzero(np.diff(twice) > 1) + 1) if len(twice) else ():
+        steps = np.diff(ticks[rows])
+        before, after = (
+            ticks[row] if 0 <= row < len(ticks) else 0 for row in rows[[0, -1]] + [-1, 1]
+        )
+        is_led = 0 < ticks[rows[0]] - before <= HOUR
+        is_followed = 0 < after - ticks[rows[-1]] <= HOUR
+        if (steps < 0).any():
+            rows = rows[np.argmax(steps < 0) + 1 :]
+        elif is_led and is_followed and len(steps) and not steps.any():
+            rows = rows[len(rows) // 2 :]
+        elif is_led == is_followed:
+            return None
+        elif is_led:
+            continue
+        found[rows] = winter.asi8[rows]
+    return found
+
+
+def moment_in_utc(tick: int, zone: str) -> int:
+    """A local time that occurred twice is taken as the first."""
+    local = pandas.Timestamp(tick, unit="ns")
+    return int(local.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").value)
+
+
+def _with_point(text: str) -> str:
+    return re.sub(r",(?=\d)", ".", text)
+
+
+def _direction(ticks: Ticks) -> int:
+    return -1 if np.sign(np.diff(ticks)).sum() < 0 else 1
+
+
+def _parts(text: str) -> tuple[str, str, str]:
+    """The date, the time of day as a duration, and any offset. All are empty if it is no stamp."""
+    if (match := _STAMP.fullmatch(text.replace("\u202f", " "))) is None:
+        return "", "", ""
+    if digits := match["digits"]:
+        time = f"{digits[:2]}:{digits[2:4]}:{digits[4:] or '00'}"
+        return match["compact"], time, match["shift"] or ""
+    if match["date"].isdecimal() and not match["time"]:  # a number among stamps
+        return "", "", ""
+    return match["date"], _of_day(match) if match["time"] else "0:00:00", match["offset"] or ""
+
+
+def _of_day(match: re.Match[str]) -> str:
+    time, seconds, fraction, half = match.group("time", "seconds", "fraction", "half")
+    if half:
+        hour, minutes = time.split(":")
+        time = f"{int(hour) % 12 + 12 * (half in 'pP')}:{minutes}"
+    return f"{time}:{seconds or '00'}.{(fraction or '0')[:9]}"
+
+
+def _formats(order: str) -> list[str]:
+    return [*_PLAIN_DATES[:3], *_DATES[order], *_PLAIN_DATES[3:]]
+
+
+def _dates(texts: Any, form: str) -> Any:
+    dates = pandas.to_datetime(texts, format=form, errors="coerce")
+    return dates.where((dates.year >= _YEARS[0]) & (dates.year <= _YEARS[1])).as_unit("ns")
+
+
+def _days(texts: Any, order: str) -> Any:
+    days = pandas.DatetimeIndex([pandas.NaT] * len(texts)).as_unit("ns")
+    for form in _formats(order):
+        if days.hasnans:
+            days = days.where(days.notna(), _dates(texts, form))
+    return days
+
+
+def _offsets(texts: Sequence[str], fault: Fault) -> Ticks:
+    """How far ahead of UTC."""
+    codes, distinct = pandas.factorize(np.array(texts, object))
+    bare = (re.sub(r"[^\d+-]", "", text) or "+00" for text in distinct)
+    stamps = [f"1970 {text:0<5}" for text in bare]
+    moments = pandas.to_datetime(stamps, format="%Y %z", utc=True, errors="coerce")
+    return -_ticks(moments[codes], fault)
+
+
+def _iso(ticks: Ticks, example: str) -> list[str]:
+    moments = pandas.to_datetime(ticks, unit="ns", utc=bool(_parts(example)[2]))
+    return [moment.isoformat() for moment in moments]
+
+
+def _ticks(parsed: Any, fault: Fault) -> Ticks:
+    for row in np.flatnonzero(parsed.isna())[:1].tolist():
+        raise fault(row, UNREADABLE)
+    return parsed.as_unit("ns").asi8

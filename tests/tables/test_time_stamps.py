@@ -1,0 +1,234 @@
+"""Stamps and durations, as loggers and people write them."""
+
+from datetime import UTC, datetime, time, timedelta, timezone
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+from pata.tasks import runs_of
+
+LOG = {"config": "a", "time": "t", "readings": "y"}
+STEPS = {"config": "a", "time": "t", "states": "y"}
+CURVE = {"config": "a", "inputs": "t", "outputs": "y"}
+
+
+def log(t, **columns):
+    return pandas.DataFrame({"a": 1, "t": t, "y": np.arange(len(t), dtype=float), **columns})
+
+
+def logs_of(source, **roles):
+    return [run for task in pata.Table(source, **LOG | roles).tasks for run in runs_of(task.data)]
+
+
+def assert_times(source, expected, **roles):
+    [run] = logs_of(source, **roles)
+    np.testing.assert_allclose(run.times, expected, rtol=1e-12, atol=1e-12)
+    np.testing.assert_array_equal(run.readings[:, 0], np.arange(len(expected)))
+
+
+def stamps(start, seconds, form="%Y-%m-%d %H:%M:%S"):
+    return [
+        f"{datetime.fromisoformat(start) + timedelta(seconds=float(s)):{form}}" for s in seconds
+    ]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%dT%H:%M:%S", "%Y/%m/%d %H:%M", "%Y.%m.%d %H:%M:%S", "%d.%m.%Y %H:%M:%S,%f"),
+        *("%d.%m.%y, %H:%M", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p", "%m/%d/%y %H:%M"),
+        *("%d-%m-%Y %H:%M:%S:000", "%d %b %Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %I:%M %p"),
+        *("%Y%m%dT%H%M%SZ", "%Y%m%d_%H%M%S", "%Y-%m-%d %H:%M:%S UTC", "%Y-%m-%dT%H:%M:%S+0530"),
+        *("%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M-03"),
+    ],
+)
+def test_stamps_are_read_in_any_usual_form(form):
+    seconds = np.arange(20) * 5.5 * 3600
+    assert_times(log(stamps("2024-02-27", seconds, form)), seconds)
+
+
+@pytest.mark.parametrize("form", ["%Y/%m/%d", "%d.%m.%Y"])
+def test_dates_alone_are_days(form):
+    assert_times(log(stamps("2024-03-01", [0, 86400, 172800], form)), [0, 86400, 172800])
+
+
+def test_offsets_from_utc_count():
+    moments = [datetime(2024, 3, 1, 9, minute, tzinfo=UTC) for minute in range(4)]
+    zones = [timezone(timedelta(hours=hours)) for hours in (1, -3.5, 0, 5.75)]
+    texts = [own.astimezone(zone).isoformat() for own, zone in zip(moments, zones, strict=True)]
+    assert_times(log(texts), [0, 60, 120, 180])
+
+
+def test_the_order_of_day_and_month_is_never_guessed():
+    dates = ["01/03/2024", "02/03/2024", "03/03/2024"]
+    with pytest.raises(pata.PataError, match=r"row 1.*--dates day-first or --dates month-first"):
+        logs_of(log(dates))
+    assert_times(log(dates), np.array([0, 1, 2]) * 86400, dates="day-first")
+    assert_times(log(dates), np.array([0, 31, 60]) * 86400, dates="month-first")
+    assert_times(log([*dates, "13/03/2024"]), np.array([0, 1, 2, 12]) * 86400)
+    title = "t (mm/dd/yyyy)"
+    assert_times(log(dates).rename(columns={"t": title}), np.array([0, 31, 60]) * 86400, time=title)
+    with pytest.raises(pata.PataError, match="not all month-first"):
+        logs_of(log([*dates, "13/03/2024"]), dates="month-first")
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M", "%y/%m/%d %H:%M"])
+@pytest.mark.parametrize("start", ["2024-03-01 10:00", "2024-03-01 23:57"])
+def test_an_unbroken_log_needs_no_order(form, start):
+    assert_times(log(stamps(start, np.arange(6) * 60, form)), np.arange(6) * 60)
+
+
+def test_a_later_file_may_settle_the_order_of_the_first():
+    first, second, third = (
+        log([f"{day:02}/03/2024 10:0{minute}" for minute in range(3)], a=day) for day in (1, 13, 2)
+    )
+    assert [run.times[0] / 86400 for run in logs_of([first, second, third])] == [0, 12, 1]
+    with pytest.raises(pata.PataError, match=r"ambiguous.*--dates"):
+        logs_of([first, third])
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["2024-03-01 10:00", "2024-02-30 10:00"], "row 1.*neither a number nor a time"),
+        (["2024-03-01 10:00", "now"], "row 1.*neither a number nor a time"),
+        (["2024-03-01 10:00", "20240301"], "row 1.*neither a number nor a time"),
+        (["13/03/2024", "03/14/2024"], "neither a number nor a time"),
+        (["0:00:01", "0:75:00"], "row 1.*neither a number nor a time"),
+        (["0:00:01", "7"], "row 1.*neither a number nor a time"),
+        (["2024-03-01 10:00", None], "row 1.*missing"),
+        (["2024-03-01 10:00Z", "2024-03-01 10:01"], "row 1.*offset from UTC"),
+    ],
+)
+def test_a_bad_stamp_is_named(texts, message):
+    with pytest.raises(pata.PataError, match=message):
+        logs_of(log(texts))
+
+
+@pytest.mark.parametrize(
+    ("texts", "seconds"),
+    [
+        (["-0:00:05", "0:00:00", "0:00:01,5", "100:00:00"], [-5, 0, 1.5, 360000]),
+        (pandas.to_timedelta([-5, -0.5, 90000], unit="s"), [-5, -0.5, 90000]),
+        ([timedelta(seconds=-5), time(23), timedelta(hours=26)], [-5, 82800, 93600]),
+        (["30 s", "5 min", "1 h 30 min", "2d", "2 days 1 hour"], [30, 300, 5400, 172800, 176400]),
+        (["11:59:59 AM", "12:00:00 PM", "1:00 PM"], [43199, 43200, 46800]),
+        (["00:59.5", "01:00.0", "75:00.5"], [59.5, 60, 4500.5]),
+        (["59:58", "59:59", "1:00:00"], [3598, 3599, 3600]),
+        (["59:58", "59:59", "00:00", "00:01"], [3598, 3599, 3600, 3601]),
+        (["23:58", "23:59", "00:00"], [86280, 86340, 86400]),
+        (["23:59:59", "00:00:00"], [86399, 86400]),
+        (["23:59:58", "23:59:59", "00:00:00", "00:00:01"], [86398, 86399, 86400, 86401]),
+        ([f"{hour % 24}:00:00" for hour in range(8, 80, 2)], np.arange(8, 80, 2) * 3600),
+    ],
+)
+def test_durations_and_clocks_are_seconds(texts, seconds):
+    assert_times(log(texts), seconds)
+    assert_times(log(texts)[::-1], seconds)
+
+
+def test_minutes_are_not_taken_for_hours_unannounced():
+    frame = log(["00:00", "00:30", "01:00"])
+    with pytest.warns(pata.DataWarning, match=r"ambiguous.*mm:ss"):
+        assert_times(frame, [0, 1800, 3600])
+    for title, unit in (("t (mm:ss)", 1), ("t [hh:mm]", 60)):
+        assert_times(frame.rename(columns={"t": title}), [0, 30 * unit, 60 * unit], time=title)
+
+
+def test_a_stopwatch_that_starts_again_begins_a_run():
+    assert [*map(len, logs_of(log([f"{hour}:00:00" for hour in range(20)] * 2)))] == [20, 20]
+    with pytest.raises(pata.PataError, match=r"row 24.*ambiguous.*add the dates"):
+        logs_of(log([f"{hour}:00:00" for hour in range(24)] * 2))
+
+
+@pytest.mark.parametrize("step", [20, 600, 1800, 3600])
+@pytest.mark.parametrize(
+    ("zone", "change"),
+    [
+        ("Europe/Prague", "2024-10-27 01:00Z"),
+        ("Europe/Prague", "2024-03-31 01:00Z"),
+        ("America/Denver", "2023-11-05 08:00Z"),
+        ("Australia/Melbourne", "2024-04-06 16:00Z"),
+    ],
+)
+def test_local_times_are_read_on_through_a_change_of_summer_time(zone, change, step):
+    start = datetime.fromisoformat(change) - timedelta(seconds=6 * step)
+    moments = (start + timedelta(seconds=step * row) for row in range(12))
+    frame = log([f"{own.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}" for own in moments])
+    assert_times(frame, np.arange(12) * step)
+    assert_times(frame[::-1], np.arange(12) * step)
+
+
+def test_a_change_of_summer_time_shows_which_part_is_the_day():
+    assert_times(log([f"11/05/2023 1:{m} AM" for m in ("58", "59", "00", "01")]), [0, 60, 120, 180])
+
+
+@pytest.mark.parametrize("date", ["", "2024-06-05 "])
+def test_a_clock_that_is_set_back_on_no_known_day_is_ambiguous(date):
+    with pytest.raises(pata.PataError, match=r"row 2.*ambiguous.*summer time"):
+        logs_of(log([date + own for own in ("02:58:00", "02:59:00", "02:00:00", "02:01:00")]))
+
+
+@pytest.mark.parametrize("first", [0, 13])
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%H:%M:%S", None])
+def test_a_fast_log_with_coarse_stamps_keeps_every_row(form, first):
+    seconds = np.arange(first, 61) / 20
+    frame = log(stamps("2024-03-01", seconds // 1, form) if form else seconds // 1)
+    assert_times(frame, seconds)
+    assert_times(frame[::-1], seconds)
+    if form:
+        [task] = pata.Table(frame, **STEPS).tasks
+        assert task.data.states[:, 0].tolist() == frame.y.tolist()
+
+
+def test_stamps_in_whole_minutes_keep_every_row():
+    assert_times(log(stamps("2024-03-01", range(0, 200, 10), "%d.%m.%Y %H:%M")), range(0, 200, 10))
+
+
+def test_rows_that_may_be_replicates_are_pointed_out():
+    with pytest.warns(pata.DataWarning, match=r"several runs.*--task"):
+        assert len(logs_of(log([0, 0, 1, 1, 2, 2]))[0]) == 6
+
+
+@pytest.mark.parametrize("rows", [400, 1500])
+@pytest.mark.parametrize("as_integers", [False, True])
+def test_stamps_are_read_to_the_nanosecond(rows, as_integers):
+    ticks = 1709287200 * 10**9 + 100 * np.arange(rows)
+    assert_times(log(ticks if as_integers else ticks.astype("M8[ns]")), np.arange(rows) * 1e-7)
+
+
+@pytest.mark.parametrize("rate", [1, 5])
+@pytest.mark.parametrize("order", [np.s_[:], np.s_[::-1]])
+def test_a_row_for_each_sensor_makes_one_log(rate, order):
+    seconds = np.arange(20) / rate
+    wide = log(stamps("2024-03-01", seconds // 1), z=-np.arange(20.0))
+    blocks = pandas.concat([wide.assign(z=None), wide.assign(y=None)])
+    for frame in [blocks.sort_index(kind="stable"), blocks][: 1 + (rate == 1)]:
+        [run] = logs_of(frame[order], readings="y,z")
+        np.testing.assert_allclose(run.times, seconds)
+        np.testing.assert_array_equal(run.readings, wide[["y", "z"]])
+
+
+def test_each_of_several_runs_may_be_newest_first():
+    runs = logs_of(log([4, 3, 2, 1, 0] * 2))
+    assert [run.readings[:, 0].tolist() for run in runs] == [[4, 3, 2, 1, 0], [9, 8, 7, 6, 5]]
+
+
+def test_all_files_and_systems_share_one_origin():
+    files = [log(stamps(f"2024-03-0{day}", range(3)), a=day) for day in (2, 1, 4)]
+    assert [run.times[0] for run in logs_of(files)] == [0, -86400, 172800]
+    with pytest.raises(pata.PataError, match="only one of them has an offset"):
+        logs_of([files[0], files[1].assign(t=files[1].t + "Z")])
+
+
+def test_a_curve_takes_durations_and_stamps_as_inputs():
+    for texts in (["0:00:00", "1:00:22", "26:00:00"], stamps("2024-03-01", [0, 3622, 93600])):
+        [task] = pata.Table(log(texts), **CURVE).tasks
+        assert task.data.x[:, 0].tolist() == [0, 3622, 93600]
+        with pytest.raises(pata.PataError, match="cannot be compared"):
+            pata.Table([log(texts), log([0, 1, 26], a=2)], **CURVE)
+    with pytest.raises(pata.PataError, match=r"row 2.*ambiguous"):
+        pata.Table(log(["23:40:00", "23:50:00", "00:00:00"]), **CURVE)
