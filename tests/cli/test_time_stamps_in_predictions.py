@@ -85,7 +85,9 @@ def test_a_study_file_keeps_its_origin_and_the_order_of_its_dates():
     assert [runs_of(task.data)[0].times[0] for task in study.tasks] == [0, 20 * 86400]
 
 
-@pytest.mark.parametrize("clock", [lapse, DOTS, written("%Y-%m-%dT%H:%M:%S+02:00"), epoch])
+@pytest.mark.parametrize(
+    "clock", [lapse, DOTS, written("%Y-%m-%dT%H:%M:%S+02:00"), written("%Y%m%d%H%M%S"), epoch]
+)
 def test_a_curve_over_time_is_predicted_as_one_over_seconds(clock, capsys):
     seconds = np.array([3, 17, 20])
     expected = pata.Table(decays(np.asarray, 21), **CURVE).predict({"a": 1.2, "t": seconds})

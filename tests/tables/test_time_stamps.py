@@ -42,7 +42,7 @@ def stamps(start, seconds, form="%Y-%m-%d %H:%M:%S"):
         *("%d.%m.%y, %H:%M", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p", "%m/%d/%y %H:%M"),
         *("%d-%m-%Y %H:%M:%S:000", "%d %b %Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %I:%M %p"),
         *("%Y%m%dT%H%M%SZ", "%Y%m%d_%H%M%S", "%Y-%m-%d %H:%M:%S UTC", "%Y-%m-%dT%H:%M:%S+0530"),
-        *("%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M-03"),
+        *("%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M-03", "%c", "%Y%m%d%H%M%S"),
     ],
 )
 def test_stamps_are_read_in_any_usual_form(form):
@@ -50,7 +50,7 @@ def test_stamps_are_read_in_any_usual_form(form):
     assert_times(log(stamps("2024-02-27", seconds, form)), seconds)
 
 
-@pytest.mark.parametrize("form", ["%Y/%m/%d", "%d.%m.%Y"])
+@pytest.mark.parametrize("form", ["%Y/%m/%d", "%d.%m.%Y", "%Y%m%d"])
 def test_dates_alone_are_days(form):
     assert_times(log(stamps("2024-03-01", [0, 86400, 172800], form)), [0, 86400, 172800])
 
@@ -60,6 +60,7 @@ def test_offsets_from_utc_count():
     zones = [timezone(timedelta(hours=hours)) for hours in (1, -3.5, 0, 5.75)]
     texts = [own.astimezone(zone).isoformat() for own, zone in zip(moments, zones, strict=True)]
     assert_times(log(texts), [0, 60, 120, 180])
+    assert_times(log(["2024-10-27 02:59 CEST", "2024-10-27 02:00 CET"]), [0, 60])
 
 
 def test_the_order_of_day_and_month_is_never_guessed():
@@ -120,6 +121,7 @@ def test_a_bad_stamp_is_named(texts, message):
         (["59:58", "59:59", "1:00:00"], [3598, 3599, 3600]),
         (["59:58", "59:59", "00:00", "00:01"], [3598, 3599, 3600, 3601]),
         (["23:58", "23:59", "00:00"], [86280, 86340, 86400]),
+        ([f"{hour % 24}:00:00" for hour in range(25)], np.arange(25) * 3600),
         (["23:59:59", "00:00:00"], [86399, 86400]),
         (["23:59:58", "23:59:59", "00:00:00", "00:00:01"], [86398, 86399, 86400, 86401]),
         ([f"{hour % 24}:00:00" for hour in range(8, 80, 2)], np.arange(8, 80, 2) * 3600),
@@ -182,6 +184,15 @@ def test_a_fast_log_with_coarse_stamps_keeps_every_row(form, first):
     if form:
         [task] = pata.Table(frame, **STEPS).tasks
         assert task.data.states[:, 0].tolist() == frame.y.tolist()
+
+
+def test_a_trajectory_with_coarse_stamps_may_have_any_steady_rate():
+    [task] = pata.Table(log(stamps("2024-03-01", np.arange(40) // 2.5)), **STEPS).tasks
+    assert task.data.states[:, 0].tolist() == [*range(40)]
+
+
+def test_one_repeated_time_moves_no_other_row():
+    assert_times(log([0, 10, 10, 20]), [0, 10, 10.5, 20])
 
 
 def test_stamps_in_whole_minutes_keep_every_row():

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from pata.tables._stamps import Fault, Ticks
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
-_EPOCH_NANOSECONDS = re.compile(r"[12]\d{18}")  # A float would round these to 256 ns.
+_EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
+_DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
+    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
+)
 _DAY, _HOUR = 86400.0, 3600.0
 _IN_HEADER = {
     "day-first": r"dd?\Wmm?\Wyy",
@@ -49,7 +52,9 @@ class Clock:
 
     def read(self, columns: Columns, name: str, order: str | None) -> Times:
         """order: of the dates, if the user has named it."""
-        if not holds_times(columns, name):
+        if not holds_times(columns, name) or (
+            self.form == "numbers" and readings(columns.first_cell(name))
+        ):
             return Times(columns.numbers(name), "numbers")
         from pata.tables import _stamps  # It needs pandas, which is slow to import.
 
@@ -66,12 +71,12 @@ class Clock:
         if _stamps.is_duration(texts[0]):
             self.example = self.example or texts[0]
             return self._durations(texts, hints, fault)
-        if not _EPOCH_NANOSECONDS.fullmatch(texts[0]):
-            stamps = _stamps.read_stamps(texts, fault)
-        elif all(map(_EPOCH_NANOSECONDS.fullmatch, texts)):
+        if _EPOCH_NANOSECONDS.fullmatch(texts[0]):
             stamps = _stamps.Stamps(dict.fromkeys(DATE_ORDERS, np.array(texts, np.int64)), True)
+        elif _DATE_DIGITS.fullmatch(texts[0]):
+            stamps = _stamps.read_stamps([f"{text[:8]}T{text[8:]:0<4}" for text in texts], fault)
         else:
-            return Times(columns.numbers(name), "numbers")
+            stamps = _stamps.read_stamps(texts, fault)
         if is_first := not self.origins:
             self.example, self.has_offsets = texts[0], stamps.has_offsets
         elif stamps.has_offsets != self.has_offsets:
@@ -105,7 +110,7 @@ class Clock:
 
     def rounded(self, seconds: Array) -> Array:
         """Points of a grid, without digits that nobody would write."""
-        units = [_DAY] * (self.form == "stamps" and ":" not in self.example)
+        units = [_DAY] * (self.form == "stamps" and len(self.example) <= len("01 Mar 2024"))
         units += [10.0**-digits for digits in range(10)]
         spacing = np.diff(np.unique(seconds)).min(initial=np.inf)
         unit = next((unit for unit in units if unit <= spacing), units[-1])
@@ -177,7 +182,11 @@ def holds_times(columns: Columns, name: str) -> bool:
     """Whether the column is of stamps or durations, and not of plain numbers."""
     first = columns.first_cell(name) if len(columns) else ""
     if readings(first):
-        return bool(_EPOCH_NANOSECONDS.fullmatch(str(first)))
+        return any(
+            form.fullmatch(text_of(first))
+            and all(form.fullmatch(text_of(c)) for c in columns.cells(name))
+            for form in (_EPOCH_NANOSECONDS, _DATE_DIGITS)
+        )
     return bool(re.search(r"\d", str(first)))
 
 

@@ -23,12 +23,20 @@ _TIME = (
     r"(?P<time>(?:[01]?\d|2[0-3]|24(?=[0:]+$)):[0-5]\d)(?::(?P<seconds>[0-5]\d|60)"
     r"(?:[.,:](?P<fraction>(?<!:)\d+|\d{3}))?)?\s?(?:(?P<half>[ap])\.?m\.?)?"
 )
+_NAMED_OFFSETS = {"CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03", "BST": "+01"}
+_NAMED_OFFSETS |= {"EST": "-05", "EDT": "-04", "CST": "-06", "CDT": "-05", "JST": "+09"}
+_NAMED_OFFSETS |= {"MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"}
 _STAMP = re.compile(
     r"(?P<compact>\d{8})[T_](?P<digits>\d{4}(?:\d\d(?:\.\d+)?)?)(?P<shift>Z|[+-][\d:]{2,5})?"
     rf"|(?P<date>[^:]*?\d)(?:(?P<gap>T|_|,?\s+){_TIME}"
-    r"(?P<offset>\s?(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?))?)?",
+    rf"(?P<offset>\s?(?:Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?|{'|'.join(_NAMED_OFFSETS)}))?)?",
     re.IGNORECASE | re.ASCII,
 )
+_LOCAL_ISO = re.compile(
+    r"(?:19|20)\d\d-\d\d-\d\d[T ](?:[01]\d|2[0-3])(?::\d\d(?::[0-5]\d(?:\.\d{1,9})?)?)?", re.ASCII
+)
+_OFFSET_ISO = re.compile(rf"{_LOCAL_ISO.pattern}(?:Z|[+-]\d\d:\d\d)", re.ASCII)
+_CTIME = re.compile(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+(?: [A-Z]+)?) (\d{4})")
 _TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
 _SHORT = re.compile(r"([+-]?)(\d{1,5}):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _CLOCK = re.compile(r"[+-]?(\d{1,4} days?,? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(\.\d+)?", re.ASCII)
@@ -88,6 +96,13 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
 
 
 def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:
+    for pattern in (
+        _LOCAL_ISO,
+        _OFFSET_ISO,
+    ):  # Long logs mostly have these, which need no splitting.
+        if all(map(pattern.fullmatch, texts)):
+            moments = pandas.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+            return Stamps(dict.fromkeys(_DATES, _ticks(moments, fault)), pattern is _OFFSET_ISO)
     dates, times, offsets = zip(*map(_parts, texts), strict=True)
     codes, distinct = pandas.factorize(np.array(dates, object))
     days = {order: _days(distinct, order)[codes] for order in _DATES}
@@ -114,12 +129,15 @@ def write_durations(ticks: Ticks, *, has_minutes_first: bool) -> list[str]:
 
 def write_stamps(ticks: Ticks, example: str, order: str, zone: str | None) -> list[str]:
     """With the date, the separator and the offset written as in `example`."""
-    if (match := _STAMP.fullmatch(example)) is None or not match["date"]:
-        return [*map(str, ticks)] if example.isdecimal() else _iso(ticks, example)
     date, _, offset = _parts(example)
-    form = next(f for f in _formats(order) if not _dates([date], f).hasnans)
     shift = _offsets([offset], lambda *_: InputError(example)) if offset else 0
     moments = pandas.to_datetime(ticks + shift, unit="ns", utc=True).tz_convert(zone or "UTC")
+    if example.isdecimal():
+        digits = moments.strftime("%Y%m%d%H%M%S").str[: len(example)]
+        return [*map(str, digits if len(digits[0]) == len(example) else ticks)]
+    form = next((f for f in _formats(order) if not _dates([date], f).hasnans), None)
+    if (match := _STAMP.fullmatch(example)) is None or not match["date"] or form is None:
+        return [own.tz_localize(None).isoformat() + offset for own in moments]
     if not match["time"] and (moments == moments.normalize()).all():
         return list(moments.strftime(form))
     times = moments.strftime(f"{form}{match['gap'] or ' '}%H:%M:%S")
@@ -200,6 +218,8 @@ def _direction(ticks: Ticks) -> int:
 
 def _parts(text: str) -> tuple[str, str, str]:
     """The date, the time of day as a duration, and any offset. All are empty if it is no stamp."""
+    if ctime := _CTIME.fullmatch(text):
+        text = ctime.expand(r"\2 \1 \4 \3")
     if (match := _STAMP.fullmatch(text.replace("\u202f", " "))) is None:
         return "", "", ""
     if digits := match["digits"]:
@@ -238,15 +258,11 @@ def _days(texts: Any, order: str) -> Any:
 def _offsets(texts: Sequence[str], fault: Fault) -> Ticks:
     """How far ahead of UTC."""
     codes, distinct = pandas.factorize(np.array(texts, object))
-    bare = (re.sub(r"[^\d+-]", "", text) or "+00" for text in distinct)
+    named = (_NAMED_OFFSETS.get(text.strip().upper(), text) for text in distinct)
+    bare = (re.sub(r"[^\d+-]", "", text) or "+00" for text in named)
     stamps = [f"1970 {text:0<5}" for text in bare]
     moments = pandas.to_datetime(stamps, format="%Y %z", utc=True, errors="coerce")
     return -_ticks(moments[codes], fault)
-
-
-def _iso(ticks: Ticks, example: str) -> list[str]:
-    moments = pandas.to_datetime(ticks, unit="ns", utc=bool(_parts(example)[2]))
-    return [moment.isoformat() for moment in moments]
 
 
 def _ticks(parsed: Any, fault: Fault) -> Ticks:

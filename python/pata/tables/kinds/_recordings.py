@@ -206,12 +206,12 @@ def _unlike(where: str) -> InputError:
 
 
 def _continued(history: Array, plan: Array, period: float | None) -> Array:
-    """A plan whose clock starts again begins one step after the history."""
+    """A plan whose clock starts again, at about zero, begins one step after the history."""
     if period and not starts_at_zero(history):
         ahead = plan + period * np.round((history[-1] - plan[0]) / period)
         is_turn = turns(np.append(history[-9:] % period, plan[0]), period)[-1]
         plan = ahead if is_turn or history[-1] >= period else plan
-    if plan[0] > history[0] + np.ptp(history) / 4:
+    if plan[0] > history[0] + np.ptp(history) / 4 or plan[0] >= history[0] > np.ptp(history):
         return plan
     last = history[-9:]
     return plan - plan[0] + last[-1] + np.median(np.diff(last, prepend=last[0] - 1))

@@ -1,5 +1,6 @@
 """Cuts a system's rows into runs by their times, and gives each row a time of its own."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,8 @@ _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
 _SHORT = 8  # rows: so few may rise by chance
 _PAUSE = 100  # steps, at the least: no logger misses so many in the course of a run
 _HOUR = 3600.0
+_UNITS_OF_SECONDS = (_HOUR, 60.0)
+_UNITS_OF_NUMBERS = (1e6, 1e3, 1 / 1440, 1 / 86400)  # The last are in a spreadsheet's days.
 
 
 def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
@@ -26,8 +29,10 @@ def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
         return values
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0.0
     is_set_back = (steps < 0) & (np.abs(steps + _HOUR - usual) <= min(3 * usual, _HOUR / 8))
+    is_set_back &= (times.form == "stamps") or bool(times.period)
     is_set_back &= (np.count_nonzero(steps < 0) == 1) & (values[1:] != values[0])
-    if times.form == "durations":  # Summer time ends between one and four at night.
+    if times.period:  # Summer time ends between one and four at night.
+        is_set_back |= (steps == 0) & (usual == _HOUR) & (np.count_nonzero(steps == 0) == 1)
         is_set_back &= (values[1:] >= _HOUR) & (values[1:] < 4 * _HOUR)
     for row in rows[1:][is_set_back]:
         raise InputError(
@@ -39,9 +44,10 @@ def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
         return values
     is_turn = turns(values, times.period)
     if is_turn.any() and starts_at_zero(values):
-        # A stopwatch that is reset just as it completes a turn shows the same.
         is_turn &= steps + times.period <= (1 + JITTER) * steps.max()
-        for row in rows[1:][is_turn]:
+        # Runs that each last just one turn of a stopwatch look the same.
+        is_whole = times.period - values[-1] <= (1 + JITTER) * steps.max()
+        for row in rows[1:][is_turn & is_whole]:
             raise InputError(
                 f"{columns.where(row, name)}: the clock shows zero again, which is ambiguous; if "
                 "the run goes on, add the dates or count on, as in 24:00:00, and otherwise give "
@@ -94,21 +100,22 @@ def spread(times: Array, *, are_seconds: bool) -> Array:
     if len(distinct) == len(times):
         return times
     steps = np.diff(distinct)
-    units = [_HOUR, 60.0] * are_seconds + [10.0**-digits for digits in range(10)]
-    tick = next(
-        (
-            unit
-            for unit in units
-            if np.abs(steps / unit - np.round(steps / unit).clip(1)).max(initial=0) < 1e-3
-            and (unit <= 1 or (len(steps) and np.median(steps) < 1.5 * unit))
-        ),
-        steps.min(initial=1.0),
-    )
+    tick = _last_digit(steps, _UNITS_OF_SECONDS if are_seconds else _UNITS_OF_NUMBERS)
     slots, places = counts.astype(float), np.arange(len(times)) - firsts.repeat(counts)
-    rate = np.median(counts[1:-1]) if len(counts) > 2 else counts.max()
-    slots[[0, -1]] = slots[[0, -1]].clip(rate)
+    if np.count_nonzero(counts > 1) > 1 or counts.max() > 2:  # not just a row written twice
+        rate = np.quantile(counts[1:-1], 0.5, method="lower") if len(counts) > 2 else counts.max()
+        slots[[0, -1]] = slots[[0, -1]].clip(rate)
     late = np.append(slots[0] - counts[0], np.zeros(len(steps))).repeat(counts)
     return times + tick * (places + late) / slots.repeat(counts)
+
+
+def _last_digit(steps: Array, others: Sequence[float]) -> float:
+    """A decimal place, or one of the other units if the times count up in that."""
+    usual = np.median(steps) if len(steps) else np.inf
+    for unit in (*(own for own in others if usual < 1.5 * own), *10.0 ** -np.arange(10)):
+        if np.abs(steps / unit - np.round(steps / unit).clip(1)).max(initial=0) < 1e-3:
+            return float(unit)
+    return float(steps.min())
 
 
 def split_runs(

@@ -112,9 +112,17 @@ def _sample_times(columns: Columns, name: str, times: Times, groups: Sequence[Gr
         # A count that repeats may be of several runs, but a clock that does is merely coarse.
         if times.form != "numbers" or values[rows[0]] > EPOCH:
             for run in np.split(rows, np.flatnonzero(np.diff(values[rows]) < 0) + 1):
-                if np.ptp(values[run]):
-                    values[run] = spread(values[run], are_seconds=times.form != "numbers")
+                if np.ptp(values[run]) and not np.diff(values[run]).all():
+                    values[run] = _evened(spread(values[run], are_seconds=times.form != "numbers"))
     return values
+
+
+def _evened(times: Array) -> Array:
+    """A steady logger has more rows in one second than in the next, unless its rate is whole."""
+    rows = np.arange(len(times))
+    step, start = np.polyfit(rows, times - times[0], 1)
+    even = times[0] + start + step * rows
+    return even if np.abs(even - times).max() <= step else times
 
 
 def _usual(steps: Sequence[Array]) -> float:
