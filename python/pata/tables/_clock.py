@@ -133,7 +133,7 @@ class Clock:
         shorts = [row for row, text in enumerate(texts) if _stamps.is_short(text)]
         has_fractions = any(re.search("[.,]", texts[row]) for row in shorts)
         forms = {"mm:ss"} if has_fractions or not shorts else hints & {"h:mm", "mm:ss"}
-        seconds = {
+        seconds: dict[str, Array] = {
             form: _stamps.read_durations(texts, fault, has_minutes_first=form == "mm:ss") / 1e9
             for form in sorted(forms or ("h:mm", "mm:ss"))
         }

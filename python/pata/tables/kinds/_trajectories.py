@@ -81,8 +81,9 @@ class TrajectoryTable(TableKind):
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
         """Refuses rows that follow each other at another step. Rows picked here and there pass."""
         x, clock, found = columns.matrix(self.points), self.roles.time or "", []
-        times, groups = np.zeros(len(x)), [system.group for system in systems]
+        times: Array = np.zeros(len(x))
         if clock in columns.places:
+            groups = [system.group for system in systems]
             times = _sample_times(columns, clock, self.times(columns, clock), groups)
         for system in systems:
             own = np.diff(np.unique(times[rows := system.group.rows]))
