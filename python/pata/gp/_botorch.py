@@ -1,31 +1,92 @@
 """Reads a BoTorch model as a zero-mean GP in the user's units, plus a constant."""
 
 import copy
-from functools import reduce
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial, reduce
 from typing import Any, NoReturn
 
 import numpy as np
 
-from pata.gp._foreign import MATERN_SHAPES, ForeignOutput, Term, multiplied, refuse
+from pata.gp._agreement import Predictor
+from pata.gp._foreign import (
+    MATERN_SHAPES,
+    ForeignOutput,
+    Term,
+    is_kind_of,
+    multiplied,
+    refuse,
+    require_own_method,
+)
 from pata.support import Array, InputError, as_array
 
 _WANTED = "sums, products and multiples of RBFKernel, MaternKernel and ConstantKernel"
 
 
-def read_botorch(model: Any) -> list[ForeignOutput]:
-    """Affine transforms fold into the lengthscales and variances. The model is left untouched."""
+def read_botorch(model: Any) -> tuple[list[ForeignOutput], Predictor]:
+    """Its outputs, and its own prediction. The model is left untouched."""
+    parts = _parts(model)
+    with _reading():
+        twin = _detached_copy(model).cpu().double().eval()
+        outputs = [output for part in _parts(twin) for output in _outputs(part)]
+    # A model that has predicted goes on with what it cached then, which a copy does not inherit.
+    has_caches = all(part.prediction_strategy is not None for part in parts)
+    is_precise = all(part.train_targets.element_size() == 8 for part in parts)
+    return outputs, partial(_predict, model if has_caches and is_precise else twin)
+
+
+def _parts(model: Any) -> list[Any]:
     if _name(model) == "ModelListGP":
-        return [output for part in model.models for output in read_botorch(part)]
-    if not any(kind.__name__ == "SingleTaskGP" for kind in type(model).__mro__):
+        require_own_method(model, "posterior", ("botorch",), "BoTorch")
+        return [part for member in model.models for part in _parts(member)]
+    if not is_kind_of(model, "SingleTaskGP"):
         raise InputError(
             f"model is a {_name(model)}; it must be a BoTorch SingleTaskGP, or a ModelListGP"
         )
     for method in ("forward", "posterior"):
-        if not getattr(type(model), method).__module__.startswith("botorch."):
-            _refuse(f"{method} method of", model, "BoTorch's own")
+        require_own_method(model, method, ("botorch",), "BoTorch")
     if len(model.batch_shape):
         raise InputError(f"model has the batch shape {tuple(model.batch_shape)}; convert one model")
-    model = copy.deepcopy(model).double().eval()
+    return [model]
+
+
+@contextmanager
+def _reading(device: Any = "cpu") -> Iterator[None]:
+    """The same, whatever the caller's mode and default device."""
+    import torch
+
+    with torch.inference_mode(False), torch.no_grad(), torch.device(device):
+        yield
+
+
+def _detached_copy(model: Any) -> Any:
+    """PyTorch refuses to copy a tensor that is part of a graph, as a model's data may be."""
+    import torch
+
+    class Detaching(torch.overrides.TorchFunctionMode):
+        def __torch_function__(
+            self, func: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            if func is torch.Tensor.__deepcopy__:
+                return args[0].detach().clone()
+            return func(*args, **(kwargs or {}))
+
+    with Detaching():
+        return copy.deepcopy(model)
+
+
+def _predict(model: Any, points: Array) -> tuple[Array, Array]:
+    from gpytorch.settings import min_variance
+
+    like = _parts(model)[0].train_targets
+    # GPyTorch's floor under variances is absolute, so it would hide those of small outputs.
+    with _reading(like.device), min_variance(double_value=0.0):
+        posterior = model.posterior(like.new_tensor(points))
+        return posterior.mean.cpu().numpy(), posterior.variance.cpu().numpy()
+
+
+def _outputs(model: Any) -> list[ForeignOutput]:
+    """Affine transforms fold into the lengthscales and variances."""
     outputs, inputs = model.num_outputs, model.train_inputs[0].shape[-1]
     x, slopes = _inputs(model, _array(model.train_inputs[0]).reshape(outputs, -1, inputs)[0])
     centre, scale = _outcomes(getattr(model, "outcome_transform", None), outputs)

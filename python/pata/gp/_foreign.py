@@ -40,6 +40,17 @@ def refuse(part: str, name: str, wanted: str) -> NoReturn:
     raise InputError(f"a Posterior cannot represent the {part} {name}; it takes {wanted}")
 
 
+def is_kind_of(model: Any, name: str) -> bool:
+    """By name, so that the other library need not be imported."""
+    return any(kind.__name__ == name for kind in type(model).__mro__)
+
+
+def require_own_method(model: Any, method: str, packages: tuple[str, ...], library: str) -> None:
+    """Another may compute anything, and differ only where no probe looks."""
+    if getattr(getattr(model, method), "__module__", "").partition(".")[0] not in packages:
+        refuse(f"{method} method of", type(model).__name__, f"{library}'s own")
+
+
 def joined(outputs: Sequence[ForeignOutput]) -> Any:
     """A point that is added later has its output's mean noise."""
     if len({own.x.shape[1] for own in outputs}) > 1:

@@ -6,13 +6,14 @@ from numpy.typing import ArrayLike
 
 from pata.gp import _native
 from pata.gp._abs_moment import LARGEST_POWER
+from pata.gp._agreement import Predictor, require_agreement
 from pata.gp._best import Best, Utility, find_best
 from pata.gp._botorch import read_botorch
 from pata.gp._foreign import MATERN_SHAPES, ForeignOutput, joined
 from pata.gp._grid import Grid
 from pata.gp._kernel import Kernels, ProductKernels
 from pata.gp._limits import require_factorisable
-from pata.gp._sklearn import read_sklearn
+from pata.gp._sklearn import predict_sklearn, read_sklearn
 from pata.support import (
     Array,
     ColumnNames,
@@ -134,24 +135,35 @@ class Posterior:
         """The posterior of a BoTorch `SingleTaskGP`, or of a `ModelListGP` of them.
 
         It takes RBF and Matérn kernels with their sums and products, known noise, affine input
-        transforms and `Standardize`. Anything else is refused by name.
+        transforms and `Standardize`. Anything else is refused by name, and so is a model whose own
+        predictions differ from the result's.
         """
-        return cls._of(read_botorch(model))
+        return cls._of(*read_botorch(model), "call its train() and then its eval()")
 
     @classmethod
     def from_sklearn(cls, model: Any) -> "Posterior":
         """The posterior of a fitted scikit-learn `GaussianProcessRegressor`.
 
         It takes sums and products of RBF, Matérn, dot-product, constant and white kernels. Anything
-        else is refused by name. As in scikit-learn, a white kernel adds to the predicted variances.
+        else is refused by name, and so is a model whose own predictions differ from the result's.
+        As in scikit-learn, a white kernel adds to the predicted variances.
         """
         inputs = getattr(model, "feature_names_in_", None)
-        return cls._of(read_sklearn(model), None if inputs is None else tuple(inputs))
+        names = None if inputs is None else tuple(inputs)
+        return cls._of(read_sklearn(model), partial(predict_sklearn, model), "fit it again", names)
 
     @classmethod
-    def _of(cls, outputs: list[ForeignOutput], inputs: ColumnNames = None) -> "Posterior":
+    def _of(
+        cls,
+        outputs: list[ForeignOutput],
+        original: Predictor,
+        remedy: str,
+        inputs: ColumnNames = None,
+    ) -> "Posterior":
         offset, white = np.transpose([(own.offset, own.white) for own in outputs])
-        return cls._wrap(joined(outputs), offset, (inputs, None), white)
+        posterior = cls._wrap(joined(outputs), offset, (inputs, None), white)
+        require_agreement(posterior.predict, original, outputs, remedy)
+        return posterior
 
     def best(
         self,
