@@ -149,3 +149,36 @@ def test_mistakes_are_named(attempt, message):
 def test_an_option_of_another_task_is_refused(capsys):
     assert main(["aplv", "traps", "--prey", "learned"]) == 2
     assert "only on predator" in capsys.readouterr().err
+
+
+def test_a_saved_model_of_q_is_refused_by_an_agent_with_another_memory(tmp_path):
+    def lake():
+        return gymnasium.make("FrozenLake-v1", max_episode_steps=3)
+
+    trained = pata.aplv.QLearning(lake, memory=2).fit(1)
+    trained.model.save(tmp_path / "q")
+    model = pata.aplv.AmortizedGP.load(tmp_path / "q")
+    assert pata.aplv.QLearning(lake, model, memory=2).act(0, seed=0) == trained.act(0, seed=0)
+    with pytest.raises(pata.PataError, match="pass memory=2"):
+        pata.aplv.QLearning(lake, model).act(0)
+
+
+def test_exploring_shows_the_world_but_not_the_luck_that_counts():
+    visits = []
+
+    class Dice(gymnasium.Env):
+        observation_space, action_space = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.world = self.np_random.random()
+            return 0, {}
+
+        def step(self, action):
+            visits.append((self.world, luck := self.np_random.random()))
+            return 0, luck, True, False, {}
+
+    agent = pata.aplv.QLearning(Dice, explore=3).fit(1)
+    visits.clear()
+    agent.evaluate(1)
+    assert [len(set(seen)) for seen in zip(*visits, strict=True)] == [1, 4]

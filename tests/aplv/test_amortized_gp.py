@@ -195,6 +195,52 @@ def test_bad_input_is_named(call, message):
         call()
 
 
+def dose_response(rng):
+    top, middle, slope = rng.uniform(60, 110), rng.uniform(-8, -5), rng.uniform(0.6, 2.5)
+    return lambda x: top / (1 + 10 ** ((middle - x) * slope))
+
+
+def wave(rng):
+    height, phase = rng.uniform(20, 60), rng.uniform(0, 2 * np.pi)
+    return lambda x: height * np.sin(x + phase)
+
+
+@pytest.mark.parametrize("family", [dose_response, wave])
+def test_intervals_cover_beyond_the_inputs_and_are_unchanged_within(family, tmp_path):
+    rng, x = np.random.default_rng(0), np.linspace(-10, -3, 20)
+    truths, beyond = [family(rng) for _ in range(70)], np.array([-30, -13, -11, -2, 0, 2, 20.0])
+    tasks = [pata.Samples(x, truth(x) + rng.normal(0, 3, 20)) for truth in truths]
+    AmortizedGP(steps=120, batch_size=16).fit(tasks[:40]).save(tmp_path / "model")
+    model = AmortizedGP.load(tmp_path / "model")
+    mean, variance = np.stack([model.task(data=t).predict(beyond) for t in tasks[40:]], 1)[..., 0]
+    errors = mean - [truth(beyond) for truth in truths[40:]]
+    assert (np.abs(errors) < 1.96 * np.sqrt(variance)).mean(axis=0).min() >= 0.9
+    known, labels = torch.tensor(tasks[0].x)[None], torch.tensor(tasks[0].y)[None]
+    within = [part[0].detach() for part in model.module.double()(known, labels, known)]
+    np.testing.assert_allclose(model.task(data=tasks[0]).predict(x), within, rtol=1e-9)
+
+
+def test_a_configuration_beyond_those_trained_on_widens_and_an_unknown_one_does_not():
+    gains, space = np.linspace(1, 2, 6), pata.Space({"gain": (0, 10)})
+    tasks, configs = [pata.Samples(X, gain * X) for gain in gains], [{"gain": g} for g in gains]
+    model = AmortizedGP(steps=60, batch_size=8).fit(tasks, configs, space=space)
+    mean, variance = model.task({"gain": 9}).predict([2.0])
+    assert abs(mean - 18) < 1.96 * np.sqrt(variance)
+    assert model.task().predict([2.0]).variance < 9
+
+
+def test_all_that_a_sampler_drew_counts_as_trained_on():
+    ends = iter([1.0] * 256 + [5.0] * 4)  # The first draws set the units.
+
+    def sampler(rng):
+        x = np.linspace(0, next(ends), 5)
+        return pata.Samples(x, rng.normal() * x)
+
+    model, at = AmortizedGP(steps=1, batch_size=4).fit(sampler), torch.full((1, 1, 1), 5.0)
+    own = model.module.double()(at[:, :0], at[:, :0], at)[1].item()
+    assert model.task().predict([5.0]).variance == pytest.approx(own)
+
+
 def test_a_file_of_format_1_still_predicts_the_same():
     path = Path(__file__).parents[1] / "fixtures" / "format1" / "amortized.model"
     x = np.linspace(0, 3, 6)
@@ -204,3 +250,5 @@ def test_a_file_of_format_1_still_predicts_the_same():
     np.testing.assert_allclose(
         np.ravel(task.predict([1.0])), [0.5342981748, 0.0793920483], rtol=1e-7
     )
+    mean, variance = task.predict([5.0, 9.0])  # Its scaling tells where its inputs were.
+    assert (np.abs(mean[:, 0] - np.sin([5, 9])) < 1.96 * np.sqrt(variance[:, 0])).all()

@@ -61,12 +61,14 @@ def test_a_split_under_other_names_is_kept(tmp_path, names):
     assert Images.from_folder(tmp_path).classes["train"] == ["class 0", "class 1"]
 
 
-def test_a_class_may_be_named_train_and_unread_images_are_reported(tmp_path):
+def test_a_class_may_be_named_train_and_unreadable_images_are_refused(tmp_path):
     fill(fill(tmp_path, range(3)) / "train", [7, 8])
     (tmp_path / "class 0" / "album.png").mkdir()
     (tmp_path / "class 0" / "photo.HEIC").touch()
-    with pytest.warns(pata.PataWarning, match=r"photo\.HEIC"):
-        train, test = Images.from_folder(tmp_path).classes.values()
+    with pytest.raises(pata.PataError, match=r"photo\.HEIC"):
+        Images.from_folder(tmp_path)
+    (tmp_path / "class 0" / "photo.HEIC").rename(tmp_path / "class 0" / "0.HEIC")  # beside 0.png
+    train, test = Images.from_folder(tmp_path).classes.values()
     assert sorted(train + test) == ["class 0", "class 1", "class 2", "train"]
 
 

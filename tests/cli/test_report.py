@@ -48,7 +48,7 @@ def test_a_studys_page_is_whole_and_keeps_text_as_text(tmp_path):
         < page.text.index("Try a")
     )
     assert len(page.sources) == 5
-    assert all(source.startswith("data:image/png;base64,") for source in page.sources)
+    assert all(source.startswith("data:image/svg+xml;base64,") for source in page.sources)
     for words in (HOSTILE, "What to run next", "average curve", "pooled GP", "Learning curve"):
         assert words in page.text
     assert study.pending == []

@@ -102,3 +102,45 @@ def test_conditioning_and_moments_are_in_the_users_units():
 def test_what_it_cannot_represent_is_refused_by_name(make, named):
     with pytest.raises(pata.PataError, match=named):
         pata.gp.Posterior.from_botorch(make())
+
+
+def believer():
+    model = SingleTaskGP(X, Y[:, :1])
+    return model.condition_on_observations(X[:1] + 1, model.posterior(X[:1] + 1).mean)
+
+
+def tracked():
+    x = 1 * X.clone().requires_grad_()
+    return SingleTaskGP(x, x[:, :2].sin(), x[:, :2] / 50, input_transform=inputs.Normalize(3))
+
+
+@pytest.mark.parametrize("make", [believer, tracked])
+def test_data_may_be_part_of_a_graph(make):
+    model = make()
+    assert_predicts_like(pata.gp.Posterior.from_botorch(model), model)
+    assert model.train_targets.requires_grad
+
+
+@pytest.mark.parametrize(("dtype", "size"), [(torch.float32, 1.0), (torch.float64, 1e-7)])
+@pytest.mark.filterwarnings("ignore:Negative variance")
+def test_the_originals_rounding_is_no_disagreement(dtype, size):
+    model = SingleTaskGP(X.to(dtype), size * Y[:, :1].to(dtype))
+    expected = model.posterior(torch.tensor(QUERIES, dtype=dtype)).mean.detach()
+    found = pata.gp.Posterior.from_botorch(model).predict(QUERIES).mean
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+def test_a_model_with_stale_caches_is_refused_until_they_are_dropped():
+    model = SingleTaskGP(X, Y[:, :1])
+    model.posterior(X)
+    model.covar_module.lengthscale = 2.0
+    with pytest.raises(pata.PataError, match=r"train\(\) and then its eval\(\)"):
+        pata.gp.Posterior.from_botorch(model)
+    assert_predicts_like(pata.gp.Posterior.from_botorch(model.train().eval()), model)
+
+
+def test_a_part_that_only_looks_like_botorchs_is_refused():
+    model = SingleTaskGP(X, Y[:, :1])
+    model.covar_module.forward = lambda *x, **options: kernels.RQKernel().forward(*x, **options)
+    with pytest.raises(pata.PataError, match="the model predicts a mean of"):
+        pata.gp.Posterior.from_botorch(model)

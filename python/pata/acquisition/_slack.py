@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from scipy.stats import qmc
 
+from pata.models import numerics
 from pata.support import Array
 
 with warnings.catch_warnings():
@@ -53,7 +54,7 @@ def widest_slack(
         best = _best(slacks(tried), shares, least_share)
         nearby = tried[best] + 0.1 * generator.standard_normal((_PROPOSALS // 2, sides))
         proposals = np.concatenate([nearby.clip(0, 1), generator.random((_PROPOSALS // 2, sides))])
-        with torch.no_grad():
+        with torch.no_grad(), torch.device("cpu"):
             posterior = model.posterior(torch.from_numpy(proposals))
             margin = (posterior.mean - least_share) / posterior.variance.sqrt()
             worth = torch.special.log_ndtr(margin)[:, 0].numpy()
@@ -72,7 +73,7 @@ def _best(slacks: Array, shares: Array, least_share: float) -> int:
 
 
 def _fit(tried: Array, shares: Array) -> SingleTaskGP:
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), numerics(), torch.device("cpu"):
         # Equal shares, or stopping early, only make this surrogate a poorer guide.
         warnings.simplefilter("ignore")
         model = SingleTaskGP(torch.from_numpy(tried), torch.from_numpy(shares[:, None]))

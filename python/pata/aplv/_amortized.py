@@ -11,7 +11,8 @@ import torch
 from torch import nn
 
 from pata.aplv._episodes import Codec, Example, with_setting
-from pata.aplv._network import FEATURES, Network, Sizes
+from pata.aplv._input_range import InputRange
+from pata.aplv._network import FEATURES, FLOAT, Network, Sizes
 from pata.aplv._task import AmortizedTask
 from pata.aplv._training import Progress, Schedule, reporter, train, train_on_list, training_mode
 from pata.gp import require_factorisable
@@ -60,6 +61,8 @@ class Amortized:
     context_points: the largest context to train on.
     """
 
+    _has_learned_features = True  # which mean nothing beyond the inputs that they were trained on
+
     def __init__(
         self,
         *,
@@ -86,6 +89,8 @@ class Amortized:
         }
         self._fitted: tuple[Network, Codec] | None = None
         self._frozen: tuple[Network, list[torch.Tensor]] | None = None
+        self._trained_on: InputRange | None = None
+        self._agent: dict[str, int | None] = {}  # what an agent needs to act on it as in training
 
     def fit(
         self,
@@ -120,11 +125,15 @@ class Amortized:
             },
             leaves_one_out=settings.get("objective") == "leave_one_out",
         )
+        trained_on = InputRange.of(examples)
 
         def draw(rng: np.random.Generator, count: int) -> list[Example]:
+            nonlocal trained_on
             made = (tasks(rng) for _ in range(count))  # type: ignore[operator]
             drawn = [checked_task("the sampler's task", task, codec.layout) for task in made]
-            return [codec.example(task, np.empty(0), "the sampler's task") for task in drawn]
+            batch = [codec.example(task, np.empty(0), "the sampler's task") for task in drawn]
+            trained_on = trained_on.joined(InputRange.of(batch))
+            return batch
 
         with training_mode(settings["seed"]):
             network = self._new_network(
@@ -136,6 +145,7 @@ class Amortized:
             else:
                 train_on_list(network, examples, schedule, generator, on_step)
         self._fitted, self._frozen = (network, codec), None
+        self._trained_on, self._agent = trained_on, {}
         return self
 
     def task(
@@ -153,8 +163,9 @@ class Amortized:
             )
             x, y = with_setting(data.x, setting), codec.example(data, setting).y
         with own_errors(), torch.inference_mode():
-            state = network.adapt(torch.tensor(x)[None], torch.tensor(y)[None])
-        return AmortizedTask(network, state, codec, setting)
+            state = network.adapt(*(torch.tensor(part, device="cpu")[None] for part in (x, y)))
+        trained_on = self._trained_on if self._has_learned_features else None
+        return AmortizedTask(network, state, codec, setting, trained_on)
 
     @property
     def module(self) -> Network:
@@ -173,6 +184,9 @@ class Amortized:
             "layout": layout_record(codec.layout),
             "parameters": codec.schema and schema_record(codec.schema),
             "classes": None if codec.classes is None else codec.classes.tolist(),
+            "trained_on": self._trained_on
+            and [self._trained_on.low.tolist(), self._trained_on.high.tolist()],
+            "agent": self._agent,
         }
         arrays = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
         write_model(as_path("path", path), pack(header, arrays), type(self).__name__, FORMAT)
@@ -194,17 +208,24 @@ class Amortized:
             schema = header["parameters"] and read_schema(header["parameters"])
             classes = header["classes"] and np.array(header["classes"])
             codec, sizes = Codec(read_layout(header["layout"]), schema, classes), header["sizes"]
+            if ends := header.get("trained_on"):
+                model._trained_on = InputRange(*np.array(ends, dtype=float).reshape(2, sizes[0]))
+            elif model._settings["standardize"]:
+                scaling = arrays["x_offset"], arrays["x_scale"]
+                model._trained_on = InputRange.around(*scaling, len(codec.setting(None)))
+            model._agent = dict(header.get("agent", {}))
         model._fitted = (model._restore(path, sizes, arrays), codec)
         return model
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {'not fitted' if self._fitted is None else 'fitted'}>"
 
-    def _initialise(self, tasks: Sequence[Samples]) -> None:
-        """A new network in the units of `tasks`, for an agent to train."""
+    def _initialise(self, tasks: Sequence[Samples], memory: int | None) -> None:
+        """A new network in the units of `tasks`, for an agent with that `memory` to train."""
         untrained = copy.copy(self)
         untrained._settings = self._settings | {"steps": 0}
         self._fitted, self._frozen = untrained.fit(tasks)._fitted, None
+        self._trained_on, self._agent = untrained._trained_on, {"memory": memory}
 
     def _require_inputs(self, count: int) -> None:
         if self._fitted is None:
@@ -223,18 +244,20 @@ class Amortized:
         if features is not None:
             try:
                 with torch.no_grad():
-                    width = features.float().eval()(torch.zeros(2, inputs)).reshape(2, -1).shape[1]
+                    rows = torch.zeros(2, inputs, dtype=FLOAT, device="cpu")
+                    width = features.cpu().float().eval()(rows).reshape(2, -1).shape[1]
             except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
                 raise InputError(
                     f"features fails on a tensor of shape (rows, {inputs}): {error}"
                 ) from error
-        return self._build(Sizes(inputs, outputs, width, self._settings["classify"]), features)
+        with torch.device("cpu"):
+            return self._build(Sizes(inputs, outputs, width, self._settings["classify"]), features)
 
     def _restore(self, path: Path, sizes: list[int], arrays: dict[str, Any]) -> Network:
-        with torch.random.fork_rng([]):
+        with training_mode(self._settings["seed"]):
             network = self._new_network(*sizes)
         try:
-            network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+            network.load_state_dict({n: torch.tensor(a, device="cpu") for n, a in arrays.items()})
         except RuntimeError as error:
             raise InputError(f"the weights in {path} do not fit the network: {error}") from None
         return network.eval()

@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from pata.aplv._network import HIDDEN, Network, Sizes, mlp, positive
+from pata.aplv._network import FLOAT, HIDDEN, Network, Sizes, linear, mlp, positive
 
 _MEMBERS = 3
 _INNER_STEPS = 3
@@ -37,7 +37,7 @@ class NeuralProcessNetwork(Network):
         width, products = 2 * HIDDEN, sizes.features * sizes.outputs
         self.encoder = mlp(sizes.features + sizes.outputs, width, width)
         self.summary = mlp(width + products + 1, width, width)
-        self.readout = nn.Linear(width, products)
+        self.readout = linear(width, products)
         self.decoder = mlp(sizes.features + width, HIDDEN, 2 * sizes.outputs)
 
     # With plain concatenation it stalls, and all but ignores the context. So labels meet the
@@ -82,13 +82,13 @@ class MAMLNetwork(Network):
         widths = (sizes.features, _MAML_HIDDEN, _MAML_HIDDEN, sizes.outputs)
         # The last row of each layer is its bias.
         self.layers = nn.ParameterList(
-            torch.randn(_MEMBERS, rows + 1, columns) / math.sqrt(rows)
+            torch.randn(_MEMBERS, rows + 1, columns, dtype=FLOAT) / math.sqrt(rows)
             for rows, columns in pairwise(widths)
         )
         self.log_rates = nn.Parameter(
-            torch.full((len(self.layers), _MEMBERS, 1, 1), math.log(0.03))
+            torch.full((len(self.layers), _MEMBERS, 1, 1), math.log(0.03), dtype=FLOAT)
         )
-        self.raw_doubt = nn.Parameter(torch.zeros(sizes.outputs))
+        self.raw_doubt = nn.Parameter(torch.zeros(sizes.outputs, dtype=FLOAT))
 
     def _adapt(self, features: Tensor, y: Tensor, mask: Tensor) -> tuple[list[Tensor], Tensor]:
         count = mask.sum(dim=1)[:, None, None, None].to(y.dtype)

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 
 from pata.aplv._names import make
 from pata.aplv._scenes import Concept, PictureNetwork, Scenes, concepts
-from pata.aplv._training import Progress
+from pata.aplv._training import Progress, training_mode
 from pata.tasks import Samples
 
 LABELS = range(2, 11)
@@ -38,8 +37,7 @@ def train(
         Scenes(np.random.default_rng([seed, 0]), rendered=rendered),
         concepts()[0][:known],
     )
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
+    with training_mode(seed):
         features = PictureNetwork() if rendered and name != "gp" else None
     model = make(
         name,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from pata.aplv._network import HIDDEN, Network, Sizes, mlp, positive
+from pata.aplv._network import FLOAT, HIDDEN, Network, Sizes, linear, mlp, positive
 from pata.models import squared_exponential
 
 KERNELS = ("linear", "rbf")
@@ -22,8 +22,8 @@ class ContextEncoder(nn.Module):
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.tokens = mlp(sizes.features + sizes.outputs, HIDDEN, HIDDEN)
-        self.start = nn.Parameter(0.1 * torch.randn(1, 1, HIDDEN))
-        self.project, self.merge = nn.Linear(HIDDEN, 3 * HIDDEN), nn.Linear(HIDDEN, HIDDEN)
+        self.start = nn.Parameter(0.1 * torch.randn(1, 1, HIDDEN, dtype=FLOAT))
+        self.project, self.merge = linear(HIDDEN, 3 * HIDDEN), linear(HIDDEN, HIDDEN)
         self.head = mlp(HIDDEN, HIDDEN, sizes.features)
 
     def forward(self, features: Tensor, y: Tensor, mask: Tensor) -> Tensor:
@@ -58,11 +58,13 @@ class GPNetwork(Network):
         super().__init__(sizes, features)
         self.kernel, self.mean = kernel, mean
         self.encoder = ContextEncoder(sizes) if modulates else None
-        self.weights = None if mean == "zero" else nn.Linear(sizes.features, sizes.outputs)
+        self.weights = None if mean == "zero" else linear(sizes.features, sizes.outputs)
         # An RBF kernel starts wide and tall, near its linear limit, which it rarely finds alone.
         start = -2.0 if kernel == "rbf" else 0.0
-        self.log_amplitude = nn.Parameter(torch.full((sizes.outputs, 1, 1), -2 * start))
-        self.log_scale = nn.Parameter(torch.full((sizes.features,), start))
+        self.log_amplitude = nn.Parameter(
+            torch.full((sizes.outputs, 1, 1), -2 * start, dtype=FLOAT)
+        )
+        self.log_scale = nn.Parameter(torch.full((sizes.features,), start, dtype=FLOAT))
 
     def leave_one_out_loss(self, x: Tensor, y: Tensor, mask: Tensor) -> Tensor:
         """The paper's equation 3: each point's features see all the other labels."""

@@ -64,6 +64,8 @@ class DKL(Amortized):
 class GP(Amortized):
     """An RBF GP on the inputs themselves; only its scales and noise are learned."""
 
+    _has_learned_features = False
+
     def _build(self, sizes: Sizes, features: nn.Module | None) -> Network:
         if features is not None:
             raise InputError("features has no place in a plain GP; use DKL")

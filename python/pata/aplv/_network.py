@@ -10,6 +10,8 @@ from torch import Tensor, nn
 NOISE_FLOOR = 1e-4
 FEATURES = 32
 HIDDEN = 64
+# Named wherever a tensor is made: PyTorch's default is the user's, and is shared by all threads.
+FLOAT = torch.float32
 
 
 class Sizes(NamedTuple):
@@ -19,9 +21,13 @@ class Sizes(NamedTuple):
     classifies: bool
 
 
+def linear(inputs: int, outputs: int) -> nn.Linear:
+    return nn.Linear(inputs, outputs, dtype=FLOAT, device="cpu")
+
+
 def mlp(*widths: int) -> nn.Sequential:
     """With He's initialisation in the hidden layers: from PyTorch's, it stays linear for long."""
-    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.SiLU())]
+    layers = [layer for pair in pairwise(widths) for layer in (linear(*pair), nn.SiLU())]
     for layer in layers[:-2]:
         if isinstance(layer, nn.Linear):
             nn.init.kaiming_normal_(layer.weight)
@@ -50,7 +56,7 @@ class Network(nn.Module):
         self.features = (
             mlp(sizes.inputs, HIDDEN, HIDDEN, sizes.features) if features is None else features
         )
-        self.raw_noise = nn.Parameter(torch.full((sizes.outputs,), -2.5))
+        self.raw_noise = nn.Parameter(torch.full((sizes.outputs,), -2.5, dtype=FLOAT))
         for name, size in (("x", sizes.inputs), ("y", sizes.outputs)):
             self.register_buffer(f"{name}_offset", torch.zeros(size, dtype=torch.float64))
             self.register_buffer(f"{name}_scale", torch.ones(size, dtype=torch.float64))

@@ -57,8 +57,21 @@ class Descent:
 @contextmanager
 def training_mode(seed: int) -> Iterator[None]:
     """Gradients are on, and PyTorch's global generator is seeded and afterwards restored."""
-    with own_errors(), torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng([]):
+    with (
+        own_errors(),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.autocast("cpu", enabled=False),
+        torch.random.fork_rng([]),
+    ):
         torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def acting_mode() -> Iterator[None]:
+    """No gradients, and no lower precision that the caller has asked of PyTorch."""
+    with torch.no_grad(), torch.autocast("cpu", enabled=False):
         yield
 
 

@@ -101,6 +101,7 @@ def _drop_plots(folder: Path) -> None:
     """They show the shorter run."""
     for name in _PLOTS:
         remove_summary(folder / f"{name}.png")
+        remove_summary(folder / f"{name}.svg")
 
 
 def _is_longer(folder: Path, stored: Result, fresh: Result) -> bool:

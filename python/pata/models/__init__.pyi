@@ -28,5 +28,9 @@ from .core._tracking import Tracker as Tracker
 from .latent._gp import FittedGP as FittedGP
 from .latent._lookahead import LatentLookahead as LatentLookahead
 from .latent._spanning_map import SpanningMap as SpanningMap
-from .latent.training._devices import as_device as as_device, own_errors as own_errors
+from .latent.training._devices import (
+    as_device as as_device,
+    numerics as numerics,
+    own_errors as own_errors,
+)
 from .latent.training._likelihood import squared_exponential as squared_exponential

@@ -1,4 +1,5 @@
 from ._control_plots import save_animation as save_animation, success_curve as success_curve
+from ._drawing import save as save
 from ._page import write as write, write_run as write_run
 from ._plots import (
     GREY as GREY,
@@ -7,7 +8,6 @@ from ._plots import (
     draw_band as draw_band,
     latent_space as latent_space,
     learning_curve as learning_curve,
-    save as save,
     save_frames as save_frames,
     sweep_curves as sweep_curves,
     task_errors as task_errors,

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
+from pata.report._drawing import in_one_font
 from pata.report._plots import BLUE, GREY, save_frames
 from pata.support import Array
 from pata.tasks import Config, describe
@@ -36,12 +37,13 @@ def save_animation(
     points = np.concatenate([own.reshape(-1, 2) for own in rods])
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     scale = (_SIDE - 2 * _BORDER) / (np.ptp(points, axis=0).max() or 1.0)
-    frames = []
+    files, captions = zip(*(in_one_font(describe(config)) for config in configs), strict=True)
+    fonts, frames = [ImageFont.truetype(file, 10) for file in files], []
     for moment in zip(*rods, strict=True):
         frames.append(Image.new("RGB", (_SIDE * len(rods), _SIDE), "white"))
         draw = ImageDraw.Draw(frames[-1])
-        for place, (parts, config) in enumerate(zip(moment, configs, strict=True)):
-            draw.text((place * _SIDE + 6, 4), describe(config), fill=GREY)
+        for place, parts in enumerate(moment):
+            draw.text((place * _SIDE + 6, 4), captions[place], fill=GREY, font=fonts[place])
             for ends in (parts - centre) * [scale, -scale] + [(place + 0.5) * _SIDE, _SIDE / 2]:
                 draw.line(ends.ravel().tolist(), fill=BLUE, width=5)
     save_frames(frames, 1000 * step, path)

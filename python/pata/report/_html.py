@@ -2,32 +2,28 @@
 
 import base64
 import hashlib
-import io
-import warnings
 from importlib import resources
 from typing import Any
 
 import jinja2
 from matplotlib.figure import Figure
 
+from pata.report._drawing import as_svg
 from pata.tasks import describe
 
 METRICS = ["nrmse", "rmse", "llh", "coverage"]
 Section = dict[str, Any]  # what the template of that name shows
 
 
-def _png(figure: Figure) -> str:
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page's text has the name.
-        figure.savefig(buffer, format="png", dpi=130)
-    return base64.b64encode(buffer.getvalue()).decode()
+def _svg(figure: Figure) -> str:
+    """For an `img` element, within which a browser runs no script and fetches nothing."""
+    return base64.b64encode(as_svg(figure)).decode()
 
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("pata.report"), autoescape=True, trim_blocks=True
 )
-_TEMPLATES.filters |= {"png": _png, "configs": lambda configs: "; ".join(map(describe, configs))}
+_TEMPLATES.filters |= {"svg": _svg, "configs": lambda configs: "; ".join(map(describe, configs))}
 
 
 def page(title: str, **sections: Section) -> bytes:

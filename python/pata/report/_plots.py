@@ -52,7 +52,9 @@ def sweep_curves(curves: Mapping[str, Mapping[str, Mapping[str, Array]]]) -> Fig
                 else:
                     axes.vlines(x, low, high, color=colour)
             finish_curve(axes, f"{env}: {metric}", log=metric == "nrmse")
-    figure.legend(lines.values(), lines, loc="outside right center", frameon=False)
+    legend = figure.legend(lines.values(), lines, loc="outside right center", frameon=False)
+    for text in legend.texts:
+        text.set_parse_math(False)
     return figure
 
 
@@ -65,7 +67,8 @@ def draw_band(axes: Axes, x: Array, mean: Array, variance: Array) -> None:
 
 
 def finish_curve(axes: Axes, title: str, *, log: bool) -> None:
-    axes.set(title=title, xlabel="tasks acquired")
+    axes.set_title(title, parse_math=False)
+    axes.set_xlabel("tasks acquired")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(alpha=0.25)
     if log:
@@ -129,11 +132,6 @@ def _edges(centres: Array) -> Array:
         return centres + np.array([-0.5, 0.5])
     middles = (centres[1:] + centres[:-1]) / 2
     return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
-
-
-def save(figure: Figure, path: Path) -> None:
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=130)
-    write_summary(path, picture.getvalue())
 
 
 def save_frames(frames: Sequence[Any], milliseconds: float, path: Path) -> None:

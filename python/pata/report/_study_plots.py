@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pata.report import _plots, _round_plots
+from pata.report._drawing import with_fonts
 from pata.report._held_out_plots import held_out_figure
 from pata.report._plots import BLUE, GREY, ORANGE
 from pata.report._responses import Responses
@@ -62,7 +63,7 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
         and "forecast" not in validation.scores["model"]
     ):
         raise InputError("validation is of other tasks; validate again")
-    return held_out_figure(Responses(subject), found)
+    return with_fonts(held_out_figure(Responses(subject), found))
 
 
 def plot_latent_space(source: Any) -> Figure:
@@ -94,9 +95,8 @@ def plot_utility(study: Study) -> Figure:
     if not isinstance(study, StudyReader):
         raise InputError(f"study must be a pata.Study, not {type(study).__name__}")
     state = state_of(study)
-    return _round_plots.utilities(
-        state.setup.space, {0: next(choose(state, 1, is_thorough=True)).scored}
-    )
+    picks = {0: next(choose(state, 1, is_thorough=True)).scored}
+    return with_fonts(_round_plots.utilities(state.setup.space, picks))
 
 
 def plot_validation(validation: Validation) -> Figure:
@@ -128,4 +128,4 @@ def plot_validation(validation: Validation) -> Figure:
             range(len(shares)), [name[:30] for name, _ in shares], parse_math=False
         )
         panels[2].set_title("Which parameters matter")
-    return figure
+    return with_fonts(figure)

@@ -44,7 +44,7 @@ def as_array(name: str, value: Any, *, gaps: bool = False) -> Array:
         label, _ = place(name, np.ma.getmaskarray(value))
         raise InputError(f"{label} is masked; drop or fill the missing values")
     try:
-        raw = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+        raw = _as_numpy(value)
         if raw.dtype.kind not in "biufO":
             raise TypeError(f"its values are of type {raw.dtype.type.__name__.rstrip('_')}")
         array = np.asarray(raw, dtype=np.float64, order="C")
@@ -56,6 +56,17 @@ def as_array(name: str, value: Any, *, gaps: bool = False) -> Array:
             name, array, np.isfinite(array) | (gaps & np.isnan(array)), "every value must be finite"
         )
     return array
+
+
+def _as_numpy(value: Any) -> Any:
+    """PyTorch's tensors, alone or in lists, may need gradients or have a type that NumPy lacks."""
+    if hasattr(value, "detach"):
+        tensor = value.detach().cpu()
+        return np.asarray(tensor.double() if tensor.is_floating_point() else tensor)
+    try:
+        return np.asarray(value)
+    except (RuntimeError, TypeError):
+        return np.array([_as_numpy(part) for part in value])
 
 
 def as_matrix(name: str, value: Any, columns: int | None = None, *, gaps: bool = False) -> Array:
@@ -90,7 +101,7 @@ def is_number(value: Any) -> bool:
 
 
 def as_number(name: str, value: Any, *, above: float = -math.inf, most: float = math.inf) -> float:
-    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+    if getattr(value, "ndim", None) == 0:
         value = value.item()
     if not is_number(value) or not abs(value) <= sys.float_info.max:
         raise InputError(f"{name} is {value!r}; it must be a finite number")

@@ -35,7 +35,9 @@ def as_outcome(name: str, value: Any) -> Outcome | None:
                 "may hold limits"
             )
     is_array = hasattr(parts, "ndim") and parts.ndim <= 1 and not column_names(parts)
-    is_list = isinstance(parts, list | tuple) and any(map(is_number, parts))
+    is_list = isinstance(parts, list | tuple) and any(
+        is_number(part) or getattr(part, "ndim", None) == 0 for part in parts
+    )
     if not (is_number(parts) or is_array or is_list):
         return None
     y = as_array(name, parts, gaps=True)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pata.aplv._amortized import Amortized
 from pata.aplv._network import mlp
-from pata.aplv._training import Descent, Progress, reporter, training_mode
+from pata.aplv._training import Descent, Progress, acting_mode, reporter, training_mode
 from pata.aplv.agents._agent import SIDE_BY_SIDE, draw
 from pata.aplv.agents._environment import EnvFactory
 from pata.aplv.agents._reward_map import MapAgent, StateView
@@ -87,13 +87,17 @@ class A2C(MapAgent):
             log_policy = output[:, 1:].log_softmax(dim=1)
             actions = draw(log_policy.detach().exp().numpy(), rng)
             steps = self._advance(trials, actions)
-            rewards = torch.tensor([step.reward / scale for step in steps])
-            goes_on = torch.tensor([not step.terminated for step in steps])
-            is_cut = torch.tensor([trial.is_over for trial in trials]) & goes_on
+            rewards = seen.new_tensor([step.reward / scale for step in steps])
+            goes_on = seen.new_tensor([not step.terminated for step in steps])
+            is_cut = seen.new_tensor([trial.is_over for trial in trials]) * goes_on > 0
             trials[:] = [self._trial(t.env, rng) if t.is_over else t for t in trials]
             moves.append((output[:, 0], log_policy, actions, rewards, goes_on, is_cut))
             seen = self._read(trials)
-        loss, advantage, ahead = torch.zeros(()), torch.zeros(()), network(seen)[:, 0].detach()
+        loss, advantage, ahead = (
+            seen.new_zeros(()),
+            seen.new_zeros(()),
+            network(seen)[:, 0].detach(),
+        )
         for value, log_policy, actions, rewards, goes_on, is_cut in reversed(moves):
             # The actor is not told the time, so a time limit is no end: the value stands in.
             ahead = torch.where(is_cut, value.detach(), ahead + _TRACE * advantage)
@@ -108,7 +112,7 @@ class A2C(MapAgent):
     def _policy(self, trials: Sequence[Trial]) -> Array:
         if self._network is None:
             raise InputError("the agent is not trained; call fit() first")
-        with torch.no_grad():
+        with acting_mode():
             return self._network(self._read(trials))[:, 1:].softmax(dim=1).numpy()
 
     def _read(self, trials: Sequence[Trial]) -> Tensor:

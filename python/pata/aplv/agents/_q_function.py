@@ -10,7 +10,7 @@ import torch
 from scipy.special import softmax
 
 from pata.aplv._amortized import Amortized
-from pata.aplv._training import Descent
+from pata.aplv._training import Descent, acting_mode
 from pata.aplv.agents._memory import Context, Memory, stack
 from pata.support import Array
 from pata.tasks import Samples
@@ -47,7 +47,7 @@ class QFunction:
         """The mean and standard deviation at `inputs`, (memories, n, d), as (memories, n) each."""
         context = _context([(memory, -1) for memory in memories], inputs.shape[2])
         network = self.model.module.eval()
-        with torch.no_grad():
+        with acting_mode():
             mean, variance = network.predict(network.adapt(*context), _queries(inputs))
         return mean[..., 0].numpy(), variance[..., 0].sqrt().numpy()
 
@@ -65,7 +65,7 @@ class QFunction:
         for history in histories:
             ages = np.arange(len(history.inputs)) % ((history.window or 1) + 1)
             pilot.append(Samples(np.column_stack([history.inputs, ages]), history.rewards))
-        self.model._initialise(pilot)
+        self.model._initialise(pilot, histories[0].window)
         self._lagging = copy.deepcopy(self.model.module)
         self.replay = deque(histories, maxlen=_REPLAYED_WORLDS)
         self._descent = Descent(self.model.module, self.model._settings["learning_rate"], steps)
@@ -117,5 +117,6 @@ def _queries(inputs: Array) -> torch.Tensor:
 
 def _context(memories: Sequence[tuple[Memory, int]], columns: int) -> Context:
     x, y, mask = stack(memories, columns)
-    ages = torch.arange(1, x.shape[1] + 1) if memories[0][0].window else torch.ones(x.shape[1])
+    ages = x.new_ones(x.shape[1])
+    ages = ages.cumsum(dim=0) if memories[0][0].window else ages
     return Context(torch.cat([x, ages.expand(len(x), -1)[..., None]], dim=2), y, mask)

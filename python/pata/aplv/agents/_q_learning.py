@@ -25,7 +25,7 @@ class QLearning(Agent):
 
     env: a function that makes a Gymnasium environment with discrete actions.
     model: `AmortizedGP()` by default, or a baseline. It is copied. One that an agent with the
-        same settings has fitted can act at once.
+        same `memory` has fitted can act at once.
     memory: how many of the last steps to keep. With None, a world is taken to stay as it is,
         and the rewards of its last 64 distinct inputs are kept.
     explore: steps in each world, with restarts, before the episode that counts.
@@ -94,6 +94,11 @@ class QLearning(Agent):
     def _policy(self, trials: Sequence[Trial]) -> Array:
         choices = np.array([self._choices(trial.observation) for trial in trials])
         self.model._require_inputs(choices.shape[2] + 1)
+        if (trained := self.model._agent.get("memory", self._window)) != self._window:
+            raise InputError(
+                f"the model learned Q with memory={trained}, but this agent has "
+                f"memory={self._window}; pass memory={trained}, or call fit() to train it afresh"
+            )
         explores = [trial.steps_to_explore > 0 for trial in trials]
         return self._q.policy([trial.memory for trial in trials], choices, explores)
 

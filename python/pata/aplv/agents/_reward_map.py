@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from pata.aplv._amortized import Amortized
 from pata.aplv._task import class_probabilities
-from pata.aplv._training import Progress
+from pata.aplv._training import Progress, acting_mode
 from pata.aplv.agents._agent import Agent, own_model
 from pata.aplv.agents._environment import EnvFactory, reset
 from pata.aplv.agents._memory import Memory, stack
@@ -111,8 +111,14 @@ class MapAgent(Agent):
                     f"{listing(classes.tolist())}; make it without classify=True"
                 )
             labels = (y - torch.from_numpy(classes)).abs().argmin(dim=2)
-            y = 2.0 * torch.eye(len(classes))[labels][..., int(len(classes) == 2) :] - 1
-        with torch.no_grad():
+            y = (
+                2.0
+                * torch.nn.functional.one_hot(labels, len(classes)).to(y.dtype)[
+                    ..., int(len(classes) == 2) :
+                ]
+                - 1
+            )
+        with acting_mode():
             mean, variance = (
                 part.numpy() for part in network(x, y, torch.from_numpy(states), mask)
             )

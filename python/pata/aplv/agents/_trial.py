@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pata.aplv.agents._environment import move, reset
 
 MOST_STEPS = 1000  # of an episode whose environment sets no limit
@@ -32,6 +34,8 @@ class Trial:
             self.steps_to_explore -= 1
             if terminated or truncated or not self.steps_to_explore:
                 self.observation = reset(self.env, self.seed)
+                # The same world, but new luck: else exploring would show the draws that count.
+                self.env.np_random = np.random.default_rng([self.seed, 1, self.steps_to_explore])
         else:
             self.reward, self.length = self.reward + reward, self.length + 1
             self.is_over = terminated or truncated or self.length == MOST_STEPS

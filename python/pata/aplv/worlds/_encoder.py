@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 
+from pata.aplv._training import acting_mode
 from pata.aplv.worlds._grid import Pixels
 from pata.support import Array, InputError, as_array, missing_extra
 
@@ -44,18 +46,20 @@ def _pretrained(name: str) -> Encoder:
     except ImportError:
         raise missing_extra("a pretrained encoder", "encoder") from None
     try:
-        model = AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
+        with torch.device("cpu"):
+            model = AutoModel.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
         preparation = ImageProcessingMixin.get_image_processor_dict(name)[0]
     except (OSError, ValueError, ImportError) as error:
         raise InputError(f"the encoder {name!r} cannot be loaded: {error}") from None
-    mean = torch.tensor(preparation.get("image_mean", _IMAGENET_MEAN))
-    spread = torch.tensor(preparation.get("image_std", _IMAGENET_SPREAD))
+    mean = np.array(preparation.get("image_mean", _IMAGENET_MEAN), np.float32)
+    spread = np.array(preparation.get("image_std", _IMAGENET_SPREAD), np.float32)
     model = getattr(model, "vision_model", model).float().eval()
 
     def encode(pictures: Pixels) -> Any:
-        pixels = ((torch.tensor(pictures) / 255 - mean) / spread).permute(0, 3, 1, 2)
+        pixels = torch.from_numpy((pictures / np.float32(255) - mean) / spread).permute(0, 3, 1, 2)
         try:
-            hidden = torch.cat([model(pixel_values=part)[0] for part in pixels.split(_BATCH)])
+            with acting_mode(), torch.device("cpu"):
+                hidden = torch.cat([model(pixel_values=part)[0] for part in pixels.split(_BATCH)])
         except (TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"the encoder {name!r} fails on 224 x 224 pictures: {error}") from None
         # A convolutional network gives maps, and a transformer its class token first.

@@ -39,12 +39,7 @@ def list_classes(folder: Path) -> tuple[Classes, Classes]:
     is_class = len(named) == 1 and len(whole) >= _LEAST_CLASSES
     if is_class or not any(splits.values()):
         splits = {"train": whole}
-    if unread := [file for file in _files(folder, _UNREAD) if file.parent != folder]:
-        warn(
-            f"images in a format that is not read are left out ({len(unread)}, such as "
-            f"{unread[0]}); convert them to JPEG or PNG",
-            DataWarning,
-        )
+    _require_readable(folder)
     train, test = (
         next((splits[name] for name in names if splits.get(name)), {})
         for names in (_TRAINING, _HELD_OUT)
@@ -70,6 +65,17 @@ def list_classes(folder: Path) -> tuple[Classes, Classes]:
     return {n: merged[n] for n in sorted(names[held:])}, {
         n: merged[n] for n in sorted(names[:held])
     }
+
+
+def _require_readable(folder: Path) -> None:
+    """A camera's raw file beside its JPEG is the same image, so nothing is lost with it."""
+    readable = {file.with_suffix("") for file in _files(folder, _SUFFIXES)}
+    others = [file for file in _files(folder, _UNREAD) if file.parent != folder]
+    if unread := [file for file in others if file.with_suffix("") not in readable]:
+        raise InputError(
+            f"images in the format of {unread[0]} cannot be read ({len(unread)} in all); "
+            "convert them to JPEG or PNG, or move them out of the folder"
+        )
 
 
 def read_picture(file: Path, side: int) -> Pixels:

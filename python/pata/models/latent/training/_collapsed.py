@@ -57,7 +57,7 @@ class CollapsedProblem(Problem):
     def gp(self, values: Values) -> LatentGP:
         tensors = as_tensors(values)
         gram, projected, _ = (part.cpu() for part in self._sums(tensors))
-        precisions = (gram + torch.eye(gram.shape[1])).numpy()
+        precisions = (gram + torch.eye(gram.shape[1], device=gram.device)).numpy()
         means = np.linalg.solve(precisions, projected.numpy()[..., None])[..., 0]
         (points, _, _), shared, own = self.split_kernels(tensors)
         inducing = points[self.inducing_rows].numpy()
@@ -94,10 +94,10 @@ class CollapsedProblem(Problem):
         """Blocks of equal length, stacked. A very long task counts as several blocks."""
         size = max(_CHUNK_ELEMENTS // (len(self.inducing_rows) * self.y.shape[1]), _BLOCK_ROWS)
         if not self.covariance.has_deviation:
-            return [rows[None] for rows in torch.arange(len(self.x)).split(size)]
+            return [rows[None] for rows in torch.arange(len(self.x), device="cpu").split(size)]
         by_length: dict[int, list[Tensor]] = {}
         for span in self.spans:
-            for block in torch.arange(span.start, span.stop).split(_BLOCK_ROWS):
+            for block in torch.arange(span.start, span.stop, device="cpu").split(_BLOCK_ROWS):
                 by_length.setdefault(len(block), []).append(block)
         return [
             chunk

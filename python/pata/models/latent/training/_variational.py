@@ -9,6 +9,7 @@ learned.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -152,10 +153,11 @@ def refine_embedding(
     """The same ELBO for a new task, over its q(h) alone."""
     basis = gp.basis
     assert isinstance(basis, SparseBasis)
-    kernels = KernelTensors(*map(torch.tensor, vars(gp.kernels).values()))
+    on_cpu = partial(torch.tensor, device="cpu")
+    kernels = KernelTensors(*map(on_cpu, vars(gp.kernels).values()))
     distinct = KernelTensors(*(part[: 1 if gp.covariance.is_shared else None] for part in kernels))
     inducing, means, inputs, targets, centre, precision, origin, unit = map(
-        torch.tensor,
+        on_cpu,
         (
             basis.points,
             basis.means,
@@ -168,9 +170,9 @@ def refine_embedding(
         ),
     )
     chol = chol_kzz(distinct, inducing, _JITTER)
-    roots = torch.linalg.inv(torch.linalg.cholesky(torch.tensor(basis.precisions))).mT.contiguous()
+    roots = torch.linalg.inv(torch.linalg.cholesky(on_cpu(basis.precisions))).mT.contiguous()
     # In units of the start's spread, so that one learning rate suits every task.
-    state = torch.zeros(2, len(origin), dtype=origin.dtype, requires_grad=True)
+    state = origin.new_zeros(2, len(origin), requires_grad=True)
     generator = np.random.default_rng(settings.seed)
 
     def moments() -> tuple[Tensor, Tensor]:
