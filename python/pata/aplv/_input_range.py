@@ -10,7 +10,7 @@ import numpy as np
 from pata.aplv._episodes import Example
 from pata.support import Array
 
-_MARGIN = 0.05  # of a range: the extremes of a sample fall short of those that it was drawn from
+_WIDEST_MARGIN = 0.05  # of a range
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,9 @@ class InputRange:
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Self:
-        x, settings = np.concatenate([e.x for e in examples]), [e.setting for e in examples]
-        return cls(*(np.append(end(x, axis=0), end(settings, axis=0)) for end in (np.min, np.max)))
+        x = np.concatenate([example.x for example in examples])
+        settings = np.array([example.setting for example in examples])
+        return cls(*np.hstack([_ends(x), _ends(settings)]))
 
     @classmethod
     def around(cls, mean: Array, sd: Array, settings: int) -> Self:
@@ -35,10 +36,9 @@ class InputRange:
         return type(self)(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
     def nearest(self, points: Array, columns: int) -> Array:
-        """The points with their first `columns` moved into the range and its margin."""
+        """The points with their first `columns` moved into the range."""
         is_moved = np.arange(len(self.low)) < columns
-        margin = _MARGIN * (self.high - self.low)
-        return np.where(is_moved, points.clip(self.low - margin, self.high + margin), points)
+        return np.where(is_moved, points.clip(self.low, self.high), points)
 
     def distances(self, points: Array, nearest: Array) -> Array:
         """Along the input where it is largest, in standard deviations of evenly spread values."""
@@ -46,3 +46,9 @@ class InputRange:
         # An input that never varied has only its size to go by.
         units = np.where(widths > 1e-14 * sizes, widths / math.sqrt(12), np.where(sizes, sizes, 1))
         return (np.abs(points - nearest) / units).max(axis=1, initial=0)
+
+
+def _ends(rows: Array) -> Array:
+    """The extremes of n even draws fall short of the true ends, by up to 3 / n of the range."""
+    margin = min(3 / len(rows), _WIDEST_MARGIN) * np.ptp(rows, axis=0)
+    return np.array([rows.min(axis=0) - margin, rows.max(axis=0) + margin])

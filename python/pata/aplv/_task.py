@@ -73,8 +73,8 @@ class AmortizedTask:
     def _extrapolation_variance(self, trained_on: InputRange, points: Array, mean: Array) -> Array:
         """Training says nothing of the features beyond its inputs, so their variance is no guide.
 
-        The truth may move by the outputs' spread for each spread of the inputs, and all that the
-        mean has moved since the edge may be wrong.
+        The truth may move by the outputs' spread for each spread of the inputs, and it may have
+        gone as far the other way as the mean has drifted since the edge.
         """
         # An unknown configuration is all zeros, which training has seen.
         columns = points.shape[1] - (0 if self._setting.any() else len(self._setting))
@@ -83,5 +83,7 @@ class AmortizedTask:
             distances = trained_on.distances(points[beyond], nearest[beyond])
             drift = mean[beyond] - self._moments(nearest[beyond])[0]
             with np.errstate(over="ignore"):  # The caller refuses what is not finite.
-                added[beyond] = np.outer(distances, self._network.y_scale.numpy()) ** 2 + drift**2
+                added[beyond] = (
+                    np.outer(distances, self._network.y_scale.numpy()) ** 2 + (2 * drift) ** 2
+                )
         return added

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pata.gp import require_factorisable
 from pata.models.core._contradiction import DECISIVE, is_contradicted, warn_of_contradiction
 from pata.models.core._identification import Draws
 from pata.models.core._lookahead import Lookahead, MarginalLookahead
@@ -77,6 +78,9 @@ class LatentFamily(FamilyPosterior):
     def fit(
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
     ) -> "LatentFamily":
+        if settings.inference_for(points := sum(map(len, tasks))) == "exact":
+            outputs = layout_of(tasks).outputs
+            require_factorisable("exact inference", points, outputs, "Use inference='auto'.")
         from pata.models.latent.training._train import train  # Predictions need no PyTorch.
 
         for index, task in enumerate(tasks):

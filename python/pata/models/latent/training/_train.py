@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from pata.gp import require_factorisable
 from pata.models.core._competition import Entry
 from pata.models.core._scaling import Scaling
 from pata.models.core._settings import ModelSettings
@@ -41,8 +40,6 @@ def train(
     scaling = Scaling.of(tasks, settings.logarithms.with_floors(tasks))
     x, y = (np.concatenate(part) for part in zip(*map(scaling.pairs, tasks), strict=True))
     inference = settings.inference_for(len(x))
-    if inference == "exact":
-        require_factorisable("exact inference", len(x), y.shape[1], "Use inference='auto'.")
     owners = np.repeat(np.arange(len(tasks)), [len(task) for task in tasks])
     is_ordered = np.empty(0) if schema is None else schema.is_ordered
     if settings.prior == "config":
