@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
@@ -26,8 +28,9 @@ def as_svg(figure: Figure) -> bytes:
         for line in axes.lines:
             line.set_rasterized(len(line.get_path()) > _MOST_SHAPES)
         for dots in axes.collections:
-            dots.set_rasterized(dots.get_rasterized() or dots.get_offsets().size > 2 * _MOST_SHAPES)
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "pata", "svg.image_inline": True}
+            count = np.shape(dots.get_offsets())[0]
+            dots.set_rasterized(dots.get_rasterized() or count > _MOST_SHAPES)
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "pata", "svg.image_inline": True}
     with matplotlib.rc_context(settings), _missing_glyphs_ignored():
         figure.savefig(drawn := io.StringIO(), format="svg", dpi=_DPI, metadata={"Date": None})
     return _NOT_IN_XML.sub("\ufffd", drawn.getvalue()).encode(errors="replace")
