@@ -37,6 +37,9 @@ class Trajectory(Data):
     The columns of data frames go by name, among tasks and in predictions.
     """
 
+    _states: Array
+    _angles: tuple[int, ...]
+
     def __init__(
         self, states: ArrayLike, controls: ArrayLike, *, angles: Iterable[int] = ()
     ) -> None:
@@ -46,7 +49,7 @@ class Trajectory(Data):
         self._warn_of_wrapping()
 
     def _hold(self, states: ArrayLike, controls: ArrayLike, angles: Iterable[int]) -> None:
-        self._states: Array = frozen_copy(as_matrix("states", states))
+        self._states = frozen_copy(as_matrix("states", states))
         self._controls = frozen_copy(as_matrix("controls", controls))
         rows, columns = self._states.shape
         if rows != len(self._controls) + 1:
@@ -56,7 +59,7 @@ class Trajectory(Data):
             )
         if rows < 2 or columns == 0:
             raise InputError(f"states has shape {(rows, columns)}; it needs two rows and a column")
-        self._angles: tuple[int, ...] = as_angles(angles, columns)
+        self._angles = as_angles(angles, columns)
 
     @property
     def states(self) -> Array:
