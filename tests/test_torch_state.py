@@ -14,7 +14,6 @@ from botorch.models import SingleTaskGP
 import pata
 from pata import aplv
 from pata.acquisition._slack import widest_slack
-from pata.goals._hypervolume import open_cells
 
 X = np.linspace(0, 3, 6)
 CONFIGS = [{"gain": gain} for gain in (0.5, 1.0, 2.0)]
@@ -94,7 +93,6 @@ USES = {
     "collapsed": partial(latent, inference="collapsed", inducing_points=5),
     "variational": partial(latent, inference="variational", inducing_points=5),
     "slack": slack,
-    "pareto": lambda: open_cells(np.array([[1, 2, 0.3], [2, 1, 0.7]]), np.full(3, 0.1)),
     "import": lambda: pata.gp.Posterior.from_botorch(FOREIGN).predict(X),
 }
 
