@@ -98,3 +98,38 @@ def test_a_curve_over_time_is_predicted_as_one_over_seconds(clock, capsys):
     np.testing.assert_allclose([row["y_mean"] for row in rows], expected.y_mean, atol=1e-4)
     grid = printed(capsys, "predict s.pata --at a=1.2")
     assert all(f" {text} " in grid for text in clock(range(21)))
+
+
+def stored(frame, roles):
+    frame.to_csv("log.csv", index=False)
+    pata.Table("log.csv", **roles).study(path="s.pata", bounds={"a": (0, 5)})
+
+
+@pytest.mark.parametrize("shared", [1, 2])
+def test_a_rolling_export_of_times_of_day_goes_on_after_midnight(capsys, shared):
+    whole = decay(0.001, np.arange(12) * 600, written("%H:%M:%S", "2024-03-01 23:00"))
+    stored(whole[:9], LOG)
+    whole[9 - shared :].to_csv("log.csv", index=False)
+    printed(capsys, "tell s.pata log.csv --keep")
+    [task] = pata.Study.open("s.pata").tasks
+    assert np.diff(task.data.times).tolist() == [600] * 11
+
+
+def test_a_told_file_may_not_change_what_earlier_times_mean(capsys):
+    def local(start, rows, step, a):
+        moments = pandas.date_range(start, periods=rows, freq=step, tz="Europe/Berlin")
+        return pandas.DataFrame({"a": a, "t": moments.strftime("%F %T"), "y": np.arange(rows) + a})
+
+    local("2024-03-31 01:00", 7, "30min", 2).to_csv("night.csv", index=False)
+    stored(local("2024-03-29 12:00", 4, "24h", 1), CURVE)
+    assert main(["tell", "s.pata", "night.csv"]) != 0
+    assert "earlier stamps were read without" in capsys.readouterr().err
+
+
+def test_minutes_may_not_follow_what_was_taken_for_hours(capsys):
+    frame = pandas.DataFrame({"a": 1, "t": ["0:00", "20:00", "40:00", "1:00:00"], "y": range(4)})
+    with pytest.warns(pata.DataWarning, match="ambiguous"):
+        stored(frame[:3], CURVE)
+    frame.to_csv("longer.csv", index=False)
+    assert main(["tell", "s.pata", "longer.csv"]) != 0
+    assert "were read as hours and minutes" in capsys.readouterr().err

@@ -162,7 +162,7 @@ def test_missing_cells_cost_no_other_value(tmp_path):
 
 def test_a_row_without_any_output_is_left_out_and_named():
     frame = {"g": [1, 1, 2, 2], "t": [0, 1, 0, 1], "y": [1, None, 2, 3]}
-    with pytest.warns(pata.PataWarning, match="left out 1 rows.*row 1"):
+    with pytest.warns(pata.PataWarning, match="left out 1 row .*row 1"):
         assert len(pata.Table(frame, config="g", inputs="t", outputs="y").tasks[0].data) == 1
 
 

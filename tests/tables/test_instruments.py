@@ -77,7 +77,7 @@ def test_a_plate_readers_results_and_unmade_reads(name, stub):
     roles = {"config": "T 600", "time": "Time", "readings": "A1"}
     values, said = read(saved(text, name, delimiter="\t"), roles)
     assert values == [h / 8 for h in range(12)]
-    assert "begin with 'Results': row 39 to 41" in said
+    assert "beginning with 'Results': row 39 to 41" in said
     assert "left out 20 lines with a time of zero" in said
 
 
@@ -121,7 +121,7 @@ def test_empty_lines_and_labels_like_statistics_do_not_end_a_table():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (body(4) + "\nDay 2\n" + body(4), "row 7 has 1 cells"),
+        (body(4) + "\nDay 2\n" + body(4), "row 7 has 1 cell,"),
         (body(4) + "\nelm,1,6o,7\n", "row 7, column 'y'"),
         (body(4) + "\nelm,1,lost,lost\nelm,2,3,7\n", "row 7, column 'y'"),
         ("oak,none yet,lost,lost\n" + body(4), "row 2, column"),
@@ -217,3 +217,71 @@ def test_a_narrow_number_is_the_one_that_was_typed(types):
         frame = frame.astype({"kind": dtype})
     tasks = pata.Table(frame, **CURVES).tasks
     assert [task.config["kind"] for task in tasks] == [0.1, 0.2, 0.3, 0.4]
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize("words", [("Mean", "95% CI"), ("Mittelwert", "Stabw")])
+def test_unknown_statistics_under_a_total_are_no_systems(gap, words):
+    text = f"kind,y\nA,1\nB,2\nC,6\n{gap}{words[0]},3\n{words[1]},2.65\n"
+    with pytest.warns(pata.DataWarning, match="2 lines of totals"):
+        tasks = pata.Table(saved(text), config="kind", outputs="y").tasks
+    assert [task.config["kind"] for task in tasks] == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("\nGain,5,\nMode,x,\n\n1,3,13\n1,4,14\n", "seems to go on"),
+        ("\nkind,x,y,z\n2,0,20,1\n2,1,21,1\n", "second table"),
+        ("kind,x,y\n-,min,V\n2,0,5\n2,1,6\n", "other units"),
+    ],
+)
+def test_data_under_a_block_is_never_dropped(rest, message):
+    with pytest.raises(pata.PataError, match=message):
+        read(saved("kind,x,y\n-,s,mV\n1,0,10\n1,1,11\n1,2,12\n" + rest))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("1,0,5%\n1,1,50%\n", "2,0,6\n2,1,60\n", "with the sign"),
+        ("1,0,5\n1,1,50\n", "2,0,6%\n2,1,60%\n", "with the sign"),
+        ("-,s,mV\n1,0,5\n1,1,50\n", "-,s,V\n2,0,6\n2,1,60\n", "is in V, but .* in mV"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*line of units")
+def test_files_on_other_scales_are_not_pooled(first, second, message, capsys):
+    files = [saved(f"k,x,y\n{first}"), saved(f"k,x,y\n{second}", "b.csv")]
+    roles = {"config": "k", "inputs": "x", "outputs": "y"}
+    with pytest.raises(pata.PataError, match=message):
+        pata.Table(files, **roles)
+    pata.Table(files[0], **roles).study(path="s.pata", bounds={"k": (0, 5)})
+    assert main(["tell", "s.pata", "b.csv"]) != 0
+    assert "earlier measurements" in capsys.readouterr().err
+
+
+def test_shares_and_percentages_are_one_scale():
+    files = [saved("kind,x,y\na,0,5%\na,1,50%\n"), saved("kind,x,y\nb,0,0.06\nb,1,0.6\n", "b.csv")]
+    tasks = pata.Table(files, **CURVES).tasks
+    assert [task.data.y[1, 0] for task in tasks] == [0.5, 0.6]
+
+
+def test_a_line_that_was_cut_off_is_left_out():
+    with pytest.warns(pata.DataWarning, match="1 line cut off .*: row 5"):
+        [task] = pata.Table(saved("kind,x,y\na,0,10\na,1,11\na,2,12\na,3"), **CURVES).tasks
+    assert len(task.data) == 3
+
+
+@pytest.mark.parametrize("header", ["kind  x  y", "kind  x  time  y"])
+@pytest.mark.parametrize("count", [3, 1200])
+def test_aligned_text_may_hold_stamps(header, count):
+    moments = pandas.date_range("2024-03-01 10:00", periods=count, freq="s")
+    text = header + "\n" + "".join(f"a  {own}  {y}\n" for y, own in enumerate(moments))
+    [task] = pata.Table(saved(text, "a.txt"), **CURVES).tasks
+    assert task.data.x[:, 0].tolist() == task.data.y[:, 0].tolist() == [*range(count)]
+
+
+def test_a_line_of_units_may_name_the_form_of_times():
+    with pytest.warns(pata.DataWarning, match="line of units"):
+        [task] = pata.Table(saved("kind,x,y\n-,mm:ss,V\na,0:00,1\na,0:30,2\n"), **CURVES).tasks
+    assert task.data.x[:, 0].tolist() == [0, 30]

@@ -243,3 +243,83 @@ def test_a_curve_takes_durations_and_stamps_as_inputs():
             pata.Table([log(texts), log([0, 1, 26], a=2)], **CURVE)
     with pytest.raises(pata.PataError, match=r"row 2.*ambiguous"):
         pata.Table(log(["23:40:00", "23:50:00", "00:00:00"]), **CURVE)
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d_%H-%M-%S", "%Y:%m:%d %H:%M:%S", "%F %H.%M.%S", "%T %d/%m/%Y", "%F %T AEST"]
+)
+def test_stamps_of_file_names_and_cameras_are_read(form):
+    seconds = np.arange(3) * 90061
+    assert_times(log(stamps("2024-03-13", seconds, form)), seconds)
+
+
+def test_digits_are_times_only_where_the_name_allows():
+    counts = [20000101, 20000102, 20000103]
+    assert_times(log(counts).rename(columns={"t": "micros"}), counts, time="micros")
+    frame = log([95930, 100000, 100030]).rename(columns={"t": "hhmmss"})
+    assert_times(frame, [35970, 36000, 36030], time="hhmmss")
+
+
+@pytest.mark.parametrize(
+    ("start", "seconds", "title"),
+    [
+        ("2024-10-27 00:00", [0, 3600, 10800, 14400, 18000], "t"),
+        ("2024-10-27 01:30", [0, 600, 1200, 5400, 6000, 6600], "t"),
+        ("2024-03-31 01:30", [0, 600, 1200, 5400, 6000, 6600], "t (UTC)"),
+    ],
+)
+def test_a_gap_is_not_taken_for_summer_time(start, seconds, title):
+    assert_times(log(stamps(start, seconds)).rename(columns={"t": title}), seconds, time=title)
+
+
+def test_the_order_of_files_changes_no_time():
+    def local(start, rows, a):
+        moments = pandas.date_range(start, periods=rows, freq="30min", tz="Europe/Berlin")
+        return log(moments.strftime("%F %T"), a=a)
+
+    first, after = local("2024-03-30 12:00", 3, 1), local("2024-03-31 04:00", 3, 2)
+    through = local("2024-03-31 01:00", 7, 3)
+    for files in ([first, after, through], [first, through, after]):
+        ends = {task.config["a"]: task.data.x[-1, 0] for task in pata.Table(files, **CURVE).tasks}
+        assert ends == {1: 3600, 2: 57600, 3: 57600}
+    short, long = log(["0:00", "20:00", "40:00"]), log(["20:00", "40:00", "1:00:00"], a=2)
+    assert [run.times[-1] for run in logs_of([short, long])] == [2400, 3600]
+
+
+def test_dots_give_way_to_other_evidence_and_settle_no_slashes():
+    dates, title = ["03.01.2024", "03.02.2024"], "t (mm.dd.yyyy)"
+    assert_times(log(dates), [0, 31 * 86400])
+    assert_times(log(dates), [0, 86400], dates="month-first")
+    assert_times(log(dates).rename(columns={"t": title}), [0, 86400], time=title)
+    seconds = np.arange(6) * 600
+    assert_times(log(stamps("2024-03-01 23:30", seconds, "%y.%m.%d %H:%M")), seconds)
+    with pytest.raises(pata.PataError, match="ambiguous"):
+        logs_of(log(["24.03.01", "24.03.02"]))
+    with pytest.raises(pata.PataError, match="ambiguous"):
+        logs_of([log(dates), log(["03/02/2024", "03/03/2024"], a=2)])
+
+
+@pytest.mark.parametrize("name", ["date", "time"])
+@pytest.mark.parametrize(("step", "rows"), [(86700, 5), (3600, 48), (60, 3000)])
+def test_a_date_and_a_time_in_two_columns_are_one_stamp(tmp_path, name, step, rows):
+    seconds = np.arange(rows) * step
+    lines = stamps("2024-03-01 09:00", seconds, "1,%d.%m.%Y,%T")
+    path = tmp_path / "log.csv"
+    path.write_text("a,Date,Time,y\n" + "".join(f"{own},{y}\n" for y, own in enumerate(lines)))
+    assert_times(path, seconds + 9 * 3600 * (name == "time"), time=name)
+
+
+def test_a_stopwatch_beside_dates_keeps_its_own_count():
+    dates = ["2024-03-01", "2024-03-01", "2024-03-02", "2024-03-02"]
+    frame = log(["0:00:00", "0:10:00", "0:20:00", "0:30:00"], date=dates)
+    assert_times(frame[["a", "date", "t", "y"]], [0, 600, 1200, 1800])
+
+
+def test_doubled_stamps_of_a_slow_log_are_pointed_out():
+    with pytest.warns(pata.DataWarning, match="several times"):
+        logs_of(log(stamps("2024-03-01", [0, 0, 600, 600, 1200, 1200])))
+
+
+def test_a_curve_over_times_of_day_is_not_folded_into_one_day():
+    with pytest.raises(pata.PataError, match="pass zero"):
+        pata.Table(log(stamps("2024-03-01 06:00", np.arange(10) * 6 * 3600, "%T")), **CURVE)

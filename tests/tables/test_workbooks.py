@@ -90,7 +90,7 @@ def test_a_row_of_totals_is_left_out(book, tmp_path, last):
 
     pandas.read_excel(path := book(add), engine="openpyxl").to_csv(tmp_path / "a.csv", index=False)
     for source in (path, tmp_path / "a.csv"):
-        with pytest.warns(pata.PataWarning, match="left out 1 lines of totals: row 6"):
+        with pytest.warns(pata.PataWarning, match="left out 1 line of totals: row 6"):
             assert read(source) == EXPECTED
 
 

@@ -56,6 +56,13 @@ class Run:
         counts = Counter(self.contents)
         return {own: row for row, own in enumerate(self.contents) if counts[own] == 1}
 
+    def begins_turns_before(self, other: "Run", period: float) -> bool:
+        """Whether the other has this log's first readings some whole turns of a clock later."""
+        if (first := self.contents[0]) not in self.singular or first not in other.singular:
+            return False
+        turns = (other._inputs[other.singular[first], 0] - self._inputs[0, 0]) / period
+        return bool(turns >= 1 and np.isclose(turns, round(turns), rtol=1e-12))
+
     def spans(self, other: "Run", row: int) -> bool:
         """Whether that row's inputs or time lie within the range of this run's."""
         own, point = self._inputs, other._inputs[row]
@@ -145,17 +152,19 @@ def holds_logarithms(olds: Sequence[Run], news: Sequence[Run]) -> bool:
     return False
 
 
-def on_known_clocks(news: Sequence[Run], olds: Sequence[Run]) -> list[Run]:
-    """A log is the same whatever its times count from, which for dates depends on its company."""
+def on_known_clocks(news: Sequence[Run], olds: Sequence[Run], period: float | None) -> list[Run]:
+    """A log is the same whatever its times count from.
+
+    period: of its clock. A first row that comes just so much later in the study is that row.
+    """
     rivals = rivals_of(news, olds)
 
     def aligned(new: Run) -> Run:
         moved = new
-        for old in rivals[new] if len(new.rows) >= _LEAST_SHARED else ():
+        for old in rivals[new] if len(new.rows) >= _LEAST_SHARED or period else ():
             shared = new.singular.keys() & old.singular.keys()
-            if len(shared) < _LEAST_SHARED or 2 * len(shared) < min(
-                len(new.singular), len(old.singular)
-            ):
+            least = max(_LEAST_SHARED, min(len(new.singular), len(old.singular)) / 2)
+            if len(shared) < least and not (period and new.begins_turns_before(old, period)):
                 continue
             rows, theirs = (np.array([run.singular[c] for c in shared]) for run in (new, old))
             if new.keys[rows[0]] == old.keys[theirs[0]]:

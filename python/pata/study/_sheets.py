@@ -32,6 +32,8 @@ class SheetTasks(NamedTuple):
     name: str  # for messages
     file: str | None
     tasks: list[Entry]
+    is_dated: bool = False  # Its logs count from the study's own origin.
+    period: float | None = None  # after which their clock shows zero again
 
 
 def events_of(
@@ -53,8 +55,8 @@ def events_of(
     olds = runs.of(live) + runs.of(removed, is_removed=True)
     if changes == "new" and beside is not None and _is_unchanged(ledger, file, news):
         changes = "refuse"  # The flag was meant for another file.
-    if changes != "new":
-        news = on_known_clocks(news, olds)
+    if changes != "new" and not sheet.is_dated:
+        news = on_known_clocks(news, olds, sheet.period)
     found = Comparison(
         ledger,
         [] if changes == "new" else olds,

@@ -102,10 +102,11 @@ class TextBulk:
         return column.to_numpy(dtype=float) if column.dtype.kind in "if" else None
 
     def distinct(self, place: int) -> tuple[list[Cell], Indices]:
-        # Any mark serves here, so take the one that the numbers will want.
-        has_commas = self.delimiter != "," and re.search(rb"\d,\d", self.block[:4096])
-        column = self._frame("," if has_commas or self.delimiter == "." else ".")[place]
-        if place not in self._texts:
+        if place in self._texts:
+            # Any mark serves here, so take the one that the numbers will want.
+            has_commas = self.delimiter != "," and re.search(rb"\d,\d", self.block[:4096])
+            column = self._frame("," if has_commas or self.delimiter == "." else ".")[place]
+        else:
             column = self._read(usecols=[place], dtype=object, na_filter=False)[place]
         codes, cells = factorize(column.to_numpy())
         return list(map(as_cell, cells.tolist())), codes

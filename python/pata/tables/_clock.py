@@ -1,40 +1,26 @@
 """Reads a column of times alike in every file of a study."""
 
-import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pata.support import Array, DataWarning, InputError, warn
-from pata.tables._cells import text_of
+from pata.support import Array, DataWarning, warn
 from pata.tables._columns import Columns
-from pata.tables._csv import unguarded
-from pata.tables._numbers import is_missing, readings
-from pata.tables._roles import DATE_ORDERS
-
-if TYPE_CHECKING:
-    from pata.tables._stamps import Fault, Ticks
+from pata.tables._numbers import readings
+from pata.tables._stamps import DAY, SECOND, Ticks, is_dotted, write_durations, write_stamps
+from pata.tables._summer_time import in_utc, leads_between
+from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
-_EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
-_DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
-    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
-)
-_DAY, _HOUR = 86400.0, 3600.0
-_IN_HEADER = {
-    "day-first": r"dd?\Wmm?\Wyy",
-    "month-first": r"mm?\Wdd?\Wyy",
-    "year-first": r"yy\Wmm\Wdd",
-    "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
-    "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
-}
+_READ_AGAIN = "make the study again from all your files at once"
 
 
 class Times(NamedTuple):
     values: Array  # Stamps and durations are in seconds.
     form: Form
     period: float | None = None  # after which their clock may show zero again
+    days: Array | None = None  # as `TimeColumn.days` gives them
 
 
 @dataclass
@@ -47,8 +33,19 @@ class Clock:
     # month and year that is still possible. All the times read so far hold under each of them.
     origins: dict[str, int] = field(default_factory=dict)
     has_offsets: bool = False
+    span: list[int] = field(default_factory=list)  # the earliest and latest stamp, from the origin
     zone: str | None = None  # whose summer time the local times have shown
+    lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
+    is_short_form_assumed: bool = False
+
+    def foresee(self, column: TimeColumn) -> None:
+        """Takes note of what a later file shows, so that it holds for the earlier ones too."""
+        if column.has_durations:
+            self.short_form = self.short_form or column.short_form()
+        elif not self.zone:
+            ticks = column.stamps.ticks
+            self.zone = column.zone(ticks[column.likely_orders([*ticks])[0]])
 
     def read(self, columns: Columns, name: str, order: str | None) -> Times:
         """order: of the dates, if the user has named it."""
@@ -56,53 +53,8 @@ class Clock:
             self.form == "numbers" and readings(columns.first_cell(name))
         ):
             return Times(columns.numbers(name), "numbers")
-        from pata.tables import _stamps  # It needs pandas, which is slow to import.
-
-        cells = columns.cells(name)
-        texts = [unguarded(text_of(cell)).replace("\u2212", "-") for cell in cells]
-
-        def fault(row: int, text: str) -> InputError:
-            if is_missing(cells[row]):
-                return columns.missing(row, name)
-            return InputError(f"{columns.where(row, name)}: {cells[row]!r} {text}")
-
-        title = columns.title(name).casefold()
-        hints = {key for key, pattern in _IN_HEADER.items() if re.search(pattern, title)}
-        if _stamps.is_duration(texts[0]):
-            self.example = self.example or texts[0]
-            return self._durations(texts, hints, fault)
-        if _EPOCH_NANOSECONDS.fullmatch(texts[0]):
-            stamps = _stamps.Stamps(dict.fromkeys(DATE_ORDERS, np.array(texts, np.int64)), True)
-        elif _DATE_DIGITS.fullmatch(texts[0]):
-            stamps = _stamps.read_stamps([f"{text[:8]}T{text[8:]:0<4}" for text in texts], fault)
-        else:
-            stamps = _stamps.read_stamps(texts, fault)
-        if is_first := not self.origins:
-            self.example, self.has_offsets = texts[0], stamps.has_offsets
-        elif stamps.has_offsets != self.has_offsets:
-            raise fault(
-                0,
-                f"cannot be compared with the earlier {self.example!r}, as only one of them has "
-                "an offset from UTC; write both with one, or both without",
-            )
-        if order and order not in stamps.ticks:
-            raise fault(0, f"begins dates that are not all {order}, as --dates says they are")
-        named = {order} if order else hints & stamps.ticks.keys()
-        ticks, origin = self._settled(stamps.ticks, named, fault)
-        if self.has_offsets or not (zone := self.zone or _stamps.zone_shown(ticks)):
-            return Times((ticks - origin) / 1e9, "stamps")
-        if (steady := _stamps.in_utc(ticks, zone)) is None:
-            raise fault(
-                0,
-                "begins times that are ambiguous, as summer time begins or ends among them; add "
-                "their offsets from UTC in every file, as in 2024-10-27 02:30:00+01:00",
-            )
-        if is_first:  # The earliest moment need not have the lowest stamp.
-            later = int(ticks[steady.argmin()]) - origin
-            self.origins = {order: own + later for order, own in self.origins.items()}
-            origin += later
-        self.zone = zone
-        return Times((steady - _stamps.moment_in_utc(origin, zone)) / 1e9, "stamps")
+        column = TimeColumn(columns, name, order)
+        return self._durations(column) if column.has_durations else self._stamps(column)
 
     def note(self, form: Form) -> None:
         """Measurements have been read in this form."""
@@ -110,7 +62,7 @@ class Clock:
 
     def rounded(self, seconds: Array) -> Array:
         """Points of a grid, without digits that nobody would write."""
-        units = [_DAY] * (self.form == "stamps" and len(self.example) <= len("01 Mar 2024"))
+        units = [DAY / SECOND] * (self.form == "stamps" and len(self.example) <= len("01 Mar 2024"))
         units += [10.0**-digits for digits in range(10)]
         spacing = np.diff(np.unique(seconds)).min(initial=np.inf)
         unit = next((unit for unit in units if unit <= spacing), units[-1])
@@ -118,106 +70,100 @@ class Clock:
 
     def write(self, seconds: Array) -> list[str]:
         """In the form of the first file."""
-        from pata.tables import _stamps
-
-        ticks = np.round(seconds * 1e9).astype(np.int64)
+        ticks = np.round(seconds * SECOND).astype(np.int64)
         if self.form == "durations":
-            return _stamps.write_durations(ticks, has_minutes_first=self.short_form == "mm:ss")
+            return write_durations(ticks, has_minutes_first=self.short_form == "mm:ss")
         order, origin = next(iter(self.origins.items()))
-        origin = _stamps.moment_in_utc(origin, self.zone) if self.zone else origin
-        return _stamps.write_stamps(origin + ticks, self.example, order, self.zone)
+        zone = None if self.lead is None else self.zone
+        return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
 
-    def _durations(self, texts: list[str], hints: set[str], fault: "Fault") -> Times:
-        from pata.tables import _stamps
+    def _durations(self, column: TimeColumn) -> Times:
+        shown, rows = column.short_form(), column.short_rows
+        if shown and self.is_short_form_assumed and shown != self.short_form:
+            raise column.fault(
+                rows[0],
+                "is minutes and seconds, but the earlier times were read as hours and minutes; "
+                f"{_READ_AGAIN} or, if they were hours, write these in full, as in 0:12:30",
+            )
+        if rows and not (shown or self.short_form):
+            text = (
+                "is ambiguous, and was read as hours and minutes; if it is minutes and seconds, "
+                "put mm:ss into the column's name, and otherwise h:mm"
+            )
+            warn(str(column.fault(rows[0], text)), DataWarning)
+            self.is_short_form_assumed = True
+        form = shown or self.short_form or "h:mm"
+        self.example = self.example or column.texts[0]
+        self.short_form = self.short_form or (form if rows else None)
+        values = column.seconds(form)
+        period = PERIODS[form if len(rows) == len(values) else "h:mm"]
+        if not (":" in column.texts[0] and values.min() >= 0 and values.max() < period):
+            return Times(values, "durations")
+        return Times(values, "durations", period, column.days() if period * SECOND == DAY else None)
 
-        shorts = [row for row, text in enumerate(texts) if _stamps.is_short(text)]
-        has_fractions = any(re.search("[.,]", texts[row]) for row in shorts)
-        forms = {"mm:ss"} if has_fractions or not shorts else hints & {"h:mm", "mm:ss"}
-        seconds: dict[str, Array] = {
-            form: _stamps.read_durations(texts, fault, has_minutes_first=form == "mm:ss") / 1e9
-            for form in sorted(forms or ("h:mm", "mm:ss"))
-        }
-        form = next(iter(seconds))
-        if len(seconds) > 1:
-            shown = _short_form_shown(seconds, is_mixed=len(shorts) < len(texts))
-            if not (shown or self.short_form):
-                text = (
-                    "is ambiguous, and was read as hours and minutes; if it is minutes and "
-                    "seconds, put mm:ss into the column's name, and otherwise h:mm"
+    def _stamps(self, column: TimeColumn) -> Times:
+        if is_first := not self.origins:
+            self.example, self.has_offsets = column.texts[0], column.stamps.has_offsets
+        elif column.stamps.has_offsets != self.has_offsets:
+            raise column.fault(
+                0,
+                f"cannot be compared with the earlier {self.example!r}, as only one of them has "
+                "an offset from UTC; write both with one, or both without",
+            )
+        ticks, origin = self._settled(column)
+        self.zone = self.zone or column.zone(ticks)
+        if self.has_offsets or not self.zone:
+            since = [*self.span, int(ticks.min()) - origin, int(ticks.max()) - origin]
+            self.span = [min(since), max(since)]
+            return Times((ticks - origin) / SECOND, "stamps")
+        if (steady := in_utc(ticks, self.zone)) is None:
+            raise column.fault(
+                0,
+                "begins times that are ambiguous, as summer time begins or ends among them; add "
+                "their offsets from UTC in every file, as in 2024-10-27 02:30:00+01:00",
+            )
+        earliest = int(steady.argmin())
+        if is_first:  # The earliest moment need not have the lowest stamp.
+            later = int(ticks[earliest]) - origin
+            self.origins = {order: own + later for order, own in self.origins.items()}
+            origin += later
+        if self.lead is None:  # It is chosen so that the times read so far stay as they are.
+            leads = {int(ticks[earliest] - steady[earliest])}
+            if self.span:
+                leads = leads_between(origin + self.span[0], origin + self.span[1], self.zone)
+            if len(leads) != 1:
+                raise column.fault(
+                    0,
+                    "begins times that show summer time, which the earlier stamps were read "
+                    f"without; {_READ_AGAIN}, or write all stamps with their offsets from UTC",
                 )
-                warn(str(fault(shorts[0], text)), DataWarning)
-            form = shown or self.short_form or "h:mm"
-        if shorts:
-            self.short_form = self.short_form or form
-        values = seconds[form]
-        period = _HOUR if form == "mm:ss" and len(shorts) == len(texts) else _DAY
-        is_cyclic = ":" in texts[0] and values.min() >= 0 and values.max() < period
-        return Times(values, "durations", period if is_cyclic else None)
+            self.lead = leads.pop()
+        return Times((steady + self.lead - origin) / SECOND, "stamps")
 
-    def _settled(
-        self, ticks: "dict[str, Ticks]", named: set[str], fault: "Fault"
-    ) -> "tuple[Ticks, int]":
+    def _settled(self, column: TimeColumn) -> tuple[Ticks, int]:
         """The stamps and the origin, under an order of the dates that leaves no doubt."""
+        ticks = column.stamps.ticks
         origins = self.origins or {order: int(own.min()) for order, own in ticks.items()}
         orders = [order for order in ticks if order in origins]
-        # This file and the earlier ones may be written differently.
-        if not orders or (named and not named & origins.keys()):
-            pairs = [(ticks[a], origins[b]) for a in _narrowed(ticks, named) for b in origins]
-        else:
-            orders = _narrowed({order: ticks[order] for order in orders}, named)
+        named = {column.named_order} if column.named_order else column.hints & ticks.keys()
+        is_written_alike = is_dotted(column.texts[0]) == is_dotted(self.example)
+        if orders and is_written_alike and (not named or named & origins.keys()):
+            orders = column.likely_orders(orders)
             pairs = [(ticks[order], origins[order]) for order in orders]
             origins = {order: origins[order] for order in orders}
-        since = [own - origin for own, origin in pairs]
-        for row in np.flatnonzero(np.ptp(since, axis=0))[:1].tolist():
-            raise fault(
+        else:
+            orders = column.likely_orders([*ticks])
+            pairs = [(ticks[a], origins[b]) for a in orders for b in origins]
+        for row in np.flatnonzero(np.ptp([own - origin for own, origin in pairs], axis=0))[:1]:
+            is_own = np.ptp([own[row] for own, _ in pairs]) > 0
+            fault = "is" if is_own else f"cannot be compared with {self.example!r}, which is"
+            flags = " or ".join(f"--dates {order}" for order in (orders if is_own else origins))
+            # The flag would hold for the dates with dots too.
+            way = f"with {flags}" if is_written_alike else "with mm/dd/yyyy or such in its name"
+            raise column.fault(
                 row,
-                f"is ambiguous, as no date shows which part is the day; say so with --dates "
-                f"{' or --dates '.join(orders or ticks)}, or write dates as 2024-03-01",
+                f"{fault} ambiguous, as no date shows which part is the day; say so {way}, or "
+                "write all dates as 2024-03-01",
             )
         self.origins = origins
         return pairs[0]
-
-
-def holds_times(columns: Columns, name: str) -> bool:
-    """Whether the column is of stamps or durations, and not of plain numbers."""
-    first = columns.first_cell(name) if len(columns) else ""
-    if readings(first):
-        return any(
-            form.fullmatch(text_of(first))
-            and all(form.fullmatch(text_of(c)) for c in columns.cells(name))
-            for form in (_EPOCH_NANOSECONDS, _DATE_DIGITS)
-        )
-    return bool(re.search(r"\d", str(first)))
-
-
-def _narrowed(ticks: "dict[str, Ticks]", named: set[str]) -> list[str]:
-    """A log that steps evenly over midnight shows which part of its dates is the day.
-
-    So does one that meets a change of summer time.
-    """
-    from pata.tables._stamps import zone_shown
-
-    is_open = bool(np.ptp([*ticks.values()], axis=0).any())
-
-    def is_unbroken(own: "Ticks") -> bool:
-        steps = np.diff(np.unique(own)) / 1e9
-        return bool(len(steps)) and steps.max() <= min(10 * np.median(steps), _DAY / 2)
-
-    return (
-        [order for order in ticks if order in named]
-        or [order for order, own in ticks.items() if is_open and zone_shown(own)]
-        or [order for order, own in ticks.items() if is_open and is_unbroken(own)]
-        or list(ticks)
-    )
-
-
-def _short_form_shown(seconds: dict[str, Array], *, is_mixed: bool) -> str | None:
-    """By the step from 59:59 to 1:00:00, from 59:59 to 00:00, or from 23:59 to 00:00."""
-    if is_mixed:
-        return min(seconds, key=lambda form: np.abs(np.diff(seconds[form])).sum())
-    for form, period in (("mm:ss", _HOUR), ("h:mm", _DAY)):
-        steps = np.abs(np.diff(values := seconds[form]))
-        is_turn = values.max() < period and len(steps) > 1 and steps.max() > period / 2
-        if is_turn and period - steps.max() <= 2 * np.sort(steps)[-2] < period / 4:
-            return form
-    return None

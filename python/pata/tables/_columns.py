@@ -1,7 +1,7 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -39,9 +39,10 @@ def cells_at(rows: Rows, place: int) -> list[Cell]:
 
 
 def warn_of_rows(sheet: Sheet, numbers: Sequence[int], reason: str) -> None:
-    """No row goes silently."""
+    """No row goes silently. The reason begins with a plural, such as "lines"."""
     if len(numbers):
         names = listing(map(sheet.row_name, numbers[:21]))
+        reason = re.sub(r"s\b", "", reason, count=1) if len(numbers) == 1 else reason
         warn(f"{sheet.source}: left out {len(numbers)} {reason}: row {names}", DataWarning)
 
 
@@ -79,6 +80,7 @@ class Columns:
     header: list[Cell] | None
     places: dict[str, int]  # of the wanted columns that it has
     decimal: str | None
+    units: Mapping[int, str]  # by place, from a line under the header
     _store: _Store
     _kept: Indices  # rows of the store
 
@@ -90,9 +92,11 @@ class Columns:
         places: dict[str, int],
         rows: Rows,
         decimal: str | None,
+        units: Mapping[int, str],
     ) -> "Columns":
         store = _Store(sheet, rows)
-        return cls(sheet, header, places, decimal, store, store.numbers.argsort(kind="stable"))
+        order = store.numbers.argsort(kind="stable")
+        return cls(sheet, header, places, decimal, units, store, order)
 
     def __len__(self) -> int:
         return len(self._kept)
@@ -100,6 +104,20 @@ class Columns:
     def title(self, name: str) -> str:
         """A column that was asked for by number goes by its header, if there is one."""
         return (self.header and unguarded(text_of(self.header[self.places[name]]))) or name
+
+    def heading(self, name: str) -> str:
+        """Its title and its unit, in lower case."""
+        return f"{self.title(name)} {self.units.get(self.places[name], '')}".casefold()
+
+    def beside(self, name: str) -> list["Columns"]:
+        """With each unwanted neighbour of that column in its place."""
+        place, width = self.places[name], len(self.header or self._store.rows[0][1])
+        free = {place - 1, place + 1} - {-1, width, *self.places.values()}
+        return [replace(self, places={name: own}) for own in sorted(free)]
+
+    def sample(self, name: str) -> list[Cell]:
+        """All cells of a short column, and some hundreds of a long one."""
+        return cells_at(self._store.rows, self.places[name])
 
     def row_name(self, row: int) -> Any:
         return self.sheet.row_name(int(self._store.numbers[self._kept[row]]))
@@ -169,7 +187,7 @@ class Columns:
         place, bulk = self.places[name], self.sheet.bulk
         if bulk is None or len(self) < len(bulk.numbers) // 2:
             return None
-        sample = cells_at(self._store.rows, place)
+        sample = self.sample(name)
         if any(map(is_percentage, sample)):
             return None
         has_marks = any(mark in str(cell) for cell in sample for mark in ".,")
@@ -238,7 +256,7 @@ class Columns:
     def warn_of_code_page(self) -> None:
         """Of the first label or title that depends on it."""
         for name, place in self.places.items() if self.sheet.is_code_page_assumed else ():
-            is_numeric = any(map(readings, cells_at(self._store.rows, place)))
+            is_numeric = any(map(readings, self.sample(name)))
             is_plain = is_numeric and self.plain_numbers(name) is not None
             cells = [] if is_plain else self._store.distinct(place)[0]
             # A title that the user typed has shown itself to be read rightly.

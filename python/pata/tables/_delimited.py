@@ -15,6 +15,8 @@ _DELIMITERS = ("\t", ";", ",", "|")
 _BLANK = "\n \t;,|"
 _PREVIEW_CHARACTERS = 2**22
 _FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
+_STAMP = r"\d+[-/.]\d+[-/.]\d+ \d\d?:\d\d[^ \t\r\n]*(?: [AP]M\b)?"
+_FIELD_OR_STAMP = re.compile(rf'"((?:[^"]|"")*)"|({_STAMP}|[^ \t\r\n]+)')
 _ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t ]"[^"]*")*\s*')
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n|$)', re.IGNORECASE)
 
@@ -35,13 +37,18 @@ def text_sheets(source: str, text: str, *, is_code_page_assumed: bool) -> list[S
     # As we and R write tables: texts in quotes, and numbers bare.
     quoted = [bool(_ALL_QUOTED.fullmatch(line)) for line in text[: 2**16].split("\n")[:2] if line]
     sheets = []
-    for delimiter in [declared[1]] if declared else [*present, WHITESPACE, WHOLE_LINE]:
+    delimiters = [declared[1]] if declared else [*present, WHITESPACE, WHOLE_LINE]
+    ways = [(delimiter, False) for delimiter in delimiters]
+    ways += [(WHITESPACE, True)] * bool(not declared and re.search(rf"(?<!\S){_STAMP} ", preview))
+    for delimiter, joins_stamps in ways:
         empty = Sheet(
             source,
             [],
             delimiter,
             is_headed=quoted == [True, False],
             is_code_page_assumed=is_code_page_assumed,
+            ends_within_line=not text.endswith("\n"),
+            joins_stamps=joins_stamps,
         )
         if is_long:
             rest = partial(_complete, empty, text)
@@ -52,7 +59,10 @@ def text_sheets(source: str, text: str, *, is_code_page_assumed: bool) -> list[S
 
 
 def _complete(sheet: Sheet, text: str, places: list[int], width: int, header: int | None) -> Sheet:
-    found = split_regular(text, sheet.delimiter or "", places, width, header) if places else None
+    is_regular = places and not sheet.joins_stamps
+    found = (
+        split_regular(text, sheet.delimiter or "", places, width, header) if is_regular else None
+    )
     if found is None:
         return _split(sheet, enumerate(io.StringIO(text), start=1))
     return replace(_split(sheet, found[0]), bulk=found[1])
@@ -61,8 +71,9 @@ def _complete(sheet: Sheet, text: str, places: list[int], width: int, header: in
 def _split(sheet: Sheet, numbered_lines: Iterable[tuple[int, str]]) -> Sheet:
     numbered, delimiter = list(numbered_lines), sheet.delimiter or ""
     if delimiter == WHITESPACE:
+        field = _FIELD_OR_STAMP if sheet.joins_stamps else _FIELD
         fields = (
-            (number, [bare or quoted.replace('""', '"') for quoted, bare in _FIELD.findall(line)])
+            (number, [bare or quoted.replace('""', '"') for quoted, bare in field.findall(line)])
             for number, line in numbered
         )
         return replace(sheet, rows=filled(fields))

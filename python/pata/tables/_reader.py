@@ -1,9 +1,10 @@
 """Reads the tasks of a table, and of further tables with the same columns."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from pata.tables._parameters import ConfigReader
 from pata.tables._plausibility import warn_of_lone_rows
 from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
+from pata.tables._units import Units
 from pata.tables.kinds._kind import Group, Run
 from pata.tables.kinds._registry import kind_for
 from pata.tasks import as_data
@@ -32,12 +34,16 @@ class TableReader:
         self.kind = kind_for(roles)(roles, takes_gaps)
         self.first: str | None = None  # the table's own sheet, which is no further one
         self.has_header = True
+        self.units = Units()
         self._task_labels = Labels(labels, merges=roles.task in roles.merge_labels)
 
     def for_one_question(self) -> "TableReader":
-        """What its files settle about the clocks does not outlast it."""
+        """What its files settle about the clocks and the units does not outlast it."""
         reader = copy(self)
         reader.kind = replace(self.kind, clocks=deepcopy(self.kind.clocks))
+        reader.units = deepcopy(self.units)
+        if clock := reader.kind.clocks.get(""):
+            clock.span = []  # A new log is not compared with the others at equal times.
         return reader
 
     def find(
@@ -56,9 +62,11 @@ class TableReader:
         if not self.has_header and not sheets[0].is_headed and not required:
             required, optional = [*roles.keys, *self.kind.points], ()
         taken, labels = None if is_results else self.first, self.configs.labels
-        return find_columns(
+        columns = find_columns(
             sheets, required, optional=optional, decimal=roles.decimal, taken=taken, labels=labels
         )
+        self.units.compare(columns, exempt=[*labels, *roles.keys[len(roles.config) :]])
+        return columns
 
     def measurements(
         self, name: str, source: Any, optional: Sequence[str], *, is_results: bool = False
@@ -69,11 +77,29 @@ class TableReader:
             self.find(name, source, required, optional, is_results=is_results)
         )
 
+    def sheets_together(self, first: Columns, sources: Sequence[Any]) -> list[SheetTasks]:
+        """The files of one table, of which the first has been found."""
+        self.units.compare(first, exempt=self.roles.keys[len(self.roles.config) :])
+        first = self.complete_rows(first)
+        later: Iterable[Columns] = (
+            self.measurements(f"source[{index}]", sources[index], ())
+            for index in range(1, len(sources))
+        )
+        if sources[1:] and self.kind.timed(first):
+            for columns in [first, *(later := list(later))]:
+                self.kind.foresee(columns)
+        return [*map(self.sheet_tasks, chain([first], later), sources)]
+
     def sheet_tasks(self, columns: Columns, source: Any) -> SheetTasks:
         sheet = columns.sheet
         file = None if sheet.is_frame else os.path.realpath(as_path("source", source))
+        tasks, clock = self.tasks(columns), self.kind.clocks.get("")
         return SheetTasks(
-            sheet.source, f"{file}#{sheet.title}" if sheet.title else file, self.tasks(columns)
+            sheet.source,
+            f"{file}#{sheet.title}" if sheet.title else file,
+            tasks,
+            is_dated=clock is not None and clock.form == "stamps",
+            period=self.kind.last_period,
         )
 
     def tasks(self, columns: Columns, *, partial: bool = False) -> list[Entry]:

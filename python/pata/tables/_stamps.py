@@ -17,7 +17,11 @@ from pata.support import InputError
 Ticks = NDArray[np.int64]  # nanoseconds
 Fault = Callable[[int, str], InputError]  # from a row, and what is wrong with its cell
 SECOND, HOUR, DAY = 10**9, 3600 * 10**9, 86400 * 10**9
-UNREADABLE = "is neither a number nor a time such as 2024-03-01 14:30:00 or 1:30:00"
+_YEARS = 1899, 2150  # Spreadsheets count from the first, and a difference must fit into 64 bits.
+_UNREADABLE = (
+    "is neither a number nor a time such as 2024-03-01 14:30:00 or 1:30:00, "
+    f"in the years {_YEARS[0]} to {_YEARS[1]}"
+)
 
 _TIME = (
     r"(?P<time>(?:[01]?\d|2[0-3]|24(?=[0:]+$)):[0-5]\d)(?::(?P<seconds>[0-5]\d|60)"
@@ -26,6 +30,7 @@ _TIME = (
 _NAMED_OFFSETS = {"CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03", "BST": "+01"}
 _NAMED_OFFSETS |= {"EST": "-05", "EDT": "-04", "CST": "-06", "CDT": "-05", "JST": "+09"}
 _NAMED_OFFSETS |= {"MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"}
+_NAMED_OFFSETS |= {"AEST": "+10", "AEDT": "+11", "NZST": "+12", "NZDT": "+13"}
 _STAMP = re.compile(
     r"(?P<compact>\d{8})[T_](?P<digits>\d{4}(?:\d\d(?:\.\d+)?)?)(?P<shift>Z|[+-][\d:]{2,5})?"
     rf"|(?P<date>[^:]*?\d)(?:(?P<gap>T|_|,?\s+){_TIME}"
@@ -36,12 +41,19 @@ _LOCAL_ISO = re.compile(
     r"(?:19|20)\d\d-\d\d-\d\d[T ](?:[01]\d|2[0-3])(?::\d\d(?::[0-5]\d(?:\.\d{1,9})?)?)?", re.ASCII
 )
 _OFFSET_ISO = re.compile(rf"{_LOCAL_ISO.pattern}(?:Z|[+-]\d\d:\d\d)", re.ASCII)
-_CTIME = re.compile(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+(?: [A-Z]+)?) (\d{4})")
+_RESPELT = {  # as C's ctime, file names and cameras write them, and with the time first
+    re.compile(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+(?: [A-Z]+)?) (\d{4})"): r"\2 \1 \4 \3",
+    re.compile(r"([\d./-]{8,10})[ _T](\d\d?)([.-])(\d\d)\3(\d\d(?:\.\d+)?)"): r"\1 \2:\4:\5",
+    re.compile(r"(\d{4}):(\d\d):(\d\d) (.+)"): r"\1-\2-\3 \4",
+    re.compile(r"(\d\d?:[\d:.]+(?: [AP]M)?),? ([\d./-]{6,10})"): r"\2 \1",
+}
+_DOTTED = re.compile(r"\d\d?\.\d\d?\.\d")
 _TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
 _SHORT = re.compile(r"([+-]?)(\d{1,5}):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _CLOCK = re.compile(r"[+-]?(\d{1,4} days?,? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(\.\d+)?", re.ASCII)
-_IN_UNITS = re.compile(  # A lone m may be metres.
-    r"-?(?![\d.]+ ?m$)(\d{1,5}(\.\d+)? ?(days?|d|hours?|hr?|min(utes?)?|m|sec(onds?)?|[mun]?s) ?)+",
+_WITH_DAYS = re.compile(r"(\d{1,4})\.(\d\d:[0-5]\d:[0-5]\d(\.\d+)?)", re.ASCII)  # as in .NET
+_IN_UNITS = re.compile(
+    r"-?(\d{1,5}(\.\d+)? ?(days?|d|hours?|hr?|min(utes?)?|m|sec(onds?)?|[mun]?s) ?)+",
     re.ASCII,
 )
 _PLAIN_DATES = [
@@ -49,21 +61,23 @@ _PLAIN_DATES = [
     *(
         form.replace("%b", month)
         for month in ("%b", "%B")
-        for form in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b %d, %Y", "%b %d %Y")
+        for form in (
+            "%d %b %Y",
+            "%d. %b %Y",
+            "%d-%b-%Y",
+            "%d-%b-%y",
+            "%d/%b/%Y",
+            "%b %d, %Y",
+            "%b %d %Y",
+        )
     ),
     *("%a, %d %b %Y", "%Y%m%d", "%Y-%m"),
 ]
 _DATES = {
     "day-first": [f"%d{mark}%m{mark}{year}" for mark in "./-" for year in ("%Y", "%y")],
-    "month-first": [f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%Y", "%y")],
-    "year-first": ["%y/%m/%d", "%y-%m-%d"],
+    "month-first": [f"%m{mark}%d{mark}{year}" for mark in "/-." for year in ("%Y", "%y")],
+    "year-first": ["%y/%m/%d", "%y-%m-%d", "%y.%m.%d"],
 }
-_YEARS = 1899, 2150  # Spreadsheets count from the first, and a difference must fit into 64 bits.
-# A zone for each rule of summer time. Only the moments of change matter, since times are relative.
-_ZONES = (
-    *("Europe/Berlin", "Europe/London", "Europe/Athens", "America/New_York", "America/Santiago"),
-    *("Australia/Sydney", "Pacific/Auckland", "Asia/Jerusalem", "Africa/Cairo"),
-)
 
 
 class Stamps(NamedTuple):
@@ -74,7 +88,24 @@ class Stamps(NamedTuple):
 def is_duration(text: str) -> bool:
     """A time of day without a date counts as one."""
     text = _with_point(text)
-    return any(form.fullmatch(text) for form in (_CLOCK, _SHORT, _IN_UNITS, _TIME_OF_DAY))
+    is_length = re.fullmatch(r"[\d.]+ ?m", text)  # A lone m may be metres.
+    forms = (_CLOCK, _WITH_DAYS, _SHORT, _IN_UNITS, _TIME_OF_DAY)
+    return not is_length and any(form.fullmatch(text) for form in forms)
+
+
+def is_time_of_day(text: str) -> bool:
+    return bool(_TIME_OF_DAY.fullmatch(text))
+
+
+def is_date(text: str) -> bool:
+    """Without a time of day."""
+    is_bare = ":" not in text and _parts(text)[0] == text and not re.fullmatch(r"[\d-]{,7}", text)
+    return is_bare and any(not _days([text], order).hasnans for order in _DATES)
+
+
+def is_dotted(text: str) -> bool:
+    """Such as 01.03.2024."""
+    return bool(_DOTTED.match(_parts(text)[0]))
 
 
 def is_short(text: str) -> bool:
@@ -88,6 +119,8 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
         if short := _SHORT.fullmatch(text):
             sign, first, second = short.groups()
             return f"{sign}0:{first}:{second}" if has_minutes_first else f"{text}:00"
+        if with_days := _WITH_DAYS.fullmatch(text):
+            return with_days.expand(r"\1 days \2")
         if _CLOCK.fullmatch(text) or _IN_UNITS.fullmatch(text):
             return re.sub(r"(?<![a-z])d(?![a-z])", "days", text.removeprefix("+"))
         return _of_day(match) if (match := _TIME_OF_DAY.fullmatch(text)) else ""
@@ -96,10 +129,8 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
 
 
 def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:
-    for pattern in (
-        _LOCAL_ISO,
-        _OFFSET_ISO,
-    ):  # Long logs mostly have these, which need no splitting.
+    # Long logs mostly have these, which need no splitting.
+    for pattern in (_LOCAL_ISO, _OFFSET_ISO):
         if all(map(pattern.fullmatch, texts)):
             moments = pandas.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
             return Stamps(dict.fromkeys(_DATES, _ticks(moments, fault)), pattern is _OFFSET_ISO)
@@ -145,81 +176,15 @@ def write_stamps(ticks: Ticks, example: str, order: str, zone: str | None) -> li
     return [a + b + (match["offset"] or "") for a, b in zip(times, fractions, strict=True)]
 
 
-def zone_shown(ticks: Ticks) -> str | None:
-    """A zone whose summer time explains why these local times jump by an hour."""
-    jumps = _hour_jumps(ticks)
-    for zone in _ZONES if len(jumps) else ():
-        if (steady := in_utc(ticks, zone)) is not None:
-            left = _hour_jumps(steady)
-            # An hourly log with gaps may lack just that hour by chance.
-            is_telling = np.abs(np.diff(ticks)[np.setdiff1d(jumps, left)]) != 2 * HOUR
-            if not len(left) or (len(left) < len(jumps) and is_telling.any()):
-                return zone
-    return None
-
-
-def _hour_jumps(ticks: Ticks) -> NDArray[np.intp]:
-    """The steps that are an hour longer or shorter than usual."""
-    steps = np.diff(ticks) * _direction(ticks)
-    if (
-        not (steps > 0).any()
-        or (usual := np.quantile(steps[steps > 0], 0.5, method="lower")) > HOUR
-    ):
-        return np.empty(0, np.intp)
-    is_jump = np.abs(np.abs(steps - usual) - HOUR) <= min(3 * usual, HOUR // 8)
-    # Where each hour has several rows, the repeated one only has more.
-    return np.flatnonzero(is_jump & ((steps != 0) | (np.mean(steps == 0) < 0.3)))
-
-
-def in_utc(ticks: Ticks, zone: str) -> Ticks | None:
-    """None if a time did not occur there, or if its neighbours leave open which of two it is."""
-    if _direction(ticks) < 0:
-        return None if (back := in_utc(ticks[::-1], zone)) is None else back[::-1]
-    local = pandas.to_datetime(ticks, unit="ns")
-    summer, winter = (
-        local.tz_localize(zone, ambiguous=np.full(len(local), own), nonexistent="NaT")
-        for own in (True, False)
-    )
-    if summer.hasnans:
-        return None
-    found, twice = summer.asi8.copy(), np.flatnonzero(summer != winter)
-    for rows in np.split(twice, np.flatnonzero(np.diff(twice) > 1) + 1) if len(twice) else ():
-        steps = np.diff(ticks[rows])
-        before, after = (
-            ticks[row] if 0 <= row < len(ticks) else 0 for row in rows[[0, -1]] + [-1, 1]
-        )
-        is_led = 0 < ticks[rows[0]] - before <= HOUR
-        is_followed = 0 < after - ticks[rows[-1]] <= HOUR
-        if (steps < 0).any():
-            rows = rows[np.argmax(steps < 0) + 1 :]
-        elif is_led and is_followed and len(steps) and not steps.any():
-            rows = rows[len(rows) // 2 :]
-        elif is_led == is_followed:
-            return None
-        elif is_led:
-            continue
-        found[rows] = winter.asi8[rows]
-    return found
-
-
-def moment_in_utc(tick: int, zone: str) -> int:
-    """A local time that occurred twice is taken as the first."""
-    local = pandas.Timestamp(tick, unit="ns")
-    return int(local.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").value)
-
-
 def _with_point(text: str) -> str:
     return re.sub(r",(?=\d)", ".", text)
 
 
-def _direction(ticks: Ticks) -> int:
-    return -1 if np.sign(np.diff(ticks)).sum() < 0 else 1
-
-
 def _parts(text: str) -> tuple[str, str, str]:
     """The date, the time of day as a duration, and any offset. All are empty if it is no stamp."""
-    if ctime := _CTIME.fullmatch(text):
-        text = ctime.expand(r"\2 \1 \4 \3")
+    for form, usual in _RESPELT.items():
+        if other := form.fullmatch(text):
+            text = other.expand(usual)
     if (match := _STAMP.fullmatch(text.replace("\u202f", " "))) is None:
         return "", "", ""
     if digits := match["digits"]:
@@ -267,5 +232,5 @@ def _offsets(texts: Sequence[str], fault: Fault) -> Ticks:
 
 def _ticks(parsed: Any, fault: Fault) -> Ticks:
     for row in np.flatnonzero(parsed.isna())[:1].tolist():
-        raise fault(row, UNREADABLE)
+        raise fault(row, _UNREADABLE)
     return parsed.as_unit("ns").asi8

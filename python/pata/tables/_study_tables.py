@@ -1,6 +1,7 @@
 """Reads tables for a study, which knows the names of their columns: to predict, or to tell."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from pata.tables._clock import Clock
 from pata.tables._predictions import Predictor
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles, Titles
+from pata.tables._units import Units
 from pata.tables.kinds._registry import KINDS
 from pata.tasks import Config, Integer
 
@@ -78,6 +80,7 @@ def columns_record(reader: TableReader) -> Record:
         "sd": dict(zip(roles.outputs, roles.sd, strict=False)),
         "step": reader.kind.step,
         "clocks": {name: asdict(clock) for name, clock in reader.kind.clocks.items()},
+        "units": asdict(reader.units),
     }
 
 
@@ -107,6 +110,7 @@ def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableRead
     labels = [*dict.fromkeys(task.label for task in state.ledger.tasks if task.label)]
     reader = TableReader(found, takes_gaps=state.setup.learner.takes_gaps, labels=labels)
     reader.kind.step, reader.has_header = stored.get("step"), stored.get("has_header", True)
+    reader.units = Units(**deepcopy(stored.get("units", {})))
     clocks = stored.get("clocks", {})
     for name in [*found.inputs, *[""] * bool(found.time)]:
         places = places_of(name, [*clocks])

@@ -70,14 +70,7 @@ class Table:
         )
         reader.first, reader.has_header = first.sheet.source, first.header is not None
         first = replace(first, places={titles[name]: place for name, place in first.places.items()})
-        self._sheets: list[SheetTasks] = []
-        for index, own in enumerate(self._sources):
-            columns = (
-                reader.measurements(f"source[{index}]", own, ())
-                if index
-                else reader.complete_rows(first)
-            )
-            self._sheets.append(reader.sheet_tasks(columns, own))
+        self._sheets = reader.sheets_together(first, self._sources)
         if not given.keys:
             self._sheets = _named_by_file(self._sheets)
         self._events, self._ledger = _told(self._sheets, notes_rows=len(self._sheets) > 1)

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from pata.models import Fit
 from pata.support import Array, Indices
-from pata.tables._clock import Clock, Form, Times, holds_times
+from pata.tables._clock import Clock, Form, Times
 from pata.tables._columns import Columns
 from pata.tables._roles import Roles
+from pata.tables._time_column import TimeColumn, holds_times
 from pata.tasks import Config, Data, Kind, Names
 
 
@@ -55,6 +56,7 @@ class TableKind(ABC):
     step: float | None = None  # in time, where the model needs one throughout
     clocks: dict[str, Clock] = field(default_factory=dict)  # of the time, or of each input
     last_form: Form | None = None  # of the times of the measurements that were read last
+    last_period: float | None = None  # of their clock
 
     kind: ClassVar[type[Kind]]
     role_names: ClassVar[tuple[str, str]]  # of its inputs and of its outputs
@@ -74,14 +76,22 @@ class TableKind(ABC):
         """Others that a table of those may have."""
         return ()
 
+    def timed(self, columns: Columns) -> list[str]:
+        """Those of the inputs and the time that hold stamps or durations."""
+        names = filter(None, [*self.roles.inputs, self.roles.time])
+        return [name for name in names if holds_times(columns, name)]
+
+    def foresee(self, columns: Columns) -> None:
+        """Before the files of a table are read, so that their order changes no time."""
+        for name in self.timed(columns):
+            self._clock_of(name).foresee(TimeColumn(columns, name, self.roles.dates))
+
     def times(self, columns: Columns, name: str) -> Times:
-        # A study has one time, whatever a sheet calls it.
-        clock = self.clocks.setdefault("" if name == self.roles.time else name, Clock())
-        return clock.read(columns, name, self.roles.dates)
+        return self._clock_of(name).read(columns, name, self.roles.dates)
 
     def measured_times(self, columns: Columns) -> Times:
         times = self.times(columns, self.roles.time or "")
-        self.last_form = times.form
+        self.last_form, self.last_period = times.form, times.period
         if len(columns):
             self.clocks[""].note(times.form)
         return times
@@ -99,3 +109,7 @@ class TableKind(ABC):
     @abstractmethod
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
         """One for each system."""
+
+    def _clock_of(self, name: str) -> Clock:
+        # A study has one time, whatever a sheet calls it.
+        return self.clocks.setdefault("" if name == self.roles.time else name, Clock())

@@ -22,6 +22,7 @@ from pata.tables.kinds._times import (
 from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
 _MOST_REPLICATES = 4  # More rows than this at each time are rather from a fast logger.
+_FAR = 10  # times the steps on either side
 
 
 class Log(NamedTuple):
@@ -120,14 +121,16 @@ class RecordingTable(TableKind):
                 raise own.missing(run[0], roles.controls[column])
             is_first = _begins_sample(Log(times[run], readings[run], controls[run]))
             samples = times[run][is_first]
-            if not _is_dated(read.form, samples) and _look_like_replicates(samples):
+            is_doubtful = not _is_dated(read.form, samples) and _look_like_replicates(samples)
+            stamped, samples = samples, spread(samples, are_seconds=read.form != "numbers")
+            if is_doubtful or _are_bunched(stamped, samples):
+                row = run[is_first][1:][np.diff(stamped) == 0][0]
                 warn(
-                    f"{own.where(run[1], clock)}: each time occurs several times, so its rows were "
-                    "taken to follow each other; if they are of several runs, give each its own "
-                    "value in a --task column",
+                    f"{own.where(row, clock)}: times occur several times, so their rows were taken "
+                    "to follow each other at once; if they are of several runs, give each its own "
+                    "value in a --task column, and if they are copies, delete them",
                     DataWarning,
                 )
-            samples = spread(samples, are_seconds=read.form != "numbers")
             yield rows[run], Log(samples[is_first.cumsum() - 1], readings[run], held)
 
     def _recording(self, log: Log) -> Recording:
@@ -185,6 +188,14 @@ def _begins_sample(log: Log) -> Mask:
 def _look_like_replicates(times: Array) -> bool:
     counts = np.unique(times, return_counts=True)[1]
     return bool(1 < counts.min() == counts.max() <= _MOST_REPLICATES)
+
+
+def _are_bunched(stamped: Array, spread: Array) -> bool:
+    """Whether times in a row repeat, though they lie far apart: no fast logger does that."""
+    repeats, steps = np.diff(stamped) == 0, np.diff(spread)
+    is_between = repeats[:-2] & ~repeats[1:-1] & repeats[2:]
+    is_far = steps[1:-1] > _FAR * np.maximum(steps[:-2], steps[2:])
+    return bool(is_between.any() and is_far[is_between].all())
 
 
 def _between_pauses(logs: Iterator[tuple[Indices, Log]]) -> Iterator[tuple[Indices, Log]]:

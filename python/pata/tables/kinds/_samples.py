@@ -8,8 +8,9 @@ import numpy as np
 
 from pata.models import Fit
 from pata.support import Array, Indices, InputError
-from pata.tables._clock import Clock, holds_times
+from pata.tables._clock import Clock
 from pata.tables._columns import Columns
+from pata.tables._time_column import holds_times
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
 from pata.tables.kinds._times import require_no_turn
@@ -86,12 +87,13 @@ class SamplesTable(TableKind):
         """Curves are compared at equal inputs, so all files must count those alike."""
         x = np.empty((len(columns), len(self.points)))
         for index, name in enumerate(self.points if len(columns) else ()):
-            x[:, index], form, period = self.times(columns, name)
+            example = self.clocks[name].example if name in self.clocks else ""
+            x[:, index], form, period, _ = self.times(columns, name)
             clock = self.clocks[name]
             clock.form = clock.form or form
             is_in_seconds = (clock.form, form) == ("durations", "numbers") and ":" in clock.example
             if form != clock.form and (are_measured or not is_in_seconds):
-                known = "numbers" if clock.form == "numbers" else f"times such as {clock.example!r}"
+                known = "numbers" if clock.form == "numbers" else f"times such as {example!r}"
                 raise InputError(
                     f"{columns.where(0, name)}: {columns.first_cell(name)!r} cannot be compared "
                     f"with the earlier measurements, which have {known}; write it in that way"

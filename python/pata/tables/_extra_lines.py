@@ -1,0 +1,240 @@
+"""Leaves out the lines under a header that are no data: units, notes, totals and other blocks."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import chain, pairwise, takewhile
+
+import numpy as np
+
+from pata.support import DataWarning, InputError, fold, warn
+from pata.tables._cells import Cell, Rows, text_of
+from pata.tables._columns import cells_at
+from pata.tables._numbers import is_error, readings
+from pata.tables._pattern import has_values, is_lone
+from pata.tables._placement import Placement, is_comment, is_value, places_named
+
+_TOTAL = re.compile(
+    r"((grand|sub)[ -]?)?(totale?s?|sum(me)?|mean|average|avg|median"
+    r"|gesamt|mittelwert|moyenne)[.:]?",
+    re.IGNORECASE,
+)
+# All but the totals may be labels too, so they count only under a total, or where a number belongs.
+_STATISTIC = re.compile(
+    r"(s\.?d|st(d|andard)?\.? ?(dev(iation)?|err(or)?)|std|sem?|%? ?(cv|rsd) ?%?|var(iance)?"
+    r"|min(imum)?|max(imum)?|range|count|n|slope|intercept|r\^?[2²]|auc)[.:]?|" + _TOTAL.pattern,
+    re.IGNORECASE,
+)
+_ZERO_TIME = re.compile(r"0?0:00:00")
+_MOST_STATISTICS = 12  # lines under one total
+_ROUNDING = 0.005  # of a total that is shown with three digits
+
+
+def without_extra_lines(table: Placement) -> Placement:
+    """With a warning for each kind of line that goes."""
+    _require_one_set_of_units(table)
+    titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
+    table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
+    return _without_cut_line(_without_totals(_without_units(table)))
+
+
+def block_start(table: Placement) -> int | None:
+    """The number of the row from which on the sheet holds something else than the table.
+
+    Under a title, rows like the table's go on with it, unless they have a header of their own.
+    """
+    if table.sheet.is_frame or not (pattern := table.pattern()).values:
+        return None
+    rows = [(n, c) for n, c in table.rows if not is_comment(c) and c != table.header]
+    numbers, bulk = np.array([number for number, _ in rows]), table.sheet.bulk
+    follows = np.isin(numbers - 1, numbers if bulk is None else np.append(numbers, bulk.numbers))
+    units, start = pattern.units(rows), None
+    for index in range(len(units) + 1, len(rows)):
+        cells, is_set_apart = rows[index][1], not follows[index]
+        if cells in units:
+            continue
+        if start is None and pattern.opens_block(cells, is_set_apart=is_set_apart):
+            start = None if table.has_known_label(cells) else index
+        if start is None:
+            continue
+        if pattern.is_other_header(cells, is_titled=index > start and is_lone(rows[index - 1][1])):
+            # Its title may be a number, such as a wavelength.
+            start -= is_lone(rows[start - 1][1]) and not follows[start - 1] and start > 1
+            break
+        if pattern.fits(cells):
+            start = None
+    return None if start is None else rows[start][0]
+
+
+def _require_one_set_of_units(table: Placement) -> None:
+    repeats = [row for above, row in pairwise(table.rows) if above[1] == table.header]
+    units = table.pattern().units(table.rows) if repeats else []
+    for number, cells in repeats if units else ():
+        if cells != units[0] and table.pattern().units([(number, cells)]):
+            raise InputError(
+                f"{table.sheet.source}, row {number}: the table goes on in other units; convert "
+                "its numbers, so that each column has one unit"
+            )
+
+
+def _without_blocks(table: Placement) -> Placement:
+    """Results, summaries or settings under the table."""
+    if (start := block_start(table)) is None:
+        return table
+    below = [row for row in table.rows if row[0] >= start]
+    title = next(cell for cell in below[0][1] if cell != "")
+    are_notes = all(is_lone(cells) and not has_values(cells) for _, cells in below)
+    if are_notes or (len(below) == 1 and _TOTAL.fullmatch(str(title))):
+        return table  # They are left out under those names.
+    _require_no_more_data(table, below)
+    count, rows = (
+        (f"{len(below)} lines", f"{start} to {below[-1][0]}") if below[1:] else ("1 line", start)
+    )
+    warn(
+        f"{table.sheet.source}: left out {count} under the table, beginning with "
+        f"{title!r}: row {rows}",
+        DataWarning,
+    )
+    return replace(table, rows=table.rows[: -len(below)])
+
+
+def _require_no_more_data(table: Placement, below: Rows) -> None:
+    names = (
+        [text_of(table.header[place]) for place in table.places.values()] if table.header else []
+    )
+    pattern = table.pattern()
+    for index, (number, cells) in enumerate(below[:-1]):
+        is_header = names and not has_values(cells) and all(places_named(n, cells) for n in names)
+        if is_header and any(has_values(own) for _, own in below[index + 1 : index + 4]):
+            raise InputError(
+                f"{table.sheet.source}, row {number}: a second table with the same columns "
+                "begins; keep one table, or give each a file of its own"
+            )
+        following, own = below[index + 1]
+        is_alike = len(own) == table.width and 0 in pattern.values and pattern.fits(own)
+        if is_alike and following > number + 1 and not pattern.fits(cells):
+            raise InputError(
+                f"{table.sheet.source}, row {following}: the table seems to go on after the other "
+                f"lines from row {below[0][0]}; delete those, or give each part a file of its own"
+            )
+
+
+def _without_cut_line(table: Placement) -> Placement:
+    """A logger that is stopped or copied may be in the middle of its last line."""
+    if table.sheet.delimiter is None or len(table.rows) < 3:
+        return table
+    *others, (_, last) = table.rows
+    is_cut = len(last) < min(table.width, *(len(cells) for _, cells in others))
+    is_cut &= table.sheet.ends_within_line
+    return table.without([False] * len(others) + [is_cut], "lines cut off at the end of the file")
+
+
+def _without_unmade_reads(table: Placement) -> Placement:
+    """A plate reader that is stopped early fills its table up with lines of 0:00:00."""
+
+    def is_unmade(row: tuple[int, list[Cell]]) -> bool:
+        return bool(_ZERO_TIME.fullmatch("".join(map(str, row[1]))))
+
+    made = len(table.rows) - len([*takewhile(is_unmade, reversed(table.rows))])
+    if made in (0, len(table.rows)) or table.width == 1:
+        return table
+    unwanted = [index >= made for index in range(len(table.rows))]
+    return table.without(unwanted, "lines with a time of zero and nothing else")
+
+
+def _without_notes(table: Placement, titles: Rows) -> Placement:
+    """Repeated headers and titles, comments, and lines of plain text under the table."""
+    above = {tuple(cells) for _, cells in titles if table.header and not is_value(cells[0])}
+    header, width = [fold(text_of(cell)) for cell in table.header or []], table.width
+    unwanted, is_footer = [], True
+    for _, cells in reversed(table.rows):
+        filled = [cell for cell in cells if cell != ""]
+        is_text = (len(filled) == 1 or len(cells) != width) and not any(map(is_value, filled))
+        is_text = is_text and width > 1 and not any(map(is_error, filled))
+        is_footer = is_footer and is_text
+        repeats = tuple(cells) in above or (
+            len(cells) == len(header)
+            and not readings(filled[-1])
+            and [fold(text_of(cell)) for cell in cells] == header
+        )
+        is_remark = is_comment(cells) and (is_text or len(cells) != width)
+        unwanted.append(not table.sheet.is_frame and (is_footer or repeats or is_remark))
+    return table.without(unwanted[::-1], "lines of text or repeated headers")
+
+
+def _without_totals(table: Placement) -> Placement:
+    """Rows headed "Total" or the like: any that lacks a wanted value, and those under the table.
+
+    A word that other rows have in the same column is a label, as in "total" beside "free".
+    """
+    words = [
+        [
+            (place, fold(c))
+            for place, c in enumerate(cells)
+            if isinstance(c, str) and _STATISTIC.fullmatch(c)
+        ]
+        for _, cells in table.rows
+    ]
+    if not any(words) or len(table.rows) <= 2:
+        return table
+    counts, numeric = Counter(word for row in words for word in row), _numeric_places(table)
+    is_spoilt = [any(p >= len(c) or not is_value(c[p]) for p in numeric) for _, c in table.rows]
+    is_total = [any(_TOTAL.fullmatch(word) for _, word in found) for found in words]
+    top = len(words)
+    while top and any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1]):
+        top -= 1
+    values = table.pattern().values
+    sure = (
+        i for i in range(top, len(words)) if is_total[i] or any(p in values for p, _ in words[i])
+    )
+    heads = (
+        i
+        for i in range(max(len(words) - _MOST_STATISTICS, 2), top)
+        if any(counts[w] == 1 and _heads_statistics(table, i, *w, numeric) for w in words[i])
+    )
+    top = next(chain(heads, sure), len(words))
+    unwanted = [i >= top or (is_total[i] and is_spoilt[i]) for i in range(len(words))]
+    return table.without(unwanted, "lines of totals")
+
+
+def _heads_statistics(
+    table: Placement, index: int, place: int, word: str, numeric: list[int]
+) -> bool:
+    """Whether a total is followed only by new words, and is set apart or is truly a total."""
+    above, labels = table.rows[:index], cells_at(table.rows, place)
+    is_new = (cell not in labels[:index] and not is_value(cell) for cell in labels[index:])
+    if not (_TOTAL.fullmatch(word) and all(is_new)):
+        return False
+    if table.rows[index][0] > above[-1][0] + 1 and table.sheet.bulk is None:
+        return all(b[0] == a[0] + 1 for a, b in pairwise(above[-2:]))
+    for own in numeric[-1:]:
+        *values, total = (
+            [*readings(cell).values(), np.nan][0] for cell in cells_at(table.rows[: index + 1], own)
+        )
+        totals = [np.mean(values), np.median(values), np.sum(values)]
+        return bool(np.isclose(totals, total, rtol=_ROUNDING).any())
+    return False
+
+
+def _without_units(table: Placement) -> Placement:
+    """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
+    if len(table.rows) < 2 or table.sheet.is_frame:
+        return table
+    cells, rest = table.rows[0][1], [False] * (len(table.rows) - 1)
+    if table.header is None:
+        texts = [text_of(cell) for cell in cells]
+        counts = len(cells) >= 4 and texts == [str(place) for place in range(len(cells))]
+        return table.without([counts, *rest], "lines numbering the columns")
+    units = table.pattern().units(table.rows)
+    unwanted = [cells in units for _, cells in table.rows]
+    stated = dict(enumerate(map(text_of, units[0]))) if units else {}
+    return replace(table.without(unwanted, "lines of units"), units=stated)
+
+
+def _numeric_places(table: Placement) -> list[int]:
+    sample = replace(table, rows=table.rows[:200])
+    return [
+        place
+        for name, place in table.places.items()
+        if 2 * sum(map(is_value, sample.cells(name))) >= max(len(sample.rows), 1)
+    ]

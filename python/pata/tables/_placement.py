@@ -1,0 +1,68 @@
+"""Where a table may be in a sheet."""
+
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from pata.support import places_of
+from pata.tables._cells import Cell, Rows, Sheet, text_of
+from pata.tables._columns import cells_at, warn_of_rows
+from pata.tables._numbers import is_error, is_missing, is_time, readings
+from pata.tables._pattern import Pattern
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Its header, the places of the wanted columns, and the rows under the header."""
+
+    sheet: Sheet
+    header: list[Cell] | None
+    places: dict[str, int]
+    rows: Rows
+    labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
+    units: Mapping[int, str] = field(default_factory=dict)  # by place
+
+    @property
+    def width(self) -> int:
+        if self.header is not None:
+            return len(self.header)
+        return Counter(len(cells) for _, cells in self.rows).most_common(1)[0][0]
+
+    def cells(self, name: str) -> list[Cell]:
+        return cells_at(self.rows, self.places[name])
+
+    def pattern(self) -> Pattern:
+        return Pattern.of(
+            self.header or [],
+            self.width,
+            self.rows,
+            wanted=self.places.values(),
+            categorical=[place for name, place in self.places.items() if name in self.labels],
+        )
+
+    def has_known_label(self, cells: list[Cell]) -> bool:
+        places = ((self.places.get(name, len(cells)), own) for name, own in self.labels.items())
+        return any(cells[place] in own for place, own in places if place < len(cells))
+
+    def without(self, unwanted: Sequence[bool], reason: str) -> "Placement":
+        """A row with a known label stays, even if that is a word such as "mean"."""
+        pairs = [
+            (row, is_out and not self.has_known_label(row[1]))
+            for row, is_out in zip(self.rows, unwanted, strict=True)
+        ]
+        warn_of_rows(self.sheet, [row[0] for row, is_out in pairs if is_out], reason)
+        return replace(self, rows=[row for row, is_out in pairs if not is_out])
+
+
+def places_named(name: str, cells: list[Cell]) -> list[int]:
+    return places_of(name, [*map(text_of, cells)])
+
+
+def is_value(cell: Cell) -> bool:
+    return bool(readings(cell)) or is_time(cell)
+
+
+def is_comment(cells: list[Cell]) -> bool:
+    first = str(cells[0])
+    is_value = first[1:].isdecimal() or is_missing(first) or is_error(first)
+    return first.startswith("#") and not is_value

@@ -1,0 +1,53 @@
+"""Holds the files of a study to the same units, as far as they state them."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from pata.support import InputError, fold
+from pata.tables._cells import text_of
+from pata.tables._columns import Columns
+from pata.tables._numbers import is_missing, is_percentage, readings
+
+_LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+
+
+@dataclass
+class Units:
+    """What the files so far have said, by column. A study stores it."""
+
+    stated: dict[str, str] = field(default_factory=dict)  # in a line of units
+    examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
+
+    def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
+        """Refuses numbers that are not on the scale of the earlier ones."""
+        for name, place in columns.places.items():
+            cells = [cell for cell in columns.sample(name) if readings(cell)]
+            if name in exempt or not cells:
+                continue
+            key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
+            unit = columns.units.get(place, "")
+            known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
+            if _bare(unit) != _bare(known):
+                raise InputError(
+                    f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
+                    "its numbers or, if both are one unit, spell it alike"
+                )
+            telling = (
+                text_of(cell)
+                for cell in cells
+                if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
+            )
+            if (example := next(telling, None)) is None:
+                continue
+            if is_percentage(example) != is_percentage(
+                own := self.examples.setdefault(key, example)
+            ):
+                raise InputError(
+                    f"{where} has {example!r}, where the earlier measurements have such as "
+                    f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
+                )
+
+
+def _bare(unit: str) -> str:
+    return re.sub(r"[\s()\[\].]", "", unit).casefold().replace("°", "deg").removeprefix("deg")
