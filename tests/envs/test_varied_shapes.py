@@ -306,3 +306,67 @@ def test_a_pair_keeps_the_ratio_of_its_two_directions(tmp_path):
     for friction in (0.5, 0.2):
         run = system.run({"pair.p.friction": friction}, system.controls(0, 8))
         assert_moves_as(run.states, model(friction))
+
+
+def cube(x, z):
+    return f'<body pos="{x:.9g} 0 {z:.9g}"><freejoint/><geom type="box" size=".02 .02 .02"/></body>'
+
+
+def post(length, x=0):
+    return f'<geom name="rod" type="cylinder" pos="{x} 0 {length / 2}" size=".04 {length / 2}"/>'
+
+
+def two_links(x, others, rest):
+    forearm = f'<body name="fore" pos="{x} 0 0"><joint/><geom fromto="0 0 0 .3 0 0"/></body>'
+    return world(f"<body><joint/>{rod(x)}{forearm}</body>{others}", rest, contact="disable")
+
+
+PINNED = '<equality><connect body1="fore" body2="other" anchor=".3 0 0"/></equality>'
+CARRIED = {
+    "a rod in a body of its own": lambda x: swinging(
+        f'<geom type="sphere" size=".04"/><body>{rod(x)}</body>' + LINK.format(f"{x} 0 0")
+    ),
+    "a geom for contacts in the same place": lambda x: swinging(
+        rod(x) + f'<geom fromto="0 0 0 {x} 0 0" size=".02"/>' + LINK.format(f"{x} 0 0")
+    ),
+    "a post in a fixed body": lambda x: world(
+        f'{FLOOR.format("")}<body>{post(x, 1)}<body pos="1 0 {x}"><joint/>'
+        '<geom fromto="0 .1 0 .5 .1 0"/></body></body>'
+    ),
+    "a cube on a table": lambda x: world(
+        f'{FLOOR.format("")}<body>{post(x)}<geom type="box" size=".4 .4 .01" pos="0 0 {x + 0.01}"/>'
+        f"</body>{cube(0.2, x + 0.0399)}"
+    ),
+    "a cube on a tray": lambda x: world(
+        f'<body><joint axis="0 0 1"/>{rod(x)}<geom type="box" size=".06 .06 .02" '
+        f'pos="{x + 0.06} 0 0"/></body>{cube(x + 0.06, 0.0399)}'
+    ),
+    "a load on a rope": lambda x: world(
+        f'<body><joint axis="0 0 1"/>{rod(x)}<site name="tip" pos="{x} 0 0"/></body>'
+        f'<body pos="{x} 0 -.4"><freejoint/><geom type="sphere"/><site name="hook"/></body>',
+        '<tendon><spatial range="0 .41"><site site="tip"/><site site="hook"/></spatial></tendon>',
+    ),
+    "a load on the next link": lambda x: two_links(
+        x,
+        f'<body name="other" pos="{x + 0.3} 0 -.1"><freejoint/><geom type="sphere"/></body>',
+        PINNED,
+    ),
+    "a piston on the next link": lambda x: two_links(
+        x,
+        f'<body name="other" pos="{x + 0.3} 0 0"><joint type="slide" axis="1 0 0" stiffness="9"/>'
+        '<geom type="sphere" size=".03"/></body>',
+        PINNED,
+    ),
+}
+
+
+@pytest.mark.parametrize("length", [0.25, 0.7])
+@pytest.mark.parametrize("case", CARRIED)
+def test_what_a_link_carries_goes_along(run, case, length):
+    assert_moves_as(run(CARRIED[case](0.4), rod_length=(0.4, length)), CARRIED[case](length))
+
+
+def test_a_body_that_loses_its_support_is_refused(run):
+    top = '<geom name="top" type="box" size=".4 .4 .01" pos="0 0 1"/>'
+    with pytest.raises(pata.PataError, match="would no longer rest on 'top'"):
+        run(world(top + cube(0.3, 1.03)), top_size_x=(0.4, 0.1))

@@ -114,6 +114,8 @@ class Blueprint:
         whole, part = sorted([one, other])
         if (whole.kind, part.kind, part.field) == ("body", "geom", "mass"):
             return bool(self._geom(part).parent.name == whole.owner)
+        if whole.field == part.field == "length":
+            return self._geom(part).id in self._rods[whole.owner].geoms
         if whole[:2] == part[:2] and whole.field == "length" and part.field.startswith("size"):
             return self._sets_longest_side(part)
         is_whole = whole.field in ("", "size", part.field)

@@ -1,29 +1,27 @@
 """Changes a rod's length, and moves along whatever is attached at its ends."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pata.envs._mujoco import captured_warnings, mujoco
+from pata.envs._pins import equality_pins
 from pata.envs._rod_layout import RodLayout
 from pata.envs._scene import BALL, FREE, HINGE, SLIDE, Scene
 from pata.envs._simulate import compiled
 from pata.support import Array, InputError
 
 _POSITIONS = {"bodies": "body_pos", "geoms": "geom_pos", "sites": "site_pos", "joints": "jnt_pos"}
+_OWNERS = {
+    "bodies": "body_parentid",
+    "geoms": "geom_bodyid",
+    "sites": "site_bodyid",
+    "joints": "jnt_bodyid",
+}
 _ROUND = (mujoco.mjtGeom.mjGEOM_CAPSULE, mujoco.mjtGeom.mjGEOM_CYLINDER)
-_CONNECT, _WELD = int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD)
 
 Part = tuple[str, int]  # its list in a spec, and its number in the compiled model
-
-
-class _Pin(NamedTuple):
-    """One side of a `<connect>` or a `<weld>`."""
-
-    body: int
-    point: Array
-    columns: slice | None  # of `eq_data`; None for a site, which moves by itself
 
 
 class Rod:
@@ -42,42 +40,34 @@ class Rod:
         for joint in spec.joints:
             joint.align = False
         model, geom = compiled(spec, name), spec.geom(name)
-        is_along_z = has_ends(geom) or geom.type in _ROUND
-        axis = 2 if is_along_z else int(np.argmax(geom.size))
-        self._name, self._size_index = name, 1 if is_along_z else axis
-        self._length = self._length_of(geom)
+        self._name, self._length = name, _length_of(geom)
         with captured_warnings():
             scene = Scene(model, np.concatenate([model.qpos0, np.zeros(model.nv + model.na)]))
-        layout = RodLayout(scene, geom.id, axis, has_ends(geom))
-        growths = {side: (side - layout.held) * layout.half / self._length for side in (-1, 0, 1)}
-        moves = {("geoms", geom.id): growths[0]}
-        self._least = (0.0, "")
-        moves |= {part: growths[side] for part, side in self._sides(scene, layout).items() if side}
+        layout = RodLayout(scene, geom.id, _long_axis(geom), has_ends(geom))
+        self.geoms = [geom.id, *layout.twins]  # those that stretch
+        self._stretched = [
+            (index, _long_axis(own)) for index, own in enumerate(spec.geoms) if own.id in self.geoms
+        ]
+        self._least_length, self._least_for = 0.0, ""
         self._anchor_shifts = np.zeros_like(model.eq_data)
-        for equality, pin, other in _pins(scene, layout.body):
-            if not (side := layout.side(pin.point)):
-                self._note_reach(layout.least_share(pin.point), "an equality's anchor")
-                continue
-            if pin.columns is not None:
-                self._anchor_shifts[equality, pin.columns] = scene.in_body(pin.body, growths[side])
-            if _can_follow(scene, other.body, layout.body, growths[side]):
-                moves["bodies", other.body] = growths[side]
+        moves = self._moves(scene, layout)
         carries = any(kind == "bodies" for kind, _ in moves) or self._anchor_shifts.any()
         self.is_link = bool(carries or layout.is_hinged_at_end)
-        self._shifts = _shifts_in_file(spec, scene, layout.body, moves)
+        self._shifts = _shifts_in_file(spec, scene, moves)
 
     def set_length(self, spec: Any, length: float) -> None:
-        if length < self._least[0] - 1e-9:
+        if length < self._least_length - 1e-9:
             raise InputError(
-                f"{self._least[1]} is fixed part of the way along {self._name!r}, which would no "
-                f"longer reach it; the length must be at least {self._least[0]:.6g}"
+                f"{self._least_for} is fixed part of the way along {self._name!r}, which would no "
+                f"longer reach it; the length must be at least {self._least_length:.6g}"
             )
-        geom, change = spec.geom(self._name), length - self._length
-        if has_ends(geom):
-            half = (geom.fromto[3:] - geom.fromto[:3]) / 2
-            geom.fromto[:] += np.concatenate([-half, half]) * change / self._length
-        else:
-            geom.size[self._size_index] = length / 2
+        change = length - self._length
+        for index, axis in self._stretched:
+            if has_ends(geom := spec.geoms[index]):
+                half = (geom.fromto[3:] - geom.fromto[:3]) / 2
+                geom.fromto[:] += np.concatenate([-half, half]) * change / self._length
+            else:
+                geom.size[1 if geom.type in _ROUND else axis] = length / 2
         for (kind, index), shift in self._shifts.items():
             _move(getattr(spec, kind)[index], change * shift)
 
@@ -85,28 +75,61 @@ class Rod:
         """What to add to the file's `eq_data`."""
         return (length - self._length) * self._anchor_shifts
 
-    def _length_of(self, geom: Any) -> float:
-        if has_ends(geom):
-            return math.dist(geom.fromto[3:], geom.fromto[:3])
-        return float(2 * geom.size[self._size_index])
+    def _moves(self, scene: Scene, layout: RodLayout) -> dict[Part, Array]:
+        """In the world's frame. A part of a body that moves is left out, as it goes along."""
+        model, data = scene.model, scene.data
+        growths = {side: (side - layout.held) * layout.half / self._length for side in (-1, 0, 1)}
+        sides: dict[Part, int] = {}
+        carried: dict[int, int] = {}  # the side of each body that moves, or that one carries
+        for body, parent in enumerate(model.body_parentid.tolist()):
+            if parent in carried:
+                carried[body] = carried[parent]
+            elif body and parent in layout.bodies:
+                if side := layout.body_side(body):
+                    sides["bodies", body] = carried[body] = side
+                elif self._hangs_on_rod(scene, layout, body):
+                    label = f"body {model.body(body).name or body!r}"
+                    self._note_reach(layout.least_share(layout.joined_at(body)), label)
+        still = set(layout.bodies) - carried.keys()
+        for geom, side in layout.geom_sides.items():
+            sides["geoms", geom] = side * (model.geom_bodyid[geom] in still)
+        for site, body in enumerate(model.site_bodyid.tolist()):
+            sides["sites", site] = layout.side(data.site_xpos[site], body) if body in still else 0
+        for joint in scene.joints(layout.root, HINGE, BALL)[1:]:
+            sides["joints", joint] = layout.side(data.xanchor[joint], layout.root)
+        for pin, other in equality_pins(scene):
+            side = layout.side(pin.point, pin.body) if pin.body in still else 0
+            if side and pin.anchor is not None:
+                self._anchor_shifts[pin.anchor] = scene.in_body(pin.body, growths[side])
+            elif not side and pin.body in still:
+                self._note_reach(layout.least_share(pin.point), "an equality's anchor")
+            side = side or carried.get(pin.body, 0)
+            is_left = side and other.body not in carried
+            if is_left and _is_piston(scene, other.body, pin.body, growths[side]):
+                sides["bodies", other.body] = side
+        moves = {part: growths[side] for part, side in sides.items() if side}
+        return moves | {("geoms", geom): growths[0] for geom in self.geoms}
 
-    def _sides(self, scene: Scene, layout: RodLayout) -> dict[Part, int]:
-        model, data, body = scene.model, scene.data, layout.body
-        sides = {("geoms", geom): side for geom, side in layout.geom_sides.items()}
-        for child in (np.flatnonzero(model.body_parentid[1:] == body) + 1).tolist():
-            sides["bodies", child] = side = layout.child_side(child)
-            if not side and not scene.joints(child, SLIDE, FREE):
-                self._note_reach(
-                    layout.child_share(child), f"body {model.body(child).name or child!r}"
-                )
-        for site in np.flatnonzero(model.site_bodyid == body).tolist():
-            sides["sites", site] = layout.side(data.site_xpos[site])
-        for joint in scene.joints(body, HINGE, BALL)[1:]:
-            sides["joints", joint] = layout.side(data.xanchor[joint])
-        return sides
+    def _hangs_on_rod(self, scene: Scene, layout: RodLayout, body: int) -> bool:
+        """A body that only groups others, or that slides, is fixed to no point of the rod."""
+        model = scene.model
+        is_holder = body in scene.lineage(model.geom_bodyid[self.geoms[0]])
+        is_group = body in layout.bodies and not model.body_pos[body].any()
+        return not (is_holder or is_group or scene.joints(body, SLIDE, FREE))
 
     def _note_reach(self, share: float, what: str) -> None:
-        self._least = max(self._least, (min(share, 1) * self._length, what))
+        if (length := min(share, 1) * self._length) > self._least_length:
+            self._least_length, self._least_for = length, what
+
+
+def _long_axis(geom: Any) -> int:
+    return 2 if has_ends(geom) or geom.type in _ROUND else int(np.argmax(geom.size))
+
+
+def _length_of(geom: Any) -> float:
+    if has_ends(geom):
+        return math.dist(geom.fromto[3:], geom.fromto[:3])
+    return float(2 * geom.size[1 if geom.type in _ROUND else _long_axis(geom)])
 
 
 def has_ends(part: Any) -> bool:
@@ -120,39 +143,15 @@ def _move(part: Any, shift: Array) -> None:
         part.pos[:] += shift
 
 
-def _pins(scene: Scene, body: int) -> list[tuple[int, _Pin, _Pin]]:
-    """Each equality that holds the body at a point, with its pin there and its other pin."""
-    model, data, found = scene.model, scene.data, []
-    for equality in np.flatnonzero(np.isin(model.eq_type, (_CONNECT, _WELD))).tolist():
-        owners = int(model.eq_obj1id[equality]), int(model.eq_obj2id[equality])
-        if model.eq_objtype[equality] == int(mujoco.mjtObj.mjOBJ_SITE):
-            pins = [
-                _Pin(int(model.site_bodyid[site]), data.site_xpos[site], None) for site in owners
-            ]
-        else:
-            columns = [slice(0, 3), slice(3, 6)][
-                :: 1 if model.eq_type[equality] == _CONNECT else -1
-            ]
-            pins = [
-                _Pin(b, data.xpos[b] + data.xmat[b].reshape(3, 3) @ model.eq_data[equality, c], c)
-                for b, c in zip(owners, columns, strict=True)
-            ]
-        found += [(equality, pin, other) for pin, other in (pins, pins[::-1]) if pin.body == body]
-    return found
-
-
-def _can_follow(scene: Scene, body: int, rod_body: int, growth: Array) -> bool:
-    """Whether a body that is pinned to the rod's end is free to move that way, as a piston is."""
-    if body in scene.lineage(rod_body) or rod_body in scene.lineage(body):
+def _is_piston(scene: Scene, body: int, holder: int, growth: Array) -> bool:
+    """Whether a body that is pinned to another slides that way. Its spring and limits move too."""
+    if body in scene.lineage(holder) or holder in scene.lineage(body):
         return False
     axes = scene.data.xaxis[scene.joints(body, SLIDE)]
-    is_along = np.abs(axes @ growth) > (1 - 1e-9) * np.linalg.norm(growth)
-    return bool(scene.joints(body, FREE) or is_along.any())
+    return bool((np.abs(axes @ growth) > (1 - 1e-9) * np.linalg.norm(growth)).any())
 
 
-def _shifts_in_file(
-    spec: Any, scene: Scene, body: int, moves: dict[Part, Array]
-) -> dict[Part, Array]:
+def _shifts_in_file(spec: Any, scene: Scene, moves: dict[Part, Array]) -> dict[Part, Array]:
     """From moves in the world to shifts of `pos`, by each part's index in the spec."""
     model = scene.model
     indices = {(kind, p.id): i for kind in _POSITIONS for i, p in enumerate(getattr(spec, kind))}
@@ -167,6 +166,6 @@ def _shifts_in_file(
             slope[:, axis] = new - old
     shifts = {}
     for (kind, number), move in moves.items():
-        local = scene.in_body(model.body_parentid[number] if kind == "bodies" else body, move)
+        local = scene.in_body(getattr(model, _OWNERS[kind])[number], move)
         shifts[kind, indices[kind, number]] = np.linalg.solve(slopes[kind, number], local)
     return shifts

@@ -65,5 +65,7 @@ class Scene:
 
 
 def geom_label(model: Any, geom: int) -> str:
-    name, body = model.geom(geom).name, model.body(model.geom_bodyid[geom]).name
-    return repr(name) if name else f"geom {geom}" + f" (in {body!r})" * bool(body)
+    name, body = model.geom(geom).name, model.body(model.geom_bodyid[geom])
+    shape = _GEOM(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
+    place = repr(body.name) if body.name else f"body {body.id}"
+    return repr(name) if name else f"geom {geom} (a {shape} in {place})"

@@ -1,15 +1,19 @@
 """Fits the start of a run to a model whose sizes differ from the file's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from pata.envs._mujoco import captured_warnings, mujoco
+from pata.envs._pins import equality_pins, rope_pins
 from pata.envs._scene import FREE, HINGE, SLIDE, Scene, geom_label
 from pata.envs._simulate import whole_state
 from pata.support import Array, InputError
 
 _ROUNDING = 1e-9
+_DIGITS = 13
 _RESTING = 1e-3  # metres above its support
 _HARMLESS = 0.01  # an overlap, as a share of the smaller geom's size
 _STEEPEST = 0.5  # the cosine of a slope that still supports
@@ -27,12 +31,22 @@ def fitted_start(own: Any, model: Any, start: Array | None) -> Array | None:
     with captured_warnings():
         before, after = Scene(own, start), Scene(model, start)
         first = after.data.qpos.copy()
+        _carry_loads(before, after)
         _close_loops(before, after)
         _keep_resting(before, after)
         _lift_clear(before, after)
+        _carry_loads(before, after)
     if np.abs(_openings(before, after)).max(initial=0) > _ROUNDING or _is_past_limit(before, after):
         raise InputError("no pose near the start meets the equality constraints and joint limits")
-    return start if (after.data.qpos == first).all() else whole_state(after.data)
+    for tendon in np.flatnonzero(_overstretch(after) > _overstretch(before) + _RESTING):
+        raise InputError(
+            f"the tendon {model.tendon(tendon).name or tendon!r} starts past its limit"
+        )
+    if not (is_moved := after.data.qpos != first).any():
+        return start
+    # As one would type it: the last bit decides whether a resting body's first step has a contact.
+    after.data.qpos[is_moved] = after.data.qpos[is_moved].round(_DIGITS)
+    return whole_state(after.data)
 
 
 def _openings(before: Scene, after: Scene) -> Array:
@@ -47,6 +61,41 @@ def _is_past_limit(before: Scene, after: Scene) -> bool:
     lows, highs = model.jnt_range[limited].T
     margins = np.minimum(new - np.minimum(lows, old), np.maximum(highs, old) - new)
     return bool((margins < -_ROUNDING).any())
+
+
+def _overstretch(scene: Scene) -> Array:
+    (lows, highs), lengths = scene.model.tendon_range.T, scene.data.ten_length
+    return np.maximum(lows - lengths, lengths - highs).clip(0) * scene.model.tendon_limited
+
+
+def _carry_loads(before: Scene, after: Scene) -> None:
+    """A free body that hangs from something heavier, by a pin or a rope, goes along with it."""
+    model = before.model
+
+    def spans(scene: Scene) -> Array:
+        return np.array([b.point - a.point for a, b in equality_pins(scene) + rope_pins(scene)])
+
+    pins = equality_pins(before) + rope_pins(before)
+    roots = model.body_rootid[
+        [[pin.body for pin in pair] for pair in pins] or np.empty((0, 2), int)
+    ]
+    masses = np.full(model.nbody, np.inf)  # What is not free follows nothing.
+    joints = np.flatnonzero(model.jnt_type == FREE)
+    masses[model.jnt_bodyid[joints]] = model.body_subtreemass[model.jnt_bodyid[joints]]
+    for joint in sorted(joints.tolist(), key=lambda joint: -masses[model.jnt_bodyid[joint]]):
+        body = model.jnt_bodyid[joint]
+        holds = (
+            (roots[:, 0] == body) & (roots[:, 1] != body) & (masses[roots[:, 1]] >= masses[body])
+        )
+        if holds.any():
+            _shift_if_agreed(after, joint, (spans(after) - spans(before))[holds])
+
+
+def _shift_if_agreed(scene: Scene, joint: int, shifts: Array) -> None:
+    if np.ptp(shifts, axis=0).max() <= _ROUNDING < np.abs(shifts).max():
+        place = scene.model.jnt_qposadr[joint]
+        scene.data.qpos[place : place + 3] += shifts[0]
+        scene.update()
 
 
 def _close_loops(before: Scene, after: Scene) -> None:
@@ -73,18 +122,50 @@ def _keep_resting(before: Scene, after: Scene) -> None:
     joints = {_lifter(before, body) for body in range(before.model.nbody)}
     heights = before.data.xpos[before.model.jnt_bodyid] @ _up(before)
     for joint in sorted((j for j in joints if j is not None), key=lambda j: heights[j]):
-        pose = before.data.qpos.copy()
-        _lift(before, joint, -_RESTING)
-        touching = _contacts(before)
-        before.data.qpos = pose
-        before.update()
+        if pairs := _supports(before, joint):
+            _follow_supports(before, after, joint, pairs)
+            _set_down(before, after, joint, pairs)
+
+
+def _supports(scene: Scene, joint: int) -> list[Pair]:
+    """The geoms that rise with the joint, each with one that it rests on."""
+    with _lifted(scene, joint, -_RESTING):
+        touching = _contacts(scene)
+    return [
+        (one, other) if _lifter(scene, scene.model.geom_bodyid[one]) == joint else (other, one)
+        for one, other in touching
+        if _slope(scene, joint, (one, other)) > _STEEPEST
+    ]
+
+
+def _follow_supports(before: Scene, after: Scene, joint: int, pairs: list[Pair]) -> None:
+    """Sideways with supports that have moved, and then clear above them."""
+    up, (geoms, supports) = _up(before), np.transpose(pairs)
+    moves = after.data.geom_xpos - before.data.geom_xpos
+    growths = np.abs(after.model.geom_size - before.model.geom_size).sum(axis=1)
+    if before.model.jnt_type[joint] == FREE and not growths[supports].any():
+        _shift_if_agreed(after, joint, moves[supports] * (1 - np.abs(up)))
+    # Distances have no direction, so a thin support may be met only from above.
+    is_thin = before.model.geom_type[supports] != int(mujoco.mjtGeom.mjGEOM_PLANE)
+    rises = (moves[supports] - moves[geoms]) @ up + growths[supports] + growths[geoms]
+    if (height := rises[is_thin].max(initial=0)) > _ROUNDING:
+        _lift(after, joint, height)
+
+
+def _set_down(before: Scene, after: Scene, joint: int, pairs: list[Pair]) -> None:
+    """Until it is as near to one of its supports as it is in the file."""
+    for _ in range(_ROUNDS):
         needs = [
             (before.distance(*pair) - after.distance(*pair)) / slope
-            for pair in touching
-            if (slope := _slope(before, joint, pair)) > _STEEPEST
+            for pair in pairs
+            if (slope := _slope(after, joint, pair)) > _STEEPEST
         ]
-        if abs(height := max(needs, default=0)) > _ROUNDING:
-            _lift(after, joint, height)
+        if not needs or abs(max(needs)) <= _ROUNDING:
+            break
+        _lift(after, joint, max(needs))
+    if min(after.distance(*pair) - before.distance(*pair) for pair in pairs) > _RESTING:
+        geom, support = (geom_label(after.model, own) for own in pairs[0])
+        raise InputError(f"{geom} would no longer rest on {support}")
 
 
 def _lift_clear(before: Scene, after: Scene) -> None:
@@ -153,9 +234,15 @@ def _lift(scene: Scene, joint: int, height: float) -> None:
 
 def _slope(scene: Scene, joint: int, pair: Pair) -> float:
     """How fast two geoms part as the joint rises: 1 on a floor, and 0 beside a wall."""
-    pose, distance = scene.data.qpos.copy(), scene.distance(*pair)
-    _lift(scene, joint, _RESTING)
-    slope = (scene.distance(*pair) - distance) / _RESTING
+    distance = scene.distance(*pair)
+    with _lifted(scene, joint, _RESTING):
+        return (scene.distance(*pair) - distance) / _RESTING
+
+
+@contextmanager
+def _lifted(scene: Scene, joint: int, height: float) -> Iterator[None]:
+    pose = scene.data.qpos.copy()
+    _lift(scene, joint, height)
+    yield
     scene.data.qpos = pose
     scene.update()
-    return slope

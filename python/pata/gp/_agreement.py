@@ -35,12 +35,18 @@ def require_agreement(
         differs = ~(np.abs(found - expected)[..., column] <= allowed)
         if differs.any():
             moment, row = np.argwhere(differs)[0]
+            advice = f"if it was changed after its fit, {remedy}"
+            if _tolerance(own) == _MOST_TOLERANCE:
+                advice += (
+                    ". Otherwise its kernel matrix is so nearly singular that rounding decides its "
+                    "predictions; fit it with more noise"
+                )
             raise InputError(
                 f"the model predicts a {('mean', 'variance')[moment]} of "
                 f"{expected[moment, row, column]:.6g} for output {column} at "
                 f"{np.array2string(points[row], precision=4, threshold=8)}, but its kernel and "
                 f"data give {found[moment, row, column]:.6g}, so a Posterior cannot represent it; "
-                f"if it was changed after its fit, {remedy}"
+                f"{advice}"
             )
 
 

@@ -1,0 +1,55 @@
+"""The points at which equality constraints and ropes join two bodies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pata.envs._mujoco import mujoco
+from pata.envs._scene import Scene
+from pata.support import Array
+
+_CONNECT, _WELD = int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD)
+
+
+class Pin(NamedTuple):
+    body: int
+    point: Array
+    anchor: tuple[int, slice] | None = None  # its place in `eq_data`; a site has none
+
+
+def equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
+    """The two sides of each `<connect>` and `<weld>`, in both orders."""
+    model, data, found = scene.model, scene.data, []
+    for equality in np.flatnonzero(np.isin(model.eq_type, (_CONNECT, _WELD))).tolist():
+        owners = int(model.eq_obj1id[equality]), int(model.eq_obj2id[equality])
+        if model.eq_objtype[equality] == int(mujoco.mjtObj.mjOBJ_SITE):
+            one, other = (_at_site(scene, site) for site in owners)
+        else:
+            columns = [slice(0, 3), slice(3, 6)]
+            if model.eq_type[equality] == _WELD:  # Its anchor is on the second body.
+                columns.reverse()
+            one, other = (
+                Pin(
+                    body,
+                    data.xpos[body] + data.xmat[body].reshape(3, 3) @ model.eq_data[equality, own],
+                    (equality, own),
+                )
+                for body, own in zip(owners, columns, strict=True)
+            )
+        found += [(one, other), (other, one)]
+    return found
+
+
+def rope_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
+    """The ends of each spatial tendon that has a limit and no pulley, in both orders."""
+    model, found = scene.model, []
+    for tendon in np.flatnonzero((model.tendon_limited > 0) & (model.tendon_num == 2)):
+        first = model.tendon_adr[tendon]
+        if model.wrap_type[first] == int(mujoco.mjtWrap.mjWRAP_SITE):
+            one, other = (_at_site(scene, site) for site in model.wrap_objid[first : first + 2])
+            found += [(one, other), (other, one)]
+    return found
+
+
+def _at_site(scene: Scene, site: int) -> Pin:
+    return Pin(int(scene.model.site_bodyid[site]), scene.data.site_xpos[site].copy())
