@@ -7,8 +7,7 @@ import pandas
 import pytest
 
 import pata
-from pata.goals._hypervolume import undominated_boxes
-from pata.goals._standing import is_pareto
+from pata.goals._hypervolume import is_pareto, undominated_boxes
 
 MIXTURES = [[60, 20, 20, 1], [80, 10, 10, 2], [50, 40, 10, 1.5], [55, 5, 40, 0.4], [65, 30, 5, 1.7]]
 TEMPS = [40, 50, 60, 70, 90, 100, 110, 120, 120, 110]
@@ -159,3 +158,90 @@ def test_a_bound_on_a_log_scale_is_kept():
     for c in (1, 3, 10, 100, 1000):
         study.tell({"c": c}, np.log(c))
     assert study.best().c[0] == 3
+
+
+def test_replicates_of_one_recipe_do_not_end_a_search():
+    rng, space = np.random.default_rng(0), pata.Space({"t": (20, 100)})
+    study = pata.Study(space, goal=pata.Maximize(), seed=0)
+
+    def rig(config):
+        return 60 - ((config["t"] - 70) / 10) ** 2 + rng.normal(0, 0.3)
+
+    for _ in range(8):
+        study.tell({"t": 30}, rig({"t": 30}))
+    study.run(rig, stop=pata.Stop(gain=0.5, budget=15))
+    assert study.best().y_mean[0] > 59
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_flat_runs_beyond_the_bounds_do_not_hide_a_peak(seed):
+    rng = np.random.default_rng(seed)
+    study = pata.Study(pata.Space({"t": (80, 200)}), goal=pata.Maximize(), seed=seed)
+
+    def rig(config):
+        return 80 * np.exp(-(((config["t"] - 150) / 25) ** 2)) + rng.normal(0, 0.3)
+
+    for t in np.linspace(20, 75, 9):
+        study.tell({"t": t}, rig({"t": t}))
+    study.run(rig, stop=pata.Stop(gain=0.5, budget=15))
+    assert study.best().y_mean[0] > 75
+
+
+def test_runs_beyond_the_bounds_do_not_dwarf_a_pareto_search():
+    def rig(c):
+        return {"rate": np.exp(c["t"] / 20), "purity": 100 - np.exp(c["t"] / 25)}
+
+    goals = [pata.Maximize("rate"), pata.Maximize("purity")]
+    study = pata.Study(pata.Space({"t": (20, 50)}), goal=goals, seed=0)
+    for t in (20, 25, 27, 30, 45, 47, 49, 50, 90, 100, 110):
+        study.tell({"t": t}, rig({"t": t}))
+    assert study.run(rig, stop=pata.Stop(gain=0.01, budget=1)).acquired == 1
+
+
+def test_one_dense_curve_does_not_decide_where_all_are_averaged():
+    study = pata.Study(pata.Space({"k": (0, 1)}), goal=pata.Maximize(), seed=0)
+    for index, k in enumerate(np.linspace(0, 1, 6)):
+        t = np.union1d(np.arange(11), np.linspace(0, 2, 41) if index == 2 else [])
+        study.tell({"k": k}, pata.Samples(t, 10 + k * (t - 4)))
+    assert study.best().loc[0, ["k", "y_mean"]].tolist() == pytest.approx([1, 11], abs=0.05)
+
+
+@pytest.mark.parametrize("zero", [0, 273])
+def test_a_rule_on_a_difference_ignores_the_scales_zero(zero):
+    ranges = dict.fromkeys(["core", "jacket"], (17 + zero, 47 + zero))
+    study = pata.Study(pata.Space(ranges, constraints=["jacket - core == 5"]), goal=pata.Maximize())
+    for core, jacket in [(27, 32), (29, 34), (31, 36), (37, 39)]:
+        study.tell({"core": core + zero, "jacket": jacket + zero}, core)
+    with pytest.warns(pata.DataWarning, match="break a constraint"):
+        assert study.best().core[0] == 31 + zero
+
+
+def test_a_whole_number_is_no_rounded_bound():
+    study = pata.Study(pata.Space({"c": (0, 99.9)}), goal=pata.Maximize())
+    for c in (0, 30, 60, 100):
+        study.tell({"c": c}, c)
+    assert study.best().c[0] == 60
+
+
+def test_replicates_may_each_measure_one_goal():
+    goals = [pata.Maximize("y"), pata.Within(high=2, of="z")]
+    study = pata.Study(pata.Space({"x": (0, 10)}), goal=goals)
+    for x, y, z in [*((x, x, x / 10) for x in (0, 2, 4, 6)), (8, 8, np.nan), (8, np.nan, 0.8)]:
+        study.tell({"x": x}, {"y": y, "z": z})
+    assert study.best().x[0] == 8
+
+
+def test_an_empty_best_has_its_columns_and_names_its_cause():
+    study = pata.Study(pata.Space({"x": (20, 30)}), goal=pata.Maximize())
+    for x in (0, 5, 10):
+        study.tell({"x": x}, x**2)
+    with pytest.warns(pata.PredictionWarning, match="outside the bounds"):
+        assert study.best()["y_mean"].empty
+
+
+def test_neighbouring_hits_above_a_floor_of_noise_are_no_slips():
+    floor = np.random.default_rng(3).normal(0, 0.3, 16)
+    t = [*np.linspace(20, 75, 9), 200, 199.5, 199, 198.5, 198, 195, 192, 168, 171, 170, 172]
+    y = [*floor + np.r_[[0] * 9, 1.5, 1.6, 1.7, 1.9, 2, 3.1, 4.8], 48.9, 39.1, 41.1, 38.2]
+    table = pata.Table({"t": t, "y": y}, config="t", outputs="y")
+    assert table.study(goal=pata.Maximize("y")).best().y_mean[0] > 35

@@ -24,3 +24,18 @@ def test_each_output_has_its_own_root_mean_square(tmp_path):
     titles, _, average, *_ = str(both).splitlines()
     assert "rmse strain" in titles
     assert average.split()[3:5] == [f"{value:.4g}" for value in expected]
+
+
+@pytest.mark.parametrize("log", [(), "y"])
+def test_a_limit_is_not_scored_as_a_reading(log):
+    x = np.arange(1.0, 11)
+    y = [f"{own:.2f}" for own in 20.5 - x + np.random.default_rng(0).normal(0, 0.1, 10)]
+    table = pata.Table({"x": x, "y": [*y[:7], "<100", *y[8:]]}, config="x", outputs="y", log=log)
+    assert table.validate().scores["model"]["zero_shot"]["rmse"] < 0.5
+
+
+def test_a_held_out_value_is_judged_by_its_own_error_bar():
+    x, bars = np.linspace(0, 10, 40), np.where(np.arange(40) % 3 == 0, 5, 0.2)
+    frame = {"x": x, "y": np.random.default_rng(0).normal(10 * x, bars), "bar": bars}
+    found = pata.Table(frame, config="x", outputs="y", sd="bar").validate()
+    assert found.scores["model"]["zero_shot"]["coverage"] >= 0.9

@@ -14,6 +14,7 @@ from pata.support import Array, Mask
 from pata.tasks import Probe, kind_of
 
 _CHUNK_VALUES = 2**21
+_DENSE = 3 / 2  # times the usual number of points
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,10 @@ class Beliefs:
 
     @cached_property
     def are_measured(self) -> Mask:
-        """For each task, whether it has the readings that the goals need."""
+        """Whether each task has the readings that each goal needs: (goals, tasks)."""
         family = self.situation.fit.trusted()
         each = [(self.goals[i], probe.inputs) for _, probe, indices in self._runs for i in indices]
-        return np.all([have_readings(*pair, family) for pair in each], axis=0)
+        return np.array([have_readings(*pair, family) for pair in each])
 
     @cached_property
     def _runs(self) -> list[tuple[Lookahead, Probe, list[int]]]:
@@ -77,8 +78,14 @@ class Beliefs:
 
 
 def _usual_probe(situation: Situation) -> Probe:
-    """If all runs had the same inputs, a user's function may count on just those."""
-    first, *others = (kind_of(task).probe() for task in situation.family.tasks)
+    """If all runs had the same inputs, a user's function may count on just those.
+
+    A run with far more points than the others does not decide where they are all averaged.
+    """
+    probes = [kind_of(task).probe() for task in situation.family.tasks]
+    if situation.given_probe is not None or probes[0].start is not None:
+        return situation.probe
+    most = _DENSE * np.median([len(probe.inputs) for probe in probes])
+    first, *others = usual = [probe for probe in probes if len(probe.inputs) <= most]
     is_shared = first.inputs.size and all(np.array_equal(first.inputs, p.inputs) for p in others)
-    is_free = situation.given_probe is None and first.start is None
-    return first if is_free and is_shared else situation.probe
+    return first if is_shared else situation.family.layout.kind.typical_probe(usual)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.support import Array
+from pata.support import Array, Mask
 
 _MOST_BOXES = 2048
 
@@ -40,3 +40,10 @@ def undominated_boxes(front: Array, reference: Array) -> Boxes:
             lows, highs = lows[kept], highs[kept]
             weights = weights[kept] * np.maximum(priorities[first_out] / sizes[kept], 1)
     return Boxes(lows, highs, weights)
+
+
+def is_pareto(merits: Array) -> Mask:
+    """Whether no other row is at least as good in all, and better in one."""
+    return np.array(
+        [not ((merits >= row).all(axis=1) & (merits > row).any(axis=1)).any() for row in merits]
+    )

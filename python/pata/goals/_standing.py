@@ -10,7 +10,7 @@ import numpy as np
 from pata.acquisition import distinct, is_new
 from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Objective, Within
-from pata.goals._hypervolume import Boxes, undominated_boxes
+from pata.goals._hypervolume import Boxes, is_pareto, undominated_boxes
 from pata.models import Mixture
 from pata.support import Array, DataWarning, Mask, PredictionWarning, warn
 from pata.tasks import describe, kind_of
@@ -36,11 +36,23 @@ class Standing:
         return [name for name, goal in pairs if isinstance(goal, Objective)]
 
     @cached_property
+    def are_repeatable(self) -> Mask:
+        """For each task, whether today's space allows it."""
+        situation = self.beliefs.situation
+        return situation.whole_domain.repeatable(situation.told[: len(situation.family.tasks)])
+
+    @cached_property
     def varied_tasks(self) -> int:
-        """How many differ from the commonest in the goals' outputs. Equal results, as where
-        nothing reacts, give no scale to what may lie elsewhere.
+        return self.varied_among(np.ones_like(self.are_repeatable))
+
+    def varied_among(self, are_counted: Mask) -> int:
+        """How many configurations differ from the commonest in the goals' outputs.
+
+        Equal results, as where nothing reacts, give no scale to what may lie elsewhere. Nor do the
+        replicates of one configuration.
         """
-        layout, tasks = self.beliefs.situation.family.layout, self.beliefs.situation.family.tasks
+        situation, rows = self.beliefs.situation, np.flatnonzero(are_counted)
+        layout, tasks = situation.family.layout, [situation.family.tasks[row] for row in rows]
         columns = [
             column
             for goal in self.beliefs.goals
@@ -49,7 +61,8 @@ class Standing:
         ]
         results = (kind_of(task).rows()[1][:, columns] for task in tasks)
         counts = Counter(np.unique(y[np.isfinite(y)] + 0.0).tobytes() for y in results)
-        return len(tasks) - max(counts.values())
+        others = len(distinct(situation.told[rows])) - 1
+        return min(len(tasks) - max(counts.values()), others) if tasks else 0
 
     def chances(self, numbers: list[Mixture]) -> Array:
         """That all the specs are met."""
@@ -108,9 +121,9 @@ class Standing:
         """Of what was told: whether it can be run again, and what the goals need was measured."""
         situation = self.beliefs.situation
         told, tasks = situation.told, len(situation.family.tasks)
-        measured = told[:tasks][self.beliefs.are_measured]
-        is_measured = ~is_new(told, measured) & (np.arange(len(told)) < tasks)
-        return is_measured & situation.whole_domain.repeatable(told)
+        # A destructive test takes a replicate of its own for each goal.
+        are_measured = [~is_new(told, told[:tasks][own]) for own in self.beliefs.are_measured]
+        return np.all(are_measured, axis=0) & np.pad(self.are_repeatable, (0, len(told) - tasks))
 
     def best(self) -> Array:
         """The best record, their Pareto set, or for specs alone all that meet them."""
@@ -118,11 +131,10 @@ class Standing:
         table = distinct(situation.told[self.counts_as_record])
         self._warn_of_broken_sums()
         if len(table) == 0:
-            warn(
-                "no run can be recommended: each lies outside the bounds, the constraints or the "
-                "pool's options and ranges, or lacks a reading that the goal needs",
-                PredictionWarning,
-            )
+            cause = "each lies outside the bounds, the constraints or the pool's options and ranges"
+            if self.are_repeatable.any():
+                cause = "each that is allowed lacks a reading that the goal needs"
+            warn(f"no run can be recommended: {cause}", PredictionWarning)
             return table
         numbers = self.beliefs.of(table)
         chances = self.chances(numbers)
@@ -137,7 +149,8 @@ class Standing:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         merits = self.merits(numbers, _CAUTION)[rows]
         order = np.argsort(-merits[:, 0], kind="stable")
-        return table[rows[order[is_pareto(merits[order])][: 1 if merits.shape[1] == 1 else None]]]
+        winners = order[:1] if merits.shape[1] == 1 else order[is_pareto(merits[order])]
+        return table[rows[winners]]
 
     def _warn_of_broken_sums(self) -> None:
         situation = self.beliefs.situation
@@ -162,8 +175,14 @@ class Standing:
 
     @cached_property
     def _ranges(self) -> Array:
-        spreads = [number.sd.mean() for _, number in self._paired(self._known, Objective)]
-        return np.ptp(self.merits(self._known), axis=0) + spreads + 1e-300
+        """Of the merits within today's space. Old runs beyond it would dwarf every gain."""
+        situation, known = self.beliefs.situation, self._known
+        if not self.are_repeatable.all():
+            table = np.concatenate([situation.told, situation.pending])
+            table = table[situation.whole_domain.repeatable(table)]
+            known = self.beliefs.of(table if len(table) > 1 else situation.population_table())
+        spreads = [number.sd.mean() for _, number in self._paired(known, Objective)]
+        return np.ptp(self.merits(known), axis=0) + spreads + 1e-300
 
     @cached_property
     def _boxes(self) -> Boxes | None:
@@ -181,10 +200,3 @@ class Standing:
             return Boxes(merits.max(keepdims=True), np.array([[np.inf]]), np.ones(1))
         front = merits[is_pareto(merits)]
         return undominated_boxes(front, front.min(axis=0) - _WORSE * self._ranges)
-
-
-def is_pareto(merits: Array) -> Mask:
-    """Whether no other row is at least as good in all, and better in one."""
-    return np.array(
-        [not ((merits >= row).all(axis=1) & (merits > row).any(axis=1)).any() for row in merits]
-    )

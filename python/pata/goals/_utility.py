@@ -41,6 +41,10 @@ class GoalUtility(Utility):
             self.standing.beliefs.of(table[:1])  # A faulty goal is to show early.
             return self._distances(table, situation.taken)
         scores = self._screened(table)
+        if self.standing.are_repeatable.sum() < _SPREAD_OUT:
+            # From runs beyond the bounds, the model's doubts would stay at the far edge.
+            inside = situation.taken[situation.whole_domain.repeatable(situation.taken)]
+            scores *= self._distances(table, inside) if len(inside) else 1
         if not self.standing.has_objective:
             scores *= self._doubt_around(table)
         if len(failed := situation.unmeasured[len(situation.pending) :]):
@@ -55,7 +59,9 @@ class GoalUtility(Utility):
         if standing.varied_tasks == 0 and count >= _PATIENCE:
             warn(f"all {count} results are equal, so nothing shows where to gain", StudyWarning)
             return 0.0
-        is_early = standing.varied_tasks + 1 < 2 * _SPREAD_OUT and count < _PATIENCE
+        allowed = standing.are_repeatable  # Runs beyond the bounds may say little of the inside.
+        is_early = standing.varied_among(allowed) + 1 < 2 * _SPREAD_OUT
+        is_early = is_early and allowed.sum() < _PATIENCE
         if standing.varied_tasks == 0 or (is_early and standing.has_objective):
             return np.inf
         if standing.has_objective and not standing.counts_as_record.any():

@@ -6,7 +6,7 @@ import math
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -177,7 +177,11 @@ def validate(
         raise too_few(labels, has_configs=schema is not None)
     logarithms = learner.logarithms.with_floors(family.tasks)
     is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
-    family = logarithms.of_family(whole_fit().trusted() if is_ours else family)
+    stated = family.tasks
+    fitted = logarithms.of_family(whole_fit().trusted() if is_ours else family)
+    # The model learns from a limit, but nobody knows the value that it should predict there.
+    pairs = zip(fitted.tasks, stated, strict=True)
+    family = replace(fitted, tasks=[kind_of(task).without_limits(own) for task, own in pairs])
     learner = learner.of_logged_data(family.layout)
     found: Found = defaultdict(lambda: defaultdict(dict))
     modes = _modes_of(family, np.concatenate(groups))
@@ -188,7 +192,8 @@ def validate(
             cases = {index: modes[index] for index in held_out.tolist()}
             cases |= dict.fromkeys(spare, _NEW_SUBJECT)
             models |= dict.fromkeys(
-                held_out.tolist(), _test(learner, family, features, order, cases, found)
+                held_out.tolist(),
+                _test(learner, fitted, family.tasks, features, order, cases, found),
             )
             advance()
     scale = output_scale(family.tasks)
@@ -261,6 +266,7 @@ def held_out_predictions(validation: Validation) -> dict[int, HeldOut]:
 def _test(
     learner: Learner,
     family: Family,
+    truths: Sequence[Data],
     features: Array,
     order: Indices,
     held_out: Mapping[int, Mapping[str, Split]],
@@ -274,17 +280,23 @@ def _test(
         name: method.fit(known.tasks, features[kept])
         for name, method in baselines_for(family.layout).items()
     }
+    usual_bars = np.median(
+        np.vstack([kind_of(task).squared_bars() for task in known.tasks]), axis=0
+    )
     with warnings.catch_warnings():
         for category in (FitWarning, DataWarning, SettingWarning):  # The whole fit gave them.
             warnings.simplefilter("ignore", category)
         model = learner.fit(known).model
         for index, modes in held_out.items():
-            cases = ((mode, split(family.tasks[index])) for mode, split in modes.items())
+            cases = ((mode, split(truths[index])) for mode, split in modes.items())
             for mode, (given, scored) in ((mode, case) for mode, case in cases if case):
                 tasks = {"model": model.task(config=family.config(index), data=given)}
                 tasks |= {name: make(features[index], given) for name, make in baselines.items()}
+                # A prediction holds the usual error bar, and these values may have larger ones.
+                extra = (kind_of(scored).squared_bars() - usual_bars).clip(0)
                 for name, task in tasks.items():
-                    found[name][mode][index] = errors_of(task, scored, ahead=mode == "forecast")
+                    errors, variances = errors_of(task, scored, ahead=mode == "forecast")
+                    found[name][mode][index] = errors, variances + (extra if extra.any() else 0)
     return model
 
 

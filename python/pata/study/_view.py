@@ -44,7 +44,9 @@ class StudyReader(ABC):
         """
         import pandas
 
-        return pandas.DataFrame(best_rows(self._state()))
+        if rows := best_rows(state := self._state()):
+            return pandas.DataFrame(rows)
+        return pandas.DataFrame(state.predictions([state.ledger.tasks[0].config]))[:0]
 
     def validate(self, *, folds: int | None = None) -> Validation:
         """Leave each task out, fit again, and compare the predictions with simple baselines.

@@ -52,7 +52,10 @@ class ConfigReader:
         if isinstance(value, Real | Integer):
             return value, []
         if not isinstance(value, tuple | list) or len(value) != 2:
-            raise InputError(f"{value!r} is not (low, high)")
+            raise InputError(
+                f"{value!r} is not (low, high); to hold a number fixed, give a pool or a "
+                f"constraint such as {name} == 1"
+            )
         return self._range(name, value[0], value[1], seen), []
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:

@@ -103,7 +103,9 @@ class Constraints:
         spans, z = np.array([p.high - p.low for p in self.parameters]), self.unit(table)
         values, factors = table[:, self.columns], np.abs(self.matrix).T / spans[:, None]
         errors = rounding_errors(values) * [isinstance(p, Real) for p in self.parameters]
-        totals = np.abs(values) @ factors
+        is_total = (self.matrix >= 0).all(axis=1) | (self.matrix <= 0).all(axis=1)
+        # A difference must not depend on where the scale has its zero.
+        totals = np.where(is_total, np.abs(values) @ factors, spans @ factors)
         of_totals = (errors @ factors).clip(WEIGHING_ERROR * totals, COARSEST_ROUNDING * totals)
         of_limits = np.minimum(errors * (errors < 1 / 2), WEIGHING_ERROR * spans) @ factors
         return self.excess(z) > np.where(self.is_equality, of_totals, of_limits)

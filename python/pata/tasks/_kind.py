@@ -134,6 +134,7 @@ class Layout:
 class Kind(ABC):
     """One task's data, as the rest of pata uses it. Get it from `kind_of`."""
 
+    data: Any
     is_dynamical: ClassVar[bool]  # whether a run has a state that evolves
     methods: ClassVar[tuple[str, ...]]  # those of a `Task` that predict this kind
     stored: ClassVar[tuple[str, ...]]  # the names of its arrays, in the class and in files
@@ -181,6 +182,14 @@ class Kind(ABC):
     @abstractmethod
     def split_few(self) -> tuple[Data, Data] | None:
         """What a few-shot prediction is given, and the rest; None if nothing would be left."""
+
+    def squared_bars(self) -> Array:
+        """Those of the outputs' error bars, or zero, for each row."""
+        return np.zeros_like(self.rows()[1])
+
+    def without_limits(self, stated: Data) -> Data:
+        """With gaps where `stated`, which has the same rows, has a limit such as <0.1."""
+        return self.data
 
     @abstractmethod
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:

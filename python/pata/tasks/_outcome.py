@@ -54,7 +54,7 @@ class OutcomeKind(SamplesKind):
     baselines = ("average", "extra_trees")
     joins_by_config = False  # A later sheet's replicate is a later run.
     rows_are_runs = True
-    description = "a plain result of {0.outputs} numbers"
+    description = "a plain result of size {0.outputs}"
     probe_form = "left out"
 
     @property

@@ -174,6 +174,15 @@ class SamplesKind(Kind):
         given, rest = (Samples(x[r], y[r], sd=None if sd is None else sd[r]) for r in (few, ~few))
         return given, rest
 
+    def squared_bars(self) -> Array:
+        return np.nan_to_num(self.data._measured()[1]) ** 2
+
+    def without_limits(self, stated: Data) -> Data:
+        if not (is_limit := cast(Samples, stated)._measured()[2][..., 1] != 0).any():
+            return self.data
+        y, sd = (np.where(is_limit, np.nan, own) for own in self.data._measured()[:2])
+        return with_y(self.data, y, sd=sd)
+
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
         return *cast(SamplesTask, task).predict(self.data.x), self.data.y
 

@@ -75,7 +75,7 @@ class Stack:
     def table(self, title: str, scale: float = 1.0) -> list[str]:
         """Lines that say what won, and by how much. `scale` gives the errors their units."""
         if not self.groups:
-            return [f"Too little varies to hold any out. It uses {' and '.join(self.names)}."]
+            return [f"Too few tasks differ to hold any out. It uses {' and '.join(self.names)}."]
         rows = [*zip([*self.names, "together"], [*self.weights, 1.0], self.errors, strict=True)]
         (name, _, error), *others = sorted(rows[:-1], key=lambda row: row[2])
         verdict = f"only {name} suit this data"
@@ -83,10 +83,14 @@ class Stack:
             verdict = f"{name} did best, with {error / (second or 1):.2f} of the error of {other}"
         plainest = [error for name, _, error in rows if "average" in name]
         is_blind = plainest and self.errors[-1] > LEARNED_RATIO * plainest[0]
+        width = max(len(name) for name, *_ in rows) + 4
         return [
             f"{title}: {verdict}.{' Nothing is clearly better than the average.' * bool(is_blind)}",
-            f"  {'candidate':24}{'weight':>8}{'held-out RMSE':>16}",
-            *(f"  {name:24}{weight:8.2f}{scale * error:16.3g}" for name, weight, error in rows),
+            f"  {'candidate':{width}}{'weight':>8}{'held-out RMSE':>16}",
+            *(
+                f"  {name:{width}}{weight:8.2f}{scale * error:16.3g}"
+                for name, weight, error in rows
+            ),
             *["  The errors of GPs are raised, as their settings saw all data."] * bool(plainest),
             f"  Intervals are {self.variance_factor**0.5:.2f} times as wide as the candidates say.",
         ]

@@ -126,9 +126,10 @@ class ResultOutput:
         if np.ptp(self.gp.scores) == 0:
             return ["All results are equal, so they give no scale, and intervals mean nothing."]
         title = f"On {self.stack.groups} held-out configurations or runs"
+        what = "Runs of one configuration" if self._known_noise else "Noise and what it misses"
         return [
             *self.stack.table(title, self.scale),
-            f"Runs of one configuration scatter by {self.scale * self.noise**0.5:.3g}.",
+            f"{what} scatter by {self.scale * self.noise**0.5:.3g}.",
         ]
 
     @property

@@ -77,6 +77,8 @@ def _has_like_neighbour(points: Points, features: Array, found: Wild) -> Mask:
     are_alike = np.abs(y[:, None] - y) < np.abs(y - found.expected)[:, None] / _CONFIRMED
     # Neighbours that both gained a digit are two slips. Those that both fell are a collapse.
     is_gain = is_slip(points, found) & (np.abs(y) > np.abs(found.expected))
+    # Where about zero is expected, any value would pass for a slip.
+    is_gain &= found.expected**2 > _CONFIRMED**2 * found.variances
     return is_confirmed(points, found, are_near & are_alike) & ~is_gain
 
 
