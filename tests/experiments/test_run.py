@@ -134,14 +134,11 @@ def test_a_state_that_never_moves_leaves_the_metrics_finite():
     assert np.isfinite([last.nrmse, last.llh]).all()
 
 
-def test_a_system_of_samples_is_evaluated_or_refused_clearly():
+def test_a_system_of_samples_is_evaluated():
     system = Pendulums()
     system.run = lambda config, _: curve(config)
-    try:
-        outcome = np.isfinite(pata.experiments.run(system, **QUICK).rounds[-1].nrmse)
-    except pata.PataError as error:
-        outcome = "Trajectory" in str(error)
-    assert outcome
+    result = pata.experiments.run(system, **QUICK, evaluation_task_grid_size=2)
+    assert 0 < result.rounds[-1].nrmse < 1
 
 
 @pytest.mark.parametrize(
