@@ -133,3 +133,18 @@ def test_minutes_may_not_follow_what_was_taken_for_hours(capsys):
     frame.to_csv("longer.csv", index=False)
     assert main(["tell", "s.pata", "longer.csv"]) != 0
     assert "were read as hours and minutes" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("has_date", [True, False])
+def test_a_plan_of_times_of_day_follows_a_log_with_a_column_of_dates(has_date):
+    def split(frame):
+        return pandas.concat(
+            [frame.t.str[:10].rename("date"), frame.assign(t=frame.t.str[11:])], axis=1
+        )[["a", "date", "t", "y"]]
+
+    model = pata.MetaGP(hidden_states=0)
+    table = pata.Table(split(decays(written("%F %T", "2024-01-05 09:00"))), **LOG, model=model)
+    whole = split(decay(1.2, np.array([0, 1, 2, 3, 4, 20, 21]), written("%F %T")))
+    at = whole[5:].drop(columns=["y", *["date"] * (not has_date)])
+    found = table.predict(at, given=whole[:5])
+    np.testing.assert_allclose(found.y_mean, np.exp([-2.4, -2.52]), atol=0.02)

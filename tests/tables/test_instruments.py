@@ -285,3 +285,31 @@ def test_a_line_of_units_may_name_the_form_of_times():
     with pytest.warns(pata.DataWarning, match="line of units"):
         [task] = pata.Table(saved("kind,x,y\n-,mm:ss,V\na,0:00,1\na,0:30,2\n"), **CURVES).tasks
     assert task.data.x[:, 0].tolist() == [0, 30]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [("Mean,1,12\nSD,1,2\n", "Mean,2,23\nSD,2,3.61\n"), ("Min,1,10\nMax,1,14\n", "Min,2,20\n")],
+)
+def test_statistics_under_each_group_are_left_out(lines):
+    text = "name,k,y\na,1,10\nb,1,12\nc,1,14\n{}d,2,20\ne,2,22\nf,2,27\n{}".format(*lines)
+    with pytest.warns(pata.DataWarning, match="lines of totals"):
+        tasks = pata.Table(saved(text), config="k", outputs="y").tasks
+    assert [task.data.y.ravel().tolist() for task in tasks] == [[10, 12, 14], [20, 22, 27]]
+
+
+def test_a_last_number_that_lacks_its_decimals_was_cut_off():
+    text = "kind,x,y\n" + "".join(f"a,{x},{20 + x / 8:.3f}\n" for x in range(40))
+    with pytest.warns(pata.DataWarning, match="cut off"):
+        [task] = pata.Table(saved(text + "a,40,2"), **CURVES).tasks
+    assert len(task.data) == 40
+
+
+@pytest.mark.filterwarnings("ignore:.*line of units")
+def test_milli_is_not_mega_and_one_is_a_unit():
+    files = [
+        saved(f"x,k,y\ns,1,{unit}\n0,2,5\n1,2,6\n", f"{i}.csv")
+        for i, unit in enumerate(["mPa", "MPa"])
+    ]
+    with pytest.raises(pata.PataError, match="is in MPa"):
+        pata.Table(files, config="k", inputs="x", outputs="y")

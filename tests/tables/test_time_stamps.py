@@ -323,3 +323,20 @@ def test_doubled_stamps_of_a_slow_log_are_pointed_out():
 def test_a_curve_over_times_of_day_is_not_folded_into_one_day():
     with pytest.raises(pata.PataError, match="pass zero"):
         pata.Table(log(stamps("2024-03-01 06:00", np.arange(10) * 6 * 3600, "%T")), **CURVE)
+
+
+@pytest.mark.parametrize("name", ["date", "time"])
+@pytest.mark.parametrize("form", ["%F", "%Y%m%d", None])
+def test_two_columns_are_read_on_through_summer_time(name, form):
+    moments = pandas.date_range("2024-10-26 20:00", periods=20, freq="30min", tz="Europe/Berlin")
+    dates = moments.strftime(form) if form else moments.tz_localize(None).normalize()
+    frame = pandas.DataFrame({"a": 1, "date": dates, "time": moments.time, "y": range(20)})
+    assert_times(frame, np.arange(20) * 1800 + 72000 * (name == "time"), time=name)
+
+
+@pytest.mark.parametrize("mark", "./")
+def test_any_file_of_a_table_may_settle_the_order_of_all(mark):
+    days = [
+        log([f"04{mark}{day:02}{mark}2024 10:0{m}" for m in range(3)], a=day) for day in (3, 4, 15)
+    ]
+    assert [run.times[0] / 86400 for run in logs_of(days)] == [0, 1, 12]

@@ -47,7 +47,7 @@ class Sheet:
     is_headed: bool = False  # The first row is a header, even if it is made of numbers.
     is_code_page_assumed: bool = False
     ends_within_line: bool = False  # Its text has no last line break.
-    joins_stamps: bool = False  # A space between a date and a time separates no cells.
+    unbroken: str = ""  # a pattern of cells, such as stamps, whose spaces separate nothing
     fault: str | None = None  # why the rows end early
     # A long table has only its first rows at first. Given the wanted places, the width and the
     # header's row number, this reads the rest: as a bulk, and as rows where they are irregular.

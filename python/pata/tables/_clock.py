@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pata.support import Array, DataWarning, warn
-from pata.tables._columns import Columns
 from pata.tables._numbers import readings
 from pata.tables._stamps import DAY, SECOND, Ticks, is_dotted, write_durations, write_stamps
 from pata.tables._summer_time import in_utc, leads_between
@@ -20,7 +19,6 @@ class Times(NamedTuple):
     values: Array  # Stamps and durations are in seconds.
     form: Form
     period: float | None = None  # after which their clock may show zero again
-    days: Array | None = None  # as `TimeColumn.days` gives them
 
 
 @dataclass
@@ -32,6 +30,9 @@ class Clock:
     # The earliest stamp of the first file, in nanoseconds since 1970, under each order of day,
     # month and year that is still possible. All the times read so far hold under each of them.
     origins: dict[str, int] = field(default_factory=dict)
+    counts_from_midnight: bool = False  # before that stamp, so that times of day fit in
+    # The orders that a table's files allow between them: of dates with dots, and of the others.
+    foreseen: dict[str, list[str]] = field(default_factory=dict)
     has_offsets: bool = False
     span: list[int] = field(default_factory=list)  # the earliest and latest stamp, from the origin
     zone: str | None = None  # whose summer time the local times have shown
@@ -43,17 +44,18 @@ class Clock:
         """Takes note of what a later file shows, so that it holds for the earlier ones too."""
         if column.has_durations:
             self.short_form = self.short_form or column.short_form()
-        elif not self.zone:
-            ticks = column.stamps.ticks
-            self.zone = column.zone(ticks[column.likely_orders([*ticks])[0]])
+            return
+        ticks, style = column.stamps.ticks, _style(column)
+        orders = column.likely_orders([*ticks], trusts_custom=False)
+        self.foreseen[style] = [own for own in self.foreseen.get(style, orders) if own in orders]
+        self.zone = self.zone or column.zone(ticks[orders[0]])
 
-    def read(self, columns: Columns, name: str, order: str | None) -> Times:
-        """order: of the dates, if the user has named it."""
+    def read(self, column: TimeColumn) -> Times:
+        columns, name = column.columns, column.name
         if not holds_times(columns, name) or (
             self.form == "numbers" and readings(columns.first_cell(name))
         ):
             return Times(columns.numbers(name), "numbers")
-        column = TimeColumn(columns, name, order)
         return self._durations(column) if column.has_durations else self._stamps(column)
 
     def note(self, form: Form) -> None:
@@ -97,13 +99,13 @@ class Clock:
         self.short_form = self.short_form or (form if rows else None)
         values = column.seconds(form)
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
-        if not (":" in column.texts[0] and values.min() >= 0 and values.max() < period):
-            return Times(values, "durations")
-        return Times(values, "durations", period, column.days() if period * SECOND == DAY else None)
+        is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period
+        return Times(values, "durations", period if is_cyclic else None)
 
     def _stamps(self, column: TimeColumn) -> Times:
         if is_first := not self.origins:
             self.example, self.has_offsets = column.texts[0], column.stamps.has_offsets
+            self.counts_from_midnight = column.dates_beside is not None
         elif column.stamps.has_offsets != self.has_offsets:
             raise column.fault(
                 0,
@@ -123,7 +125,9 @@ class Clock:
                 "their offsets from UTC in every file, as in 2024-10-27 02:30:00+01:00",
             )
         earliest = int(steady.argmin())
-        if is_first:  # The earliest moment need not have the lowest stamp.
+        if (
+            is_first and not self.counts_from_midnight
+        ):  # The earliest moment need not have the lowest stamp.
             later = int(ticks[earliest]) - origin
             self.origins = {order: own + later for order, own in self.origins.items()}
             origin += later
@@ -143,16 +147,23 @@ class Clock:
     def _settled(self, column: TimeColumn) -> tuple[Ticks, int]:
         """The stamps and the origin, under an order of the dates that leaves no doubt."""
         ticks = column.stamps.ticks
-        origins = self.origins or {order: int(own.min()) for order, own in ticks.items()}
-        orders = [order for order in ticks if order in origins]
+        unit = DAY if self.counts_from_midnight else 1
+        origins = self.origins or {o: int(own.min()) // unit * unit for o, own in ticks.items()}
+        allowed = [o for o in ticks if o in self.foreseen.get(_style(column), ())] or [*ticks]
+        orders = [order for order in allowed if order in origins]
         named = {column.named_order} if column.named_order else column.hints & ticks.keys()
-        is_written_alike = is_dotted(column.texts[0]) == is_dotted(self.example)
+        is_written_alike = column.is_dotted == is_dotted(self.example)
+        if not orders and is_written_alike and column.is_dotted:
+            raise column.fault(
+                0,
+                f"has its day in another place than {self.example!r} was read with; {_READ_AGAIN}",
+            )
         if orders and is_written_alike and (not named or named & origins.keys()):
             orders = column.likely_orders(orders)
             pairs = [(ticks[order], origins[order]) for order in orders]
             origins = {order: origins[order] for order in orders}
         else:
-            orders = column.likely_orders([*ticks])
+            orders = column.likely_orders(allowed)
             pairs = [(ticks[a], origins[b]) for a in orders for b in origins]
         for row in np.flatnonzero(np.ptp([own - origin for own, origin in pairs], axis=0))[:1]:
             is_own = np.ptp([own[row] for own, _ in pairs]) > 0
@@ -167,3 +178,7 @@ class Clock:
             )
         self.origins = origins
         return pairs[0]
+
+
+def _style(column: TimeColumn) -> str:
+    return "dots" if column.is_dotted else "other"

@@ -14,9 +14,8 @@ from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, WHITESPACE, WHOLE_LINE, 
 _DELIMITERS = ("\t", ";", ",", "|")
 _BLANK = "\n \t;,|"
 _PREVIEW_CHARACTERS = 2**22
-_FIELD = re.compile(r'"((?:[^"]|"")*)"|([^ \t\r\n]+)')
-_STAMP = r"\d+[-/.]\d+[-/.]\d+ \d\d?:\d\d[^ \t\r\n]*(?: [AP]M\b)?"
-_FIELD_OR_STAMP = re.compile(rf'"((?:[^"]|"")*)"|({_STAMP}|[^ \t\r\n]+)')
+_DATE = r"(?:\d+[-/.]\d+[-/.]\d+|\d\d?[ -][A-Za-z]{3}[ -]\d{4})"
+_UNBROKEN = (rf"{_DATE} \d\d?:\d\d[^ \t\r\n]*(?: [AP]M\b)?", r"\d\d?:\d\d[\d:.]* [AP]M\b")
 _ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t ]"[^"]*")*\s*')
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[^\S\n]*(?=\n|$)', re.IGNORECASE)
 
@@ -38,9 +37,9 @@ def text_sheets(source: str, text: str, *, is_code_page_assumed: bool) -> list[S
     quoted = [bool(_ALL_QUOTED.fullmatch(line)) for line in text[: 2**16].split("\n")[:2] if line]
     sheets = []
     delimiters = [declared[1]] if declared else [*present, WHITESPACE, WHOLE_LINE]
-    ways = [(delimiter, False) for delimiter in delimiters]
-    ways += [(WHITESPACE, True)] * bool(not declared and re.search(rf"(?<!\S){_STAMP} ", preview))
-    for delimiter, joins_stamps in ways:
+    ways = [(delimiter, "") for delimiter in delimiters]
+    spaced = [own for own in _UNBROKEN if not declared and re.search(rf"(?<!\S){own} ", preview)]
+    for delimiter, unbroken in ways + [(WHITESPACE, own) for own in spaced]:
         empty = Sheet(
             source,
             [],
@@ -48,7 +47,7 @@ def text_sheets(source: str, text: str, *, is_code_page_assumed: bool) -> list[S
             is_headed=quoted == [True, False],
             is_code_page_assumed=is_code_page_assumed,
             ends_within_line=not text.endswith("\n"),
-            joins_stamps=joins_stamps,
+            unbroken=unbroken,
         )
         if is_long:
             rest = partial(_complete, empty, text)
@@ -59,7 +58,7 @@ def text_sheets(source: str, text: str, *, is_code_page_assumed: bool) -> list[S
 
 
 def _complete(sheet: Sheet, text: str, places: list[int], width: int, header: int | None) -> Sheet:
-    is_regular = places and not sheet.joins_stamps
+    is_regular = places and not sheet.unbroken
     found = (
         split_regular(text, sheet.delimiter or "", places, width, header) if is_regular else None
     )
@@ -71,7 +70,7 @@ def _complete(sheet: Sheet, text: str, places: list[int], width: int, header: in
 def _split(sheet: Sheet, numbered_lines: Iterable[tuple[int, str]]) -> Sheet:
     numbered, delimiter = list(numbered_lines), sheet.delimiter or ""
     if delimiter == WHITESPACE:
-        field = _FIELD_OR_STAMP if sheet.joins_stamps else _FIELD
+        field = re.compile(rf'"((?:[^"]|"")*)"|({sheet.unbroken or "(?!)"}|[^ \t\r\n]+)')
         fields = (
             (number, [bare or quoted.replace('""', '"') for quoted, bare in field.findall(line)])
             for number, line in numbered

@@ -1,33 +1,20 @@
 """Leaves out the lines under a header that are no data: units, notes, totals and other blocks."""
 
 import re
-from collections import Counter
 from dataclasses import replace
-from itertools import chain, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from pata.support import DataWarning, InputError, fold, warn
 from pata.tables._cells import Cell, Rows, text_of
-from pata.tables._columns import cells_at
 from pata.tables._numbers import is_error, readings
 from pata.tables._pattern import has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named
+from pata.tables._totals import TOTAL, without_totals
 
-_TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?(totale?s?|sum(me)?|mean|average|avg|median"
-    r"|gesamt|mittelwert|moyenne)[.:]?",
-    re.IGNORECASE,
-)
-# All but the totals may be labels too, so they count only under a total, or where a number belongs.
-_STATISTIC = re.compile(
-    r"(s\.?d|st(d|andard)?\.? ?(dev(iation)?|err(or)?)|std|sem?|%? ?(cv|rsd) ?%?|var(iance)?"
-    r"|min(imum)?|max(imum)?|range|count|n|slope|intercept|r\^?[2²]|auc)[.:]?|" + _TOTAL.pattern,
-    re.IGNORECASE,
-)
 _ZERO_TIME = re.compile(r"0?0:00:00")
-_MOST_STATISTICS = 12  # lines under one total
-_ROUNDING = 0.005  # of a total that is shown with three digits
+_PADDED_ROWS = 30  # Among so many numbers, some would end in a zero.
 
 
 def without_extra_lines(table: Placement) -> Placement:
@@ -35,7 +22,7 @@ def without_extra_lines(table: Placement) -> Placement:
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
-    return _without_cut_line(_without_totals(_without_units(table)))
+    return _without_cut_line(without_totals(_without_units(table)))
 
 
 def block_start(table: Placement) -> int | None:
@@ -84,7 +71,7 @@ def _without_blocks(table: Placement) -> Placement:
     below = [row for row in table.rows if row[0] >= start]
     title = next(cell for cell in below[0][1] if cell != "")
     are_notes = all(is_lone(cells) and not has_values(cells) for _, cells in below)
-    if are_notes or (len(below) == 1 and _TOTAL.fullmatch(str(title))):
+    if are_notes or (len(below) == 1 and TOTAL.fullmatch(str(title))):
         return table  # They are left out under those names.
     _require_no_more_data(table, below)
     count, rows = (
@@ -125,8 +112,16 @@ def _without_cut_line(table: Placement) -> Placement:
         return table
     *others, (_, last) = table.rows
     is_cut = len(last) < min(table.width, *(len(cells) for _, cells in others))
-    is_cut &= table.sheet.ends_within_line
+    is_cut = table.sheet.ends_within_line and (is_cut or _lacks_decimals(last, others))
     return table.without([False] * len(others) + [is_cut], "lines cut off at the end of the file")
+
+
+def _lacks_decimals(last: list[Cell], others: Rows) -> bool:
+    """Whether its last cell has fewer than that of every other row, in a table that pads them."""
+    *usual, own = (
+        len(re.split("[.,]", f"{cells[-1]}.")[1]) for cells in [*(c for _, c in others), last]
+    )
+    return len(usual) >= _PADDED_ROWS and own < min(usual) == max(usual) > 1
 
 
 def _without_unmade_reads(table: Placement) -> Placement:
@@ -162,60 +157,6 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
     return table.without(unwanted[::-1], "lines of text or repeated headers")
 
 
-def _without_totals(table: Placement) -> Placement:
-    """Rows headed "Total" or the like: any that lacks a wanted value, and those under the table.
-
-    A word that other rows have in the same column is a label, as in "total" beside "free".
-    """
-    words = [
-        [
-            (place, fold(c))
-            for place, c in enumerate(cells)
-            if isinstance(c, str) and _STATISTIC.fullmatch(c)
-        ]
-        for _, cells in table.rows
-    ]
-    if not any(words) or len(table.rows) <= 2:
-        return table
-    counts, numeric = Counter(word for row in words for word in row), _numeric_places(table)
-    is_spoilt = [any(p >= len(c) or not is_value(c[p]) for p in numeric) for _, c in table.rows]
-    is_total = [any(_TOTAL.fullmatch(word) for _, word in found) for found in words]
-    top = len(words)
-    while top and any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1]):
-        top -= 1
-    values = table.pattern().values
-    sure = (
-        i for i in range(top, len(words)) if is_total[i] or any(p in values for p, _ in words[i])
-    )
-    heads = (
-        i
-        for i in range(max(len(words) - _MOST_STATISTICS, 2), top)
-        if any(counts[w] == 1 and _heads_statistics(table, i, *w, numeric) for w in words[i])
-    )
-    top = next(chain(heads, sure), len(words))
-    unwanted = [i >= top or (is_total[i] and is_spoilt[i]) for i in range(len(words))]
-    return table.without(unwanted, "lines of totals")
-
-
-def _heads_statistics(
-    table: Placement, index: int, place: int, word: str, numeric: list[int]
-) -> bool:
-    """Whether a total is followed only by new words, and is set apart or is truly a total."""
-    above, labels = table.rows[:index], cells_at(table.rows, place)
-    is_new = (cell not in labels[:index] and not is_value(cell) for cell in labels[index:])
-    if not (_TOTAL.fullmatch(word) and all(is_new)):
-        return False
-    if table.rows[index][0] > above[-1][0] + 1 and table.sheet.bulk is None:
-        return all(b[0] == a[0] + 1 for a, b in pairwise(above[-2:]))
-    for own in numeric[-1:]:
-        *values, total = (
-            [*readings(cell).values(), np.nan][0] for cell in cells_at(table.rows[: index + 1], own)
-        )
-        totals = [np.mean(values), np.median(values), np.sum(values)]
-        return bool(np.isclose(totals, total, rtol=_ROUNDING).any())
-    return False
-
-
 def _without_units(table: Placement) -> Placement:
     """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
     if len(table.rows) < 2 or table.sheet.is_frame:
@@ -229,12 +170,3 @@ def _without_units(table: Placement) -> Placement:
     unwanted = [cells in units for _, cells in table.rows]
     stated = dict(enumerate(map(text_of, units[0]))) if units else {}
     return replace(table.without(unwanted, "lines of units"), units=stated)
-
-
-def _numeric_places(table: Placement) -> list[int]:
-    sample = replace(table, rows=table.rows[:200])
-    return [
-        place
-        for name, place in table.places.items()
-        if 2 * sum(map(is_value, sample.cells(name))) >= max(len(sample.rows), 1)
-    ]

@@ -113,6 +113,8 @@ class Pattern:
         return is_odd and 2 * self._agreeing(cells) <= len(self.values) and not self.fits(cells)
 
     def _is_units(self, cells: list[Cell]) -> bool:
+        if len(self._words(cells)) > 1:  # Beside other units, 1 is that of a pure number.
+            cells = ["-" if text_of(cell) == "1" else cell for cell in cells]
         units = [cells[place] for place in self.values if place < len(cells)]
         if has_values(cells) or not any(u == "-" or content_of(u) is Content.WORD for u in units):
             return False

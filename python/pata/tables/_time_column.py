@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pata.support import Array, InputError
 from pata.tables._cells import Cell, text_of
@@ -33,6 +34,7 @@ _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 2
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
+_MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d")
 _IN_HEADING = {
     "day-first": r"dd?\Wmm?\Wyy",
@@ -41,6 +43,7 @@ _IN_HEADING = {
     "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
+    "elapsed": r"elapsed|duration|run ?time|relative",
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
@@ -67,32 +70,59 @@ class TimeColumn:
     columns: Columns
     name: str
     named_order: str | None  # of the dates, by the user
-    takes_times: bool = True  # of day, from the column beside one of dates
+    takes_dates: bool = False  # from the column beside times of day, as a log does
 
     @cached_property
     def hints(self) -> set[str]:
         return _hints(self.columns, self.name)
 
     @cached_property
+    def times_beside(self) -> Columns | None:
+        """The column that has the times of day, if this one has only dates."""
+        for beside in self.columns.beside(self.name):
+            is_titled = beside.header is None or _TITLE_OF_TIMES.match(beside.heading(self.name))
+            has_times = is_titled and is_time_of_day(text_of(beside.first_cell(self.name)))
+            if has_times and _dates(self.columns, self.name):
+                return beside
+        return None
+
+    @cached_property
+    def dates_beside(self) -> list[str] | None:
+        """Those of these times of day, unless a stopwatch took them."""
+        if not self.takes_dates or self.hints & {"elapsed", "mm:ss"}:
+            return None
+        for beside in self.columns.beside(self.name) if is_time_of_day(self._own[0]) else ():
+            if (dates := _dates(beside, self.name)) and all(map(is_time_of_day, self._own)):
+                seconds = read_durations(self._own, self.fault, has_minutes_first=False) / SECOND
+                return None if _is_stopwatch(seconds, np.array(dates)) else dates
+        return None
+
+    @cached_property
     def texts(self) -> list[str]:
-        """Dates are joined with the times of day in the column beside them."""
+        """A date and a time of day in two columns are joined."""
+        if dates := self.dates_beside:
+            return [*map("{} {}".format, dates, self._own)]
+        if (beside := self.times_beside) is None:
+            return self._own
+        times = _texts(beside.cells(self.name))
+        for row in (row for row, time in enumerate(times) if not is_time_of_day(time)):
+            raise TimeColumn(beside, self.name, None).fault(row, "is no time of day")
+        return [*map("{} {}".format, _dates(self.columns, self.name) or (), times)]
+
+    @cached_property
+    def _own(self) -> list[str]:
         texts = _texts(self.columns.cells(self.name))
         if "hhmmss" in self.hints and texts[0].isdecimal():
             return [":".join(re.findall("..", text.zfill(6))) for text in texts]
-        for beside in (
-            self.columns.beside(self.name) if self.takes_times and is_date(texts[0]) else ()
-        ):
-            is_titled = beside.header is None or _TITLE_OF_TIMES.match(beside.heading(self.name))
-            if is_titled and is_time_of_day(text_of(beside.first_cell(self.name))):
-                times = _texts(beside.cells(self.name))
-                for row in (row for row, time in enumerate(times) if not is_time_of_day(time)):
-                    raise TimeColumn(beside, self.name, None).fault(row, "is no time of day")
-                return [f"{date} {time}" for date, time in zip(texts, times, strict=True)]
         return texts
 
     @property
     def has_durations(self) -> bool:
         return is_duration(self.texts[0])
+
+    @property
+    def is_dotted(self) -> bool:
+        return is_dotted(self.texts[0])
 
     def fault(self, row: int, text: str) -> InputError:
         if is_missing(cell := self.columns.cells(self.name)[row]):
@@ -115,7 +145,7 @@ class TimeColumn:
         """One whose summer time these stamps show."""
         return None if self.stamps.has_offsets or "UTC" in self.hints else zone_shown(ticks)
 
-    def likely_orders(self, orders: list[str]) -> list[str]:
+    def likely_orders(self, orders: list[str], *, trusts_custom: bool = True) -> list[str]:
         """Of those orders of day, month and year, the ones that the column speaks for.
 
         A log shows the day where it meets a change of summer time, or steps evenly over midnight.
@@ -130,7 +160,7 @@ class TimeColumn:
             """Dates with dots have the day first, unless then only their years would differ."""
             steps = np.diff(np.unique(ticks[order]))
             is_yearly = len(steps) > 0 and steps.min() >= 365 * DAY
-            return order == "day-first" and is_dotted(self.texts[0]) and not is_yearly
+            return trusts_custom and order == "day-first" and self.is_dotted and not is_yearly
 
         named = {self.named_order} if self.named_order else self.hints
         orders = [order for order in orders if order in named] or orders
@@ -168,16 +198,28 @@ class TimeColumn:
                 return form
         return None
 
-    def days(self) -> Array | None:
-        """The dates beside these times of day, in seconds, with a row for each likely order."""
-        for beside in self.columns.beside(self.name):
-            if not is_date(text_of(beside.first_cell(self.name))):
-                continue
-            if all(map(is_date, _texts(beside.unique([self.name])[0].cells(self.name)))):
-                dates = TimeColumn(beside, self.name, self.named_order, takes_times=False)
-                ticks = dates.stamps.ticks
-                return np.array([ticks[order] for order in dates.likely_orders([*ticks])]) / 1e9
+
+def _dates(columns: Columns, name: str) -> list[str] | None:
+    """If the column has nothing else. Workbooks and frames give a date the time of midnight."""
+
+    def bare(text: str) -> str:
+        is_digits = len(text) == len("20240301") and _DATE_DIGITS.fullmatch(text)
+        return f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_digits else _MIDNIGHT.sub("", text)
+
+    if not is_date(bare(_texts([columns.first_cell(name)])[0])):
         return None
+    firsts, codes = columns.unique([name])
+    dates = [*map(bare, _texts(firsts.cells(name)))]
+    return None if any(":" in date for date in dates) else [dates[code] for code in codes]
+
+
+def _is_stopwatch(seconds: Array, dates: NDArray[np.str_]) -> bool:
+    """It starts at zero, and then starts again early in the day, or runs on into another date."""
+    steps = np.diff(seconds)
+    if not (steps > 0).any() or seconds[0] > min(np.median(steps[steps > 0]), PERIODS["mm:ss"]):
+        return False
+    is_early = (steps < 0) & (seconds[1:] <= seconds[0]) & (seconds[:-1] < PERIODS["h:mm"] / 2)
+    return bool((is_early | ((dates[1:] != dates[:-1]) & (steps > 0))).any())
 
 
 def _texts(cells: list[Cell]) -> list[str]:

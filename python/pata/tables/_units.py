@@ -50,4 +50,6 @@ class Units:
 
 
 def _bare(unit: str) -> str:
-    return re.sub(r"[\s()\[\].]", "", unit).casefold().replace("°", "deg").removeprefix("deg")
+    """Letter case counts only where it tells milli from mega."""
+    unit = re.sub(r"^M(?=[A-Z\u03a9\u2126])", "mega", re.sub(r"[\s()\[\].]", "", unit))
+    return unit.casefold().replace("°", "deg").removeprefix("deg")

@@ -84,10 +84,10 @@ class TableKind(ABC):
     def foresee(self, columns: Columns) -> None:
         """Before the files of a table are read, so that their order changes no time."""
         for name in self.timed(columns):
-            self._clock_of(name).foresee(TimeColumn(columns, name, self.roles.dates))
+            self._clock_of(name).foresee(self._time_column(columns, name))
 
     def times(self, columns: Columns, name: str) -> Times:
-        return self._clock_of(name).read(columns, name, self.roles.dates)
+        return self._clock_of(name).read(self._time_column(columns, name))
 
     def measured_times(self, columns: Columns) -> Times:
         times = self.times(columns, self.roles.time or "")
@@ -103,12 +103,26 @@ class TableKind(ABC):
         """The columns that say where each prediction is, with times as the user writes them."""
         content: dict[str, Any] = dict(zip(self.points, points.T, strict=True))
         if (name := self.roles.time or "") in columns.places and holds_times(columns, name):
-            content = {name: None} | content | {name: columns.only(rows).cells(name)}
+            content = {name: None} | content | self._as_written(columns.only(rows), name)
         return content
 
     @abstractmethod
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
         """One for each system."""
+
+    def _as_written(self, columns: Columns, name: str) -> dict[str, Any]:
+        beside = self._time_column(columns, name).times_beside
+        times = (
+            {}
+            if beside is None
+            else {beside.title(name) if beside.header else "time of day": beside.cells(name)}
+        )
+        return {name: columns.cells(name)} | times
+
+    def _time_column(self, columns: Columns, name: str) -> TimeColumn:
+        """On a curve, a time of day may well be what its systems are compared at."""
+        takes_dates = name == self.roles.time and self._clock_of(name).form != "durations"
+        return TimeColumn(columns, name, self.roles.dates, takes_dates)
 
     def _clock_of(self, name: str) -> Clock:
         # A study has one time, whatever a sheet calls it.

@@ -89,6 +89,9 @@ class RecordingTable(TableKind):
                 f"{where} has no readings, and ends before the system's log begins; correct its "
                 "times, or fill in its first readings"
             )
+        if logs and form == "stamps" and asked.period and self.clocks[""].counts_from_midnight:
+            midnight = logs[-1].times[0] // asked.period * asked.period
+            return logs[-1], _continued(logs[-1].times - midnight, plan, asked.period) + midnight
         if logs and is_given:
             if _is_dated(asked.form, plan):
                 raise _unlike(where)

@@ -73,7 +73,7 @@ class SamplesTable(TableKind):
         content = super().written(columns, rows, points)
         for name in self.points:
             if name in columns.places and holds_times(columns, name):
-                content[name] = columns.only(rows).cells(name)
+                content |= self._as_written(columns.only(rows), name)
             elif clock := self._clock(name):
                 content[name] = clock.write(content[name])
         return content
@@ -88,7 +88,7 @@ class SamplesTable(TableKind):
         x = np.empty((len(columns), len(self.points)))
         for index, name in enumerate(self.points if len(columns) else ()):
             example = self.clocks[name].example if name in self.clocks else ""
-            x[:, index], form, period, _ = self.times(columns, name)
+            x[:, index], form, period = self.times(columns, name)
             clock = self.clocks[name]
             clock.form = clock.form or form
             is_in_seconds = (clock.form, form) == ("durations", "numbers") and ":" in clock.example

@@ -23,17 +23,6 @@ _UNITS_OF_NUMBERS = (1e6, 1e3, 1 / 1440, 1 / 86400)  # The last are in a spreads
 def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
     """The times of these rows, counted on where a clock without a date passes midnight."""
     values = times.values[rows]
-    if times.days is not None and np.ptp(days := times.days[:, rows], axis=1).any():
-        dated = values + days - days.min(axis=1, keepdims=True)
-        for own in dated[np.abs(np.diff(dated)).max(axis=1) <= _DAY / 2]:
-            return own
-        if not (values[0] < _HOUR and starts_at_zero(values)):  # A stopwatch knows no dates.
-            if np.ptp(dated, axis=0).any():
-                raise InputError(
-                    f"{columns.where(rows[0], name)}: the dates beside these times are ambiguous, "
-                    "as none shows which part is the day; say so with --dates"
-                )
-            return dated[0]
     if is_newest_first(values, times.period):
         return read_on(columns, name, times, rows[::-1])[::-1]
     steps = np.diff(values)
@@ -78,7 +67,8 @@ def require_no_turn(
         if not starts_at_zero(values[rows]) or values[row] < values[rows[0]] / 2:
             raise InputError(
                 f"{columns.where(row, name)}: the clock seems to pass zero, which is ambiguous for "
-                "a curve; add the dates or count on, as in 24:00:00, or else sort the rows by time"
+                "a curve; take a column of dates as the input, or count on, as in 24:00:00, or "
+                "else sort the rows by time"
             )
 
 
