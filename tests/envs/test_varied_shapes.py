@@ -346,6 +346,22 @@ CARRIED = {
         f'<body pos="{x} 0 -.4"><freejoint/><geom type="sphere"/><site name="hook"/></body>',
         '<tendon><spatial range="0 .41"><site site="tip"/><site site="hook"/></spatial></tendon>',
     ),
+    "a load on a spring": lambda x: world(
+        f'<body><joint axis="0 0 1"/>{rod(x)}<site name="tip" pos="{x} 0 0"/></body>'
+        f'<body pos="{x} 0 -.4"><freejoint/><geom type="sphere"/><site name="hook"/></body>',
+        '<tendon><spatial stiffness="1"><site site="tip"/><site site="hook"/></spatial></tendon>',
+    ),
+    "a load that is welded on": lambda x: world(
+        f'<body name="arm"><joint/>{rod(x)}</body>'
+        f'<body name="load" pos="{x + 0.05} 0 0"><freejoint/><geom type="sphere"/></body>',
+        '<equality><weld body1="load" body2="arm"/></equality>',
+    ),
+    "a wide tray on the tip": lambda x: swinging(
+        rod(x) + f'<geom type="box" size=".1 .1 .005" pos="{x} 0 .015"/>'
+    ),
+    "a mass without a shape": lambda x: swinging(
+        f'{rod(x)}<body><inertial pos="{x} 0 0" mass="1" diaginertia=".01 .01 .01"/></body>'
+    ),
     "a load on the next link": lambda x: two_links(
         x,
         f'<body name="other" pos="{x + 0.3} 0 -.1"><freejoint/><geom type="sphere"/></body>',
@@ -370,3 +386,15 @@ def test_a_body_that_loses_its_support_is_refused(run):
     top = '<geom name="top" type="box" size=".4 .4 .01" pos="0 0 1"/>'
     with pytest.raises(pata.PataError, match="would no longer rest on 'top'"):
         run(world(top + cube(0.3, 1.03)), top_size_x=(0.4, 0.1))
+
+
+def test_two_rods_that_carry_one_joint_side_by_side_are_refused(run):
+    plates = (
+        f'<geom name="{n}" fromto="0 {y} 0 .5 {y} 0"/>' for n, y in (("a", 0.03), ("b", -0.03))
+    )
+    with pytest.raises(pata.PataError, match="same parts as 'a'"):
+        run(
+            swinging("".join(plates) + LINK.format(".5 0 0")),
+            a_length=(0.5, 0.6),
+            b_length=(0.5, 0.6),
+        )

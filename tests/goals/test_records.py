@@ -245,3 +245,10 @@ def test_neighbouring_hits_above_a_floor_of_noise_are_no_slips():
     y = [*floor + np.r_[[0] * 9, 1.5, 1.6, 1.7, 1.9, 2, 3.1, 4.8], 48.9, 39.1, 41.1, 38.2]
     table = pata.Table({"t": t, "y": y}, config="t", outputs="y")
     assert table.study(goal=pata.Maximize("y")).best().y_mean[0] > 35
+
+
+def test_a_function_needs_only_the_outputs_that_it_uses():
+    study = pata.Study(pata.Space({"x": (0, 5)}), goal=pata.Maximize(lambda y: y[:, 0].max()))
+    for x in range(6):
+        study.tell({"x": x}, [x, np.nan if x == 5 else x**2])
+    assert study.best().x[0] == 5

@@ -15,6 +15,7 @@ class Pin(NamedTuple):
     body: int
     point: Array
     anchor: tuple[int, slice] | None = None  # its place in `eq_data`; a site has none
+    is_weld: bool = False
 
 
 def equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
@@ -33,6 +34,7 @@ def equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
                     body,
                     data.xpos[body] + data.xmat[body].reshape(3, 3) @ model.eq_data[equality, own],
                     (equality, own),
+                    model.eq_type[equality] == _WELD,
                 )
                 for body, own in zip(owners, columns, strict=True)
             )
@@ -41,13 +43,12 @@ def equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
 
 
 def rope_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
-    """The ends of each spatial tendon that has a limit and no pulley, in both orders."""
+    """The ends of each straight stretch of a spatial tendon, in both orders."""
     model, found = scene.model, []
-    for tendon in np.flatnonzero((model.tendon_limited > 0) & (model.tendon_num == 2)):
-        first = model.tendon_adr[tendon]
-        if model.wrap_type[first] == int(mujoco.mjtWrap.mjWRAP_SITE):
-            one, other = (_at_site(scene, site) for site in model.wrap_objid[first : first + 2])
-            found += [(one, other), (other, one)]
+    is_site = model.wrap_type == int(mujoco.mjtWrap.mjWRAP_SITE)
+    for first in np.setdiff1d(np.flatnonzero(is_site[:-1] & is_site[1:]), model.tendon_adr - 1):
+        one, other = (_at_site(scene, site) for site in model.wrap_objid[first : first + 2])
+        found += [(one, other), (other, one)]
     return found
 
 

@@ -90,7 +90,9 @@ class Blueprint:
             )
         if quantity.field == "length":
             try:
-                self._rods[quantity.owner] = Rod(self._spec, quantity.owner)
+                rod = self._rods[quantity.owner] = Rod(self._spec, quantity.owner)
+                for beside in (own for own, other in self._rods.items() if rod.runs_beside(other)):
+                    raise InputError(f"it carries the same parts as {beside!r}, which varies too")
             except InputError as error:
                 raise InputError(
                     f"{name} cannot vary: {error}; build each model yourself, with from_function"

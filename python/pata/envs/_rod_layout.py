@@ -56,8 +56,10 @@ class RodLayout:
         scene, model = self._scene, self._scene.model
         if body in (0, self.root, *scene.lineage(self._body)):
             return 0
-        side = self.side(self.joined_at(body), int(model.body_parentid[body]))
         geoms = np.flatnonzero(model.geom_bodyid == body).tolist()
+        is_bare_mass = body in self.bodies and not geoms and model.body_mass[body] > 0
+        point = scene.data.xipos[body] if is_bare_mass else self.joined_at(body)
+        side = self.side(point, int(model.body_parentid[body]))
         if body in self.bodies and geoms:
             sides = {self.geom_sides[geom] for geom in geoms}
             is_on_rod = scene.gaps(scene.data.xpos[body], self._rod) <= self._radius
@@ -156,6 +158,9 @@ class RodLayout:
         nearest = places[distances <= distances.min() + self._radius / 100]
         if (end := self._end(nearest.min())) and end == self._end(nearest.max()):
             return end
+        end = self._end(centre := self._place(scene.data.geom_xpos[geom]))
+        if end and abs(centre - end) <= self._zone and (end * nearest > 0).all():
+            return end  # such as a tray on the tip
         # Such as a hammer's head, which holds the end though its centre is further in.
         low, middle, high = scene.gaps(self._points(np.array([-1, 0, 1])), geom) <= _ROUNDING
         return 0 if middle else self._end(int(high) - int(low))

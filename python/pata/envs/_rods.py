@@ -1,12 +1,13 @@
 """Changes a rod's length, and moves along whatever is attached at its ends."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from pata.envs._mujoco import captured_warnings, mujoco
-from pata.envs._pins import equality_pins
+from pata.envs._pins import equality_pins, rope_pins
 from pata.envs._rod_layout import RodLayout
 from pata.envs._scene import BALL, FREE, HINGE, SLIDE, Scene
 from pata.envs._simulate import compiled
@@ -53,7 +54,14 @@ class Rod:
         moves = self._moves(scene, layout)
         carries = any(kind == "bodies" for kind, _ in moves) or self._anchor_shifts.any()
         self.is_link = bool(carries or layout.is_hinged_at_end)
+        self._link, self._moved = layout.root, moves.keys()
         self._shifts = _shifts_in_file(spec, scene, moves)
+
+    def runs_beside(self, other: "Rod") -> bool:
+        """Whether both carry one part, and neither carries the other."""
+        own = {("geoms", geom) for geom in self.geoms + other.geoms}
+        shared = self._moved & other._moved
+        return self._link == other._link and bool(shared) and shared.isdisjoint(own)
 
     def set_length(self, spec: Any, length: float) -> None:
         if length < self._least_length - 1e-9:
@@ -97,18 +105,32 @@ class Rod:
             sides["sites", site] = layout.side(data.site_xpos[site], body) if body in still else 0
         for joint in scene.joints(layout.root, HINGE, BALL)[1:]:
             sides["joints", joint] = layout.side(data.xanchor[joint], layout.root)
-        for pin, other in equality_pins(scene):
-            side = layout.side(pin.point, pin.body) if pin.body in still else 0
-            if side and pin.anchor is not None:
-                self._anchor_shifts[pin.anchor] = scene.in_body(pin.body, growths[side])
-            elif not side and pin.body in still:
-                self._note_reach(layout.least_share(pin.point), "an equality's anchor")
-            side = side or carried.get(pin.body, 0)
-            is_left = side and other.body not in carried
-            if is_left and _is_piston(scene, other.body, pin.body, growths[side]):
-                sides["bodies", other.body] = side
+        for body, side in self._followers(scene, layout, carried, growths).items():
+            sides["bodies", body] = side
         moves = {part: growths[side] for part, side in sides.items() if side}
         return moves | {("geoms", geom): growths[0] for geom in self.geoms}
+
+    def _followers(
+        self, scene: Scene, layout: RodLayout, carried: dict[int, int], growths: dict[int, Array]
+    ) -> dict[int, int]:
+        """Moves the anchors at the rod's ends. The bodies that go along come back, with sides."""
+        pulls: dict[int, set[int]] = defaultdict(set)
+        for pin, other in equality_pins(scene) + rope_pins(scene):
+            side = carried.get(pin.body, 0)
+            if pin.body in layout.bodies and not side:
+                side = layout.side(pin.point, pin.body)
+                if pin.anchor and side:
+                    self._anchor_shifts[pin.anchor] = scene.in_body(pin.body, growths[side])
+                elif other.anchor and pin.is_weld and scene.joints(other.body, FREE):
+                    # A weld's anchor may lie anywhere, so its load counts where that is.
+                    side = layout.side(scene.data.xipos[other.body], pin.body)
+                    shift = scene.in_body(other.body, -growths[side])
+                    self._anchor_shifts[other.anchor] = shift if side else 0
+                elif pin.anchor:
+                    self._note_reach(layout.least_share(pin.point), "an equality's anchor")
+            if other.body not in carried and _can_follow(scene, other.body, pin.body, layout.half):
+                pulls[other.body].add(side)
+        return {body: sides.pop() for body, sides in pulls.items() if len(sides) == 1}
 
     def _hangs_on_rod(self, scene: Scene, layout: RodLayout, body: int) -> bool:
         """A body that only groups others, or that slides, is fixed to no point of the rod."""
@@ -143,12 +165,13 @@ def _move(part: Any, shift: Array) -> None:
         part.pos[:] += shift
 
 
-def _is_piston(scene: Scene, body: int, holder: int, growth: Array) -> bool:
-    """Whether a body that is pinned to another slides that way. Its spring and limits move too."""
+def _can_follow(scene: Scene, body: int, holder: int, growth: Array) -> bool:
+    """Whether a body that hangs from another is free, or slides that way as a piston does."""
     if body in scene.lineage(holder) or holder in scene.lineage(body):
         return False
     axes = scene.data.xaxis[scene.joints(body, SLIDE)]
-    return bool((np.abs(axes @ growth) > (1 - 1e-9) * np.linalg.norm(growth)).any())
+    is_along = np.abs(axes @ growth) > (1 - 1e-9) * np.linalg.norm(growth)
+    return bool(scene.joints(body, FREE) or is_along.any())
 
 
 def _shifts_in_file(spec: Any, scene: Scene, moves: dict[Part, Array]) -> dict[Part, Array]:

@@ -10,10 +10,11 @@ from pata.acquisition import Situation
 from pata.goals._goals import Goal
 from pata.goals._readings import have_readings
 from pata.models import DRAWS, Lookahead, Mixture
-from pata.support import Array, Mask
+from pata.support import Array, Mask, spread_rows
 from pata.tasks import Probe, kind_of
 
 _CHUNK_VALUES = 2**21
+_TRIED_RUNS = 32
 _DENSE = 3 / 2  # times the usual number of points
 
 
@@ -62,8 +63,29 @@ class Beliefs:
     def are_measured(self) -> Mask:
         """Whether each task has the readings that each goal needs: (goals, tasks)."""
         family = self.situation.fit.trusted()
-        each = [(self.goals[i], probe.inputs) for _, probe, indices in self._runs for i in indices]
-        return np.array([have_readings(*pair, family) for pair in each])
+        return np.array(
+            [
+                have_readings(self._outputs_of(self.goals[index], lookahead), probe.inputs, family)
+                for lookahead, probe, indices in self._runs
+                for index in indices
+            ]
+        )
+
+    def _outputs_of(self, goal: Goal, lookahead: Lookahead) -> Sequence[int]:
+        """A function needs those that change its value when they are taken from other runs."""
+        family = self.situation.family
+        if not callable(goal.of):
+            return [goal._column(family.layout)]
+        columns = np.arange(family.layout.outputs)
+        if not any(np.isnan(kind_of(task).rows()[1]).any() for task in family.tasks):
+            return columns.tolist()
+        told = self.situation.told
+        runs = np.concatenate(lookahead.sample(told[spread_rows(len(told), _TRIED_RUNS)], 2))
+        values = goal._values(runs, family.layout)
+        mixed = (np.where(columns == column, runs[::-1], runs) for column in columns)
+        return [
+            c for c, own in enumerate(mixed) if (goal._values(own, family.layout) != values).any()
+        ]
 
     @cached_property
     def _runs(self) -> list[tuple[Lookahead, Probe, list[int]]]:

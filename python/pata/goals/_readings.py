@@ -1,9 +1,10 @@
 """Whether a run measured what a goal is about."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy
 
-from pata.goals._goals import Goal
 from pata.support import Array, Mask, spread_rows
 from pata.tasks import Family, kind_of
 
@@ -11,11 +12,11 @@ _SLACK = 0.1  # of the inputs' range, by which even a dense curve may miss a goa
 _COMPARED_INPUTS = 100
 
 
-def have_readings(goal: Goal, wanted: Array, family: Family) -> Mask:
+def have_readings(columns: Sequence[int], wanted: Array, family: Family) -> Mask:
     """For each task. A curve must also have points near the `wanted` inputs."""
     layout, rows = family.layout, [kind_of(task).rows() for task in family.tasks]
     found = np.ones(len(rows), bool)
-    for column in range(layout.outputs) if callable(goal.of) else [goal._column(layout)]:
+    for column in columns:
         inputs = [x[np.isfinite(y[:, column])] for x, y in rows]
         found &= [len(x) > 0 for x in inputs]
         if layout.inputs and not layout.kind.is_dynamical and found.any():
