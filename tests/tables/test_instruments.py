@@ -289,7 +289,10 @@ def test_a_line_of_units_may_name_the_form_of_times():
 
 @pytest.mark.parametrize(
     "lines",
-    [("Mean,1,12\nSD,1,2\n", "Mean,2,23\nSD,2,3.61\n"), ("Min,1,10\nMax,1,14\n", "Min,2,20\n")],
+    [
+        ("Mean,1,12\nSD,1,2\n", "Mean,2,23\nSD,2,3.61\n"),
+        ("Min,1,10\nMax,1,14\n", "Min,2,20\nMax,2,27\n"),
+    ],
 )
 def test_statistics_under_each_group_are_left_out(lines):
     text = "name,k,y\na,1,10\nb,1,12\nc,1,14\n{}d,2,20\ne,2,22\nf,2,27\n{}".format(*lines)

@@ -340,3 +340,20 @@ def test_any_file_of_a_table_may_settle_the_order_of_all(mark):
         log([f"04{mark}{day:02}{mark}2024 10:0{m}" for m in range(3)], a=day) for day in (3, 4, 15)
     ]
     assert [run.times[0] / 86400 for run in logs_of(days)] == [0, 1, 12]
+
+
+@pytest.mark.parametrize(
+    ("days", "hours", "runs"),
+    [
+        ([1, 1, 1, 2, 2, 2], [0, 6, 12] * 2, [[0, 6, 12]] * 2),
+        ([1, 1, 1, 2, 2], [2, 4, 6, 8, 10], [[2, 4, 6, 8, 10]]),
+        ([1, 1, 1, 2, 2], [0, 1, 2, 5, 6], [[0, 1, 2, 29, 30]]),
+        ([1] * 5, [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
+        ([1, 0, 0, 2, 0], [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
+    ],
+    ids=["two runs", "a late stopwatch", "an outage", "the start's date", "dates written once"],
+)
+def test_dates_count_only_where_the_times_go_with_them(days, hours, runs):
+    dates = [f"2024-03-0{day}" if day else "" for day in days]
+    frame = log(pandas.to_timedelta(hours, unit="h"), date=dates)[["a", "date", "t", "y"]]
+    assert [(run.times / 3600).tolist() for run in logs_of(frame)] == runs

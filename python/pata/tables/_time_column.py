@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pata.support import Array, InputError
 from pata.tables._cells import Cell, text_of
@@ -34,6 +34,7 @@ _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 2
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
+_SLACK = 3 / 2  # times the usual step: no row is missing within that
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d")
 _IN_HEADING = {
@@ -43,7 +44,7 @@ _IN_HEADING = {
     "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
-    "elapsed": r"elapsed|duration|run ?time|relative",
+    "elapsed": r"elapsed|stopwatch|duration|run ?time|relative",
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
@@ -93,8 +94,7 @@ class TimeColumn:
             return None
         for beside in self.columns.beside(self.name) if is_time_of_day(self._own[0]) else ():
             if (dates := _dates(beside, self.name)) and all(map(is_time_of_day, self._own)):
-                seconds = read_durations(self._own, self.fault, has_minutes_first=False) / SECOND
-                return None if _is_stopwatch(seconds, np.array(dates)) else dates
+                return dates if self._go_together(dates, self._own) else None
         return None
 
     @cached_property
@@ -107,7 +107,27 @@ class TimeColumn:
         times = _texts(beside.cells(self.name))
         for row in (row for row, time in enumerate(times) if not is_time_of_day(time)):
             raise TimeColumn(beside, self.name, None).fault(row, "is no time of day")
-        return [*map("{} {}".format, _dates(self.columns, self.name) or (), times)]
+        if not self._go_together(dates := _dates(self.columns, self.name) or [], times):
+            title = beside.title(self.name)
+            raise self.fault(
+                0, f"begins dates that {title!r} does not follow; take that as the time"
+            )
+        return [*map("{} {}".format, dates, times)]
+
+    def _go_together(self, dates: list[str], times: list[str]) -> bool:
+        """Not if the times are a stopwatch's, or the dates only those of the runs' starts."""
+        seconds = read_durations(times, self.fault, has_minutes_first=False) / SECOND
+        steps, is_new_date = np.diff(seconds), np.array(dates[1:]) != np.array(dates[:-1])
+        if not (within := np.abs(steps[~is_new_date])).any():
+            return True
+        step = _SLACK * np.median(within[within > 0])
+        steps *= np.sign(steps[~is_new_date].clip(-step, step).sum())  # It may be newest first.
+        is_turn = steps <= step - PERIODS["h:mm"]
+        runs_on = is_new_date & (steps > 0) & (steps <= step) & (seconds.min() <= np.ptp(seconds))
+        is_at_zero = np.minimum(seconds[1:], seconds[:-1]) <= min(step, PERIODS["mm:ss"])
+        starts_at_zero = min(seconds[0], seconds[-1]) <= min(step, PERIODS["mm:ss"])
+        restarts = (steps < 0) & is_at_zero & ~is_turn & starts_at_zero
+        return not (runs_on | restarts | (is_turn & ~is_new_date)).any()
 
     @cached_property
     def _own(self) -> list[str]:
@@ -127,6 +147,7 @@ class TimeColumn:
     def fault(self, row: int, text: str) -> InputError:
         if is_missing(cell := self.columns.cells(self.name)[row]):
             return self.columns.missing(row, self.name)
+        cell = self.texts[row] if self.dates_beside else cell
         return InputError(f"{self.columns.where(row, self.name)}: {cell!r} {text}")
 
     @cached_property
@@ -152,9 +173,10 @@ class TimeColumn:
         """
         ticks = self.stamps.ticks
 
-        def is_unbroken(order: str) -> bool:
-            steps = np.diff(np.unique(ticks[order]))
-            return bool(len(steps)) and steps.max() <= min(10 * np.median(steps), DAY / 2)
+        def passes_midnight(order: str) -> bool:
+            steps = np.diff(moments := np.unique(ticks[order]))
+            nights = steps[np.diff(moments // DAY) > 0]
+            return bool(len(nights)) and nights.min() <= min(10 * np.median(steps), DAY / 2)
 
         def is_customary(order: str) -> bool:
             """Dates with dots have the day first, unless then only their years would differ."""
@@ -165,7 +187,7 @@ class TimeColumn:
         named = {self.named_order} if self.named_order else self.hints
         orders = [order for order in orders if order in named] or orders
         if np.ptp([ticks[order] for order in orders], axis=0).any():
-            for is_shown in (lambda order: self.zone(ticks[order]), is_unbroken, is_customary):
+            for is_shown in (lambda order: self.zone(ticks[order]), passes_midnight, is_customary):
                 orders = [*filter(is_shown, orders)] or orders
         return orders
 
@@ -210,20 +232,14 @@ def _dates(columns: Columns, name: str) -> list[str] | None:
         return None
     firsts, codes = columns.unique([name])
     dates = [*map(bare, _texts(firsts.cells(name)))]
-    return None if any(":" in date for date in dates) else [dates[code] for code in codes]
-
-
-def _is_stopwatch(seconds: Array, dates: NDArray[np.str_]) -> bool:
-    """It starts at zero, and then starts again early in the day, or runs on into another date."""
-    steps = np.diff(seconds)
-    if not (steps > 0).any() or seconds[0] > min(np.median(steps[steps > 0]), PERIODS["mm:ss"]):
-        return False
-    is_early = (steps < 0) & (seconds[1:] <= seconds[0]) & (seconds[:-1] < PERIODS["h:mm"] / 2)
-    return bool((is_early | ((dates[1:] != dates[:-1]) & (steps > 0))).any())
+    if any(":" in date for date in dates):
+        return None
+    return [*accumulate((dates[code] for code in codes), lambda above, own: own or above)]
 
 
 def _texts(cells: list[Cell]) -> list[str]:
-    return [unguarded(text_of(cell)).replace("\u2212", "-") for cell in cells]
+    texts = (unguarded(text_of(cell)).replace("\u2212", "-") for cell in cells)
+    return [text.removeprefix("0 days ") for text in texts]
 
 
 def _hints(columns: Columns, name: str) -> set[str]:

@@ -15,7 +15,7 @@ from pata.tables._numbers import readings
 from pata.tables._placement import Placement, is_value
 
 TOTAL = re.compile(
-    r"((grand|sub)[ -]?)?(totale?s?|sum(me)?|mean|average|avg|median"
+    r"((grand|sub|overall)[ -]?)?(totale?s?|sum(me)?|mean|average|avg|median"
     r"|gesamt|mittelwert|moyenne)( ?\(n ?= ?\d+\))?[.:]?",
     re.IGNORECASE,
 )
@@ -91,7 +91,8 @@ def _computed_rows(
             for pattern, compute in _COMPUTED.items()
             if len(above) > 2 and re.match(pattern, name) and np.ptp(values[above]) > 0
         ]
-        if not np.isclose(results, values[first], rtol=_ROUNDING).any():
+        is_setting = not others and name.startswith(("min", "max"))  # It may tie with another.
+        if is_setting or not np.isclose(results, values[first], rtol=_ROUNDING).any():
             return []
         found += [first, *others]
     return found

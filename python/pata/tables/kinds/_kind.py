@@ -121,7 +121,7 @@ class TableKind(ABC):
 
     def _time_column(self, columns: Columns, name: str) -> TimeColumn:
         """On a curve, a time of day may well be what its systems are compared at."""
-        takes_dates = name == self.roles.time and self._clock_of(name).form != "durations"
+        takes_dates = name == self.roles.time and self._clock_of(name).form in (None, "stamps")
         return TimeColumn(columns, name, self.roles.dates, takes_dates)
 
     def _clock_of(self, name: str) -> Clock:
