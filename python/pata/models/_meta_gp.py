@@ -19,6 +19,7 @@ from pata.support import (
     Array,
     FitWarning,
     InputError,
+    as_list,
     as_path,
     progress,
     read_bytes,
@@ -102,7 +103,10 @@ class MetaGP:
         configs: their configurations, if known: dicts, or a data frame.
         space: the `Space` or `Pool` that scales the configurations. By default, their own range.
         """
-        tasks = checked_tasks(tasks)
+        given = as_list("tasks", tasks, "pata.Samples, pata.Trajectory or pata.Recording")
+        first = layout_of(checked_tasks(given[:1]))  # Checking too many would take long.
+        family_class(chosen_model(first, self._settings)).require_capacity(len(given))
+        tasks = checked_tasks(given)
         schema, table = checked_configs(configs, space, len(tasks))
         settings, layout = self._settings, layout_of(tasks)
         learner = family_class(chosen_model(layout, settings))

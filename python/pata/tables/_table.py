@@ -33,7 +33,7 @@ from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
-from pata.tasks import Config, Data, Pool, Schema, Space, pool_within, runs_of
+from pata.tasks import Config, Data, Layout, Pool, Schema, Space, pool_within, runs_of
 
 
 class TableTask(NamedTuple):
@@ -70,6 +70,9 @@ class Table:
         )
         reader.first, reader.has_header = first.sheet.source, first.header is not None
         first = replace(first, places={titles[name]: place for name, place in first.places.items()})
+        if (kind := reader.kind.kind).rows_are_runs and given.keys:  # Reading so many takes long.
+            systems = first.unique(reader.roles.keys)[0]
+            self._learner.require_capacity(Layout(kind, 0, len(given.outputs)), len(systems))
         self._sheets = reader.sheets_together(first, self._sources)
         if not given.keys:
             self._sheets = _named_by_file(self._sheets)
