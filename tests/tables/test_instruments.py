@@ -316,3 +316,11 @@ def test_milli_is_not_mega_and_one_is_a_unit():
     ]
     with pytest.raises(pata.PataError, match="is in MPa"):
         pata.Table(files, config="k", inputs="x", outputs="y")
+
+
+@pytest.mark.parametrize("gap", ["", "nan"])
+def test_a_last_row_without_a_control_was_not_cut_off(gap):
+    text = "k,t,s,u\n" + "".join(f"1,{t},{t / 8:.3f},{t / 4:.3f}\n" for t in range(40))
+    roles = {"config": "k", "time": "t", "states": "s", "controls": "u"}
+    [task] = pata.Table(saved(f"{text}1,40,5.000,{gap}"), **roles).tasks
+    assert len(task.data.states) == 41

@@ -118,6 +118,8 @@ def _without_cut_line(table: Placement) -> Placement:
 
 def _lacks_decimals(last: list[Cell], others: Rows) -> bool:
     """Whether its last cell has fewer than that of every other row, in a table that pads them."""
+    if not readings(last[-1]):  # A gap is no number that was cut short.
+        return False
     *usual, own = (
         len(re.split("[.,]", f"{cells[-1]}.")[1]) for cells in [*(c for _, c in others), last]
     )
