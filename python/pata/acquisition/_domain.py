@@ -20,10 +20,10 @@ from pata.tasks import (
     Real,
     Schema,
     Space,
+    decimal_rounding_errors,
     has_even_levels,
     is_feasible,
     level_count,
-    rounding_errors,
     rules_of,
     schema_of,
 )
@@ -82,8 +82,7 @@ class Domain:
                 continue
             low, high = (own.low, own.high) if listed is None else (listed.min(), listed.max())
             nearest[:, column] = values.clip(low, high)
-            errors = rounding_errors(values[:, None])[:, 0]
-            errors = errors * (errors < 1 / 2) + 1e-7 * np.abs(values)  # 100 is no rounded 99.9.
+            errors = decimal_rounding_errors(values[:, None])[:, 0] + 1e-7 * np.abs(values)
             inside &= np.abs(nearest[:, column] - values) <= errors
         gaps = np.abs(self.schema.features(nearest) - self.schema.features(table))
         return self._accepted(table, inside & (gaps <= WEIGHING_ERROR).all(axis=1))

@@ -18,8 +18,14 @@ class Pin(NamedTuple):
     is_weld: bool = False
 
 
-def equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
-    """The two sides of each `<connect>` and `<weld>`, in both orders."""
+def pin_pairs(scene: Scene) -> list[tuple[Pin, Pin]]:
+    """Each pair comes in both orders."""
+    pairs = _equality_pins(scene) + _rope_pins(scene)
+    return [own for one, other in pairs for own in ((one, other), (other, one))]
+
+
+def _equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
+    """The two sides of each `<connect>` and `<weld>`."""
     model, data, found = scene.model, scene.data, []
     for equality in np.flatnonzero(np.isin(model.eq_type, (_CONNECT, _WELD))).tolist():
         owners = int(model.eq_obj1id[equality]), int(model.eq_obj2id[equality])
@@ -38,17 +44,17 @@ def equality_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
                 )
                 for body, own in zip(owners, columns, strict=True)
             )
-        found += [(one, other), (other, one)]
+        found.append((one, other))
     return found
 
 
-def rope_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
-    """The ends of each straight stretch of a spatial tendon, in both orders."""
+def _rope_pins(scene: Scene) -> list[tuple[Pin, Pin]]:
+    """The ends of each straight stretch of a spatial tendon."""
     model, found = scene.model, []
     is_site = model.wrap_type == int(mujoco.mjtWrap.mjWRAP_SITE)
     for first in np.setdiff1d(np.flatnonzero(is_site[:-1] & is_site[1:]), model.tendon_adr - 1):
         one, other = (_at_site(scene, site) for site in model.wrap_objid[first : first + 2])
-        found += [(one, other), (other, one)]
+        found.append((one, other))
     return found
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata.envs._mujoco import captured_warnings, mujoco
-from pata.envs._pins import equality_pins, rope_pins
+from pata.envs._pins import pin_pairs
 from pata.envs._rod_layout import RodLayout
 from pata.envs._scene import BALL, FREE, HINGE, SLIDE, Scene
 from pata.envs._simulate import compiled
@@ -47,7 +47,9 @@ class Rod:
         layout = RodLayout(scene, geom.id, _long_axis(geom), has_ends(geom))
         self.geoms = [geom.id, *layout.twins]  # those that stretch
         self._stretched = [
-            (index, _long_axis(own)) for index, own in enumerate(spec.geoms) if own.id in self.geoms
+            (index, _size_index(own))
+            for index, own in enumerate(spec.geoms)
+            if own.id in self.geoms
         ]
         self._least_length, self._least_for = 0.0, ""
         self._anchor_shifts = np.zeros_like(model.eq_data)
@@ -70,12 +72,12 @@ class Rod:
                 f"longer reach it; the length must be at least {self._least_length:.6g}"
             )
         change = length - self._length
-        for index, axis in self._stretched:
+        for index, size_index in self._stretched:
             if has_ends(geom := spec.geoms[index]):
                 half = (geom.fromto[3:] - geom.fromto[:3]) / 2
                 geom.fromto[:] += np.concatenate([-half, half]) * change / self._length
             else:
-                geom.size[1 if geom.type in _ROUND else axis] = length / 2
+                geom.size[size_index] = length / 2
         for (kind, index), shift in self._shifts.items():
             _move(getattr(spec, kind)[index], change * shift)
 
@@ -115,7 +117,7 @@ class Rod:
     ) -> dict[int, int]:
         """Moves the anchors at the rod's ends. The bodies that go along come back, with sides."""
         pulls: dict[int, set[int]] = defaultdict(set)
-        for pin, other in equality_pins(scene) + rope_pins(scene):
+        for pin, other in pin_pairs(scene):
             side = carried.get(pin.body, 0)
             if pin.body in layout.bodies and not side:
                 side = layout.side(pin.point, pin.body)
@@ -148,10 +150,15 @@ def _long_axis(geom: Any) -> int:
     return 2 if has_ends(geom) or geom.type in _ROUND else int(np.argmax(geom.size))
 
 
+def _size_index(geom: Any) -> int:
+    """Of its half length."""
+    return 1 if geom.type in _ROUND else _long_axis(geom)
+
+
 def _length_of(geom: Any) -> float:
     if has_ends(geom):
         return math.dist(geom.fromto[3:], geom.fromto[:3])
-    return float(2 * geom.size[1 if geom.type in _ROUND else _long_axis(geom)])
+    return float(2 * geom.size[_size_index(geom)])
 
 
 def has_ends(part: Any) -> bool:

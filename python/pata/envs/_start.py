@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata.envs._mujoco import captured_warnings, mujoco
-from pata.envs._pins import equality_pins, rope_pins
+from pata.envs._pins import Pin, pin_pairs
 from pata.envs._scene import FREE, HINGE, SLIDE, Scene, geom_label
 from pata.envs._simulate import whole_state
 from pata.support import Array, InputError
@@ -70,15 +70,10 @@ def _overstretch(scene: Scene) -> Array:
 
 def _carry_loads(before: Scene, after: Scene) -> None:
     """A free body that hangs from something heavier, by a pin or a rope, goes along with it."""
-    model = before.model
-
-    def spans(scene: Scene) -> Array:
-        return np.array([b.point - a.point for a, b in equality_pins(scene) + rope_pins(scene)])
-
-    pins = equality_pins(before) + rope_pins(before)
-    roots = model.body_rootid[
-        [[pin.body for pin in pair] for pair in pins] or np.empty((0, 2), int)
-    ]
+    if not (pairs := pin_pairs(before)):
+        return
+    model, spans = before.model, _spans(pairs)
+    roots = model.body_rootid[[[pin.body for pin in pair] for pair in pairs]]
     masses = np.full(model.nbody, np.inf)  # What is not free follows nothing.
     joints = np.flatnonzero(model.jnt_type == FREE)
     masses[model.jnt_bodyid[joints]] = model.body_subtreemass[model.jnt_bodyid[joints]]
@@ -88,7 +83,11 @@ def _carry_loads(before: Scene, after: Scene) -> None:
             (roots[:, 0] == body) & (roots[:, 1] != body) & (masses[roots[:, 1]] >= masses[body])
         )
         if holds.any():
-            _shift_if_agreed(after, joint, (spans(after) - spans(before))[holds])
+            _shift_if_agreed(after, joint, (_spans(pin_pairs(after)) - spans)[holds])
+
+
+def _spans(pairs: list[tuple[Pin, Pin]]) -> Array:
+    return np.array([other.point - one.point for one, other in pairs])
 
 
 def _shift_if_agreed(scene: Scene, joint: int, shifts: Array) -> None:

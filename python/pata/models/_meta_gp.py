@@ -19,7 +19,6 @@ from pata.support import (
     Array,
     FitWarning,
     InputError,
-    as_list,
     as_path,
     progress,
     read_bytes,
@@ -35,6 +34,7 @@ from pata.tasks import (
     checked_task,
     checked_tasks,
     layout_of,
+    listed_tasks,
 )
 
 
@@ -103,7 +103,7 @@ class MetaGP:
         configs: their configurations, if known: dicts, or a data frame.
         space: the `Space` or `Pool` that scales the configurations. By default, their own range.
         """
-        given = as_list("tasks", tasks, "pata.Samples, pata.Trajectory or pata.Recording")
+        given = listed_tasks(tasks)
         first = layout_of(checked_tasks(given[:1]))  # Checking too many would take long.
         family_class(chosen_model(first, self._settings)).require_capacity(len(given))
         tasks = checked_tasks(given)

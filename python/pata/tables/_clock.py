@@ -125,9 +125,8 @@ class Clock:
                 "their offsets from UTC in every file, as in 2024-10-27 02:30:00+01:00",
             )
         earliest = int(steady.argmin())
-        if (
-            is_first and not self.counts_from_midnight
-        ):  # The earliest moment need not have the lowest stamp.
+        if is_first and not self.counts_from_midnight:
+            # The earliest moment need not have the lowest stamp.
             later = int(ticks[earliest]) - origin
             self.origins = {order: own + later for order, own in self.origins.items()}
             origin += later

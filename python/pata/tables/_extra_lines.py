@@ -55,9 +55,10 @@ def block_start(table: Placement) -> int | None:
 
 def _require_one_set_of_units(table: Placement) -> None:
     repeats = [row for above, row in pairwise(table.rows) if above[1] == table.header]
-    units = table.pattern().units(table.rows) if repeats else []
-    for number, cells in repeats if units else ():
-        if cells != units[0] and table.pattern().units([(number, cells)]):
+    if not repeats or not (units := (pattern := table.pattern()).units(table.rows)):
+        return
+    for number, cells in repeats:
+        if cells != units[0] and pattern.units([(number, cells)]):
             raise InputError(
                 f"{table.sheet.source}, row {number}: the table goes on in other units; convert "
                 "its numbers, so that each column has one unit"
@@ -108,11 +109,11 @@ def _require_no_more_data(table: Placement, below: Rows) -> None:
 
 def _without_cut_line(table: Placement) -> Placement:
     """A logger that is stopped or copied may be in the middle of its last line."""
-    if table.sheet.delimiter is None or len(table.rows) < 3:
+    if not table.sheet.ends_within_line or len(table.rows) < 3:
         return table
     *others, (_, last) = table.rows
     is_cut = len(last) < min(table.width, *(len(cells) for _, cells in others))
-    is_cut = table.sheet.ends_within_line and (is_cut or _lacks_decimals(last, others))
+    is_cut = is_cut or _lacks_decimals(last, others)
     return table.without([False] * len(others) + [is_cut], "lines cut off at the end of the file")
 
 

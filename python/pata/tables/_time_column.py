@@ -243,4 +243,5 @@ def _texts(cells: list[Cell]) -> list[str]:
 
 
 def _hints(columns: Columns, name: str) -> set[str]:
-    return {key for key, form in _IN_HEADING.items() if re.search(form, columns.heading(name))}
+    heading = columns.heading(name)
+    return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}

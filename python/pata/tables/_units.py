@@ -22,8 +22,8 @@ class Units:
     def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
         for name, place in columns.places.items():
-            cells = [cell for cell in columns.sample(name) if readings(cell)]
-            if name in exempt or not cells:
+            cells = [] if name in exempt else columns.sample(name)
+            if not any(map(readings, cells)):
                 continue
             key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
             unit = columns.units.get(place, "")
@@ -35,14 +35,13 @@ class Units:
                 )
             telling = (
                 text_of(cell)
-                for cell in cells
+                for cell in filter(readings, cells)
                 if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
             )
             if (example := next(telling, None)) is None:
                 continue
-            if is_percentage(example) != is_percentage(
-                own := self.examples.setdefault(key, example)
-            ):
+            own = self.examples.setdefault(key, example)
+            if is_percentage(example) != is_percentage(own):
                 raise InputError(
                     f"{where} has {example!r}, where the earlier measurements have such as "
                     f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"

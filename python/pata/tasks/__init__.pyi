@@ -6,6 +6,7 @@ from ._family import (
     as_probe as as_probe,
     checked_configs as checked_configs,
     checked_tasks as checked_tasks,
+    listed_tasks as listed_tasks,
 )
 from ._kind import (
     Data as Data,
@@ -63,7 +64,10 @@ from ._records import (
     schema_record as schema_record,
     space_record as space_record,
 )
-from ._rounding import WEIGHING_ERROR as WEIGHING_ERROR, rounding_errors as rounding_errors
+from ._rounding import (
+    WEIGHING_ERROR as WEIGHING_ERROR,
+    decimal_rounding_errors as decimal_rounding_errors,
+)
 from ._rules import Rules as Rules
 from ._runs import as_data as as_data
 from ._samples import (

@@ -17,7 +17,12 @@ from pata.tasks._parameters import (
     settable,
     step_size,
 )
-from pata.tasks._rounding import COARSEST_ROUNDING, WEIGHING_ERROR, rounding_errors
+from pata.tasks._rounding import (
+    COARSEST_ROUNDING,
+    WEIGHING_ERROR,
+    decimal_rounding_errors,
+    rounding_errors,
+)
 from pata.tasks._schema import Schema
 
 _TOLERANCE, _STRICT = 1e-9, 1e-5  # of how much a constraint's sum varies over the ranges
@@ -102,12 +107,16 @@ class Constraints:
         """(runs, constraints). Shares that were weighed meet a total only roughly."""
         spans, z = np.array([p.high - p.low for p in self.parameters]), self.unit(table)
         values, factors = table[:, self.columns], np.abs(self.matrix).T / spans[:, None]
-        errors = rounding_errors(values) * [isinstance(p, Real) for p in self.parameters]
+        are_real = [isinstance(p, Real) for p in self.parameters]
+        errors, finer = (
+            rounding_errors(values) * are_real,
+            decimal_rounding_errors(values) * are_real,
+        )
         is_total = (self.matrix >= 0).all(axis=1) | (self.matrix <= 0).all(axis=1)
         # A difference must not depend on where the scale has its zero.
         totals = np.where(is_total, np.abs(values) @ factors, spans @ factors)
         of_totals = (errors @ factors).clip(WEIGHING_ERROR * totals, COARSEST_ROUNDING * totals)
-        of_limits = np.minimum(errors * (errors < 1 / 2), WEIGHING_ERROR * spans) @ factors
+        of_limits = np.minimum(finer, WEIGHING_ERROR * spans) @ factors
         return self.excess(z) > np.where(self.is_equality, of_totals, of_limits)
 
     def extreme(self, direction: Array) -> Array | None:

@@ -71,9 +71,12 @@ def as_probe(value: Any) -> Probe:
     return Probe(start, frozen_copy(inputs), names)
 
 
+def listed_tasks(tasks: Any) -> list[Any]:
+    return as_list("tasks", tasks, "pata.Samples, pata.Trajectory or pata.Recording")
+
+
 def checked_tasks(tasks: Any) -> list[Data]:
-    given = as_list("tasks", tasks, "pata.Samples, pata.Trajectory or pata.Recording")
-    checked = [as_data(f"tasks[{index}]", task) for index, task in enumerate(given)]
+    checked = [as_data(f"tasks[{index}]", task) for index, task in enumerate(listed_tasks(tasks))]
     if not checked:
         raise InputError("tasks is empty; a fit needs at least one")
     layout = layout_of(checked)

@@ -16,3 +16,9 @@ def rounding_errors(table: Array) -> Array:
         for count in range(_MOST_DECIMALS)
     ]
     return np.any(is_whole, axis=0) / 2 / 10.0 ** np.argmax(is_whole, axis=0)
+
+
+def decimal_rounding_errors(table: Array) -> Array:
+    """The same, but none for a row of whole numbers: at a limit, 100 is no rounded 99.9."""
+    errors = rounding_errors(table)
+    return errors * (errors < 1 / 2)

@@ -57,6 +57,8 @@ class TableKind(ABC):
     clocks: dict[str, Clock] = field(default_factory=dict)  # of the time, or of each input
     last_form: Form | None = None  # of the times of the measurements that were read last
     last_period: float | None = None  # of their clock
+    # What `foresee` has parsed, until it is read: by the `id` of its table, and by its name.
+    _parsed: dict[tuple[int, str], TimeColumn] = field(default_factory=dict, init=False)
 
     kind: ClassVar[type[Kind]]
     role_names: ClassVar[tuple[str, str]]  # of its inputs and of its outputs
@@ -84,10 +86,15 @@ class TableKind(ABC):
     def foresee(self, columns: Columns) -> None:
         """Before the files of a table are read, so that their order changes no time."""
         for name in self.timed(columns):
-            self._clock_of(name).foresee(self._time_column(columns, name))
+            column = self._parsed[id(columns), name] = self._time_column(columns, name)
+            self._clock_of(name).foresee(column)
 
     def times(self, columns: Columns, name: str) -> Times:
-        return self._clock_of(name).read(self._time_column(columns, name))
+        column = self._time_column(columns, name)
+        parsed = self._parsed.pop((id(columns), name), column)
+        return self._clock_of(name).read(
+            parsed if parsed.takes_dates == column.takes_dates else column
+        )
 
     def measured_times(self, columns: Columns) -> Times:
         times = self.times(columns, self.roles.time or "")
@@ -111,13 +118,10 @@ class TableKind(ABC):
         """One for each system."""
 
     def _as_written(self, columns: Columns, name: str) -> dict[str, Any]:
-        beside = self._time_column(columns, name).times_beside
-        times = (
-            {}
-            if beside is None
-            else {beside.title(name) if beside.header else "time of day": beside.cells(name)}
-        )
-        return {name: columns.cells(name)} | times
+        content = {name: columns.cells(name)}
+        if (beside := self._time_column(columns, name).times_beside) is not None:
+            content[beside.title(name) if beside.header else "time of day"] = beside.cells(name)
+        return content
 
     def _time_column(self, columns: Columns, name: str) -> TimeColumn:
         """On a curve, a time of day may well be what its systems are compared at."""
