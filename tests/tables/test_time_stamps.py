@@ -345,15 +345,117 @@ def test_any_file_of_a_table_may_settle_the_order_of_all(mark):
 @pytest.mark.parametrize(
     ("days", "hours", "runs"),
     [
-        ([1, 1, 1, 2, 2, 2], [0, 6, 12] * 2, [[0, 6, 12]] * 2),
+        ([1, 1, 1, 2, 2, 2], [0, 3, 6] * 2, [[0, 3, 6]] * 2),
         ([1, 1, 1, 2, 2], [2, 4, 6, 8, 10], [[2, 4, 6, 8, 10]]),
-        ([1, 1, 1, 2, 2], [0, 1, 2, 5, 6], [[0, 1, 2, 29, 30]]),
         ([1] * 5, [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
         ([1, 0, 0, 2, 0], [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
     ],
-    ids=["two runs", "a late stopwatch", "an outage", "the start's date", "dates written once"],
+    ids=["two runs", "a late stopwatch", "the start's date", "dates written once"],
 )
 def test_dates_count_only_where_the_times_go_with_them(days, hours, runs):
     dates = [f"2024-03-0{day}" if day else "" for day in days]
     frame = log(pandas.to_timedelta(hours, unit="h"), date=dates)[["a", "date", "t", "y"]]
     assert [(run.times / 3600).tolist() for run in logs_of(frame)] == runs
+
+
+def test_an_uneven_step_from_zero_into_another_date_is_ambiguous():
+    dates, times = [f"2024-03-0{day}" for day in (1, 1, 1, 2, 2)], [*map(time, (0, 1, 2, 5, 6))]
+    frame = pandas.DataFrame({"a": 1, "date": dates, "time": times, "y": range(5)})
+    with pytest.raises(pata.PataError, match=r"row 3.*stopwatch"):
+        logs_of(frame, time="time")
+    assert_times(frame, np.array([0, 1, 2, 29, 30]) * 3600, time="date")
+    named = frame.rename(columns={"time": "elapsed"})
+    assert_times(named, np.array([0, 1, 2, 5, 6]) * 3600, time="elapsed")
+
+
+@pytest.mark.parametrize("name", ["date", "time"])
+def test_a_row_missing_before_one_midnight_makes_no_stopwatch(name):
+    seconds = np.delete(np.arange(72), 47) * 3600
+    dates, times = (stamps("2024-03-04", seconds, form) for form in ("%F", "%T"))
+    frame = pandas.DataFrame({"a": 1, "date": dates, "time": times, "y": range(71)})
+    assert_times(frame, seconds, time=name)
+
+
+def test_the_next_systems_start_is_no_midnight():
+    hours = [0, 2, 4, 8, 14, 23]
+    frame = pandas.concat(
+        log(
+            [*map(time, hours)],
+            a=day,
+            date=stamps(f"2024-03-0{day} 14:00", np.multiply(hours, 3600), "%F"),
+        )
+        for day in (1, 4)
+    )
+    with pytest.raises(pata.PataError, match="stopwatch"):
+        logs_of(frame[["a", "date", "t", "y"]])
+
+
+def dated(day, hours, a=1, first=0):
+    """A clock's log, with hours since the midnight that begins this day of March."""
+    dates, times = (stamps(f"2024-03-{day:02}", np.multiply(hours, 3600), f) for f in ("%F", "%T"))
+    y = np.sin(first + np.arange(len(dates)) / 3)
+    return pandas.DataFrame({"a": a, "date": dates, "t": times, "y": y})
+
+
+def hours_of(source, **roles):
+    return [(run.times / 3600).tolist() for run in logs_of(source, **roles)]
+
+
+@pytest.mark.parametrize(
+    "hours",
+    [
+        [0, 6, 12, 24, 30, 36],
+        [0, 8, 12, 16, 24, 32, 36, 40],
+        [*range(23), *range(24, 48)],
+        [*range(3, 9), *range(33, 39)],
+    ],
+    ids=["three times a day", "four times", "no row before midnight", "off for a day"],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_schedule_is_never_taken_for_a_stopwatch_unasked(hours, order):
+    frame = dated(4, hours).rename(columns={"t": "time"})[::order]
+    with pytest.raises(pata.PataError, match=r"stopwatch.*elapsed.*column of dates"):
+        logs_of(frame, time="time")
+    assert hours_of(frame, time="date") == [[hour - hours[0] for hour in hours]]
+    assert hours_of([dated(3, [14, 15]), dated(4, hours)[::order]])[1] == [24 + h for h in hours]
+
+
+def test_stopwatches_keep_their_count_in_one_file_or_in_several():
+    files = [dated(day, [0, 1, 2], a=day) for day in (4, 6, 9)]
+    for source in (files, pandas.concat(files), pandas.concat(files).sort_values("t")):
+        assert hours_of(source) == [[0, 1, 2]] * 3
+
+
+def test_a_file_for_each_day_is_a_clocks_if_it_fills_the_day():
+    assert hours_of([dated(4, range(24)), dated(5, range(3), first=0.1)]) == [[*range(24)], [24, 25, 26]]
+    with pytest.raises(pata.PataError, match="stopwatch"):
+        logs_of([dated(4, range(9)), dated(5, range(9, 14))])
+
+
+@pytest.mark.parametrize(
+    ("measured", "asked"),
+    [
+        (range(9, 20), [24, 25, 48, 49]),
+        (range(9, 20), [*range(25, 37), *range(49, 52)]),
+        (range(12), range(12, 30)),
+        (range(12), [24, 25, 26]),
+        (range(12), [33, 34]),
+    ],
+)
+def test_a_forecast_keeps_its_dates(measured, asked):
+    def joined(frame):
+        return frame.assign(t=frame.date + " " + frame.t).drop(columns="date")
+
+    table = pandas.concat(dated(4, measured, a=a, first=a) for a in (1, 2, 3))
+    at = dated(4, asked).drop(columns="y")
+    found = pata.Table(table, **LOG).predict(at)
+    expected = pata.Table(joined(table), **LOG).predict(joined(at))
+    np.testing.assert_allclose(found[["y_mean", "y_sd"]], expected[["y_mean", "y_sd"]], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["date", "time"])
+def test_a_time_of_day_that_pandas_put_into_1900_takes_its_date(name):
+    frame = dated(4, [9, 10, 11, 57, 58]).rename(columns={"t": "time"})
+    frame["time"] = pandas.to_datetime(frame.time, format="%H:%M:%S")
+    [hours] = hours_of(frame, time=name)
+    assert np.diff(hours).tolist() == [1, 1, 46, 1]

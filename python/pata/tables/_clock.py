@@ -8,6 +8,7 @@ import numpy as np
 from pata.support import Array, DataWarning, warn
 from pata.tables._numbers import readings
 from pata.tables._stamps import DAY, SECOND, Ticks, is_dotted, write_durations, write_stamps
+from pata.tables._stopwatch import Earlier, Sign
 from pata.tables._summer_time import in_utc, leads_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
@@ -39,6 +40,13 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
+    # While all times run from zero on this one date, they may yet prove to be a stopwatch's.
+    only_date: str = ""
+    ends: list[float] = field(default_factory=list)  # of those times, for each system
+
+    @property
+    def earlier(self) -> Earlier:
+        return Earlier(bool(self.origins) and not self.only_date, self.only_date, (*self.ends,))
 
     def foresee(self, column: TimeColumn) -> None:
         """Takes note of what a later file shows, so that it holds for the earlier ones too."""
@@ -56,6 +64,8 @@ class Clock:
             self.form == "numbers" and readings(columns.first_cell(name))
         ):
             return Times(columns.numbers(name), "numbers")
+        if not column.is_asked:
+            self._note_dates(column)
         return self._durations(column) if column.has_durations else self._stamps(column)
 
     def note(self, form: Form) -> None:
@@ -78,6 +88,16 @@ class Clock:
         order, origin = next(iter(self.origins.items()))
         zone = None if self.lead is None else self.zone
         return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
+
+    def _note_dates(self, column: TimeColumn) -> None:
+        if self.only_date and column.has_durations:  # The earlier times hold for a stopwatch too.
+            self.form, self.example, self.origins = "durations", "", {}
+        dates, times = column.dated or ([], None)
+        is_open = times and times.sign is Sign.FROM_ZERO and not self.earlier.is_clock
+        if times and is_open and column.dates_beside:
+            self.only_date, self.ends = dates[0], sorted({*self.ends, *times.ends})
+        elif {*dates} != {self.only_date}:
+            self.only_date, self.ends = "", []
 
     def _durations(self, column: TimeColumn) -> Times:
         shown, rows = column.short_form(), column.short_rows

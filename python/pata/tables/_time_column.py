@@ -1,7 +1,8 @@
 """A column of stamps or durations, and what it shows on its own about how to read it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
@@ -27,6 +28,7 @@ from pata.tables._stamps import (
     read_durations,
     read_stamps,
 )
+from pata.tables._stopwatch import DatedTimes, Earlier, Sign
 from pata.tables._summer_time import zone_shown
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
@@ -34,7 +36,7 @@ _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 2
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
-_SLACK = 3 / 2  # times the usual step: no row is missing within that
+_NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d")
 _IN_HEADING = {
@@ -72,6 +74,9 @@ class TimeColumn:
     name: str
     named_order: str | None  # of the dates, by the user
     takes_dates: bool = False  # from the column beside times of day, as a log does
+    keys: Sequence[str] = ()  # the columns that tell systems apart
+    earlier: Earlier = field(default_factory=Earlier)
+    is_asked: bool = False  # for a prediction, and not measured
 
     @cached_property
     def hints(self) -> set[str]:
@@ -82,7 +87,7 @@ class TimeColumn:
         """The column that has the times of day, if this one has only dates."""
         for beside in self.columns.beside(self.name):
             is_titled = beside.header is None or _TITLE_OF_TIMES.match(beside.heading(self.name))
-            has_times = is_titled and is_time_of_day(text_of(beside.first_cell(self.name)))
+            has_times = is_titled and TimeColumn(beside, self.name, None)._has_times_of_day
             if has_times and _dates(self.columns, self.name):
                 return beside
         return None
@@ -90,11 +95,25 @@ class TimeColumn:
     @cached_property
     def dates_beside(self) -> list[str] | None:
         """Those of these times of day, unless a stopwatch took them."""
-        if not self.takes_dates or self.hints & {"elapsed", "mm:ss"}:
+        if not (found := self.dated):
             return None
-        for beside in self.columns.beside(self.name) if is_time_of_day(self._own[0]) else ():
+        dates, times = found
+        if (sign := times.after(self.earlier, are_asked=self.is_asked)) is Sign.AMBIGUOUS:
+            raise InputError(
+                f"{self.columns.where(times.row, self.name)}: another date begins here, and it is "
+                "ambiguous whether these times are a stopwatch's; if they are, put elapsed into "
+                "their column's name, and otherwise give the column of dates as the time"
+            )
+        return dates if sign is Sign.CLOCK else None
+
+    @cached_property
+    def dated(self) -> tuple[list[str], DatedTimes] | None:
+        """If these may be times of day, and have dates beside them."""
+        if not self.takes_dates or self.hints & {"elapsed", "mm:ss"} or not self._has_times_of_day:
+            return None
+        for beside in self.columns.beside(self.name):
             if (dates := _dates(beside, self.name)) and all(map(is_time_of_day, self._own)):
-                return dates if self._go_together(dates, self._own) else None
+                return dates, self._with_dates(dates, self._own)
         return None
 
     @cached_property
@@ -104,36 +123,34 @@ class TimeColumn:
             return [*map("{} {}".format, dates, self._own)]
         if (beside := self.times_beside) is None:
             return self._own
-        times = _texts(beside.cells(self.name))
-        for row in (row for row, time in enumerate(times) if not is_time_of_day(time)):
-            raise TimeColumn(beside, self.name, None).fault(row, "is no time of day")
-        if not self._go_together(dates := _dates(self.columns, self.name) or [], times):
+        times, dates = TimeColumn(beside, self.name, None), _dates(self.columns, self.name) or []
+        for row in (row for row, time in enumerate(times.texts) if not is_time_of_day(time)):
+            raise times.fault(row, "is no time of day")
+        if self._with_dates(dates, times.texts).sign is Sign.STOPWATCH:
             title = beside.title(self.name)
             raise self.fault(
                 0, f"begins dates that {title!r} does not follow; take that as the time"
             )
-        return [*map("{} {}".format, dates, times)]
+        return [*map("{} {}".format, dates, times.texts)]
 
-    def _go_together(self, dates: list[str], times: list[str]) -> bool:
-        """Not if the times are a stopwatch's, or the dates only those of the runs' starts."""
+    def _with_dates(self, dates: list[str], times: list[str]) -> DatedTimes:
         seconds = read_durations(times, self.fault, has_minutes_first=False) / SECOND
-        steps, is_new_date = np.diff(seconds), np.array(dates[1:]) != np.array(dates[:-1])
-        if not (within := np.abs(steps[~is_new_date])).any():
-            return True
-        step = _SLACK * np.median(within[within > 0])
-        steps *= np.sign(steps[~is_new_date].clip(-step, step).sum())  # It may be newest first.
-        is_turn = steps <= step - PERIODS["h:mm"]
-        runs_on = is_new_date & (steps > 0) & (steps <= step) & (seconds.min() <= np.ptp(seconds))
-        is_at_zero = np.minimum(seconds[1:], seconds[:-1]) <= min(step, PERIODS["mm:ss"])
-        starts_at_zero = min(seconds[0], seconds[-1]) <= min(step, PERIODS["mm:ss"])
-        restarts = (steps < 0) & is_at_zero & ~is_turn & starts_at_zero
-        return not (runs_on | restarts | (is_turn & ~is_new_date)).any()
+        systems = self.columns.unique([key for key in self.keys if key in self.columns.places])[1]
+        return DatedTimes(dates, seconds, systems)
+
+    @property
+    def _has_times_of_day(self) -> bool:
+        first = _texts([self.columns.first_cell(self.name)])[0]
+        is_disguised = "hhmmss" in self.hints or _NO_DATE.match(first)
+        return is_time_of_day(self._own[0] if is_disguised else first)
 
     @cached_property
     def _own(self) -> list[str]:
         texts = _texts(self.columns.cells(self.name))
         if "hhmmss" in self.hints and texts[0].isdecimal():
             return [":".join(re.findall("..", text.zfill(6))) for text in texts]
+        if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
+            return [text.removeprefix(blank[0]) for text in texts]
         return texts
 
     @property

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
 from pata.models import Fit
@@ -10,6 +10,7 @@ from pata.support import Array, Indices
 from pata.tables._clock import Clock, Form, Times
 from pata.tables._columns import Columns
 from pata.tables._roles import Roles
+from pata.tables._stopwatch import Earlier
 from pata.tables._time_column import TimeColumn, holds_times
 from pata.tasks import Config, Data, Kind, Names
 
@@ -86,18 +87,19 @@ class TableKind(ABC):
     def foresee(self, columns: Columns) -> None:
         """Before the files of a table are read, so that their order changes no time."""
         for name in self.timed(columns):
-            column = self._parsed[id(columns), name] = self._time_column(columns, name)
+            # Any doubt about a stopwatch waits until the files before it have been read.
+            column = replace(self._time_column(columns, name), earlier=Earlier(is_clock=True))
             self._clock_of(name).foresee(column)
+            if not column.dated:
+                self._parsed[id(columns), name] = column
 
-    def times(self, columns: Columns, name: str) -> Times:
-        column = self._time_column(columns, name)
-        parsed = self._parsed.pop((id(columns), name), column)
-        return self._clock_of(name).read(
-            parsed if parsed.takes_dates == column.takes_dates else column
-        )
+    def times(self, columns: Columns, name: str, *, are_asked: bool = True) -> Times:
+        column = self._parsed.pop((id(columns), name), None) or self._time_column(columns, name)
+        column.is_asked = are_asked
+        return self._clock_of(name).read(column)
 
     def measured_times(self, columns: Columns) -> Times:
-        times = self.times(columns, self.roles.time or "")
+        times = self.times(columns, self.roles.time or "", are_asked=False)
         self.last_form, self.last_period = times.form, times.period
         if len(columns):
             self.clocks[""].note(times.form)
@@ -125,8 +127,9 @@ class TableKind(ABC):
 
     def _time_column(self, columns: Columns, name: str) -> TimeColumn:
         """On a curve, a time of day may well be what its systems are compared at."""
-        takes_dates = name == self.roles.time and self._clock_of(name).form in (None, "stamps")
-        return TimeColumn(columns, name, self.roles.dates, takes_dates)
+        roles, clock = self.roles, self._clock_of(name)
+        takes_dates = name == roles.time and clock.form in (None, "stamps")
+        return TimeColumn(columns, name, roles.dates, takes_dates, roles.keys, clock.earlier)
 
     def _clock_of(self, name: str) -> Clock:
         # A study has one time, whatever a sheet calls it.
