@@ -427,7 +427,10 @@ def test_stopwatches_keep_their_count_in_one_file_or_in_several():
 
 
 def test_a_file_for_each_day_is_a_clocks_if_it_fills_the_day():
-    assert hours_of([dated(4, range(24)), dated(5, range(3), first=0.1)]) == [[*range(24)], [24, 25, 26]]
+    assert hours_of([dated(4, range(24)), dated(5, range(3), first=0.1)]) == [
+        [*range(24)],
+        [24, 25, 26],
+    ]
     with pytest.raises(pata.PataError, match="stopwatch"):
         logs_of([dated(4, range(9)), dated(5, range(9, 14))])
 

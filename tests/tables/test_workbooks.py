@@ -241,3 +241,10 @@ def test_too_many_cells_are_refused_unparsed_and_only_in_a_sheet_that_is_read(bo
     with pytest.raises(pata.PataError, match="over 5,000,000 cells"):
         read(path)
     assert len(pata.Table(path, **ROLES, sheet="Sheet").tasks) == 2
+
+
+def test_an_ods_text_may_have_the_attribute_of_a_number(tmp_path):
+    """As pandas 2.1 writes it."""
+    text = 'office:value-type="string"'
+    path = edited(ods_of(tmp_path / "a.ods", ROWS), (text, text + ' office:value="mass"'))
+    assert read(path) == EXPECTED

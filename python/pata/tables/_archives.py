@@ -2,7 +2,6 @@
 
 import io
 import re
-import struct
 import zipfile
 from collections.abc import Callable, Iterator
 
@@ -11,12 +10,7 @@ _STRICT = b"http://purl.oclc.org/ooxml/"
 _STRICT_NAME = re.compile(re.escape(_STRICT) + rb"(\w+)/")
 _VALUE = re.compile(rb"<(?:v|is)>")
 _VALUE_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*><(?:v|is)>')
-_ODS_ERROR = re.compile(rb'<table:table-cell( [^<>]*value-type="error"[^<>]*)>')
-_ODS_VALUE = re.compile(rb' (?:office|calcext):[\w-]*value[\w-]*="[^"]*"')
-# pandas 2.1 gives a text the attribute of a number, which calamine refuses.
 _ODS_TEXT = re.compile(rb'(office:value-type="string") office:value="[^"]*"')
-_XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")  # kind, size
-_XLSB_ERRORS, _XLSB_TEXT = (b"\x03", b"\x0b"), b"\x06"
 
 
 def opened(content: bytes) -> zipfile.ZipFile:
@@ -33,11 +27,9 @@ def as_transitional(archive: zipfile.ZipFile) -> bytes:
     return _rewritten(archive, r".*\.(xml|rels)", lambda xml: _STRICT_NAME.sub(usual, xml))
 
 
-def with_errors_as_texts(archive: zipfile.ZipFile) -> bytes:
-    """An ods or xlsb file, in which calamine would take #DIV/0! for an empty cell."""
-    if "content.xml" in archive.namelist():
-        return _rewritten(archive, r"content\.xml", _ods_with_texts)
-    return _rewritten(archive, r"xl/worksheets/[^/]*\.bin", _xlsb_with_texts)
+def with_plain_texts(archive: zipfile.ZipFile) -> bytes:
+    """An ods file, without the attribute of a number that pandas 2.1 gives to each text."""
+    return _rewritten(archive, r"content\.xml", lambda xml: _ODS_TEXT.sub(rb"\1", xml))
 
 
 def xlsx_areas(archive: zipfile.ZipFile, name: str) -> Iterator[int]:
@@ -77,27 +69,3 @@ def _rewritten(archive: zipfile.ZipFile, names: str, change: Callable[[bytes], b
             part = archive.read(name)
             copy.writestr(name, change(part) if re.fullmatch(names, name) else part)
     return content.getvalue()
-
-
-def _ods_with_texts(xml: bytes) -> bytes:
-    opening = b'<table:table-cell office:value-type="string"%s>'
-    xml = _ODS_ERROR.sub(lambda cell: opening % _ODS_VALUE.sub(b"", cell[1]), xml)
-    return _ODS_TEXT.sub(rb"\1", xml)
-
-
-def _xlsb_with_texts(sheet: bytes) -> bytes:
-    """A cell's record begins with eight bytes of column and style, and its value follows."""
-    from xlrd import error_text_from_code
-
-    parts, copied, end = [], 0, 0
-    while record := _XLSB_RECORD.match(sheet, end):
-        start = record.end()
-        end = start + sum((byte & 127) << 7 * place for place, byte in enumerate(record[2]))
-        if record[1] in _XLSB_ERRORS:
-            text = error_text_from_code.get(sheet[start + 8], "#VALUE!")
-            cell = (
-                sheet[start : start + 8] + struct.pack("<I", len(text)) + text.encode("utf-16-le")
-            )
-            parts += [sheet[copied : record.start()], _XLSB_TEXT, bytes([len(cell)]), cell]
-            copied = end
-    return b"".join([*parts, sheet[copied:]])

@@ -1,8 +1,7 @@
 """The sheets of a spreadsheet's file.
 
 openpyxl reads xlsx, as it tells errors and formulas from empty cells, and streams the rows.
-python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods. It gives errors as
-empty cells, so xlrd finds those of xls.
+python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
 """
 
 import io
@@ -10,7 +9,6 @@ import warnings
 import zipfile
 from collections.abc import Iterable
 from datetime import date, datetime, time
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -80,7 +78,7 @@ def _as_meant(value: Any) -> Any:
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
     if content.startswith(_OLD_EXCEL):
-        return _Xls(content)
+        return _OtherWorkbook(content)
     archive = _archives.opened(content)
     entries = {entry.filename: entry.file_size for entry in archive.infolist()}
     if sum(entries.values()) > _MOST_UNZIPPED:
@@ -90,9 +88,9 @@ def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWo
         )
     if "content.xml" in entries:
         _require_room(_archives.ods_areas(archive))
-        return _OtherWorkbook(_archives.with_errors_as_texts(archive))
+        return _OtherWorkbook(_archives.with_plain_texts(archive), has_merges=False)
     if "xl/workbook.bin" in entries:
-        return _Xlsb(content)
+        return _OtherWorkbook(content)
     for name in _sheet_parts(archive, wanted):
         _require_room(_archives.xlsx_areas(archive, name))
     return _Xlsx(_archives.as_transitional(archive) if _archives.is_strict(archive) else content)
@@ -190,54 +188,23 @@ class _Xlsx:
 
 
 class _OtherWorkbook:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, *, has_merges: bool = True) -> None:
         from python_calamine import CalamineWorkbook
 
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        self._content, self.titles = content, self._book.sheet_names
+        self._has_merges, self.titles = has_merges, self._book.sheet_names
 
     def page(self, title: str) -> Page:
-        sheet = self._book.get_sheet_by_name(title)
+        from python_calamine import CellError
+
+        sheet = self._book.get_sheet_by_name(title, load_merged_cells=self._has_merges)
         last_row, last_place = sheet.end or (0, 0)
         _require_room([(last_row + 1) * (last_place + 1)])
-        page: Page = dict(enumerate(sheet.to_python(skip_empty_area=False), start=1))
-        if any("" in row for row in page.values()):
-            self._mark_errors(page, title)
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        page: Page = {
+            number: [cell.value if isinstance(cell, CellError) else cell for cell in row]
+            for number, row in enumerate(rows, start=1)
+        }
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges if self._has_merges else ():
             _fill_merged(page, top + 1, bottom + 1, left)
         return page
-
-    def _mark_errors(self, page: Page, title: str) -> None:
-        """Where the content does not hold them as texts already."""
-
-
-class _Xlsb(_OtherWorkbook):
-    def _mark_errors(self, page: Page, title: str) -> None:
-        page.update(self._second.page(title))
-
-    @cached_property
-    def _second(self) -> _OtherWorkbook:
-        return _OtherWorkbook(_archives.with_errors_as_texts(_archives.opened(self._content)))
-
-
-class _Xls(_OtherWorkbook):
-    def _mark_errors(self, page: Page, title: str) -> None:
-        import xlrd
-
-        sheet = self._second.sheet_by_name(title)
-        for row in range(sheet.nrows):
-            for place, kind in enumerate(sheet.row_types(row)):
-                if kind == xlrd.XL_CELL_ERROR:
-                    page[row + 1][place] = xlrd.error_text_from_code[sheet.cell_value(row, place)]
-
-    @cached_property
-    def _second(self) -> Any:
-        import xlrd
-
-        return xlrd.open_workbook(
-            file_contents=self._content,
-            logfile=io.StringIO(),
-            on_demand=True,
-            ragged_rows=True,
-            ignore_workbook_corruption=True,  # It is stricter than Excel about instruments' files.
-        )
