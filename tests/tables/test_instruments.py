@@ -324,3 +324,25 @@ def test_a_last_row_without_a_control_was_not_cut_off(gap):
     roles = {"config": "k", "time": "t", "states": "s", "controls": "u"}
     [task] = pata.Table(saved(f"{text}1,40,5.000,{gap}"), **roles).tasks
     assert len(task.data.states) == 41
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,1,10\nb,1,14\nc,2,20\nd,2,26\nMean,1,12\nMean,2,23\nSTDEV.S,1,2.83\nSTDEV.S,2,4.24\n",
+        "Mean,1,12\na,1,10\nb,1,14\nMean,2,23\nc,2,20\nd,2,26\n",
+        "a,1,10\na,1,14\na Total,2,24\nb,2,20\nb,2,26\nb Total,4,46\nGrand Total,6,70\n",
+        "a,1,10\na,1,14\nb,2,20\nb,2,26\nMean (a),1,12\nSD (a),1,2.8\nMean (b),2,23\n",
+        "a,1,10\na,1,14\n,1 Average,12\nb,2,20\nb,2,26\nMean ± SD,,17.5 ± 7\n",
+    ],
+    ids=["at the end", "above", "subtotals", "named after labels", "of a number"],
+)
+def test_statistics_are_known_by_their_values_wherever_they_stand(text):
+    with pytest.warns(pata.DataWarning, match="left out"):
+        tasks = pata.Table(saved("name,k,y\n" + text), config="k", outputs="y").tasks
+    assert [task.data.y.ravel().tolist() for task in tasks] == [[10, 14], [20, 26]]
+
+
+def test_a_label_that_only_sounds_like_a_subtotal_stays():
+    text = "kind,y\niron,1\niron,2\niron total,7\nzinc,3\nzinc max,9\n"
+    assert len(pata.Table(saved(text), config="kind", outputs="y").tasks) == 4

@@ -10,28 +10,37 @@ from typing import Any
 import numpy as np
 
 from pata.support import Array, fold
+from pata.tables._cells import text_of
 from pata.tables._columns import cells_at
 from pata.tables._numbers import readings
 from pata.tables._placement import Placement, is_value
 
+_Statistics = dict[str, Callable[[Array], Any]]  # by a pattern of their names
 TOTAL = re.compile(
     r"((grand|sub|overall)[ -]?)?(totale?s?|sum(me)?|mean|average|avg|median"
-    r"|gesamt|mittelwert|moyenne)( ?\(n ?= ?\d+\))?[.:]?",
+    r"|gesamt|mittelwert|moyenne)( ?(±|\+/?-) ?s\w+)?( ?\(n ?= ?\d+\))?[.:]?",
     re.IGNORECASE,
 )
 # All but the totals may be labels too, so they count only under a total, or where a number belongs.
 _STATISTIC = re.compile(
     r"(s\.?d|st(d|andard)?\.? ?(dev(iation)?|err(or)?)|std|sem?|%? ?(cv|rsd) ?%?|var(iance)?"
-    r"|min(imum)?|max(imum)?|range|count|n|slope|intercept|r\^?[2²]|auc)[.:]?|" + TOTAL.pattern,
+    r"|(stdev|var)\.?[sp]|min(imum)?|max(imum)?|range|count|n|slope|intercept|r\^?[2²]|auc)[.:]?|"
+    + TOTAL.pattern,
     re.IGNORECASE,
 )
+# As a spreadsheet names its subtotals, such as "oak Total", and the other way round.
+_OF_LABEL = [
+    re.compile(rf"(?P<label>.+?)[ _:-]+(?P<name>{_STATISTIC.pattern})", re.IGNORECASE),
+    re.compile(rf"(?P<name>{_STATISTIC.pattern})[ _(-]+(of )?(?P<label>.+?)\)?", re.IGNORECASE),
+]
 # No sum is among these: "total" may be a measurement beside "free" and "bound".
-_COMPUTED: dict[str, Callable[[Array], Any]] = {
+_COMPUTED: _Statistics = {
     "mean|average|avg|mittelwert|moyenne": np.mean,
     "median": np.median,
     "min": np.min,
     "max": np.max,
 }
+_OF_GROUPS: _Statistics = _COMPUTED | {"(sub.?)?(total|sum)|gesamt": np.sum, "count": len}
 _MOST_STATISTICS = 12  # lines under one total
 _ROUNDING = 0.005  # of a total that is shown with three digits
 
@@ -41,6 +50,7 @@ def without_totals(table: Placement) -> Placement:
 
     A word that other rows have in the same column is a label, as in "total" beside "free".
     """
+    table = table.without(_subtotals(table), "lines of subtotals")
     words = [
         [
             (place, fold(c))
@@ -73,33 +83,67 @@ def without_totals(table: Placement) -> Placement:
     return table.without(unwanted, "lines of totals")
 
 
+def _subtotals(table: Placement) -> list[bool]:
+    """The rows that are named after a label and a statistic, if one of them is what it says."""
+    for place in range(table.width if table.rows else 0):
+        cells = [*map(text_of, cells_at(table.rows, place))]
+        labels = {*cells}
+        matches = (form.fullmatch(cell) for cell in labels if cell[1:] for form in _OF_LABEL)
+        named = {match[0]: match for match in matches if match and match["label"] in labels}
+        for values in (_values(table, [p]) for p in (_numeric_places(table) if named else ())):
+            for cell, match in named.items():
+                parts = values[[own == match["label"] for own in cells]]
+                if _is_computed(fold(match["name"]), values[cells.index(cell)], parts, _OF_GROUPS):
+                    return [cell in named for cell in cells]
+    return [False] * len(table.rows)
+
+
 def _computed_rows(
     table: Placement, words: list[list[tuple[int, str]]], numeric: list[int]
 ) -> list[int]:
-    """The statistics under each group of rows, if each time the first is what its name says."""
+    """The statistics of groups of rows, if each time the first is what its name says.
+
+    Its group stands above it, or under it, or has the same settings.
+    """
     found: list[int] = []
-    above: list[int] = []
     values = _values(table, numeric)
-    for is_named, group in groupby(range(len(words)), lambda index: bool(words[index])):
-        if not is_named:
-            above = list(group)
+    groups = [[*own] for _, own in groupby(range(len(words)), lambda index: bool(words[index]))]
+    plain = [index for index, own in enumerate(words) if not own]
+    for above, (first, *others), below in zip(
+        [[], *groups], groups, [*groups[1:], []], strict=False
+    ):
+        if not words[first]:
             continue
-        first, *others = group
         name = words[first][0][1]
-        results = [
-            compute(values[above])
-            for pattern, compute in _COMPUTED.items()
-            if len(above) > 2 and re.match(pattern, name) and np.ptp(values[above]) > 0
-        ]
         is_setting = not others and name.startswith(("min", "max"))  # It may tie with another.
-        if is_setting or not np.isclose(results, values[first], rtol=_ROUNDING).any():
+        parts = [own for own in (above, below) if len(own) > 2]
+        parts += _alike(table, first, plain, unless=numeric[-1:])
+        varied = (values[own] for own in parts if np.ptp(values[own]) > 0)
+        if is_setting or not any(_is_computed(name, values[first], v, _COMPUTED) for v in varied):
             return []
         found += [first, *others]
     return found
 
 
+def _alike(table: Placement, row: int, rows: list[int], unless: list[int]) -> list[list[int]]:
+    """Those of the rows that share its settings, if any do. A setting is a cell that repeats."""
+    for place in sorted({*range(table.width)} - {*unless}):
+        cells = cells_at(table.rows, place)
+        if len(same := [own for own in rows if cells[own] == cells[row] != ""]) > 1:
+            rows = same
+    return [rows] if rows else []
+
+
+def _is_computed(name: str, value: float, parts: Array, known: _Statistics) -> bool:
+    parts = parts[~np.isnan(parts)]
+    results = [
+        compute(parts) for key, compute in known.items() if re.match(key, name) and len(parts)
+    ]
+    return bool(np.isclose(results, value, rtol=_ROUNDING).any())
+
+
 def _values(table: Placement, numeric: list[int]) -> Array:
-    """Of the last wanted column of numbers, or NaN."""
+    """Of the last of those columns, or NaN."""
     cells = cells_at(table.rows, numeric[-1]) if numeric else [""] * len(table.rows)
     return np.array([[*readings(cell).values(), np.nan][0] for cell in cells])
 
