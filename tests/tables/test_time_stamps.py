@@ -363,7 +363,11 @@ def test_an_uneven_step_from_zero_into_another_date_is_ambiguous():
     frame = pandas.DataFrame({"a": 1, "date": dates, "time": times, "y": range(5)})
     with pytest.raises(pata.PataError, match=r"row 3.*stopwatch"):
         logs_of(frame, time="time")
-    assert_times(frame, np.array([0, 1, 2, 29, 30]) * 3600, time="date")
+    with pytest.raises(pata.PataError, match=r"row 3.*stopwatch"):
+        logs_of(frame, time="date")
+    clock = frame.rename(columns={"time": "clock"})
+    for name in ("date", "clock"):
+        assert_times(clock, np.array([0, 1, 2, 29, 30]) * 3600, time=name)
     named = frame.rename(columns={"time": "elapsed"})
     assert_times(named, np.array([0, 1, 2, 5, 6]) * 3600, time="elapsed")
 
@@ -406,15 +410,14 @@ def hours_of(source, **roles):
     [
         [0, 6, 12, 24, 30, 36],
         [0, 8, 12, 16, 24, 32, 36, 40],
-        [*range(23), *range(24, 48)],
         [*range(3, 9), *range(33, 39)],
     ],
-    ids=["three times a day", "four times", "no row before midnight", "off for a day"],
+    ids=["three times a day", "four times", "off for a day"],
 )
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_schedule_is_never_taken_for_a_stopwatch_unasked(hours, order):
     frame = dated(4, hours).rename(columns={"t": "time"})[::order]
-    with pytest.raises(pata.PataError, match=r"stopwatch.*elapsed.*column of dates"):
+    with pytest.raises(pata.PataError, match=r"stopwatch.*elapsed.*clock"):
         logs_of(frame, time="time")
     assert hours_of(frame, time="date") == [[hour - hours[0] for hour in hours]]
     assert hours_of([dated(3, [14, 15]), dated(4, hours)[::order]])[1] == [24 + h for h in hours]
@@ -462,3 +465,25 @@ def test_a_time_of_day_that_pandas_put_into_1900_takes_its_date(name):
     frame["time"] = pandas.to_datetime(frame.time, format="%H:%M:%S")
     [hours] = hours_of(frame, time=name)
     assert np.diff(hours).tolist() == [1, 1, 46, 1]
+
+
+@pytest.mark.parametrize("hours", [[*range(23), *range(24, 48)], [*range(8), *range(24, 48)]])
+def test_times_that_run_until_midnight_are_a_clocks(hours):
+    assert hours_of(dated(4, hours)) == [hours]
+
+
+@pytest.mark.parametrize(("given", "asked"), [(None, [40, 41]), (9, [34, 35])])
+def test_a_forecast_is_never_a_day_off_unasked(given, asked):
+    def forecast(name):
+        def named(frame):
+            return frame.rename(columns={"t": name})
+
+        table = pandas.concat(dated(4, range(9), a=a, first=a) for a in (1, 2, 3))
+        return pata.Table(named(table), **LOG | {"time": name}).predict(
+            named(dated(given or 4, asked).drop(columns="y")),
+            given=given and named(dated(given, range(9), first=0.5)),
+        )
+
+    with pytest.raises(pata.PataError, match="stopwatch"):
+        forecast("t")
+    assert len(forecast("clock")) == 2

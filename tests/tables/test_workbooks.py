@@ -248,3 +248,18 @@ def test_an_ods_text_may_have_the_attribute_of_a_number(tmp_path):
     text = 'office:value-type="string"'
     path = edited(ods_of(tmp_path / "a.ods", ROWS), (text, text + ' office:value="mass"'))
     assert read(path) == EXPECTED
+
+
+def test_an_ods_error_that_holds_a_zero_is_no_zero(tmp_path):
+    path = ods_of(tmp_path / "a.ods", [*ROWS[:4], [2, 1000, "#DIV/0!"]])
+    text = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
+    with pytest.raises(pata.PataError, match="'#DIV/0!' is not"):
+        read(edited(path, (text, 'office:value-type="float" office:value="0"')))
+
+
+def test_merged_cells_in_ods(tmp_path):
+    frame = FRAME.set_index(list(FRAME.columns[:2]))
+    frame.to_excel(path := tmp_path / "a.ods", engine="odf", merge_cells=True)
+    with zipfile.ZipFile(path) as archive:
+        assert b"rows-spanned" in archive.read("content.xml")
+    assert read(path) == EXPECTED

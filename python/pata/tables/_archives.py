@@ -4,12 +4,16 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from xml.etree import ElementTree
 
 _CHUNK = 2**20  # bytes
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _STRICT_NAME = re.compile(re.escape(_STRICT) + rb"(\w+)/")
 _VALUE = re.compile(rb"<(?:v|is)>")
 _VALUE_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*><(?:v|is)>')
+_ODS_ERROR = re.compile(rb"<table:table-cell( [^<>]*)>(?=<text:p>(#[A-Z]|Err:))")
+_ODS_VALUE = re.compile(rb' (?:office|calcext):[\w-]*value[\w-]*="[^"]*"')
+_ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_TEXT = re.compile(rb'(office:value-type="string") office:value="[^"]*"')
 
 
@@ -28,8 +32,33 @@ def as_transitional(archive: zipfile.ZipFile) -> bytes:
 
 
 def with_plain_texts(archive: zipfile.ZipFile) -> bytes:
-    """An ods file, without the attribute of a number that pandas 2.1 gives to each text."""
-    return _rewritten(archive, r"content\.xml", lambda xml: _ODS_TEXT.sub(rb"\1", xml))
+    """An ods file, without the numbers that some programs give to errors, and pandas to texts."""
+
+    def changed(xml: bytes) -> bytes:
+        opening = b'<table:table-cell office:value-type="string"%s>'
+        xml = _ODS_ERROR.sub(lambda cell: opening % _ODS_VALUE.sub(b"", cell[1]), xml)
+        return _ODS_TEXT.sub(rb"\1", xml)
+
+    return _rewritten(archive, r"content\.xml", changed)
+
+
+def ods_merges(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int, int]]:
+    """The top row, bottom row and place of each cell that is merged downwards, from zero."""
+    if b"number-rows-spanned" not in (xml := archive.read("content.xml")):
+        return
+
+    def count(element: ElementTree.Element, name: str) -> int:
+        return int(element.get(f"{_ODS_TABLE}number-{name}", 1))
+
+    tables = ElementTree.fromstring(xml).iter(f"{_ODS_TABLE}table")
+    table, top = next(own for own in tables if own.get(f"{_ODS_TABLE}name") == title), 0
+    for row in table.iter(f"{_ODS_TABLE}table-row"):
+        place = 0
+        for cell in row:
+            if (height := count(cell, "rows-spanned")) > 1:
+                yield top, top + height - 1, place
+            place += count(cell, "columns-repeated")
+        top += count(row, "rows-repeated")
 
 
 def xlsx_areas(archive: zipfile.ZipFile, name: str) -> Iterator[int]:

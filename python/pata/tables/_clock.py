@@ -8,7 +8,7 @@ import numpy as np
 from pata.support import Array, DataWarning, warn
 from pata.tables._numbers import readings
 from pata.tables._stamps import DAY, SECOND, Ticks, is_dotted, write_durations, write_stamps
-from pata.tables._stopwatch import Earlier, Sign
+from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
@@ -40,13 +40,16 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
-    # While all times run from zero on this one date, they may yet prove to be a stopwatch's.
-    only_date: str = ""
-    ends: list[float] = field(default_factory=list)  # of those times, for each system
+    open_end: float | None = None  # These two are those of `Earlier`.
+    open_date: str = ""
 
     @property
     def earlier(self) -> Earlier:
-        return Earlier(bool(self.origins) and not self.only_date, self.only_date, (*self.ends,))
+        return Earlier(bool(self.origins), self.open_end, self.open_date)
+
+    @property
+    def may_have_dates(self) -> bool:
+        return self.form in (None, "stamps") or self.open_end is not None
 
     def foresee(self, column: TimeColumn) -> None:
         """Takes note of what a later file shows, so that it holds for the earlier ones too."""
@@ -65,7 +68,7 @@ class Clock:
         ):
             return Times(columns.numbers(name), "numbers")
         if not column.is_asked:
-            self._note_dates(column)
+            self._settle_stopwatch(column)
         return self._durations(column) if column.has_durations else self._stamps(column)
 
     def note(self, form: Form) -> None:
@@ -89,15 +92,14 @@ class Clock:
         zone = None if self.lead is None else self.zone
         return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
 
-    def _note_dates(self, column: TimeColumn) -> None:
-        if self.only_date and column.has_durations:  # The earlier times hold for a stopwatch too.
-            self.form, self.example, self.origins = "durations", "", {}
-        dates, times = column.dated or ([], None)
-        is_open = times and times.sign is Sign.FROM_ZERO and not self.earlier.is_clock
-        if times and is_open and column.dates_beside:
-            self.only_date, self.ends = dates[0], sorted({*self.ends, *times.ends})
-        elif {*dates} != {self.only_date}:
-            self.only_date, self.ends = "", []
+    def _settle_stopwatch(self, column: TimeColumn) -> None:
+        if self.open_end is not None and column.has_durations:
+            # The earlier times hold for a stopwatch too.
+            self.form, self.origins = "durations", {}
+        if column.dated and "clock" not in column.hints:
+            self.open_end, self.open_date = column.dated[1].left_open(column.earlier)
+        else:
+            self.open_end, self.open_date = None, ""
 
     def _durations(self, column: TimeColumn) -> Times:
         shown, rows = column.short_form(), column.short_rows

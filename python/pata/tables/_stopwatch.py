@@ -16,20 +16,24 @@ _DAY, _HOUR = DAY / SECOND, HOUR / SECOND
 _SLACK = 3 / 2  # times the usual step: no row is missing within that
 
 
-class Sign(Enum):
+class _Sign(Enum):
     CLOCK = auto()
     STOPWATCH = auto()
+    JUMP = auto()  # from zero, and unevenly forward into another date
+    SCHEDULE = auto()  # the same hours of several days, or an outage of just a day
     RESTART = auto()  # at zero after a short run, which a clock does only by chance
     FROM_ZERO = auto()  # and within one date, for each system
-    AMBIGUOUS = auto()
 
 
 class Earlier(NamedTuple):
-    """What the files so far have shown. With a `date`, they had only times from zero on it."""
+    """How the files so far were read. Times from zero within one date leave the question open."""
 
-    is_clock: bool = False
-    date: str = ""
-    ends: tuple[float, ...] = ()  # of their systems' times
+    has_dates: bool = False
+    open_end: float | None = None  # the last time of the shortest such log
+    open_date: str = ""  # that of the last such file, if it had only one
+
+
+KNOWN_CLOCK = Earlier(has_dates=True)
 
 
 class DatedTimes:
@@ -43,35 +47,45 @@ class DatedTimes:
         self._rows = rows[::-1] if steps.clip(-self._step, self._step).sum() < 0 else rows
         self._dates, self._seconds = days[self._rows], seconds[self._rows]
         self._is_first = np.diff(systems[self._rows], prepend=-1) != 0
-        self.sign, self.row = self._sign()
+        self._sign, self.telling_row = self._first_sign()
 
-    def after(self, earlier: Earlier, *, are_asked: bool) -> Sign:
-        """A clock, a stopwatch or ambiguous, in the light of earlier files.
+    def keep_dates(self, earlier: Earlier, *, are_asked: bool) -> bool | None:
+        """Whether the dates count. None if that matters and nothing settles it.
 
-        are_asked: whether these are times to predict at, which mean the dates that they state.
+        are_asked: whether these are times to predict at, and not those of measurements.
         """
-        if self.sign is Sign.CLOCK:
-            return Sign.AMBIGUOUS if self._goes_on_from(earlier) else Sign.CLOCK
-        if earlier.is_clock and self.sign is not Sign.STOPWATCH:
-            return Sign.CLOCK
-        if self.sign is Sign.FROM_ZERO:
-            is_one_date = len({*self._dates, earlier.date} - {""}) == 1
-            return Sign.CLOCK if is_one_date or are_asked else Sign.STOPWATCH
-        if self.sign is Sign.RESTART:
-            return Sign.AMBIGUOUS if are_asked and earlier.date else Sign.STOPWATCH
-        return self.sign
+        sign, is_open = self._sign, earlier.open_end is not None
+        if sign in (_Sign.STOPWATCH, _Sign.JUMP):
+            return False if sign is _Sign.STOPWATCH else None
+        if earlier == KNOWN_CLOCK:
+            return True
+        if sign is _Sign.FROM_ZERO:
+            is_one_date = len({*self._dates, earlier.open_date} - {""}) == 1
+            return (is_one_date or are_asked) and (earlier.has_dates or not is_open)
+        if sign is _Sign.CLOCK:
+            return self._can_follow(earlier) if is_open else True
+        return None if sign is _Sign.SCHEDULE or (are_asked and earlier.has_dates) else False
 
-    @property
-    def ends(self) -> list[float]:
-        return sorted({*self._seconds[np.roll(self._is_first, -1)].tolist()})
+    def left_open(self, earlier: Earlier) -> tuple[float | None, str]:
+        """The `open_end` and the `open_date`, once these times have been measured too."""
+        if self._sign is _Sign.FROM_ZERO and earlier != KNOWN_CLOCK:
+            end = float(self._seconds[np.roll(self._is_first, -1)].min())
+            date, *others = sorted({*self._dates.tolist()})
+            return min(end, earlier.open_end or end), "" if others else date
+        return (earlier.open_end, earlier.open_date) if self._is_on(earlier) else (None, "")
 
-    def _goes_on_from(self, earlier: Earlier) -> bool:
-        """As a stopwatch does whose log has a file for each day."""
-        steps = self._seconds[self._is_first & (self._dates != earlier.date), None] - earlier.ends
-        return bool(((steps > 0) & (steps <= self._step)).any())
+    def _is_on(self, earlier: Earlier) -> bool:
+        return bool((self._dates == earlier.open_date).all())
 
-    def _sign(self) -> tuple[Sign, int]:
-        """With the row that shows it."""
+    def _can_follow(self, earlier: Earlier) -> bool | None:
+        """Later times on another date may be those of a stopwatch that has run on."""
+        starts = self._seconds[self._is_first & (self._dates != earlier.open_date)]
+        if earlier.has_dates:
+            return None if (starts > (earlier.open_end or 0)).any() else True
+        return None if len(starts) else False
+
+    def _first_sign(self) -> tuple[_Sign, int]:
+        """The strongest, with the row that shows it."""
         seconds, is_first, step = self._seconds, self._is_first, self._step
         steps = np.where(is_first, 0, np.diff(seconds, prepend=0))
         is_new_date = (self._dates != np.roll(self._dates, 1)) & ~is_first
@@ -82,18 +96,18 @@ class DatedTimes:
         is_clock = (
             not step  # Each row has a date of its own.
             or is_turn.sum() > jumps.sum()
-            or (not is_new_date.any() and seconds.max() + step >= _DAY)  # a file for each day
+            or (not jumps.any() and seconds.max() + step >= _DAY)  # It runs until midnight.
         )
         signs = [
-            (Sign.STOPWATCH, is_turn & ~is_new_date),  # The date is that of the start.
-            (Sign.CLOCK, is_first & is_clock),
-            (Sign.STOPWATCH, runs_on & (seconds[is_first] <= step).all()),
-            # A logger may have been off for just a day.
-            (Sign.AMBIGUOUS, runs_on & (seconds.min() <= np.ptp(seconds))),
-            (Sign.CLOCK, is_first & ~is_from_zero),
-            (Sign.AMBIGUOUS, jumps | (is_new_date & restarts & (steps <= -_DAY / 2))),
-            (Sign.CLOCK, is_new_date & ~restarts),
-            (Sign.RESTART, restarts),
-            (Sign.FROM_ZERO, is_first),
+            (_Sign.STOPWATCH, is_turn & ~is_new_date),  # The date is that of the start.
+            (_Sign.CLOCK, is_first & is_clock),
+            (_Sign.STOPWATCH, runs_on & (seconds[is_first] <= step).all() & ~is_turn.any()),
+            (_Sign.JUMP, jumps & is_from_zero),
+            (_Sign.SCHEDULE, runs_on & (seconds.min() <= np.ptp(seconds))),
+            (_Sign.CLOCK, is_first & ~is_from_zero),
+            (_Sign.SCHEDULE, is_new_date & restarts & (steps <= -_DAY / 2)),
+            (_Sign.CLOCK, is_new_date & ~restarts),
+            (_Sign.RESTART, restarts),
+            (_Sign.FROM_ZERO, is_first),
         ]
         return next((sign, int(self._rows[shown][0])) for sign, shown in signs if shown.any())

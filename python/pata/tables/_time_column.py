@@ -28,7 +28,7 @@ from pata.tables._stamps import (
     read_durations,
     read_stamps,
 )
-from pata.tables._stopwatch import DatedTimes, Earlier, Sign
+from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
@@ -47,10 +47,11 @@ _IN_HEADING = {
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative",
+    "clock": r"clock|time.?of.?day|uhrzeit",
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
-_TITLE_OF_TIMES = re.compile(r"(time|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
+_TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 
 
 def holds_times(columns: Columns, name: str) -> bool:
@@ -98,13 +99,7 @@ class TimeColumn:
         if not (found := self.dated):
             return None
         dates, times = found
-        if (sign := times.after(self.earlier, are_asked=self.is_asked)) is Sign.AMBIGUOUS:
-            raise InputError(
-                f"{self.columns.where(times.row, self.name)}: another date begins here, and it is "
-                "ambiguous whether these times are a stopwatch's; if they are, put elapsed into "
-                "their column's name, and otherwise give the column of dates as the time"
-            )
-        return dates if sign is Sign.CLOCK else None
+        return dates if self._keeps_dates(times, self.earlier) else None
 
     @cached_property
     def dated(self) -> tuple[list[str], DatedTimes] | None:
@@ -126,12 +121,24 @@ class TimeColumn:
         times, dates = TimeColumn(beside, self.name, None), _dates(self.columns, self.name) or []
         for row in (row for row, time in enumerate(times.texts) if not is_time_of_day(time)):
             raise times.fault(row, "is no time of day")
-        if self._with_dates(dates, times.texts).sign is Sign.STOPWATCH:
+        # To choose the dates as the time is to say that they count.
+        if not times._keeps_dates(self._with_dates(dates, times.texts), KNOWN_CLOCK):
             title = beside.title(self.name)
             raise self.fault(
                 0, f"begins dates that {title!r} does not follow; take that as the time"
             )
         return [*map("{} {}".format, dates, times.texts)]
+
+    def _keeps_dates(self, times: DatedTimes, earlier: Earlier) -> bool:
+        if "clock" in self.hints or self._own[0].casefold().endswith(("m", "m.")):  # AM or PM
+            return True
+        if (verdict := times.keep_dates(earlier, are_asked=self.is_asked)) is None:
+            raise InputError(
+                f"{self.columns.where(times.telling_row, self.name)}: it is ambiguous whether the "
+                "date beside this time counts, as the times of this file or an earlier one may be "
+                "a stopwatch's; put elapsed into the column's name if they are, and otherwise clock"
+            )
+        return verdict
 
     def _with_dates(self, dates: list[str], times: list[str]) -> DatedTimes:
         seconds = read_durations(times, self.fault, has_minutes_first=False) / SECOND

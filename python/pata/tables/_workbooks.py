@@ -88,7 +88,7 @@ def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWo
         )
     if "content.xml" in entries:
         _require_room(_archives.ods_areas(archive))
-        return _OtherWorkbook(_archives.with_plain_texts(archive), has_merges=False)
+        return _OtherWorkbook(_archives.with_plain_texts(archive), ods=archive)
     if "xl/workbook.bin" in entries:
         return _OtherWorkbook(content)
     for name in _sheet_parts(archive, wanted):
@@ -188,16 +188,16 @@ class _Xlsx:
 
 
 class _OtherWorkbook:
-    def __init__(self, content: bytes, *, has_merges: bool = True) -> None:
+    def __init__(self, content: bytes, *, ods: zipfile.ZipFile | None = None) -> None:
         from python_calamine import CalamineWorkbook
 
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        self._has_merges, self.titles = has_merges, self._book.sheet_names
+        self._ods, self.titles = ods, self._book.sheet_names
 
     def page(self, title: str) -> Page:
         from python_calamine import CellError
 
-        sheet = self._book.get_sheet_by_name(title, load_merged_cells=self._has_merges)
+        sheet = self._book.get_sheet_by_name(title, load_merged_cells=self._ods is None)
         last_row, last_place = sheet.end or (0, 0)
         _require_room([(last_row + 1) * (last_place + 1)])
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -205,6 +205,10 @@ class _OtherWorkbook:
             number: [cell.value if isinstance(cell, CellError) else cell for cell in row]
             for number, row in enumerate(rows, start=1)
         }
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges if self._has_merges else ():
+        if self._ods is None:
+            merges = [(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
+        else:
+            merges = [*_archives.ods_merges(self._ods, title)]
+        for top, bottom, left in merges:
             _fill_merged(page, top + 1, bottom + 1, left)
         return page

@@ -10,7 +10,7 @@ from pata.support import Array, Indices
 from pata.tables._clock import Clock, Form, Times
 from pata.tables._columns import Columns
 from pata.tables._roles import Roles
-from pata.tables._stopwatch import Earlier
+from pata.tables._stopwatch import KNOWN_CLOCK
 from pata.tables._time_column import TimeColumn, holds_times
 from pata.tasks import Config, Data, Kind, Names
 
@@ -88,18 +88,17 @@ class TableKind(ABC):
         """Before the files of a table are read, so that their order changes no time."""
         for name in self.timed(columns):
             # Any doubt about a stopwatch waits until the files before it have been read.
-            column = replace(self._time_column(columns, name), earlier=Earlier(is_clock=True))
+            column = replace(self._time_column(columns, name), earlier=KNOWN_CLOCK)
             self._clock_of(name).foresee(column)
             if not column.dated:
                 self._parsed[id(columns), name] = column
 
-    def times(self, columns: Columns, name: str, *, are_asked: bool = True) -> Times:
-        column = self._parsed.pop((id(columns), name), None) or self._time_column(columns, name)
-        column.is_asked = are_asked
-        return self._clock_of(name).read(column)
+    def times(self, columns: Columns, name: str, *, are_asked: bool = False) -> Times:
+        column = replace(self._time_column(columns, name), is_asked=are_asked)
+        return self._clock_of(name).read(self._parsed.pop((id(columns), name), column))
 
     def measured_times(self, columns: Columns) -> Times:
-        times = self.times(columns, self.roles.time or "", are_asked=False)
+        times = self.times(columns, self.roles.time or "")
         self.last_form, self.last_period = times.form, times.period
         if len(columns):
             self.clocks[""].note(times.form)
@@ -128,7 +127,7 @@ class TableKind(ABC):
     def _time_column(self, columns: Columns, name: str) -> TimeColumn:
         """On a curve, a time of day may well be what its systems are compared at."""
         roles, clock = self.roles, self._clock_of(name)
-        takes_dates = name == roles.time and clock.form in (None, "stamps")
+        takes_dates = name == roles.time and clock.may_have_dates
         return TimeColumn(columns, name, roles.dates, takes_dates, roles.keys, clock.earlier)
 
     def _clock_of(self, name: str) -> Clock:

@@ -57,7 +57,7 @@ class RecordingTable(TableKind):
         return runs
 
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
-        found, asked = [], self.times(columns, self.points[0])
+        found, asked = [], self.times(columns, self.points[0], are_asked=True)
         for system in systems:
             task, parts = system.task(fit), []
             for rows, log in self._logs(columns, asked, system.group.rows):

@@ -84,7 +84,8 @@ class TrajectoryTable(TableKind):
         times: Array = np.zeros(len(x))
         if clock in columns.places:
             groups = [system.group for system in systems]
-            times = _sample_times(columns, clock, self.times(columns, clock), groups)
+            asked = self.times(columns, clock, are_asked=True)
+            times = _sample_times(columns, clock, asked, groups)
         for system in systems:
             own = np.diff(np.unique(times[rows := system.group.rows]))
             usual = _usual([own])
