@@ -346,3 +346,36 @@ def test_statistics_are_known_by_their_values_wherever_they_stand(text):
 def test_a_label_that_only_sounds_like_a_subtotal_stays():
     text = "kind,y\niron,1\niron,2\niron total,7\nzinc,3\nzinc max,9\n"
     assert len(pata.Table(saved(text), config="kind", outputs="y").tasks) == 4
+
+
+@pytest.mark.parametrize("groups", [3, 400])
+@pytest.mark.parametrize(
+    "names", [("Mean", "SD"), ("n", "Mean"), ("Mean (n=3)", "SD (n=3)"), ("Mean", "spread")]
+)
+def test_statistics_need_not_be_exact_in_every_group(names, groups):
+    results = [[4.1, 4.0, 4.3], [3.5, 3.5, 3.5], [3.0, 2.8, 1.1], *[[5.1, 5.0, 5.3]] * groups]
+    text = "k,cube,y\n"
+    for k, own in enumerate(results):
+        mean = f"{np.mean([y for y in own if y > 2]):.1f}"
+        text += "".join(f"{k},{cube},{y}\n" for cube, y in enumerate(own))
+        text += "".join(f"{k},{name},{mean if 'Mean' in name else 0.2}\n" for name in names)
+    with pytest.warns(pata.DataWarning, match=f"{2 * len(results)} lines of totals"):
+        tasks = pata.Table(saved(text), config="k", outputs="y").tasks
+    assert [task.data.y.ravel().tolist() for task in tasks] == results
+
+
+def test_a_mean_that_the_values_do_not_bear_out_is_pointed_out():
+    text = "k,cube,y\n" + "".join(f"{k},1,1.0\n{k},2,2.0\n{k},Mean,7.0\n" for k in range(3))
+    with pytest.warns(pata.DataWarning, match="named like a statistic"):
+        pata.Table(saved(text), config="k", outputs="y")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Flow,28,48\nFlow,7,37\nFlow,3,28\nFlow Max,28,55\nFlow Max,7,43\nFlow Max,3,34\n",
+        "low,1,1\naverage,1,2\nhigh,1,3\nlow,2,2\naverage,2,3\nhigh,2,4\n",
+    ],
+)
+def test_products_and_levels_are_no_statistics(text):
+    assert len(pata.Table(saved("kind,x,y\n" + text), config="kind,x", outputs="y").tasks) == 6

@@ -11,7 +11,8 @@ from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._numbers import is_error, readings
 from pata.tables._pattern import has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named
-from pata.tables._totals import TOTAL, without_totals
+from pata.tables._statistics import TOTAL
+from pata.tables._totals import without_totals
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
 _PADDED_ROWS = 30  # Among so many numbers, some would end in a zero.

@@ -11,6 +11,7 @@ from pata.tables._extra_lines import block_start, without_extra_lines
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of
 from pata.tables._placement import Placement, is_comment, is_value, places_named
+from pata.tables._subtotals import subtotals
 
 _HEADER_ROWS = 200  # How far down a header may be.
 
@@ -66,8 +67,9 @@ def _completed(table: Placement) -> Placement:
     header = None if table.header is None else table.sheet.rows[top - 1][0]
     whole = complete(sorted(set(table.places.values())), table.width, header)
     start = block_start(replace(table, sheet=whole, rows=whole.rows[top:]))
-    if start is not None and whole.bulk is not None and whole.bulk.numbers[-1] > start:
-        whole = complete([], 0, None)  # The bulk holds lines of that block.
+    has_block = start is not None and whole.bulk is not None and whole.bulk.numbers[-1] > start
+    if has_block or subtotals(table):
+        whole = complete([], 0, None)  # The bulk holds lines that are no data.
     return replace(table, sheet=whole, rows=whole.rows[top:])
 
 

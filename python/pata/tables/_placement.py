@@ -28,6 +28,13 @@ class Placement:
             return len(self.header)
         return Counter(len(cells) for _, cells in self.rows).most_common(1)[0][0]
 
+    @property
+    def numeric(self) -> list[int]:
+        """The places of the wanted columns that mostly hold numbers or times."""
+        rows = self.rows[:200]
+        counts = ((p, sum(map(is_value, cells_at(rows, p)))) for p in self.places.values())
+        return [place for place, count in counts if 2 * count >= max(len(rows), 1)]
+
     def cells(self, name: str) -> list[Cell]:
         return cells_at(self.rows, self.places[name])
 

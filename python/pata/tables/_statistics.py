@@ -1,0 +1,56 @@
+"""The names that people give to rows of statistics, and what each of them computes."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pata.support import Array
+from pata.tables._cells import Cell, text_of
+from pata.tables._numbers import readings
+
+_MEAN, _SUM = "mean|average|avg|mittelwert|moyenne", "totale?s?|sum(me)?|gesamt"
+_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw"
+_LEAST, _MOST = "min(imum)?", "max(imum)?"
+_OTHERS = (
+    r"st(d|andard)?\.? ?err(or)?|sem?|%? ?(cv|rsd) ?%?|var(iance|\.?[sp])?|range|count|n"
+    r"|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
+)
+_COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
+    _MEAN: [np.mean],
+    "median": [np.median],
+    f"(sub.?)?({_SUM})": [np.sum],
+    _SD: [np.std, partial(np.std, ddof=1)],
+    _LEAST: [np.min],
+    _MOST: [np.max],
+    "result": [np.mean, np.median, np.sum],
+}
+_ROUNDING = 0.005  # A statistic may come from values with more digits than the table shows.
+
+
+def _name(words: str) -> re.Pattern[str]:
+    after = r"( ?(±|\+/?-) ?s\w+)?( ?\(n ?= ?\d+\))?[.:]?"
+    return re.compile(rf"((grand|sub|overall)[ -]?)?({words}){after}", re.IGNORECASE)
+
+
+TOTAL = _name(f"{_SUM}|{_MEAN}|median")
+STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS]))
+SUM, EXTREME, SUMMARY = _name(_SUM), _name(f"{_LEAST}|{_MOST}"), _name(f"{_MEAN}|median|{_SD}")
+
+
+def number_in(cell: Cell) -> float:
+    """Or NaN."""
+    return [*readings(cell).values(), np.nan][0]
+
+
+def is_statistic_of(parts: Array, name: str, cell: Cell) -> bool:
+    """Whether the cell holds what that name says, to the digits that it shows."""
+    if len(parts := parts[~np.isnan(parts)]) < 2:
+        return False
+    known = (own for key, own in _COMPUTED.items() if _name(key).fullmatch(name))
+    results = [compute(parts) for compute in next(known, [])]
+    decimals = re.fullmatch(r"-?\d*[.,]?(\d*)", text_of(cell))
+    slack = 10.0 ** -len(decimals[1]) / 2 if decimals else 0
+    return bool(np.isclose(results, number_in(cell), rtol=_ROUNDING, atol=slack).any())
