@@ -17,6 +17,7 @@ _OF_LABEL = [  # as in "oak Total" and "Mean (oak)"
     re.compile(rf"(?P<label>.+?)[ _:-]+(?P<name>{STATISTIC.pattern}|result)", re.IGNORECASE),
     re.compile(rf"(?P<name>{STATISTIC.pattern})[ _(-]+(of )?(?P<label>.+?)\)?", re.IGNORECASE),
 ]
+_WORD = re.compile(r"(?=.*[^\W\d_]{2}).*|[nNrR].?.?")  # no number, even with an exponent
 _CHECKED = 20  # rows of each name
 _LEAST_ROWS = 3  # beside a label that may be a level, as "average" is between "low" and "high"
 
@@ -30,7 +31,7 @@ def warn_of_statistics(table: Placement) -> None:
     """Of rows that are named like one in a column that gives the model no labels."""
     for place in sorted({*range(_width(table))} - {*table.places.values()}):
         pairs = zip(table.rows, cells_at(table.rows, place), strict=True)
-        named = {n: cell for (n, _), cell in pairs if _is_named(SUMMARY, cell)}
+        named = {number: cell for (number, _), cell in pairs if _is_named(SUMMARY, cell)}
         if 0 < 2 * len(named) < len(table.rows):
             rows = listing(map(table.sheet.row_name, [*named][:21]))
             warn(
@@ -55,7 +56,7 @@ class _Names:
 
     def __init__(self, table: Placement, place: int) -> None:
         self._table, self._cells = table, cells_at(table.rows, place)
-        self._words = {cell for cell in self._cells if isinstance(cell, str) and not is_value(cell)}
+        self._words = {str(cell) for cell in {*self._cells} if _is_named(_WORD, cell)}
         self._has_labels = place in table.places.values()
 
     def statistics(self) -> list[int]:
@@ -104,7 +105,7 @@ class _Names:
         while cells[0] not in names:
             known = names | found
             after = [b for a, b in pairwise(cells) if a in known and b not in known]
-            is_word = len(after) > 1 and len({*after}) == 1 and after[0] in self._words - {""}
+            is_word = len(after) > 1 and len({*after}) == 1 and after[0] in self._words
             if not is_word or cells.count(after[0]) > len(after):
                 break
             found.add(str(after[0]))

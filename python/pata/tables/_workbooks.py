@@ -200,7 +200,7 @@ class _OtherWorkbook:
         sheet = self._book.get_sheet_by_name(title, load_merged_cells=self._ods is None)
         last_row, last_place = sheet.end or (0, 0)
         _require_room([(last_row + 1) * (last_place + 1)])
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         page: Page = {
             number: [cell.value if isinstance(cell, CellError) else cell for cell in row]
             for number, row in enumerate(rows, start=1)

@@ -45,8 +45,9 @@ class RecordingTable(TableKind):
 
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
         runs, times = [], self.measured_times(columns)
+        signals = self._signals(columns)
         for group in groups:
-            for rows, log in _between_pauses(self._logs(columns, times, group.rows)):
+            for rows, log in _between_pauses(self._logs(columns, times, signals, group.rows)):
                 if np.isnan(log.readings).all():
                     raise InputError(
                         f"{columns.where(rows[0], self.roles.readings[0])}: the run that starts "
@@ -58,9 +59,10 @@ class RecordingTable(TableKind):
 
     def predict(self, fit: Fit, columns: Columns, systems: Sequence[System]) -> list[Predicted]:
         found, asked = [], self.times(columns, self.points[0], are_asked=True)
+        signals = self._signals(columns)
         for system in systems:
             task, parts = system.task(fit), []
-            for rows, log in self._logs(columns, asked, system.group.rows):
+            for rows, log in self._logs(columns, asked, signals, system.group.rows):
                 times, whole = log.times, log
                 if np.isnan(log.readings).all():
                     history, times = self._leading_up(system, asked, times, columns.sheet.source)
@@ -105,15 +107,22 @@ class RecordingTable(TableKind):
             "its first readings, or pass the log that leads up to it as given"
         )
 
-    def _logs(self, columns: Columns, read: Times, rows: Indices) -> Iterator[tuple[Indices, Log]]:
+    def _signals(self, columns: Columns) -> tuple[Array, Array]:
+        """The controls and the readings of all systems, as whole columns are read far faster."""
+        controls = columns.matrix(self.roles.controls, optional=True)
+        readings = np.full((len(columns), len(self.roles.readings)), np.nan)
+        for index, name in enumerate(self.roles.readings):
+            if name in columns.places:
+                readings[:, index] = columns.numbers(name, optional=True)
+        return controls, readings
+
+    def _logs(
+        self, columns: Columns, read: Times, signals: tuple[Array, Array], rows: Indices
+    ) -> Iterator[tuple[Indices, Log]]:
         """Each run with its rows. An empty control keeps its last value."""
         roles, own, clock = self.roles, columns.only(rows), self.points[0]
         times = read_on(columns, clock, read, rows)
-        controls = own.matrix(roles.controls, optional=True)
-        readings = np.full((len(rows), len(roles.readings)), np.nan)
-        for index, name in enumerate(roles.readings):
-            if name in columns.places:
-                readings[:, index] = own.numbers(name, optional=True)
+        controls, readings = (signal[rows] for signal in signals)
         if _is_listed_by_sensor(Log(times, readings, controls)):
             runs = [times.argsort(kind="stable")]
         else:
