@@ -366,7 +366,7 @@ def test_statistics_need_not_be_exact_in_every_group(names, groups):
 
 def test_a_mean_that_the_values_do_not_bear_out_is_pointed_out():
     text = "k,cube,y\n" + "".join(f"{k},1,1.0\n{k},2,2.0\n{k},Mean,7.0\n" for k in range(3))
-    with pytest.warns(pata.DataWarning, match="named like a statistic"):
+    with pytest.warns(pata.DataWarning, match="named like statistics"):
         pata.Table(saved(text), config="k", outputs="y")
 
 
@@ -379,3 +379,42 @@ def test_a_mean_that_the_values_do_not_bear_out_is_pointed_out():
 )
 def test_products_and_levels_are_no_statistics(text):
     assert len(pata.Table(saved("kind,x,y\n" + text), config="kind,x", outputs="y").tasks) == 6
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("Mean (MPa)", "SD (MPa)"), ("mix{}-avg", "mix{}-sd"), ("Ave", "S.E.M."), ("Subtotal",)],
+)
+def test_statistics_may_have_longer_names(names):
+    results, text = [[4.1, 4.5, 4.3], [3.0, 3.6, 3.9], [5.0, 5.2, 6.0]], "k,cube,y\n"
+    for k, own in enumerate(results):
+        values = [np.mean(own), np.std(own, ddof=1)] if names[1:] else [sum(own)]
+        text += "".join(f"{k},{cube},{y}\n" for cube, y in enumerate(own))
+        text += "".join(f"{k},{n.format(k)},{v:.2f}\n" for n, v in zip(names, values, strict=True))
+    with pytest.warns(pata.DataWarning, match="lines of totals"):
+        tasks = pata.Table(saved(text), config="k", outputs="y").tasks
+    assert [task.data.y.ravel().tolist() for task in tasks] == results
+
+
+def test_the_statistics_of_duplicates_are_no_labels():
+    text = "kind,y\nA,10\nA,14\nMean,12\nSD,2.83\nB,20\nB,26\nMean,23\nSD,4.24\n"
+    with pytest.warns(pata.DataWarning, match="4 lines of totals"):
+        assert len(pata.Table(saved(text), config="kind", outputs="y").tasks) == 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("words", [["good", "average", "poor"], ["SD", "AB", "KL"]])
+def test_ratings_and_initials_are_no_statistics(seed, words):
+    rng = np.random.default_rng(seed)
+    frame = pandas.DataFrame({"k": np.arange(27) // 3, "note": rng.choice(words, 27)})
+    frame = frame.assign(y=rng.normal(40, 3, 27).round(1), z=rng.normal(2400, 6, 27).round())
+    tasks = pata.Table(saved(frame.to_csv(index=False)), config="k", outputs="y,z").tasks
+    assert sum(len(task.data) for task in tasks) == 27
+
+
+def test_a_treatment_or_a_level_does_not_go_with_the_statistics():
+    text = "kind,y\nC,10\nC,14\nC Average,12\nC-N,20\nC-N,26\nC-N Average,23\n"
+    with pytest.warns(pata.DataWarning, match="2 lines of totals"):
+        assert len(pata.Table(saved(text), config="kind", outputs="y").tasks) == 2
+    text = "k,dose,y,z\n1,Low,1,2\n1,Average,3,\n1,High,4,6\n2,Low,2,3\n2,Average,5,4\n2,High,6,9\n"
+    assert len(pata.Table(saved(text), config="k,dose", outputs="y,z").tasks) == 6

@@ -346,11 +346,11 @@ def test_any_file_of_a_table_may_settle_the_order_of_all(mark):
     ("days", "hours", "runs"),
     [
         ([1, 1, 1, 2, 2, 2], [0, 3, 6] * 2, [[0, 3, 6]] * 2),
-        ([1, 1, 1, 2, 2], [2, 4, 6, 8, 10], [[2, 4, 6, 8, 10]]),
+        ([1, 1, 1, 2, 2], [0, 2, 4, 6, 8], [[0, 2, 4, 6, 8]]),
         ([1] * 5, [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
         ([1, 0, 0, 2, 0], [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
     ],
-    ids=["two runs", "a late stopwatch", "the start's date", "dates written once"],
+    ids=["two runs", "a stopwatch at midnight", "the start's date", "dates written once"],
 )
 def test_dates_count_only_where_the_times_go_with_them(days, hours, runs):
     dates = [f"2024-03-0{day}" if day else "" for day in days]
@@ -487,3 +487,20 @@ def test_a_forecast_is_never_a_day_off_unasked(given, asked):
     with pytest.raises(pata.PataError, match="stopwatch"):
         forecast("t")
     assert len(forecast("clock")) == 2
+
+
+@pytest.mark.parametrize("name", ["date", "time"])
+@pytest.mark.parametrize("between", [[], ["weekday"]])
+def test_a_log_kept_by_hand_keeps_its_dates(name, between):
+    hours = [8, 16, 32.25, 40, 56.25, 80.5, 104, 112.25]
+    frame = dated(7, hours).rename(columns={"t": "time"}).assign(weekday="Thu")
+    [found] = hours_of(frame[["a", "date", *between, "time", "y"]], time=name)
+    assert np.diff(found).tolist() == np.diff(hours).tolist()
+
+
+def test_a_stopwatch_that_is_first_read_after_an_hour_is_no_clock_unasked():
+    frame = dated(4, [1, 2, 3, 25, 26, 27])
+    with pytest.raises(pata.PataError, match="stopwatch"):
+        logs_of(frame)
+    named = frame.rename(columns={"t": "time since mixing"})
+    assert hours_of(named, time="time since mixing") == [[1, 2, 3]] * 2

@@ -109,11 +109,17 @@ class Columns:
         """Its title and its unit, in lower case."""
         return f"{self.title(name)} {self.units.get(self.places[name], '')}".casefold()
 
-    def beside(self, name: str) -> list["Columns"]:
-        """With each unwanted neighbour of that column in its place."""
+    def beside(self, name: str, titles: re.Pattern[str]) -> list["Columns"]:
+        """With an unwanted column in its place: each neighbour, then any with such a title."""
         place, width = self.places[name], len(self.header or self._store.rows[0][1])
-        free = {place - 1, place + 1} - {-1, width, *self.places.values()}
-        return [replace(self, places={name: own}) for own in sorted(free)]
+        named = [
+            own
+            for own, title in enumerate(self.header or ())
+            if title != "" and titles.match(text_of(title).casefold())
+        ]
+        places = dict.fromkeys([place - 1, place + 1, *sorted(named, key=lambda p: abs(p - place))])
+        taken = {-1, width, *self.places.values()}
+        return [replace(self, places={name: own}) for own in places if own not in taken]
 
     def sample(self, name: str) -> list[Cell]:
         """All cells of a short column, and some hundreds of a long one."""

@@ -11,11 +11,11 @@ from pata.support import Array
 from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import readings
 
-_MEAN, _SUM = "mean|average|avg|mittelwert|moyenne", "totale?s?|sum(me)?|gesamt"
-_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw"
+_MEAN, _SUM = "mean|ave(rage)?|avg|mittelwert|moyenne|x\u0304", "totale?s?|sum(me)?|gesamt"
+_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|\u03c3"
 _LEAST, _MOST = "min(imum)?", "max(imum)?"
 _OTHERS = (
-    r"st(d|andard)?\.? ?err(or)?|sem?|%? ?(cv|rsd) ?%?|var(iance|\.?[sp])?|range|count|n"
+    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?|range|count|n"
     r"|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
 )
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
@@ -27,7 +27,9 @@ _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _MOST: [np.max],
     "result": [np.mean, np.median, np.sum],
 }
-_ROUNDING = 0.005  # A statistic may come from values with more digits than the table shows.
+# A statistic may come from values with more digits than the table shows.
+_ROUNDING, _OF_SPREAD = 0.005, 0.1  # It may miss by the lesser of these shares.
+_AMONG_WORDS = re.compile(rf"(?<![^\W_])({_MEAN}|median|{_SD}|{_SUM}|sem)(?![^\W_])", re.IGNORECASE)
 
 
 def _name(words: str) -> re.Pattern[str]:
@@ -38,6 +40,12 @@ def _name(words: str) -> re.Pattern[str]:
 TOTAL = _name(f"{_SUM}|{_MEAN}|median")
 STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS]))
 SUM, EXTREME, SUMMARY = _name(_SUM), _name(f"{_LEAST}|{_MOST}"), _name(f"{_MEAN}|median|{_SD}")
+
+
+def statistic_in(word: str) -> str:
+    """The part that names one, as in "Mean (MPa)", or nothing."""
+    match = STATISTIC.fullmatch(word) or _AMONG_WORDS.search(word)
+    return match[0] if match else ""
 
 
 def number_in(cell: Cell) -> float:
@@ -53,4 +61,6 @@ def is_statistic_of(parts: Array, name: str, cell: Cell) -> bool:
     results = [compute(parts) for compute in next(known, [])]
     decimals = re.fullmatch(r"-?\d*[.,]?(\d*)", text_of(cell))
     slack = 10.0 ** -len(decimals[1]) / 2 if decimals else 0
-    return bool(np.isclose(results, number_in(cell), rtol=_ROUNDING, atol=slack).any())
+    value = number_in(cell)
+    slack += min(_ROUNDING * abs(value), _OF_SPREAD * float(parts.std()))
+    return bool(np.isclose(results, value, atol=slack).any())

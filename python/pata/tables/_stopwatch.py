@@ -13,6 +13,7 @@ from pata.support import Array, Indices
 from pata.tables._stamps import DAY, HOUR, SECOND
 
 _DAY, _HOUR = DAY / SECOND, HOUR / SECOND
+_NIGHT = _DAY / 4  # Few logs have only the hours before this, day after day.
 _SLACK = 3 / 2  # times the usual step: no row is missing within that
 
 
@@ -98,11 +99,15 @@ class DatedTimes:
             or is_turn.sum() > jumps.sum()
             or (not jumps.any() and seconds.max() + step >= _DAY)  # It runs until midnight.
         )
+        is_next_morning = is_new_date & (steps < 0) & ~restarts
         signs = [
             (_Sign.STOPWATCH, is_turn & ~is_new_date),  # The date is that of the start.
             (_Sign.CLOCK, is_first & is_clock),
-            (_Sign.STOPWATCH, runs_on & (seconds[is_first] <= step).all() & ~is_turn.any()),
+            (_Sign.STOPWATCH, runs_on & is_from_zero & ~is_turn.any()),  # Midnight passes it by.
             (_Sign.JUMP, jumps & is_from_zero),
+            # A stopwatch may first be read some time after its start.
+            (_Sign.SCHEDULE, is_next_morning & (seconds.max() < _NIGHT)),
+            (_Sign.CLOCK, is_first & (is_next_morning.sum() > jumps.sum())),
             (_Sign.SCHEDULE, runs_on & (seconds.min() <= np.ptp(seconds))),
             (_Sign.CLOCK, is_first & ~is_from_zero),
             (_Sign.SCHEDULE, is_new_date & restarts & (steps <= -_DAY / 2)),

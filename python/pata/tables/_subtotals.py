@@ -11,44 +11,44 @@ from pata.support import Array, DataWarning, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import cells_at
 from pata.tables._placement import Placement, is_value
-from pata.tables._statistics import EXTREME, STATISTIC, SUM, SUMMARY, is_statistic_of, number_in
+from pata.tables._statistics import (
+    EXTREME,
+    STATISTIC,
+    SUM,
+    SUMMARY,
+    is_statistic_of,
+    number_in,
+    statistic_in,
+)
 
 _OF_LABEL = [  # as in "oak Total" and "Mean (oak)"
     re.compile(rf"(?P<label>.+?)[ _:-]+(?P<name>{STATISTIC.pattern}|result)", re.IGNORECASE),
     re.compile(rf"(?P<name>{STATISTIC.pattern})[ _(-]+(of )?(?P<label>.+?)\)?", re.IGNORECASE),
 ]
-_WORD = re.compile(r"(?=.*[^\W\d_]{2}).*|[nNrR].?.?")  # no number, even with an exponent
+_WORD = re.compile(r"[^\d.,+-]|.*[^\W\d_]{2}")  # no number, even with an exponent
 _CHECKED = 20  # rows of each name
-_LEAST_ROWS = 3  # beside a label that may be a level, as "average" is between "low" and "high"
 
 
 def subtotals(table: Placement) -> set[int]:
     """Their places among the rows."""
-    return {row for place in range(_width(table)) for row in _Names(table, place).statistics()}
+    return {row for column in _columns(table) for row in column.statistics()}
 
 
 def warn_of_statistics(table: Placement) -> None:
-    """Of rows that are named like one in a column that gives the model no labels."""
-    for place in sorted({*range(_width(table))} - {*table.places.values()}):
-        pairs = zip(table.rows, cells_at(table.rows, place), strict=True)
-        named = {number: cell for (number, _), cell in pairs if _is_named(SUMMARY, cell)}
-        if 0 < 2 * len(named) < len(table.rows):
-            rows = listing(map(table.sheet.row_name, [*named][:21]))
-            warn(
-                f"{table.sheet.source}: row {rows} is named like a statistic, such as "
-                f"{next(iter(named.values()))!r}, but counts as a measurement, since the other "
-                "rows do not give its value; if it is none, delete it",
-                DataWarning,
-            )
-            return
+    """Of rows that are named and placed like them, in a column that gives the model no labels."""
+    for rows in filter(None, (column.lookalikes() for column in _columns(table))):
+        names = listing(table.sheet.row_name(table.rows[row][0]) for row in rows[:21])
+        warn(
+            f"{table.sheet.source}: some rows are named like statistics, but count as "
+            f"measurements, as their values do not bear that out: row {names}; delete any rows "
+            "of statistics",
+            DataWarning,
+        )
+        return
 
 
-def _width(table: Placement) -> int:
-    return table.width if len(table.rows) > 2 else 0
-
-
-def _is_named(pattern: re.Pattern[str], cell: object) -> bool:
-    return isinstance(cell, str) and bool(pattern.fullmatch(cell))
+def _columns(table: Placement) -> list["_Names"]:
+    return [_Names(table, place) for place in range(table.width if len(table.rows) > 2 else 0)]
 
 
 class _Names:
@@ -56,14 +56,27 @@ class _Names:
 
     def __init__(self, table: Placement, place: int) -> None:
         self._table, self._cells = table, cells_at(table.rows, place)
-        self._words = {str(cell) for cell in {*self._cells} if _is_named(_WORD, cell)}
+        self._words = {own for own in {*self._cells} if isinstance(own, str) and _WORD.match(own)}
         self._has_labels = place in table.places.values()
+        self._kinds = {word: kind for word in self._words if (kind := statistic_in(word))}
 
     def statistics(self) -> list[int]:
-        names = {word for word in self._words if STATISTIC.fullmatch(word)}
-        found = self._after_labels() | {name for name in names if name[:5].casefold() == "grand"}
+        grand = {word for word in self._kinds if word[:5].casefold() == "grand"}
+        found = self._after_labels() | {*filter(STATISTIC.fullmatch, grand)}
         rows = [row for row, cell in enumerate(self._cells) if cell in found]
-        return rows + (self._beside_groups(names - found, {*rows}) if names - found else [])
+        names = self._kinds.keys() - found
+        return rows + (self._beside_groups(names, {*rows}) if names else [])
+
+    def lookalikes(self) -> list[int]:
+        kinds = self._kinds.items()
+        names = {word for word, kind in kinds if SUMMARY.fullmatch(kind) or SUM.fullmatch(word)}
+        if self._has_labels or not names:
+            return []
+        runs = self._runs([*range(len(self._cells))], names)
+        named = [run for run in runs if self._cells[run[0]] in names]
+        rows = [row for run in named for row in run]
+        is_each_once = all(len({self._cells[row] for row in run}) == len(run) for run in named)
+        return rows if len(named) > 1 and is_each_once and not self._split_groups(named) else []
 
     def _after_labels(self) -> set[str]:
         """Names such as "oak Total", if half of those of one statistic are what they say."""
@@ -74,30 +87,48 @@ class _Names:
         matches = [match for match in matches if match["label"] in rows]
         checks: dict[str, list[bool]] = defaultdict(list)
         for match in sorted(matches, key=lambda match: rows[match[0]])[:_CHECKED]:
+            group = rows[match["label"]]
             for row in rows[match[0]][:_CHECKED]:
-                group = rows[match["label"]]
                 checks[match["name"]] += self._check(row, match["name"], [group], among=group)
-        is_shown = any(own and 2 * sum(own) >= len(own) for own in checks.values())
-        return {match[0] for match in matches if is_shown}
+        shown = {name for name, own in checks.items() if own and 2 * sum(own) >= len(own)}
+        # A name that cannot be checked goes too, unless it has several rows, as a treatment does.
+        return {m[0] for m in matches if m["name"] in shown or (shown and len(rows[m[0]]) == 1)}
 
     def _beside_groups(self, names: set[str], gone: set[int]) -> list[int]:
         """Stretches of named rows. Their group is above, or below, or has the same settings."""
         rows = [row for row in range(len(self._cells)) if row not in gone]
         names |= self._followers(rows, names)
-        runs = [[*own] for _, own in groupby(rows, lambda row: self._cells[row] in names)]
+        runs = self._runs(rows, names)
         plain = [] if self._has_labels else [row for row in rows if self._cells[row] not in names]
         checks: dict[str, list[bool]] = defaultdict(list)
         for above, run, below in zip([[], *runs], runs, [*runs[1:], []], strict=False):
-            sides = [own for own in (above, below) if len(own) >= _LEAST_ROWS]
+            # A lone label may be a level, as "average" is between "low" and "high".
+            is_level = self._has_labels and len(run) == 1
+            sides = [own for own in (above, below) if len(own) > 1 + is_level]
             for row in run:
-                name = str(self._cells[row])
-                # A total may be measured beside "free" and "bound", and a lone "max" be a setting.
-                is_mute = SUM.fullmatch(name) or (len(run) == 1 and EXTREME.fullmatch(name))
-                if name in names and not is_mute and len(checks[name]) < _CHECKED:
-                    checks[name] += self._check(row, name, sides, among=plain)
+                kind = self._kinds.get(str(self._cells[row]), "")
+                # A total may be measured beside "free" and "bound".
+                is_mute = self._has_labels and SUM.fullmatch(kind)
+                is_mute = is_mute or (is_level and EXTREME.fullmatch(kind))
+                if kind and not is_mute and len(checks[kind]) < _CHECKED:
+                    checks[kind] += self._check(row, kind, sides, among=plain)
         share = 1 if self._has_labels else 1 / 2
-        shown = {name for name, own in checks.items() if own and np.mean(own) >= share}
-        return [row for run in runs if any(self._cells[own] in shown for own in run) for row in run]
+        shown = {kind for kind, own in checks.items() if own and np.mean(own) >= share}
+        words = {word for word, kind in self._kinds.items() if kind in shown}
+        found = [run for run in runs if any(self._cells[row] in words for row in run)]
+        return [] if self._split_groups(found) else [row for run in found for row in run]
+
+    def _runs(self, rows: list[int], names: set[str]) -> list[list[int]]:
+        return [[*own] for _, own in groupby(rows, lambda row: self._cells[row] in names)]
+
+    def _split_groups(self, runs: list[list[int]]) -> bool:
+        """Whether any stands amid replicates, as a rating or a person's initials do."""
+        table, inner = self._table, [r for r in runs if r[0] > 0 and r[-1] + 1 < len(self._cells)]
+        columns = (cells_at(table.rows, place) for place in table.places.values() if inner)
+        settings = [cells for cells in columns if 2 * len({*cells}) <= len(cells)]
+        return bool(settings) and any(
+            all(len({*cells[run[0] - 1 : run[-1] + 2]}) == 1 for cells in settings) for run in inner
+        )
 
     def _followers(self, rows: list[int], names: set[str]) -> set[str]:
         """Unknown words that come after every stretch of statistics, and nowhere else."""
@@ -112,22 +143,27 @@ class _Names:
         return found
 
     def _check(self, row: int, name: str, groups: list[list[int]], among: list[int]) -> list[bool]:
-        """Whether its last number is that statistic of a group. Empty if equal values hide that."""
-        cells = self._table.rows[row][1]
-        for place in [p for p in self._numbers if p < len(cells) and is_value(cells[p])][-1:]:
-            parts = (self._numbers[place][own] for own in [*groups, self._alike(row, among, place)])
-            if varied := [own for own in parts if len(own) and np.ptp(own) != 0]:
-                return [any(is_statistic_of(own, name, cells[place]) for own in varied)]
-        return []
+        """Whether it is that statistic of a group in every column. Empty if none varies."""
+        cells, verdicts = self._table.rows[row][1], []
+        places = [p for p in self._numbers if p < len(cells) and is_value(cells[p])]
+        for group in [*groups, self._alike(row, among, unless=places[-1:])]:
+            parts = {place: self._numbers[place][group] for place in places}
+            varied = [p for p, own in parts.items() if len({*own[~np.isnan(own)]}) > 1]
+            if varied:
+                verdicts.append(all(is_statistic_of(parts[p], name, cells[p]) for p in varied))
+        return [any(verdicts)] if verdicts else []
 
-    def _alike(self, row: int, rows: list[int], unless: int) -> list[int]:
+    def _alike(self, row: int, rows: list[int], unless: list[int]) -> list[int]:
         """Those of the rows that share its settings. A setting is a cell that repeats."""
         for place, cell in enumerate(self._table.rows[row][1]):
             same = [own for own in rows if self._table.rows[own][1][place : place + 1] == [cell]]
-            rows = same if len(same) > 1 and cell != "" and place != unless else rows
+            rows = same if len(same) > 1 and cell != "" and place not in unless else rows
         return rows
 
     @cached_property
     def _numbers(self) -> dict[int, Array]:
         table = self._table
-        return {p: np.array([*map(number_in, cells_at(table.rows, p))]) for p in table.numeric}
+        return {
+            place: np.array([*map(number_in, cells_at(table.rows, place))])
+            for place in table.places.values()
+        }

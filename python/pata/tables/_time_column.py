@@ -46,11 +46,12 @@ _IN_HEADING = {
     "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
-    "elapsed": r"elapsed|stopwatch|duration|run ?time|relative",
+    "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
+_TITLE_OF_DATES = re.compile(r"(dat[aeo]|datum|fecha)\W*([dmy]{2}|$)")
 _TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 
 
@@ -86,7 +87,7 @@ class TimeColumn:
     @cached_property
     def times_beside(self) -> Columns | None:
         """The column that has the times of day, if this one has only dates."""
-        for beside in self.columns.beside(self.name):
+        for beside in self.columns.beside(self.name, _TITLE_OF_TIMES):
             is_titled = beside.header is None or _TITLE_OF_TIMES.match(beside.heading(self.name))
             has_times = is_titled and TimeColumn(beside, self.name, None)._has_times_of_day
             if has_times and _dates(self.columns, self.name):
@@ -106,7 +107,7 @@ class TimeColumn:
         """If these may be times of day, and have dates beside them."""
         if not self.takes_dates or self.hints & {"elapsed", "mm:ss"} or not self._has_times_of_day:
             return None
-        for beside in self.columns.beside(self.name):
+        for beside in self.columns.beside(self.name, _TITLE_OF_DATES):
             if (dates := _dates(beside, self.name)) and all(map(is_time_of_day, self._own)):
                 return dates, self._with_dates(dates, self._own)
         return None
@@ -130,6 +131,8 @@ class TimeColumn:
         return [*map("{} {}".format, dates, times.texts)]
 
     def _keeps_dates(self, times: DatedTimes, earlier: Earlier) -> bool:
+        if "elapsed" in self.hints:
+            return False
         if "clock" in self.hints or self._own[0].casefold().endswith(("m", "m.")):  # AM or PM
             return True
         if (verdict := times.keep_dates(earlier, are_asked=self.is_asked)) is None:

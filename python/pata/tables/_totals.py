@@ -39,6 +39,10 @@ def _final_totals(table: Placement) -> set[int]:
         return set()
     counts, numeric = Counter(word for row in words for word in row), table.numeric
     is_spoilt = [any(p >= len(c) or not is_value(c[p]) for p in numeric) for _, c in table.rows]
+    whole = {word for i, found in enumerate(words) if not is_spoilt[i] for word in found}
+    is_spoilt = [is_spoilt[i] and not whole & {*found} for i, found in enumerate(words)]
+    last = max(table.places.values())  # Further right, a word in a complete row is a note.
+    words = [[w for w in found if is_spoilt[i] or w[0] <= last] for i, found in enumerate(words)]
     is_total = [any(TOTAL.fullmatch(word) for _, word in found) for found in words]
     top = len(words)
     while top and any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1]):
