@@ -418,3 +418,14 @@ def test_a_treatment_or_a_level_does_not_go_with_the_statistics():
         assert len(pata.Table(saved(text), config="kind", outputs="y").tasks) == 2
     text = "k,dose,y,z\n1,Low,1,2\n1,Average,3,\n1,High,4,6\n2,Low,2,3\n2,Average,5,4\n2,High,6,9\n"
     assert len(pata.Table(saved(text), config="k,dose", outputs="y,z").tasks) == 6
+
+
+def test_an_unknown_name_may_stand_among_the_statistics():
+    block = "{0},1,{0}0\n{0},2,{0}4\n{0},Mean,{0}2\n{0},scatter,9\n{0},n,2\n"
+    with pytest.warns(pata.DataWarning, match="9 lines of totals"):
+        pata.Table(saved("k,rep,y\n" + "".join(map(block.format, "123"))), config="k", outputs="y")
+
+
+def test_one_note_that_is_right_by_chance_drops_nothing():
+    text = "k,y,note\n1,5.1,\n1,5.3,\n1,5.2,avg of 2\n2,6.0,\n2,6.4,\n2,6.1,\n"
+    assert [len(t.data) for t in pata.Table(saved(text), config="k", outputs="y").tasks] == [3, 3]

@@ -504,3 +504,47 @@ def test_a_stopwatch_that_is_first_read_after_an_hour_is_no_clock_unasked():
         logs_of(frame)
     named = frame.rename(columns={"t": "time since mixing"})
     assert hours_of(named, time="time since mixing") == [[1, 2, 3]] * 2
+
+
+def test_a_sheet_without_dates_changes_no_later_one():
+    later = dated(6, [9, 33.5, 58], a=3, first=0.2)
+    files = [dated(4, [9, 10, 11]), dated(5, [9, 10], a=2, first=0.1).drop(columns="date"), later]
+    assert hours_of(files)[2] == [57, 81.5, 106]
+
+
+def test_dates_and_times_that_cannot_be_read_are_not_passed_over():
+    frame = dated(4, [9, 16.5, 33, 40]).rename(columns={"t": "time"})
+    days = pandas.to_datetime(frame.date).dt
+    with pytest.raises(pata.PataError, match="04-Mar"):
+        logs_of(frame.assign(date=days.strftime("%d-%b")), time="time")
+    with pytest.raises(pata.PataError, match=r"09h00.*16:30"):
+        logs_of(frame.assign(time=frame.time.str[:5].str.replace(":", "h")), time="date")
+    with pytest.raises(pata.PataError, match="PM"):
+        logs_of(frame.assign(time=["9:00:00", "4:30:00", "9:00:00", "4:00:00"]), time="time")
+    for form in ("%A, %B %d, %Y", "%a %d.%m.%Y"):
+        assert hours_of(frame.assign(date=days.strftime(form)), time="time") == [[9, 16.5, 33, 40]]
+
+
+def test_a_files_own_midnight_shows_its_order_of_dates():
+    lab = log(["13/05/2025 09:00", "13/05/2025 10:00"])
+    logger = log(stamps("2025-06-09 18:00", np.arange(5) * 10800, "%m/%d/%Y %H:%M"), a=2)
+    assert hours_of([lab, logger])[1] == [657, 660, 663, 666, 669]
+
+
+def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
+    frame = log([time(0, 0), time(0, 45), time(1, 30)]).rename(columns={"t": "t (mm:ss)"})
+    with pytest.warns(pata.DataWarning, match="despite the column's name"):
+        logs_of(frame, time="t (mm:ss)")
+
+
+def test_one_row_to_predict_may_have_a_date_and_shows_it():
+    table = pata.Table(pandas.concat(dated(4, range(9, 20), a, a) for a in (1, 2, 3)), **LOG)
+    found = table.predict({"a": 1, "date": "2024-03-05", "t": "09:00:00"})
+    assert found.date.tolist() == ["2024-03-05"]
+    assert found.y_mean.tolist() == table.predict({"a": 1, "t": "2024-03-05 09:00"}).y_mean.tolist()
+
+
+def test_times_of_day_without_colons_are_no_numbers():
+    with pytest.raises(pata.PataError, match="may be a time of day"):
+        logs_of(log(["0930", "1000", "1030"]))
+    assert_times(log(["0000", "0080", "0160"]), [0, 80, 160])

@@ -49,7 +49,7 @@ class Clock:
 
     @property
     def may_have_dates(self) -> bool:
-        return self.form in (None, "stamps") or self.open_end is not None
+        return self.form is None or bool(self.origins) or self.open_end is not None
 
     def foresee(self, column: TimeColumn) -> None:
         """Takes note of what a later file shows, so that it holds for the earlier ones too."""
@@ -66,6 +66,8 @@ class Clock:
         if not holds_times(columns, name) or (
             self.form == "numbers" and readings(columns.first_cell(name))
         ):
+            if column.takes_dates and self.form is None:
+                column.require_colons()
             return Times(columns.numbers(name), "numbers")
         if not column.is_asked:
             self._settle_stopwatch(column)
@@ -97,7 +99,7 @@ class Clock:
             # The earlier times hold for a stopwatch too.
             self.form, self.origins = "durations", {}
         if column.dated and "clock" not in column.hints:
-            self.open_end, self.open_date = column.dated[1].left_open(column.earlier)
+            self.open_end, self.open_date = column.dated.times.left_open(column.earlier)
         else:
             self.open_end, self.open_date = None, ""
 
@@ -120,6 +122,17 @@ class Clock:
         self.example = self.example or column.texts[0]
         self.short_form = self.short_form or (form if rows else None)
         values = column.seconds(form)
+        if (
+            "mm:ss" in column.hints
+            and not rows
+            and values.max() >= 3600
+            and not (values % 60).any()
+        ):
+            text = (
+                "was read as hours, minutes and seconds, despite the column's name; a spreadsheet "
+                "takes a typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
+            )
+            warn(str(column.fault(int(values.argmax()), text)), DataWarning)
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
         is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period
         return Times(values, "durations", period if is_cyclic else None)
@@ -179,6 +192,10 @@ class Clock:
                 0,
                 f"has its day in another place than {self.example!r} was read with; {_READ_AGAIN}",
             )
+        # An instrument may write its dates in another order than the lab does.
+        shown = column.likely_orders([*ticks], trusts_custom=False)
+        if not {*shown} & {*orders}:
+            allowed, orders = shown, []
         if orders and is_written_alike and (not named or named & origins.keys()):
             orders = column.likely_orders(orders)
             pairs = [(ticks[order], origins[order]) for order in orders]

@@ -22,7 +22,7 @@ from pata.support import (
 )
 from pata.tables._cells import Cell, as_cell
 from pata.tables._reader import TableReader
-from pata.tables._time_column import holds_times
+from pata.tables._time_column import holds_times, is_part_of_stamp
 from pata.tables.kinds._kind import Group, System
 from pata.tasks import Config, Parameter, as_data, with_limits_valued
 
@@ -41,7 +41,8 @@ class Predictor:
         roles, kind = reader.roles, reader.kind
         wanted = [*roles.keys, *kind.points, *(kind.further if reader.has_header else ())]
         if isinstance(at, dict):  # A mistyped name would give the prediction for something else.
-            match_names("at", list(at), wanted, may_lack=True)
+            names = [name for name in at if not (roles.time and is_part_of_stamp(str(name)))]
+            match_names("at", names, wanted, may_lack=True)
         columns = reader.find("at", at, [], wanted)
         lacking = [name for name in kind.points if name not in columns.places]
         if lacking and lacking != list(roles.inputs):

@@ -47,6 +47,7 @@ _RESPELT = {  # as C's ctime, file names and cameras write them, and with the ti
     re.compile(r"(\d{4}):(\d\d):(\d\d) (.+)"): r"\1-\2-\3 \4",
     re.compile(r"(\d\d?:[\d:.]+(?: [AP]M)?),? ([\d./-]{6,10})"): r"\2 \1",
 }
+_WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\.?,? +(?=.*\d{4}|\d\d?[./-])")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d")
 _TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
 _SHORT = re.compile(r"([+-]?)(\d{1,5}):([0-5]\d(?:\.\d+)?)", re.ASCII)
@@ -71,7 +72,7 @@ _PLAIN_DATES = [
             "%b %d %Y",
         )
     ),
-    *("%a, %d %b %Y", "%Y%m%d", "%Y-%m"),
+    *("%Y%m%d", "%Y-%m"),
 ]
 _DATES = {
     "day-first": [f"%d{mark}%m{mark}{year}" for mark in "./-" for year in ("%Y", "%y")],
@@ -99,6 +100,7 @@ def is_time_of_day(text: str) -> bool:
 
 def is_date(text: str) -> bool:
     """Without a time of day."""
+    text = _WEEKDAY.sub("", text)
     is_bare = ":" not in text and _parts(text)[0] == text and not re.fullmatch(r"[\d-]{,7}", text)
     return is_bare and any(not _days([text], order).hasnans for order in _DATES)
 
@@ -185,6 +187,7 @@ def _parts(text: str) -> tuple[str, str, str]:
     for form, usual in _RESPELT.items():
         if other := form.fullmatch(text):
             text = other.expand(usual)
+    text = _WEEKDAY.sub("", text)
     if (match := _STAMP.fullmatch(text.replace("\u202f", " "))) is None:
         return "", "", ""
     if digits := match["digits"]:

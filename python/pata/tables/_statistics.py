@@ -11,8 +11,11 @@ from pata.support import Array
 from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import readings
 
-_MEAN, _SUM = "mean|ave(rage)?|avg|mittelwert|moyenne|x\u0304", "totale?s?|sum(me)?|gesamt"
-_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|\u03c3"
+_MEAN, _SUM = (
+    "mean|ave(rage)?|avg|mittelwert|mw|moyenne|promedio|x\u0304",
+    "totale?s?|sum(me)?|gesamt|ergebnis",
+)
+_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|desv\.? ?est|\u03c3"
 _LEAST, _MOST = "min(imum)?", "max(imum)?"
 _OTHERS = (
     r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?|range|count|n"
@@ -25,6 +28,7 @@ _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _SD: [np.std, partial(np.std, ddof=1)],
     _LEAST: [np.min],
     _MOST: [np.max],
+    "count": [len],
     "result": [np.mean, np.median, np.sum],
 }
 # A statistic may come from values with more digits than the table shows.
@@ -33,7 +37,7 @@ _AMONG_WORDS = re.compile(rf"(?<![^\W_])({_MEAN}|median|{_SD}|{_SUM}|sem)(?![^\W
 
 
 def _name(words: str) -> re.Pattern[str]:
-    after = r"( ?(±|\+/?-) ?s\w+)?( ?\(n ?= ?\d+\))?[.:]?"
+    after = r"( ?(±|\+/?-) ?s\w+)?\.?( ?[(\[](n ?= ?\d+|%)[)\]])?[.:]?"
     return re.compile(rf"((grand|sub|overall)[ -]?)?({words}){after}", re.IGNORECASE)
 
 

@@ -75,6 +75,16 @@ class DatedTimes:
             return min(end, earlier.open_end or end), "" if others else date
         return (earlier.open_end, earlier.open_date) if self._is_on(earlier) else (None, "")
 
+    def afternoons(self) -> list[int]:
+        """The rows at which a clock of twelve hours seems to go from morning to afternoon."""
+        hours, rows = self._seconds / _HOUR, self._rows
+        is_same_day = ~self._is_first[1:] & (self._dates[1:] == self._dates[:-1])
+        # In the order of the file, since two such times a day look as if they were newest first.
+        leads = np.where(np.diff(rows) > 0, 1, -1) * (hours[:-1] - hours[1:])
+        is_back = is_same_day & (leads > 2) & (np.minimum(hours[1:], hours[:-1]) < _NIGHT / _HOUR)
+        is_dial = hours.min() >= 1 and _NIGHT / _HOUR < hours.max() < 13
+        return np.maximum(rows[1:], rows[:-1])[is_back & is_dial].tolist()
+
     def _is_on(self, earlier: Earlier) -> bool:
         return bool((self._dates == earlier.open_date).all())
 

@@ -1,7 +1,7 @@
 """Finds the statistics of groups of rows, by their names and by their values."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import groupby, pairwise
 
@@ -58,6 +58,7 @@ class _Names:
         self._table, self._cells = table, cells_at(table.rows, place)
         self._words = {own for own in {*self._cells} if isinstance(own, str) and _WORD.match(own)}
         self._has_labels = place in table.places.values()
+        self._has_notes = place > max(table.places.values())
         self._kinds = {word: kind for word in self._words if (kind := statistic_in(word))}
 
     def statistics(self) -> list[int]:
@@ -114,6 +115,8 @@ class _Names:
                     checks[kind] += self._check(row, kind, sides, among=plain)
         share = 1 if self._has_labels else 1 / 2
         shown = {kind for kind, own in checks.items() if own and np.mean(own) >= share}
+        if self._has_notes:  # One that speaks of a mean may be right by chance.
+            shown = {kind for kind in shown if len(checks[kind]) > 1 or SUM.fullmatch(kind)}
         words = {word for word, kind in self._kinds.items() if kind in shown}
         found = [run for run in runs if any(self._cells[row] in words for row in run)]
         return [] if self._split_groups(found) else [row for run in found for row in run]
@@ -133,13 +136,14 @@ class _Names:
     def _followers(self, rows: list[int], names: set[str]) -> set[str]:
         """Unknown words that come after every stretch of statistics, and nowhere else."""
         cells, found = [self._cells[row] for row in rows], set[str]()
+        counts = Counter(cells)
+        least = max(max(counts[name] for name in names) - 1, 2)  # The sample may end amid them.
         while cells[0] not in names:
             known = names | found
-            after = [b for a, b in pairwise(cells) if a in known and b not in known]
-            is_word = len(after) > 1 and len({*after}) == 1 and after[0] in self._words
-            if not is_word or cells.count(after[0]) > len(after):
+            after = Counter(b for a, b in pairwise(cells) if a in known and b not in known)
+            if not (new := {w for w in self._words if least <= after[w] == counts[w]}):
                 break
-            found.add(str(after[0]))
+            found |= new
         return found
 
     def _check(self, row: int, name: str, groups: list[list[int]], among: list[int]) -> list[bool]:

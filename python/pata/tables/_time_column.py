@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from pata.support import Array, InputError
+from pata.support import Array, Indices, InputError
 from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
@@ -36,6 +37,7 @@ _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 2
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
+_HALF = re.compile(r"[ap]\.?m", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d")
@@ -51,8 +53,13 @@ _IN_HEADING = {
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
-_TITLE_OF_DATES = re.compile(r"(dat[aeo]|datum|fecha)\W*([dmy]{2}|$)")
+_TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 _TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
+
+
+def is_part_of_stamp(title: str) -> bool:
+    """Whether it is one by which a date and a time in two columns find each other."""
+    return bool(_TITLE_OF_DATES.match(title.casefold())) or title.casefold() == "time"
 
 
 def holds_times(columns: Columns, name: str) -> bool:
@@ -70,6 +77,12 @@ def holds_times(columns: Columns, name: str) -> bool:
     )
 
 
+class Dated(NamedTuple):
+    beside: Columns  # with the dates in the place of the times
+    dates: list[str]
+    times: DatedTimes
+
+
 @dataclass
 class TimeColumn:
     columns: Columns
@@ -84,32 +97,46 @@ class TimeColumn:
     def hints(self) -> set[str]:
         return _hints(self.columns, self.name)
 
+    def require_colons(self) -> None:
+        """Of numbers such as 0930, which would make an hour a hundred long."""
+        texts = [*map(text_of, self.columns.sample(self.name))]
+        is_padded = any(re.fullmatch(r"0[1-9]\d\d", text) for text in texts)
+        if is_padded and all(_TIME_DIGITS.fullmatch(f"{text}00") for text in texts):
+            raise self.fault(0, "may be a time of day; write it as 09:30, or else without the zero")
+
     @cached_property
     def times_beside(self) -> Columns | None:
         """The column that has the times of day, if this one has only dates."""
         for beside in self.columns.beside(self.name, _TITLE_OF_TIMES):
             is_titled = beside.header is None or _TITLE_OF_TIMES.match(beside.heading(self.name))
-            has_times = is_titled and TimeColumn(beside, self.name, None)._has_times_of_day
-            if has_times and _dates(self.columns, self.name):
+            if not (is_titled and (dates := _dates(self.columns, self.name))):
+                continue
+            # Several rows of a log on one date need their times, even if those are unreadable.
+            is_needed = self.takes_dates and beside.heading(self.name).strip() in ("time", "zeit")
+            is_needed = is_needed and self._shares_dates(dates)
+            if is_needed or TimeColumn(beside, self.name, None)._has_times_of_day:
                 return beside
         return None
 
     @cached_property
     def dates_beside(self) -> list[str] | None:
         """Those of these times of day, unless a stopwatch took them."""
-        if not (found := self.dated):
-            return None
-        dates, times = found
-        return dates if self._keeps_dates(times, self.earlier) else None
+        dated = self.dated
+        return dated.dates if dated and self._keeps_dates(dated.times, self.earlier) else None
 
     @cached_property
-    def dated(self) -> tuple[list[str], DatedTimes] | None:
+    def dated(self) -> Dated | None:
         """If these may be times of day, and have dates beside them."""
         if not self.takes_dates or self.hints & {"elapsed", "mm:ss"} or not self._has_times_of_day:
             return None
         for beside in self.columns.beside(self.name, _TITLE_OF_DATES):
-            if (dates := _dates(beside, self.name)) and all(map(is_time_of_day, self._own)):
-                return dates, self._with_dates(dates, self._own)
+            dates = _dates(beside, self.name)
+            if not dates and beside.header and _TITLE_OF_DATES.match(beside.heading(self.name)):
+                # Unreadable dates are refused where they count, and never passed over.
+                dates = _dates(beside, self.name, are_titled=True)
+                dates = dates if len({*(dates or ())}) > 1 or self.earlier.has_dates else None
+            if dates and any(dates) and all(map(is_time_of_day, self._own)):
+                return Dated(beside, dates, self._with_dates(dates, self._own))
         return None
 
     @cached_property
@@ -121,7 +148,7 @@ class TimeColumn:
             return self._own
         times, dates = TimeColumn(beside, self.name, None), _dates(self.columns, self.name) or []
         for row in (row for row, time in enumerate(times.texts) if not is_time_of_day(time)):
-            raise times.fault(row, "is no time of day")
+            raise times.fault(row, "is no time of day such as 16:30")
         # To choose the dates as the time is to say that they count.
         if not times._keeps_dates(self._with_dates(dates, times.texts), KNOWN_CLOCK):
             title = beside.title(self.name)
@@ -133,7 +160,7 @@ class TimeColumn:
     def _keeps_dates(self, times: DatedTimes, earlier: Earlier) -> bool:
         if "elapsed" in self.hints:
             return False
-        if "clock" in self.hints or self._own[0].casefold().endswith(("m", "m.")):  # AM or PM
+        if "clock" in self.hints or _HALF.search(self._own[0]):
             return True
         if (verdict := times.keep_dates(earlier, are_asked=self.is_asked)) is None:
             raise InputError(
@@ -145,8 +172,20 @@ class TimeColumn:
 
     def _with_dates(self, dates: list[str], times: list[str]) -> DatedTimes:
         seconds = read_durations(times, self.fault, has_minutes_first=False) / SECOND
-        systems = self.columns.unique([key for key in self.keys if key in self.columns.places])[1]
-        return DatedTimes(dates, seconds, systems)
+        found = DatedTimes(dates, seconds, self._systems)
+        for row in [] if _HALF.search(times[0]) else found.afternoons()[:1]:
+            raise InputError(
+                f"{self.columns.where(row, self.name)}: the time goes back within a day, as if "
+                "it lacked a PM; add AM and PM, or write hours up to 23"
+            )
+        return found
+
+    @property
+    def _systems(self) -> Indices:
+        return self.columns.unique([key for key in self.keys if key in self.columns.places])[1]
+
+    def _shares_dates(self, dates: list[str]) -> bool:
+        return len({*zip(self._systems.tolist(), dates, strict=True)}) < len(dates)
 
     @property
     def _has_times_of_day(self) -> bool:
@@ -248,14 +287,14 @@ class TimeColumn:
         return None
 
 
-def _dates(columns: Columns, name: str) -> list[str] | None:
+def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str] | None:
     """If the column has nothing else. Workbooks and frames give a date the time of midnight."""
 
     def bare(text: str) -> str:
         is_digits = len(text) == len("20240301") and _DATE_DIGITS.fullmatch(text)
         return f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_digits else _MIDNIGHT.sub("", text)
 
-    if not is_date(bare(_texts([columns.first_cell(name)])[0])):
+    if not are_titled and not is_date(bare(_texts([columns.first_cell(name)])[0])):
         return None
     firsts, codes = columns.unique([name])
     dates = [*map(bare, _texts(firsts.cells(name)))]

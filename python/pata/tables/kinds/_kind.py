@@ -119,8 +119,11 @@ class TableKind(ABC):
         """One for each system."""
 
     def _as_written(self, columns: Columns, name: str) -> dict[str, Any]:
-        content = {name: columns.cells(name)}
-        if (beside := self._time_column(columns, name).times_beside) is not None:
+        content, column = {name: columns.cells(name)}, self._time_column(columns, name)
+        if column.dated:
+            dates = column.dated.beside
+            content[dates.title(name) if dates.header else "date"] = dates.cells(name)
+        if (beside := column.times_beside) is not None:
             content[beside.title(name) if beside.header else "time of day"] = beside.cells(name)
         return content
 
