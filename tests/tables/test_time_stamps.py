@@ -548,3 +548,39 @@ def test_times_of_day_without_colons_are_no_numbers():
     with pytest.raises(pata.PataError, match="may be a time of day"):
         logs_of(log(["0930", "1000", "1030"]))
     assert_times(log(["0000", "0080", "0160"]), [0, 80, 160])
+
+
+@pytest.mark.parametrize("offset", ["", "+02:00"])
+@pytest.mark.parametrize(
+    "plan",
+    [[0, 60, 120], ["0:00:00", "0:01:00", "0:02:00"], ["14:20:00", "14:21:00", "14:22:00"]],
+    ids=["seconds", "a stopwatch", "times of day"],
+)
+def test_a_plan_without_dates_follows_a_stamped_log(plan, offset):
+    def stamped(day, minutes, a):
+        times = stamps(f"2024-03-{day} 14:00", np.multiply(minutes, 60), "%FT%T" + offset)
+        return log(times, a=a).assign(y=np.exp(-np.array(minutes) / (9 + a)))
+
+    table = pata.Table(pandas.concat(stamped(10 + a, range(30), a) for a in (1, 2, 4)), **LOG)
+    given, at = stamped(20, range(20), 3), stamped(20, [20, 21, 22], 3).drop(columns="y")
+    found, expected = (table.predict(own, given=given).y_mean for own in (at.assign(t=plan), at))
+    np.testing.assert_allclose(found, expected)
+
+
+def test_numbers_beside_stamps_are_pointed_out():
+    files = [log(stamps("2024-03-01", range(3))), log(45370 + np.arange(3) / 86400, a=2)]
+    for own in (files, files[::-1]):
+        with pytest.warns(pata.DataWarning, match="count as seconds"):
+            logs_of(own)
+
+
+def test_durations_as_people_and_cyclers_write_them():
+    assert_times(log(["0", "30 min", "1 h"]), [0, 1800, 3600])
+    assert_times(log(["0d 12:00:00", "1d 02:00:00"]), [43200, 93600])
+    assert_times(
+        log(["11:59:00", "12:00:00"], half=["AM", "PM"])[["a", "t", "half", "y"]], [43140, 43200]
+    )
+    with pytest.raises(pata.PataError, match="minutes or months"):
+        logs_of(log(["1 d", "7 d", "1 m"]))
+    with pytest.raises(pata.PataError, match="no whole date"):
+        logs_of(log(["09:00:00", "17:00:00"] * 2, day=[1, 1, 3, 3]))

@@ -66,10 +66,20 @@ class Beliefs:
         return np.array(
             [
                 have_readings(self._outputs_of(self.goals[index], lookahead), probe.inputs, family)
+                & ~self._are_ruled_out(self.goals[index])
                 for lookahead, probe, indices in self._runs
                 for index in indices
             ]
         )
+
+    def _are_ruled_out(self, goal: Goal) -> Mask:
+        """A run that only read <80 sets no record for the highest, whatever the model expects."""
+        family = self.situation.family
+        if callable(goal.of):
+            return np.zeros(len(family.tasks), bool)
+        column = goal._column(family.layout)
+        found = [kind_of(task).lies_outside(column, *goal._sought) for task in family.tasks]
+        return np.array(found, bool)
 
     def _outputs_of(self, goal: Goal, lookahead: Lookahead) -> Sequence[int]:
         """A function needs those that change its value when they are taken from other runs."""

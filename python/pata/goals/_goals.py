@@ -36,6 +36,11 @@ class Goal:
         elif not isinstance(self.of, str):
             object.__setattr__(self, "of", as_count("of", self.of, least=0))
 
+    @property
+    def _sought(self) -> tuple[float, float]:
+        """The range of values that would fulfil it."""
+        raise NotImplementedError
+
     def _column(self, layout: Layout) -> int:
         names = layout.names[1] or ()
         if isinstance(self.of, int) and self.of < layout.outputs:
@@ -123,6 +128,10 @@ class Maximize(Objective):
     _: KW_ONLY
     at: Any = None
 
+    @property
+    def _sought(self) -> tuple[float, float]:
+        return np.inf, np.inf
+
     def _merit(self, number: Mixture, *, caution: float = 0.0) -> Array:
         return number.mean - caution * number.sd
 
@@ -137,6 +146,10 @@ class Minimize(Objective):
     of: Of = 0
     _: KW_ONLY
     at: Any = None
+
+    @property
+    def _sought(self) -> tuple[float, float]:
+        return -np.inf, -np.inf
 
     def _merit(self, number: Mixture, *, caution: float = 0.0) -> Array:
         return -number.mean - caution * number.sd
@@ -159,6 +172,10 @@ class Target(Objective):
     def __post_init__(self) -> None:
         object.__setattr__(self, "value", as_number("value", self.value))
         super().__post_init__()
+
+    @property
+    def _sought(self) -> tuple[float, float]:
+        return self.value, self.value
 
     def _merit(self, number: Mixture, *, caution: float = 0.0) -> Array:
         return -number.excess(self.value) - number.negated().excess(-self.value)
@@ -202,6 +219,10 @@ class Within(Goal):
                 f"low is {self.low:g} and high is {self.high:g}; low must be below high"
             )
         super().__post_init__()
+
+    @property
+    def _sought(self) -> tuple[float, float]:
+        return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
 
     def _chance(self, number: Mixture) -> Array:
         above = 1.0 if self.low is None else number.chance_above(self.low)

@@ -127,6 +127,9 @@ def takes_options(*kinds: type[Declared], **defaults: Any) -> Callable[[Function
 
 def typed_number(value: Any) -> Any:
     """A text that spells a number, as that. The option's check refuses any other."""
+    if isinstance(value, str) and value.endswith("%"):
+        with suppress(ValueError):
+            return float(f"{value[:-1].strip()}e-2")
     for kind in (int, float) if isinstance(value, str) else ():
         with suppress(ValueError):
             return kind(value)

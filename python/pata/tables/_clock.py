@@ -7,12 +7,21 @@ import numpy as np
 
 from pata.support import Array, DataWarning, warn
 from pata.tables._numbers import readings
-from pata.tables._stamps import DAY, SECOND, Ticks, is_dotted, write_durations, write_stamps
+from pata.tables._stamps import (
+    DAY,
+    SECOND,
+    Ticks,
+    is_dotted,
+    offset_of,
+    write_durations,
+    write_stamps,
+)
 from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
+_OTHER_UNIT = 30  # times the step: half of what parts minutes from seconds
 _READ_AGAIN = "make the study again from all your files at once"
 
 
@@ -40,12 +49,19 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
+    usual_step: float = 0.0  # of the last measured times
     open_end: float | None = None  # These two are those of `Earlier`.
     open_date: str = ""
 
     @property
     def earlier(self) -> Earlier:
         return Earlier(bool(self.origins), self.open_end, self.open_date)
+
+    @property
+    def origin_time_of_day(self) -> float:
+        """In seconds, on the clock that the first stamp was read from."""
+        origin = next(iter(self.origins.values()), 0) + offset_of(self.example)
+        return origin % DAY / SECOND
 
     @property
     def may_have_dates(self) -> bool:
@@ -73,8 +89,18 @@ class Clock:
             self._settle_stopwatch(column)
         return self._durations(column) if column.has_durations else self._stamps(column)
 
-    def note(self, form: Form) -> None:
-        """Measurements have been read in this form."""
+    def note(self, times: Times, source: str) -> None:
+        """These times have been measured."""
+        form, steps = times.form, np.diff(np.unique(times.values))
+        step = float(np.median(steps)) if len(steps) else self.usual_step
+        is_mixed = "numbers" in (forms := {self.form, form}) and len(forms - {None}) > 1
+        earlier, self.usual_step = self.usual_step or step, step
+        if is_mixed and max(step, earlier) > _OTHER_UNIT * min(step, earlier):
+            warn(
+                f"{source} steps by {step:g} and the earlier times by {earlier:g}, as numbers "
+                "beside stamps or durations count as seconds; if they are not, write all alike",
+                DataWarning,
+            )
         self.form = form if self.form in (None, form) else "mixed"
 
     def rounded(self, seconds: Array) -> Array:

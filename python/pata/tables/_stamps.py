@@ -51,12 +51,13 @@ _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\.?,? +(?=.*\d{4}|\d
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d")
 _TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
 _SHORT = re.compile(r"([+-]?)(\d{1,5}):([0-5]\d(?:\.\d+)?)", re.ASCII)
-_CLOCK = re.compile(r"[+-]?(\d{1,4} days?,? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(\.\d+)?", re.ASCII)
+_CLOCK = re.compile(r"[+-]?(\d{1,4} ?(d|days?),? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(\.\d+)?", re.ASCII)
 _WITH_DAYS = re.compile(r"(\d{1,4})\.(\d\d:[0-5]\d:[0-5]\d(\.\d+)?)", re.ASCII)  # as in .NET
 _IN_UNITS = re.compile(
     r"-?(\d{1,5}(\.\d+)? ?(days?|d|hours?|hr?|min(utes?)?|m|sec(onds?)?|[mun]?s) ?)+",
     re.ASCII,
 )
+_LONE_M = re.compile(r"[\d.]+ ?m")  # It may be metres, minutes or months.
 _PLAIN_DATES = [
     *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", ".")),
     *(
@@ -89,7 +90,7 @@ class Stamps(NamedTuple):
 def is_duration(text: str) -> bool:
     """A time of day without a date counts as one."""
     text = _with_point(text)
-    is_length = re.fullmatch(r"[\d.]+ ?m", text)  # A lone m may be metres.
+    is_length = _LONE_M.fullmatch(text)
     forms = (_CLOCK, _WITH_DAYS, _SHORT, _IN_UNITS, _TIME_OF_DAY)
     return not is_length and any(form.fullmatch(text) for form in forms)
 
@@ -127,6 +128,9 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
             return re.sub(r"(?<![a-z])d(?![a-z])", "days", text.removeprefix("+"))
         return _of_day(match) if (match := _TIME_OF_DAY.fullmatch(text)) else ""
 
+    lone = (row for row, text in enumerate(texts) if _LONE_M.fullmatch(text))
+    if (row := next(lone, None)) is not None and any("d" in text for text in texts):
+        raise fault(row, "may be minutes or months; write it in min, or in days")
     return _ticks(pandas.to_timedelta([*map(spelt_out, texts)], errors="coerce"), fault)
 
 
@@ -160,11 +164,17 @@ def write_durations(ticks: Ticks, *, has_minutes_first: bool) -> list[str]:
     return [*map(text, ticks.tolist())]
 
 
+def offset_of(stamp: str) -> int:
+    """How far it is ahead of UTC, or zero."""
+    offset = _parts(stamp)[2]
+    return int(_offsets([offset], lambda *_: InputError(stamp))[0]) if offset else 0
+
+
 def write_stamps(ticks: Ticks, example: str, order: str, zone: str | None) -> list[str]:
     """With the date, the separator and the offset written as in `example`."""
     date, _, offset = _parts(example)
-    shift = _offsets([offset], lambda *_: InputError(example)) if offset else 0
-    moments = pandas.to_datetime(ticks + shift, unit="ns", utc=True).tz_convert(zone or "UTC")
+    moments = pandas.to_datetime(ticks + offset_of(example), unit="ns", utc=True)
+    moments = moments.tz_convert(zone or "UTC")
     if example.isdecimal():
         digits = moments.strftime("%Y%m%d%H%M%S").str[: len(example)]
         return [*map(str, digits if len(digits[0]) == len(example) else ticks)]

@@ -30,6 +30,7 @@ from pata.tables._plausibility import warn_of_ties
 from pata.tables._predictions import Predictor, frame_of
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
+from pata.tables._scales import warn_of_scales
 from pata.tables._sheets import sheets_of
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
@@ -114,6 +115,7 @@ class Table:
             warn_of_ties(seen)
         if isinstance(options.get("cost"), str):
             options["cost"] = self._cost(options["cost"], choices.pool)
+        warn_of_scales(self._reader, self._ledger.tasks, choices.bounds, options.get("goal"))
         return self._study_in(space, path, options)
 
     @takes_options(Choices, Options, seed=0, goal=None)

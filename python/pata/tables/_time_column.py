@@ -1,7 +1,7 @@
 """A column of stamps or durations, and what it shows on its own about how to read it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -37,7 +37,7 @@ _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 2
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
-_HALF = re.compile(r"[ap]\.?m", re.IGNORECASE)
+_HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d")
@@ -54,6 +54,8 @@ _IN_HEADING = {
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
 _TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
+_TITLE_OF_DAYS = re.compile(rf"{_TITLE_OF_DATES.pattern}|(day|tag)\W*$")
+_TITLE_OF_HALVES = re.compile(r"am\W?pm")
 _TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 
 
@@ -67,6 +69,8 @@ def holds_times(columns: Columns, name: str) -> bool:
     first = columns.first_cell(name) if len(columns) else ""
     if not readings(first):
         return bool(re.search(r"\d", str(first)))
+    if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
+        return True
     if "hhmmss" in (hints := _hints(columns, name)):
         return all(_TIME_DIGITS.fullmatch(text_of(cell).zfill(6)) for cell in columns.cells(name))
     forms = [_EPOCH_NANOSECONDS, *[_DATE_DIGITS] * ("a count" not in hints)]
@@ -129,13 +133,8 @@ class TimeColumn:
         """If these may be times of day, and have dates beside them."""
         if not self.takes_dates or self.hints & {"elapsed", "mm:ss"} or not self._has_times_of_day:
             return None
-        for beside in self.columns.beside(self.name, _TITLE_OF_DATES):
-            dates = _dates(beside, self.name)
-            if not dates and beside.header and _TITLE_OF_DATES.match(beside.heading(self.name)):
-                # Unreadable dates are refused where they count, and never passed over.
-                dates = _dates(beside, self.name, are_titled=True)
-                dates = dates if len({*(dates or ())}) > 1 or self.earlier.has_dates else None
-            if dates and any(dates) and all(map(is_time_of_day, self._own)):
+        for beside, dates in self._dates_nearby():
+            if all(map(is_time_of_day, self._own)):
                 return Dated(beside, dates, self._with_dates(dates, self._own))
         return None
 
@@ -156,6 +155,16 @@ class TimeColumn:
                 0, f"begins dates that {title!r} does not follow; take that as the time"
             )
         return [*map("{} {}".format, dates, times.texts)]
+
+    def _dates_nearby(self) -> Iterator[tuple[Columns, list[str]]]:
+        """Unreadable ones come last. They are refused where they count, and never passed over."""
+        others = self.columns.beside(self.name, _TITLE_OF_DAYS)
+        yield from ((own, dates) for own in others if (dates := _dates(own, self.name)))
+        for own in others:
+            if own.header and _TITLE_OF_DAYS.match(own.heading(self.name)):
+                dates = _dates(own, self.name, are_titled=True) or []
+                if len({*dates} - {""}) > (0 if self.earlier.has_dates else 1):
+                    yield own, dates
 
     def _keeps_dates(self, times: DatedTimes, earlier: Earlier) -> bool:
         if "elapsed" in self.hints:
@@ -200,6 +209,11 @@ class TimeColumn:
             return [":".join(re.findall("..", text.zfill(6))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
+        if "0" in texts and any(map(is_duration, texts[:9])):  # Zero needs no unit.
+            return ["0 s" if text == "0" else text for text in texts]
+        for beside in self.columns.beside(self.name, _TITLE_OF_HALVES):
+            if _HALF.fullmatch(text_of(beside.first_cell(self.name))) and is_time_of_day(texts[0]):
+                return [*map("{} {}".format, texts, beside.cells(self.name))]
         return texts
 
     @property
@@ -223,6 +237,8 @@ class TimeColumn:
             return Stamps(dict.fromkeys(DATE_ORDERS, np.array(texts, np.int64)), True)
         if _DATE_DIGITS.fullmatch(texts[0]):
             texts = [f"{text[:8]}T{text[8:]:0<4}" for text in texts]
+        if (dates := self.dates_beside) and not is_date(dates[0]):
+            raise self.fault(0, "has no whole date; write its date as 2024-03-01")
         stamps = read_stamps(texts, self.fault)
         if (order := self.named_order) and order not in stamps.ticks:
             raise self.fault(0, f"begins dates that are not all {order}, as --dates says they are")

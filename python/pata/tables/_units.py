@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from pata.support import InputError, fold
+from pata.support import DataWarning, InputError, fold, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, is_percentage, readings
 
-_LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
+LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
 @dataclass
@@ -19,6 +20,9 @@ class Units:
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
 
+    def is_in_percent(self, name: str) -> bool:
+        return is_percentage(self.examples.get(fold(name), ""))
+
     def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
         for name, place in columns.places.items():
@@ -26,6 +30,7 @@ class Units:
             if not any(map(readings, cells)):
                 continue
             key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
+            _warn_of_unit_column(columns, name, where)
             unit = columns.units.get(place, "")
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
             if _bare(unit) != _bare(known):
@@ -36,7 +41,7 @@ class Units:
             telling = (
                 text_of(cell)
                 for cell in filter(readings, cells)
-                if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
+                if is_percentage(cell) or min(map(abs, readings(cell).values())) > LARGEST_SHARE
             )
             if (example := next(telling, None)) is None:
                 continue
@@ -46,6 +51,20 @@ class Units:
                     f"{where} has {example!r}, where the earlier measurements have such as "
                     f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
                 )
+
+
+def _warn_of_unit_column(columns: Columns, name: str, where: str) -> None:
+    """A meter that sets its own range writes a unit after each number."""
+    place, header = columns.places[name] + 1, columns.header or []
+    if place < len(header) and _TITLE_OF_UNITS.fullmatch(fold(text_of(header[place]))):
+        cells = replace(columns, places={name: place}).unique([name])[0].cells(name)
+        units = {_bare(text_of(cell)): cell for cell in cells if not is_missing(cell)}
+        if len(units) > 1 and place not in columns.places.values():
+            warn(
+                f"{where} has several units ({listing(units.values())}), but its numbers count as "
+                "they stand; convert them to one unit",
+                DataWarning,
+            )
 
 
 def _bare(unit: str) -> str:

@@ -187,6 +187,10 @@ class Kind(ABC):
         """Those of the outputs' error bars, or zero, for each row."""
         return np.zeros_like(self.rows()[1])
 
+    def lies_outside(self, output: int, low: float, high: float) -> bool:
+        """Whether all its readings of that output are limits that put it outside this range."""
+        return False
+
     def without_limits(self, stated: Data) -> Data:
         """With gaps where `stated`, which has the same rows, has a limit such as <0.1."""
         return self.data

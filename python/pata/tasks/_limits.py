@@ -7,11 +7,13 @@ import numpy as np
 from pata.tasks._kind import Data, placed
 from pata.tasks._samples import Samples, named_samples
 
+_TRACE = 2  # times the half spread: the sd of all the values of an output
+
 
 def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
-    """A value below a limit is taken as even between zero and the limit, which is the least
-    positive value if it is not stated. Beyond any other limit, a value is taken as half-normal,
-    with half the spread of its output.
+    """A value beyond a limit is taken as half-normal, with half the spread of its output. One below
+    a limit is taken as even between zero and the limit instead, unless that would scatter more
+    than all the values do. A limit that is not stated is the least positive value.
     """
     own = [task for task in tasks if isinstance(task, Samples)]
     if all(task._limits is None for task in own):
@@ -22,6 +24,7 @@ def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
         stated = np.nan_to_num(stated, nan=min(measured[measured > 0], default=0.0))
         spread = (measured.std() if len(measured) > 1 else np.abs(stated).max()) / 2
         is_trace, rows = (sides < 0) & (stated > 0) & (measured.min(initial=0) >= 0), sides != 0
+        is_trace &= stated / 12**0.5 <= _TRACE * spread
         values[rows] = np.where(is_trace, stated / 2, stated + 0.8 * spread * sides)[rows]
         bars[rows] = np.where(is_trace, stated / 12**0.5, 0.6 * spread)[rows]
     parts = (np.split(part, np.cumsum([*map(len, own)])[:-1]) for part in (y, sd))

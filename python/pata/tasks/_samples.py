@@ -177,6 +177,13 @@ class SamplesKind(Kind):
     def squared_bars(self) -> Array:
         return np.nan_to_num(self.data._measured()[1]) ** 2
 
+    def lies_outside(self, output: int, low: float, high: float) -> bool:
+        y, _, limits = self.data._measured()
+        stated, sides = limits[~np.isnan(y[:, output]), output].T
+        stated = np.nan_to_num(stated, nan=np.finfo(float).tiny)  # as for <LOD
+        is_out = ((sides < 0) & (stated <= low)) | ((sides > 0) & (stated >= high))
+        return bool(len(is_out) and is_out.all())
+
     def without_limits(self, stated: Data) -> Data:
         if not (is_limit := cast(Samples, stated)._measured()[2][..., 1] != 0).any():
             return self.data

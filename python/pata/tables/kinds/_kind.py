@@ -101,7 +101,7 @@ class TableKind(ABC):
         times = self.times(columns, self.roles.time or "")
         self.last_form, self.last_period = times.form, times.period
         if len(columns):
-            self.clocks[""].note(times.form)
+            self.clocks[""].note(times, columns.sheet.source)
         return times
 
     @abstractmethod

@@ -91,14 +91,16 @@ class RecordingTable(TableKind):
                 f"{where} has no readings, and ends before the system's log begins; correct its "
                 "times, or fill in its first readings"
             )
-        if logs and form == "stamps" and asked.period and self.clocks[""].counts_from_midnight:
-            midnight = logs[-1].times[0] // asked.period * asked.period
-            return logs[-1], _continued(logs[-1].times - midnight, plan, asked.period) + midnight
+        if logs and form == "stamps" and asked.period:
+            history, clock = logs[-1].times, self.clocks[""]
+            midnight = history[0] - (history[0] + clock.origin_time_of_day) % asked.period
+            if clock.counts_from_midnight or _are_of_day(history - midnight, plan, asked.period):
+                return logs[-1], _continued(history - midnight, plan, asked.period) + midnight
         if logs and is_given:
             if _is_dated(asked.form, plan):
                 raise _unlike(where)
             start = logs[-1].times[0] if _is_dated(form, logs[-1].times) else 0.0
-            return logs[-1], _continued(logs[-1].times, plan + start, asked.period)
+            return logs[-1], _continued(logs[-1].times - start, plan, asked.period) + start
         # A run of the table leads up to the plan only if the times say so.
         if logs and form == asked.form and plan[0] > logs[-1].times[-1]:
             return logs[-1], plan
@@ -226,6 +228,12 @@ def _unlike(where: str) -> InputError:
         f"{where} has no readings, and its times cannot be compared with those of the log that "
         "leads up to it; write both as stamps, or both as numbers"
     )
+
+
+def _are_of_day(history: Array, plan: Array, period: float) -> bool:
+    """Whether a plan begins nearer to the log's last time of day than to its length, or to zero."""
+    on_clock = abs((plan[0] - history[-1] + period / 2) % period - period / 2)
+    return bool(on_clock < min(abs(plan[0] - np.ptp(history)), plan[0]))
 
 
 def _continued(history: Array, plan: Array, period: float | None) -> Array:

@@ -1,0 +1,55 @@
+"""Warns of bounds and goals that seem to be in another unit than their column counts in."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pata.goals import as_goals
+from pata.study import Entry
+from pata.support import SettingWarning, fold, is_number, warn
+from pata.tables._reader import TableReader
+from pata.tables._units import LARGEST_SHARE
+from pata.tasks import kind_of
+
+_FAR = 10  # times the largest value that was measured
+
+
+def warn_of_scales(
+    reader: TableReader, tasks: Sequence[Entry], bounds: Mapping[str, Any] | None, goal: Any
+) -> None:
+    roles, goals = reader.roles, as_goals(goal or ())
+    columns = {fold(name): [task.config[name] for task in tasks] for name in roles.config}
+    if tasks:
+        x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in tasks), strict=True))
+        named = [*zip(roles.inputs, x.T, strict=False), *zip(roles.outputs, y.T, strict=False)]
+        columns |= {fold(name): [*own[np.isfinite(own)]] for name, own in named}
+    for name, ends in (bounds or {}).items():
+        if isinstance(ends, tuple | list):
+            _warn_of_percent(reader, name, ends, columns.get(fold(name), []))
+    timed = {fold(name) for name, clock in reader.kind.clocks.items() if clock.form != "numbers"}
+    for own in goals:
+        if isinstance(own.of, str):
+            ends = [getattr(own, end, None) for end in ("low", "high", "value")]
+            _warn_of_percent(reader, own.of, ends, columns.get(fold(own.of), []))
+        for name, at in own.at.items() if isinstance(own.at, Mapping) else ():
+            first = min((value for value in columns.get(fold(name), ()) if value > 0), default=0)
+            if fold(name) in timed and is_number(at) and 0 < at < first / _FAR:
+                warn(
+                    f"the goal is at {name} = {at:g} seconds, long before the first measurement "
+                    f"after zero, at {first:g} seconds; if you meant another unit, convert it",
+                    SettingWarning,
+                )
+
+
+def _warn_of_percent(
+    reader: TableReader, name: str, ends: Iterable[Any], measured: list[Any]
+) -> None:
+    if reader.units.is_in_percent(name):
+        largest = max([LARGEST_SHARE, *(_FAR * abs(own) for own in measured if is_number(own))])
+        for end in [end for end in ends if is_number(end) and abs(end) > largest][:1]:
+            warn(
+                f"{name!r} is in percent, so {end:g} means {100 * end:g}%; if you meant {end:g}%, "
+                f"give {end / 100:g}",
+                SettingWarning,
+            )

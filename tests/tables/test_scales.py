@@ -1,0 +1,48 @@
+"""Limits, units and percentages, where a goal or a bound meets them."""
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+from pata.support import typed_number
+
+
+@pytest.mark.parametrize("limit", [70, 80, 85])
+@pytest.mark.parametrize("log", [(), "y"])
+def test_a_run_below_a_limit_is_not_the_best(limit, log):
+    x = np.linspace(0, 1, 12)
+    y = [f"{own:.1f}" for own in 92 - 25 * (x - x[6]) ** 2]
+    y[6] = f"<{limit}"
+    table = pata.Table({"x": x, "y": y}, config="x", outputs="y", log=log)
+    assert limit - 3 < table.tasks[6].data.y.item() < limit
+    assert table.study(goal=pata.Maximize("y")).best().x.item() != x[6]
+    assert x[6] not in table.study(goal=pata.Within(88, None, "y")).best().x.tolist()
+
+
+def test_a_unit_that_changes_between_rows_is_pointed_out():
+    frame = pandas.DataFrame({"x": [1, 2, 3], "y": [1.06, 940, 980], "Unit": ["Ah", "mAh", "mAh"]})
+    with pytest.warns(pata.DataWarning, match="several units"):
+        pata.Table(frame, config="x", outputs="y")
+    assert len(pata.Table(frame.assign(Unit="mAh"), config="x", outputs="y").tasks) == 3
+
+
+def test_bounds_and_goals_that_lack_their_percent_sign_are_pointed_out():
+    table = pata.Table(
+        {"x": ["1%", "2%", "5%"], "y": ["83%", "88%", "91%"]}, config="x", outputs="y"
+    )
+    for options in ({"bounds": {"x": (0, 8)}}, {"goal": pata.Within(90, None, "y")}):
+        with pytest.warns(pata.SettingWarning, match="is in percent"):
+            table.study(**options)
+    table.study(bounds={"x": (0, 0.08)}, goal=pata.Within(0.9, None, "y"))
+    assert typed_number("8%") == 0.08
+
+
+def test_a_goal_at_hours_given_as_seconds_is_pointed_out():
+    rows = [(x, f"{hours} h", x - hours) for x in (1, 2, 3) for hours in (0, 12, 96)]
+    table = pata.Table(
+        pandas.DataFrame(rows, columns=[*"xty"]), config="x", inputs="t", outputs="y"
+    )
+    with pytest.warns(pata.SettingWarning, match="96 seconds"):
+        table.study(goal=pata.Maximize("y", at={"t": 96}))
+    table.study(goal=pata.Maximize("y", at={"t": 96 * 3600}))
