@@ -1,6 +1,7 @@
 """Limits, units and percentages, where a goal or a bound meets them."""
 
 import numpy as np
+import openpyxl
 import pandas
 import pytest
 
@@ -35,7 +36,8 @@ def test_bounds_and_goals_that_lack_their_percent_sign_are_pointed_out():
         with pytest.warns(pata.SettingWarning, match="is in percent"):
             table.study(**options)
     table.study(bounds={"x": (0, 0.08)}, goal=pata.Within(0.9, None, "y"))
-    assert typed_number("8%") == 0.08
+    with pytest.raises(pata.PataError, match=r"0\.9 if"):
+        typed_number("8%")
 
 
 def test_a_goal_at_hours_given_as_seconds_is_pointed_out():
@@ -46,3 +48,26 @@ def test_a_goal_at_hours_given_as_seconds_is_pointed_out():
     with pytest.warns(pata.SettingWarning, match="96 seconds"):
         table.study(goal=pata.Maximize("y", at={"t": 96}))
     table.study(goal=pata.Maximize("y", at={"t": 96 * 3600}))
+
+
+def test_a_workbooks_percentages_are_held_to_their_sign(tmp_path):
+    def book(name, values, form):
+        content = openpyxl.Workbook()
+        for row in [("x", "y"), *enumerate(values)]:
+            content.active.append(row)
+            content.active.cell(content.active.max_row, 2).number_format = form
+        content.save(tmp_path / name)
+        return tmp_path / name
+
+    roles, shares = {"config": "x", "outputs": "y"}, book("a.xlsx", [0.6, 0.95, 1], "0.0%")
+    assert [task.data.y.item() for task in pata.Table(shares, **roles).tasks] == [0.6, 0.95, 1]
+    with pytest.raises(pata.PataError, match="with the sign"):
+        pata.Table([shares, book("b.xlsx", [67.6, 80, 93], '0.0"%"')], **roles)
+    with pytest.raises(pata.PataError, match="with the sign"):
+        pata.Table(book("c.xlsx", [0.6, 0.8, ">90"], "0%"), **roles)
+
+
+def test_a_line_of_detection_limits_is_no_run(tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,x,y\nLOR,1,0.01\na,10,0.2\nb,20,0.1\n")
+    with pytest.warns(pata.DataWarning, match="detection limits"):
+        assert len(pata.Table(path, config="x", outputs="y").tasks) == 2

@@ -584,3 +584,17 @@ def test_durations_as_people_and_cyclers_write_them():
         logs_of(log(["1 d", "7 d", "1 m"]))
     with pytest.raises(pata.PataError, match="no whole date"):
         logs_of(log(["09:00:00", "17:00:00"] * 2, day=[1, 1, 3, 3]))
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"), [("t (hhmm)", [950, 955, 1000]), ("t (hh.mm)", [9.5, 9.55, 10])]
+)
+def test_a_name_may_say_that_times_lack_their_colons(title, cells):
+    assert_times(log(cells).rename(columns={"t": title}), [35400, 35700, 36000], time=title)
+
+
+@pytest.mark.parametrize("name", ["Sample Date", "Sample Time"])
+def test_a_date_and_a_time_find_each_other_by_their_names(name):
+    frame = dated(7, [9, 33.5, 56.75]).rename(columns={"date": "Sample Date", "t": "Sample Time"})
+    frame.insert(2, "analyst", "KL")
+    assert np.diff(hours_of(frame, time=name)).tolist() == [[24.5, 23.25]]

@@ -82,7 +82,12 @@ class Options(Declared):
             Flag(
                 "within", "a spec, of which one end may be empty", "OUTPUT=LOW:HIGH", repeats=True
             ),
-            Flag("goal_at", "where on a curve (default: its average)", "INPUT=VALUE", repeats=True),
+            Flag(
+                "goal_at",
+                "where on a curve, with durations in seconds (default: its average)",
+                "INPUT=VALUE",
+                repeats=True,
+            ),
         ),
         parse=lambda *texts: goals.typed_goals(*texts),
         write=lambda own: goals.goals_record(own),

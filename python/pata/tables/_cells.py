@@ -25,6 +25,10 @@ class Formula(str):
     """A spreadsheet's formula whose result the file does not hold."""
 
 
+class Share(float):
+    """A number that a workbook shows in percent."""
+
+
 class Bulk(Protocol):
     """The many regular rows of a long table, which are read by whole columns."""
 

@@ -22,6 +22,7 @@ from pata.support import (
 from pata.tables._cells import Cell, Rows, Sheet, factorize, text_of
 from pata.tables._csv import unguarded
 from pata.tables._numbers import (
+    as_shown,
     decimal_mark,
     is_ambiguous,
     is_missing,
@@ -31,7 +32,10 @@ from pata.tables._numbers import (
 )
 from pata.tasks import Origin
 
-_BOOKKEEPING = re.compile(r"\([\d.,]+\)|[\d.,]+-")
+_HINTS = {  # by the pattern of a cell that is no number
+    r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
+    r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
+}
 
 
 def cells_at(rows: Rows, place: int) -> list[Cell]:
@@ -232,11 +236,8 @@ class Columns:
                 if not optional:
                     raise self.missing(row, name)
             elif not found or (self.decimal and self.decimal not in found):
-                hint = "; if it is negative, put a minus sign before its digits"
-                raise InputError(
-                    f"{self.where(row, name)}: {cell!r} is not a finite number"
-                    + hint * bool(_BOOKKEEPING.fullmatch(str(cell)))
-                )
+                hint = "".join(own for form, own in _HINTS.items() if re.fullmatch(form, str(cell)))
+                raise InputError(f"{self.where(row, name)}: {cell!r} is not a finite number{hint}")
             elif mark is None and is_ambiguous(cell):
                 raise InputError(
                     f"{self.where(row, name)}: {cell!r} could be {found['.']:g} or "
@@ -256,7 +257,7 @@ class Columns:
             if abs(values[row]) > (0 if isinstance(cell, str) else 1) and not is_percentage(cell):
                 raise InputError(
                     f"{self.where(row, name)}: {text_of(cell)!r} stands among percentages such as "
-                    f"{example!r}; write all of them with the sign, or all without"
+                    f"{as_shown(example)!r}; write all of them with the sign, or all without"
                 )
 
     def warn_of_code_page(self) -> None:

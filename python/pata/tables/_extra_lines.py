@@ -15,6 +15,7 @@ from pata.tables._statistics import TOTAL
 from pata.tables._totals import without_totals
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
+_LIMIT = re.compile(r"LO[DQR]|M[DR]L|(?i:(detection|reporting) limits?|limits? of \w+)")
 _PADDED_ROWS = 30  # Among so many numbers, some would end in a zero.
 
 
@@ -23,7 +24,7 @@ def without_extra_lines(table: Placement) -> Placement:
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
-    return _without_cut_line(without_totals(_without_units(table)))
+    return _without_cut_line(without_totals(_without_limits(_without_units(table))))
 
 
 def block_start(table: Placement) -> int | None:
@@ -159,6 +160,14 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
         is_remark = is_comment(cells) and (is_text or len(cells) != width)
         unwanted.append(not table.sheet.is_frame and (is_footer or repeats or is_remark))
     return table.without(unwanted[::-1], "lines of text or repeated headers")
+
+
+def _without_limits(table: Placement) -> Placement:
+    """A lab's report states its limits of detection under the header."""
+    firsts = [str(cells[0]) for _, cells in table.rows]
+    names = takewhile(lambda name: _LIMIT.fullmatch(name) and firsts.count(name) == 1, firsts)
+    count = len([*names])
+    return table.without([row < count for row in range(len(firsts))], "lines of detection limits")
 
 
 def _without_units(table: Placement) -> Placement:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from pata.tables._cells import Cell
+from pata.tables._cells import Cell, Share, text_of
 
 MARKS = (".", ",")
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
@@ -41,7 +41,12 @@ def is_time(cell: Cell) -> bool:
 
 
 def is_percentage(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.endswith(("%", "\uff05")) and bool(readings(cell))
+    has_sign = isinstance(cell, str) and cell.endswith(("%", "\uff05"))
+    return isinstance(cell, Share) or (has_sign and bool(readings(cell)))
+
+
+def as_shown(cell: Cell) -> str:
+    return f"{100 * cell:g}%" if isinstance(cell, Share) else text_of(cell)
 
 
 @lru_cache(maxsize=2**16)

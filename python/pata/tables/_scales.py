@@ -34,9 +34,9 @@ def warn_of_scales(
             _warn_of_percent(reader, own.of, ends, columns.get(fold(own.of), []))
         for name, at in own.at.items() if isinstance(own.at, Mapping) else ():
             first = min((value for value in columns.get(fold(name), ()) if value > 0), default=0)
-            if fold(name) in timed and is_number(at) and 0 < at < first / _FAR:
+            if fold(name) in timed and is_number(at) and 0 < at < first:
                 warn(
-                    f"the goal is at {name} = {at:g} seconds, long before the first measurement "
+                    f"the goal is at {name} = {at:g} seconds, before the first measurement "
                     f"after zero, at {first:g} seconds; if you meant another unit, convert it",
                     SettingWarning,
                 )

@@ -40,7 +40,7 @@ _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
-_TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d")
+_TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d|240000")
 _IN_HEADING = {
     "day-first": r"dd?\Wmm?\Wyy",
     "month-first": r"mm?\Wdd?\Wyy",
@@ -48,11 +48,14 @@ _IN_HEADING = {
     "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
+    "hhmm": r"(?<![a-z])hhmm(?![a-z])",
+    "hh.mm": r"(?<![a-z])hh\.mm(?![a-z.])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
+_WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 _TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 _TITLE_OF_DAYS = re.compile(rf"{_TITLE_OF_DATES.pattern}|(day|tag)\W*$")
 _TITLE_OF_HALVES = re.compile(r"am\W?pm")
@@ -71,8 +74,8 @@ def holds_times(columns: Columns, name: str) -> bool:
         return bool(re.search(r"\d", str(first)))
     if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
         return True
-    if "hhmmss" in (hints := _hints(columns, name)):
-        return all(_TIME_DIGITS.fullmatch(text_of(cell).zfill(6)) for cell in columns.cells(name))
+    if (hints := _hints(columns, name)) & _WITHOUT_COLONS:
+        return all(_TIME_DIGITS.fullmatch(_digits(cell, hints)) for cell in columns.cells(name))
     forms = [_EPOCH_NANOSECONDS, *[_DATE_DIGITS] * ("a count" not in hints)]
     return any(
         form.fullmatch(text_of(first))
@@ -106,13 +109,18 @@ class TimeColumn:
         texts = [*map(text_of, self.columns.sample(self.name))]
         is_padded = any(re.fullmatch(r"0[1-9]\d\d", text) for text in texts)
         if is_padded and all(_TIME_DIGITS.fullmatch(f"{text}00") for text in texts):
-            raise self.fault(0, "may be a time of day; write it as 09:30, or else without the zero")
+            raise self.fault(
+                0,
+                "may be a time of day; put hhmm into the column's name, or else drop the zero",
+            )
 
     @cached_property
     def times_beside(self) -> Columns | None:
         """The column that has the times of day, if this one has only dates."""
-        for beside in self.columns.beside(self.name, _TITLE_OF_TIMES):
-            is_titled = beside.header is None or _TITLE_OF_TIMES.match(beside.heading(self.name))
+        twin = re.escape(self.columns.title(self.name).casefold().replace("date", "time"))
+        titles = re.compile(rf"{_TITLE_OF_TIMES.pattern}|{twin}\s*$")
+        for beside in self.columns.beside(self.name, titles):
+            is_titled = beside.header is None or titles.match(beside.heading(self.name))
             if not (is_titled and (dates := _dates(self.columns, self.name))):
                 continue
             # Several rows of a log on one date need their times, even if those are unreadable.
@@ -158,7 +166,8 @@ class TimeColumn:
 
     def _dates_nearby(self) -> Iterator[tuple[Columns, list[str]]]:
         """Unreadable ones come last. They are refused where they count, and never passed over."""
-        others = self.columns.beside(self.name, _TITLE_OF_DAYS)
+        twin = re.escape(self.columns.title(self.name).casefold().replace("time", "date"))
+        others = self.columns.beside(self.name, re.compile(f"{_TITLE_OF_DAYS.pattern}|{twin}$"))
         yield from ((own, dates) for own in others if (dates := _dates(own, self.name)))
         for own in others:
             if own.header and _TITLE_OF_DAYS.match(own.heading(self.name)):
@@ -199,14 +208,14 @@ class TimeColumn:
     @property
     def _has_times_of_day(self) -> bool:
         first = _texts([self.columns.first_cell(self.name)])[0]
-        is_disguised = "hhmmss" in self.hints or _NO_DATE.match(first)
+        is_disguised = self.hints & _WITHOUT_COLONS or _NO_DATE.match(first)
         return is_time_of_day(self._own[0] if is_disguised else first)
 
     @cached_property
     def _own(self) -> list[str]:
         texts = _texts(self.columns.cells(self.name))
-        if "hhmmss" in self.hints and texts[0].isdecimal():
-            return [":".join(re.findall("..", text.zfill(6))) for text in texts]
+        if self.hints & _WITHOUT_COLONS and readings(texts[0]):
+            return [":".join(re.findall("..", _digits(text, self.hints))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
         if "0" in texts and any(map(is_duration, texts[:9])):  # Zero needs no unit.
@@ -317,6 +326,14 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
     if any(":" in date for date in dates):
         return None
     return [*accumulate((dates[code] for code in codes), lambda above, own: own or above)]
+
+
+def _digits(cell: Cell, hints: set[str]) -> str:
+    """As hhmmss. A spreadsheet drops the zeros at either end of 09.30."""
+    if "hhmmss" in hints:
+        return text_of(cell).zfill(6)
+    hours, _, minutes = text_of(cell).replace(",", ".").partition(".")
+    return f"{text_of(cell):0>4}00" if "hhmm" in hints else f"{hours:0>2}{minutes:0<2}00"
 
 
 def _texts(cells: list[Cell]) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pata.support import DataWarning, InputError, fold, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
-from pata.tables._numbers import is_missing, is_percentage, readings
+from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
 LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
@@ -39,7 +39,7 @@ class Units:
                     "its numbers or, if both are one unit, spell it alike"
                 )
             telling = (
-                text_of(cell)
+                as_shown(cell)
                 for cell in filter(readings, cells)
                 if is_percentage(cell) or min(map(abs, readings(cell).values())) > LARGEST_SHARE
             )

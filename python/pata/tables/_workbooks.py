@@ -5,6 +5,7 @@ python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
 """
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable
@@ -15,7 +16,7 @@ from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
 from pata.tables import _archives
-from pata.tables._cells import Formula, Sheet, filled
+from pata.tables._cells import Formula, Share, Sheet, filled
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
@@ -23,6 +24,8 @@ _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+_PERCENT_STYLE = re.compile(rb'numFmtId="(9|10)"|formatCode="[^"]*%')
+_LITERALS = re.compile(r'"[^"]*"|\\.')  # in a number's format
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
 
@@ -74,6 +77,12 @@ def _as_meant(value: Any) -> Any:
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         return moment - _EPOCHS[value.year]
     return value
+
+
+def _with_format(cell: Any) -> Any:
+    is_number = type(cell.value) in (int, float)
+    is_share = is_number and "%" in _LITERALS.sub("", cell.number_format or "")
+    return Share(cell.value) if is_share else cell.value
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
@@ -139,7 +148,7 @@ class _Xlsx:
     def page(self, title: str) -> Page:
         sheet, page, width = self._book[title], {}, 0
         sheet.reset_dimensions()  # The stated size counts cells that are merely formatted.
-        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+        for number, values in enumerate(self._rows(sheet), start=1):
             if left := len(values) - values.count(None):
                 end = 0
                 while left:  # Formatting may reach far beyond the values.
@@ -151,6 +160,13 @@ class _Xlsx:
         if any(sign in xml for sign in (b"<f", b":f", b"mergeCell")):
             self._complete(page, xml)
         return page
+
+    def _rows(self, sheet: Any) -> Iterable[tuple[Any, ...]]:
+        """Bare values are quicker to read, so formats are looked at only if any is in percent."""
+        styles = (name for name in self._archive.namelist() if name.endswith("styles.xml"))
+        if not any(_PERCENT_STYLE.search(self._archive.read(name)) for name in styles):
+            return sheet.iter_rows(values_only=True)
+        return (tuple(map(_with_format, row)) for row in sheet.iter_rows())
 
     def _complete(self, page: Page, xml: bytes) -> None:
         """A program that writes a formula leaves its result empty, or zero throughout."""
