@@ -71,3 +71,10 @@ def test_a_line_of_detection_limits_is_no_run(tmp_path):
     (path := tmp_path / "a.csv").write_text("id,x,y\nLOR,1,0.01\na,10,0.2\nb,20,0.1\n")
     with pytest.warns(pata.DataWarning, match="detection limits"):
         assert len(pata.Table(path, config="x", outputs="y").tasks) == 2
+
+
+@pytest.mark.parametrize("limit", ["<100", ">1"])
+def test_a_limit_that_all_values_keep_says_little(limit):
+    table = pata.Table({"x": range(4), "y": ["13", "15", "17", limit]}, config="x", outputs="y")
+    data = table.tasks[3].data
+    np.testing.assert_allclose([data.y.item(), data.sd.item()], [15, np.std([13, 15, 17])])

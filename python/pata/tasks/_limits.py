@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 
 from pata.tasks._kind import Data, placed
 from pata.tasks._samples import Samples, named_samples
@@ -13,7 +14,8 @@ _TRACE = 2  # times the half spread: the sd of all the values of an output
 def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
     """A value beyond a limit is taken as half-normal, with half the spread of its output. One below
     a limit is taken as even between zero and the limit instead, unless that would scatter more
-    than all the values do. A limit that is not stated is the least positive value.
+    than all the values do. A limit that even their mean keeps says little, so it only cuts off
+    their normal distribution. A limit that is not stated is the least positive value.
     """
     own = [task for task in tasks if isinstance(task, Samples)]
     if all(task._limits is None for task in own):
@@ -27,6 +29,12 @@ def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
         is_trace &= stated / 12**0.5 <= _TRACE * spread
         values[rows] = np.where(is_trace, stated / 2, stated + 0.8 * spread * sides)[rows]
         bars[rows] = np.where(is_trace, stated / 12**0.5, 0.6 * spread)[rows]
+        if len({*measured}) > 1:
+            lows = sides * (stated - measured.mean()) / measured.std()
+            is_loose = ~is_trace & (lows < 0)
+            mean, variance = scipy.stats.truncnorm.stats(lows[is_loose], np.inf)
+            values[is_loose] = measured.mean() + sides[is_loose] * measured.std() * mean
+            bars[is_loose] = measured.std() * np.sqrt(variance)
     parts = (np.split(part, np.cumsum([*map(len, own)])[:-1]) for part in (y, sd))
     return [
         task
