@@ -78,3 +78,25 @@ def test_a_limit_that_all_values_keep_says_little(limit):
     table = pata.Table({"x": range(4), "y": ["13", "15", "17", limit]}, config="x", outputs="y")
     data = table.tasks[3].data
     np.testing.assert_allclose([data.y.item(), data.sd.item()], [15, np.std([13, 15, 17])])
+
+
+def test_files_with_other_units_in_their_column_of_units_are_refused():
+    files = [
+        pandas.DataFrame({"x": [1, 2], "y": y, "Unit": u}) for y, u in ((144, "N"), (15, "kp"))
+    ]
+    with pytest.raises(pata.PataError, match="is in kp"):
+        pata.Table(files, config="x", outputs="y")
+
+
+def test_a_small_percentage_without_its_sign_is_pointed_out():
+    table = pata.Table({"x": [1, 2, 3], "y": ["0.2%", "0.5%", "0.8%"]}, config="x", outputs="y")
+    with pytest.warns(pata.SettingWarning, match="means 50%"):
+        table.study(goal=pata.Within(None, 0.5, "y"))
+
+
+def test_the_likeliest_run_far_from_a_spec_is_the_nearest():
+    x = np.arange(10.0)
+    y = 90 + 8 * x + np.random.default_rng(0).normal(0, 0.1, 10)
+    study = pata.Table({"x": x, "y": y}, config="x", outputs="y").study(goal=pata.Within(900))
+    with pytest.warns(pata.PredictionWarning, match="likeliest"):
+        assert study.best().x.item() == 9

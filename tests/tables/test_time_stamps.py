@@ -598,3 +598,17 @@ def test_a_date_and_a_time_find_each_other_by_their_names(name):
     frame = dated(7, [9, 33.5, 56.75]).rename(columns={"date": "Sample Date", "t": "Sample Time"})
     frame.insert(2, "analyst", "KL")
     assert np.diff(hours_of(frame, time=name)).tolist() == [[24.5, 23.25]]
+
+
+def test_a_plan_is_not_put_at_another_time_unannounced():
+    table = pata.Table(
+        pandas.concat(dated(4, 9 + np.arange(20) / 60, a, a) for a in (1, 2, 3)), **LOG
+    )
+    given = dated(9, 22 + np.arange(9) / 60, first=0.5)
+    plans = (["0:00:00", "0:01:00"], ["22:09:00", "22:10:00"])
+    found, expected = (table.predict({"a": [1, 1], "t": t}, given=given).y_mean for t in plans)
+    np.testing.assert_allclose(found, expected)
+    with pytest.warns(pata.DataWarning, match="counts as seconds"):
+        table.predict({"a": [1, 1], "t": [0, 1]}, given=given)
+    with pytest.warns(pata.DataWarning, match="long after"):
+        table.predict(dated(20, [9, 9.02]).drop(columns="y"))

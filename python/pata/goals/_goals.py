@@ -224,6 +224,10 @@ class Within(Goal):
     def _sought(self) -> tuple[float, float]:
         return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
 
+    def _miss(self, number: Mixture) -> Array:
+        """How many standard deviations its mean lies outside."""
+        return np.abs(number.mean - number.mean.clip(*self._sought)) / (number.sd + 1e-300)
+
     def _chance(self, number: Mixture) -> Array:
         above = 1.0 if self.low is None else number.chance_above(self.low)
         below = 1.0 if self.high is None else number.negated().chance_above(-self.high)

@@ -16,6 +16,7 @@ from pata.support import Array, DataWarning, Mask, PredictionWarning, warn
 from pata.tasks import describe, kind_of
 
 _LIKELY = 0.5
+_NOTHING = 1e-12
 _CAUTION = 0.5  # standard deviations that count against a recommendation
 _ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
@@ -144,7 +145,9 @@ class Standing:
                 f"likeliest, with a chance of {chances.max():.0%}",
                 PredictionWarning,
             )
-            return table[[chances.argmax()]]
+            # Far from a spec all chances round to nothing, and then the nearest is the likeliest.
+            misses = sum(goal._miss(number) ** 2 for goal, number in self._paired(numbers, Within))
+            return table[[chances.argmax() if chances.max() > _NOTHING else np.argmin(misses)]]
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         merits = self.merits(numbers, _CAUTION)[rows]

@@ -84,7 +84,10 @@ class Clock:
         ):
             if column.takes_dates and self.form is None:
                 column.require_colons()
-            return Times(columns.numbers(name), "numbers")
+            numbers = columns.numbers(name)
+            if column.is_asked and self.form in ("stamps", "durations"):
+                self._warn_of_plan(column, numbers)
+            return Times(numbers, "numbers")
         if not column.is_asked:
             self._settle_stopwatch(column)
         return self._durations(column) if column.has_durations else self._stamps(column)
@@ -119,6 +122,13 @@ class Clock:
         order, origin = next(iter(self.origins.items()))
         zone = None if self.lead is None else self.zone
         return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
+
+    def _warn_of_plan(self, column: TimeColumn, numbers: Array) -> None:
+        steps = np.diff(np.unique(numbers))
+        is_fine = len(steps) > 0 and _OTHER_UNIT * np.median(steps) <= self.usual_step
+        if is_fine or "minutes or hours" in column.hints:
+            text = "counts as seconds, as the measured times do; write any other unit, as in 5 min"
+            warn(str(column.fault(int(numbers.argmax()), text)), DataWarning)
 
     def _settle_stopwatch(self, column: TimeColumn) -> None:
         if self.open_end is not None and column.has_durations:

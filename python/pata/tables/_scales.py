@@ -9,7 +9,6 @@ from pata.goals import as_goals
 from pata.study import Entry
 from pata.support import SettingWarning, fold, is_number, warn
 from pata.tables._reader import TableReader
-from pata.tables._units import LARGEST_SHARE
 from pata.tasks import kind_of
 
 _FAR = 10  # times the largest value that was measured
@@ -46,7 +45,8 @@ def _warn_of_percent(
     reader: TableReader, name: str, ends: Iterable[Any], measured: list[Any]
 ) -> None:
     if reader.units.is_in_percent(name):
-        largest = max([LARGEST_SHARE, *(_FAR * abs(own) for own in measured if is_number(own))])
+        ends = [end for end in ends if end != 1]  # All of it is a natural bound.
+        largest = _FAR * max((abs(own) for own in measured if is_number(own)), default=0) or 1
         for end in [end for end in ends if is_number(end) and abs(end) > largest][:1]:
             warn(
                 f"{name!r} is in percent, so {end:g} means {100 * end:g}%; if you meant {end:g}%, "

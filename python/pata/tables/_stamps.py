@@ -69,6 +69,7 @@ _PLAIN_DATES = [
             "%d-%b-%Y",
             "%d-%b-%y",
             "%d/%b/%Y",
+            "%d%b%Y",
             "%b %d, %Y",
             "%b %d %Y",
         )

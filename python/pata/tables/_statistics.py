@@ -12,13 +12,13 @@ from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import readings
 
 _MEAN, _SUM = (
-    "mean|ave(rage)?|avg|mittelwert|mw|moyenne|promedio|x\u0304",
+    "mean|ave(rage)?|avg|mittelwert|mw|x.?bar|moyenne|promedio|x\u0304",
     "totale?s?|sum(me)?|gesamt|ergebnis",
 )
-_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|desv\.? ?est|\u03c3"
-_LEAST, _MOST = "min(imum)?", "max(imum)?"
+_SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|sabs|desv\.? ?est|\u03c3"
+_LEAST, _MOST = "x?min(imum)?", "x?max(imum)?"
 _OTHERS = (
-    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?|range|count|n"
+    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?|srel|range|count|n"
     r"|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
 )
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {

@@ -52,6 +52,7 @@ _IN_HEADING = {
     "hh.mm": r"(?<![a-z])hh\.mm(?![a-z.])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
+    "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z])",
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }

@@ -10,7 +10,7 @@ from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
-LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+_LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
 @dataclass
@@ -30,8 +30,7 @@ class Units:
             if not any(map(readings, cells)):
                 continue
             key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
-            _warn_of_unit_column(columns, name, where)
-            unit = columns.units.get(place, "")
+            unit = _unit_beside(columns, name, where) or columns.units.get(place, "")
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
             if _bare(unit) != _bare(known):
                 raise InputError(
@@ -41,7 +40,7 @@ class Units:
             telling = (
                 as_shown(cell)
                 for cell in filter(readings, cells)
-                if is_percentage(cell) or min(map(abs, readings(cell).values())) > LARGEST_SHARE
+                if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
             )
             if (example := next(telling, None)) is None:
                 continue
@@ -53,18 +52,22 @@ class Units:
                 )
 
 
-def _warn_of_unit_column(columns: Columns, name: str, where: str) -> None:
-    """A meter that sets its own range writes a unit after each number."""
+def _unit_beside(columns: Columns, name: str, where: str) -> str:
+    """That of the next column, if it has just one. A meter that sets its own range has several."""
     place, header = columns.places[name] + 1, columns.header or []
-    if place < len(header) and _TITLE_OF_UNITS.fullmatch(fold(text_of(header[place]))):
-        cells = replace(columns, places={name: place}).unique([name])[0].cells(name)
-        units = {_bare(text_of(cell)): cell for cell in cells if not is_missing(cell)}
-        if len(units) > 1 and place not in columns.places.values():
-            warn(
-                f"{where} has several units ({listing(units.values())}), but its numbers count as "
-                "they stand; convert them to one unit",
-                DataWarning,
-            )
+    is_free = place < len(header) and place not in columns.places.values()
+    if not (is_free and _TITLE_OF_UNITS.fullmatch(fold(text_of(header[place])))):
+        return ""
+    cells = replace(columns, places={name: place}).unique([name])[0].cells(name)
+    # Numbers there count devices, as in "unit 3".
+    words = [text_of(cell) for cell in cells if not (is_missing(cell) or readings(cell))]
+    if len(units := {_bare(word): word for word in words}) > 1:
+        warn(
+            f"{where} has several units ({listing(units.values())}), but its numbers count as "
+            "they stand; convert them to one unit",
+            DataWarning,
+        )
+    return words[0] if len(units) == 1 else ""
 
 
 def _bare(unit: str) -> str:

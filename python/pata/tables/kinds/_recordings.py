@@ -86,6 +86,12 @@ class RecordingTable(TableKind):
                 raise _unlike(where)
             logs = sorted(logs, key=lambda log: log.times[0])
             if begun := [log for log in logs if log.times[0] <= plan[-1]]:
+                if len(begun[-1]) in pauses(np.append(begun[-1].times, plan)):
+                    warn(
+                        f"{where} has no readings, and begins long after the system's log ends, "
+                        "from which it is forecast; for a new run, fill in its first readings",
+                        DataWarning,
+                    )
                 return begun[-1], plan
             raise InputError(
                 f"{where} has no readings, and ends before the system's log begins; correct its "
@@ -241,7 +247,9 @@ def _continued(history: Array, plan: Array, period: float | None) -> Array:
     if period and not starts_at_zero(history):
         ahead = plan + period * np.round((history[-1] - plan[0]) / period)
         is_turn = turns(np.append(history[-9:] % period, plan[0]), period)[-1]
-        plan = ahead if is_turn or history[-1] >= period else plan
+        # A plan from zero is a stopwatch's, unless the log stops just short of midnight.
+        is_restart = plan[0] == 0 and ahead[0] - history[-1] > 2 * np.diff(history).max(initial=0)
+        plan = ahead if (is_turn or history[-1] >= period) and not is_restart else plan
     if plan[0] > history[0] + np.ptp(history) / 4 or plan[0] >= history[0] > np.ptp(history):
         return plan
     last = history[-9:]
