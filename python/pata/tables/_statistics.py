@@ -18,8 +18,8 @@ _MEAN, _SUM = (
 _SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|sabs|desv\.? ?est|\u03c3"
 _LEAST, _MOST = "x?min(imum)?", "x?max(imum)?"
 _OTHERS = (
-    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?|srel|range|count|n"
-    r"|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
+    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?"
+    r"|srel|range|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
 )
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _MEAN: [np.mean],

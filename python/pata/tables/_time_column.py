@@ -13,6 +13,13 @@ from pata.support import Array, Indices, InputError
 from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
+from pata.tables._headings import (
+    TITLE_OF_DAYS,
+    TITLE_OF_HALVES,
+    TITLE_OF_TIMES,
+    WITHOUT_COLONS,
+    hints_of,
+)
 from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
 from pata.tables._stamps import (
@@ -41,31 +48,6 @@ _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d|240000")
-_IN_HEADING = {
-    "day-first": r"dd?\Wmm?\Wyy",
-    "month-first": r"mm?\Wdd?\Wyy",
-    "year-first": r"yy\Wmm\Wdd",
-    "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
-    "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
-    "hhmmss": r"(?<![a-z])hhmmss",
-    "hhmm": r"(?<![a-z])hhmm(?![a-z])",
-    "hh.mm": r"(?<![a-z])hh\.mm(?![a-z.])",
-    "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
-    "clock": r"clock|time.?of.?day|uhrzeit",
-    "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z])",
-    "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
-    "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
-}
-_WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
-_TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
-_TITLE_OF_DAYS = re.compile(rf"{_TITLE_OF_DATES.pattern}|(day|tag)\W*$")
-_TITLE_OF_HALVES = re.compile(r"am\W?pm")
-_TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
-
-
-def is_part_of_stamp(title: str) -> bool:
-    """Whether it is one by which a date and a time in two columns find each other."""
-    return bool(_TITLE_OF_DATES.match(title.casefold())) or title.casefold() == "time"
 
 
 def holds_times(columns: Columns, name: str) -> bool:
@@ -75,7 +57,7 @@ def holds_times(columns: Columns, name: str) -> bool:
         return bool(re.search(r"\d", str(first)))
     if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
         return True
-    if (hints := _hints(columns, name)) & _WITHOUT_COLONS:
+    if (hints := hints_of(columns, name)) & WITHOUT_COLONS:
         return all(_TIME_DIGITS.fullmatch(_digits(cell, hints)) for cell in columns.cells(name))
     forms = [_EPOCH_NANOSECONDS, *[_DATE_DIGITS] * ("a count" not in hints)]
     return any(
@@ -103,7 +85,7 @@ class TimeColumn:
 
     @cached_property
     def hints(self) -> set[str]:
-        return _hints(self.columns, self.name)
+        return hints_of(self.columns, self.name)
 
     def require_colons(self) -> None:
         """Of numbers such as 0930, which would make an hour a hundred long."""
@@ -119,7 +101,7 @@ class TimeColumn:
     def times_beside(self) -> Columns | None:
         """The column that has the times of day, if this one has only dates."""
         twin = re.escape(self.columns.title(self.name).casefold().replace("date", "time"))
-        titles = re.compile(rf"{_TITLE_OF_TIMES.pattern}|{twin}\s*$")
+        titles = re.compile(rf"{TITLE_OF_TIMES.pattern}|{twin}\s*$")
         for beside in self.columns.beside(self.name, titles):
             is_titled = beside.header is None or titles.match(beside.heading(self.name))
             if not (is_titled and (dates := _dates(self.columns, self.name))):
@@ -168,10 +150,10 @@ class TimeColumn:
     def _dates_nearby(self) -> Iterator[tuple[Columns, list[str]]]:
         """Unreadable ones come last. They are refused where they count, and never passed over."""
         twin = re.escape(self.columns.title(self.name).casefold().replace("time", "date"))
-        others = self.columns.beside(self.name, re.compile(f"{_TITLE_OF_DAYS.pattern}|{twin}$"))
+        others = self.columns.beside(self.name, re.compile(f"{TITLE_OF_DAYS.pattern}|{twin}$"))
         yield from ((own, dates) for own in others if (dates := _dates(own, self.name)))
         for own in others:
-            if own.header and _TITLE_OF_DAYS.match(own.heading(self.name)):
+            if own.header and TITLE_OF_DAYS.match(own.heading(self.name)):
                 dates = _dates(own, self.name, are_titled=True) or []
                 if len({*dates} - {""}) > (0 if self.earlier.has_dates else 1):
                     yield own, dates
@@ -209,19 +191,19 @@ class TimeColumn:
     @property
     def _has_times_of_day(self) -> bool:
         first = _texts([self.columns.first_cell(self.name)])[0]
-        is_disguised = self.hints & _WITHOUT_COLONS or _NO_DATE.match(first)
+        is_disguised = self.hints & WITHOUT_COLONS or _NO_DATE.match(first)
         return is_time_of_day(self._own[0] if is_disguised else first)
 
     @cached_property
     def _own(self) -> list[str]:
         texts = _texts(self.columns.cells(self.name))
-        if self.hints & _WITHOUT_COLONS and readings(texts[0]):
+        if self.hints & WITHOUT_COLONS and readings(texts[0]):
             return [":".join(re.findall("..", _digits(text, self.hints))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
         if "0" in texts and any(map(is_duration, texts[:9])):  # Zero needs no unit.
             return ["0 s" if text == "0" else text for text in texts]
-        for beside in self.columns.beside(self.name, _TITLE_OF_HALVES):
+        for beside in self.columns.beside(self.name, TITLE_OF_HALVES):
             if _HALF.fullmatch(text_of(beside.first_cell(self.name))) and is_time_of_day(texts[0]):
                 return [*map("{} {}".format, texts, beside.cells(self.name))]
         return texts
@@ -340,8 +322,3 @@ def _digits(cell: Cell, hints: set[str]) -> str:
 def _texts(cells: list[Cell]) -> list[str]:
     texts = (unguarded(text_of(cell)).replace("\u2212", "-") for cell in cells)
     return [text.removeprefix("0 days ") for text in texts]
-
-
-def _hints(columns: Columns, name: str) -> set[str]:
-    heading = columns.heading(name)
-    return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}

@@ -1,0 +1,36 @@
+"""What the headings of columns say about dates and times."""
+
+import re
+
+from pata.tables._columns import Columns
+
+_IN_HEADING = {
+    "day-first": r"dd?\Wmm?\Wyy",
+    "month-first": r"mm?\Wdd?\Wyy",
+    "year-first": r"yy\Wmm\Wdd",
+    "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
+    "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
+    "hhmmss": r"(?<![a-z])hhmmss",
+    "hhmm": r"(?<![a-z])hhmm(?![a-z])",
+    "hh.mm": r"(?<![a-z])hh\.mm(?![a-z.])",
+    "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
+    "clock": r"clock|time.?of.?day|uhrzeit",
+    "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z])",
+    "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
+    "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
+}
+WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
+TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
+TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
+TITLE_OF_HALVES = re.compile(r"am\W?pm")
+TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
+
+
+def is_part_of_stamp(title: str) -> bool:
+    """Whether it is one by which a date and a time in two columns find each other."""
+    return bool(TITLE_OF_DATES.match(title.casefold())) or title.casefold() == "time"
+
+
+def hints_of(columns: Columns, name: str) -> set[str]:
+    heading = columns.heading(name)
+    return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}
