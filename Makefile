@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/pata run --env cartpole --out runs/demo
 
 test: .venv/.testers
-	$(ONE_THREAD) $(BIN)/python -m pytest -q -n 2
+	$(ONE_THREAD) $(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 install: .venv/.built
 
