@@ -8,31 +8,7 @@ import pandas
 import pytest
 
 import pata
-from pata.tasks import runs_of
-
-LOG = {"config": "a", "time": "t", "readings": "y"}
-STEPS = {"config": "a", "time": "t", "states": "y"}
-CURVE = {"config": "a", "inputs": "t", "outputs": "y"}
-
-
-def log(t, **columns):
-    return pandas.DataFrame({"a": 1, "t": t, "y": np.arange(len(t), dtype=float), **columns})
-
-
-def logs_of(source, **roles):
-    return [run for task in pata.Table(source, **LOG | roles).tasks for run in runs_of(task.data)]
-
-
-def assert_times(source, expected, **roles):
-    [run] = logs_of(source, **roles)
-    np.testing.assert_allclose(run.times, expected, rtol=1e-12, atol=1e-12)
-    np.testing.assert_array_equal(run.readings[:, 0], np.arange(len(expected)))
-
-
-def stamps(start, seconds, form="%Y-%m-%d %H:%M:%S"):
-    return [
-        f"{datetime.fromisoformat(start) + timedelta(seconds=float(s)):{form}}" for s in seconds
-    ]
+from timed_logs import CURVE, STEPS, assert_times, hours_of, log, logs_of, stamps
 
 
 @pytest.mark.parametrize(
@@ -299,22 +275,6 @@ def test_dots_give_way_to_other_evidence_and_settle_no_slashes():
         logs_of([log(dates), log(["03/02/2024", "03/03/2024"], a=2)])
 
 
-@pytest.mark.parametrize("name", ["date", "time"])
-@pytest.mark.parametrize(("step", "rows"), [(86700, 5), (3600, 48), (60, 3000)])
-def test_a_date_and_a_time_in_two_columns_are_one_stamp(tmp_path, name, step, rows):
-    seconds = np.arange(rows) * step
-    lines = stamps("2024-03-01 09:00", seconds, "1,%d.%m.%Y,%T")
-    path = tmp_path / "log.csv"
-    path.write_text("a,Date,Time,y\n" + "".join(f"{own},{y}\n" for y, own in enumerate(lines)))
-    assert_times(path, seconds + 9 * 3600 * (name == "time"), time=name)
-
-
-def test_a_stopwatch_beside_dates_keeps_its_own_count():
-    dates = ["2024-03-01", "2024-03-01", "2024-03-02", "2024-03-02"]
-    frame = log(["0:00:00", "0:10:00", "0:20:00", "0:30:00"], date=dates)
-    assert_times(frame[["a", "date", "t", "y"]], [0, 600, 1200, 1800])
-
-
 def test_doubled_stamps_of_a_slow_log_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="several times"):
         logs_of(log(stamps("2024-03-01", [0, 0, 600, 600, 1200, 1200])))
@@ -325,204 +285,12 @@ def test_a_curve_over_times_of_day_is_not_folded_into_one_day():
         pata.Table(log(stamps("2024-03-01 06:00", np.arange(10) * 6 * 3600, "%T")), **CURVE)
 
 
-@pytest.mark.parametrize("name", ["date", "time"])
-@pytest.mark.parametrize("form", ["%F", "%Y%m%d", None])
-def test_two_columns_are_read_on_through_summer_time(name, form):
-    moments = pandas.date_range("2024-10-26 20:00", periods=20, freq="30min", tz="Europe/Berlin")
-    dates = moments.strftime(form) if form else moments.tz_localize(None).normalize()
-    frame = pandas.DataFrame({"a": 1, "date": dates, "time": moments.time, "y": range(20)})
-    assert_times(frame, np.arange(20) * 1800 + 72000 * (name == "time"), time=name)
-
-
 @pytest.mark.parametrize("mark", "./")
 def test_any_file_of_a_table_may_settle_the_order_of_all(mark):
     days = [
         log([f"04{mark}{day:02}{mark}2024 10:0{m}" for m in range(3)], a=day) for day in (3, 4, 15)
     ]
     assert [run.times[0] / 86400 for run in logs_of(days)] == [0, 1, 12]
-
-
-@pytest.mark.parametrize(
-    ("days", "hours", "runs"),
-    [
-        ([1, 1, 1, 2, 2, 2], [0, 3, 6] * 2, [[0, 3, 6]] * 2),
-        ([1, 1, 1, 2, 2], [0, 2, 4, 6, 8], [[0, 2, 4, 6, 8]]),
-        ([1] * 5, [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
-        ([1, 0, 0, 2, 0], [21, 22, 23, 0, 1], [[21, 22, 23, 24, 25]]),
-    ],
-    ids=["two runs", "a stopwatch at midnight", "the start's date", "dates written once"],
-)
-def test_dates_count_only_where_the_times_go_with_them(days, hours, runs):
-    dates = [f"2024-03-0{day}" if day else "" for day in days]
-    frame = log(pandas.to_timedelta(hours, unit="h"), date=dates)[["a", "date", "t", "y"]]
-    assert [(run.times / 3600).tolist() for run in logs_of(frame)] == runs
-
-
-def test_an_uneven_step_from_zero_into_another_date_is_ambiguous():
-    dates, times = [f"2024-03-0{day}" for day in (1, 1, 1, 2, 2)], [*map(time, (0, 1, 2, 5, 6))]
-    frame = pandas.DataFrame({"a": 1, "date": dates, "time": times, "y": range(5)})
-    with pytest.raises(pata.PataError, match=r"row 3.*stopwatch"):
-        logs_of(frame, time="time")
-    with pytest.raises(pata.PataError, match=r"row 3.*stopwatch"):
-        logs_of(frame, time="date")
-    clock = frame.rename(columns={"time": "clock"})
-    for name in ("date", "clock"):
-        assert_times(clock, np.array([0, 1, 2, 29, 30]) * 3600, time=name)
-    named = frame.rename(columns={"time": "elapsed"})
-    assert_times(named, np.array([0, 1, 2, 5, 6]) * 3600, time="elapsed")
-
-
-@pytest.mark.parametrize("name", ["date", "time"])
-def test_a_row_missing_before_one_midnight_makes_no_stopwatch(name):
-    seconds = np.delete(np.arange(72), 47) * 3600
-    dates, times = (stamps("2024-03-04", seconds, form) for form in ("%F", "%T"))
-    frame = pandas.DataFrame({"a": 1, "date": dates, "time": times, "y": range(71)})
-    assert_times(frame, seconds, time=name)
-
-
-def test_the_next_systems_start_is_no_midnight():
-    hours = [0, 2, 4, 8, 14, 23]
-    frame = pandas.concat(
-        log(
-            [*map(time, hours)],
-            a=day,
-            date=stamps(f"2024-03-0{day} 14:00", np.multiply(hours, 3600), "%F"),
-        )
-        for day in (1, 4)
-    )
-    with pytest.raises(pata.PataError, match="stopwatch"):
-        logs_of(frame[["a", "date", "t", "y"]])
-
-
-def dated(day, hours, a=1, first=0):
-    """A clock's log, with hours since the midnight that begins this day of March."""
-    dates, times = (stamps(f"2024-03-{day:02}", np.multiply(hours, 3600), f) for f in ("%F", "%T"))
-    y = np.sin(first + np.arange(len(dates)) / 3)
-    return pandas.DataFrame({"a": a, "date": dates, "t": times, "y": y})
-
-
-def hours_of(source, **roles):
-    return [(run.times / 3600).tolist() for run in logs_of(source, **roles)]
-
-
-@pytest.mark.parametrize(
-    "hours",
-    [
-        [0, 6, 12, 24, 30, 36],
-        [0, 8, 12, 16, 24, 32, 36, 40],
-        [*range(3, 9), *range(33, 39)],
-    ],
-    ids=["three times a day", "four times", "off for a day"],
-)
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_schedule_is_never_taken_for_a_stopwatch_unasked(hours, order):
-    frame = dated(4, hours).rename(columns={"t": "time"})[::order]
-    with pytest.raises(pata.PataError, match=r"stopwatch.*elapsed.*clock"):
-        logs_of(frame, time="time")
-    assert hours_of(frame, time="date") == [[hour - hours[0] for hour in hours]]
-    assert hours_of([dated(3, [14, 15]), dated(4, hours)[::order]])[1] == [24 + h for h in hours]
-
-
-def test_stopwatches_keep_their_count_in_one_file_or_in_several():
-    files = [dated(day, [0, 1, 2], a=day) for day in (4, 6, 9)]
-    for source in (files, pandas.concat(files), pandas.concat(files).sort_values("t")):
-        assert hours_of(source) == [[0, 1, 2]] * 3
-
-
-def test_a_file_for_each_day_is_a_clocks_if_it_fills_the_day():
-    assert hours_of([dated(4, range(24)), dated(5, range(3), first=0.1)]) == [
-        [*range(24)],
-        [24, 25, 26],
-    ]
-    with pytest.raises(pata.PataError, match="stopwatch"):
-        logs_of([dated(4, range(9)), dated(5, range(9, 14))])
-
-
-@pytest.mark.parametrize(
-    ("measured", "asked"),
-    [
-        (range(9, 20), [24, 25, 48, 49]),
-        (range(9, 20), [*range(25, 37), *range(49, 52)]),
-        (range(12), range(12, 30)),
-        (range(12), [24, 25, 26]),
-        (range(12), [33, 34]),
-    ],
-)
-def test_a_forecast_keeps_its_dates(measured, asked):
-    def joined(frame):
-        return frame.assign(t=frame.date + " " + frame.t).drop(columns="date")
-
-    table = pandas.concat(dated(4, measured, a=a, first=a) for a in (1, 2, 3))
-    at = dated(4, asked).drop(columns="y")
-    found = pata.Table(table, **LOG).predict(at)
-    expected = pata.Table(joined(table), **LOG).predict(joined(at))
-    np.testing.assert_allclose(found[["y_mean", "y_sd"]], expected[["y_mean", "y_sd"]], atol=1e-6)
-
-
-@pytest.mark.parametrize("name", ["date", "time"])
-def test_a_time_of_day_that_pandas_put_into_1900_takes_its_date(name):
-    frame = dated(4, [9, 10, 11, 57, 58]).rename(columns={"t": "time"})
-    frame["time"] = pandas.to_datetime(frame.time, format="%H:%M:%S")
-    [hours] = hours_of(frame, time=name)
-    assert np.diff(hours).tolist() == [1, 1, 46, 1]
-
-
-@pytest.mark.parametrize("hours", [[*range(23), *range(24, 48)], [*range(8), *range(24, 48)]])
-def test_times_that_run_until_midnight_are_a_clocks(hours):
-    assert hours_of(dated(4, hours)) == [hours]
-
-
-@pytest.mark.parametrize(("given", "asked"), [(None, [40, 41]), (9, [34, 35])])
-def test_a_forecast_is_never_a_day_off_unasked(given, asked):
-    def forecast(name):
-        def named(frame):
-            return frame.rename(columns={"t": name})
-
-        table = pandas.concat(dated(4, range(9), a=a, first=a) for a in (1, 2, 3))
-        return pata.Table(named(table), **LOG | {"time": name}).predict(
-            named(dated(given or 4, asked).drop(columns="y")),
-            given=given and named(dated(given, range(9), first=0.5)),
-        )
-
-    with pytest.raises(pata.PataError, match="stopwatch"):
-        forecast("t")
-    assert len(forecast("clock")) == 2
-
-
-@pytest.mark.parametrize("name", ["date", "time"])
-@pytest.mark.parametrize("between", [[], ["weekday"]])
-def test_a_log_kept_by_hand_keeps_its_dates(name, between):
-    hours = [8, 16, 32.25, 40, 56.25, 80.5, 104, 112.25]
-    frame = dated(7, hours).rename(columns={"t": "time"}).assign(weekday="Thu")
-    [found] = hours_of(frame[["a", "date", *between, "time", "y"]], time=name)
-    assert np.diff(found).tolist() == np.diff(hours).tolist()
-
-
-def test_a_stopwatch_that_is_first_read_after_an_hour_is_no_clock_unasked():
-    frame = dated(4, [1, 2, 3, 25, 26, 27])
-    with pytest.raises(pata.PataError, match="stopwatch"):
-        logs_of(frame)
-    named = frame.rename(columns={"t": "time since mixing"})
-    assert hours_of(named, time="time since mixing") == [[1, 2, 3]] * 2
-
-
-def test_a_sheet_without_dates_changes_no_later_one():
-    later = dated(6, [9, 33.5, 58], a=3, first=0.2)
-    files = [dated(4, [9, 10, 11]), dated(5, [9, 10], a=2, first=0.1).drop(columns="date"), later]
-    assert hours_of(files)[2] == [57, 81.5, 106]
-
-
-def test_dates_and_times_that_cannot_be_read_are_not_passed_over():
-    frame = dated(4, [9, 16.5, 33, 40]).rename(columns={"t": "time"})
-    days = pandas.to_datetime(frame.date).dt
-    with pytest.raises(pata.PataError, match="04-Mar"):
-        logs_of(frame.assign(date=days.strftime("%d-%b")), time="time")
-    with pytest.raises(pata.PataError, match=r"09h00.*16:30"):
-        logs_of(frame.assign(time=frame.time.str[:5].str.replace(":", "h")), time="date")
-    with pytest.raises(pata.PataError, match="PM"):
-        logs_of(frame.assign(time=["9:00:00", "4:30:00", "9:00:00", "4:00:00"]), time="time")
-    for form in ("%A, %B %d, %Y", "%a %d.%m.%Y"):
-        assert hours_of(frame.assign(date=days.strftime(form)), time="time") == [[9, 16.5, 33, 40]]
 
 
 def test_a_files_own_midnight_shows_its_order_of_dates():
@@ -537,34 +305,10 @@ def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
         logs_of(frame, time="t (mm:ss)")
 
 
-def test_one_row_to_predict_may_have_a_date_and_shows_it():
-    table = pata.Table(pandas.concat(dated(4, range(9, 20), a, a) for a in (1, 2, 3)), **LOG)
-    found = table.predict({"a": 1, "date": "2024-03-05", "t": "09:00:00"})
-    assert found.date.tolist() == ["2024-03-05"]
-    assert found.y_mean.tolist() == table.predict({"a": 1, "t": "2024-03-05 09:00"}).y_mean.tolist()
-
-
 def test_times_of_day_without_colons_are_no_numbers():
     with pytest.raises(pata.PataError, match="may be a time of day"):
         logs_of(log(["0930", "1000", "1030"]))
     assert_times(log(["0000", "0080", "0160"]), [0, 80, 160])
-
-
-@pytest.mark.parametrize("offset", ["", "+02:00"])
-@pytest.mark.parametrize(
-    "plan",
-    [[0, 60, 120], ["0:00:00", "0:01:00", "0:02:00"], ["14:20:00", "14:21:00", "14:22:00"]],
-    ids=["seconds", "a stopwatch", "times of day"],
-)
-def test_a_plan_without_dates_follows_a_stamped_log(plan, offset):
-    def stamped(day, minutes, a):
-        times = stamps(f"2024-03-{day} 14:00", np.multiply(minutes, 60), "%FT%T" + offset)
-        return log(times, a=a).assign(y=np.exp(-np.array(minutes) / (9 + a)))
-
-    table = pata.Table(pandas.concat(stamped(10 + a, range(30), a) for a in (1, 2, 4)), **LOG)
-    given, at = stamped(20, range(20), 3), stamped(20, [20, 21, 22], 3).drop(columns="y")
-    found, expected = (table.predict(own, given=given).y_mean for own in (at.assign(t=plan), at))
-    np.testing.assert_allclose(found, expected)
 
 
 def test_numbers_beside_stamps_are_pointed_out():
@@ -591,24 +335,3 @@ def test_durations_as_people_and_cyclers_write_them():
 )
 def test_a_name_may_say_that_times_lack_their_colons(title, cells):
     assert_times(log(cells).rename(columns={"t": title}), [35400, 35700, 36000], time=title)
-
-
-@pytest.mark.parametrize("name", ["Sample Date", "Sample Time"])
-def test_a_date_and_a_time_find_each_other_by_their_names(name):
-    frame = dated(7, [9, 33.5, 56.75]).rename(columns={"date": "Sample Date", "t": "Sample Time"})
-    frame.insert(2, "analyst", "KL")
-    assert np.diff(hours_of(frame, time=name)).tolist() == [[24.5, 23.25]]
-
-
-def test_a_plan_is_not_put_at_another_time_unannounced():
-    table = pata.Table(
-        pandas.concat(dated(4, 9 + np.arange(20) / 60, a, a) for a in (1, 2, 3)), **LOG
-    )
-    given = dated(9, 22 + np.arange(9) / 60, first=0.5)
-    plans = (["0:00:00", "0:01:00"], ["22:09:00", "22:10:00"])
-    found, expected = (table.predict({"a": [1, 1], "t": t}, given=given).y_mean for t in plans)
-    np.testing.assert_allclose(found, expected)
-    with pytest.warns(pata.DataWarning, match="counts as seconds"):
-        table.predict({"a": [1, 1], "t": [0, 1]}, given=given)
-    with pytest.warns(pata.DataWarning, match="long after"):
-        table.predict(dated(20, [9, 9.02]).drop(columns="y"))
