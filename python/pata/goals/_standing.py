@@ -16,7 +16,7 @@ from pata.support import Array, DataWarning, Mask, PredictionWarning, warn
 from pata.tasks import describe, kind_of
 
 _LIKELY = 0.5
-_NOTHING = 1e-12
+_NOTHING = 1e-12  # Chances below this have too few digits to be ranked.
 _CAUTION = 0.5  # standard deviations that count against a recommendation
 _ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set

@@ -30,7 +30,7 @@ def _bound(name: str, text: Any) -> Any:
     if "|" in text or ":" not in text:
         return tasks.Choice([option.strip() for option in text.split("|")])
     try:
-        low, high = (float(typed_number(end)) for end in text.split(":"))
+        low, high = map(float, text.split(":"))
     except ValueError:
         raise InputError(f"--bounds has {name}={text}; a range is two numbers, LOW:HIGH") from None
     return low, high

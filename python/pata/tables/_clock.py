@@ -94,8 +94,7 @@ class Clock:
 
     def note(self, times: Times, source: str) -> None:
         """These times have been measured."""
-        form, steps = times.form, np.diff(np.unique(times.values))
-        step = float(np.median(steps)) if len(steps) else self.usual_step
+        form, step = times.form, _usual_step(times.values) or self.usual_step
         is_mixed = "numbers" in (forms := {self.form, form}) and len(forms - {None}) > 1
         earlier, self.usual_step = self.usual_step or step, step
         if is_mixed and max(step, earlier) > _OTHER_UNIT * min(step, earlier):
@@ -124,8 +123,7 @@ class Clock:
         return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
 
     def _warn_of_plan(self, column: TimeColumn, numbers: Array) -> None:
-        steps = np.diff(np.unique(numbers))
-        is_fine = len(steps) > 0 and _OTHER_UNIT * np.median(steps) <= self.usual_step
+        is_fine = 0 < _OTHER_UNIT * _usual_step(numbers) <= self.usual_step
         if is_fine or "minutes or hours" in column.hints:
             text = "counts as seconds, as the measured times do; write any other unit, as in 5 min"
             warn(str(column.fault(int(numbers.argmax()), text)), DataWarning)
@@ -252,6 +250,12 @@ class Clock:
             )
         self.origins = origins
         return pairs[0]
+
+
+def _usual_step(times: Array) -> float:
+    """Or zero, if they are all one."""
+    steps = np.diff(np.unique(times))
+    return float(np.median(steps)) if len(steps) else 0.0
 
 
 def _style(column: TimeColumn) -> str:

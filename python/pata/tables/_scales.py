@@ -18,6 +18,9 @@ def warn_of_scales(
     reader: TableReader, tasks: Sequence[Entry], bounds: Mapping[str, Any] | None, goal: Any
 ) -> None:
     roles, goals = reader.roles, as_goals(goal or ())
+    timed = {fold(name) for name, clock in reader.kind.clocks.items() if clock.form != "numbers"}
+    if not ((timed and goals) or any(map(reader.units.is_in_percent, roles.used))):
+        return  # Gathering a long table's values takes time.
     columns = {fold(name): [task.config[name] for task in tasks] for name in roles.config}
     if tasks:
         x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in tasks), strict=True))
@@ -26,7 +29,6 @@ def warn_of_scales(
     for name, ends in (bounds or {}).items():
         if isinstance(ends, tuple | list):
             _warn_of_percent(reader, name, ends, columns.get(fold(name), []))
-    timed = {fold(name) for name, clock in reader.kind.clocks.items() if clock.form != "numbers"}
     for own in goals:
         if isinstance(own.of, str):
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]

@@ -29,9 +29,10 @@ def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
         is_trace &= stated / 12**0.5 <= _TRACE * spread
         values[rows] = np.where(is_trace, stated / 2, stated + 0.8 * spread * sides)[rows]
         bars[rows] = np.where(is_trace, stated / 12**0.5, 0.6 * spread)[rows]
-        if len({*measured}) > 1:
-            lows = sides * (stated - measured.mean()) / measured.std()
-            is_loose = ~is_trace & (lows < 0)
+        if len({*measured}) < 2:
+            continue
+        lows = sides * (stated - measured.mean()) / measured.std()
+        if (is_loose := ~is_trace & (lows < 0)).any():  # scipy.stats is slow to load.
             mean, variance = scipy.stats.truncnorm.stats(lows[is_loose], np.inf)
             values[is_loose] = measured.mean() + sides[is_loose] * measured.std() * mean
             bars[is_loose] = measured.std() * np.sqrt(variance)
