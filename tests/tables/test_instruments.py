@@ -109,7 +109,7 @@ def test_empty_lines_and_labels_like_statistics_do_not_end_a_table():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (body(4) + "\nDay 2\n" + body(4), "row 7 has 1 cell,"),
+        (body(4) + "\nDay 2\n" + body(4), "row 7: 'Day 2' stands between"),
         (body(4) + "\nelm,1,6o,7\n", "row 7, column 'y'"),
         (body(4) + "\nelm,1,lost,lost\nelm,2,3,7\n", "row 7, column 'y'"),
         ("oak,none yet,lost,lost\n" + body(4), "row 2, column"),

@@ -9,9 +9,9 @@ import numpy as np
 from pata.support import DataWarning, InputError, fold, warn
 from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._numbers import is_error, readings
-from pata.tables._pattern import has_values, is_lone
+from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named
-from pata.tables._statistics import TOTAL
+from pata.tables._statistics import SPEC, TOTAL
 from pata.tables._totals import without_totals
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
@@ -24,7 +24,9 @@ def without_extra_lines(table: Placement) -> Placement:
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
-    return _without_cut_line(without_totals(_without_limits(_without_units(table))))
+    table = without_totals(_without_limits(_without_units(table)))
+    _require_no_inner_title(table)
+    return _without_cut_line(table)
 
 
 def block_start(table: Placement) -> int | None:
@@ -65,6 +67,31 @@ def _require_one_set_of_units(table: Placement) -> None:
                 f"{table.sheet.source}, row {number}: the table goes on in other units; convert "
                 "its numbers, so that each column has one unit"
             )
+
+
+def _require_no_inner_title(table: Placement) -> None:
+    """A lone name may also be that of a sample not yet measured, if it is like the others."""
+    lone = [index for index, (_, cells) in enumerate(table.rows) if is_lone(cells)]
+    if table.width == 1 or not lone:
+        return
+    pattern, wanted = table.pattern(), table.places.values()
+    whole = [index for index, (_, cells) in enumerate(table.rows) if pattern.fits(cells)]
+    stems = {_stem(table.rows[index][1][0]) for index in whole}
+    for index in (own for own in lone if whole and whole[0] < own < whole[-1]):
+        number, (first, *_) = table.rows[index]
+        if content_of(first) is not Content.WORD or _stem(first) in stems:
+            continue
+        are_names = (0 in wanted and 0 not in pattern.values) or len(stems) > len(whole) / 2
+        if table.is_set_apart(index) or not are_names:
+            raise InputError(
+                f"{table.sheet.source}, row {table.sheet.row_name(number)}: {first!r} stands "
+                "between two parts of the table; put what differs between them in a column, give "
+                "each part a file of its own, or delete the line"
+            )
+
+
+def _stem(cell: Cell) -> str:
+    return re.sub(r"[\d\W]", "", str(cell))
 
 
 def _without_blocks(table: Placement) -> Placement:
@@ -163,11 +190,18 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
 
 
 def _without_limits(table: Placement) -> Placement:
-    """A lab's report states its limits of detection under the header."""
+    """A lab's report states its limits of detection under the header, and a tester its specs."""
     firsts = [str(cells[0]) for _, cells in table.rows]
-    names = takewhile(lambda name: _LIMIT.fullmatch(name) and firsts.count(name) == 1, firsts)
-    count = len([*names])
-    return table.without([row < count for row in range(len(firsts))], "lines of detection limits")
+    has_labels = 0 in table.places.values() and 0 not in table.pattern().values
+
+    def is_limit(name: str) -> bool:
+        is_spec = SPEC.fullmatch(name) and (not has_labels or name in ("LSL", "USL"))
+        return bool(_LIMIT.fullmatch(name) or is_spec) and firsts.count(name) == 1
+
+    count = len([*takewhile(is_limit, firsts)])
+    return table.without(
+        [row < count for row in range(len(firsts))], "lines of detection limits or specs"
+    )
 
 
 def _without_units(table: Placement) -> Placement:

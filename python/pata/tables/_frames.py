@@ -2,17 +2,21 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
 from typing import Any
 
 import numpy as np
 
 from pata.support import Array, Indices
 from pata.tables._cells import LONG_TABLE, Cell, Rows, Sheet, as_cell, filled, sampled
+from pata.tables._columns import warn_of_rows
+from pata.tables._statistics import STATISTIC, TOTAL
 
 _NARROW = re.compile(r"(?P<half>float16|halffloat)|float32|^float\[")
 
 
 def frame_sheet(name: str, frame: Any) -> Sheet:
+    frame = _without_margins(name, frame)
     labels = frame.index
     if frame.columns.nlevels > 1:  # such as names over units
         top = frame.columns.get_level_values(0)
@@ -38,6 +42,21 @@ def frame_sheet(name: str, frame: Any) -> Sheet:
 
     preview = with_rows(np.arange(min(len(frame), LONG_TABLE)))
     return replace(preview, complete=complete if len(frame) > LONG_TABLE else None)
+
+
+def _without_margins(name: str, frame: Any) -> Any:
+    """Statistics at the end, as `frame.loc["Mean"] = ...` adds them. A named index is a column."""
+    labels = frame.index
+    if labels.nlevels > 1 or labels.name is not None:
+        return frame
+    words = [*takewhile(lambda label: STATISTIC.fullmatch(str(label)), labels[::-1])][::-1]
+    if not 0 < len(words) < len(frame) - 1:
+        return frame
+    if isinstance(labels[0], str):  # Among names, "SD" may be one more.
+        words = [*dropwhile(lambda word: not TOTAL.fullmatch(word), words)]
+    kept = len(frame) - len(words)
+    warn_of_rows(Sheet(name, [], labels=labels), range(kept, len(frame)), "lines of totals")
+    return frame.iloc[:kept]
 
 
 def _cells(column: Any) -> list[Any]:

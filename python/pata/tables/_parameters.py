@@ -7,6 +7,7 @@ from pata.support import InputError, as_number
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
+from pata.tables._plausibility import warn_of_quantities
 from pata.tables._roles import Roles
 from pata.tasks import Choice, Config, Dose, Integer, Parameter, Real, is_fixed_number
 
@@ -80,6 +81,7 @@ class ConfigReader:
                 )
             if not any(numeric):
                 self._labels(name)
+                warn_of_quantities(columns, name)
         if name in self.labels:
             return self.labels[name].read(columns, name)
         values, known = (

@@ -47,6 +47,12 @@ class Placement:
             categorical=[place for name, place in self.places.items() if name in self.labels],
         )
 
+    def is_set_apart(self, index: int) -> bool:
+        """Whether an empty line, or one that was left out, comes before that row."""
+        above, bulk = self.rows[index][0] - 1, self.sheet.bulk
+        is_apart = index > 0 and self.rows[index - 1][0] < above
+        return is_apart and (bulk is None or above not in bulk.numbers)
+
     def has_known_label(self, cells: list[Cell]) -> bool:
         places = ((self.places.get(name, len(cells)), own) for name, own in self.labels.items())
         return any(cells[place] in own for place, own in places if place < len(cells))

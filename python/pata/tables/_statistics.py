@@ -21,6 +21,10 @@ _OTHERS = (
     r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?"
     r"|srel|range|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
 )
+_SPECS = (
+    r"[lu][sc]l|[uo][gs]g|soll(wert)?|target|nominal|tolerance|toleranz"
+    r"|((lower|upper|low|high|min|max)\.? )?(spec(ification)?s?( limits?)?|limits?)"
+)
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _MEAN: [np.mean],
     "median": [np.median],
@@ -42,7 +46,8 @@ def _name(words: str) -> re.Pattern[str]:
 
 
 TOTAL = _name(f"{_SUM}|{_MEAN}|median")
-STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS]))
+SPEC = _name(_SPECS)
+STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS, _SPECS]))
 SUM, EXTREME, SUMMARY = _name(_SUM), _name(f"{_LEAST}|{_MOST}"), _name(f"{_MEAN}|median|{_SD}")
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pata.support import Array, Indices, InputError
-from pata.tables._cells import Cell, text_of
+from pata.tables._cells import LAYOUT_ROWS, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._headings import (
@@ -88,14 +88,27 @@ class TimeColumn:
         return hints_of(self.columns, self.name)
 
     def require_colons(self) -> None:
-        """Of numbers such as 0930, which would make an hour a hundred long."""
-        texts = [*map(text_of, self.columns.sample(self.name))]
-        is_padded = any(re.fullmatch(r"0[1-9]\d\d", text) for text in texts)
-        if is_padded and all(_TIME_DIGITS.fullmatch(f"{text}00") for text in texts):
-            raise self.fault(
-                0,
-                "may be a time of day; put hhmm into the column's name, or else drop the zero",
+        """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.
+
+        They show by a leading zero, or by steps that are even only on a clock.
+        """
+        texts = [*map(text_of, self.columns.sample(self.name)[:LAYOUT_ROWS])]
+        for form in ("hhmm", "hhmmss"):
+            digits = [_digits(text, {form}) for text in texts]
+            if not all(map(_TIME_DIGITS.fullmatch, digits)):
+                continue
+            numbers = np.array(texts, dtype=int)
+            clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)
+            steps, true_steps = (np.diff(own)[np.diff(numbers) > 0] for own in (numbers, clock))
+            is_even = len(steps) > 3 and 2 * np.ptp(true_steps) < min(
+                np.ptp(steps), min(true_steps)
             )
+            is_padded = any(len(text) == len(form) and re.match("0[1-9]", text) for text in texts)
+            if is_padded or (is_even and np.ptp(steps) >= 40 - np.ptp(true_steps)):
+                advice = "or else drop the zero" if is_padded else "as it is uneven as a number"
+                raise self.fault(
+                    0, f"may be a time of day; put {form} into the column's name, {advice}"
+                )
 
     @cached_property
     def times_beside(self) -> Columns | None:

@@ -8,7 +8,7 @@ import numpy as np
 from pata.support import fold
 from pata.tables._columns import cells_at
 from pata.tables._placement import Placement, is_value
-from pata.tables._statistics import STATISTIC, TOTAL, is_statistic_of, number_in
+from pata.tables._statistics import SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _MOST_STATISTICS = 12  # lines under one total
@@ -25,7 +25,8 @@ def _final_totals(table: Placement) -> set[int]:
     """Rows headed "Total" or the like: any that lacks a wanted value, and those under the table.
 
     A word that other rows have in the same column is a label, as in "total" beside "free". Other
-    statistics may be labels too, so they count only under a total, or where a number belongs.
+    statistics may be labels too, so they count only under a total, where a number belongs, or in
+    a column that gives the model no labels. There they must be set apart, as specs need not be.
     """
     words = [
         [
@@ -48,8 +49,13 @@ def _final_totals(table: Placement) -> set[int]:
     while top and any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1]):
         top -= 1
     values = table.pattern().values
+
+    def is_sure(index: int, place: int, word: str) -> bool:
+        signs = place not in table.places.values(), SPEC.fullmatch(word), table.is_set_apart(index)
+        return place in values or sum(map(bool, signs)) > 1
+
     sure = (
-        i for i in range(top, len(words)) if is_total[i] or any(p in values for p, _ in words[i])
+        i for i in range(top, len(words)) if is_total[i] or any(is_sure(i, *w) for w in words[i])
     )
     heads = (
         i

@@ -10,6 +10,7 @@ from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
+_SPELLINGS = {"s": "sec(ond)?s?", "min": "min(ute)?s?", "h": "(hour|hr)s?", "d": "days?"}
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -73,4 +74,5 @@ def _unit_beside(columns: Columns, name: str, where: str) -> str:
 def _bare(unit: str) -> str:
     """Letter case counts only where it tells milli from mega."""
     unit = re.sub(r"^M(?=[A-Z\u03a9\u2126])", "mega", re.sub(r"[\s()\[\].]", "", unit))
-    return unit.casefold().replace("°", "deg").removeprefix("deg")
+    unit = unit.casefold().replace("°", "deg").removeprefix("deg").replace("\u03bc", "u")
+    return next((own for own, form in _SPELLINGS.items() if re.fullmatch(form, unit)), unit)

@@ -1,0 +1,109 @@
+"""Rows and cells that read as data, but are titles, specs, quantities or a clock's."""
+
+import pandas
+import pytest
+
+import pata
+from exports import saved
+from timed_logs import assert_times, log, logs_of, stamps
+
+ROLES = {"config": "k", "outputs": "y"}
+RUNS = "name,k,y\nP1,1,10\nP2,2,12\nP3,3,15\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def results(source, **roles):
+    return [task.data.y.item() for task in pata.Table(source, **ROLES | roles).tasks]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        RUNS + "New hardener,,\nQ1,1,7\n",
+        RUNS + "\nLimits,,\nlow,1,7\n",
+        "k,y\n1,10\n2,12\nDay 2,\n1,7\n",
+        "k,y\noak,10\nash,12\n\nSecond batch,\noak,7\n",
+    ],
+)
+def test_a_title_between_two_parts_is_refused_however_it_is_padded(text, name):
+    with pytest.raises(pata.PataError, match="between two parts"):
+        results(saved(text, name))
+
+
+@pytest.mark.parametrize("text", [RUNS + "P4,,\nP5,5,7\n", "k,y\na,10\nb,12\nc,15\nelm,\ne,7\n"])
+def test_a_sample_that_was_not_measured_is_no_title(text):
+    with pytest.warns(pata.DataWarning, match="missing value"):
+        assert results(saved(text)) == [10, 12, 15, 7]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RUNS + "Target,2,99\n",
+        RUNS + "\nLSL,1,9\nUSL,3,99\n",
+        RUNS + "\nRange,2,5\n",
+        RUNS.replace("\n", "\nLower limit,1,9\nUpper limit,3,99\n", 1),
+    ],
+)
+def test_specs_and_lone_statistics_are_no_runs(text):
+    with pytest.warns(pata.DataWarning, match="left out"):
+        assert results(saved(text)) == [10, 12, 15]
+
+
+def test_a_label_may_sound_like_a_spec():
+    assert results(saved("k,y\ncontrol,1\ndecoy,2\ntarget,3\n")) == [1, 2, 3]
+    assert results(saved("name,k,y\nl,1,1\nm,2,2\nn,3,3\n")) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("index", [[0, 1, 2], ["ND", "NY", "OH"]])
+def test_statistics_in_a_frames_index_are_no_runs(index):
+    frame = pandas.DataFrame({"k": [1.0, 2, 3], "y": [10.0, 12, 15]}, index)
+    with pytest.warns(pata.DataWarning, match="row 'mean', 'std'"):
+        assert results(pandas.concat([frame, frame.agg(["mean", "std"])])) == [10, 12, 15]
+    assert results(frame.set_axis(["ND", "NY", "SD"])) == [10, 12, 15]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["5 min", "8 min", "1 h"], ["150°C", "160°C", "170°C"], pandas.to_timedelta([1, 2, 3], "s")],
+)
+def test_quantities_do_not_become_categories_silently(cells):
+    frame = pandas.DataFrame({"k": cells, "y": [1, 2, 3]})
+    with pytest.warns(pata.LabelWarning, match="in no order"):
+        results(frame)
+    assert results(frame, categorical="k") == [1, 2, 3]
+    assert results(frame.assign(k=["304L", "316L", "904L"])) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "form"),
+    [("10:15:20", 10, "%H%M%S"), ("09:30", 1, "%H%M%S"), ("14:30", 600, "%H%M")],
+)
+def test_a_clock_without_colons_is_not_taken_for_a_number(start, step, form):
+    cells = stamps(f"2024-03-05 {start}", range(0, 9 * step, step), form)
+    with pytest.raises(pata.PataError, match="may be a time of day"):
+        logs_of(log(cells))
+
+
+@pytest.mark.parametrize(
+    "times", [range(1000, 1060, 10), range(0, 900, 100), [0, 5, 10, 20, 30, 100]]
+)
+def test_numbers_that_could_be_a_clock_by_chance_stay(times):
+    assert_times(log(times), times)
+
+
+@pytest.mark.parametrize("form", ["%F %I:%M:%S", "%I:%M:%S"])
+def test_a_twelve_hour_clock_without_pm_does_not_split_a_log(form):
+    with pytest.raises(pata.PataError, match="lacked a PM"):
+        logs_of(log(stamps("2024-03-05 12:55", range(0, 600, 10), form)))
+
+
+def test_spellings_of_one_unit_agree():
+    first = saved("k,y\nmin,\u00b5m\n1,10\n2,12\n", "a.csv")
+    with pytest.warns(pata.DataWarning, match="units"):
+        assert results([first, saved("k,y\nmins,um\n3,15\n4,16\n", "b.csv")]) == [10, 12, 15, 16]
