@@ -107,3 +107,36 @@ def test_spellings_of_one_unit_agree():
     first = saved("k,y\nmin,\u00b5m\n1,10\n2,12\n", "a.csv")
     with pytest.warns(pata.DataWarning, match="units"):
         assert results([first, saved("k,y\nmins,um\n3,15\n4,16\n", "b.csv")]) == [10, 12, 15, 16]
+
+
+@pytest.mark.parametrize("tail", ["# P4,4,99\n", "\n\n,2,12.33\n,1,2.52\n", ",2.0,12.3\n"])
+def test_voided_rows_and_unnamed_means_are_no_runs(tail):
+    with pytest.warns(pata.DataWarning, match="left out"):
+        assert results(saved(RUNS + tail)) == [10, 12, 15]
+
+
+def test_milliseconds_may_lack_their_leading_zeros():
+    counts = range(30, 3000, 250)
+    cells = [f"0:00:{ms // 1000:02}.{ms % 1000}" for ms in counts]
+    assert_times(log(cells), [ms / 1000 for ms in counts])
+    assert_times(log([f"0:00:0{n / 4}" for n in range(12)]), [n / 4 for n in range(12)])
+
+
+@pytest.mark.parametrize(("title", "unit"), [("header.stamp.nanosec", 10**6), ("Millisecond", 1)])
+def test_a_column_of_fractions_gives_rows_their_true_times(title, unit):
+    counts = [ms for ms in range(0, 4000, 100) if not 1200 < ms < 1800]
+    frame = log([ms // 1000 for ms in counts], **{title: [ms % 1000 * unit for ms in counts]})
+    assert_times(frame, [ms / 1000 for ms in counts])
+
+
+def test_a_time_that_has_lost_its_digits_is_refused():
+    with pytest.raises(pata.PataError, match="never advances"):
+        logs_of(log(["1.74113E+12"] * 30))
+
+
+def test_a_goal_far_beyond_the_curves_gets_a_warning():
+    rows = [(k, t, k * (1 + 0.5**t)) for k in (2, 3, 4, 5) for t in range(8)]
+    table = pata.Table(pandas.DataFrame(rows, columns=["k", "t", "y"]), inputs="t", **ROLES)
+    assert table.study(goal=pata.Maximize("y", at=[9])).best().k.item() == 5
+    with pytest.warns(pata.PredictionWarning, match="t = 100 lies farther beyond"):
+        table.study(goal=pata.Maximize("y", at=[100])).best()

@@ -174,6 +174,7 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
     above = {tuple(cells) for _, cells in titles if table.header and not is_value(cells[0])}
     header, width = [fold(text_of(cell)) for cell in table.header or []], table.width
     unwanted, is_footer = [], True
+    comments = sum(is_comment(cells) for _, cells in table.rows)
     for _, cells in reversed(table.rows):
         filled = [cell for cell in cells if cell != ""]
         is_text = (len(filled) == 1 or len(cells) != width) and not any(map(is_value, filled))
@@ -184,7 +185,8 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
             and not readings(filled[-1])
             and [fold(text_of(cell)) for cell in cells] == header
         )
-        is_remark = is_comment(cells) and (is_text or len(cells) != width)
+        is_voided = str(cells[0]).startswith("# ") and 2 * comments < len(table.rows)
+        is_remark = is_comment(cells) and (is_text or len(cells) != width or is_voided)
         unwanted.append(not table.sheet.is_frame and (is_footer or repeats or is_remark))
     return table.without(unwanted[::-1], "lines of text or repeated headers")
 

@@ -64,12 +64,11 @@ def number_in(cell: Cell) -> float:
 
 def is_statistic_of(parts: Array, name: str, cell: Cell) -> bool:
     """Whether the cell holds what that name says, to the digits that it shows."""
-    if len(parts := parts[~np.isnan(parts)]) < 2:
+    if len(parts := parts[~np.isnan(parts)]) < 2 or np.isnan(value := number_in(cell)):
         return False
     known = (own for key, own in _COMPUTED.items() if _name(key).fullmatch(name))
     results = [compute(parts) for compute in next(known, [])]
     decimals = re.fullmatch(r"-?\d*[.,]?(\d*)", text_of(cell))
     slack = 10.0 ** -len(decimals[1]) / 2 if decimals else 0
-    value = number_in(cell)
     slack += min(_ROUNDING * abs(value), _OF_SPREAD * float(parts.std()))
     return bool(np.isclose(results, value, atol=slack).any())

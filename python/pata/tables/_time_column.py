@@ -13,6 +13,7 @@ from pata.support import Array, Indices, InputError
 from pata.tables._cells import LAYOUT_ROWS, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
+from pata.tables._fractions import with_padded_milliseconds
 from pata.tables._headings import (
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
@@ -209,7 +210,7 @@ class TimeColumn:
 
     @cached_property
     def _own(self) -> list[str]:
-        texts = _texts(self.columns.cells(self.name))
+        texts = with_padded_milliseconds(_texts(self.columns.cells(self.name)))
         if self.hints & WITHOUT_COLONS and readings(texts[0]):
             return [":".join(re.findall("..", _digits(text, self.hints))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):

@@ -15,10 +15,28 @@ _MOST_STATISTICS = 12  # lines under one total
 
 
 def without_totals(table: Placement) -> Placement:
-    found = subtotals(table) | _final_totals(table)
+    found = subtotals(table) | _final_totals(table) | _unnamed_means(table)
     table = table.without([row in found for row in range(len(table.rows))], "lines of totals")
     warn_of_statistics(table)
     return table
+
+
+def _unnamed_means(table: Placement) -> set[int]:
+    """The last rows, from one that stands apart or lacks its name, and is every column's mean."""
+    count = len(table.rows)
+    for index in range(max(count - _MOST_STATISTICS, 3), count if table.sheet.bulk is None else 0):
+        cells, above = table.rows[index][1], table.rows[:index]
+        if not (table.is_set_apart(index) or (cells[0] == "" and "" not in cells_at(above, 0))):
+            continue
+        places = [place for place in table.numeric if place < len(cells)]
+        columns = (np.array([*map(number_in, cells_at(above, place))]) for place in places)
+        varied = [
+            (own, cells[p]) for p, own in zip(places, columns, strict=True) if np.ptp(own) > 0
+        ]
+        if len(varied) > 1 and all(is_statistic_of(own, "mean", cell) for own, cell in varied):
+            has_names = cells[0] == "" or 0 in table.pattern().values
+            return {*range(index, count)} if has_names and count - index < index else set()
+    return set()
 
 
 def _final_totals(table: Placement) -> set[int]:

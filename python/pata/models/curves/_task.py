@@ -16,15 +16,28 @@ from pata.models.curves._conditional import Conditional
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._thinning import averaged
 from pata.models.curves._wild_points import wild_among
-from pata.support import Array, Prediction
+from pata.support import Array, Prediction, PredictionWarning, warn
 from pata.tasks import Data, Samples, cell_name
 
 Curves = SampledFamily[CurveOutput]
 _EMBEDDING_POINTS = 200
 
 
-def unit_inputs(family: Curves, x: Array) -> Array:
-    return family.measured.extent.unit(family.measured.logarithms.of_inputs(x))
+def unit_inputs(family: Curves, x: Array, own: Data | None = None) -> Array:
+    """Of a question. Past a whole range from all points, its `own` too, nothing shows the trend."""
+    extent, logarithms = family.measured.extent, family.measured.logarithms
+    unit, seen = extent.unit(logarithms.of_inputs(x)), np.outer([0, 1], np.ones(x.shape[1]))
+    if isinstance(own, Samples):
+        seen = np.vstack([seen, extent.unit(logarithms.of_inputs(own.x))])
+    is_far = np.abs(unit - unit.clip(seen.min(axis=0), seen.max(axis=0))) > np.ptp(seen, axis=0)
+    for row, column in np.argwhere(is_far)[:1]:
+        warn(
+            f"{family.layout.titles[0][column]} = {x[row, column]:g} lies farther beyond the "
+            "measured inputs than their whole range; what is predicted there only continues a "
+            "trend, and may be far outside its interval",
+            PredictionWarning,
+        )
+    return unit
 
 
 def points_of(family: Curves, data: Data | None, draws: Draws | None = None) -> list[Points]:
@@ -54,7 +67,8 @@ class CurveTask(SampledTask):
         self._family, self._draws = family, draws
 
     def predict(self, x: Any = None) -> Prediction:
-        if len(inputs := unit_inputs(self._family, self._layout.as_inputs("x", x))) == 0:
+        inputs = unit_inputs(self._family, self._layout.as_inputs("x", x), self._data)
+        if len(inputs) == 0:
             return Prediction(*np.empty((2, 0, self._layout.outputs)))
         with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
             return self._family.prediction(*np.stack(self._moments(inputs), axis=-1))

@@ -9,6 +9,7 @@ from pata.models import Fit
 from pata.support import Array, Indices
 from pata.tables._clock import Clock, Form, Times
 from pata.tables._columns import Columns
+from pata.tables._fractions import fractions_beside
 from pata.tables._roles import Roles
 from pata.tables._stopwatch import KNOWN_CLOCK
 from pata.tables._time_column import TimeColumn, holds_times
@@ -95,7 +96,10 @@ class TableKind(ABC):
 
     def times(self, columns: Columns, name: str, *, are_asked: bool = False) -> Times:
         column = replace(self._time_column(columns, name), is_asked=are_asked)
-        return self._clock_of(name).read(self._parsed.pop((id(columns), name), column))
+        times = self._clock_of(name).read(self._parsed.pop((id(columns), name), column))
+        if name != self.roles.time:
+            return times
+        return times._replace(values=times.values + fractions_beside(columns, name, times.values))
 
     def measured_times(self, columns: Columns) -> Times:
         times = self.times(columns, self.roles.time or "")

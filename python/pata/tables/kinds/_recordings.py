@@ -141,6 +141,11 @@ class RecordingTable(TableKind):
                 raise own.missing(run[0], roles.controls[column])
             is_first = _begins_sample(Log(times[run], readings[run], controls[run]))
             samples = times[run][is_first]
+            if len(samples) > _MOST_REPLICATES and not np.ptp(samples):
+                raise InputError(
+                    f"{own.where(run[0], clock)}: the time never advances in {len(run)} rows; if "
+                    "a spreadsheet has rounded it, save it with all its digits"
+                )
             is_doubtful = not _is_dated(read.form, samples) and _look_like_replicates(samples)
             stamped, samples = samples, spread(samples, are_seconds=read.form != "numbers")
             if is_doubtful or _are_bunched(stamped, samples):
