@@ -26,6 +26,7 @@ def results(source, **roles):
     [
         RUNS + "New hardener,,\nQ1,1,7\n",
         RUNS + "\nLimits,,\nlow,1,7\n",
+        RUNS + "With fan,3 m/s,\nQ1,1,7\n",
         "k,y\n1,10\n2,12\nDay 2,\n1,7\n",
         "k,y\noak,10\nash,12\n\nSecond batch,\noak,7\n",
     ],
@@ -109,7 +110,9 @@ def test_spellings_of_one_unit_agree():
         assert results([first, saved("k,y\nmins,um\n3,15\n4,16\n", "b.csv")]) == [10, 12, 15, 16]
 
 
-@pytest.mark.parametrize("tail", ["# P4,4,99\n", "\n\n,2,12.33\n,1,2.52\n", ",2.0,12.3\n"])
+@pytest.mark.parametrize(
+    "tail", ["# P4,4,99\n", "#P4,4,99\n", "\n\n,2,12.33\n,1,2.52\n", ",2.0,12.3\n"]
+)
 def test_voided_rows_and_unnamed_means_are_no_runs(tail):
     with pytest.warns(pata.DataWarning, match="left out"):
         assert results(saved(RUNS + tail)) == [10, 12, 15]
@@ -140,3 +143,35 @@ def test_a_goal_far_beyond_the_curves_gets_a_warning():
     assert table.study(goal=pata.Maximize("y", at=[9])).best().k.item() == 5
     with pytest.warns(pata.PredictionWarning, match="t = 100 lies farther beyond"):
         table.study(goal=pata.Maximize("y", at=[100])).best()
+
+
+def test_centre_points_are_no_means():
+    text = "k,y\n1,1\n1,1\n3,3\n3,3\n\n2,2\n2,2\n4,4\n"
+    assert sum(len(task.data.y) for task in pata.Table(saved(text), **ROLES).tasks) == 7
+
+
+def test_a_last_row_unlike_the_numbered_runs_is_named():
+    text = "name,k,y\n" + "".join(f"P{n},{n},{n}\n" for n in range(8)) + "\nWish,9,99\n"
+    with pytest.warns(pata.DataWarning, match="'Wish' stands apart"):
+        assert results(saved(text))[-1] == 99
+
+
+def test_a_signal_in_microseconds_is_no_fraction_of_the_time():
+    frame = log([n // 10 for n in range(60)], pulse_us=range(1000, 1600, 10))
+    assert_times(frame, [n / 10 for n in range(60)])
+
+
+def test_a_slow_log_has_its_fractions_too():
+    counts = range(0, 50_000, 1023)
+    seconds = [ms / 1000 for ms in counts]
+    assert_times(log([ms // 1000 for ms in counts], ms=[ms % 1000 for ms in counts]), seconds)
+    assert_times(log([f"0:00:{ms // 1000:02}.{ms % 1000}" for ms in counts]), seconds)
+
+
+def test_a_missed_sample_does_not_hide_a_clock():
+    with pytest.raises(pata.PataError, match="may be a time of day"):
+        logs_of(log(stamps("2024-03-05 10:15:40", [*range(9), *range(10, 40)], "%H%M%S")))
+
+
+def test_a_stamp_may_lack_its_zeros():
+    assert_times(log(["2024/3/14 23:9:58", "2024/3/14 23:10:0", "2024/3/14 23:10:2"]), [0, 2, 4])

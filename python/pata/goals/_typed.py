@@ -1,8 +1,6 @@
 """Goals from the texts of flags, or the values of a settings file."""
 
-import re
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from pata.goals._goals import Goal, Maximize, Minimize, Target, Within
@@ -16,7 +14,12 @@ def typed_goals(
 ) -> list[Goal]:
     if not (highest or lowest or targets or specs):
         raise InputError("--goal-at has no effect without a goal, such as --maximize")
-    place = _numbers("--goal-at", at, _typed_input) or None
+    for column, value in assignments("--goal-at", at or ()).items():
+        if ":" in str(value):
+            raise InputError(
+                f"--goal-at has {column}={value}; it takes a number, and times in seconds"
+            )
+    place = _numbers("--goal-at", at) or None
     goals: list[Goal] = [
         kind(name.strip(), at=place)
         for kind, texts in ((Maximize, highest), (Minimize, lowest))
@@ -32,18 +35,9 @@ def typed_goals(
     return goals
 
 
-def _numbers(
-    flag: str, given: Typed, read: Callable[[Any], Any] = typed_number
-) -> dict[str, float]:
+def _numbers(flag: str, given: Typed) -> dict[str, float]:
     pairs = assignments(flag, given or ()).items()
-    return {name: as_number(f"{name} of {flag}", read(value)) for name, value in pairs}
-
-
-def _typed_input(value: Any) -> Any:
-    """A number, or the seconds of a duration such as 0:10:00."""
-    if clock := re.fullmatch(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", str(value).strip()):
-        return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
-    return typed_number(value)
+    return {name: as_number(f"{name} of {flag}", typed_number(value)) for name, value in pairs}
 
 
 def typed_ranges(flag: str, given: Typed) -> dict[str, tuple[Any, Any]]:

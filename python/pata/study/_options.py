@@ -84,7 +84,7 @@ class Options(Declared):
             ),
             Flag(
                 "goal_at",
-                "where on a curve, with durations in seconds or as h:mm:ss (default: its average)",
+                "where on a curve, with durations in seconds (default: its average)",
                 "INPUT=VALUE",
                 repeats=True,
             ),

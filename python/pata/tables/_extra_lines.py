@@ -16,6 +16,7 @@ from pata.tables._totals import without_totals
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
 _LIMIT = re.compile(r"LO[DQR]|M[DR]L|(?i:(detection|reporting) limits?|limits? of \w+)")
+_MOST_ODD_ROWS = 3
 _PADDED_ROWS = 30  # Among so many numbers, some would end in a zero.
 
 
@@ -26,6 +27,7 @@ def without_extra_lines(table: Placement) -> Placement:
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
     table = without_totals(_without_limits(_without_units(table)))
     _require_no_inner_title(table)
+    _warn_of_odd_last_rows(table)
     return _without_cut_line(table)
 
 
@@ -71,23 +73,44 @@ def _require_one_set_of_units(table: Placement) -> None:
 
 def _require_no_inner_title(table: Placement) -> None:
     """A lone name may also be that of a sample not yet measured, if it is like the others."""
-    lone = [index for index, (_, cells) in enumerate(table.rows) if is_lone(cells)]
+    lone = [i for i, (_, cells) in enumerate(table.rows) if is_lone(cells) or _is_title(cells)]
     if table.width == 1 or not lone:
         return
-    pattern, wanted = table.pattern(), table.places.values()
+    pattern = table.pattern()
     whole = [index for index, (_, cells) in enumerate(table.rows) if pattern.fits(cells)]
     stems = {_stem(table.rows[index][1][0]) for index in whole}
     for index in (own for own in lone if whole and whole[0] < own < whole[-1]):
         number, (first, *_) = table.rows[index]
         if content_of(first) is not Content.WORD or _stem(first) in stems:
             continue
-        are_names = (0 in wanted and 0 not in pattern.values) or len(stems) > len(whole) / 2
+        are_names = table.has_labels_first or len(stems) > len(whole) / 2
         if table.is_set_apart(index) or not are_names:
             raise InputError(
                 f"{table.sheet.source}, row {table.sheet.row_name(number)}: {first!r} stands "
                 "between two parts of the table; put what differs between them in a column, give "
                 "each part a file of its own, or delete the line"
             )
+
+
+def _is_title(cells: list[Cell]) -> bool:
+    return cells[-1] == "" and not has_values(cells)
+
+
+def _warn_of_odd_last_rows(table: Placement) -> None:
+    """Under runs that are numbered alike, a row that stands apart with a plain name may be none."""
+    if 0 in table.places.values() or len(table.rows) <= 2 * _MOST_ODD_ROWS:
+        return
+    names = [str(cells[0]) for _, cells in table.rows]
+    count = len([*takewhile(lambda name: name and not re.search(r"\d", name), reversed(names))])
+    first = len(names) - count
+    is_odd = 0 < count <= _MOST_ODD_ROWS and table.is_set_apart(first)
+    if is_odd and len({*map(_stem, names[:first])}) == 1:
+        warn(
+            f"{table.sheet.source}, row {table.sheet.row_name(table.rows[first][0])}: "
+            f"{names[first]!r} stands apart from the numbered runs, but counts as a measurement; "
+            "delete it if it is none, and otherwise delete the empty line above it",
+            DataWarning,
+        )
 
 
 def _stem(cell: Cell) -> str:
@@ -175,6 +198,7 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
     header, width = [fold(text_of(cell)) for cell in table.header or []], table.width
     unwanted, is_footer = [], True
     comments = sum(is_comment(cells) for _, cells in table.rows)
+    has_labels = comments and table.has_labels_first
     for _, cells in reversed(table.rows):
         filled = [cell for cell in cells if cell != ""]
         is_text = (len(filled) == 1 or len(cells) != width) and not any(map(is_value, filled))
@@ -185,19 +209,20 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
             and not readings(filled[-1])
             and [fold(text_of(cell)) for cell in cells] == header
         )
-        is_voided = str(cells[0]).startswith("# ") and 2 * comments < len(table.rows)
+        is_voided = 2 * comments < len(table.rows) and (not has_labels or str(cells[0])[:2] == "# ")
         is_remark = is_comment(cells) and (is_text or len(cells) != width or is_voided)
         unwanted.append(not table.sheet.is_frame and (is_footer or repeats or is_remark))
-    return table.without(unwanted[::-1], "lines of text or repeated headers")
+    return table.without(
+        unwanted[::-1], "lines of text or repeated headers" + ", or of comments" * bool(comments)
+    )
 
 
 def _without_limits(table: Placement) -> Placement:
     """A lab's report states its limits of detection under the header, and a tester its specs."""
     firsts = [str(cells[0]) for _, cells in table.rows]
-    has_labels = 0 in table.places.values() and 0 not in table.pattern().values
 
     def is_limit(name: str) -> bool:
-        is_spec = SPEC.fullmatch(name) and (not has_labels or name in ("LSL", "USL"))
+        is_spec = SPEC.fullmatch(name) and (name in ("LSL", "USL") or not table.has_labels_first)
         return bool(_LIMIT.fullmatch(name) or is_spec) and firsts.count(name) == 1
 
     count = len([*takewhile(is_limit, firsts)])

@@ -35,6 +35,11 @@ class Placement:
         counts = ((p, sum(map(is_value, cells_at(rows, p)))) for p in self.places.values())
         return [place for place, count in counts if 2 * count >= max(len(rows), 1)]
 
+    @property
+    def has_labels_first(self) -> bool:
+        """Whether the first column is wanted, and holds no numbers or times."""
+        return 0 in self.places.values() and 0 not in self.pattern().values
+
     def cells(self, name: str) -> list[Cell]:
         return cells_at(self.rows, self.places[name])
 

@@ -47,6 +47,7 @@ _RESPELT = {  # as C's ctime, file names and cameras write them, and with the ti
     re.compile(r"(\d{4}):(\d\d):(\d\d) (.+)"): r"\1-\2-\3 \4",
     re.compile(r"(\d\d?:[\d:.]+(?: [AP]M)?),? ([\d./-]{6,10})"): r"\2 \1",
 }
+_UNPADDED = re.compile(r"(.+ \d\d?):(\d\d?):(\d\d?)")  # as firmware prints them
 _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\.?,? +(?=.*\d{4}|\d\d?[./-])")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d")
 _TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
@@ -199,6 +200,8 @@ def _parts(text: str) -> tuple[str, str, str]:
         if other := form.fullmatch(text):
             text = other.expand(usual)
     text = _WEEKDAY.sub("", text)
+    if bare := _UNPADDED.fullmatch(text):
+        text = "{}:{:0>2}:{:0>2}".format(*bare.groups())
     if (match := _STAMP.fullmatch(text.replace("\u202f", " "))) is None:
         return "", "", ""
     if digits := match["digits"]:

@@ -22,7 +22,7 @@ _OTHERS = (
     r"|srel|range|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
 )
 _SPECS = (
-    r"[lu][sc]l|[uo][gs]g|soll(wert)?|target|nominal|tolerance|toleranz"
+    r"[lu][sc]l|[uo][gs]g|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"
     r"|((lower|upper|low|high|min|max)\.? )?(spec(ification)?s?( limits?)?|limits?)"
 )
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {

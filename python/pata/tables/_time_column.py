@@ -100,12 +100,9 @@ class TimeColumn:
                 continue
             numbers = np.array(texts, dtype=int)
             clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)
-            steps, true_steps = (np.diff(own)[np.diff(numbers) > 0] for own in (numbers, clock))
-            is_even = len(steps) > 3 and 2 * np.ptp(true_steps) < min(
-                np.ptp(steps), min(true_steps)
-            )
+            is_even = len(texts) > 4 and _evenness(clock) > max(_evenness(numbers), 3 / 4)
             is_padded = any(len(text) == len(form) and re.match("0[1-9]", text) for text in texts)
-            if is_padded or (is_even and np.ptp(steps) >= 40 - np.ptp(true_steps)):
+            if is_padded or is_even:
                 advice = "or else drop the zero" if is_padded else "as it is uneven as a number"
                 raise self.fault(
                     0, f"may be a time of day; put {form} into the column's name, {advice}"
@@ -323,6 +320,12 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
     if any(":" in date for date in dates):
         return None
     return [*accumulate((dates[code] for code in codes), lambda above, own: own or above)]
+
+
+def _evenness(times: Indices) -> float:
+    """The share of the steps forward that are about the usual one."""
+    steps = np.diff(times)[np.diff(times) > 0]
+    return float(np.mean(np.abs(steps / np.median(steps) - 1) <= 1 / 2)) if len(steps) else 0.0
 
 
 def _digits(cell: Cell, hints: set[str]) -> str:

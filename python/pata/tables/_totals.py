@@ -5,38 +5,50 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from pata.support import fold
+from pata.support import Array, fold
+from pata.tables._cells import Cell
 from pata.tables._columns import cells_at
 from pata.tables._placement import Placement, is_value
 from pata.tables._statistics import SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
+_UNNAMED = "mean", "sd", "min", "max"
 _MOST_STATISTICS = 12  # lines under one total
 
 
 def without_totals(table: Placement) -> Placement:
     found = subtotals(table) | _final_totals(table) | _unnamed_means(table)
-    table = table.without([row in found for row in range(len(table.rows))], "lines of totals")
+    has_specs = any(SPEC.fullmatch(str(cell)) for row in found for cell in table.rows[row][1])
+    table = table.without(
+        [row in found for row in range(len(table.rows))],
+        "lines of totals" + " or specs" * has_specs,
+    )
     warn_of_statistics(table)
     return table
 
 
 def _unnamed_means(table: Placement) -> set[int]:
-    """The last rows, from one that stands apart or lacks its name, and is every column's mean."""
+    """The last rows, if they hold every column's mean and then other statistics of the rest."""
     count = len(table.rows)
-    for index in range(max(count - _MOST_STATISTICS, 3), count if table.sheet.bulk is None else 0):
-        cells, above = table.rows[index][1], table.rows[:index]
-        if not (table.is_set_apart(index) or (cells[0] == "" and "" not in cells_at(above, 0))):
+    for index in range(max(count - len(_UNNAMED), 3), count) if table.sheet.bulk is None else ():
+        first, above = table.rows[index][1][0], table.rows[:index]
+        lacks_name = first == "" and "" not in cells_at(above, 0)
+        if not (lacks_name or (table.is_set_apart(index) and is_value(first))):
             continue
-        places = [place for place in table.numeric if place < len(cells)]
-        columns = (np.array([*map(number_in, cells_at(above, place))]) for place in places)
-        varied = [
-            (own, cells[p]) for p, own in zip(places, columns, strict=True) if np.ptp(own) > 0
-        ]
-        if len(varied) > 1 and all(is_statistic_of(own, "mean", cell) for own, cell in varied):
-            has_names = cells[0] == "" or 0 in table.pattern().values
-            return {*range(index, count)} if has_names and count - index < index else set()
+        columns = {p: np.array([*map(number_in, cells_at(above, p))]) for p in table.numeric}
+        varied = {place: own for place, own in columns.items() if np.ptp(own) > 0}
+        mean, *others = (_statistics_in(row, varied) for row in table.rows[index:])
+        if len(varied) > 1 and "mean" in mean and all(own - {"mean", "median"} for own in others):
+            return {*range(index, count)}
     return set()
+
+
+def _statistics_in(row: tuple[int, list[Cell]], columns: dict[int, Array]) -> set[str]:
+    return {
+        name
+        for name in _UNNAMED
+        if all(is_statistic_of(own, name, cells_at([row], p)[0]) for p, own in columns.items())
+    }
 
 
 def _final_totals(table: Placement) -> set[int]:
