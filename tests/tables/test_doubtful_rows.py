@@ -92,7 +92,7 @@ def test_a_clock_without_colons_is_not_taken_for_a_number(start, step, form):
 
 
 @pytest.mark.parametrize(
-    "times", [range(1000, 1060, 10), range(0, 900, 100), [0, 5, 10, 20, 30, 100]]
+    "times", [range(1000, 1060, 10), range(0, 900, 100), [0, 10, 20, 30, 40, 50, 100]]
 )
 def test_numbers_that_could_be_a_clock_by_chance_stay(times):
     assert_times(log(times), times)
@@ -111,7 +111,8 @@ def test_spellings_of_one_unit_agree():
 
 
 @pytest.mark.parametrize(
-    "tail", ["# P4,4,99\n", "#P4,4,99\n", "\n\n,2,12.33\n,1,2.52\n", ",2.0,12.3\n"]
+    "tail",
+    ["# P4,4,99\n", "#P4,4,99\n", "\n\n,2,12.33\n,1,2.52\n", ",2.0,12.3\n", "Průměr,2,12.33\n"],
 )
 def test_voided_rows_and_unnamed_means_are_no_runs(tail):
     with pytest.warns(pata.DataWarning, match="left out"):
@@ -175,3 +176,28 @@ def test_a_missed_sample_does_not_hide_a_clock():
 
 def test_a_stamp_may_lack_its_zeros():
     assert_times(log(["2024/3/14 23:9:58", "2024/3/14 23:10:0", "2024/3/14 23:10:2"]), [0, 2, 4])
+
+
+def test_a_date_may_have_spaces():
+    assert_times(log(["5. 10. 2024 23:00:00", "6. 10. 2024 1:00:00"]), [0, 7200])
+
+
+@pytest.mark.parametrize("start", ["2024-10-26 14:00", "2024-10-26 15:00", "2024-03-30 14:00"])
+@pytest.mark.parametrize("step", [3600, 3601, 7200, 21600])
+def test_a_slow_log_is_read_through_summer_time(start, step):
+    moments = pandas.date_range(start, periods=30, freq=f"{step}s", tz="Europe/Prague")
+    assert_times(log(moments.strftime("%F %T")), range(0, 30 * step, step))
+
+
+def test_seconds_and_milliseconds_since_1970_do_not_mix_silently():
+    times = [1_700_000_000 + 60 * n for n in range(9)]
+    with pytest.warns(pata.DataWarning, match="others milliseconds"):
+        logs_of([log(times), log([1000 * t for t in times], a=2)])
+
+
+@pytest.mark.parametrize("at", [2, [2], {"t": 2}])
+def test_a_goal_in_hours_on_curves_in_seconds_gets_a_warning(at):
+    frame = pandas.DataFrame([(k, f"{t}:00:00", k * t) for k in (1, 2) for t in range(4)])
+    table = pata.Table(frame.set_axis(["k", "t", "y"], axis=1), inputs="t", **ROLES)
+    with pytest.warns(pata.SettingWarning, match="2 seconds"):
+        table.study(goal=pata.Maximize("y", at=at))

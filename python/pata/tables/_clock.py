@@ -21,6 +21,7 @@ from pata.tables._summer_time import in_utc, leads_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
+EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.
 _OTHER_UNIT = 30  # times the step: half of what parts minutes from seconds
 _READ_AGAIN = "make the study again from all your files at once"
 
@@ -97,7 +98,14 @@ class Clock:
         form, step = times.form, _usual_step(times.values) or self.usual_step
         is_mixed = "numbers" in (forms := {self.form, form}) and len(forms - {None}) > 1
         earlier, self.usual_step = self.usual_step or step, step
-        if is_mixed and max(step, earlier) > _OTHER_UNIT * min(step, earlier):
+        differs = max(step, earlier) > _OTHER_UNIT * min(step, earlier)
+        if differs and forms == {"numbers"} and times.values.min() > EPOCH:
+            warn(
+                f"{source} steps by {step:g} and the earlier times by {earlier:g}; if some count "
+                "seconds since 1970 and others milliseconds, convert them to one unit",
+                DataWarning,
+            )
+        if differs and is_mixed:
             warn(
                 f"{source} steps by {step:g} and the earlier times by {earlier:g}, as numbers "
                 "beside stamps or durations count as seconds; if they are not, write all alike",

@@ -33,7 +33,7 @@ def warn_of_scales(
         if isinstance(own.of, str):
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]
             _warn_of_percent(reader, own.of, ends, columns.get(fold(own.of), []))
-        for name, at in own.at.items() if isinstance(own.at, Mapping) else ():
+        for name, at in _places(own.at, roles.inputs):
             first = min((value for value in columns.get(fold(name), ()) if value > 0), default=0)
             if fold(name) in timed and is_number(at) and 0 < at < first:
                 warn(
@@ -41,6 +41,18 @@ def warn_of_scales(
                     f"after zero, at {first:g} seconds; if you meant another unit, convert it",
                     SettingWarning,
                 )
+
+
+def _places(at: Any, inputs: Sequence[str]) -> list[tuple[str, Any]]:
+    """Each input's name with the largest value that a goal gives it."""
+    if at is None or not inputs:
+        return []
+    if hasattr(at, "keys"):
+        return [(name, np.max(at[name])) for name in at]
+    points = np.asarray(at).ravel()
+    if len(points) == 0 or len(points) % len(inputs):
+        return []
+    return [*zip(inputs, points.reshape(-1, len(inputs)).max(axis=0), strict=True)]
 
 
 def _warn_of_percent(

@@ -48,6 +48,7 @@ _RESPELT = {  # as C's ctime, file names and cameras write them, and with the ti
     re.compile(r"(\d\d?:[\d:.]+(?: [AP]M)?),? ([\d./-]{6,10})"): r"\2 \1",
 }
 _UNPADDED = re.compile(r"(.+ \d\d?):(\d\d?):(\d\d?)")  # as firmware prints them
+_SPACED = re.compile(r"^(\d\d?\.) (\d\d?\.) (?=\d{4})")
 _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\.?,? +(?=.*\d{4}|\d\d?[./-])")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d")
 _TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE | re.ASCII)
@@ -103,7 +104,7 @@ def is_time_of_day(text: str) -> bool:
 
 def is_date(text: str) -> bool:
     """Without a time of day."""
-    text = _WEEKDAY.sub("", text)
+    text = _bare_date(text)
     is_bare = ":" not in text and _parts(text)[0] == text and not re.fullmatch(r"[\d-]{,7}", text)
     return is_bare and any(not _days([text], order).hasnans for order in _DATES)
 
@@ -190,6 +191,11 @@ def write_stamps(ticks: Ticks, example: str, order: str, zone: str | None) -> li
     return [a + b + (match["offset"] or "") for a, b in zip(times, fractions, strict=True)]
 
 
+def _bare_date(text: str) -> str:
+    """Without a weekday, or the spaces of 5. 10. 2024."""
+    return _SPACED.sub(r"\1\2", _WEEKDAY.sub("", text))
+
+
 def _with_point(text: str) -> str:
     return re.sub(r",(?=\d)", ".", text)
 
@@ -199,7 +205,7 @@ def _parts(text: str) -> tuple[str, str, str]:
     for form, usual in _RESPELT.items():
         if other := form.fullmatch(text):
             text = other.expand(usual)
-    text = _WEEKDAY.sub("", text)
+    text = _bare_date(text)
     if bare := _UNPADDED.fullmatch(text):
         text = "{}:{:0>2}:{:0>2}".format(*bare.groups())
     if (match := _STAMP.fullmatch(text.replace("\u202f", " "))) is None:

@@ -47,7 +47,9 @@ def in_utc(ticks: Ticks, zone: str) -> Ticks | None:
         )
         is_led = 0 < ticks[rows[0]] - before <= HOUR
         is_followed = 0 < after - ticks[rows[-1]] <= HOUR
-        if (steps < 0).any():
+        if (split := _evenest_split(ticks, summer.asi8, winter.asi8, rows)) is not None:
+            rows = rows[split:]
+        elif (steps < 0).any():
             rows = rows[np.argmax(steps < 0) + 1 :]
         elif is_led and is_followed and len(steps) and not steps.any():
             rows = rows[len(rows) // 2 :]
@@ -57,6 +59,21 @@ def in_utc(ticks: Ticks, zone: str) -> Ticks | None:
             continue
         found[rows] = winter.asi8[rows]
     return found
+
+
+def _evenest_split(
+    ticks: Ticks, summer: Ticks, winter: Ticks, rows: NDArray[np.intp]
+) -> int | None:
+    """How many of a slow log's rows in the repeated hour are summer's, if that evens its steps."""
+    if rows[0] == 0 or rows[-1] + 1 == len(ticks) or len(rows) > 2:
+        return None
+    for split in range(len(rows) + 1):
+        times = np.append(
+            summer[rows[0] - 1 : rows[0] + split], winter[rows[0] + split : rows[-1] + 2]
+        )
+        if (np.abs(np.diff(times) - _usual_step(ticks)) <= _slack(HOUR)).all():
+            return split
+    return None
 
 
 def leads_between(first: int, last: int, zone: str) -> set[int]:
@@ -70,7 +87,7 @@ def leads_between(first: int, last: int, zone: str) -> set[int]:
 def _hour_jumps(ticks: Ticks) -> NDArray[np.intp]:
     """The steps that are an hour longer or shorter than usual."""
     steps = np.diff(ticks) * _direction(ticks)
-    if not (steps > 0).any() or (usual := _usual_step(ticks)) > HOUR:
+    if not (steps > 0).any() or (usual := _usual_step(ticks)) > DAY:
         return np.empty(0, np.intp)
     is_jump = np.abs(np.abs(steps - usual) - HOUR) <= _slack(usual)
     # Where each hour has several rows, the repeated one only has more.

@@ -100,10 +100,11 @@ class TimeColumn:
                 continue
             numbers = np.array(texts, dtype=int)
             clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)
-            is_even = len(texts) > 4 and _evenness(clock) > max(_evenness(numbers), 3 / 4)
+            # Sampling plans jump from 50 to 100, but a clock rarely starts at zero.
+            is_even = numbers.min() >= 100 and _evenness(clock) > max(_evenness(numbers), 3 / 4)
             is_padded = any(len(text) == len(form) and re.match("0[1-9]", text) for text in texts)
-            if is_padded or is_even:
-                advice = "or else drop the zero" if is_padded else "as it is uneven as a number"
+            if is_padded or (is_even and "elapsed" not in self.hints):
+                advice = "or else drop the zero" if is_padded else "or else elapsed"
                 raise self.fault(
                     0, f"may be a time of day; put {form} into the column's name, {advice}"
                 )

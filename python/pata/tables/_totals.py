@@ -1,5 +1,6 @@
 """Leaves out the rows of totals and statistics that people put into their tables."""
 
+import re
 from collections import Counter
 from itertools import chain, pairwise
 
@@ -12,6 +13,7 @@ from pata.tables._placement import Placement, is_value
 from pata.tables._statistics import SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
+_NUMBERED = re.compile(r"\d")
 _UNNAMED = "mean", "sd", "min", "max"
 _MOST_STATISTICS = 12  # lines under one total
 
@@ -32,7 +34,9 @@ def _unnamed_means(table: Placement) -> set[int]:
     count = len(table.rows)
     for index in range(max(count - len(_UNNAMED), 3), count) if table.sheet.bulk is None else ():
         first, above = table.rows[index][1][0], table.rows[:index]
-        lacks_name = first == "" and "" not in cells_at(above, 0)
+        is_unnumbered = _NUMBERED.search(str(first)) is None
+        is_unnumbered = is_unnumbered and all(_NUMBERED.search(str(c)) for c in cells_at(above, 0))
+        lacks_name = is_unnumbered or (first == "" and "" not in cells_at(above, 0))
         if not (lacks_name or (table.is_set_apart(index) and is_value(first))):
             continue
         columns = {p: np.array([*map(number_in, cells_at(above, p))]) for p in table.numeric}

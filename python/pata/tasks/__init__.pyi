@@ -9,6 +9,7 @@ from ._family import (
     listed_tasks as listed_tasks,
 )
 from ._kind import (
+    MOST_TASK_ROWS as MOST_TASK_ROWS,
     Data as Data,
     Kind as Kind,
     Layout as Layout,
@@ -22,6 +23,7 @@ from ._kind import (
     origin_of as origin_of,
     placed as placed,
     require_complete as require_complete,
+    require_task_rows as require_task_rows,
     runs_of as runs_of,
 )
 from ._limits import with_limits_valued as with_limits_valued

@@ -308,14 +308,18 @@ def layout_of(tasks: Sequence[Data]) -> Layout:
     return layout
 
 
+def require_task_rows(name: str, rows: int) -> None:
+    if rows > MOST_TASK_ROWS:
+        raise InputError(
+            f"{name} has {rows:,} rows, and the limit for one task is {MOST_TASK_ROWS:,}; "
+            "average neighbouring rows, or keep a part of them"
+        )
+
+
 def checked_task(name: str, data: D, layout: Layout | None) -> D:
     """Data that a model can learn from, in the other tasks' layout if there is one."""
     data = (layout or kind_of(data, name).layout).conform(data, name)
-    if len(data) > MOST_TASK_ROWS:
-        raise InputError(
-            f"{name} has {len(data):,} rows, and the limit for one task is {MOST_TASK_ROWS:,}; "
-            "average neighbouring rows, or keep a part of them"
-        )
+    require_task_rows(name, len(data))
     if len(data) == 0:
         raise InputError(f"{name} has no rows; a task needs at least one point")
     for part, array in arrays_of(data).items():

@@ -7,19 +7,19 @@ import numpy as np
 
 from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
-from pata.tables._clock import Form, Times
+from pata.tables._clock import EPOCH, Form, Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._times import (
-    EPOCH,
-    pauses,
-    read_on,
-    split_runs,
-    spread,
-    starts_at_zero,
-    turns,
+from pata.tables.kinds._times import pauses, read_on, split_runs, spread, starts_at_zero, turns
+from pata.tasks import (
+    MOST_TASK_ROWS,
+    Recording,
+    RecordingKind,
+    named_recording,
+    placed,
+    require_task_rows,
+    runs_of,
 )
-from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
 _MOST_REPLICATES = 4  # More rows than this at each time are rather from a fast logger.
 _FAR = 10  # times the steps on either side
@@ -44,6 +44,9 @@ class RecordingTable(TableKind):
         return self.roles.readings
 
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
+        for rows in (group.rows for group in groups if len(group.rows) > MOST_TASK_ROWS):
+            count = len(columns.only(rows).unique(self.points[:1])[0])  # Parsing would take long.
+            require_task_rows(f"the log from {columns.where(rows[0], self.points[0])}", count)
         runs, times = [], self.measured_times(columns)
         signals = self._signals(columns)
         for group in groups:

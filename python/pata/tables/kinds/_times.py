@@ -10,7 +10,6 @@ from pata.tables._clock import Times
 from pata.tables._columns import Columns
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
-EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
 _SHORT = 8  # rows: so few may rise by chance
 _PAUSE = 100  # steps, at the least: no logger misses so many in the course of a run
