@@ -112,7 +112,15 @@ def test_spellings_of_one_unit_agree():
 
 @pytest.mark.parametrize(
     "tail",
-    ["# P4,4,99\n", "#P4,4,99\n", "\n\n,2,12.33\n,1,2.52\n", ",2.0,12.3\n", "Průměr,2,12.33\n"],
+    [
+        "# P4,4,99\n",
+        "#P4,4,99\n",
+        "\n\n,2,12.33\n,1,2.52\n",
+        ",2.0,12.3\n",
+        "Průměr (n=3),2,12.33\nMedián,2,12\n",
+        "#4,4,99\n",
+        "# P4,4,9\n# P5,5,9\n# P6,6,9\n",
+    ],
 )
 def test_voided_rows_and_unnamed_means_are_no_runs(tail):
     with pytest.warns(pata.DataWarning, match="left out"):
@@ -201,3 +209,20 @@ def test_a_goal_in_hours_on_curves_in_seconds_gets_a_warning(at):
     table = pata.Table(frame.set_axis(["k", "t", "y"], axis=1), inputs="t", **ROLES)
     with pytest.warns(pata.SettingWarning, match="2 seconds"):
         table.study(goal=pata.Maximize("y", at=at))
+
+
+@pytest.mark.parametrize(("form", "kind"), [("%H%M", int), ("%H.%M", float), ("%H%M%S.00", str)])
+def test_a_clock_as_a_number_is_refused_over_midnight_too(form, kind):
+    cells = [*map(kind, stamps("2024-03-05 21:10", range(0, 20_000, 300), form))]
+    with pytest.raises(pata.PataError, match="may be a time of day"):
+        logs_of(log(cells))
+
+
+def test_lost_rows_do_not_hide_a_missing_pm():
+    seconds = [60 * minute for minute in range(30) if not 7 < minute < 12]
+    with pytest.raises(pata.PataError, match="lacked a PM"):
+        logs_of(log(stamps("2024-03-05 12:50", seconds, "%F %I:%M:%S")))
+
+
+def test_runs_may_all_be_named_with_a_hash():
+    assert results(saved("name,k,y\n#1,1,10\n#2,2,12\n#2b,3,15\n")) == [10, 12, 15]

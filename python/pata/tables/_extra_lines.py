@@ -8,9 +8,9 @@ import numpy as np
 
 from pata.support import DataWarning, InputError, fold, warn
 from pata.tables._cells import Cell, Rows, text_of
-from pata.tables._numbers import is_error, readings
+from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
-from pata.tables._placement import Placement, is_comment, is_value, places_named
+from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
 from pata.tables._statistics import SPEC, TOTAL
 from pata.tables._totals import without_totals
 
@@ -25,7 +25,7 @@ def without_extra_lines(table: Placement) -> Placement:
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
-    table = without_totals(_without_limits(_without_units(table)))
+    table = without_totals(_without_voided_rows(_without_limits(_without_units(table))))
     _require_no_inner_title(table)
     _warn_of_odd_last_rows(table)
     return _without_cut_line(table)
@@ -78,10 +78,10 @@ def _require_no_inner_title(table: Placement) -> None:
         return
     pattern = table.pattern()
     whole = [index for index, (_, cells) in enumerate(table.rows) if pattern.fits(cells)]
-    stems = {_stem(table.rows[index][1][0]) for index in whole}
+    stems = {stem_of(table.rows[index][1][0]) for index in whole}
     for index in (own for own in lone if whole and whole[0] < own < whole[-1]):
         number, (first, *_) = table.rows[index]
-        if content_of(first) is not Content.WORD or _stem(first) in stems:
+        if content_of(first) is not Content.WORD or stem_of(first) in stems:
             continue
         are_names = table.has_labels_first or len(stems) > len(whole) / 2
         if table.is_set_apart(index) or not are_names:
@@ -104,17 +104,13 @@ def _warn_of_odd_last_rows(table: Placement) -> None:
     count = len([*takewhile(lambda name: name and not re.search(r"\d", name), reversed(names))])
     first = len(names) - count
     is_odd = 0 < count <= _MOST_ODD_ROWS and table.is_set_apart(first)
-    if is_odd and len({*map(_stem, names[:first])}) == 1:
+    if is_odd and len({*map(stem_of, names[:first])}) == 1:
         warn(
             f"{table.sheet.source}, row {table.sheet.row_name(table.rows[first][0])}: "
             f"{names[first]!r} stands apart from the numbered runs, but counts as a measurement; "
             "delete it if it is none, and otherwise delete the empty line above it",
             DataWarning,
         )
-
-
-def _stem(cell: Cell) -> str:
-    return re.sub(r"[\d\W]", "", str(cell))
 
 
 def _without_blocks(table: Placement) -> Placement:
@@ -192,13 +188,24 @@ def _without_unmade_reads(table: Placement) -> Placement:
     return table.without(unwanted, "lines with a time of zero and nothing else")
 
 
+def _without_voided_rows(table: Placement) -> Placement:
+    """Those with # at their start, unless that is how the runs or the options are named."""
+    firsts = [str(cells[0]) for _, cells in table.rows]
+    marked = [own[:1] == "#" and not (is_error(own) or is_missing(own)) for own in firsts]
+    if table.sheet.is_frame or all(marked) or not any(marked):
+        return table
+    is_rare = 2 * sum(marked) < len(marked) and not table.has_labels_first
+    unwanted = [
+        own and (is_rare or text[:2] == "# ") for own, text in zip(marked, firsts, strict=True)
+    ]
+    return table.without(unwanted, "rows voided with #")
+
+
 def _without_notes(table: Placement, titles: Rows) -> Placement:
     """Repeated headers and titles, comments, and lines of plain text under the table."""
     above = {tuple(cells) for _, cells in titles if table.header and not is_value(cells[0])}
     header, width = [fold(text_of(cell)) for cell in table.header or []], table.width
     unwanted, is_footer = [], True
-    comments = sum(is_comment(cells) for _, cells in table.rows)
-    has_labels = comments and table.has_labels_first
     for _, cells in reversed(table.rows):
         filled = [cell for cell in cells if cell != ""]
         is_text = (len(filled) == 1 or len(cells) != width) and not any(map(is_value, filled))
@@ -209,12 +216,9 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
             and not readings(filled[-1])
             and [fold(text_of(cell)) for cell in cells] == header
         )
-        is_voided = 2 * comments < len(table.rows) and (not has_labels or str(cells[0])[:2] == "# ")
-        is_remark = is_comment(cells) and (is_text or len(cells) != width or is_voided)
+        is_remark = is_comment(cells) and (is_text or len(cells) != width)
         unwanted.append(not table.sheet.is_frame and (is_footer or repeats or is_remark))
-    return table.without(
-        unwanted[::-1], "lines of text or repeated headers" + ", or of comments" * bool(comments)
-    )
+    return table.without(unwanted[::-1], "lines of text or repeated headers")
 
 
 def _without_limits(table: Placement) -> Placement:

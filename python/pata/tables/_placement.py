@@ -1,5 +1,6 @@
 """Where a table may be in a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -84,3 +85,8 @@ def is_comment(cells: list[Cell]) -> bool:
     first = str(cells[0])
     is_value = first[1:].isdecimal() or is_missing(first) or is_error(first)
     return first.startswith("#") and not is_value
+
+
+def stem_of(name: Cell) -> str:
+    """What the names of numbered runs share."""
+    return re.sub(r"[\d\W]", "", str(name))

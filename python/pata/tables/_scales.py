@@ -48,9 +48,9 @@ def _places(at: Any, inputs: Sequence[str]) -> list[tuple[str, Any]]:
     if at is None or not inputs:
         return []
     if hasattr(at, "keys"):
-        return [(name, np.max(at[name])) for name in at]
+        return [(name, np.max(at[name])) for name in at if np.asarray(at[name]).dtype.kind in "if"]
     points = np.asarray(at).ravel()
-    if len(points) == 0 or len(points) % len(inputs):
+    if points.dtype.kind not in "if" or len(points) == 0 or len(points) % len(inputs):
         return []
     return [*zip(inputs, points.reshape(-1, len(inputs)).max(axis=0), strict=True)]
 

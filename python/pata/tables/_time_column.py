@@ -94,15 +94,18 @@ class TimeColumn:
         They show by a leading zero, or by steps that are even only on a clock.
         """
         texts = [*map(text_of, self.columns.sample(self.name)[:LAYOUT_ROWS])]
-        for form in ("hhmm", "hhmmss"):
-            digits = [_digits(text, {form}) for text in texts]
+        whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
+        for form in ("hhmm", "hhmmss", "hh.mm"):
+            digits = [_digits(text, {form}) for text in whole]
             if not all(map(_TIME_DIGITS.fullmatch, digits)):
                 continue
-            numbers = np.array(texts, dtype=int)
+            numbers = np.array(digits, dtype=int) // (1 if form == "hhmmss" else 100)
             clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)
-            # Sampling plans jump from 50 to 100, but a clock rarely starts at zero.
-            is_even = numbers.min() >= 100 and _evenness(clock) > max(_evenness(numbers), 3 / 4)
-            is_padded = any(len(text) == len(form) and re.match("0[1-9]", text) for text in texts)
+            even, as_numbers = _even_steps(clock), _even_steps(numbers)
+            # A sampling plan may jump from 50 to 100, so from zero one jump shows nothing.
+            is_even = even > max(as_numbers + (numbers.min() < 100), 3 / 4 * (len(texts) - 1))
+            is_padded = any(re.fullmatch(rf"0[1-9]\d{{{len(form) - 2}}}", text) for text in texts)
+            is_padded = is_padded and form != "hh.mm"
             if is_padded or (is_even and "elapsed" not in self.hints):
                 advice = "or else drop the zero" if is_padded else "or else elapsed"
                 raise self.fault(
@@ -323,10 +326,10 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
     return [*accumulate((dates[code] for code in codes), lambda above, own: own or above)]
 
 
-def _evenness(times: Indices) -> float:
-    """The share of the steps forward that are about the usual one."""
+def _even_steps(times: Indices) -> int:
+    """How many of the steps forward are about the usual one."""
     steps = np.diff(times)[np.diff(times) > 0]
-    return float(np.mean(np.abs(steps / np.median(steps) - 1) <= 1 / 2)) if len(steps) else 0.0
+    return int(np.sum(np.abs(steps / np.median(steps) - 1) <= 1 / 2)) if len(steps) else 0
 
 
 def _digits(cell: Cell, hints: set[str]) -> str:

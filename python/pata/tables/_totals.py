@@ -9,12 +9,12 @@ import numpy as np
 from pata.support import Array, fold
 from pata.tables._cells import Cell
 from pata.tables._columns import cells_at
-from pata.tables._placement import Placement, is_value
+from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
-_UNNAMED = "mean", "sd", "min", "max"
+_UNNAMED = "mean", "median", "sd", "min", "max"
 _MOST_STATISTICS = 12  # lines under one total
 
 
@@ -34,15 +34,17 @@ def _unnamed_means(table: Placement) -> set[int]:
     count = len(table.rows)
     for index in range(max(count - len(_UNNAMED), 3), count) if table.sheet.bulk is None else ():
         first, above = table.rows[index][1][0], table.rows[:index]
-        is_unnumbered = _NUMBERED.search(str(first)) is None
-        is_unnumbered = is_unnumbered and all(_NUMBERED.search(str(c)) for c in cells_at(above, 0))
-        lacks_name = is_unnumbered or (first == "" and "" not in cells_at(above, 0))
+        names = cells_at(above, 0)
+        is_other = stem_of(first) not in map(stem_of, names)
+        is_other = is_other and all(_NUMBERED.search(str(name)) for name in names)
+        lacks_name = is_other or (first == "" and "" not in names)
         if not (lacks_name or (table.is_set_apart(index) and is_value(first))):
             continue
         columns = {p: np.array([*map(number_in, cells_at(above, p))]) for p in table.numeric}
         varied = {place: own for place, own in columns.items() if np.ptp(own) > 0}
         mean, *others = (_statistics_in(row, varied) for row in table.rows[index:])
-        if len(varied) > 1 and "mean" in mean and all(own - {"mean", "median"} for own in others):
+        centre = {"mean"} if lacks_name else {"mean", "median"}  # as a design's centre points are
+        if len(varied) > 1 and "mean" in mean and all(own - centre for own in others):
             return {*range(index, count)}
     return set()
 

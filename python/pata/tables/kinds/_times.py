@@ -40,7 +40,7 @@ def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
             "summer time ended there, write stamps with their offsets, as 2024-10-27 "
             "02:00:00+01:00, and otherwise give each run its own value in a --task column"
         )
-    is_one_pm = (steps < 0) & (np.abs(steps + _DAY / 2 - usual) <= min(2 * usual, _HOUR / 2))
+    is_one_pm = (steps < 0) & (np.abs(steps + _DAY / 2 - usual) <= _HOUR / 2)
     if times.form != "stamps":
         is_one_pm &= values.min() >= _HOUR and values.max() < 13 * _HOUR
     for row in rows[1:][is_one_pm & (values[1:] != values[0])]:
