@@ -226,3 +226,17 @@ def test_lost_rows_do_not_hide_a_missing_pm():
 
 def test_runs_may_all_be_named_with_a_hash():
     assert results(saved("name,k,y\n#1,1,10\n#2,2,12\n#2b,3,15\n")) == [10, 12, 15]
+
+
+@pytest.mark.parametrize("are_logs_stamped", [True, False])
+def test_a_plan_and_its_logs_do_not_count_in_other_units_silently(are_logs_stamped):
+    seconds = range(0, 400, 10)
+    forms = [1_700_000_000_000 + 1000 * s for s in seconds], stamps("2023-11-14 22:13:20", seconds)
+    table = pata.Table(log(forms[are_logs_stamped]), config="a", time="t", readings="y")
+    with pytest.warns(pata.DataWarning, match="counts? as seconds"):
+        table.predict(log(forms[not are_logs_stamped]).head(4))
+
+
+def test_a_frame_may_have_a_line_of_units():
+    with pytest.warns(pata.DataWarning, match="units"):
+        assert results(pandas.read_csv(saved("k,y\nbar,N\n1,10\n2,12\n"))) == [10, 12]

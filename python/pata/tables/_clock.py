@@ -86,12 +86,14 @@ class Clock:
             if column.takes_dates and self.form is None:
                 column.require_colons()
             numbers = columns.numbers(name)
-            if column.is_asked and self.form in ("stamps", "durations"):
-                self._warn_of_plan(column, numbers)
-            return Times(numbers, "numbers")
-        if not column.is_asked:
-            self._settle_stopwatch(column)
-        return self._durations(column) if column.has_durations else self._stamps(column)
+            times = Times(numbers, "numbers")
+        else:
+            if not column.is_asked:
+                self._settle_stopwatch(column)
+            times = self._durations(column) if column.has_durations else self._stamps(column)
+        if column.is_asked:
+            self._warn_of_plan(column, times)
+        return times
 
     def note(self, times: Times, source: str) -> None:
         """These times have been measured."""
@@ -130,11 +132,27 @@ class Clock:
         zone = None if self.lead is None else self.zone
         return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
 
-    def _warn_of_plan(self, column: TimeColumn, numbers: Array) -> None:
-        is_fine = 0 < _OTHER_UNIT * _usual_step(numbers) <= self.usual_step
-        if is_fine or "minutes or hours" in column.hints:
+    def _warn_of_plan(self, column: TimeColumn, times: Times) -> None:
+        """Of times to predict at that may count in another unit than the measured ones."""
+        step, usual, are_numbers = (
+            _usual_step(times.values),
+            self.usual_step,
+            times.form == "numbers",
+        )
+        differs = max(step, usual) > _OTHER_UNIT * min(step, usual) > 0
+        is_epoch = are_numbers and times.values.min(initial=np.inf) > EPOCH
+        if are_numbers and self.form in ("stamps", "durations"):
+            if not ((differs and (step < usual or is_epoch)) or "minutes or hours" in column.hints):
+                return
             text = "counts as seconds, as the measured times do; write any other unit, as in 5 min"
-            warn(str(column.fault(int(numbers.argmax()), text)), DataWarning)
+        elif self.form == "numbers" and differs and (is_epoch or not are_numbers):
+            text = (
+                f"is among times that step by {step:g}, and the measured ones step by {usual:g}; "
+                "stamps and durations count as seconds, so write these as the measured ones are"
+            )
+        else:
+            return
+        warn(str(column.fault(int(times.values.argmax()), text)), DataWarning)
 
     def _settle_stopwatch(self, column: TimeColumn) -> None:
         if self.open_end is not None and column.has_durations:
@@ -162,7 +180,10 @@ class Clock:
             self.is_short_form_assumed = True
         form = shown or self.short_form or "h:mm"
         self.example = self.example or column.texts[0]
-        self.short_form = self.short_form or (form if rows else None)
+        named = column.hints & PERIODS.keys()
+        self.short_form = self.short_form or (
+            form if rows else min(named) if len(named) == 1 else None
+        )
         values = column.seconds(form)
         if (
             "mm:ss" in column.hints

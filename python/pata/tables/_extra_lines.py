@@ -237,7 +237,7 @@ def _without_limits(table: Placement) -> Placement:
 
 def _without_units(table: Placement) -> Placement:
     """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
-    if len(table.rows) < 2 or table.sheet.is_frame:
+    if len(table.rows) < 2:
         return table
     cells, rest = table.rows[0][1], [False] * (len(table.rows) - 1)
     if table.header is None:

@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from pata.support import InputError, LabelWarning, did_you_mean, fold, is_number, listing, warn
+from pata.support import (
+    InputError,
+    LabelWarning,
+    did_you_mean,
+    fold,
+    is_number,
+    listing,
+    may_be_garbled,
+    warn,
+)
 from pata.tables._cells import Cell, as_cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import is_formula, unguarded
@@ -80,6 +89,8 @@ class Labels:
             remedy = (
                 "--merge-labels takes it for that one"
                 if is_alike
+                else "if the file has another code page, name it with --encoding"
+                if may_be_garbled(text) and not all(map(str.isascii, self._known))
                 else "Study.open(path, space=...) adds options or widens a range"
             )
             raise InputError(

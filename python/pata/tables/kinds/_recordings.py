@@ -45,7 +45,8 @@ class RecordingTable(TableKind):
 
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
         for rows in (group.rows for group in groups if len(group.rows) > MOST_TASK_ROWS):
-            count = len(columns.only(rows).unique(self.points[:1])[0])  # Parsing would take long.
+            # Parsing the stamps would take long. No row has two samples of one sensor.
+            count = int(np.isfinite(self._signals(columns)[1][rows]).sum(axis=0).max())
             require_task_rows(f"the log from {columns.where(rows[0], self.points[0])}", count)
         runs, times = [], self.measured_times(columns)
         signals = self._signals(columns)
