@@ -205,7 +205,7 @@ def test_seconds_and_milliseconds_since_1970_do_not_mix_silently():
 
 @pytest.mark.parametrize("at", [2, [2], {"t": 2}])
 def test_a_goal_in_hours_on_curves_in_seconds_gets_a_warning(at):
-    frame = pandas.DataFrame([(k, f"{t}:00:00", k * t) for k in (1, 2) for t in range(4)])
+    frame = pandas.DataFrame([(k, f"{t}:00:01", k * t) for k in (1, 2) for t in range(4)])
     table = pata.Table(frame.set_axis(["k", "t", "y"], axis=1), inputs="t", **ROLES)
     with pytest.warns(pata.SettingWarning, match="2 seconds"):
         table.study(goal=pata.Maximize("y", at=at))
@@ -240,3 +240,17 @@ def test_a_plan_and_its_logs_do_not_count_in_other_units_silently(are_logs_stamp
 def test_a_frame_may_have_a_line_of_units():
     with pytest.warns(pata.DataWarning, match="units"):
         assert results(pandas.read_csv(saved("k,y\nbar,N\n1,10\n2,12\n"))) == [10, 12]
+
+
+@pytest.mark.parametrize("row", ["# P4,oak,4,99\n", "Mean,oak,2,12.33\n"])
+@pytest.mark.parametrize("read", [str, pandas.read_csv])
+def test_a_known_label_does_not_bring_back_a_row_that_is_no_run(row, read):
+    first = saved("name,wood,k,y\nP7,oak,7,7\n", "a.csv")
+    second = saved("name,wood,k,y\nP1,oak,1,10\nP2,oak,2,12\nP3,oak,3,15\n" + row, "b.csv")
+    with pytest.warns(pata.DataWarning, match="left out"):
+        assert results([first, read(second)], config=["wood", "k"]) == [7, 10, 12, 15]
+
+
+def test_times_of_day_join_their_dates_under_any_name():
+    frame = log(["04.11.2024", "04.11.2024", "05.11.2024"]).assign(Čas=["8:05", "15:35", "8:05"])
+    assert_times(frame[["a", "t", "Čas", "y"]], [0, 27_000, 86_400])

@@ -192,7 +192,7 @@ def _without_voided_rows(table: Placement) -> Placement:
     """Those with # at their start, unless that is how the runs or the options are named."""
     firsts = [str(cells[0]) for _, cells in table.rows]
     marked = [own[:1] == "#" and not (is_error(own) or is_missing(own)) for own in firsts]
-    if table.sheet.is_frame or all(marked) or not any(marked):
+    if all(marked) or not any(marked):
         return table
     is_rare = 2 * sum(marked) < len(marked) and not table.has_labels_first
     unwanted = [

@@ -9,7 +9,8 @@ from pata.support import places_of
 from pata.tables._cells import Cell, Rows, Sheet, text_of
 from pata.tables._columns import cells_at, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, is_time, readings
-from pata.tables._pattern import Pattern
+from pata.tables._pattern import Content, Pattern, content_of
+from pata.tables._statistics import statistic_in
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,25 @@ class Placement:
         return is_apart and (bulk is None or above not in bulk.numbers)
 
     def has_known_label(self, cells: list[Cell]) -> bool:
+        return bool(self._known_labels(cells))
+
+    def _known_labels(self, cells: list[Cell]) -> list[Cell]:
         places = ((self.places.get(name, len(cells)), own) for name, own in self.labels.items())
-        return any(cells[place] in own for place, own in places if place < len(cells))
+        return [cells[place] for place, own in places if place < len(cells) and cells[place] in own]
+
+    def _is_odd_by_a_label(self, cells: list[Cell]) -> bool:
+        """Whether all that makes the row look unlike data is a label that the study has."""
+        if not (known := self._known_labels(cells)):
+            return False
+        words = {cell for cell in cells if content_of(cell) is Content.WORD} - {*known}
+        is_marked = str(cells[0]).startswith("#") and cells[0] not in known
+        is_named = any(statistic_in(str(label)) or str(label)[:1] == "#" for label in known)
+        return not is_marked and (is_named or not words) and cells[0] != ""
 
     def without(self, unwanted: Sequence[bool], reason: str) -> "Placement":
-        """A row with a known label stays, even if that is a word such as "mean"."""
+        """A known label keeps its row, even if it is a word such as "mean"."""
         pairs = [
-            (row, is_out and not self.has_known_label(row[1]))
+            (row, is_out and not self._is_odd_by_a_label(row[1]))
             for row, is_out in zip(self.rows, unwanted, strict=True)
         ]
         warn_of_rows(self.sheet, [row[0] for row, is_out in pairs if is_out], reason)

@@ -34,11 +34,13 @@ def warn_of_scales(
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]
             _warn_of_percent(reader, own.of, ends, columns.get(fold(own.of), []))
         for name, at in _places(own.at, roles.inputs):
-            first = min((value for value in columns.get(fold(name), ()) if value > 0), default=0)
-            if fold(name) in timed and is_number(at) and 0 < at < first:
+            times = columns.get(fold(name), []) if fold(name) in timed and is_number(at) else []
+            later = min((time for time in times if time > at), default=0)
+            is_first = not any(0 < time <= at for time in times)
+            if later and at > 0 and at not in times and (is_first or _FAR**2 * at < 2 * later):
                 warn(
-                    f"the goal is at {name} = {at:g} seconds, before the first measurement "
-                    f"after zero, at {first:g} seconds; if you meant another unit, convert it",
+                    f"the goal is at {name} = {at:g} seconds, long before the measurement at "
+                    f"{later:g} seconds; if you meant another unit, convert it",
                     SettingWarning,
                 )
 

@@ -119,7 +119,9 @@ class TimeColumn:
         titles = re.compile(rf"{TITLE_OF_TIMES.pattern}|{twin}\s*$")
         for beside in self.columns.beside(self.name, titles):
             is_titled = beside.header is None or titles.match(beside.heading(self.name))
-            if not (is_titled and (dates := _dates(self.columns, self.name))):
+            if not (dates := _dates(self.columns, self.name)):
+                continue
+            if not (is_titled or self._tells_rows_apart(beside, dates)):
                 continue
             # Several rows of a log on one date need their times, even if those are unreadable.
             is_needed = self.takes_dates and beside.heading(self.name).strip() in ("time", "zeit")
@@ -199,6 +201,12 @@ class TimeColumn:
     @property
     def _systems(self) -> Indices:
         return self.columns.unique([key for key in self.keys if key in self.columns.places])[1]
+
+    def _tells_rows_apart(self, beside: Columns, dates: list[str]) -> bool:
+        """Whether rows of one system and date differ in that column, whatever its name."""
+        rows = [*zip(self._systems.tolist(), dates, beside.cells(self.name), strict=True)]
+        is_elapsed = "elapsed" in hints_of(beside, self.name)
+        return not is_elapsed and len({*rows}) > len({row[:2] for row in rows})
 
     def _shares_dates(self, dates: list[str]) -> bool:
         return len({*zip(self._systems.tolist(), dates, strict=True)}) < len(dates)
