@@ -254,3 +254,16 @@ def test_a_known_label_does_not_bring_back_a_row_that_is_no_run(row, read):
 def test_times_of_day_join_their_dates_under_any_name():
     frame = log(["04.11.2024", "04.11.2024", "05.11.2024"]).assign(Čas=["8:05", "15:35", "8:05"])
     assert_times(frame[["a", "t", "Čas", "y"]], [0, 27_000, 86_400])
+
+
+def test_a_frames_footer_does_not_hide_its_row_of_means():
+    frame = pandas.read_csv(saved(RUNS + "Průměr,2,12.33\nChecked by JN,,\n"))
+    with pytest.warns(pata.DataWarning, match="left out"):
+        assert results(frame) == [10, 12, 15]
+
+
+def test_a_change_of_summer_time_between_a_log_and_its_plan_gets_a_warning():
+    frame = log(stamps("2025-10-25 20:00", range(0, 19_801, 600)))
+    table = pata.Table(frame, config="a", time="t", readings="y")
+    with pytest.warns(pata.DataWarning, match="across a change of summer time"):
+        table.predict(pandas.DataFrame({"a": 1, "t": ["2025-10-26 03:00:00"]}), given=frame)

@@ -17,7 +17,7 @@ from pata.tables._stamps import (
     write_stamps,
 )
 from pata.tables._stopwatch import Earlier
-from pata.tables._summer_time import in_utc, leads_between
+from pata.tables._summer_time import in_utc, leads_between, may_change_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
@@ -213,6 +213,8 @@ class Clock:
         ticks, origin = self._settled(column)
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:
+            if column.is_asked and self.span and not (self.has_offsets or "UTC" in column.hints):
+                _warn_of_hidden_change(column, origin + self.span[1], ticks)
             since = [*self.span, int(ticks.min()) - origin, int(ticks.max()) - origin]
             self.span = [min(since), max(since)]
             return Times((ticks - origin) / SECOND, "stamps")
@@ -279,6 +281,16 @@ class Clock:
             )
         self.origins = origins
         return pairs[0]
+
+
+def _warn_of_hidden_change(column: TimeColumn, last: int, ticks: Ticks) -> None:
+    """Between a log's last stamp and a plan's first, no step shows whether the clock was set."""
+    if 0 < (first := int(ticks.min())) - last < DAY / 2 and may_change_between(last, first):
+        text = (
+            "follows the log across a change of summer time, and counts as if the clock was not "
+            "set; if it was, write all stamps with their offsets from UTC"
+        )
+        warn(str(column.fault(int(ticks.argmin()), text)), DataWarning)
 
 
 def _usual_step(times: Array) -> float:

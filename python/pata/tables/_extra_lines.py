@@ -217,7 +217,7 @@ def _without_notes(table: Placement, titles: Rows) -> Placement:
             and [fold(text_of(cell)) for cell in cells] == header
         )
         is_remark = is_comment(cells) and (is_text or len(cells) != width)
-        unwanted.append(not table.sheet.is_frame and (is_footer or repeats or is_remark))
+        unwanted.append(is_footer or (not table.sheet.is_frame and (repeats or is_remark)))
     return table.without(unwanted[::-1], "lines of text or repeated headers")
 
 

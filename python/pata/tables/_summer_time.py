@@ -84,6 +84,10 @@ def leads_between(first: int, last: int, zone: str) -> set[int]:
     return set((ticks - moments.asi8)[moments.notna()].tolist())
 
 
+def may_change_between(first: int, last: int) -> bool:
+    return any(len(leads_between(first, last, zone)) > 1 for zone in _ZONES)
+
+
 def _hour_jumps(ticks: Ticks) -> NDArray[np.intp]:
     """The steps that are an hour longer or shorter than usual."""
     steps = np.diff(ticks) * _direction(ticks)

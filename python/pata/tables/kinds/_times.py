@@ -74,8 +74,8 @@ def require_no_turn(
         if not starts_at_zero(values[rows]) or values[row] < values[rows[0]] / 2:
             raise InputError(
                 f"{columns.where(row, name)}: the clock seems to pass zero, which is ambiguous for "
-                "a curve; take a column of dates as the input, or count on, as in 24:00:00, or "
-                "else sort the rows by time"
+                "a curve; give the time since each run's start, or read the runs as logs with "
+                "--time and --readings, or else sort the rows by time"
             )
 
 
