@@ -267,3 +267,20 @@ def test_a_change_of_summer_time_between_a_log_and_its_plan_gets_a_warning():
     table = pata.Table(frame, config="a", time="t", readings="y")
     with pytest.warns(pata.DataWarning, match="across a change of summer time"):
         table.predict(pandas.DataFrame({"a": 1, "t": ["2025-10-26 03:00:00"]}), given=frame)
+
+
+def test_times_of_day_continue_a_log_on_its_own_side_of_summer_time():
+    def night(start, a):
+        moments = pandas.date_range(start, periods=60, freq="10min", tz="Europe/Warsaw")
+        return log(moments.strftime("%F %T"), a=a)
+
+    nights = [night("2025-10-25 22:00", 1), night("2025-11-03 10:00", 2)]
+    table = pata.Table(pandas.concat(nights), config="a", time="t", readings="y")
+    plans = [pandas.DataFrame({"a": 2, "t": [t]}) for t in ("20:00:00", "2025-11-03 20:00:00")]
+    assert [table.predict(plan).y_mean.item() for plan in plans] == pytest.approx([60, 60], abs=0.5)
+
+
+def test_a_row_of_means_may_lack_its_settings_and_a_run_its_result():
+    text = "name,k,y,z\nP1,1,10,1\nP2,2,12,--\nP3,3,15,3\nŚrednia,,12.33,2\n"
+    with pytest.warns(pata.DataWarning, match="totals"):
+        assert len(pata.Table(saved(text), config="k", outputs=["y", "z"]).tasks) == 3

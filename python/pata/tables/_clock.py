@@ -17,7 +17,7 @@ from pata.tables._stamps import (
     write_stamps,
 )
 from pata.tables._stopwatch import Earlier
-from pata.tables._summer_time import in_utc, leads_between, may_change_between
+from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
@@ -58,11 +58,12 @@ class Clock:
     def earlier(self) -> Earlier:
         return Earlier(bool(self.origins), self.open_end, self.open_date)
 
-    @property
-    def origin_time_of_day(self) -> float:
-        """In seconds, on the clock that the first stamp was read from."""
-        origin = next(iter(self.origins.values()), 0) + offset_of(self.example)
-        return origin % DAY / SECOND
+    def time_of_day(self, seconds: float) -> float:
+        """Of a moment, in seconds, on the clock that the first stamp was read from."""
+        ticks = next(iter(self.origins.values()), 0) + round(seconds * SECOND)
+        if self.zone and self.lead is not None:
+            return local_time(ticks - self.lead, self.zone) % DAY / SECOND
+        return (ticks + offset_of(self.example)) % DAY / SECOND
 
     @property
     def may_have_dates(self) -> bool:

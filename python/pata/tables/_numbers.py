@@ -27,7 +27,7 @@ _TIME = re.compile(
 
 
 def is_missing(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.casefold() in MISSING
+    return isinstance(cell, str) and (cell.casefold() in MISSING or not cell.strip("-"))
 
 
 def is_error(cell: Cell) -> bool:

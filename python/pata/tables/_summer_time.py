@@ -84,6 +84,10 @@ def leads_between(first: int, last: int, zone: str) -> set[int]:
     return set((ticks - moments.asi8)[moments.notna()].tolist())
 
 
+def local_time(utc: int, zone: str) -> int:
+    return int(pandas.Timestamp(utc, tz="UTC").tz_convert(zone).tz_localize(None).value)
+
+
 def may_change_between(first: int, last: int) -> bool:
     return any(len(leads_between(first, last, zone)) > 1 for zone in _ZONES)
 

@@ -41,7 +41,11 @@ def _unnamed_means(table: Placement) -> set[int]:
         if not (lacks_name or (table.is_set_apart(index) and is_value(first))):
             continue
         columns = {p: np.array([*map(number_in, cells_at(above, p))]) for p in table.numeric}
-        varied = {place: own for place, own in columns.items() if np.ptp(own) > 0}
+        varied = {
+            place: own
+            for place, own in columns.items()
+            if len({*own[~np.isnan(own)]}) > 1 and cells_at(table.rows[index:], place)[0] != ""
+        }
         mean, *others = (_statistics_in(row, varied) for row in table.rows[index:])
         centre = {"mean"} if lacks_name else {"mean", "median"}  # as a design's centre points are
         if len(varied) > 1 and "mean" in mean and all(own - centre for own in others):

@@ -103,7 +103,9 @@ class RecordingTable(TableKind):
             )
         if logs and form == "stamps" and asked.period:
             history, clock = logs[-1].times, self.clocks[""]
-            midnight = history[0] - (history[0] + clock.origin_time_of_day) % asked.period
+            # From its end, since summer time may have begun or ended on the way there.
+            midnight = history[-1] - clock.time_of_day(history[-1]) % asked.period
+            midnight += (history[0] - midnight) // asked.period * asked.period
             if clock.counts_from_midnight or _are_of_day(history - midnight, plan, asked.period):
                 return logs[-1], _continued(history - midnight, plan, asked.period) + midnight
         if logs and is_given:
