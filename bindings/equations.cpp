@@ -29,6 +29,20 @@ Equations make_equations(Index readings, Index controls, const std::vector<int>&
   return made;
 }
 
+// An entry is its row, its column and its scale.
+StateSpace make_state_space(Index readings, Index controls, Index order, Index units,
+                            const std::vector<std::tuple<Index, Index, double>>& entries) {
+  require(readings > 0 && controls >= 0 && order > 0 && units >= 0, "there are too few states");
+  StateSpace made{readings, controls, order, units, {}};
+  for (const auto& [row, column, scale] : entries) {
+    const Index columns = made.inputs() + (row < readings + order ? units : 0);
+    require(row >= 0 && row < readings + order + units, "a weight is in no row");
+    require(column >= 0 && column < columns, "a weight is in no column");
+    made.terms.push_back({row, column, scale});
+  }
+  return made;
+}
+
 Log make_log(Vector steps, Matrix readings, Matrix controls, Vector periods) {
   require_shape("readings", readings, steps.size(), periods.size());
   require_shape("controls", controls, steps.size(), kAny);
@@ -36,9 +50,10 @@ Log make_log(Vector steps, Matrix readings, Matrix controls, Vector periods) {
   return {std::move(steps), std::move(readings), std::move(controls), std::move(periods)};
 }
 
-Filtered checked_filter(const Equations& self, const VectorView& weights, const Log& log,
+template <class Model>
+Filtered checked_filter(const Model& self, const VectorView& weights, const Log& log,
                         Vector reading_noise, Vector state_noise, Vector mean, Matrix covariance,
-                        Matrix sensitivity, bool smooths) {
+                        Matrix sensitivity, int detail) {
   require_shape("weights", weights, static_cast<Index>(self.terms.size()), 1);
   require_shape("readings", log.readings, kAny, self.readings);
   require_shape("controls", log.controls, kAny, self.controls);
@@ -49,10 +64,12 @@ Filtered checked_filter(const Equations& self, const VectorView& weights, const 
   require(sensitivity.rows() == self.states() && sensitivity.cols() <= weights.size(),
           "the sensitivity needs a row for each state, and a column for each free weight");
   return run_filter(self, weights, log, {std::move(reading_noise), std::move(state_noise)},
-                    {std::move(mean), std::move(covariance), std::move(sensitivity)}, smooths);
+                    {std::move(mean), std::move(covariance), std::move(sensitivity)},
+                    static_cast<Detail>(detail));
 }
 
-Matrix checked_integrate(const Equations& self, const VectorView& weights, const MatrixView& starts,
+template <class Model>
+Matrix checked_integrate(const Model& self, const VectorView& weights, const MatrixView& starts,
                          const MatrixView& controls, std::vector<double> durations,
                          std::vector<Index> sources, std::vector<Index> ends) {
   require_shape("weights", weights, static_cast<Index>(self.terms.size()), 1);
@@ -79,15 +96,20 @@ void bind_equations(py::module_& module) {
       .def_readonly("score", &Filtered::score)
       .def_readonly("mean", &Filtered::mean)
       .def_readonly("variance", &Filtered::variance)
-      .def_readonly("first", &Filtered::first)
+      .def_readonly("states", &Filtered::states)
+      .def_readonly("slopes", &Filtered::slopes)
       .def_readonly("balance", &Filtered::balance)
       .def_property_readonly("last", [](const Filtered& self) {
         return std::tuple(self.last.mean, self.last.covariance, self.last.sensitivity);
       });
   py::class_<Equations>(module, "Equations", py::module_local())
       .def(py::init(&make_equations))
-      .def("filter", &checked_filter, WithoutGil())
-      .def("integrate", &checked_integrate, WithoutGil());
+      .def("filter", &checked_filter<Equations>, WithoutGil())
+      .def("integrate", &checked_integrate<Equations>, WithoutGil());
+  py::class_<StateSpace>(module, "StateSpace", py::module_local())
+      .def(py::init(&make_state_space))
+      .def("filter", &checked_filter<StateSpace>, WithoutGil())
+      .def("integrate", &checked_integrate<StateSpace>, WithoutGil());
 }
 
 }  // namespace pata

@@ -5,8 +5,13 @@
 #include <tuple>
 #include <utility>
 
+#include "small_products.hpp"
+
 namespace pata {
 namespace {
+
+constexpr double kLargestTurn = 0.6;  // of the fastest mode in one Runge-Kutta step, in radians
+constexpr double kMostSubsteps = 24.0;
 
 std::pair<double, double> value_and_slope(Curve curve, double x) {
   const double near = std::clamp(x, -kReach, kReach);
@@ -114,6 +119,64 @@ void Field::advance(Vector& state, double step, Matrix* by_state, Vector* by_wei
   stage_ = state + step * rows_.tail(size);
   change_ += rows(stage_).tail(size);
   state = (state + (step / 6.0) * change_).cwiseMax(-kLargestState).cwiseMin(kLargestState);
+}
+
+EquationFlow::EquationFlow(const Equations& equations, const VectorView& weights, Index free)
+    : equations_(&equations),
+      field_(equations, weights),
+      free_(free),
+      readings_(equations.readings),
+      by_weight_(weights.size()),
+      by_state_(equations.readings + equations.states(), equations.states()),
+      rates_(equations.states(), equations.states()),
+      half_(rates_.rows(), rates_.cols()),
+      scratch_(rates_.rows(), rates_.cols()),
+      wide_(equations.states(), free) {}
+
+void EquationFlow::linearise(const VectorView& control, const Vector& state) {
+  const Index readings = equations_->readings;
+  field_.hold(control);
+  readings_ = state.head(readings) + field_.rows(state).head(readings);
+  field_.differentiate(by_state_, by_weight_);
+  by_state_.topLeftCorner(readings, readings).diagonal().array() += 1.0;
+}
+
+void EquationFlow::add_weight_slopes(Index row, double* slopes) const {
+  for (Index t = 0; t < free_; ++t) {
+    slopes[t] += equations_->terms[t].row == row ? by_weight_[t] : 0.0;
+  }
+}
+
+void EquationFlow::move(double duration, Vector& state, Matrix& transition, Matrix& sensitivity) {
+  const Index size = state.size();
+  transition.setIdentity();
+  rates_ = by_state_.bottomRows(size);
+  multiply(rates_, rates_, scratch_);
+  const double rate = std::sqrt(scratch_.cwiseAbs().rowwise().sum().maxCoeff());
+  rate_ = std::max(rate_, rate);
+  const double wanted = std::ceil(duration * std::max(rate, 1e-9) / kLargestTurn);
+  const auto substeps = static_cast<Index>(wanted < kMostSubsteps ? wanted : kMostSubsteps);
+  for (Index substep = 0; substep < substeps; ++substep) {
+    const double step = duration / static_cast<double>(substeps);
+    field_.advance(state, step, &by_state_, &by_weight_);
+    rates_ = (0.5 * step) * by_state_.bottomRows(size);
+    half_ = rates_ / 3.0;
+    for (const double order : {2.0, 1.0}) {
+      half_.diagonal().array() += 1.0;
+      multiply(rates_, half_, scratch_);
+      half_ = scratch_ / order;
+    }
+    half_.diagonal().array() += 1.0;
+    multiply(half_, transition, scratch_);
+    multiply(half_, scratch_, transition);
+    multiply(half_, sensitivity, wide_);
+    for (Index t = 0; t < free_; ++t) {
+      if (const Index row = equations_->terms[t].row - equations_->readings; row >= 0) {
+        wide_(row, t) += step * by_weight_[t];
+      }
+    }
+    multiply(half_, wide_, sensitivity);
+  }
 }
 
 }  // namespace pata

@@ -29,7 +29,11 @@ struct Monomial {
   std::array<Index, 3> atoms{};
 };
 
+class EquationFlow;
+
 struct Equations {
+  using Flow = EquationFlow;
+
   Index readings = 0;
   Index controls = 0;
   std::vector<Curve> curves;
@@ -58,6 +62,28 @@ class Field {
   const Equations* equations_;
   Vector weights_, point_, values_, slopes_, products_, gains_, scaled_, rows_, stage_, change_;
   Matrix by_atom_;
+};
+
+// How a state and its errors move under `Equations`. filter.hpp says what a flow does.
+class EquationFlow {
+ public:
+  EquationFlow(const Equations& equations, const VectorView& weights, Index free);
+
+  void linearise(const VectorView& control, const Vector& state);
+  [[nodiscard]] double reading(Index p) const { return readings_[p]; }
+  [[nodiscard]] auto reading_slope(Index p) const { return by_state_.row(p); }
+  void add_weight_slopes(Index row, double* slopes) const;
+  [[nodiscard]] double rate() const { return rate_; }
+  // Errors move through exp(step F / 2) twice, with F the Jacobian at the middle of the step.
+  void move(double duration, Vector& state, Matrix& transition, Matrix& sensitivity);
+
+ private:
+  const Equations* equations_;
+  Field field_;
+  Index free_;
+  double rate_ = 0.0;
+  Vector readings_, by_weight_;
+  Matrix by_state_, rates_, half_, scratch_, wide_;
 };
 
 }  // namespace pata

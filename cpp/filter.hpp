@@ -1,8 +1,17 @@
-// The extended Kalman filter and smoother of `Equations`, with sensitivities to their weights.
+// The extended Kalman filter and smoother, with sensitivities to a model's weights.
 // A row costs O(S^3 + S^2 M + P M^2) for M free weights, so a log's cost is linear in its length.
+//
+// The model's `Flow` is made from the model, its weights and the number of free ones. It has:
+//   linearise(control, state), after which these three hold:
+//     reading(p); reading_slope(p), in the state; add_weight_slopes(p, slopes), in the weights
+//   move(duration, state, transition, sensitivity): sets the transition, and moves the others on
+//   rate(): the fastest at which errors have changed
 #pragma once
 
+#include <cstdint>
+
 #include "equations.hpp"
+#include "state_space.hpp"
 
 namespace pata {
 
@@ -34,16 +43,20 @@ struct Filtered {
   Matrix information;
   Vector score;
   StateBelief last;  // after the last row's readings and its step
-  // With smoothing: the readings without noise, and the first state, given all readings.
-  Matrix mean, variance;
-  Vector first;
+  // With a path: the readings without noise, and the states, given the rows before each. Smoothing
+  // gives them given all rows.
+  Matrix mean, variance, states;
+  Matrix slopes;  // with a path: J, (T P, M)
   // For each reading's noise and then each state's, (2, P + S): the squares that the data shows
   // and those that the model expects. The likelihood is stationary where they are equal.
   Matrix balance;
 };
 
-// The first `start.sensitivity.cols()` weights are free.
-Filtered run_filter(const Equations& equations, const VectorView& weights, const Log& log,
-                    const Noise& noise, StateBelief start, bool smooths);
+enum class Detail : std::int8_t { kCost, kPath, kSmoothed };
+
+// The first `start.sensitivity.cols()` weights are free. A model is `Equations` or a `StateSpace`.
+template <class Model>
+Filtered run_filter(const Model& model, const VectorView& weights, const Log& log,
+                    const Noise& noise, StateBelief start, Detail detail);
 
 }  // namespace pata

@@ -1,5 +1,7 @@
 #include "integration.hpp"
 
+#include <type_traits>
+
 #include "panel.hpp"
 #include "parallel.hpp"
 
@@ -56,10 +58,10 @@ PATA_INLINE void apply_curve(Curve curve, Bundle<kPackets>& x) {
 // As `Field`, without derivatives.
 class WideField {
  public:
-  WideField(const Equations& equations, const VectorView& weights)
+  WideField(const Equations& equations, const VectorView& weights, const Panel& controls)
       : model_(equations),
         weights_(weights),
-        controls_(equations.controls),
+        controls_(controls),
         values_(equations.ridges.rows()),
         sums_(3 * (equations.readings + equations.states())),
         stage_(equations.states()),
@@ -70,12 +72,12 @@ class WideField {
     }
   }
 
-  void hold(const MatrixView& controls) {
-    for (Index i = 0; i < controls.rows(); ++i) {
-      for (Index k = 0; k < controls.cols(); ++k) {
-        controls_[k].set(i, controls(i, k));
-      }
+  const Panel& readings(const Panel& state) {
+    rows(state);
+    for (Index p = 0; p < model_.readings; ++p) {
+      sums_[p].add_scaled(1.0, state[p]);
     }
+    return sums_;
   }
 
   // The first P + S entries are the rows.
@@ -130,21 +132,89 @@ class WideField {
  private:
   const Equations& model_;
   Vector weights_;
-  Panel controls_, values_, sums_, stage_, change_;
+  const Panel& controls_;
+  Panel values_, sums_, stage_, change_;
   std::vector<bool> has_gain_;
 };
 
+// As `StateSpaceFlow`, without derivatives.
+class WideStateSpace {
+ public:
+  WideStateSpace(const StateSpace& model, const VectorView& weights, const Panel& controls)
+      : model_(model),
+        matrix_(model.matrix(weights)),
+        controls_(controls),
+        point_(matrix_.cols()),
+        rows_(model.readings + model.order) {
+    point_[model.inputs() - 1] = filled_row(1.0);
+  }
+
+  const Panel& readings(const Panel& state) {
+    evaluate(state, model_.readings);
+    return rows_;
+  }
+
+  void advance(Panel& state, double duration) {
+    evaluate(state, height(rows_));
+    for (Index s = 0; s < height(state) && duration > 0.0; ++s) {
+      state[s].add_scaled(1.0, rows_[model_.readings + s]);
+      PATA_UNROLL for (Lanes& lanes : state[s].packets) { lanes = within(lanes, kLargestState); }
+    }
+  }
+
+ private:
+  void evaluate(const Panel& state, Index count) {
+    for (Index d = 0; d < model_.inputs() - 1; ++d) {
+      point_[d] = d < model_.controls ? controls_[d] : state[d - model_.controls];
+    }
+    for (Index unit = 0; unit < model_.units; ++unit) {
+      Row x = product(height(rows_) + unit);
+      apply_curve(Curve::kTanh, x.packets);
+      point_[model_.inputs() + unit] = x;
+    }
+    for (Index row = 0; row < count; ++row) {
+      rows_[row] = product(row);
+    }
+  }
+
+  [[nodiscard]] Row product(Index row) const {
+    Row total = filled_row(0.0);
+    for (Index d = 0; d < matrix_.cols(); ++d) {
+      if (const double factor = matrix_(row, d); factor != 0.0) {
+        total.add_scaled(factor, point_[d]);
+      }
+    }
+    return total;
+  }
+
+  const StateSpace& model_;
+  Matrix matrix_;
+  const Panel& controls_;
+  Panel point_, rows_;
+};
+
+void hold(const MatrixView& controls, Panel& held) {
+  for (Index i = 0; i < controls.rows(); ++i) {
+    for (Index k = 0; k < controls.cols(); ++k) {
+      held[k].set(i, controls(i, k));
+    }
+  }
+}
+
 }  // namespace
 
-Matrix integrate(const Equations& equations, const VectorView& weights, const MatrixView& starts,
+template <class Model>
+Matrix integrate(const Model& model, const VectorView& weights, const MatrixView& starts,
                  const MatrixView& controls, const Schedule& schedule) {
+  using Wide = std::conditional_t<std::is_same_v<Model, Equations>, WideField, WideStateSpace>;
   const auto steps = static_cast<Index>(schedule.ends.size());
-  const Index readings = equations.readings;
+  const Index readings = model.readings;
   Matrix result(starts.rows(), steps * readings);
   const auto flops = 100.0 * static_cast<double>(schedule.durations.size() * weights.size());
   parallel_chunks(starts.rows(), flops, [&](Index begin, Index end) {
-    WideField field(equations, weights);
-    Panel state(equations.states());
+    Panel held(model.controls);
+    Wide field(model, weights, held);
+    Panel state(model.states());
     for (Index first = begin; first < end; first += kWidth) {
       const Index count = std::min(kWidth, end - first);
       for (Index s = 0; s < height(state); ++s) {
@@ -153,14 +223,14 @@ Matrix integrate(const Equations& equations, const VectorView& weights, const Ma
       for (Index step = 0, piece = 0; step < steps; ++step) {
         checkpoint();
         for (; piece < schedule.ends[step]; ++piece) {
-          const Index column = schedule.sources[piece] * equations.controls;
-          field.hold(controls.block(first, column, count, equations.controls));
+          const Index column = schedule.sources[piece] * model.controls;
+          hold(controls.block(first, column, count, model.controls), held);
           field.advance(state, schedule.durations[piece]);
         }
-        const Panel& rows = field.rows(state);
+        const Panel& rows = field.readings(state);
         for (Index i = 0; i < count; ++i) {
           for (Index p = 0; p < readings; ++p) {
-            result(first + i, (step * readings) + p) = state[p].at(i) + rows[p].at(i);
+            result(first + i, (step * readings) + p) = rows[p].at(i);
           }
         }
       }
@@ -168,5 +238,10 @@ Matrix integrate(const Equations& equations, const VectorView& weights, const Ma
   });
   return result;
 }
+
+template Matrix integrate(const Equations&, const VectorView&, const MatrixView&, const MatrixView&,
+                          const Schedule&);
+template Matrix integrate(const StateSpace&, const VectorView&, const MatrixView&,
+                          const MatrixView&, const Schedule&);
 
 }  // namespace pata

@@ -1,7 +1,8 @@
-// Many paths of the same `Equations` at once, a panel's width of them in the vector registers.
+// Many paths of the same model at once, a panel's width of them in the vector registers.
 #pragma once
 
 #include "equations.hpp"
+#include "state_space.hpp"
 
 namespace pata {
 
@@ -14,8 +15,10 @@ struct Schedule {
 };
 
 // The readings after each step, (N, steps * P), from starts (N, S) under controls
-// (N, sources * K). Each piece is one step of the classical Runge-Kutta method.
-Matrix integrate(const Equations& equations, const VectorView& weights, const MatrixView& starts,
+// (N, sources * K). Each piece is one step of the classical Runge-Kutta method for `Equations`, and
+// one step of a `StateSpace`, or none if its duration is zero.
+template <class Model>
+Matrix integrate(const Model& model, const VectorView& weights, const MatrixView& starts,
                  const MatrixView& controls, const Schedule& schedule);
 
 }  // namespace pata

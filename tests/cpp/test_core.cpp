@@ -225,7 +225,8 @@ void equations() {
   const Log log{Vector::Constant(4, 0.1), truth, Matrix::Ones(4, 1), Vector::Zero(1)};
   const Noise noise{Vector::Constant(1, 0.01), Vector::Constant(1, 0.01)};
   const StateBelief start{Vector::Zero(1), Matrix::Ones(1, 1), Matrix::Zero(1, 2)};
-  expect_near(run_filter(lag, weights, log, noise, start, true).mean, truth, "smoothing", 1e-5);
+  expect_near(run_filter(lag, weights, log, noise, start, Detail::kSmoothed).mean, truth,
+              "smoothing", 1e-5);
 }
 
 void mean_paths() {

@@ -11,6 +11,7 @@ from pata.gp import _native
 
 LINE, SINE, TANH = 0, 2, 3
 SCALED, GAIN, PLAIN = 0, 1, 2
+COST, PATH, SMOOTHED = 0, 1, 2
 
 
 def oscillator(curve):
@@ -59,7 +60,7 @@ def linear_log(rng):
 
 def filtered(log, weights=WEIGHTS):
     start = np.array([0.3, -0.2]), np.eye(2), np.zeros((2, 3))
-    return oscillator(LINE).filter(weights, log, np.array([0.01]), np.zeros(2), *start, True)
+    return oscillator(LINE).filter(weights, log, np.array([0.01]), np.zeros(2), *start, SMOOTHED)
 
 
 def test_the_smoother_is_gaussian_conditioning(linear_log):

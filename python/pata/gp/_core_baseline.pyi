@@ -61,7 +61,9 @@ class Filtered:
     @property
     def variance(self) -> Array: ...
     @property
-    def first(self) -> Array: ...
+    def states(self) -> Array: ...
+    @property
+    def slopes(self) -> Array: ...
     @property
     def balance(self) -> Array: ...
     @property
@@ -94,7 +96,40 @@ class Equations:
         mean: Array,
         covariance: Array,
         sensitivity: Array,
-        smooths: bool,
+        detail: int,
+        /,
+    ) -> Filtered: ...
+    def integrate(
+        self,
+        weights: Array,
+        starts: Array,
+        controls: Array,
+        durations: Sequence[float],
+        sources: Sequence[int],
+        ends: Sequence[int],
+        /,
+    ) -> Array: ...
+
+class StateSpace:
+    def __init__(
+        self,
+        readings: int,
+        controls: int,
+        order: int,
+        units: int,
+        entries: Sequence[tuple[int, int, float]],
+        /,
+    ) -> None: ...
+    def filter(
+        self,
+        weights: Array,
+        log: Log,
+        reading_noise: Array,
+        state_noise: Array,
+        mean: Array,
+        covariance: Array,
+        sensitivity: Array,
+        detail: int,
         /,
     ) -> Filtered: ...
     def integrate(
