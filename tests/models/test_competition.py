@@ -108,13 +108,13 @@ def test_nine_results_of_pure_noise_get_honest_intervals():
     assert 0.9 < np.mean(covered) < 0.98
 
 
-def test_arx_takes_over_a_resonant_structure_that_the_equations_cannot_express(tmp_path):
+def test_a_linear_model_takes_over_a_resonant_structure_that_the_equations_cannot_express(tmp_path):
     poles = 0.96 * np.exp(1j * np.array([0.3, 0.9, 1.6, -0.3, -0.9, -1.6]))
     u = np.random.default_rng(0).normal(size=900)
     y = lfilter([0, 1, 0.5], np.poly(poles).real, u)
     pata.MetaGP().fit([pata.Recording(np.arange(700), y[:700], u[:700])]).save(tmp_path / "m")
     model, hidden = pata.MetaGP.load(tmp_path / "m"), np.where(np.arange(200) < 30, y[700:], np.nan)
-    assert "ARX did best" in model.describe()
+    assert "the equations did best" not in model.describe()
     mean = model.task().predict(pata.Recording(np.arange(200), hidden, u[700:])).mean[30:, 0]
     assert rmse(mean, y[730:]) < 0.02 * y.std()
 
@@ -241,12 +241,10 @@ def test_arx_on_trajectories_is_ridge_regression_without_each_fold():
 
 def test_arx_steps_in_where_the_equations_diverge():
     model = fit(log_of, CONFIGS[:4])
-    log, family = log_of(UNSEEN), model._fitted
-    (run,) = family.dynamics.runs(first_readings(log))
+    log, ensemble = log_of(UNSEEN), model._fitted.ensemble.with_arx_in_reserve()
     wild, features = np.full(log.readings.shape, 1e5), np.full(2, 0.5)
-    mean, variance = family.rival.in_reserve().stacked(
-        family.dynamics, features, run, wild, wild**2
-    )
+    forecasts = {"the equations": (wild, wild**2)}
+    mean, variance = ensemble.stacked(forecasts, features, first_readings(log))
     assert np.abs(mean).max() < 4
     assert (variance > 1).all()
     assert (variance < 10).all()

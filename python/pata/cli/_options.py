@@ -38,7 +38,13 @@ class ModelChoice(Declared):
     hidden_states: int | None = option(
         None, "for recordings, the states that no reading shows", metavar="N", parse=typed_number
     )
-    delay: float | None = option(None, "how late their controls act", parse=typed_number)
+    delay: list[float] | None = option(
+        None,
+        "how late all their controls act, or each",
+        metavar="TIME ...",
+        repeats=True,
+        parse=lambda texts: [*map(typed_number, flattened(texts))],
+    )
     noise: list[float] | None = option(
         None,
         "the noise of all their readings, or of each",

@@ -18,7 +18,6 @@ from pata.models.core._logarithms import Logarithms
 from pata.models.core._lookahead import InformativeLookahead, Lookahead
 from pata.models.core._protocol import FamilyPosterior
 from pata.models.core._settings import ModelSettings
-from pata.models.core._wild_values import replaced
 from pata.support import Array, InputError, Prediction, Record, StorageWarning, has_methods, warn
 from pata.tasks import Config, Data, Family, Layout, Probe, Task, kind_of, schema_of
 
@@ -157,10 +156,7 @@ class _MetaFit(Fit):
         return self._fitted.findings()
 
     def trusted(self) -> Family:
-        tasks = replaced(
-            self.family.tasks, self._fitted.weighed_down, by_gaps=self.model_name != LATENT
-        )
-        return replace(self.family, tasks=tasks)
+        return replace(self.family, tasks=self._fitted.trusted(self.family.tasks))
 
     def importance(self) -> dict[str, float]:
         """Total effects: the mean squared change of the predictions when one parameter alone

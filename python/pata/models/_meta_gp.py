@@ -60,7 +60,8 @@ class MetaGP:
     batch_size, learning_rate, seed: of variational inference. The others are deterministic.
     device: where PyTorch trains, such as `"cuda"`. Predictions always use the CPU core.
     hidden_states, delay, noise: for recordings, how many states the readings do not show, how late
-        the controls act, and each reading's standard deviation. By default they are found.
+        the controls act, and the readings' standard deviation. The last two are one number, or a
+        list with one for each control or reading. By default they are found.
     """
 
     def __init__(
@@ -79,7 +80,7 @@ class MetaGP:
         seed: int = 0,
         device: Any = "cpu",
         hidden_states: int | None = None,
-        delay: float | None = None,
+        delay: ArrayLike | None = None,
         noise: ArrayLike | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}

@@ -43,8 +43,25 @@ def with_recordings_upgraded(header: Record, arrays: dict[str, Any]) -> Stored:
             bends.append(min(np.log(p.high / p.low), 3) if p.low > 0 else 1)
     stack = STACK.write(Stack.uncontested(["the equations"]))
     return (
-        header | {"stack": stack, "arx_order": None, "arx_variance": (), "held_out_variance": None},
+        header | {"stack": stack, "arx_order": None, "held_out_variance": None},
         arrays | {"fit.order": encoding.order, "fit.bends": np.array(bends)[encoding.owners]},
+    )
+
+
+def with_one_listed_model(header: Record, arrays: dict[str, Any]) -> Stored:
+    """Of recordings whose file has only the terms, and no survey of the states along its runs."""
+    time, starts_at_zero = header["delay"]
+    delay = [[time], [0.0 if starts_at_zero else 1.0]]
+    model = {key: header[key] for key in ("rate", "has_rate", "lag_rates", "equations")}
+    model |= {"name": "the equations", "form": "terms", "delay": delay}
+    order = header["arx_order"]
+    arx = order and {"order": order, "delay": delay, "variance": header["arx_variance"]}
+    size = len(arrays["units.control_scales"]) + arrays["fit.starts"].shape[1]
+    own = {key.removeprefix("fit."): arrays[key] for key in arrays if key.startswith("fit.")}
+    own |= {"visited_mean": np.zeros(size), "visited_covariance": np.eye(size), "visits": 0}
+    return (
+        header | {"models": [model], "arx": arx, "weighed_down": []},
+        arrays | {f"model.0.{key}": value for key, value in own.items()},
     )
 
 

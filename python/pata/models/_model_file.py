@@ -2,7 +2,12 @@
 
 from pathlib import Path
 
-from pata.models._migration import REFITTED, refitted, with_recordings_upgraded
+from pata.models._migration import (
+    REFITTED,
+    refitted,
+    with_one_listed_model,
+    with_recordings_upgraded,
+)
 from pata.models._registry import LATENT, family_class, name_of
 from pata.models.core._protocol import FamilyPosterior, Stored
 from pata.models.core._settings import ModelSettings
@@ -44,4 +49,6 @@ def restored(stored: Stored, path: Path) -> tuple[ModelSettings, FamilyPosterior
             return settings, fitted
         if header["format"] < FORMAT and name == "recordings":
             header, arrays = with_recordings_upgraded(header, arrays)
+        if name == "recordings" and "models" not in header:
+            header, arrays = with_one_listed_model(header, arrays)
         return settings, family_class(name).restore(settings, (header, arrays))

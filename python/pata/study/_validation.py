@@ -138,9 +138,9 @@ class Validation:
             lines.append(f"Weighed down as wild, and not scored: {places}.")
         if "noise" in self.findings:
             noise = ", ".join(f"{sd:.3g}" for sd in self.findings["noise"])
+            delay = ", ".join(f"{time:.3g}" for time in np.ravel(self.findings["delay"]))
             lines.append(
-                "Hidden states: {hidden_states}. Delay: {delay:.3g}. ".format(**self.findings)
-                + f"Noise: {noise}."
+                f"Hidden states: {self.findings['hidden_states']}. Delay: {delay}. Noise: {noise}."
             )
         if self.held_out == "subjects":
             lines.append("Each task was predicted as a new subject of a known group.")

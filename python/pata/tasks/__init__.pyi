@@ -49,6 +49,7 @@ from ._recording import (
     part_of as part_of,
     planned as planned,
     unwrapped as unwrapped,
+    with_readings as with_readings,
     wraps as wraps,
 )
 from ._records import (

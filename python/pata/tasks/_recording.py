@@ -112,6 +112,11 @@ def named_recording(
     return recording
 
 
+def with_readings(log: Recording, readings: Array) -> Recording:
+    changed = named_recording(log.times, readings, log.controls, log.angles, log._names)
+    return placed(changed, log._origin)
+
+
 def part_of(log: Recording, rows: slice, given: int | None = None) -> Recording | None:
     """Those rows, with only the first `given` of their readings. None if that leaves none."""
     readings = log.readings[rows].copy()

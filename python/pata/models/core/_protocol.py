@@ -10,7 +10,7 @@ from pata.models.core._identification import Draws, draw_configurations
 from pata.models.core._lookahead import Lookahead
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
-from pata.models.core._wild_values import WeighedDown
+from pata.models.core._wild_values import WeighedDown, replaced
 from pata.support import Array, InputError, Prediction, Record
 from pata.tasks import Data, Layout, Probe, Schema
 
@@ -117,6 +117,10 @@ class FamilyPosterior(ABC):
     def row_of(self, schema: Schema, config: Any) -> Array:
         """With NaN for what is left out. An option that was never measured is one more."""
         return schema.partial_row(config, takes_new_options=True)
+
+    def trusted(self, tasks: Sequence[Data]) -> list[Data]:
+        """The fitted tasks, without the values that were weighed down."""
+        return replaced(tasks, self.weighed_down, by_gaps=True)
 
     def findings(self) -> dict[str, Any]:
         cells = [cell._asdict() for cell in self.weighed_down]

@@ -31,6 +31,14 @@ def _not_negative(name: str, value: Any) -> tuple[float, ...]:
     return tuple(values.ravel().tolist())
 
 
+def _delay(name: str, value: Any) -> float | tuple[float, ...]:
+    if len(entry_names(value) or ()) > 1:
+        raise InputError(f"{name} cannot go by name; give a list, in the order of the controls")
+    if not (values := _not_negative(name, value)):
+        raise InputError(f"{name} is empty; give one number, or one for each control")
+    return values if len(values) > 1 else values[0]
+
+
 Bound = tuple[int | str, float | None, float | None]
 
 
@@ -71,7 +79,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "learning_rate": partial(as_number, above=0, most=1),
     "seed": partial(as_count, least=0, most=2**63 - 1),
     "hidden_states": partial(as_count, least=0, most=24),
-    "delay": lambda name, value: _not_negative(name, as_number(name, value))[0],
+    "delay": _delay,
     "noise": lambda name, value: _not_negative(name, value),
     "output_bounds": _bounds,
     "log_inputs": lambda _, columns: tuple(columns),
@@ -97,7 +105,7 @@ class ModelSettings:
     output_bounds: tuple[Bound, ...] | None = None
     # For recordings.
     hidden_states: int | None = None
-    delay: float | None = None
+    delay: float | tuple[float, ...] | None = None
     noise: tuple[float, ...] | None = None
     # Columns of `Samples` that are modelled as logarithms. `Table.study` sets them.
     log_inputs: tuple[int, ...] = ()
@@ -116,6 +124,11 @@ class ModelSettings:
                 raise InputError(f"{name} has no effect unless inference='variational'")
         if self.inducing_points is not None and self.inference == "exact":
             raise InputError("inducing_points has no effect with inference='exact'")
+
+    @property
+    def delays(self) -> tuple[float, ...]:
+        """Empty if they are to be found."""
+        return (self.delay,) if isinstance(self.delay, float) else tuple(self.delay or ())
 
     @property
     def logarithms(self) -> Logarithms:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,9 @@ from pata.support import (
     match_names,
 )
 from pata.tasks import Data, Layout, Recording, as_data, checked_task
+
+if TYPE_CHECKING:
+    from scipy.signal import StateSpace
 
 
 class Gaussian(NamedTuple):
@@ -101,12 +104,31 @@ class Task(ABC):
         paths = self._simulated(np.broadcast_to(starts, (len(plans), layout.outputs)).copy(), plans)
         return finite_prediction(paths, paths[:0]).mean
 
+    def linearize(self, control: ArrayLike = ()) -> "StateSpace":
+        """For recordings: the linear model about the steady state under this control.
+
+        Returns a `scipy.signal.StateSpace` in discrete time, from changes of the controls to
+        changes of the readings, in the logs' units. It includes any delay, and `dt` is its step.
+
+        control: (K,), or a number if there is one control.
+        """
+        layout = self._layout
+        if not layout.kind.is_dynamical:
+            raise self._unsuited("linearize")
+        values = as_array("control", in_order("control", control, layout.names[0])).ravel()
+        if len(values) != layout.inputs:
+            raise InputError(f"control has {len(values)} values, for {layout.inputs} controls")
+        return self._linearized(values)
+
     def update(self, data: Data | Sequence[Data]) -> "Task":
         """A new task that has also learned from this data of the same system."""
         return self._updated(checked_task("data", as_data("data", data), self._layout))
 
     def _simulated(self, starts: Array, controls: Array) -> Array:
         raise self._unsuited("simulate")
+
+    def _linearized(self, control: Array) -> "StateSpace":
+        raise InputError("linearize needs a model of recordings; give the runs as pata.Recording")
 
     def _by_embedding(self) -> "Task":
         return self

@@ -11,8 +11,9 @@ import numpy as np
 from pata.models.core._settings import ModelSettings
 from pata.models.latent._gp import FittedGP
 from pata.models.recordings._dynamics import Dynamics
-from pata.models.recordings._fitting import fit_dynamics
-from pata.support import Array, InputError, NumericalError, spread_rows
+from pata.models.recordings._fitting import Problem
+from pata.models.recordings._sampling import MOST_NODES
+from pata.support import Array, InputError, NumericalError, one_blas_thread, spread_rows
 from pata.tasks import Data, Recording, Trajectory, as_data, runs_of
 
 _MOST_STATES, _TESTED_TASKS = 12, 8
@@ -38,7 +39,9 @@ def fit_equations(fitted: FittedGP, tasks: Sequence[Data], table: Array) -> Fitt
         return FittedEquations()
     settings, logs = ModelSettings(delay=0, hidden_states=0), list(map(as_recording, tasks))
     try:
-        dynamics = fit_dynamics(settings, logs, fitted.schema, table).dynamics
+        with one_blas_thread():
+            problem = Problem.of(settings, logs, fitted.schema, table)
+            dynamics = problem.dynamics(problem.terms(MOST_NODES))
     except (InputError, NumericalError) as error:
         return FittedEquations(failure=str(error))
     errors, tested = [], np.unique(spread_rows(len(tasks), _TESTED_TASKS))
@@ -49,7 +52,7 @@ def fit_equations(fitted: FittedGP, tasks: Sequence[Data], table: Array) -> Fitt
             member = dynamics.without(np.arange(len(tasks)) == index).member(table[index])
         for run in runs_of(tasks[index]):
             assert isinstance(run, Trajectory)
-            units = member.equations.structure.units
+            units = member.equations.units
             starts = (run.states[:-1] - units.offsets) / units.scales
             found = dynamics.integrated(member, starts, np.arange(2.0), run.controls[:, None])
             squares.append(((found[:, 0] - run.states[1:]) / fitted.scaling.y_scale) ** 2)

@@ -226,6 +226,9 @@ class LatentFamily(FamilyPosterior):
                 else track_embedding(self.fitted.gp, prior, x, y)
             )
 
+    def trusted(self, tasks: Sequence[Data]) -> list[Data]:
+        return replaced(tasks, self.weighed_down, by_gaps=False)
+
     def equation_tracker(self, known: Known) -> Tracker | None:
         family, error, failure = self._equations
         if failure:
@@ -236,7 +239,7 @@ class LatentFamily(FamilyPosterior):
         if known.row is not None:
             member = family.member(known.row)
         if known.runs:
-            runs = family.runs(as_recording(as_data("runs", known.runs)))
+            runs = family.runs(as_recording(as_data("runs", known.runs)), member)
             member = family.explain(member, runs, has_config=has_config).member
         return FullStateTracker(family, member, has_config=has_config)
 

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
 from pata.models.core._contradiction import is_contradicted
 from pata.models.core._protocol import Likelihood
 from pata.models.core._task import Gaussian
-from pata.models.recordings._equation_fit import EquationFit
 from pata.models.recordings._member import Member
-from pata.models.recordings._system import Equations, Start
+from pata.models.recordings._starts import Starts, with_likeliest_past
+from pata.models.recordings._system import FARTHEST, Detail, Equations, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Parts, WeightPosterior, WeightPrior
 from pata.support import Array, Mask, NumericalError, spread_rows
@@ -20,8 +20,23 @@ from pata.tasks import Data, Layout, Recording, Schema, runs_of
 
 _POPULATION = 64
 _OUTSIDE = 2  # on the variance of an unknown system, which may lie outside the space
-_START_VARIANCE = 0.003  # Runs that are meant to start alike do so to a twentieth of the spread.
-_LARGEST_TURN, _MOST_PIECES = 1.0, 12  # of the fastest mode in a step; and steps in one row
+
+
+class WeightFit(Protocol):
+    """Equations with the weights of each system, fitted to its runs."""
+
+    @property
+    def equations(self) -> Equations: ...
+    @property
+    def runs(self) -> Sequence[Sequence[Run]]: ...
+    @property
+    def prior(self) -> WeightPrior: ...
+    @property
+    def weights(self) -> Array: ...
+    @property
+    def noise_scales(self) -> Array: ...
+    @property
+    def likelihood(self) -> tuple[float, Array, Array]: ...
 
 
 class Explanation(NamedTuple):
@@ -46,18 +61,19 @@ class Dynamics:
     variances: Array  # of the weights' prior
     information: Array
     information_vector: Array
-    starts: Array  # the first state of each fitted run
+    starts: Starts
     noise_scales: Array  # of each system
 
     @classmethod
-    def of(cls, fit: EquationFit, layout: Layout, table: Array) -> "Dynamics":
-        passes = [
-            equations.filter(weights, run, smooths=True)
-            for equations, weights, runs in zip(fit.each, fit.weights, fit.runs, strict=True)
-            for run in runs
-        ]
-        starts = np.array([each.first for each in passes])
-        rate = float(np.median([each.rate for each in passes]))
+    def of(cls, fit: WeightFit, layout: Layout, table: Array) -> "Dynamics":
+        each = zip(fit.noise_scales, fit.weights, fit.runs, strict=True)
+        starts, rate = Starts.of(
+            [
+                (fit.equations.with_noise_scales(own), w, run)
+                for own, w, runs in each
+                for run in runs
+            ]
+        )
         arrays = table, fit.prior.variances, *fit.likelihood[1:], starts, fit.noise_scales
         return cls(layout, fit.prior.parts, fit.equations, rate, *arrays)
 
@@ -116,7 +132,9 @@ class Dynamics:
 
     @cached_property
     def population(self) -> Member:
-        """A system of which nothing is known."""
+        """A system of which nothing is known. One machine without a configuration is itself."""
+        if self.schema is None and len(self.table) == 1:
+            return self.known_member(0)
         table = self.table[:1] if self.schema is None else self.schema.spread(_POPULATION)
         table = np.concatenate([table, self.table[spread_rows(len(self.table), _POPULATION)]])
         member = self.merged(*self.posterior.at(self.features(table)), np.ones(len(table)))
@@ -151,32 +169,44 @@ class Dynamics:
         return best
 
     def integrated(self, member: Member, starts: Array, times: Array, controls: Array) -> Array:
-        """The readings at those `times` that are after zero, (N, steps, P), from states at zero.
+        """As `Equations.paths`, with the controls and the readings in the user's units."""
+        units = self.equations.units
+        scaled = units.scaled_controls(controls)
+        found = member.equations.paths(member.mean, starts, times, scaled, self.rate)
+        return units.offsets + units.scales * found
 
-        `controls` is (N, len(times) - 1, K), and each holds from its time on.
-        """
-        equations = member.equations
-        units, (delay, starts_at_zero) = equations.structure.units, equations.delay
-        ends, slack = times[times > 0], 1e-6 * units.step
-        changes = times[:-1] + delay
-        nodes = np.union1d(np.append(0, ends), changes[(changes > slack) & (changes < ends[-1])])
-        nodes = nodes[np.diff(nodes, append=np.inf) > slack]
-        spans = np.diff(nodes) / units.time
-        pieces = np.ceil(spans * self.rate / _LARGEST_TURN).clip(1, _MOST_PIECES).astype(int)
-        before = controls[:, :1] * (not starts_at_zero)
-        held = units.scaled_controls(np.concatenate([before, controls], axis=1))
-        readings = equations.native.integrate(
-            equations.all_weights(member.mean),
-            np.ascontiguousarray(np.broadcast_to(starts, (len(held), starts.shape[1]))),
-            held.reshape(len(held), -1),
-            (spans / pieces).repeat(pieces).tolist(),
-            np.searchsorted(changes, nodes[:-1] + slack).repeat(pieces).tolist(),
-            pieces.cumsum()[np.searchsorted(nodes, ends - slack) - 1].tolist(),
+    def states_at(self, member: Member, readings: Array) -> Array:
+        """For each row of readings, with the rest as near as it can be to how fitted runs began."""
+        equations, units = member.equations, self.equations.units
+        scaled, (mean, covariance, _) = (
+            (readings - units.offsets) / units.scales,
+            self.starts.alike(),
         )
-        return units.offsets + units.scales * readings.reshape(len(held), len(ends), -1)
+        if count := equations.read_states:
+            return np.hstack([scaled, np.tile(mean[count:], (len(scaled), 1))])
+        control, nudges = (
+            self.starts.mean[: self.layout.inputs],
+            np.eye(len(mean) + 1, len(mean), -1),
+        )
+        there, *others = self.one_step(member, mean + 1e-6 * nudges, control[None])[1]
+        slopes = (np.array(others) - there) / 1e-6
+        cross = (covariance + self.starts.running(control).covariance) @ slopes
+        return mean + (scaled - there) @ np.linalg.lstsq(slopes.T @ cross, cross.T)[0]
+
+    def one_step(self, member: Member, states: Array, controls: Array) -> tuple[Array, Array]:
+        """The next state and the present readings, for each state under its undelayed control."""
+        equations, found = member.equations, []
+        controls = np.broadcast_to(controls, (len(states), controls.shape[1]))
+        for state, control in zip(states, controls, strict=True):
+            run = equations.idle_run(control, 1)
+            start = Start(state, np.zeros((len(state), len(state))))
+            own = equations.filter(member.mean, run, start, detail=Detail.PATH)
+            found.append((own.last[0], own.mean[0]))
+        following, readings = map(np.array, zip(*found, strict=True))
+        return following, readings
 
     def log_likelihood(self, data: Data) -> Likelihood:
-        runs = self.runs(data)
+        runs = self.runs(data, self.population)
         member = self.explain(self.population, runs, has_config=False).member
         _, information, information_vector = member.equations.evidence(member.mean, runs)
         size = len(self.sizes)
@@ -208,36 +238,28 @@ class Dynamics:
     def features(self, table: Array) -> Array:
         return self.parts.encoding.features(table)
 
-    def runs(self, data: Data) -> list[Run]:
-        equations = self.equations
-        return [equations.structure.units.run(log, equations.delay) for log in logs_of(data)]
+    def runs(self, data: Data, member: Member) -> list[Run]:
+        runs = map(self.equations.run, logs_of(data))
+        return [with_likeliest_past(member.equations, member.mean, run) for run in runs]
 
-    def forecast(self, member: Member, run: Run, *, has_config: bool) -> tuple[Array, Array]:
+    def forecast(self, member: Member, log: Recording, *, has_config: bool) -> tuple[Array, Array]:
         """The readings at every row, in the filter's units, given those that are not NaN."""
-        known = run.nodes(slice(np.flatnonzero(np.isfinite(run.readings).any(axis=1))[-1] + 1))
-        start = self.likelier_start(member, known)
-        member = self.explain(member, [known], has_config=has_config, start=start).member
-        return member.smoothed(run, start)
-
-    def likelier_start(self, member: Member, run: Run) -> Start | None:
-        """Most runs start as the fitted ones did, but a log may also begin in mid-run."""
-        usual = self.usual_start(run)
-        costs = [member.equations.filter(member.mean, run, own).cost for own in (usual, None)]
-        return usual if costs[0] < costs[1] + 1 else None
-
-    def usual_start(self, run: Run) -> Start:
-        """With the hidden states as the fitted runs began."""
-        start, first = self.equations.unknown_start(run), self.layout.outputs
-        hidden = self.starts[:, first:]
-        start.mean[first:] = hidden.mean(axis=0)
-        start.covariance[first:, first:] = np.diag(hidden.var(axis=0) + _START_VARIANCE)
-        return start
+        run = self.equations.run(log)
+        known = slice(np.flatnonzero(np.isfinite(run.readings).any(axis=1))[-1] + 1)
+        (run, start, _), *others = self.starts.beginnings(member.equations, member.mean, run)
+        member = self.explain(member, [run.nodes(known)], has_config=has_config, start=start).member
+        mean, variance = member.smoothed(run, start)
+        for other in others:
+            found = member.equations.filter(member.mean, *other[:2], detail=Detail.SMOOTHED)
+            if np.isfinite(found.cost):
+                gaps = (run.at_rows(found.mean) - mean).clip(-FARTHEST, FARTHEST)
+                variance = variance + other.chance * (gaps**2 + run.at_rows(found.variance))
+        return mean, variance
 
     @cached_property
     def sizes(self) -> Array:
         """How large each weight usually is."""
-        is_gain = [term.is_gain for term in self.equations.terms]
-        return np.where(is_gain, 1.0, np.sqrt((self.posterior.weights**2).mean(axis=0)) + 0.01)
+        return self.equations.sizes(self.posterior.weights)
 
     def merged(self, means: Array, covariances: Array, weights: Array) -> Member:
         gaps = means - (mean := np.average(means, axis=0, weights=weights))

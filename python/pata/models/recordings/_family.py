@@ -1,7 +1,7 @@
 """A family of recordings, as the rest of pata sees it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +10,17 @@ from pata.models.core._identification import Draws
 from pata.models.core._protocol import FamilyPosterior, Likelihood, Stored
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
-from pata.models.recordings._description import equations_in_words
+from pata.models.core._wild_values import WeighedDown
+from pata.models.recordings._candidates import candidates_for
+from pata.models.recordings._contest import Contest
 from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._ensemble import Ensemble
+from pata.models.recordings._excitation import Excitation, require_excitation
 from pata.models.recordings._file import read_recordings, recordings_record
-from pata.models.recordings._fitting import fit_dynamics
+from pata.models.recordings._fitting import Problem
+from pata.models.recordings._glitches import glitches_in, with_gaps
 from pata.models.recordings._lookahead import RecordingLookahead
-from pata.models.recordings._rival import Rival, contest
+from pata.models.recordings._member import Member
 from pata.models.recordings._task import RecordingTask
 from pata.support import Array, FitWarning, one_blas_thread, warn
 from pata.tasks import Data, Layout, Probe, Schema, kind_of
@@ -25,8 +30,8 @@ _USELESS = 2  # times the data's variance, which is as bad as guessing another r
 
 @dataclass(frozen=True)
 class RecordingFamily(FamilyPosterior):
-    dynamics: Dynamics
-    rival: Rival
+    ensemble: Ensemble
+    weighed_down: tuple[WeighedDown, ...] = ()
 
     title = "recordings"
     settings_used = ("train_steps",)
@@ -36,16 +41,20 @@ class RecordingFamily(FamilyPosterior):
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
     ) -> Self:
         cls.require_learnable(settings, "tasks", tasks[0])
-        found = fit_dynamics(settings, tasks, schema, table)
+        glitches = glitches_in(tasks)
         with one_blas_thread():
-            rival = contest(found)
-        if rival.stack.groups and rival.stack.errors[-1] ** 2 > _USELESS:
+            problem = Problem.of(settings, with_gaps(tasks, glitches), schema, table)
+            require_excitation(logs := [log for own in problem.logs for log in own])
+            ensemble = Contest(problem, candidates_for(problem)).ensemble()
+            error = ensemble.stack.errors[-1] if ensemble.stack.groups else 0.0
+            excitation = Excitation.of(logs, problem.units, error)
+        if error**2 > _USELESS:
             warn(
                 "neither equations nor ARX forecast the logs that were held out, so forecasts "
                 "will be poor; longer logs or more systems would help",
                 FitWarning,
             )
-        return cls(found.dynamics, rival)
+        return cls(replace(ensemble, excitation=excitation), glitches)
 
     @staticmethod
     def require_learnable(settings: ModelSettings, name: str, data: Data) -> None:
@@ -54,11 +63,16 @@ class RecordingFamily(FamilyPosterior):
     @classmethod
     def restore(cls, settings: ModelSettings, stored: Stored) -> Self:
         family = cls(*read_recordings(*stored))
-        family.dynamics.posterior  # noqa: B018  A damaged file is to fail now.
+        for dynamics in family.ensemble.models.values():
+            dynamics.posterior  # noqa: B018  A damaged file is to fail now.
         return family
 
     def stored(self) -> Stored:
-        return recordings_record(self.dynamics, self.rival)
+        return recordings_record(self.ensemble, self.weighed_down)
+
+    @property
+    def dynamics(self) -> Dynamics:
+        return self.ensemble.leader
 
     def __len__(self) -> int:
         return len(self.dynamics.table)
@@ -76,47 +90,59 @@ class RecordingFamily(FamilyPosterior):
         found = [self.known_task(index).embedding for index in range(len(self))]
         return Gaussian(*map(np.array, zip(*found, strict=True)))
 
+    def trusted(self, tasks: Sequence[Data]) -> list[Data]:
+        return with_gaps(tasks, self.weighed_down)
+
     def findings(self) -> dict[str, Any]:
         equations = self.dynamics.equations
-        structure = equations.structure
+        delays = equations.delay.times
         return {
-            "hidden_states": structure.states - structure.readings,
-            "delay": equations.delay.time,
-            "noise": (np.sqrt(equations.reading_noise) * structure.units.scales).tolist(),
-        }
+            "hidden_states": equations.hidden_states,
+            "delay": list(delays) if len({*delays}) > 1 else delays[0],
+            "noise": (np.sqrt(equations.row_noise) * equations.units.scales).tolist(),
+        } | super().findings()
 
     def describe(self) -> list[str]:
-        stack, arx = self.rival.stack, self.rival.arx
+        dynamics, rival, findings = self.dynamics, self.ensemble.rival, self.findings()
+        controls, readings = self.layout.titles
+        delays = zip(controls, dynamics.equations.delay.each(len(controls)), strict=True)
+        noises = zip(readings, findings["noise"], strict=True)
         return [
-            "It is a set of differential equations, whose weights follow the configuration.",
-            *equations_in_words(self.dynamics.equations, self.layout),
+            f"The leading candidate is {next(iter(self.ensemble.models))}.",
+            *dynamics.equations.in_words(dynamics.posterior.weights.mean(axis=0), self.layout),
+            *(f"The control {name} acts after a delay of {time:.3g}." for name, time in delays),
+            *(f"The noise in {name} has a standard deviation of {sd:.3g}." for name, sd in noises),
             "",
-            *stack.table("On held-out forecasts, in standard deviations of the readings"),
-            *([f"ARX looks {arx.order} rows back."] if arx else []),
+            *self.ensemble.stack.table(
+                "On held-out forecasts, in standard deviations of the readings"
+            ),
+            *([f"ARX looks {rival.arx.order} rows back."] if rival else []),
         ]
 
     def task(self, row: Array | None, data: Data | None) -> Task:
-        dynamics = self.dynamics
-        member = dynamics.population if row is None else dynamics.member(row)
-        rival = self.rival.in_reserve() if row is None and self.schema else self.rival
-        task = RecordingTask(dynamics, member, row, rival)
+        members = self._members(lambda own: own.population if row is None else own.member(row))
+        is_unknown = row is None and self.schema
+        ensemble = self.ensemble.with_arx_in_reserve() if is_unknown else self.ensemble
+        task = RecordingTask(ensemble, members, row)
         return task if data is None else task._updated(data)
 
     def task_among(self, draws: Draws, data: Data | None) -> Task:
-        dynamics = self.dynamics
-        weights = dynamics.posterior.at(dynamics.features(draws.table))
-        task = RecordingTask(
-            dynamics, dynamics.merged(*weights, draws.weights), None, self.rival.in_reserve()
-        )
+        features = self.dynamics.features(draws.table)
+        members = self._members(lambda own: own.merged(*own.posterior.at(features), draws.weights))
+        task = RecordingTask(self.ensemble.with_arx_in_reserve(), members, None)
         return task if data is None else task._updated(data)
 
     def known_task(self, index: int) -> Task:
-        dynamics = self.dynamics
-        rival = self.rival.for_measured_systems()
-        return RecordingTask(dynamics, dynamics.known_member(index), dynamics.table[index], rival)
+        members = self._members(lambda own: own.known_member(index))
+        return RecordingTask(
+            self.ensemble.for_measured_systems(), members, self.dynamics.table[index]
+        )
+
+    def _members(self, member_of: Callable[[Dynamics], Member]) -> dict[str, Member]:
+        return {name: member_of(own) for name, own in self.ensemble.models.items()}
 
     def log_likelihood(self, data: Data) -> Likelihood:
-        return self.dynamics.log_likelihood(data)
+        return self.dynamics.log_likelihood(with_gaps([data], glitches_in([data], "data"))[0])
 
     def responses(self, table: Array, tasks: list[Data]) -> Array:
         lookahead = self.lookahead(kind_of(tasks[-1]).probe(), table[:0])

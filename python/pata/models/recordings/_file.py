@@ -1,26 +1,29 @@
 """A family of recordings as a file holds it. docs/formats.md describes the format."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pata.models.baselines._arx import ARX_FIELDS
 from pata.models.core._competition import STACK
 from pata.models.core._encoding import Encoding
 from pata.models.core._protocol import Stored
+from pata.models.core._wild_values import WeighedDown
 from pata.models.recordings._dynamics import Dynamics
-from pata.models.recordings._rival import Rival
+from pata.models.recordings._ensemble import Ensemble
+from pata.models.recordings._excitation import EXCITATION
+from pata.models.recordings._linear_rival import LinearRival
+from pata.models.recordings._starts import Starts
 from pata.models.recordings._system import Equations
-from pata.models.recordings._terms import Atom, Structure, Term
 from pata.models.recordings._units import Delay, Units
 from pata.models.recordings._weights import Parts
+from pata.models.recordings.state_space._equations import StateSpace
+from pata.models.recordings.terms._equations import TermEquations
 from pata.support import Fields, Record
 from pata.tasks import layout_record, read_layout, read_schema, schema_record
 
-_DYNAMICS = Fields(
-    Dynamics,
-    "table variances information pull:information_vector starts loudness:noise_scales",
-    prefix="fit.",
-)
-_NOISE = Fields(Equations, "reading_noise state_noise", prefix="fit.")
+_FORMS: dict[str, type[Equations]] = {form.form: form for form in (TermEquations, StateSpace)}
+_DYNAMICS = Fields(Dynamics, "variances information pull:information_vector loudness:noise_scales")
+_STARTS = Fields(Starts, "starts:first visited_mean:mean visited_covariance:covariance visits")
 _UNITS = Fields(
     Units,
     "offsets scales control_offsets control_scales paces is_angle turns rate_of",
@@ -28,48 +31,67 @@ _UNITS = Fields(
 )
 
 
-def recordings_record(fitted: Dynamics, rival: Rival) -> Stored:
-    equations, structure = fitted.equations, fitted.equations.structure
-    header: Record = {
-        "stack": STACK.write(rival.stack),
-        "held_out_variance": rival.held_out_variance,
-        "arx_variance": rival.arx_variance,
-        "arx_order": rival.arx and rival.arx.order,
-        "layout": layout_record(fitted.layout),
-        "parameters": None if fitted.schema is None else schema_record(fitted.schema),
-        "step": structure.units.step,
-        "rate": fitted.rate,
-        "has_rate": structure.has_rate,
-        "lag_rates": structure.lag_rates,
-        "delay": [equations.delay.time, equations.delay.starts_at_zero],
-        "equations": [
-            [term.row, [[atom.curve, atom.ridge, atom.offset] for atom in term.atoms], term.role]
-            for term in equations.terms
-        ],
+def recordings_record(ensemble: Ensemble, weighed_down: Sequence[WeighedDown]) -> Stored:
+    leader, rival, models = ensemble.leader, ensemble.rival, []
+    arrays = _UNITS.write(units := leader.equations.units) | {
+        "fit.table": leader.table,
+        "fit.order": leader.parts.encoding.order,
+        "fit.bends": leader.parts.bends,
     }
-    arrays = _DYNAMICS.write(fitted) | _NOISE.write(equations) | _UNITS.write(structure.units)
-    arrays |= {"fit.order": fitted.parts.encoding.order, "fit.bends": fitted.parts.bends}
-    return header, arrays | (ARX_FIELDS.write(rival.arx) if rival.arx else {})
+    for index, (name, dynamics) in enumerate(ensemble.models.items()):
+        equations = dynamics.equations
+        record, own = equations.stored()
+        own |= _DYNAMICS.write(dynamics) | _STARTS.write(dynamics.starts)
+        own |= {"reading_noise": equations.reading_noise, "state_noise": equations.state_noise}
+        arrays |= {f"model.{index}.{key}": value for key, value in own.items()}
+        models.append(
+            {"name": name, "form": equations.form, "rate": dynamics.rate, "delay": equations.delay}
+            | record
+        )
+    header: Record = {
+        "models": models,
+        "stack": STACK.write(ensemble.stack),
+        "held_out_variance": ensemble.held_out_variance,
+        "arx": rival
+        and {"order": rival.arx.order, "delay": rival.delay, "variance": rival.variance},
+        "layout": layout_record(leader.layout),
+        "parameters": None if leader.schema is None else schema_record(leader.schema),
+        "step": units.step,
+        "weighed_down": [cell._asdict() for cell in weighed_down],
+    }
+    arrays |= EXCITATION.write(ensemble.excitation) if ensemble.excitation else {}
+    return header, arrays | (ARX_FIELDS.write(rival.arx) if rival else {})
 
 
-def read_recordings(header: Record, arrays: dict[str, Any]) -> tuple[Dynamics, Rival]:
-    units = _UNITS.read(arrays, step=header["step"])
-    terms = tuple(
-        Term(row, tuple(Atom(c, tuple(map(tuple, ridge)), o) for c, ridge, o in atoms), role)
-        for row, atoms, role in header["equations"]
-    )
-    structure = Structure(units, tuple(header["has_rate"]), tuple(header["lag_rates"]))
+def read_recordings(
+    header: Record, arrays: dict[str, Any]
+) -> tuple[Ensemble, tuple[WeighedDown, ...]]:
+    units, table = _UNITS.read(arrays, step=header["step"]), arrays["fit.table"]
     schema = None if header["parameters"] is None else read_schema(header["parameters"])
-    encoding = Encoding(schema, arrays["fit.order"])
-    arx = header["arx_order"] and ARX_FIELDS.read(arrays, order=header["arx_order"])
-    dynamics = _DYNAMICS.read(
-        arrays,
-        layout=read_layout(header["layout"]),
-        parts=Parts(encoding, encoding.features(arrays["fit.table"]), arrays["fit.bends"]),
-        equations=_NOISE.read(
-            arrays, structure=structure, delay=Delay(*header["delay"]), terms=terms
-        ),
-        rate=header["rate"],
-    )
-    stack = STACK.read(header["stack"])
-    return dynamics, Rival(stack, arx, header["arx_variance"], header["held_out_variance"])
+    encoding, models, rival = Encoding(schema, arrays["fit.order"]), {}, None
+    parts = Parts(encoding, encoding.features(table), arrays["fit.bends"])
+    for index, record in enumerate(header["models"]):
+        prefix = f"model.{index}."
+        own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+        common = {name: own[name] for name in ("reading_noise", "state_noise")}
+        common["delay"] = _delay(*record["delay"])
+        models[record["name"]] = _DYNAMICS.read(
+            own,
+            layout=read_layout(header["layout"]),
+            parts=parts,
+            equations=_FORMS[record["form"]].restore((record, own), units, **common),
+            rate=record["rate"],
+            table=table,
+            starts=_STARTS.read(own),
+        )
+    if linear := header["arx"]:
+        arx = ARX_FIELDS.read(arrays, order=linear["order"])
+        rival = LinearRival(arx, _delay(*linear["delay"]), linear["variance"])
+    excitation = EXCITATION.read(arrays) if "excitation.gram" in arrays else None
+    stack, usual = STACK.read(header["stack"]), header["held_out_variance"]
+    cells = tuple(WeighedDown(**cell) for cell in header["weighed_down"])
+    return Ensemble(models, stack, rival, usual, excitation), cells
+
+
+def _delay(times: Sequence[float], held: Sequence[float]) -> Delay:
+    return Delay(tuple(times), tuple(held))

@@ -8,6 +8,7 @@ import numpy as np
 from pata.models.core._lookahead import InformativeLookahead, standard_draws
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
+from pata.models.recordings._system import Detail, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import WeightPosterior, WeightPrior
 from pata.support import (
@@ -33,17 +34,17 @@ class RecordingLookahead(InformativeLookahead):
         self._has_warned = False
 
     def predict(self, table: Array) -> Prediction:
-        run, units = self._planned(None), self._equations.structure.units
+        run, units = self._planned(None), self._equations.units
         members = map(Member, map(self._dynamics.equations_at, table), *self._at(table))
-        found = [member.smoothed(run, self._dynamics.usual_start(run)) for member in members]
+        found = [member.smoothed(run, self._start(run)) for member in members]
         mean, variance = map(np.array, zip(*found, strict=True))
         return finite_prediction(units.offsets + units.scales * mean, units.scales**2 * variance)
 
     def sample(self, table: Array, draws: int) -> Array:
         """To first order in the weights. What the states' noise adds is taken to last."""
-        run, units, found = self._planned(None), self._equations.structure.units, []
+        run, units, found = self._planned(None), self._equations.units, []
         for member in map(Member, map(self._dynamics.equations_at, table), *self._at(table)):
-            mean, variance, changes = member.linearised(run, self._dynamics.usual_start(run))
+            mean, variance, changes = member.linearised(run, self._start(run))
             changes = np.concatenate([np.sqrt(variance.clip(0))[None], changes])
             finite_prediction(mean, changes)
             _, sizes, modes = np.linalg.svd(changes.reshape(len(changes), -1), full_matrices=False)
@@ -139,11 +140,14 @@ class RecordingLookahead(InformativeLookahead):
         return information, values
 
     def _path(self, row: Array, weights: Array) -> Array:
-        start = self._dynamics.usual_start(self._run)
-        found = self._equations.filter(weights, self._run, start, smooths=True)
-        path = found.mean[self._run.rows]
+        start = self._start(self._run)
+        found = self._equations.filter(weights, self._run, start, detail=Detail.SMOOTHED)
+        path = self._run.at_rows(found.mean)
         is_sound = np.isfinite(found.cost) and np.isfinite(path).all()
         return path if is_sound else self._diverged(row, np.zeros(path.shape))
+
+    def _start(self, run: Run) -> Start:
+        return self._dynamics.starts.usual(self._equations, run)
 
     def _diverged(self, row: Array, stand_in: Array) -> Array:
         if not self._has_warned and (schema := self._dynamics.schema):
@@ -161,4 +165,4 @@ class RecordingLookahead(InformativeLookahead):
 
     def _planned(self, rows: int | None) -> Run:
         probe = self._probe._replace(inputs=self._probe.inputs[:rows])
-        return self._dynamics.runs(planned(probe, self._dynamics.layout.angles))[0]
+        return self._equations.run(planned(probe, self._dynamics.layout.angles))

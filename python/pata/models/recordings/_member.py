@@ -1,20 +1,18 @@
 """What is known of one system's weights, and how its logs add to that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from pata.models.recordings._system import Equations, Evidence, Start
+from pata.models.recordings._system import FARTHEST, Detail, Equations, Evidence, Start
 from pata.models.recordings._units import Run
 from pata.support import Array, NumericalError
 
 _STEPS = 12
 _OWN_SHARE = 0.3  # of a weight's size, by which a system unlike the rest may differ
 _DRIFT = 0.002
-_MOST_NEW_TERMS = 40
-_FARTHEST = 100_000  # standard deviations; the core holds states that diverge beyond this
 _SURPRISING = 1.8  # times the expected squared errors
 
 
@@ -39,6 +37,12 @@ class Member:
     @cached_property
     def _inverse_root(self) -> Array:
         return np.linalg.pinv(self.root)
+
+    def with_equations(self, equations: Equations) -> "Member":
+        """It keeps its factors, as a controller changes the noise at every step."""
+        changed = replace(self, equations=equations)
+        vars(changed).update(root=self.root, _inverse_root=self._inverse_root)
+        return changed
 
     def drifted(self, sizes: Array) -> "Member":
         """With room for slow change, so that a long run never stops learning."""
@@ -79,16 +83,10 @@ class Member:
 
     def widened(self, sizes: Array) -> "Member":
         """For a system unlike the rest: any weight may be well off, and other terms may count."""
-        library, terms = self.equations.structure.library(), self.equations.terms
-        others = sorted(
-            (t for t in library if t not in terms and not t.is_gain),
-            key=lambda t: (library[t], len(t.atoms)),
-        )
-        added = others[: max(len(sizes) + _MOST_NEW_TERMS - len(terms), 0)]
-        sizes = np.pad(sizes, (0, len(terms) + len(added) - len(sizes)), constant_values=0.3)
-        covariance = np.pad(self.covariance, (0, len(added))) + np.diag((_OWN_SHARE * sizes) ** 2)
-        equations = replace(self.equations, terms=(*terms, *added))
-        return Member(equations, np.pad(self.mean, (0, len(added))), covariance)
+        equations, added = self.equations.with_further_terms(len(sizes))
+        sizes = np.pad(sizes, (0, len(self.mean) + added - len(sizes)), constant_values=0.3)
+        covariance = np.pad(self.covariance, (0, added)) + np.diag((_OWN_SHARE * sizes) ** 2)
+        return Member(equations, np.pad(self.mean, (0, added)), covariance)
 
     def noisier(self, runs: Sequence[Run], weights: Array) -> "Member":
         """With as much more noise as these runs show under those weights."""
@@ -110,30 +108,41 @@ class Member:
 
     def smoothed(self, run: Run, start: Start | None) -> tuple[Array, Array]:
         """The readings' mean and variance at each row, with the noise and in the filter's units."""
-        mean, variance, changes = self.linearised(run, start)
-        return mean, variance + (changes**2).sum(axis=0) + self.equations.reading_noise
+        mean, variance, changes = self._at_nodes(run, start)
+        variance = variance + np.concatenate([(own**2).sum(axis=0) for own in changes])
+        return run.at_rows(mean), run.at_rows(variance) + self.equations.row_noise
 
     def linearised(self, run: Run, start: Start | None) -> tuple[Array, Array, Array]:
         """The mean; the variance that is due to the states; and how each direction of the weights'
-        doubt changes the mean. One in which the run diverges adds the spread of all the data.
+        doubt changes the mean.
         """
-        centre = self.equations.filter(self.mean, run, start, smooths=True)
+        mean, variance, changes = self._at_nodes(run, start)
+        every = np.concatenate([*changes], axis=1)
+        return run.at_rows(mean), run.at_rows(variance), run.at_rows(every)
+
+    def _at_nodes(self, run: Run, start: Start | None) -> tuple[Array, Array, Iterator[Array]]:
+        centre = self.equations.filter(self.mean, run, start, detail=Detail.SMOOTHED)
         if not np.isfinite(centre.cost):
             raise NumericalError("the forecast diverges; are the log's units those of the others?")
-        changes = np.ones((self.root.shape[1], *centre.mean.shape))
-        for change, direction in zip(changes, self.root.T, strict=True):
-            moved = self.equations.filter(self.mean + direction, run, start, smooths=True)
-            if np.isfinite(moved.cost):
-                change[:] = (moved.mean - centre.mean).clip(-_FARTHEST, _FARTHEST)
-        mean = centre.mean[run.rows].clip(-_FARTHEST, _FARTHEST)
+        mean = centre.mean.clip(-FARTHEST, FARTHEST)
         # Smoothing carries a run that diverges back to its earlier rows, so none can be trusted.
-        lost = (np.abs(mean) >= _FARTHEST).any() * _FARTHEST**2
-        return mean, centre.variance[run.rows] + lost, changes[:, run.rows]
+        lost = (np.abs(mean) >= FARTHEST).any() * FARTHEST**2
+        changes = self.equations.changes(self.mean, self.root, run, start, centre.mean)
+        return mean, centre.variance + lost, changes
 
     def _balance(self, weights: Array, runs: Sequence[Run], start: Start | None) -> Array:
-        found = [self.equations.filter(weights, run, start, smooths=True) for run in runs]
+        found = [self.equations.filter(weights, run, start, detail=Detail.SMOOTHED) for run in runs]
         none = np.zeros((2, len(self.equations.reading_noise) + len(self.equations.state_noise)))
         return sum((each.balance for each in found if np.isfinite(each.cost)), none)
+
+    def evidence_bound(self, runs: Sequence[Run], start: Start | None, guess: Array) -> float:
+        """The log evidence of the runs, if their likelihood were quadratic about the guess."""
+        point = self._inverse_root @ (guess - self.mean)
+        found = self.equations.evidence(self.mean + self.root @ point, runs, start)
+        if not np.isfinite(found.cost):
+            return -np.inf
+        volume = np.linalg.slogdet(self._precision(found))[1] / 2
+        return float(self._newton_step(point, found)[1] - found.cost - point @ point / 2 - volume)
 
     def _precision(self, found: Evidence) -> Array:
         precision = self.root.T @ found.information @ self.root

@@ -1,26 +1,39 @@
 """One system of a family of recordings."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 import numpy as np
 
 from pata.models.core._contradiction import warn_of_contradiction
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._tracking import Tracker
-from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._ensemble import Ensemble, Moments
+from pata.models.recordings._glitches import glitches_in, with_gaps
+from pata.models.recordings._linearisation import OperatingPoint
 from pata.models.recordings._member import Member
-from pata.models.recordings._rival import Rival
 from pata.models.recordings._tracker import EquationTracker
-from pata.support import Array, InputError, Prediction, finite_prediction, one_blas_thread
+from pata.support import (
+    Array,
+    InputError,
+    NumericalError,
+    Prediction,
+    finite_prediction,
+    one_blas_thread,
+)
 from pata.tasks import Data, Recording, wraps
 
 _TURN = 2 * np.pi
 
 
 class RecordingTask(Task):
-    def __init__(self, dynamics: Dynamics, member: Member, row: Array | None, rival: Rival) -> None:
-        self._dynamics, self._member, self._row, self._rival = dynamics, member, row, rival
-        self._layout = dynamics.layout
+    def __init__(
+        self, ensemble: Ensemble, members: Mapping[str, Member], row: Array | None
+    ) -> None:
+        """`members` has the system's weights in each of the ensemble's models."""
+        self._ensemble, self._members, self._row = ensemble, members, row
+        self._dynamics, self._member = ensemble.leader, next(iter(members.values()))
+        self._layout = self._dynamics.layout
 
     def predict(self, x: Any = None) -> Prediction:
         if not isinstance(x, Recording):
@@ -29,36 +42,66 @@ class RecordingTask(Task):
                 "it NaN where the readings are to be predicted"
             )
         log, dynamics = self._layout.conform(x, "the log"), self._dynamics
-        (run,), units = dynamics.runs(log), dynamics.equations.structure.units
-        with one_blas_thread():
-            mean, variance = dynamics.forecast(self._member, run, has_config=self._row is not None)
+        log, units = cast(Recording, _without_glitches(log, "the log")), dynamics.equations.units
         features = dynamics.features(dynamics.table if self._row is None else self._row[None])
-        mean, variance = self._rival.stacked(dynamics, features.mean(axis=0), run, mean, variance)
+        with one_blas_thread():
+            mean, variance = self._ensemble.stacked(
+                self._forecasts(log), features.mean(axis=0), log
+            )
         mean = _in_turns_of(log, units.offsets + units.scales * mean)
         return finite_prediction(mean, variance * units.scales**2)
 
+    def _forecasts(self, log: Recording) -> dict[str, Moments]:
+        """A model that diverges hands its weight to the others."""
+        found, has_config = {}, self._row is not None
+        for left, (name, member) in enumerate(self._members.items(), 1 - len(self._members)):
+            try:
+                found[name] = self._ensemble.models[name].forecast(
+                    member, log, has_config=has_config
+                )
+            except NumericalError:
+                if not (found or left):
+                    raise
+        return found
+
     def _updated(self, data: Data) -> Task:
-        dynamics, has_config = self._dynamics, self._row is not None
-        found = dynamics.explain(self._member, dynamics.runs(data), has_config=has_config)
-        if found.is_contradicted:
+        ensemble, data, found = self._ensemble, _without_glitches(data, "data"), {}
+        for name, dynamics in ensemble.models.items():
+            member = self._members[name]
+            runs = dynamics.runs(data, member)
+            found[name] = dynamics.explain(member, runs, has_config=self._row is not None)
+        first, members = next(iter(found.values())), {n: own.member for n, own in found.items()}
+        if first.is_contradicted:
             warn_of_contradiction()
-            return RecordingTask(dynamics, found.member, None, self._rival.in_reserve())
-        is_usual = found.prior is self._member
-        rival = self._rival.for_measured_systems() if is_usual else self._rival.in_reserve()
-        return RecordingTask(dynamics, found.member, self._row, rival)
+            return RecordingTask(ensemble.with_arx_in_reserve(), members, None)
+        is_usual = first.prior is self._member
+        ensemble = ensemble.for_measured_systems() if is_usual else ensemble.with_arx_in_reserve()
+        return RecordingTask(ensemble, members, self._row)
 
     def _simulated(self, starts: Array, controls: Array) -> Array:
-        dynamics, units = self._dynamics, self._member.equations.structure.units
-        states = np.tile(dynamics.starts.mean(axis=0), (len(starts), 1))
-        states[:, : starts.shape[1]] = (starts - units.offsets) / units.scales
-        times = units.step * np.arange(controls.shape[1] + 1)
-        return dynamics.integrated(self._member, states, times, controls)
+        dynamics, member = self._dynamics, self._member
+        times = dynamics.equations.units.step * np.arange(controls.shape[1] + 1)
+        return dynamics.integrated(member, dynamics.states_at(member, starts), times, controls)
+
+    def _linearized(self, control: Array) -> Any:
+        return self._operating_point(control).system()
+
+    def _operating_point(self, control: Array) -> OperatingPoint:
+        units, excitation = self._dynamics.equations.units, self._ensemble.excitation
+        scaled = units.scaled_controls(control)
+        if excitation and excitation.is_far(scaled):
+            excitation.warn_of_range(self._layout, units, scaled[None])
+        return OperatingPoint.under(self._dynamics, self._member, scaled)
 
     def _tracker(self) -> Tracker:
         return EquationTracker(self._dynamics, self._member, has_config=self._row is not None)
 
     def _embedded(self) -> Gaussian:
         return self._dynamics.embedding(self._member, self._row)
+
+
+def _without_glitches(data: Data, name: str) -> Data:
+    return with_gaps([data], glitches_in([data], name))[0]
 
 
 def _in_turns_of(log: Recording, mean: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pata.models.core._tracking import Tracker, trajectory_of
+from pata.models.recordings._disturbances import Disturbances
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
 from pata.models.recordings._system import Start
@@ -22,9 +23,12 @@ class EquationTracker(Tracker):
 
     def __init__(self, dynamics: Dynamics, member: Member, *, has_config: bool) -> None:
         super().__init__()
+        dynamics = replace(dynamics, equations=dynamics.equations.with_disturbances())
         self._dynamics, self._has_config = dynamics, has_config
-        self._prior = self._member = member
-        self._units, self._angles = member.equations.structure.units, dynamics.layout.angles
+        self._prior = self._member = replace(member, equations=member.equations.with_disturbances())
+        self._disturbances = Disturbances.of(self._member, dynamics.starts)
+        self._units, self._angles = member.equations.units, dynamics.layout.angles
+        self._stride = round(member.equations.step / self._units.step)
         self._first = 0  # the window's first row
         self._start: Start | None = None  # the state there
         self._state = Start(np.empty(0), np.empty((0, 0)))
@@ -59,7 +63,7 @@ class EquationTracker(Tracker):
             np.zeros((len(times), len(self._turns))),
             np.vstack([past, controls, controls[-1]]),
         )
-        run = self._dynamics.runs(log)[0].rows_from(len(past))
+        run = self._member.equations.run(log).rows_from(len(past))
         run = replace(run, readings=np.full_like(run.readings, np.nan))
         return np.sqrt(self._member.smoothed(run, self._state)[1][1:]) * self._units.scales
 
@@ -82,8 +86,15 @@ class EquationTracker(Tracker):
 
     def _learn(self) -> None:
         run = self._window()
-        start = self._start or self._dynamics.likelier_start(self._member, run)
-        if len(run.rows) > 1:
+        start = self._start
+        if start is None:
+            equations, weights = self._member.equations, self._member.mean
+            run, start, _ = self._dynamics.starts.beginnings(equations, weights, run)[0]
+        if len(run.steps) > 1:
+            self._disturbances = self._disturbances.adapted(
+                self._prior, run, start, self._member.mean
+            )
+            self._prior = self._disturbances.acting_on(self._prior)
             self._member = self._prior.given([run], start, guess=self._member.mean)
         if self._member.is_surprised and len(self.times) >= self._calm_until:
             self._prior, self._member = self._dynamics.explain(
@@ -91,34 +102,32 @@ class EquationTracker(Tracker):
             )[:2]
             self._calm_until = len(self.times) + _RETHINK
         self._state = Start(*self._member.equations.filter(self._member.mean, run, start).last[:2])
-        seen = (
-            self.observations[-1]
-            - self._units.offsets
-            - self._units.scales * self._state.mean[: len(self._turns)]
-        )
+        now = self._dynamics.one_step(self._member, self._state.mean[None], run.controls[-1:])[1][0]
+        seen = self.observations[-1] - self._units.offsets - self._units.scales * now
         turns = self._units.is_angle * _TURN * np.round(seen / _TURN)
         self._turns = np.where(np.isfinite(seen), turns, self._turns)
-        if len(run.rows) >= _WINDOW:
-            old = run.rows_before(_WINDOW // 2)
+        if len(run.rows) >= _WINDOW * self._stride:
+            old = run.rows_before(_WINDOW // 2 * self._stride)
             self._prior = self._prior.given([old], start, guess=self._member.mean).drifted(
                 self._dynamics.sizes
             )
             self._start = Start(
                 *self._member.equations.filter(self._member.mean, old, start).last[:2]
             )
-            self._first += _WINDOW // 2
+            self._first += _WINDOW // 2 * self._stride
 
     def _window(self) -> Run:
         """Earlier rows come along for their delayed controls, and so that gaps are no error."""
         first = max(self._first - len(self._recent_controls()), 0)
         while first and np.isnan(self.observations[first:]).all():
             first -= 1
-        run = self._dynamics.runs(self._log(first))[0].rows_from(self._first - first)
+        first -= first % self._stride
+        run = self._member.equations.run(self._log(first)).rows_from(self._first - first)
         return replace(run, periods=self._units.is_angle * _TURN / self._units.scales)
 
     def _recent_controls(self) -> Array:
         """Those that may still act, through the delay."""
-        delay = self._member.equations.delay.time
+        delay = self._member.equations.delay.longest
         recent = self.times[-4 * int(delay / self._units.step + 2) :]
         count = int(np.sum(np.array(recent[1:]) > self.times[-1] - delay))
         return np.reshape(

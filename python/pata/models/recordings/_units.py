@@ -1,7 +1,7 @@
 """Moves logs between the user's units and the filter's, and delays their controls."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,27 +13,55 @@ from pata.support import Array, Indices, InputError, Mask, offset_and_scale
 from pata.tasks import Recording, unwrapped, wraps
 
 _TURN = 2 * np.pi
+LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
+DELAY_STEPS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # to try
 _LEVELS = 1000  # into which a control's range is cut, to find a value that recurs
 _LONGEST_STEP = 3  # usual steps; a longer one is cut up
 _MOST_ADDED_ROWS = 2_000_000
 
 
 class Delay(NamedTuple):
-    """How late the controls act, and whether before a log they were zero or as in its first row."""
+    """How late the controls act. Each field has one number for all controls, or one for each."""
 
-    time: float = 0.0
-    starts_at_zero: bool = False
+    times: tuple[float, ...] = (0.0,)
+    # What they usually were before a log, as a share of their first value: zero for a cold start.
+    held: tuple[float, ...] = (1.0,)
+
+    @property
+    def longest(self) -> float:
+        return max(self.times)
+
+    def each(self, controls: int) -> Array:
+        return np.broadcast_to(self.times, controls).astype(float) if controls else np.zeros(0)
+
+    def with_time(self, control: int, time: float, controls: int) -> "Delay":
+        return self._replace(times=_changed(self.times, control, max(time, 0.0), controls))
+
+    def with_held(self, control: int, share: float, controls: int) -> "Delay":
+        return self._replace(held=_changed(self.held, control, share, controls))
+
+    def sources(self, times: Array, nodes: Array, controls: int) -> Indices:
+        """The row whose control acts at each node, (nodes, K); -1 before the first."""
+        return np.searchsorted(times, nodes[:, None] - self.each(controls), side="right") - 1
+
+
+def _changed(values: tuple[float, ...], place: int, value: float, count: int) -> tuple[float, ...]:
+    return tuple(np.where(np.arange(count) == place, value, values).tolist())
 
 
 @dataclass(frozen=True)
 class Run:
-    """A log in the filter's units, with rows added where a delayed control changes."""
+    """A log in the filter's units, at the nodes through which some equations step."""
 
     steps: Array
     readings: Array
-    controls: Array
+    controls: Array  # as they act, after the delay
     periods: Array
-    rows: Indices  # where the log's own rows are
+    rows: Indices  # the node of each of the log's own rows
+    offsets: Array  # by what share of a step each of those rows is after its node
+    early: Array  # what share of each control is from before the log's first row
+    before: Array  # what those controls are taken to be
+    first_controls: Array
 
     @cached_property
     def native(self) -> Any:
@@ -41,8 +69,25 @@ class Run:
 
     def nodes(self, part: slice) -> "Run":
         first, end, _ = part.indices(len(self.steps))
-        rows = self.rows[(first <= self.rows) & (self.rows < end)] - first
-        return Run(self.steps[part], self.readings[part], self.controls[part], self.periods, rows)
+        kept = (first <= self.rows) & (self.rows < end)
+        cut = {
+            name: getattr(self, name)[part] for name in ("steps", "readings", "controls", "early")
+        }
+        return replace(self, rows=self.rows[kept] - first, offsets=self.offsets[kept], **cut)
+
+    def with_before(self, controls: Array) -> "Run":
+        if not self.early.any():
+            return self
+        moved = self.controls + self.early * (controls - self.before)
+        return replace(self, controls=moved, before=controls)
+
+    def at_rows(self, values: Array) -> Array:
+        """From values at the nodes, along the last axis but one."""
+        found = values[..., self.rows, :]
+        if self.offsets.any():
+            others = (self.rows + np.sign(self.offsets).astype(int)).clip(0, len(self.steps) - 1)
+            found = found + np.abs(self.offsets)[:, None] * (values[..., others, :] - found)
+        return found
 
     def rows_from(self, row: int) -> "Run":
         return self.nodes(slice(self.rows[row], None))
@@ -100,39 +145,59 @@ class Units:
         """The filter's unit of time."""
         return float(self.paces.min())
 
+    def noise_variances(self, sds: Sequence[float] | None) -> Array | None:
+        """Of the standard deviations that a user has given."""
+        return None if sds is None else np.maximum((np.array(sds) / self.scales) ** 2, LEAST_NOISE)
+
     def scaled_controls(self, controls: Array) -> Array:
         return (controls - self.control_offsets) / self.control_scales
 
-    def run(self, log: Recording, delay: Delay) -> Run:
-        times, controls = log.times - log.times[0], log.controls
-        changes = times[np.append(True, (np.diff(controls, axis=0) != 0).any(axis=1))] + delay.time
-        nodes = _with_times(times, changes[changes < times[-1]], 1e-4 * self.step)
-        nodes = self._without_long_steps(nodes)
-        sources = np.searchsorted(times, nodes - delay.time + 2e-4 * self.step, side="right") - 1
-        held = (
-            controls[np.maximum(sources, 0)]
-            * ((sources >= 0) | (not delay.starts_at_zero))[:, None]
-        )
-        rows, readings = (
-            np.searchsorted(nodes, times),
-            np.full((len(nodes), len(self.scales)), np.nan),
-        )
+    def controls_before(self, first: Array, delay: Delay) -> Array:
+        """The usual ones before a log, from those of its first row. Both are scaled."""
+        zero = self.scaled_controls(0 * self.control_offsets)
+        return zero + np.resize(delay.held, len(zero)) * (first - zero)
+
+    def scaled_readings(self, log: Recording) -> Array:
         # A log may count its angles from another turn than the others did.
         values = np.where(self.turns, log.readings, unwrapped(log)) - self.offsets
         first = np.nan_to_num(values[np.isfinite(values).argmax(axis=0), range(values.shape[1])])
-        readings[rows] = (values - self.is_angle * _TURN * np.round(first / _TURN)) / self.scales
-        steps = np.diff(nodes, append=nodes[-1]) / self.time
-        return Run(
-            steps, readings, self.scaled_controls(held), wraps(log) * _TURN / self.scales, rows
+        return (values - self.is_angle * _TURN * np.round(first / _TURN)) / self.scales
+
+    def run(self, log: Recording, delay: Delay) -> Run:
+        """Its nodes are its rows, and the times at which a delayed control changes."""
+        times, controls = log.times - log.times[0], self.scaled_controls(log.controls)
+        nodes, count = times, controls.shape[1]
+        for own, late in zip(controls.T, delay.each(count), strict=True):
+            changes = times[np.append(True, np.diff(own) != 0)] + late
+            nodes = _with_times(nodes, changes[changes < times[-1]], 1e-4 * self.step)
+        nodes = self._without_long_steps(nodes)
+        sources = delay.sources(times, nodes + 2e-4 * self.step, count)
+        rows = np.searchsorted(nodes, times)
+        readings = np.full((len(nodes), len(self.scales)), np.nan)
+        readings[rows] = self.scaled_readings(log)
+        run = Run(
+            np.diff(nodes, append=nodes[-1]) / self.time,
+            readings,
+            controls[sources.clip(0), range(count)],
+            wraps(log) * _TURN / self.scales,
+            rows,
+            np.zeros(len(rows)),
+            (sources < 0) * 1.0,
+            controls[0],
+            controls[0],
         )
+        return run.with_before(self.controls_before(controls[0], delay))
+
+    def require_bridgeable(self, times: Array, added_nodes: float) -> None:
+        if added_nodes > _MOST_ADDED_ROWS:
+            raise InputError(
+                f"the log has a step of {np.diff(times).max():g}, where the usual one is "
+                f"{self.step:g}; check the unit of its times, or cut it there into two runs"
+            )
 
     def _without_long_steps(self, nodes: Array) -> Array:
         pieces = np.ceil(np.diff(nodes) / (_LONGEST_STEP * self.step) - 1e-9)
-        if pieces.sum() > len(nodes) + _MOST_ADDED_ROWS:
-            raise InputError(
-                f"the log has a step of {np.diff(nodes).max():g}, where the usual one is "
-                f"{self.step:g}; check the unit of its times, or cut it there into two runs"
-            )
+        self.require_bridgeable(nodes, pieces.sum() - len(nodes))
         places = np.append(0, np.maximum(pieces, 1).cumsum())
         return np.interp(np.arange(places[-1] + 1), places, nodes)
 

@@ -202,11 +202,8 @@ class WeightPosterior:
         gains = (squares / (1 / tried + values) - np.log1p(tried * values)).sum(axis=2) / 2
         return gains.max(axis=0), _TRIED_VARIANCES[gains.argmax(axis=0)]
 
-    def adapted_prior(self, is_gain: Mask) -> WeightPrior:
-        """One of MacKay's fixed-point steps for the variances, which are drawn towards each other.
-
-        A gain is a logarithm, so its size is one.
-        """
+    def balance(self) -> tuple[Array, Array]:
+        """For each variance, (M, J): the squares that the data shows, and their freedom."""
         prior, inverse = self.prior, self.prior.inverse_roots
         alpha = np.einsum("mzi,mz->mi", inverse, self.mean)
         settled = inverse.transpose(0, 2, 1) @ (np.eye(len(prior.features)) - self.blocks) @ inverse
@@ -214,6 +211,14 @@ class WeightPosterior:
             "mi,jik,mk->mj", alpha, prior.grams, alpha, optimize=True
         )
         freedoms = (prior.variances * np.tensordot(settled, prior.grams, ([1, 2], [1, 2]))).clip(0)
+        return squares, freedoms
+
+    def adapted_prior(self, is_gain: Mask) -> WeightPrior:
+        """One of MacKay's fixed-point steps for the variances, which are drawn towards each other.
+
+        A gain is a logarithm, so its size is one.
+        """
+        prior, (squares, freedoms) = self.prior, self.balance()
         spreads = np.einsum("miz,mzy,miy->m", prior.roots, self.blocks, prior.roots, optimize=True)
         sizes = (
             np.where(

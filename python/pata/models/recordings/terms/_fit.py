@@ -11,14 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
-from pata.models.recordings._system import Equations
-from pata.models.recordings._terms import Term
-from pata.models.recordings._units import Run
+from pata.models.recordings._system import Detail
+from pata.models.recordings._units import LEAST_NOISE, Run
 from pata.models.recordings._weights import WeightPosterior, WeightPrior
+from pata.models.recordings.terms._equations import TermEquations
+from pata.models.recordings.terms._library import Term
 from pata.support import Array, Indices, NumericalError, still_working
 from pata.tasks import forecast_windows
 
-LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
 _LEAST_STATE_NOISE = 1e-10
 _HALVINGS = 5
 _ROUNDS = 8  # of adding and dropping terms, on one pass of the filter
@@ -31,7 +31,7 @@ _USUAL_COST = 1.0
 
 @dataclass(frozen=True)
 class EquationFit:
-    equations: Equations
+    equations: TermEquations
     runs: Sequence[Sequence[Run]]  # of each system
     prior: WeightPrior
     weights: Array  # (n, M)
@@ -39,7 +39,7 @@ class EquationFit:
     is_noise_known: bool = False
 
     @cached_property
-    def each(self) -> list[Equations]:
+    def each(self) -> list[TermEquations]:
         """With each system's own noise."""
         return [self.equations.with_noise_scales(own) for own in self.noise_scales]
 
@@ -162,7 +162,7 @@ class EquationFit:
                 for rows, given in forecast_windows(len(run.steps)):
                     part = replace(run.nodes(rows), readings=run.readings[rows].copy())
                     part.readings[given:] = np.nan
-                    found = equations.filter(weights, part, smooths=True)
+                    found = equations.filter(weights, part, detail=Detail.SMOOTHED)
                     errors = np.abs(found.mean - run.readings[rows])[given:]
                     errors = np.where(
                         run.periods > 0,
@@ -188,10 +188,11 @@ class EquationFit:
     def _cost(self, weights: Array, *, smooths: bool = False) -> tuple[float, Array]:
         """Minus the log likelihood; and with smoothing, the balance of the noises."""
         cost, balances = 0.0, np.zeros((len(weights), 2, self.equations.noises.size))
+        detail = Detail.SMOOTHED if smooths else Detail.COST
         for equations, own, runs, balance in zip(
             self.each, weights, self.runs, balances, strict=True
         ):
-            for found in (equations.filter(own, run, smooths=smooths) for run in runs):
+            for found in (equations.filter(own, run, detail=detail) for run in runs):
                 cost += found.cost
                 balance += found.balance if smooths and np.isfinite(found.cost) else 0.0
         return cost, balances
@@ -222,7 +223,7 @@ class EquationFit:
             self, equations=noisy, prior=prior, weights=weights, noise_scales=noise_scales
         ), float(gain)
 
-    def _rebalanced(self, balances: Array) -> tuple[Equations, Array]:
+    def _rebalanced(self, balances: Array) -> tuple[TermEquations, Array]:
         """A fixed-point step for the noise of all systems, and one for each system's factors."""
         old, (shown, expected) = self.equations, balances.sum(axis=0)
         first, factors = (

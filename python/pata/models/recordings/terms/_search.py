@@ -6,44 +6,52 @@ from functools import partial
 
 import numpy as np
 
-from pata.models.core._encoding import Encoding
 from pata.models.core._settings import ModelSettings
-from pata.models.recordings._equation_fit import LEAST_NOISE, EquationFit
-from pata.models.recordings._system import Equations
-from pata.models.recordings._terms import Structure
-from pata.models.recordings._units import Delay, Run, Units
+from pata.models.recordings._sampling import sampled
+from pata.models.recordings._starts import with_likeliest_past
+from pata.models.recordings._units import DELAY_STEPS, Delay, Run, Units
 from pata.models.recordings._weights import Parts, WeightPrior
-from pata.support import Array, Indices, InputError, NumericalError, spread_rows
+from pata.models.recordings.terms._equations import TermEquations
+from pata.models.recordings.terms._fit import EquationFit
+from pata.models.recordings.terms._library import Structure
+from pata.support import Array, Indices, NumericalError, spread_rows
 from pata.tasks import Recording, part_of
 
 _SEARCH_SYSTEMS, _SEARCH_ROWS = 12, 3000
 _MOST_LAGS = 3
 _LAG_COST, _DELAY_COST = 8, 4  # nats
-_DELAYS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # steps
+_COLD = (0.0,)  # the controls before a log
 _SELECTIONS = 6
 _BETTER_FORECAST = 0.8  # of the mean squared error
 Logs = Sequence[Sequence[Recording]]  # of each system
 
 
 def find_equations(
-    logs: Logs, order: Indices, encoding: Encoding, features: Array, settings: ModelSettings
+    logs: Logs, units: Units, order: Indices, parts: Parts, settings: ModelSettings, nodes: int
 ) -> EquationFit:
-    """A structure is chosen on a bounded part of the data, and then fitted to all of it."""
-    units = Units.of([log for own in logs for log in own])
+    """A structure is chosen on a small part of the data, and fitted to up to `nodes` of it."""
     systems = np.unique(order[spread_rows(len(logs), _SEARCH_SYSTEMS)])
-    parts, is_whole = Parts.of(encoding, features), len(systems) == len(logs)
+    features, is_whole = parts.anchors, len(systems) == len(logs)
     search = _Search(
         units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
     )
     best = search.with_finer_delay(search.best())
     whole = replace(
         best,
-        runs=_runs(units, logs, best.equations.delay),
+        runs=sampled(_runs(units, logs, best.equations.delay), nodes),
         prior=WeightPrior.of(parts, features, best.prior.variances),
         weights=best.weights if is_whole else best.posterior.at(features)[0],
         noise_scales=best.noise_scales if is_whole else np.ones((len(logs), 2)),
     )
-    return whole.improved(settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05)
+    pairs = zip(whole.each, whole.weights, whole.runs, strict=True)
+    runs = [[with_likeliest_past(own, w, run) for run in runs] for own, w, runs in pairs]
+    return replace(whole, runs=runs).improved(
+        settings.train_steps or (20 if search.logs == list(logs) else 8), 0.05
+    )
+
+
+def most_states(readings: int) -> int:
+    return 2 * readings + _MOST_LAGS
 
 
 @dataclass(frozen=True)
@@ -115,15 +123,16 @@ class _Search:
         structure, units, given = Structure(self.units, has_rate), self.units, self.settings
         terms, gains = tuple(structure.linear()), structure.gains() * (len(self.logs) > 1)
         state_noise = np.isin(np.arange(structure.states), structure.driven) * 1.0
-        reading_noise = np.full(structure.readings, 1e-3)
-        if given.noise is not None:
-            if len(given.noise) not in (1, structure.readings):
-                raise InputError(
-                    f"noise has {len(given.noise)} values, for {structure.readings} readings"
-                )
-            reading_noise = np.maximum((np.array(given.noise) / units.scales) ** 2, LEAST_NOISE)
-        delay = Delay(given.delay or 0.0)
-        equations = Equations(structure, delay, (), reading_noise, state_noise)
+        known = units.noise_variances(given.noise)
+        reading_noise = np.full(structure.readings, 1e-3) if known is None else known
+        delay = Delay(given.delays or (0.0,))
+        equations = TermEquations(
+            structure=structure,
+            delay=delay,
+            terms=(),
+            reading_noise=reading_noise,
+            state_noise=state_noise,
+        )
         prior = WeightPrior.of(self.parts, self.features, np.empty((0, len(self.parts.shares))))
         blank = EquationFit(
             equations,
@@ -135,6 +144,7 @@ class _Search:
         )
         first = blank.with_terms(terms, np.ones(len(terms)), np.zeros(len(terms))).improved(4)
         first = self._with_best_delay(first, self._delays()).improved(3)
+        first = self._with_own_delays(first)
         return first.with_terms(gains, np.ones(len(gains)), np.zeros(len(gains))).improved(3)
 
     def _selected(self, estimate: EquationFit, times: int) -> EquationFit:
@@ -171,31 +181,47 @@ class _Search:
         return grown.improved(12) if grown.evidence > estimate.evidence - _LAG_COST else grown
 
     def _delays(self) -> Iterator[Delay]:
-        if self.settings.delay is not None:
-            yield Delay(self.settings.delay, True)
+        if self.settings.delays:
+            yield Delay(self.settings.delays, _COLD)
         elif self.units.control_scales.size:
-            rows = np.median([len(log) for own in self.logs for log in own])
-            yield from (
-                Delay(steps * self.units.step, True) for steps in _DELAYS if steps < rows / 4
-            )
+            yield from (Delay((time,), _COLD) for time in self._times())
+
+    def _times(self) -> list[float]:
+        rows = np.median([len(log) for own in self.logs for log in own])
+        return [steps * self.units.step for steps in DELAY_STEPS if steps < rows / 4]
+
+    def _with_own_delays(self, estimate: EquationFit) -> EquationFit:
+        """Of each control in turn, and what each was before the logs."""
+        count = len(self.units.control_scales)
+        for control in range(count) if count > 1 and not self.settings.delays else ():
+            delay = estimate.equations.delay
+            delay = delay if delay.longest else delay._replace(held=_COLD)
+            others = [delay.with_time(control, time, count) for time in (0, *self._times())]
+            if (best := self._with_best_delay(estimate, others)) is not estimate:
+                estimate = best.improved(3)
+        best = self._with_best_past(estimate, (0, 1))
+        return best if best is estimate else best.improved(3)
+
+    def _with_best_past(self, estimate: EquationFit, shares: Sequence[float]) -> EquationFit:
+        count = len(self.units.control_scales)
+        for control in np.flatnonzero(estimate.equations.delay.each(count)).tolist():
+            delay = estimate.equations.delay
+            others = [delay.with_held(control, share, count) for share in shares]
+            estimate = self._with_best_delay(estimate, others, cost=1)
+        return estimate
 
     def with_finer_delay(self, estimate: EquationFit) -> EquationFit:
-        if self.units.control_scales.size == 0:
-            return estimate
-        best, step = estimate, self.units.step
-        for share in (1, 0.5, 0.25) if self.settings.delay is None else ():
-            time, at_zero = best.equations.delay
-            move = share * max(step, step * round(time / step / 6))
-            near = [
-                Delay(t, at_zero or not time)
-                for t in (time - move, time + move)
-                if t > -1e-9 * step
-            ]
-            best = self._with_best_delay(best, [d._replace(time=max(d.time, 0)) for d in near])
-        if (delay := best.equations.delay).time:
-            best = self._with_best_delay(
-                best, [Delay(delay.time, not delay.starts_at_zero)], cost=0
-            )
+        best, step, count = estimate, self.units.step, len(self.units.control_scales)
+        for share in (1, 0.5, 0.25) if count and not self.settings.delays else ():
+            for group in [range(count), *([k] for k in range(count) if count > 1)]:
+                delay, moved = best.equations.delay, np.isin(np.arange(count), group)
+                times, held = delay.each(count), delay.held if delay.longest else _COLD
+                move = share * step * max(1, round(times[moved].min() / step / 6)) * moved
+                near = [own for own in (times - move, times + move) if own.min() > -1e-9 * step]
+                best = self._with_best_delay(
+                    best, [Delay(tuple(own.clip(0).tolist()), held) for own in near]
+                )
+        best = self._with_best_past(best, np.linspace(0, 1, 6).tolist())
         return best if best is estimate else self._selected(best.improved(5), 2)
 
     def _with_best_delay(
@@ -242,7 +268,7 @@ def _score(estimate: EquationFit | None) -> float:
 
 
 def _hidden(estimate: EquationFit) -> int:
-    return estimate.equations.structure.states - estimate.equations.structure.readings
+    return estimate.equations.hidden_states
 
 
 def _runs(units: Units, logs: Logs, delay: Delay) -> list[list[Run]]:

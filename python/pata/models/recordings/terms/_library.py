@@ -120,6 +120,16 @@ class Structure:
         states = [state for state in self.driven if state not in self.units.rate_of.tolist()]
         return [Term(self.readings + state, (), Role.GAIN) for state in (*states, *self.lags)]
 
+    def disturbances(self) -> list[Term]:
+        """A further state, added to each rate of change that had to be learned."""
+        states = [state for state in self.driven if state not in self.units.rate_of.tolist()]
+        atoms = (
+            Atom(Curve.LINE, ((self.controls + self.states + n, 1.0),)) for n in range(len(states))
+        )
+        return [
+            Term(self.readings + s, (a,), Role.PLAIN) for s, a in zip(states, atoms, strict=True)
+        ]
+
     def lag_terms(self, lag: int) -> tuple[list[Term], list[Term]]:
         """Those that drive a lag, and those through which it acts."""
         rows = [self.readings + state for state in self.driven]

@@ -1,0 +1,73 @@
+"""The candidates that earned a weight, and how their forecasts are stacked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pata.models.core._competition import Stack, mixed
+from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._excitation import Excitation
+from pata.models.recordings._linear_rival import LinearRival
+from pata.support import Array
+from pata.tasks import Recording
+
+TERMS, LINEAR = "the equations", "ARX"
+Moments = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    # By their names in the stack. The first is the leader, which also serves for all but forecasts.
+    models: Mapping[str, Dynamics]
+    stack: Stack
+    rival: LinearRival | None = None
+    # What the leader gave the held-out systems as their variance; None if ends were held out.
+    held_out_variance: float | None = None
+    excitation: Excitation | None = None  # Files of format 2 lack it.
+
+    @property
+    def leader(self) -> Dynamics:
+        return next(iter(self.models.values()))
+
+    def for_measured_systems(self) -> "Ensemble":
+        """Equations learn from a system's own logs, which a contest on new ones left out."""
+        return self if self.held_out_variance is None else self.with_arx_in_reserve()
+
+    def with_arx_in_reserve(self) -> "Ensemble":
+        """For a system unlike those of the contest. ARX only steps in if the others diverge."""
+        return replace(self, stack=Stack([*self.models], self._shares([*self.models]).tolist()))
+
+    def stacked(self, forecasts: Mapping[str, Moments], features: Array, log: Recording) -> Moments:
+        """From those of the models. Up to the last reading, ARX is only in reserve."""
+        given = int(np.flatnonzero(np.isfinite(log.readings).any(axis=1))[-1]) + 1
+        stack, is_ahead = self.stack, np.arange(len(log)) >= given
+        means, variances = map(np.array, zip(*forecasts.values(), strict=True))
+        trust = self._shares([*forecasts])[:, None] / (1 + _excess(variances))
+        mean, variance = mixed(trust[:, :, None], means, variances)
+        # A system between the fitted ones is less new to the equations than a held-out one was.
+        novelty, factor, share = 1.0, stack.variance_factor, stack.weight(LINEAR)
+        if self.held_out_variance and is_ahead.any():
+            novelty = min(variances[0, given:].mean() / self.held_out_variance, 1)
+        units = self.leader.equations.units
+        if linear := self.rival and self.rival.forecast(units, features, log, given):
+            means, variances = np.array([mean, linear[0]]), np.array([variance, linear[1]])
+            weights = np.where(is_ahead, [[1 - share], [share * novelty]], [[1], [0]])
+            weights = weights + _excess(variances[::-1]) + [[1e-300], [0]]
+            mean, variance = mixed(weights[:, :, None], means, variances)
+        elif share:  # The others err more without their partner.
+            own = stack.errors[stack.names.index(next(iter(forecasts)))]
+            factor *= max(own / stack.errors[-1], 1) ** (2 * novelty)
+        variance = np.where(is_ahead, factor, 1)[:, None] * variance
+        if self.excitation and is_ahead.any():
+            variance[given:] += self.excitation.variance(self.leader, log, given, mean)
+        return mean, variance
+
+    def _shares(self, names: list[str]) -> Array:
+        weights = np.array([*map(self.stack.weight, names)]) + 1e-12
+        return weights / weights.sum()
+
+
+def _excess(variances: Array) -> Array:
+    """Over one, the data's own, so far along each forecast. That much weight goes to the others."""
+    return np.maximum.accumulate(variances.max(axis=2) - 1, axis=1).clip(0)

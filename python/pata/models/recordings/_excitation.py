@@ -1,0 +1,171 @@
+"""What the logs' controls cannot have shown, whatever equations were fitted to them.
+
+Logs of one sine, or of a control that only follows a reading, fit many models equally well, and
+the one that was chosen does not know of the others. So a second, linear model stands for its error
+(Goodwin, Gevers and Ninness, *Quantifying the Error in Estimated Transfer Functions with
+Application to Model Order Selection*): each control acts through a bank of lags, with gains as
+large as the data's. The logs settle those gains where they have power, and the rest add to a
+forecast's variance. So does all that lies beyond the logged ranges.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import lfilter
+
+from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._grid import even_run
+from pata.models.recordings._units import Delay, Run, Units
+from pata.support import Array, Fields, InputError, Mask, PredictionWarning, warn
+from pata.tasks import Layout, Recording
+
+_LAGS = 8
+_LEAST_ERROR = 0.01  # of the readings' spread: no model is trusted to show finer detail
+_BLIND = 1 / 4  # of the readings' variance
+_GAIN_VARIANCE = 4  # A model that the logs leave open may be as far off as the truth, either way.
+_PAST, _FOLLOWS = 2, 1e-3  # rows that a controller looks back; the share of its variance left over
+_WHITE = 4  # standard errors, within which a correlation is chance
+
+
+@dataclass(frozen=True)
+class Excitation:
+    time_constants: Array  # in steps
+    gram: Array  # of the logs' features, less what their unknown starts could explain
+    noise: Array  # the variance at which the logs show those gains
+    control_range: Array  # (2, K), in the filter's units
+    reading_range: Array
+
+    @classmethod
+    def of(cls, logs: Sequence[Recording], units: Units, error: float) -> "Excitation":
+        """`error` is that of the forecasts which were held out."""
+        runs = [even_run(log, units, Delay()) for log in logs]
+        constants = np.geomspace(0.3, max(max(len(run.steps) for run in runs) / 3, 1), _LAGS)
+        noise = max(error, _LEAST_ERROR) ** 2
+        gram = np.sum(
+            [_gram(_bands(run.controls, constants), run, constants, noise) for run in runs], axis=0
+        )
+        is_free = np.append(True, np.tile(~_only_follow_readings(runs), _LAGS))
+        gram *= np.outer(is_free, is_free)
+        ranges = (
+            np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
+            for values in (
+                units.scaled_controls(np.concatenate([log.controls for log in logs])),
+                np.concatenate([units.scaled_readings(log) for log in logs]),
+            )
+        )
+        return cls(constants, gram, np.array(noise), *ranges)
+
+    def variance(self, dynamics: Dynamics, log: Recording, given: int, mean: Array) -> Array:
+        """What it adds to each reading's, from the row `given` on. Much of it gets a warning."""
+        units, noise = dynamics.equations.units, float(self.noise)
+        run = even_run(log, units, Delay(dynamics.equations.delay.times))
+        bands = _bands(run.controls, self.time_constants)
+        gram = self.gram + _gram(bands, run, self.time_constants, noise)
+        covariance = np.linalg.inv(gram / noise + np.eye(len(gram)) / _GAIN_VARIANCE)
+        beyond = self.beyond(run.controls)
+        unseen, outside = run.at_rows(
+            np.column_stack(
+                [
+                    (bands @ covariance * bands).sum(axis=1),
+                    (_bands(beyond, self.time_constants)[:, 1:] ** 2).sum(axis=1),
+                ]
+            )
+        )[given:].T
+        if outside.mean() > _BLIND:
+            self.warn_of_range(dynamics.layout, units, run.controls)
+        elif unseen.mean() > max(_BLIND / 4, 4 * noise):
+            warn(
+                "the logs cannot show the response to these controls, so the interval is wide; "
+                "that is so if their controls hardly varied, had few frequencies, or only followed "
+                "a reading, so add a log with steps or noise in them",
+                PredictionWarning,
+            )
+        own = np.vstack([self.reading_range, units.scaled_readings(log)[:given]])
+        ahead = mean[given:]
+        strays = (
+            ahead - ahead.clip(np.nanmin(own, axis=0), np.nanmax(own, axis=0))
+        ) * ~units.is_angle
+        return (unseen + outside)[:, None] + strays**2
+
+    def beyond(self, controls: Array) -> Array:
+        return controls - controls.clip(*self.control_range)
+
+    def is_far(self, control: Array) -> bool:
+        return bool((self.beyond(control) ** 2).sum() > _BLIND)
+
+    def warn_of_range(self, layout: Layout, units: Units, controls: Array) -> None:
+        beyond = np.abs(self.beyond(controls))
+        row, column = np.unravel_index(beyond.argmax(), beyond.shape)
+        scaled = np.append(self.control_range[:, column], controls[row, column])
+        low, high, value = units.control_offsets[column] + units.control_scales[column] * scaled
+        warn(
+            f"{layout.titles[0][column]} reaches {value:.4g}, and the logs only have {low:.4g} to "
+            f"{high:.4g}; the system may behave quite otherwise there, even beyond the interval",
+            PredictionWarning,
+        )
+
+
+EXCITATION = Fields(
+    Excitation, "time_constants gram noise control_range reading_range", prefix="excitation."
+)
+
+
+def require_excitation(logs: Sequence[Recording]) -> None:
+    """Refuses logs in which nothing happens."""
+    controls = np.concatenate([log.controls for log in logs])
+    if controls.size == 0 or np.ptp(controls, axis=0).any():
+        return
+    products, squares, count = 0.0, 0.0, 0
+    for values in (own[np.isfinite(own)] for log in logs for own in log.readings.T):
+        if len(values) > 1 and np.ptp(values):
+            gaps = (values - values.mean()) / values.std()
+            products, squares = products + gaps[1:] @ gaps[:-1], squares + len(gaps)
+        count += len(values)
+    if count > 4 * _WHITE**2 and abs(products) <= _WHITE * np.sqrt(squares):
+        raise InputError(
+            "the logs have no excitation: the controls never change, and the readings show only "
+            "noise; record the system while its controls step or vary"
+        )
+
+
+def _only_follow_readings(runs: Sequence[Run]) -> Mask:
+    """Whether the readings foretell all that a control's own past does not, as under feedback
+    with a fixed set point. Its noise is then the readings' own, and shows nothing of the system.
+    """
+    count, width = runs[0].controls.shape[1], runs[0].readings.shape[1] * (_PAST + 1)
+    tables = [np.hstack([run.readings, run.controls]) for run in runs if len(run.steps) > _PAST]
+    windows = [
+        sliding_window_view(own, _PAST + 1, 0).reshape(len(own) - _PAST, -1) for own in tables
+    ]
+    rows = np.concatenate([np.empty((0, width + count * (_PAST + 1))), *windows])
+    rows, found = rows[np.isfinite(rows).all(axis=1)], np.zeros(count, bool)
+    for k in range(count) if len(rows) > 4 * rows.shape[1] else ():
+        *past, now = rows[:, width + k * (_PAST + 1) :][:, : _PAST + 1].T
+        own = np.column_stack([np.ones(len(rows)), *past])
+        alone, with_readings = (
+            np.var(now - known @ np.linalg.lstsq(known, now)[0])
+            for known in (own, np.hstack([own, rows[:, :width]]))
+        )
+        found[k] = np.mean(now == past[-1]) < 1 / 2 and with_readings < _FOLLOWS * alone
+    return found
+
+
+def _bands(controls: Array, time_constants: Array) -> Array:
+    """One; and for each control its lags, each less the next slower one."""
+    lags = np.zeros((len(time_constants) + 1, *controls.shape))
+    for lag, constant in zip(lags, time_constants, strict=False):
+        kept, level = np.exp(-1 / constant), controls[: int(constant) + 1].mean(axis=0)
+        lag[:] = level + lfilter([1 - kept], [1, -kept], controls - level, axis=0)
+    bands = np.diff(lags, axis=0).transpose(1, 0, 2).reshape(len(controls), -1)
+    return np.column_stack([np.ones(len(controls)), bands])
+
+
+def _gram(bands: Array, run: Run, time_constants: Array, noise: float) -> Array:
+    is_read = np.isfinite(run.readings).any(axis=1)
+    starts = np.exp(-np.flatnonzero(is_read)[:, None] / time_constants)
+    own, cross = bands[is_read], starts.T @ bands[is_read]
+    return own.T @ own - cross.T @ np.linalg.solve(
+        starts.T @ starts + noise * np.eye(len(cross)), cross
+    )

@@ -1,0 +1,95 @@
+"""Finds readings that jump away and straight back, as a loose contact makes them do.
+
+It is Hampel's filter, with a scale that nearly all of a reading's other jumps stay under.
+"""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter
+
+from pata.models.core._measurements import named_cells
+from pata.models.core._wild_values import WeighedDown, is_wild
+from pata.models.recordings._dynamics import logs_of
+from pata.support import Array, FitWarning, Mask, warn
+from pata.tasks import Data, Recording, as_data, origin_of, unwrapped, with_readings
+
+_WINDOW = 9  # rows, of which up to four may be bad
+_USUAL = 0.97  # the share of a reading's jumps that are taken to be sound
+_LEAST_ROWS = 30
+_RESPONSE = 10  # rows after a pulse of a control, in which a reading may well jump
+
+
+def glitches_in(tasks: Sequence[Data], name: str | None = None) -> tuple[WeighedDown, ...]:
+    """With a warning. A cell's row counts on through its task's runs."""
+    logs = [(index, log) for index, task in enumerate(tasks) for log in logs_of(task)]
+    values, found = [unwrapped(log) for _, log in logs], []
+    medians = [_running_medians(own) for own in values]
+    are_odd = _are_odd(values, medians)
+    controls = [log.controls for _, log in logs]
+    pulses = _are_odd(controls, [_running_medians(own) for own in controls])
+    firsts = dict.fromkeys(range(len(tasks)), 0)
+    for (task, log), usual, is_odd, pulse in zip(logs, medians, are_odd, pulses, strict=True):
+        is_caused = maximum_filter1d(pulse.any(axis=1), 2 * _RESPONSE + 1)
+        for row, column in np.argwhere(is_odd & ~is_caused[:, None]).tolist():
+            value, where = (
+                float(log.readings[row, column]),
+                _place(name or f"tasks[{task}]", log, row, column),
+            )
+            found.append(
+                WeighedDown(
+                    task, firsts[task] + row, column, value, float(usual[row, column]), where
+                )
+            )
+        firsts[task] += len(log)
+    if found:
+        warn(
+            "weighed down as glitches, since they jump far from their neighbours and straight "
+            f"back: {named_cells([cell.where for cell in found])}",
+            FitWarning,
+        )
+    return tuple(found)
+
+
+def with_gaps(tasks: Sequence[Data], cells: Sequence[WeighedDown]) -> list[Data]:
+    found = list(tasks)
+    for index in {cell.task for cell in cells}:
+        logs = logs_of(tasks[index])
+        readings = np.concatenate([log.readings for log in logs])
+        for cell in (cell for cell in cells if cell.task == index):
+            readings[cell.row, cell.output] = np.nan
+        parts = np.split(readings, np.cumsum([*map(len, logs)])[:-1])
+        found[index] = as_data("runs", [*map(with_readings, logs, parts)])
+    return found
+
+
+def _running_medians(values: Array) -> Array:
+    medians = values.copy()
+    for column, is_read in enumerate(np.isfinite(values).T):
+        if is_read.sum() > _WINDOW:
+            medians[is_read, column] = median_filter(
+                values[is_read, column], _WINDOW, mode="mirror"
+            )
+    return medians
+
+
+def _are_odd(values: Sequence[Array], medians: Sequence[Array]) -> list[Mask]:
+    usual, every = np.concatenate(medians), np.concatenate(values)
+    steps = np.abs(np.concatenate([np.diff(own, axis=0) for own in medians]))
+    are_odd = np.zeros(every.shape, bool)
+    for column in np.flatnonzero(np.isfinite(every).sum(axis=0) >= _LEAST_ROWS):
+        gaps = every[:, column] - usual[:, column]
+        # A sharp peak of a smooth signal is no glitch, so its steps count too.
+        jumps = np.append(np.abs(gaps), steps[:, column])
+        scale = max(np.nanquantile(np.abs(gaps), _USUAL), np.nanquantile(jumps, _USUAL))
+        span = np.nanmax(usual[:, column]) - np.nanmin(usual[:, column])
+        are_odd[:, column] = is_wild(gaps, np.array(scale**2), span)
+    return np.split(are_odd, np.cumsum([*map(len, values)])[:-1])
+
+
+def _place(name: str, log: Recording, row: int, column: int) -> str:
+    if (origin := origin_of(log)) is None:
+        return f"{name}.readings[{row}, {column}] = {log.readings[row, column]:.4g}"
+    title = log._kind().layout.titles[1][column]
+    return f"{PurePath(origin.source).name}, row {origin.rows[row]}, column {title!r}"

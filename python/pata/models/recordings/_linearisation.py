@@ -1,0 +1,99 @@
+"""One system's linear model about a steady state."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import signal
+
+from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._member import Member
+from pata.models.recordings._system import Start
+from pata.support import Array, NumericalError
+
+_SETTLING_STEPS, _NEWTON_STEPS = 2000, 30
+_NUDGE, _STEADY = 1e-5, 1e-8
+_INTEGRATES = 1e-6  # A mode that changes by less than this in a step has no steady state to find.
+_FAR = 30  # standard deviations
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """In the filter's units."""
+
+    dynamics: Dynamics
+    member: Member
+    control: Array
+    state: Array
+
+    @classmethod
+    def under(cls, dynamics: Dynamics, member: Member, control: Array) -> "OperatingPoint":
+        """Where the system settles; or else the steady state nearest to those of the logs."""
+        equations, usual = member.equations, dynamics.starts.running(control).mean
+        start = Start(usual, np.zeros((len(usual), len(usual))))
+        run = equations.idle_run(control, _SETTLING_STEPS)
+        settled = equations.filter(member.mean, run, start).last[0]
+        for state in (settled, usual)[not np.abs(settled).max() < _FAR :]:
+            if point := cls(dynamics, member, control, state).steadied():
+                return point
+        raise NumericalError(
+            "the model has no steady state under this control; choose one at which the system "
+            "comes to rest"
+        )
+
+    def steadied(self) -> "OperatingPoint | None":
+        """By Newton's method. An integrator may go on moving, as a motor's angle does."""
+        point, size = self, len(self.state)
+        for _ in range(_NEWTON_STEPS):
+            following, slopes = point._slopes()
+            if not np.isfinite(slopes).all():
+                return None
+            axes, sizes, turns = np.linalg.svd(slopes[:size, :size] - np.eye(size))
+            kept = sizes > _INTEGRATES
+            step = (point.state - following) @ axes[:, kept] / sizes[kept] @ turns[kept]
+            point = OperatingPoint(self.dynamics, self.member, self.control, point.state + step)
+            if np.abs(step).max() < _STEADY * (1 + np.abs(point.state).max()) / _NUDGE**0.5:
+                return point
+        return None
+
+    def system(self) -> signal.StateSpace:
+        """From changes of the controls to changes of the readings, in the user's units. Its last
+        states hold the controls that are on their way through the delay.
+        """
+        equations, size = self.member.equations, len(self.state)
+        units, own = equations.units, equations.machine_states
+        slopes = self._slopes()[1]
+        slopes[size:] *= units.scales[:, None]
+        slopes[:, size:] /= units.control_scales
+        delays = np.round(equations.delay.each(len(self.control)) / equations.step, 6)
+        shift, entry, exit_, direct = _delay_lines(delays)
+        gains, feedthrough = slopes[:own, size:], slopes[size:, size:]
+        return signal.StateSpace(
+            np.block([[slopes[:own, :own], gains @ exit_], [np.zeros((len(shift), own)), shift]]),
+            np.vstack([gains @ direct, entry]),
+            np.hstack([slopes[size:, :own], feedthrough @ exit_]),
+            feedthrough @ direct,
+            dt=equations.step,
+        )
+
+    def _slopes(self) -> tuple[Array, Array]:
+        """The next state; and the derivatives of it and the readings, in the state and control."""
+        centre, size = np.append(self.state, self.control), len(self.state)
+        nudges = _NUDGE * np.eye(len(centre))
+        points = np.vstack([centre, centre + nudges, centre - nudges])
+        found = np.hstack(self.dynamics.one_step(self.member, points[:, :size], points[:, size:]))
+        ahead, behind = np.split(found[1:], 2)
+        return found[0, :size], (ahead - behind).T / (2 * _NUDGE)
+
+
+def _delay_lines(delays: Array) -> tuple[Array, Array, Array, Array]:
+    """The four matrices that delay each control by so many steps. Part of one mixes two taps."""
+    lengths = np.ceil(delays).astype(int)
+    total, count = int(lengths.sum()), len(delays)
+    shift, entry = np.eye(total, k=-1), np.zeros((total, count))
+    taps = np.zeros((count, count + total))
+    for k, (first, length) in enumerate(zip(lengths.cumsum() - lengths, lengths, strict=True)):
+        if length:
+            shift[first], entry[first, k] = 0.0, 1.0
+        columns = [k, *range(count + first, count + first + length)]
+        taps[k, columns] = (1 - np.abs(np.arange(length + 1) - delays[k])).clip(0)
+    return shift, entry, taps[:, count:], taps[:, :count]
