@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol, cast
 import numpy as np
 
 from pata.models.core._contradiction import is_contradicted
-from pata.models.core._protocol import Likelihood
 from pata.models.core._task import Gaussian
 from pata.models.recordings._member import Member
 from pata.models.recordings._starts import Starts, with_likeliest_past
@@ -204,36 +203,6 @@ class Dynamics:
             found.append((own.last[0], own.mean[0]))
         following, readings = map(np.array, zip(*found, strict=True))
         return following, readings
-
-    def log_likelihood(self, data: Data) -> Likelihood:
-        runs = self.runs(data, self.population)
-        member = self.explain(self.population, runs, has_config=False).member
-        _, information, information_vector = member.equations.evidence(member.mean, runs)
-        size = len(self.sizes)
-        if (
-            added := len(information_vector) - size
-        ):  # A system unlike the rest has terms of its own.
-            own = np.linalg.solve(
-                information[size:, size:] + 100 * np.eye(added), information[size:, :size]
-            ).T
-            information, information_vector = (
-                information[:size, :size] - own @ information[size:, :size],
-                information_vector[:size] - own @ information_vector[size:],
-            )
-        values, axes = np.linalg.eigh(information)
-        kept = values > 1e-12 * values.max(initial=0)
-        whitener = (axes[:, kept] * np.sqrt(values[kept])).T
-        seen = axes[:, kept].T @ information_vector / np.sqrt(values[kept])
-
-        def log_likelihood(table: Array) -> Array:
-            means, covariances = self.posterior.at(self.features(table))
-            chols = np.linalg.cholesky(whitener @ covariances @ whitener.T + np.eye(len(seen)))
-            gaps = np.linalg.solve(chols, (seen - means @ whitener.T)[:, :, None])
-            return -(gaps**2).sum(axis=(1, 2)) / 2 - np.log(chols.diagonal(axis1=1, axis2=2)).sum(
-                axis=1
-            )
-
-        return log_likelihood
 
     def features(self, table: Array) -> Array:
         return self.parts.encoding.features(table)

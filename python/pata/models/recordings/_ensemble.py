@@ -36,14 +36,14 @@ class Ensemble:
 
     def with_arx_in_reserve(self) -> "Ensemble":
         """For a system unlike those of the contest. ARX only steps in if the others diverge."""
-        return replace(self, stack=Stack([*self.models], self._shares([*self.models]).tolist()))
+        return replace(self, stack=Stack([*self.models], self.shares([*self.models]).tolist()))
 
     def stacked(self, forecasts: Mapping[str, Moments], features: Array, log: Recording) -> Moments:
         """From those of the models. Up to the last reading, ARX is only in reserve."""
         given = int(np.flatnonzero(np.isfinite(log.readings).any(axis=1))[-1]) + 1
         stack, is_ahead = self.stack, np.arange(len(log)) >= given
         means, variances = map(np.array, zip(*forecasts.values(), strict=True))
-        trust = self._shares([*forecasts])[:, None] / (1 + _excess(variances))
+        trust = self.shares([*forecasts])[:, None] / (1 + _excess(variances))
         mean, variance = mixed(trust[:, :, None], means, variances)
         # A system between the fitted ones is less new to the equations than a held-out one was.
         novelty, factor, share = 1.0, stack.variance_factor, stack.weight(LINEAR)
@@ -63,7 +63,7 @@ class Ensemble:
             variance[given:] += self.excitation.variance(self.leader, log, given, mean)
         return mean, variance
 
-    def _shares(self, names: list[str]) -> Array:
+    def shares(self, names: list[str]) -> Array:
         weights = np.array([*map(self.stack.weight, names)]) + 1e-12
         return weights / weights.sum()
 

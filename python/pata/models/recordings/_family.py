@@ -19,6 +19,7 @@ from pata.models.recordings._excitation import Excitation, require_excitation
 from pata.models.recordings._file import read_recordings, recordings_record
 from pata.models.recordings._fitting import Problem
 from pata.models.recordings._glitches import glitches_in, with_gaps
+from pata.models.recordings._identification import log_likelihood
 from pata.models.recordings._lookahead import RecordingLookahead
 from pata.models.recordings._member import Member
 from pata.models.recordings._task import RecordingTask
@@ -142,7 +143,7 @@ class RecordingFamily(FamilyPosterior):
         return {name: member_of(own) for name, own in self.ensemble.models.items()}
 
     def log_likelihood(self, data: Data) -> Likelihood:
-        return self.dynamics.log_likelihood(with_gaps([data], glitches_in([data], "data"))[0])
+        return log_likelihood(self.ensemble, with_gaps([data], glitches_in([data], "data"))[0])
 
     def responses(self, table: Array, tasks: list[Data]) -> Array:
         lookahead = self.lookahead(kind_of(tasks[-1]).probe(), table[:0])

@@ -19,7 +19,7 @@ from pata.models.recordings._grid import roughness
 from pata.models.recordings._held_out import Logs, simulation_error
 from pata.models.recordings._sampling import SEARCH_NODES, sampled
 from pata.models.recordings._starts import with_likeliest_past
-from pata.models.recordings._units import Delay, Run
+from pata.models.recordings._units import LEAST_NOISE, Delay, Run
 from pata.models.recordings._weights import WeightPrior
 from pata.models.recordings.state_space._equations import StateSpace
 from pata.models.recordings.state_space._fit import SimulationFit, step_work
@@ -61,6 +61,8 @@ class Search:
             if not (linear := self._linear_models):
                 return []
             best = _first_of_best(linear)
+            if best.error**2 < LEAST_NOISE:
+                return [best]
             ranked = self._raced([*self._nonlinear_starts(linear, best)])
             ranked = [self._enlarged(ranked[0]), *ranked[1:]] if ranked else []
             found = [best, *(own for own in ranked if own.error < best.error / _BETTER)]

@@ -64,10 +64,7 @@ class _Search:
 
     def best(self) -> EquationFit:
         """Lags are added for as long as they earn their cost."""
-        best, wanted = (
-            self._selected(self._of_best_order(), _SELECTIONS),
-            self.settings.hidden_states,
-        )
+        best, wanted = self._of_best_order(), self.settings.hidden_states
         while _hidden(best) != wanted and (
             wanted is not None or len(best.equations.structure.lag_rates) < _MOST_LAGS
         ):
@@ -96,7 +93,7 @@ class _Search:
         return rival if _score(rival) > least else None
 
     def _of_best_order(self) -> EquationFit:
-        """Linear equations with the best choice of hidden rates of change."""
+        """With the best choice of hidden rates of change, and its terms."""
         rate_of, wanted = self.units.rate_of, self.settings.hidden_states
         may = (rate_of < 0) & ~np.isin(np.arange(len(rate_of)), rate_of)
         may &= may.cumsum() <= (np.inf if wanted is None else wanted)
@@ -117,7 +114,19 @@ class _Search:
                 "the fit diverges: no equations could follow these logs; check their times and "
                 "units, and that each reading changes little from one row to the next"
             )
-        return best
+        # A fit with fewer states may only be slower to settle, and then it forecasts about as well.
+        simpler = [
+            own
+            for own in tried.values()
+            if own
+            and wanted is None
+            and _hidden(own) < _hidden(best)
+            and _BETTER_FORECAST * own.forecast_error < best.forecast_error
+        ]
+        return max(
+            (self._selected(own, _SELECTIONS) for own in (*simpler, best)),
+            key=lambda own: _score(own) - _LAG_COST * own.strictness * _hidden(own),
+        )
 
     def _linear(self, has_rate: tuple[bool, ...]) -> EquationFit:
         structure, units, given = Structure(self.units, has_rate), self.units, self.settings
