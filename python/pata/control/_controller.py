@@ -28,7 +28,7 @@ from pata.support import (
 from pata.tasks import Data
 
 _MARGIN = 3.0  # standard deviations
-_OPEN_LOOP_STEPS = 2  # Later errors will have been corrected by then.
+_OPEN_LOOP_STEPS = 2  # after any dead time. Later errors will have been corrected by then.
 
 
 class Controller:
@@ -138,8 +138,9 @@ class Controller:
     def _safe_limits(self, guess: Array) -> tuple[Array, Array] | None:
         if self._limits is None:
             return None
-        (low, high), steps = self._limits, np.arange(self._horizon).clip(max=_OPEN_LOOP_STEPS - 1)
-        spreads = self._tracker.spreads(self._controls(guess[:_OPEN_LOOP_STEPS]))
+        count = _OPEN_LOOP_STEPS + self._tracker.dead_steps
+        (low, high), steps = self._limits, np.arange(self._horizon).clip(max=count - 1)
+        spreads = self._tracker.spreads(self._controls(guess[:count]))
         margins = np.minimum(_MARGIN * spreads[steps], 0.4 * (high - low))
         return low + margins, high - margins
 

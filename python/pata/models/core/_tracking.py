@@ -35,6 +35,11 @@ class Tracker(ABC):
         """Begins another run, and keeps what was learned."""
         self.times, self.observations, self.controls = [], [], []
 
+    @property
+    def dead_steps(self) -> int:
+        """How many steps pass before a control acts."""
+        return 0
+
     @abstractmethod
     def paths(self, controls: Array) -> Array:
         """The mean observations that follow each of (N, H, K) controls from now, (N, H, D)."""

@@ -51,12 +51,4 @@ class Disturbances:
         def evidence(own: Disturbances) -> float:
             return own.acting_on(prior).evidence_bound([run], start, guess) - _CLEAR * own.level
 
-        best, record = self, evidence(self)
-        for way in (1, -1):
-            while 0 <= best.level + way < len(_LEVELS):
-                if (found := evidence(other := replace(best, level=best.level + way))) <= record:
-                    break
-                best, record = other, found
-            if best is not self:
-                break
-        return best
+        return max((replace(self, level=level) for level in range(len(_LEVELS))), key=evidence)

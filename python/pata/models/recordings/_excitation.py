@@ -26,6 +26,8 @@ _LEAST_ERROR = 0.01  # of the readings' spread: no model is trusted to show fine
 _BLIND = 1 / 4  # of the readings' variance
 _GAIN_VARIANCE = 4  # A model that the logs leave open may be as far off as the truth, either way.
 _PAST, _FOLLOWS = 2, 1e-3  # rows that a controller looks back; the share of its variance left over
+_START_VARIANCE = 100
+_MARGIN = 0.1  # of a range: a second run like the first goes about so far beyond it
 _WHITE = 4  # standard errors, within which a correlation is chance
 
 
@@ -64,6 +66,7 @@ class Excitation:
         bands = _bands(run.controls, self.time_constants)
         gram = self.gram + _gram(bands, run, self.time_constants, noise)
         covariance = np.linalg.inv(gram / noise + np.eye(len(gram)) / _GAIN_VARIANCE)
+        bands = _with_mildest_start(bands, covariance, self.time_constants)
         beyond = self.beyond(run.controls)
         unseen, outside = run.at_rows(
             np.column_stack(
@@ -83,14 +86,11 @@ class Excitation:
                 PredictionWarning,
             )
         own = np.vstack([self.reading_range, units.scaled_readings(log)[:given]])
-        ahead = mean[given:]
-        strays = (
-            ahead - ahead.clip(np.nanmin(own, axis=0), np.nanmax(own, axis=0))
-        ) * ~units.is_angle
+        strays = _beyond(mean[given:], own) * ~units.is_angle
         return (unseen + outside)[:, None] + strays**2
 
     def beyond(self, controls: Array) -> Array:
-        return controls - controls.clip(*self.control_range)
+        return _beyond(controls, self.control_range)
 
     def is_far(self, control: Array) -> bool:
         return bool((self.beyond(control) ** 2).sum() > _BLIND)
@@ -130,6 +130,11 @@ def require_excitation(logs: Sequence[Recording]) -> None:
         )
 
 
+def _beyond(values: Array, logged: Array) -> Array:
+    low, high = np.nanmin(logged, axis=0), np.nanmax(logged, axis=0)
+    return values - values.clip(low - _MARGIN * (high - low), high + _MARGIN * (high - low))
+
+
 def _only_follow_readings(runs: Sequence[Run]) -> Mask:
     """Whether the readings foretell all that a control's own past does not, as under feedback
     with a fixed set point. Its noise is then the readings' own, and shows nothing of the system.
@@ -162,10 +167,22 @@ def _bands(controls: Array, time_constants: Array) -> Array:
     return np.column_stack([np.ones(len(controls)), bands])
 
 
+def _with_mildest_start(bands: Array, covariance: Array, time_constants: Array) -> Array:
+    """The lags' first values are unknown, so they are those that the logs know best."""
+    count = (bands.shape[1] - 1) // len(time_constants)
+    of_lags = np.eye(len(time_constants), k=-1) - np.eye(len(time_constants))
+    directions = np.pad(np.kron(of_lags, np.eye(count)), ((0, 0), (1, 0)))
+    decays = np.exp(-np.arange(len(bands))[:, None] / time_constants).repeat(count, axis=1)
+    pulls = directions @ covariance
+    curvature = decays.T @ decays * (pulls @ directions.T)
+    slopes = (decays.T @ bands * pulls).sum(axis=1)
+    return bands - decays * np.linalg.lstsq(curvature, slopes)[0].clip(-1, 1) @ directions
+
+
 def _gram(bands: Array, run: Run, time_constants: Array, noise: float) -> Array:
     is_read = np.isfinite(run.readings).any(axis=1)
     starts = np.exp(-np.flatnonzero(is_read)[:, None] / time_constants)
     own, cross = bands[is_read], starts.T @ bands[is_read]
     return own.T @ own - cross.T @ np.linalg.solve(
-        starts.T @ starts + noise * np.eye(len(cross)), cross
+        starts.T @ starts + noise / _START_VARIANCE * np.eye(len(cross)), cross
     )

@@ -38,6 +38,11 @@ class EquationTracker(Tracker):
         super().reset()
         self._prior, self._first, self._start, self._calm_until = self._member, 0, None, 0
 
+    @property
+    def dead_steps(self) -> int:
+        period = self._planned_times(1)[1] - self.times[-1]
+        return int(np.ceil(self._member.equations.delay.longest / period - 1e-6))
+
     def paths(self, controls: Array) -> Array:
         past = self._recent_controls()
         times = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from pata.support import Array
 
-_DECAYS = np.geomspace(1, 1e-4, 25)
+_DECAYS = np.geomspace(0.5, 1e-4, 24)  # A quicker offset is all but white.
 _WHITE_SHARES = np.append(np.geomspace(1e-6, 0.3, 24), [0.5, 0.7, 0.85, 0.95, 0.99])
 _LEAST_WHITE = 1 / 4
 _BANDS = 60

@@ -1,0 +1,116 @@
+"""Logs as they come: begun in mid-run, with glitches, or without the answer in them."""
+
+import numpy as np
+import pytest
+from scipy import signal
+
+import pata
+from machines import CONFIGS, GAINS, forecast, heated, heater_logs, lag, logged, rms, steps
+
+NEW = {"gain": 1.7}
+
+
+@pytest.fixture(scope="module")
+def heater():
+    return pata.MetaGP().fit(heater_logs(), CONFIGS)
+
+
+@pytest.mark.parametrize("given", [1, 5, 20])
+def test_a_model_of_cold_starts_forecasts_a_warm_machine(heater, given):
+    for seed in range(4):
+        u = steps(seed + 10, 160, hold=20)
+        errors, sds = forecast(heater.task(NEW), heated(1.7, u)[70:], u[70:], given)
+        assert (np.abs(errors) < 3 * sds).all()
+        assert rms(errors) < (0.02 if given > 1 else 0.1)
+
+
+def test_glitches_are_listed_and_do_no_harm(heater, tmp_path):
+    logs = heater_logs()
+    for task, rows in ((1, [40]), (3, [60, 61])):
+        y = logs[task].readings.copy()
+        y[rows] = -999
+        logs[task] = pata.Recording(logs[task].times, y, logs[task].controls)
+    with pytest.warns(pata.FitWarning, match=r"glitches.*tasks\[1\].readings\[40, 0\] = -999"):
+        pata.MetaGP().fit(logs, CONFIGS).save(tmp_path / "model")
+    model, u = pata.MetaGP.load(tmp_path / "model"), steps(9, 100)
+    cells = [(cell["task"], cell["row"]) for cell in model.findings["weighed_down"]]
+    assert cells == [(1, 40), (3, 60), (3, 61)]
+    assert rms(forecast(model.task(NEW), heated(1.7, u), u, 5)[0]) < 0.01
+
+
+def test_the_answer_to_a_pulse_is_no_glitch():
+    u = np.isin(np.arange(200), [50, 140]) * 1.0
+    assert "weighed_down" not in pata.MetaGP().fit([logged(3 * u + lag(u, 2), u)]).findings
+
+
+def test_controls_beyond_the_logs_widen_the_interval(heater):
+    u = np.full(80, 0.9)
+    usual = forecast(heater.task(NEW), heated(1.7, u), u, 2)[1]
+    with pytest.warns(pata.PredictionWarning, match="reaches 2, and the logs only have"):
+        errors, sds = forecast(heater.task(NEW), heated(1.7, 1.2 + 0 * u), 2 + 0 * u, 2)
+    assert (np.abs(errors) < 2 * sds).all()  # though the heater saturates
+    assert usual.max() < 0.05
+
+
+def test_logs_of_a_closed_loop_do_not_vouch_for_a_step():
+    def run(gain, start, rng):
+        rows, state = [], start
+        for _ in range(80):
+            rows.append((reading := rng.normal(state, 0.005), -0.8 * reading))
+            state = 0.95 * state + 0.05 * gain * rows[-1][1]
+        return pata.Recording(np.arange(80), *np.transpose(rows))
+
+    rng, u = np.random.default_rng(0), np.full(80, 0.4)
+    logs = [run(gain, (-1) ** index, rng) for index, gain in enumerate(GAINS)]
+    task = pata.MetaGP().fit(logs, CONFIGS).task(NEW)
+    with pytest.warns(pata.PredictionWarning, match="cannot show the response"):
+        errors, sds = forecast(task, 1.7 * lag(u, 19.5), u, 3)
+    assert np.mean(np.abs(errors) < 2 * sds) > 0.85
+
+
+def test_logs_of_one_sine_vouch_for_that_sine_alone():
+    def respond(u):
+        return signal.lfilter([0, 0.04], [1, -1.88, 0.92], u)
+
+    sine, step = np.sin(0.06 * np.arange(900)), 0.5 * (np.arange(150) > 5)
+    task = pata.MetaGP().fit([logged(respond(sine)[-400:], sine[-400:])]).task()
+    assert forecast(task, respond(sine)[300:500], sine[300:500], 30)[1].mean() < 0.1
+    with pytest.warns(pata.PredictionWarning, match="cannot show the response"):
+        errors, sds = forecast(task, respond(step), step, 3)
+    assert np.mean(np.abs(errors) < 2 * sds) > 0.85
+
+
+def test_a_noisy_lag_has_no_hidden_state():
+    controls = [steps(seed, 60, hold=5, low=-1) for seed in range(5)]
+    logs = [
+        logged(g * lag(u, 2 * g), u, 0.03, int(9 * g)) for g, u in zip(GAINS, controls, strict=True)
+    ]
+    assert pata.MetaGP().fit(logs, CONFIGS).findings["hidden_states"] == 0
+
+
+def test_a_warm_log_identifies_its_system(heater):
+    for seed in range(4):
+        u = steps(seed + 20, 120)
+        config, sd = heater.identify(logged(heated(1.7, u)[70:], u[70:], seed=seed))
+        assert abs(config["gain"] - 1.7) < 3 * sd["gain"] < 1
+
+
+@pytest.mark.filterwarnings("ignore:no control was found")
+def test_a_constant_load_leaves_no_offset_and_keeps_the_limit(heater):
+    def cost(y, u):
+        return ((y - 21.5) ** 2).sum((1, 2)) + 0.05 * (np.diff(u, axis=1) ** 2).sum((1, 2))
+
+    ends = []
+    for limits, load in ((None, -0.08), ((None, 21.2), 0.05)):
+        controller = pata.Controller(heater.task({"gain": 2}), cost, (0, 1), 15, limits)
+        rng, applied, readings = np.random.default_rng(0), [], []
+        for step in range(130):
+            u = np.append(applied, 0)
+            readings.append(
+                heated(2, u + load * np.clip((np.arange(step + 1) - 40) / 30, 0, 1))[-1]
+            )
+            applied.append(controller.act([rng.normal(readings[-1], 0.01)])[0])
+        ends.append(readings)
+    assert np.mean(ends[0][-25:]) == pytest.approx(21.5, abs=0.01)
+    assert max(ends[1]) < 21.21
+    assert 21.1 < np.mean(ends[1][-25:]) < 21.2
