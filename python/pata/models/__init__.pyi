@@ -34,3 +34,10 @@ from .latent.training._devices import (
     own_errors as own_errors,
 )
 from .latent.training._likelihood import squared_exponential as squared_exponential
+from .recordings._diagnostics import (
+    Correlations as Correlations,
+    Curves as Curves,
+    Diagnostics as Diagnostics,
+    Residuals as Residuals,
+    Response as Response,
+)

@@ -24,6 +24,7 @@ from pata.tasks import Config, Data, Family, Layout, Probe, Task, kind_of, schem
 if TYPE_CHECKING:
     from pata.models.latent._family import LatentFamily
     from pata.models.latent._gp import FittedGP
+    from pata.models.recordings._diagnostics import Diagnostics
 
 
 def as_learner(model: Any) -> Learner:
@@ -154,6 +155,9 @@ class _MetaFit(Fit):
 
     def findings(self) -> dict[str, Any]:
         return self._fitted.findings()
+
+    def diagnostics(self) -> "Diagnostics | None":
+        return self._fitted.diagnostics(self.family.tasks)
 
     def trusted(self) -> Family:
         return replace(self.family, tasks=self._fitted.trusted(self.family.tasks))

@@ -17,6 +17,7 @@ from pata.tasks import Config, Data, Family, Layout, Pool, Probe, Space, Task, s
 
 if TYPE_CHECKING:
     from pata.models.latent._gp import FittedGP
+    from pata.models.recordings._diagnostics import Diagnostics
 
 OWN = "own"
 
@@ -90,6 +91,10 @@ class Fit:
 
     def findings(self) -> dict[str, Any]:
         return {}
+
+    def diagnostics(self) -> "Diagnostics | None":
+        """Responses to the controls, and tests of the residuals, if the model has such."""
+        return None
 
     def trusted(self) -> Family:
         """The family, without any values that the fit weighed down."""

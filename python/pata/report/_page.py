@@ -10,6 +10,7 @@ import numpy as np
 
 from pata.acquisition import TASKS_FOR_A_MODEL, nearest_distance
 from pata.report import _plots, _round_plots, _study_plots
+from pata.report._dynamics_plots import dynamics_section
 from pata.report._effects import effects
 from pata.report._explorer import explorer
 from pata.report._goal_plots import goal_section
@@ -115,6 +116,8 @@ def _study(source: StudyReader, *, learning_curve: bool, shows_data: bool) -> Se
     if tasks:
         fit = state.fit()
         section["weighed_down"] = fit.findings().get("weighed_down", [])
+        if diagnostics := fit.diagnostics():
+            section["dynamics"] = dynamics_section(diagnostics, subject)
         are_news = fit.model_name not in ("curves", "outcomes") or subject.family.configs is None
         if are_news and hasattr(fit.model, "embeddings"):
             section["latent_space"] = _study_plots.plot_latent_space(source)

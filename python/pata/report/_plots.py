@@ -164,10 +164,10 @@ def label_parameters(axes: Axes, schema: Schema) -> None:
 def label_axis(axes: Axes, side: str, name: str, parameter: Parameter) -> None:
     """Users' names are set as plain text, never parsed as mathematics."""
     axis = axes.xaxis if side == "x" else axes.yaxis
-    axis.set_label_text(_short(name, 40), parse_math=False)
+    axis.set_label_text(shortened(name, 40), parse_math=False)
     if isinstance(parameter, Choice):
         places = range(0, len(parameter.options), -(-len(parameter.options) // _MOST_TICKS))
-        labels = [_short(str(parameter.options[place]), 15) for place in places]
+        labels = [shortened(str(parameter.options[place]), 15) for place in places]
         is_crowded = side == "x" and sum(map(len, labels)) + 2 * len(labels) > 28
         axis.set_ticks(
             places,
@@ -182,7 +182,7 @@ def label_axis(axes: Axes, side: str, name: str, parameter: Parameter) -> None:
         getattr(axes, f"set_{side}scale")("log")
 
 
-def _short(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     """Long names often differ only at their ends, so the middle goes."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
 

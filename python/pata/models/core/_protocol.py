@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import WeighedDown, replaced
 from pata.support import Array, InputError, Prediction, Record
 from pata.tasks import Data, Layout, Probe, Schema
+
+if TYPE_CHECKING:
+    from pata.models.recordings._diagnostics import Diagnostics
 
 Stored = tuple[Record, dict[str, Any]]  # a file's header and arrays
 Likelihood = Callable[[Array], Array]  # its logarithm, for each configuration of a table
@@ -121,6 +124,10 @@ class FamilyPosterior(ABC):
     def trusted(self, tasks: Sequence[Data]) -> list[Data]:
         """The fitted tasks, without the values that were weighed down."""
         return replaced(tasks, self.weighed_down, by_gaps=True)
+
+    def diagnostics(self, tasks: Sequence[Data]) -> "Diagnostics | None":
+        """From the fitted tasks: responses to the controls, and tests of the residuals."""
+        return None
 
     def findings(self) -> dict[str, Any]:
         cells = [cell._asdict() for cell in self.weighed_down]

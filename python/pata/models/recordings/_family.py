@@ -13,6 +13,7 @@ from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import WeighedDown
 from pata.models.recordings._candidates import candidates_for
 from pata.models.recordings._contest import Contest
+from pata.models.recordings._diagnostics import Diagnostics, diagnose
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._ensemble import Ensemble
 from pata.models.recordings._excitation import Excitation, require_excitation
@@ -93,6 +94,9 @@ class RecordingFamily(FamilyPosterior):
 
     def trusted(self, tasks: Sequence[Data]) -> list[Data]:
         return with_gaps(tasks, self.weighed_down)
+
+    def diagnostics(self, tasks: Sequence[Data]) -> Diagnostics:
+        return diagnose(self.ensemble, self.trusted(tasks))
 
     def findings(self) -> dict[str, Any]:
         equations = self.dynamics.equations
