@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pata.models.recordings._system import Detail, Equations
-from pata.models.recordings._units import LEAST_NOISE, Run
+from pata.models.recordings._units import Run
 from pata.models.recordings._weights import WeightPrior
 from pata.models.recordings.state_space._equations import StateSpace
 from pata.models.recordings.state_space._residuals import correlation_time, offset_and_noise
@@ -22,7 +22,11 @@ from pata.support import Array, NumericalError, still_working
 
 _FIRST_DAMPING, _TRIES = 1e-3, 10
 _SETTLED, _PATIENCE = 1e-3, 3  # nats for each value, in so many steps running
-_PINNING = 100
+_PINNING = 100  # over the residuals' size, for a precision of all weights
+_OUTER_VARIANCE = 0.1  # at first: the tanh units are a correction to the linear map
+_ROW_WORK = 3000  # multiplications that take as long as a row's other work
+POLES, GAINS, READOUT, OUTER, INNER = range(5)  # the blocks of the weights
+_LEAST_VARIANCE = 1e-10  # of the residuals, beside the readings'
 _ADAPTING = 4  # steps between changes of the prior
 
 
@@ -84,7 +88,7 @@ class SimulationFit:
             np.array([f(own).sum(0) for own in squares]) for f in (np.nan_to_num, np.isfinite)
         )
         usual = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-        return np.maximum((sums + usual) / (counts + 1), LEAST_NOISE**1.5)
+        return np.maximum((sums + usual) / (counts + 1), _LEAST_VARIANCE)
 
     @cached_property
     def correlation_time(self) -> float:
@@ -115,7 +119,7 @@ class SimulationFit:
         equations = replace(
             own,
             decays=decays,
-            reading_noise=np.maximum(white * noise, LEAST_NOISE**1.5),
+            reading_noise=np.maximum(white * noise, _LEAST_VARIANCE),
             state_noise=np.append(np.zeros(own.order), wander),
         )
         return replace(self, equations=equations, levels=levels, stalls=0)
@@ -227,9 +231,6 @@ class SimulationFit:
         return self.prior.having(variances)
 
 
-POLES, GAINS, READOUT, OUTER, INNER = range(5)
-
-
 def blocks_of(equations: StateSpace) -> Array:
     """Which part of the model each weight belongs to."""
     rows, columns = np.nonzero(equations.scales)
@@ -252,12 +253,9 @@ def first_variances(equations: StateSpace, prior: WeightPrior) -> Array:
     if len(prior.features) == 1 and not prior.parts.encoding.parameters:
         shares[1:] = 1e-12  # There is one machine, and no other is asked about.
     variances = np.tile(shares, (len(blocks), 1))
-    variances[blocks == OUTER] *= OUTER_VARIANCE
+    variances[blocks == OUTER] *= _OUTER_VARIANCE
     variances[blocks == INNER, 1:] = 1e-10
     return variances
-
-
-OUTER_VARIANCE = 0.1
 
 
 def step_work(equations: StateSpace, nodes: int, systems: int) -> float:
@@ -266,4 +264,4 @@ def step_work(equations: StateSpace, nodes: int, systems: int) -> float:
     each = equations.readings * size * (size / 2 + order) + order * size * (
         order if is_dense else 2
     )
-    return nodes * (each + 3000) + (size * systems) ** 3 / 2
+    return nodes * (each + _ROW_WORK) + (size * systems) ** 3 / 2

@@ -30,7 +30,7 @@ from pata.models.recordings.state_space._growth import (
     with_units,
 )
 from pata.models.recordings.state_space._subspace import Subspace, likely_delays, thinned
-from pata.support import NumericalError, progress
+from pata.support import NumericalError
 
 ORDERS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 22, 30, 40)
 _SEARCH_WORK, _FINAL_WORK = 1.2e11, 2e11  # multiplications
@@ -57,18 +57,17 @@ class Search:
     @cached_property
     def finalists(self) -> list[Entrant]:
         """The best linear model, and the best few with tanh units. They have not seen the cases."""
-        with progress("choosing a state-space model"):
-            if not (linear := self._linear_models):
-                return []
-            best = _first_of_best(linear)
-            if best.error**2 < LEAST_NOISE:
-                return [best]
-            ranked = self._raced([*self._nonlinear_starts(linear, best)])
-            ranked = [self._enlarged(ranked[0]), *ranked[1:]] if ranked else []
-            found = [best, *(own for own in ranked if own.error < best.error / _BETTER)]
-            leader = min(found, key=lambda own: own.error)
-            drifting = self._tried(partial(_with_drift, leader.fit))
-            found += [own for own in drifting if own.error < _BETTER * leader.error]
+        if not (linear := self._linear_models):
+            return []
+        best = _first_of_best(linear)
+        if best.error**2 < LEAST_NOISE:
+            return [best]
+        ranked = self._raced([*self._nonlinear_starts(linear, best)])
+        ranked = [self._enlarged(ranked[0]), *ranked[1:]] if ranked else []
+        found = [best, *(own for own in ranked if own.error < best.error / _BETTER)]
+        leader = min(found, key=lambda own: own.error)
+        drifting = self._tried(partial(_with_drift, leader.fit))
+        found += [own for own in drifting if own.error < _BETTER * leader.error]
         return found
 
     def needs_more_states_than(self, states: int) -> bool:
