@@ -2,9 +2,11 @@
 
 import pandas
 import pytest
+from scipy.spatial.distance import pdist
 
 import pata
 from exports import saved
+from pata.cli import main
 from timed_logs import assert_times, log, logs_of, stamps
 
 ROLES = {"config": "k", "outputs": "y"}
@@ -284,3 +286,25 @@ def test_a_row_of_means_may_lack_its_settings_and_a_run_its_result():
     text = "name,k,y,z\nP1,1,10,1\nP2,2,12,--\nP3,3,15,3\nŚrednia,,12.33,2\n"
     with pytest.warns(pata.DataWarning, match="totals"):
         assert len(pata.Table(saved(text), config="k", outputs=["y", "z"]).tasks) == 3
+
+
+def test_curves_of_different_days_get_a_warning():
+    days = [log(stamps(f"2024-03-0{day} 08:00", range(0, 9000, 1800)), a=day) for day in (1, 2, 3)]
+    with pytest.warns(pata.DataWarning, match="measured on different dates"):
+        pata.Table(pandas.concat(days), config="a", inputs="t", outputs="y")
+
+
+def test_a_sheet_settles_a_suggestion_that_it_has_rounded():
+    study = pata.Table(saved(RUNS), **ROLES).study(
+        path="s.pata", bounds={"k": (100, 900)}, tactic="rdn"
+    )
+    first, second = (config["k"] for config in study.ask_batch(2))
+    main(["tell", "s.pata", saved(f"k,y\n{first:.0f},3\n{second + 9:.0f},4\n", "b.csv")])
+    assert pata.Study.open("s.pata").pending == [{"k": second}]
+
+
+def test_a_batch_at_a_corner_of_a_mixture_has_no_copies():
+    rows = [(a, b, 100 - a - b, 2 * b - a) for a in (10, 30, 50) for b in (30, 40, 50)]
+    table = pata.Table(pandas.DataFrame(rows, columns=[*"abcy"]), config=[*"abc"], outputs="y")
+    batch = table.suggest(3, goal=pata.Maximize(), constraints=["a + b + c == 100"])[[*"abc"]]
+    assert pdist(batch.to_numpy()).min() > 0.4

@@ -27,6 +27,7 @@ from ._search import (
     search as search,
     searches_latent_space as searches_latent_space,
     spread_out as spread_out,
+    without_copies as without_copies,
 )
 from ._secs import SECS as SECS
 from ._situation import Candidates as Candidates, Situation as Situation

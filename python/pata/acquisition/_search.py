@@ -17,6 +17,7 @@ from pata.acquisition._utility import Utility
 from pata.support import Array, spread_rows
 
 _PLOTTED = 2000
+_SAME = 0.02  # in ranges of a parameter: a lab would make the same thing twice
 _NEAR_COPY = 0.2  # in ranges of a parameter; neighbours on a usual grid are nearer
 
 
@@ -50,6 +51,15 @@ def spread_out(scored: Scored, situation: Situation) -> Scored:
     return scored._replace(
         scores=lowest + (scored.scores - lowest) * situation.local_penalty(table)
     )
+
+
+def without_copies(scored: Scored, situation: Situation) -> Scored:
+    """What a lab could not tell from a pending configuration comes last. A pool's rows differ."""
+    if len(situation.unmeasured) == 0 or situation.domain.pool is not None:
+        return scored
+    features = situation.domain.schema.features
+    gaps = nearest_distance(features(scored.candidates.table), features(situation.unmeasured))
+    return scored._replace(scores=np.where(gaps > _SAME, scored.scores, scored.scores.min()))
 
 
 def search(utility: Utility, *, is_thorough: bool = False) -> Scored:

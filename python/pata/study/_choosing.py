@@ -22,6 +22,7 @@ from pata.acquisition import (
     spread_out,
     stand_in,
     utility_class,
+    without_copies,
 )
 from pata.goals import GoalUtility
 from pata.study._ledger import Event
@@ -50,6 +51,8 @@ def choose(state: State, count: int, *, is_thorough: bool = False) -> Iterator[P
         found, has_model = [search(utility, is_thorough=is_thorough)], utility.needs >= Needs.MODEL
         if has_model and not (state.setup.replicates or state.setup.goal):
             found = [spread_out(found[0], utility.situation)]
+        elif has_model and not state.setup.replicates:
+            found = [without_copies(found[0], utility.situation)]
         if has_model and made >= _EXACT_PICKS and found[0].candidates.region is None:
             found += follow_up(found[0], utility.situation, min(made // 2, count - made - 1))
         for scored in found:

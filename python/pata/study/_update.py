@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pata.study._comparison import Comparison, Row
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._rows import Run
-from pata.support import InputError
-from pata.tasks import Data, as_data, kind_of
+from pata.support import InputError, is_number
+from pata.tasks import Config, Data, as_data, kind_of
+
+_THREE_DIGITS = 0.005
 
 
 class Update:
@@ -166,12 +169,26 @@ class Update:
         return old.kind.merged(kept + self._added[old])
 
     def _tells(self) -> Iterator[Event]:
-        """Each run settles a suggestion of its configuration."""
+        """Each run settles a suggestion of its configuration, which a sheet may have rounded."""
         pending = self._ledger.pending
         for task, parts in self._tasks.values():
             data = as_data("data", parts)
             runs = len(data) if kind_of(data).layout.kind.rows_are_runs else 1
-            places = [place for place, config in enumerate(pending) if config == task.config][:runs]
+            places = [place for place, config in enumerate(pending) if config == task.config]
+            rounded = (place for place, own in enumerate(pending) if _rounds_to(own, task.config))
+            places = sorted([*places, *(place for place in rounded if place not in places)][:runs])
             yield from (Event("retry", task.config, place) for place in places[:0:-1])
             yield Event("tell", task.config, min(places, default=None), data, label=task.label)
             pending = [config for place, config in enumerate(pending) if place not in places]
+
+
+def _rounds_to(suggested: Config, written: Config) -> bool:
+    """To three digits or more, or to fewer if those cut off were all but zero."""
+
+    def is_same(exact: Any, short: Any) -> bool:
+        if not (isinstance(exact, float) and is_number(short)):
+            return bool(exact == short)
+        is_near = abs(exact - short) <= _THREE_DIGITS * abs(exact)
+        return is_near and any(round(exact, digits) == short for digits in range(-6, 16))
+
+    return all(is_same(value, written[name]) for name, value in suggested.items())

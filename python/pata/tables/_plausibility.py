@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,6 +27,19 @@ def warn_of_quantities(columns: Columns, name: str) -> None:
             "they are no bare numbers; write them as numbers with the unit in the column's name, "
             "or name the column in --categorical",
             LabelWarning,
+        )
+
+
+def warn_of_disjoint_curves(columns: Columns, name: str, stamps: Sequence[Array]) -> None:
+    """Curves are compared at the same moments, so runs of other days teach each other nothing."""
+    spans = sorted((own.min(), own.max()) for own in stamps if np.ptp(own))
+    if len(spans) > 2 and np.mean([a[1] <= b[0] for a, b in pairwise(spans)]) > 1 / 2:
+        warn(
+            f"{columns.sheet.source}, column {columns.title(name)!r}: the systems were measured on "
+            "different dates, and curves over stamps are compared at the same moments, so "
+            "predictions will be wrong; give the time since each run's start, or read the runs as "
+            "logs with --time and --readings",
+            DataWarning,
         )
 
 

@@ -13,7 +13,7 @@ from pata.models.core._measurements import named_cells
 from pata.models.core._wild_values import WeighedDown, is_wild
 from pata.models.recordings._dynamics import logs_of
 from pata.support import Array, FitWarning, Mask, warn
-from pata.tasks import Data, Recording, as_data, origin_of, unwrapped, with_readings
+from pata.tasks import Data, Recording, as_data, kind_of, origin_of, unwrapped, with_readings
 
 _WINDOW = 9  # rows, of which up to four may be bad
 _USUAL = 0.97  # the share of a reading's jumps that are taken to be sound
@@ -91,5 +91,5 @@ def _are_odd(values: Sequence[Array], medians: Sequence[Array]) -> list[Mask]:
 def _place(name: str, log: Recording, row: int, column: int) -> str:
     if (origin := origin_of(log)) is None:
         return f"{name}.readings[{row}, {column}] = {log.readings[row, column]:.4g}"
-    title = log._kind().layout.titles[1][column]
+    title = kind_of(log).layout.titles[1][column]
     return f"{PurePath(origin.source).name}, row {origin.rows[row]}, column {title!r}"

@@ -10,6 +10,7 @@ from pata.models import Fit
 from pata.support import Array, Indices, InputError
 from pata.tables._clock import Clock
 from pata.tables._columns import Columns
+from pata.tables._plausibility import warn_of_disjoint_curves
 from pata.tables._time_column import holds_times
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
@@ -100,6 +101,8 @@ class SamplesTable(TableKind):
                 )
             for group in groups if period and are_measured else ():
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
+            if form == "stamps" and are_measured:
+                warn_of_disjoint_curves(columns, name, [x[group.rows, index] for group in groups])
             if name in self.roles.log:
                 columns.require(name, x[:, index], x[:, index] < 0, "has no logarithm")
         return x
