@@ -14,7 +14,6 @@ Array = NDArray[np.floating[Any]]
 Config = dict[str, float]
 TRAINING = [(0.5, 0.1), (2, 0.1), (0.5, 0.6), (2, 0.6), (1.1, 0.35), (0.8, 0.2)]
 TESTS = [(0.7, 0.45), (1.4, 0.2), (1.7, 0.5), (1, 0.25)]
-_SPLITS = "train", "test"
 FLEETS: dict[str, dict[str, Any]] = {
     "no noise": {"noise": 0},
     "noise of 0.02 rad": {},
@@ -180,18 +179,5 @@ def battery(folder: Path) -> list[Problem]:
     return [problem]
 
 
-def _one_machine(training: pata.Recording, test: pata.Recording) -> list[Problem]:
-    return [Problem([{}], [[training]], [Forecast({}, test, 50, test.readings)])]
-
-
-def cascaded_tanks(folder: Path) -> list[Problem]:
-    """Schoukens and others, with their split."""
-    runs = dict(list(pandas.read_csv(folder / "logs/cascaded_tanks.csv").groupby("split")))
-    return _one_machine(*(pata.Recording(r.seconds, r.y, r.u) for r in map(runs.pop, _SPLITS)))
-
-
-def hair_dryer(folder: Path) -> list[Problem]:
-    """De Moor's DaISy. It is learned from the first half."""
-    frame = pandas.read_csv(folder / "logs/daisy_dryer.csv")
-    halves = frame.iloc[: len(frame) // 2], frame.iloc[len(frame) // 2 :]
-    return _one_machine(*(pata.Recording(half.step, half.y, half.u) for half in halves))
+def one_machine(training: pata.Recording, forecasts: list[Forecast]) -> Problem:
+    return Problem([{}], [[training]], forecasts)

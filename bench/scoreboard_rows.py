@@ -12,6 +12,8 @@ import plain_results as plain
 import rigs
 from curves import CurveTrial
 from dynamics import LogTrial, SpringChain, TrajectoryTrial
+from measured_machines import Machine, cascaded_tanks, hair_dryer
+from simulated_machines import SIMULATED
 from synthetic_families import SHAPES, synthetic
 
 CURVES, PLAIN, TRAJECTORIES, LOGS = "curves", "plain results", "trajectories", "logs"
@@ -57,12 +59,16 @@ def _trajectories(make: Callable[[], Any]) -> Row:
     return Row(TRAJECTORIES, lambda _, seed: TrajectoryTrial(make(), seed), 4, False)
 
 
-def _simulated_logs(make: Callable[[int], rigs.Problem]) -> Row:
-    return Row(LOGS, lambda _, seed: LogTrial([make(seed)]), 4, False)
+def _simulated_logs(make: Callable[[int], rigs.Problem], seeds: int = 4) -> Row:
+    return Row(LOGS, lambda _, seed: LogTrial([make(seed)]), seeds, False)
 
 
 def _measured_logs(read: Callable[[Path], list[rigs.Problem]]) -> Row:
     return Row(LOGS, lambda folder, _: LogTrial(read(folder)), 1, True)
+
+
+def _measured_machine(read: Callable[[Path], Machine]) -> Row:
+    return _measured_logs(lambda folder: [read(folder).problem])
 
 
 _OTHER_CURVES = measured.buildings, measured.sleep, measured.warfarin, measured.remifentanil
@@ -90,8 +96,9 @@ ROWS: dict[str, Row] = {
     "pendulums": _simulated_logs(rigs.fleet),
     "late pendulums": _simulated_logs(partial(rigs.fleet, delay=2)),
     **{name: _simulated_logs(plant) for name, plant in rigs.PLANTS.items()},
-    **{
-        read.__name__.replace("_", " "): _measured_logs(read)
-        for read in (rigs.battery, rigs.ball_drops, rigs.cascaded_tanks, rigs.hair_dryer)
-    },
+    **{name: _simulated_logs(machine, seeds=2) for name, machine in SIMULATED.items()},
+    "battery": _measured_logs(rigs.battery),
+    "ball drops": _measured_logs(rigs.ball_drops),
+    "cascaded tanks": _measured_machine(cascaded_tanks),
+    "hair dryer": _measured_machine(hair_dryer),
 }
