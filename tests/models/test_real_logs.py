@@ -114,3 +114,26 @@ def test_a_constant_load_leaves_no_offset_and_keeps_the_limit(heater):
     assert np.mean(ends[0][-25:]) == pytest.approx(21.5, abs=0.01)
     assert max(ends[1]) < 21.21
     assert 21.1 < np.mean(ends[1][-25:]) < 21.2
+
+
+def test_what_the_controls_did_in_an_outage_is_not_made_up(heater):
+    u, kept = steps(5, 200, hold=6), np.r_[:60, 90:200]
+    y = heated(1.7, u)
+    log = pata.Recording(kept, np.where(kept < 110, y[kept], np.nan), u[kept])
+    assert rms(heater.task(NEW).predict(log).mean[80:, 0] - y[110:]) < 0.01
+    whole = pata.Recording(kept, logged(y, u).readings[kept], u[kept])
+    assert heater.identify(whole).config["gain"] == pytest.approx(1.7, abs=0.05)
+
+
+def test_an_unstable_plant_that_was_logged_under_control_stays_unstable():
+    plant = signal.cont2discrete(
+        [*map(np.array, ([[0, 1], [100, -1]], [[0], [50]], [[1, 0]], [[0]]))], 0.01
+    )
+    rng, state, rows = np.random.default_rng(0), np.zeros(2), [(0, 0)]
+    for goal in steps(0, 600, hold=40, low=-0.3, high=0.3):
+        reading = rng.normal(state[0], 0.001)
+        rows.append((reading, 8 * (goal - reading) - 50 * (reading - rows[-1][0])))
+        state = plant[0] @ state + plant[1][:, 0] * rows[-1][1]
+    model = pata.MetaGP().fit([pata.Recording(0.01 * np.arange(601), *np.transpose(rows))])
+    poles = np.linalg.eigvals(model.task().linearize(0).A)
+    assert np.abs(poles).max() == pytest.approx(1.1, abs=0.02)

@@ -78,7 +78,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "batch_size": as_count,
     "learning_rate": partial(as_number, above=0, most=1),
     "seed": partial(as_count, least=0, most=2**63 - 1),
-    "hidden_states": partial(as_count, least=0, most=24),
+    "hidden_states": partial(as_count, least=0, most=40),
     "delay": _delay,
     "noise": lambda name, value: _not_negative(name, value),
     "output_bounds": _bounds,

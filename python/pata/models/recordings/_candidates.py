@@ -111,10 +111,11 @@ def candidates_for(problem: Problem) -> dict[str, Candidate]:
     rows, units = sum(len(log) for own in problem.logs for log in own), problem.units
     # An angle that goes right round needs the sines that only the terms have.
     is_open = rows >= _LEAST_ROWS and not units.turns.any() and bool(problem.split.cases)
+    is_open = is_open and problem.horizon is None  # An unstable system cannot be simulated.
     found = None
     if is_open and rows > SEARCH_NODES and units.time < _COARSE * units.step:
         found = _state_spaces(search := Search(problem, None))
-        if search.needs_more_states_than(most_states(len(units.scales))):
+        if search.outdoes_linear(most_states(len(units.scales))):
             return found
     try:
         terms = problem.terms(SEARCH_NODES)

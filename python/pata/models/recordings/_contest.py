@@ -22,6 +22,7 @@ from pata.tasks import wraps
 
 _FAR_BEHIND = 2  # times the least error: such a candidate would only dilute the stack
 _BEHIND = 1.25  # the same, for a fit to all the logs to be worth its time
+_NEAR_TIE = 1.1  # The terms lead within this, as they hold better away from the logs.
 _TURN = 2 * np.pi
 
 
@@ -46,8 +47,8 @@ class Contest:
             entries[LINEAR], variance = self._linear_entry(forecasts)
             rival = search.rival(self.problem.logs, variant, variance)
         stack = compete(entries, independent_errors(entries, np.isfinite(self._truth)))
-        names = sorted((n for n in entries if n != LINEAR), key=lambda n: -stack.weight(n))
-        names = [name for name in names if stack.weight(name)] or [best]
+        names = [name for name in entries if name != LINEAR and stack.weight(name)] or [best]
+        names.sort(key=lambda name: errors[name] / (_NEAR_TIE if name == TERMS else 1))
         total = sum(map(stack.weight, names))
         models = {
             n: self.candidates[n].whole(stack.weight(n) / total if total else 1) for n in names

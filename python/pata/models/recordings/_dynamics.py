@@ -10,6 +10,7 @@ import numpy as np
 from pata.models.core._contradiction import is_contradicted
 from pata.models.core._task import Gaussian
 from pata.models.recordings._member import Member
+from pata.models.recordings._outages import between_outages
 from pata.models.recordings._starts import Starts, with_likeliest_past
 from pata.models.recordings._system import FARTHEST, Detail, Equations, Start
 from pata.models.recordings._units import Run
@@ -208,7 +209,7 @@ class Dynamics:
         return self.parts.encoding.features(table)
 
     def runs(self, data: Data, member: Member) -> list[Run]:
-        runs = map(self.equations.run, logs_of(data))
+        runs = map(self.equations.run, stretches_of(data))
         return [with_likeliest_past(member.equations, member.mean, run) for run in runs]
 
     def forecast(self, member: Member, log: Recording, *, has_config: bool) -> tuple[Array, Array]:
@@ -238,3 +239,7 @@ class Dynamics:
 
 def logs_of(data: Data) -> Sequence[Recording]:
     return cast(Sequence[Recording], runs_of(data))
+
+
+def stretches_of(data: Data) -> list[Recording]:
+    return [part for log in logs_of(data) for part in between_outages(log)]

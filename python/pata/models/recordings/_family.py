@@ -115,13 +115,13 @@ class RecordingFamily(FamilyPosterior):
         return [
             f"The leading candidate is {next(iter(self.ensemble.models))}.",
             *dynamics.equations.in_words(dynamics.posterior.weights.mean(axis=0), self.layout),
-            *(f"The control {name} acts after a delay of {time:.3g}." for name, time in delays),
+            *(f"The delay of {name} is {time:.3g}, in the logs' time." for name, time in delays),
             *(f"The noise in {name} has a standard deviation of {sd:.3g}." for name, sd in noises),
             "",
             *self.ensemble.stack.table(
                 "On held-out forecasts, in standard deviations of the readings"
             ),
-            *([f"ARX looks {rival.arx.order} rows back."] if rival else []),
+            *([f"ARX has the order {rival.arx.order}."] if rival else []),
         ]
 
     def task(self, row: Array | None, data: Data | None) -> Task:

@@ -9,8 +9,9 @@ import numpy as np
 from pata.models.core._competition import LEAST_GROUPS
 from pata.models.core._encoding import Encoding
 from pata.models.core._settings import ModelSettings
-from pata.models.recordings._dynamics import Dynamics, WeightFit, logs_of
+from pata.models.recordings._dynamics import Dynamics, WeightFit, stretches_of
 from pata.models.recordings._held_out import FOLDS, Logs, Split, without_ends, without_systems
+from pata.models.recordings._linear_rival import unstable_horizon
 from pata.models.recordings._units import Units
 from pata.models.recordings._weights import Parts
 from pata.models.recordings.terms._fit import EquationFit
@@ -33,7 +34,10 @@ class Problem:
     def of(
         cls, settings: ModelSettings, tasks: Sequence[Data], schema: Schema | None, table: Array
     ) -> "Problem":
-        logs, order = [logs_of(task) for task in tasks], CanonicalOrder.of(tasks, schema, table)
+        logs, order = (
+            [stretches_of(task) for task in tasks],
+            CanonicalOrder.of(tasks, schema, table),
+        )
         encoding, layout = Encoding.of(schema, order), layout_of(tasks)
         for name, values, count, columns in (
             ("delay", settings.delays, layout.inputs, "controls"),
@@ -41,6 +45,12 @@ class Problem:
         ):
             if len(values) not in (0, 1, count):
                 raise InputError(f"{name} has {len(values)} values, for {count} {columns}")
+        longest = max(float(np.ptp(log.times)) for own in logs for log in own)
+        if max(settings.delays, default=0) > longest:
+            raise InputError(
+                f"delay is {max(settings.delays):g}, and the longest log lasts {longest:g}; give "
+                "it in the unit of the logs' times"
+            )
         parts = Parts.of(encoding, encoding.features(table))
         units = Units.of([log for own in logs for log in own])
         return cls(settings, logs, layout, table, order.tasks, parts, units)
@@ -55,19 +65,27 @@ class Problem:
         return bool(self._labels.max() + 1 >= LEAST_GROUPS)
 
     @cached_property
+    def horizon(self) -> int | None:
+        """Of a system that only feedback has kept steady: the rows for which forecasts can hold."""
+        return unstable_horizon([log for own in self.logs for log in own], self.units)
+
+    @cached_property
     def split(self) -> Split:
         """For a search, which can afford only one."""
         if not self.has_systems:
-            return without_ends(self.logs, self.order)
+            return without_ends(self.logs, self.order, self.horizon)
         count = min(len(self._distinct) // 3, FOLDS)
-        return without_systems(self.logs, self._labels, self._spread(count))
+        return without_systems(self.logs, self._labels, self._spread(count), self.horizon)
 
     @cached_property
     def folds(self) -> list[Split]:
         """For the contest."""
         folds = [self.split]
         if self.has_systems:
-            folds = [without_systems(self.logs, self._labels, [own]) for own in self._spread(FOLDS)]
+            folds = [
+                without_systems(self.logs, self._labels, [own], self.horizon)
+                for own in self._spread(FOLDS)
+            ]
         return [fold for fold in folds if fold.cases]
 
     @cached_property

@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from pata.models.recordings._starts import centred_start
 from pata.models.recordings._system import Detail, Equations
 from pata.support import Array, Indices, Mask, spread_rows
 from pata.tasks import Recording, part_of
@@ -40,11 +41,11 @@ class Split(NamedTuple):
         return np.array([not own for own in self.kept])
 
 
-def without_ends(logs: Logs, order: Indices) -> Split:
+def without_ends(logs: Logs, order: Indices, horizon: int | None) -> Split:
     """The last quarter of each log is held out. Long forecasts show what short ones hide."""
     kept, cases = [list(own) for own in logs], []
     held = sum(len(log) // 4 for own in logs for log in own)
-    length = int(np.clip(held // 3 + 1, _SHORTEST, _LONGEST))
+    length = horizon or int(np.clip(held // 3 + 1, _SHORTEST, _LONGEST))
     for system in order.tolist():
         for place, log in enumerate(logs[system]):
             cut = len(log) - len(log) // 4
@@ -59,13 +60,18 @@ def without_ends(logs: Logs, order: Indices) -> Split:
     )
 
 
-def without_systems(logs: Logs, labels: Indices, systems: Sequence[int]) -> Split:
+def without_systems(
+    logs: Logs, labels: Indices, systems: Sequence[int], horizon: int | None
+) -> Split:
     """Those systems are forecast, and all that share their labels are left out with them."""
     is_out, cases = np.isin(labels, labels[list(systems)]), []
     for system in systems:
         log = logs[system][0]
         rows = min(len(log), int(np.clip(len(log) // 4, _SHORTEST, _LONGEST)))
-        cases += _case(system, log, slice(rows), min(rows // 5 + 1, _MOST_GIVEN))
+        given = min(rows // 5 + 1, _MOST_GIVEN)
+        for first in range(0, rows - given, horizon or rows)[:FOLDS]:
+            end = first + given + horizon if horizon else rows
+            cases += _case(system, log, slice(first, end), given)
     return Split([[] if out else own for own, out in zip(logs, is_out, strict=True)], cases)
 
 
@@ -75,7 +81,8 @@ def simulation_error(each: Sequence[Equations], weights: Array, cases: Sequence[
     for case in cases:
         equations = each[case.system]
         run = equations.run(case.hidden)
-        found = equations.filter(weights[case.system], run, detail=Detail.PATH)
+        start = centred_start(equations, weights[case.system], run)
+        found = equations.filter(weights[case.system], run, start, detail=Detail.PATH)
         errors = run.at_rows(found.mean) - equations.units.scaled_readings(case.log)
         errors = errors if np.isfinite(found.cost) else 0 * errors + DIVERGED
         squares.append(np.minimum(np.abs(errors[case.given :]), DIVERGED) ** 2)

@@ -10,11 +10,15 @@ import numpy as np
 from pata.models.baselines._arx import ARX, ORDERS, RIDGES, Log, curved_features, filled
 from pata.models.recordings._grid import even_run
 from pata.models.recordings._held_out import Logs, Split
+from pata.models.recordings._sampling import SEARCH_NODES
 from pata.models.recordings._units import Delay, Run, Units
 from pata.support import Array, still_working
 from pata.tasks import Recording
 
 _MOST_UNKNOWNS = 600
+_TESTED_ORDERS, _TESTED_LOGS = (8, 12), 12
+_UNSTABLE = 1.02  # in one step; noise can put an integrator's pole a little above one
+_HORIZONS = 5  # in a log, which only feedback can have kept steady for so long
 _USUAL_REACH = 3  # standard deviations of the data
 
 
@@ -87,6 +91,26 @@ class LinearSearch:
         features = self.features[:, : 0 if variant.is_pooled else None]
         logs, own = [log for _, log in known], features[[system for system, _ in known]]
         return ARX.fit(logs, own, variant.order, curved_features(features), variant.ridge)
+
+
+def unstable_horizon(logs: Sequence[Recording], units: Units) -> int | None:
+    """The rows in which an error grows tenfold, if one step ahead the system is clearly unstable
+    and its logs are far longer than that.
+    """
+    if not units.control_scales.size or units.turns.any():
+        return None
+    runs = [even_run(log, units, Delay()).nodes(slice(SEARCH_NODES)) for log in logs[:_TESTED_LOGS]]
+    known, count = [(filled(run.readings), run.controls) for run in runs], len(units.scales)
+    growths, rows = [], float(np.median([len(y) for y, _ in known]))
+    for order in _TESTED_ORDERS if rows > _HORIZONS * max(_TESTED_ORDERS) else ():
+        weights = ARX.fit(known, np.empty((len(known), 0)), order).weights[0, : count * order]
+        companion = np.kron(np.eye(count), np.eye(order, k=1))
+        companion[order - 1 :: order] = weights.T
+        growths.append(np.abs(np.linalg.eigvals(companion)).max())
+    if not growths or min(growths) < _UNSTABLE:
+        return None
+    horizon = max(int(np.log(10) / np.log(min(growths))), 2)
+    return horizon if _HORIZONS * horizon < rows else None
 
 
 def _forecast(arx: ARX, features: Array, run: Run, given: int) -> Array:

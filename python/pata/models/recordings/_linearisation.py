@@ -1,18 +1,20 @@
 """One system's linear model about a steady state."""
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import signal
 
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
-from pata.models.recordings._system import Start
+from pata.models.recordings._system import Detail, Start
 from pata.support import Array, NumericalError
 
 _SETTLING_STEPS, _NEWTON_STEPS = 2000, 30
 _NUDGE, _STEADY = 1e-5, 1e-8
-_INTEGRATES = 1e-6  # A mode that changes by less than this in a step has no steady state to find.
+_INTEGRATES, _ALL_BUT_INTEGRATES = 1e-6, 1e-2
+_RESPONSE_STEPS = 50
 _FAR = 30  # standard deviations
 
 
@@ -24,6 +26,7 @@ class OperatingPoint:
     member: Member
     control: Array
     state: Array
+    slowest: float = _INTEGRATES  # A mode that changes by less in a step has no steady state.
 
     @classmethod
     def under(cls, dynamics: Dynamics, member: Member, control: Array) -> "OperatingPoint":
@@ -32,8 +35,9 @@ class OperatingPoint:
         start = Start(usual, np.zeros((len(usual), len(usual))))
         run = equations.idle_run(control, _SETTLING_STEPS)
         settled = equations.filter(member.mean, run, start).last[0]
-        for state in (settled, usual)[not np.abs(settled).max() < _FAR :]:
-            if point := cls(dynamics, member, control, state).steadied():
+        states = (settled, usual) if np.abs(settled).max() < _FAR else (usual,)
+        for slowest, state in itertools.product((_INTEGRATES, _ALL_BUT_INTEGRATES), states):
+            if point := cls(dynamics, member, control, state, slowest).steadied():
                 return point
         raise NumericalError(
             "the model has no steady state under this control; choose one at which the system "
@@ -48,12 +52,27 @@ class OperatingPoint:
             if not np.isfinite(slopes).all():
                 return None
             axes, sizes, turns = np.linalg.svd(slopes[:size, :size] - np.eye(size))
-            kept = sizes > _INTEGRATES
+            kept = sizes > self.slowest
             step = (point.state - following) @ axes[:, kept] / sizes[kept] @ turns[kept]
-            point = OperatingPoint(self.dynamics, self.member, self.control, point.state + step)
+            point = replace(self, state=point.state + step)
             if np.abs(step).max() < _STEADY * (1 + np.abs(point.state).max()) / _NUDGE**0.5:
                 return point
         return None
+
+    def contrary_controls(self) -> list[int]:
+        """Those whose small steps act against their large ones, as dry friction can cause."""
+        equations, start = self.member.equations, Start(self.state, np.diag(0 * self.state))
+
+        def response(move: Array) -> Array:
+            runs = (equations.idle_run(self.control + m, _RESPONSE_STEPS) for m in (move, -move))
+            up, down = (
+                equations.filter(self.member.mean, run, start, detail=Detail.PATH).mean
+                for run in runs
+            )
+            return (up - down).ravel()
+
+        moves = enumerate(np.eye(len(self.control)))
+        return [k for k, move in moves if response(_NUDGE * move) @ response(move) < 0]
 
     def system(self) -> signal.StateSpace:
         """From changes of the controls to changes of the readings, in the user's units. Its last

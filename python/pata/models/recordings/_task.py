@@ -12,14 +12,17 @@ from pata.models.recordings._ensemble import Ensemble, Moments
 from pata.models.recordings._glitches import glitches_in, with_gaps
 from pata.models.recordings._linearisation import OperatingPoint
 from pata.models.recordings._member import Member
+from pata.models.recordings._outages import between_outages
 from pata.models.recordings._tracker import EquationTracker
 from pata.support import (
     Array,
     InputError,
     NumericalError,
     Prediction,
+    PredictionWarning,
     finite_prediction,
     one_blas_thread,
+    warn,
 )
 from pata.tasks import Data, Recording, wraps
 
@@ -45,9 +48,11 @@ class RecordingTask(Task):
         log, units = cast(Recording, _without_glitches(log, "the log")), dynamics.equations.units
         features = dynamics.features(dynamics.table if self._row is None else self._row[None])
         with one_blas_thread():
-            mean, variance = self._ensemble.stacked(
-                self._forecasts(log), features.mean(axis=0), log
-            )
+            parts = [
+                self._ensemble.stacked(self._forecasts(part), features.mean(axis=0), part)
+                for part in between_outages(log)
+            ]
+        mean, variance = map(np.concatenate, zip(*parts, strict=True))
         mean = _in_turns_of(log, units.offsets + units.scales * mean)
         return finite_prediction(mean, variance * units.scales**2)
 
@@ -84,7 +89,15 @@ class RecordingTask(Task):
         return dynamics.integrated(member, dynamics.states_at(member, starts), times, controls)
 
     def _linearized(self, control: Array) -> Any:
-        return self._operating_point(control).system()
+        point = self._operating_point(control)
+        for index in point.contrary_controls():
+            warn(
+                f"in the model, small steps of {self._layout.titles[0][index]} act against large "
+                "ones here, as dry friction or a peak can cause; do not trust this linear model, "
+                "and choose a control at which the system responds steadily",
+                PredictionWarning,
+            )
+        return point.system()
 
     def _operating_point(self, control: Array) -> OperatingPoint:
         units, excitation = self._dynamics.equations.units, self._ensemble.excitation

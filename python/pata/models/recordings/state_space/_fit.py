@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.models.recordings._system import Detail, Equations
+from pata.models.recordings._starts import centred_start
+from pata.models.recordings._system import Detail, Equations, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import WeightPrior
 from pata.models.recordings.state_space._equations import StateSpace
@@ -74,6 +75,14 @@ class SimulationFit:
     @cached_property
     def each(self) -> list[StateSpace]:
         return [self.equations.with_noise_scales(np.full(2, own)) for own in self.levels]
+
+    @cached_property
+    def starts(self) -> list[list[Start | None]]:
+        """A linear model needs no better guess of them."""
+        return [
+            [centred_start(own, weights, run) if own.tanh_units else None for run in runs]
+            for own, weights, runs in zip(self.each, self.weights, self.runs, strict=True)
+        ]
 
     @cached_property
     def simulation(self) -> Simulation:
@@ -151,8 +160,11 @@ class SimulationFit:
 
     def _simulated(self, weights: Array) -> Simulation:
         cost, residuals = 0.0, []
-        for equations, own, runs in zip(self.each, weights, self.runs, strict=True):
-            found = [equations.filter(own, run, detail=Detail.PATH) for run in runs]
+        for equations, own, runs, starts in zip(
+            self.each, weights, self.runs, self.starts, strict=True
+        ):
+            pairs = zip(runs, starts, strict=True)
+            found = [equations.filter(own, *pair, detail=Detail.PATH) for pair in pairs]
             cost += sum(each.cost for each in found)
             if not np.isfinite(cost):
                 return Simulation(np.inf, [])
@@ -180,9 +192,16 @@ class SimulationFit:
         )
 
     def _evidence(self) -> tuple[float, Array, Array]:
-        each = zip(self.each, self.weights, self.runs, strict=True)
-        found = [own.evidence(weights, runs) for own, weights, runs in each]
-        costs, information, vectors = map(np.array, zip(*found, strict=True))
+        costs, vectors = np.zeros(len(self.runs)), np.zeros(self.weights.shape)
+        information = np.zeros((len(self.runs), self.equations.size, self.equations.size))
+        for i, (own, runs, starts) in enumerate(
+            zip(self.each, self.runs, self.starts, strict=True)
+        ):
+            for run, start in zip(runs, starts, strict=True):
+                found = own.evidence(self.weights[i], [run], start)
+                costs[i] += found.cost
+                information[i] += found.information
+                vectors[i] += found.information_vector
         if not np.isfinite(costs).all():
             raise NumericalError("the state-space model diverges")
         return float(costs.sum()), information, vectors
@@ -205,12 +224,20 @@ class SimulationFit:
             except np.linalg.LinAlgError:  # Rounding has spoilt it, which more damping mends.
                 damping *= 4
                 continue
-            trial = replace(here, prior=prior, weights=weights, damping=damping / 3)
-            if (gain := before - (found := trial.simulation).cost / time - prior.cost(weights)) > 0:
-                stalls = (self.stalls + 1) * (gain * time < _SETTLED * self.count)
-                trial = replace(trial, steps=self.steps + 1, stalls=int(stalls))
-                vars(trial)["simulation"] = found  # It is the dearest part of a small step.
-                return trial
+            found = here._simulated(weights)
+            if (gain := before - found.cost / time - prior.cost(weights)) > 0:
+                # A step may be small only because it is damped, while the damping still falls.
+                is_small = gain * time < _SETTLED * self.count
+                is_free = (
+                    damping > self.damping
+                    or damping < _FIRST_DAMPING**2
+                    or not self.equations.tanh_units
+                )
+                stalls = int(is_small) * (self.stalls + int(is_free))
+                following = replace(here, prior=prior, weights=weights, damping=damping / 3)
+                following = replace(following, steps=self.steps + 1, stalls=stalls)
+                vars(following)["simulation"] = found  # It is the dearest part of a small step.
+                return following
             damping *= 4
         return replace(here, stalls=_PATIENCE)
 

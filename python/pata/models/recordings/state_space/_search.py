@@ -33,13 +33,13 @@ from pata.models.recordings.state_space._subspace import Subspace, likely_delays
 from pata.support import NumericalError
 
 ORDERS = (1, 2, 3, 4, 5, 6, 8, 12, 16, 22, 30, 40)
-_SEARCH_WORK, _FINAL_WORK = 1.2e11, 2e11  # multiplications
+_SEARCH_WORK, _FINAL_WORK = 1.2e11, 1.2e11  # multiplications
 _MOST_UNKNOWNS = 2000  # the weights of all systems
 _VALUES_PER_WEIGHT = 4
 _VALUES_PER_TIE = 300  # for each state, to go on past orders that tie
 _UNITS = 6  # are added at a time
 _FIRST_STEPS, _LINEAR_STEPS, _FINAL_STEPS = 12, 20, 60
-_FINALISTS = 3
+_STARTS, _FINALISTS = 2, 3
 _BETTER = 0.97  # of the held-out error, for a larger model to be preferred
 _SMALL_CHANGE = 0.1  # of a reading's spread, in one step of a log that can be thinned
 
@@ -64,19 +64,18 @@ class Search:
             return [best]
         ranked = self._raced([*self._nonlinear_starts(linear, best)])
         ranked = [self._enlarged(ranked[0]), *ranked[1:]] if ranked else []
+        # Fitting on to long logs takes most of the time, so only the first is worth it.
+        ranked = ranked[: 1 if self._is_long else None]
         found = [best, *(own for own in ranked if own.error < best.error / _BETTER)]
         leader = min(found, key=lambda own: own.error)
         drifting = self._tried(partial(_with_drift, leader.fit))
         found += [own for own in drifting if own.error < _BETTER * leader.error]
         return found
 
-    def needs_more_states_than(self, states: int) -> bool:
-        """Whether a linear model with more has under half the error of all that have so few."""
-        small, large = (
-            [own.error for own in self._linear_models if (own.fit.equations.order > states) == side]
-            for side in (False, True)
-        )
-        return bool(small and large) and min(large) < min(small) / 2
+    def outdoes_linear(self, states: int) -> bool:
+        """Whether it has under half the error of all linear models with at most so many states."""
+        small = [own.error for own in self._linear_models if own.fit.equations.order <= states]
+        return bool(small) and min(own.error for own in self.finalists) < min(small) / 2
 
     def whole_fit(self, fit: SimulationFit, share: float) -> SimulationFit:
         """Fitted on to all the logs, with that share of the budget."""
@@ -91,6 +90,10 @@ class Search:
             max(int(budget / fit.work), 3), _FINAL_STEPS
         )
         return fit.improved(steps)
+
+    @property
+    def _is_long(self) -> bool:
+        return sum(len(log) for own in self.problem.logs for log in own) > SEARCH_NODES
 
     @cached_property
     def _slowness(self) -> int:
@@ -224,13 +227,13 @@ class Search:
         return best
 
     def _nonlinear_starts(self, linear: list[Entrant], best: Entrant) -> Iterator[SimulationFit]:
-        """Every small order that is not far behind, or else the best. Cheap ones start twice."""
+        """Every small order that is not far behind, or else the best. Cheap ones start again."""
         fits = [own.fit for own in linear if own.error < 2 * best.error]
         fits = [fit for fit in fits if fit.equations.order <= MOST_DENSE or fit is best.fit]
         left = _SEARCH_WORK / 3
-        for seed, fit in itertools.product(range(2), fits):
+        for seed, fit in itertools.product(range(_STARTS), fits):
             for count in (_UNITS, _UNITS // 2):
-                grown = with_units(fit, count, seed, has_friction=bool(seed))
+                grown = with_units(fit, count, seed, has_friction=seed == 1)
                 if self._can_bear(grown.equations.size, fit.runs):
                     if (left := left - _FIRST_STEPS * grown.work) > 0:
                         yield grown
@@ -251,7 +254,7 @@ class Search:
 
     def _enlarged(self, best: Entrant) -> Entrant:
         """With twice the units, if that forecasts better."""
-        grown = with_units(best.fit, _UNITS, 2, has_friction=False)
+        grown = with_units(best.fit, _UNITS, _STARTS, has_friction=False)
         steps = min(int(_SEARCH_WORK / 4 / grown.work), _FINAL_STEPS)
         if steps < _FIRST_STEPS or not self._can_bear(grown.equations.size, grown.runs, 4):
             return best

@@ -23,7 +23,7 @@ def terms_in_words(structure: Structure, learned: Sequence[Term], layout: Layout
         variables = " and ".join([*controls, *states][index] for index, _ in atom.ridge)
         return _CURVES.get(Curve(atom.curve), "{}").format(variables or "a constant")
 
-    lines = ["They are differential equations, whose weights follow the configuration."]
+    lines = ["They are differential equations, with these terms:"]
     rows = [f"The reading {name} also follows" for name in readings]
     for row, subject in enumerate([*rows, *(f"The rate of {name} follows" for name in states)]):
         terms = (t for t in (*learned, *structure.fixed[0]) if t.row == row and t.atoms)
