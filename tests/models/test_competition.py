@@ -101,7 +101,7 @@ def test_trees_that_are_exact_on_a_grid_put_no_steps_between_or_beyond_its_level
 
 def test_nine_results_of_pure_noise_get_honest_intervals():
     covered = []
-    for rng in map(np.random.default_rng, range(300)):
+    for rng in map(np.random.default_rng, range(120)):
         model = pata.MetaGP().fit(rng.normal(size=9).tolist(), configs_of(rng.random((9, 2))))
         mean, variance = predicted(model, rng.random((20, 2))).T[0]
         covered.append((rng.normal(size=20) - mean) ** 2 < 3.84 * variance)

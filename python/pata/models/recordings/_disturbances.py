@@ -48,7 +48,17 @@ class Disturbances:
         return member.with_equations(equations.with_noise(equations.reading_noise, noise))
 
     def adapted(self, prior: Member, run: Run, start: Start | None, guess: Array) -> "Disturbances":
-        def evidence(own: Disturbances) -> float:
-            return own.acting_on(prior).evidence_bound([run], start, guess) - _CLEAR * own.level
+        """The evidence allows for what new weights could explain. It is dear, so the level that
+        suits the present weights best is only set against the calmest and the present one.
+        """
 
-        return max((replace(self, level=level) for level in range(len(_LEVELS))), key=evidence)
+        def cost(level: int) -> float:
+            equations = replace(self, level=level).acting_on(prior).equations
+            return float(equations.filter(guess, run, start).cost + _CLEAR * level)
+
+        def evidence(level: int) -> float:
+            own = replace(self, level=level).acting_on(prior)
+            return own.evidence_bound([run], start, guess) - _CLEAR * level
+
+        levels = sorted({0, self.level, min(range(len(_LEVELS)), key=cost)})
+        return replace(self, level=max(levels, key=evidence) if levels[1:] else 0)
