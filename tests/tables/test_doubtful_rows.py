@@ -264,11 +264,12 @@ def test_a_frames_footer_does_not_hide_its_row_of_means():
         assert results(frame) == [10, 12, 15]
 
 
-def test_a_change_of_summer_time_between_a_log_and_its_plan_gets_a_warning():
+@pytest.mark.parametrize("time", ["03:00:00", "01:00:00"])
+def test_a_change_of_summer_time_between_a_log_and_its_plan_gets_a_warning(time):
     frame = log(stamps("2025-10-25 20:00", range(0, 19_801, 600)))
     table = pata.Table(frame, config="a", time="t", readings="y")
     with pytest.warns(pata.DataWarning, match="across a change of summer time"):
-        table.predict(pandas.DataFrame({"a": 1, "t": ["2025-10-26 03:00:00"]}), given=frame)
+        table.predict(pandas.DataFrame({"a": 1, "t": [f"2025-10-26 {time}"]}), given=frame)
 
 
 def test_times_of_day_continue_a_log_on_its_own_side_of_summer_time():

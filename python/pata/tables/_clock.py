@@ -9,6 +9,7 @@ from pata.support import Array, DataWarning, warn
 from pata.tables._numbers import readings
 from pata.tables._stamps import (
     DAY,
+    HOUR,
     SECOND,
     Ticks,
     is_dotted,
@@ -286,7 +287,9 @@ class Clock:
 
 def _warn_of_hidden_change(column: TimeColumn, last: int, ticks: Ticks) -> None:
     """Between a log's last stamp and a plan's first, no step shows whether the clock was set."""
-    if 0 < (first := int(ticks.min())) - last < DAY / 2 and may_change_between(last, first):
+    first = int(ticks.min())
+    is_near = -HOUR <= first - last < DAY / 2  # In autumn, what follows has an earlier stamp.
+    if is_near and may_change_between(min(first, last), max(first, last + HOUR * (first <= last))):
         text = (
             "follows the log across a change of summer time, and counts as if the clock was not "
             "set; if it was, write all stamps with their offsets from UTC"

@@ -8,7 +8,7 @@ import numpy as np
 from pata.models.core._competition import Stack, mixed
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._excitation import Excitation
-from pata.models.recordings._linear_rival import LinearRival
+from pata.models.recordings._linear_rival import LinearRival, within
 from pata.support import Array
 from pata.tasks import Recording
 
@@ -49,7 +49,7 @@ class Ensemble:
         novelty, factor, share = 1.0, stack.variance_factor, stack.weight(LINEAR)
         if self.held_out_variance and is_ahead.any():
             novelty = min(variances[0, given:].mean() / self.held_out_variance, 1)
-        units = self.leader.equations.units
+        units, features = self.leader.equations.units, within(features, self.leader.parts.anchors)
         if linear := self.rival and self.rival.forecast(units, features, log, given):
             means, variances = np.array([mean, linear[0]]), np.array([variance, linear[1]])
             weights = np.where(is_ahead, [[1 - share], [share * novelty]], [[1], [0]])

@@ -10,12 +10,18 @@ _JITTER, _DRIFT = 0.3, 0.02  # of a step, and of a whole log, by which an even c
 
 
 def even_run(log: Recording, units: Units, delay: Delay, stride: int = 1) -> Run:
-    """Each node has the mean of the readings nearest to it, and of the controls up to the next."""
+    """Each node has the mean of the readings nearest to it, moved there along their slope, and the
+    mean of the controls up to the next node.
+    """
     places = _counted((log.times - log.times[0]) / units.step) / stride
     rows = np.floor(places + 0.5).astype(np.intp)
     count, values = int(rows[-1]) + 1, units.scaled_readings(log)
     units.require_bridgeable(log.times, count - len(rows))
     is_read = np.isfinite(values)
+    for own, known in zip(values.T, is_read.T, strict=True):
+        if stride == 1 and known.sum() > 2 and (places != rows).any():
+            slopes = np.gradient(own[known]) / np.maximum(np.gradient(places[known]), 1)
+            own[known] -= (places - rows)[known] * slopes
     sums, counts = (
         np.column_stack([np.bincount(rows, own, count) for own in table.T])
         for table in (np.where(is_read, values, 0.0), is_read)

@@ -70,8 +70,9 @@ class LinearSearch:
             variant, parts = Variant(order, ridge, is_pooled), []
             for known, own in zip(logs, cases, strict=True):
                 arx = self._fitted(known, variant)
+                inside = within(self.features, self.features[[system for system, _ in known]])
                 parts += [
-                    _forecast(arx, self.features[case.system], run, case.given)[case.given :]
+                    _forecast(arx, inside[case.system], run, case.given)[case.given :]
                     for case, run in own
                 ]
             found[variant] = np.concatenate(parts)
@@ -91,6 +92,11 @@ class LinearSearch:
         features = self.features[:, : 0 if variant.is_pooled else None]
         logs, own = [log for _, log in known], features[[system for system, _ in known]]
         return ARX.fit(logs, own, variant.order, curved_features(features), variant.ridge)
+
+
+def within(features: Array, fitted: Array) -> Array:
+    """Past the fitted systems, polynomials in the weights soon make ARX unstable."""
+    return features.clip(fitted.min(axis=0), fitted.max(axis=0))
 
 
 def unstable_horizon(logs: Sequence[Recording], units: Units) -> int | None:

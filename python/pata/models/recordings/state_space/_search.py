@@ -66,7 +66,7 @@ class Search:
         ranked = [self._enlarged(ranked[0]), *ranked[1:]] if ranked else []
         # Fitting on to long logs takes most of the time, so only the first is worth it.
         ranked = ranked[: 1 if self._is_long else None]
-        found = [best, *(own for own in ranked if own.error < best.error / _BETTER)]
+        found = [best, *(own for own in ranked if own.error < _BETTER * best.error)]
         leader = min(found, key=lambda own: own.error)
         drifting = self._tried(partial(_with_drift, leader.fit))
         found += [own for own in drifting if own.error < _BETTER * leader.error]
