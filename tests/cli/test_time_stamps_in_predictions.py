@@ -121,7 +121,7 @@ def test_a_told_file_may_not_change_what_earlier_times_mean(capsys):
         return pandas.DataFrame({"a": a, "t": moments.strftime("%F %T"), "y": np.arange(rows) + a})
 
     local("2024-03-31 01:00", 7, "30min", 2).to_csv("night.csv", index=False)
-    stored(local("2024-03-29 12:00", 4, "24h", 1), CURVE)
+    stored(local("2024-03-28 12:00", 4, "48h", 1), CURVE)
     assert main(["tell", "s.pata", "night.csv"]) != 0
     assert "earlier stamps were read without" in capsys.readouterr().err
 
