@@ -309,3 +309,11 @@ def test_a_batch_at_a_corner_of_a_mixture_has_no_copies():
     table = pata.Table(pandas.DataFrame(rows, columns=[*"abcy"]), config=[*"abc"], outputs="y")
     batch = table.suggest(3, goal=pata.Maximize(), constraints=["a + b + c == 100"])[[*"abc"]]
     assert pdist(batch.to_numpy()).min() > 0.4
+
+
+@pytest.mark.parametrize("role", ["inputs outputs", "time readings"])
+def test_times_to_predict_at_that_all_lie_within_one_step_may_be_minutes(role):
+    frame = log([f"{quarter // 4}:{quarter % 4 * 15:02}:00" for quarter in range(12)])
+    table = pata.Table(frame, config="a", **dict(zip(role.split(), "ty", strict=True)))
+    with pytest.warns(pata.DataWarning, match="counts as seconds"):
+        table.predict(log([0, 45, 90]))

@@ -1,5 +1,6 @@
 """Reads a column of times alike in every file of a study."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -117,6 +118,11 @@ class Clock:
             )
         self.form = form if self.form in (None, form) else "mixed"
 
+    def note_curves(self, curves: Sequence[Array]) -> None:
+        """These have been measured. Their shortest step counts, as curves are often uneven."""
+        steps = np.concatenate([np.diff(np.unique(own)) for own in curves])
+        self.usual_step = float(steps.min()) if len(steps) else self.usual_step
+
     def rounded(self, seconds: Array) -> Array:
         """Points of a grid, without digits that nobody would write."""
         units = [DAY / SECOND] * (self.form == "stamps" and len(self.example) <= len("01 Mar 2024"))
@@ -144,7 +150,9 @@ class Clock:
         differs = max(step, usual) > _OTHER_UNIT * min(step, usual) > 0
         is_epoch = are_numbers and times.values.min(initial=np.inf) > EPOCH
         if are_numbers and self.form in ("stamps", "durations"):
-            if not ((differs and (step < usual or is_epoch)) or "minutes or hours" in column.hints):
+            is_brief = 0 < times.values.max(initial=0) < usual  # All of it lies within one step.
+            is_odd = is_brief or (differs and (step < usual or is_epoch))
+            if not (is_odd or "minutes or hours" in column.hints):
                 return
             text = "counts as seconds, as the measured times do; write any other unit, as in 5 min"
         elif self.form == "numbers" and differs and (is_epoch or not are_numbers):

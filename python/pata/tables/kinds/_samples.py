@@ -89,7 +89,7 @@ class SamplesTable(TableKind):
         x = np.empty((len(columns), len(self.points)))
         for index, name in enumerate(self.points if len(columns) else ()):
             example = self.clocks[name].example if name in self.clocks else ""
-            x[:, index], form, period = self.times(columns, name)
+            x[:, index], form, period = self.times(columns, name, are_asked=not are_measured)
             clock = self.clocks[name]
             clock.form = clock.form or form
             is_in_seconds = (clock.form, form) == ("durations", "numbers") and ":" in clock.example
@@ -101,6 +101,8 @@ class SamplesTable(TableKind):
                 )
             for group in groups if period and are_measured else ():
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
+            if form == "durations" and are_measured and groups:
+                clock.note_curves([x[group.rows, index] for group in groups])
             if form == "stamps" and are_measured:
                 warn_of_disjoint_curves(columns, name, [x[group.rows, index] for group in groups])
             if name in self.roles.log:
