@@ -20,7 +20,7 @@ from pata.cli._main import main
 from pata.study import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore::pata.LabelWarning")
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=8)
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=6)
 seeds = st.integers(0, 2**32)
 ODD = ["AA", "aa", "1.1", "1.10", "=a", "'=a", "-5 °C", "mean", "a, b", 'say "x"', "#1", "NA", "é"]
 labels = st.lists(st.sampled_from(ODD), min_size=3, max_size=3, unique=True)

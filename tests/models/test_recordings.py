@@ -131,7 +131,7 @@ def test_a_study_chooses_batches_and_reopens(tactic, tmp_path):
 
 
 def test_validation_sets_forecasts_beside_arx(tmp_path):
-    study = started(family=log_of, told=7)
+    study = started(family=log_of, told=6)
     scores = study.validate(folds=3).scores
     assert scores["model"]["zero_shot"]["nrmse"] < 0.7 * scores["arx"]["zero_shot"]["nrmse"]
     pata.report.write(study, tmp_path / "page.html")

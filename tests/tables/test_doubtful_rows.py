@@ -317,3 +317,10 @@ def test_times_to_predict_at_that_all_lie_within_one_step_may_be_minutes(role):
     table = pata.Table(frame, config="a", **dict(zip(role.split(), "ty", strict=True)))
     with pytest.warns(pata.DataWarning, match="counts as seconds"):
         table.predict(log([0, 45, 90]))
+
+
+def test_a_plan_with_shared_stamps_and_one_reading_keeps_its_rows_apart():
+    frame = log([row // 5 for row in range(40)])
+    table = pata.Table(frame, config="a", time="t", readings="y")
+    found = table.predict(frame.assign(y=frame.y.where(frame.index == 0))).y_mean
+    assert found.tolist() == pytest.approx(frame.y.tolist(), abs=0.5)

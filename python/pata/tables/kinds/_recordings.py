@@ -205,8 +205,11 @@ def _begins_sample(log: Log) -> Mask:
         is_steady = not (np.abs(np.diff(log.controls, axis=0))[~is_first[1:]] > 0).any()
         has_room = np.diff(firsts, append=len(is_first)).max() <= is_read.shape[1]
         return is_first if is_steady and has_room else np.ones_like(is_first)
-    if np.add.reduceat(is_read, firsts, dtype=int).max() == 1:
-        return is_first
+    if (counts := np.add.reduceat(is_read, firsts, dtype=int)).max() == 1:
+        # A plan may have its first readings, and then only empty rows that crowd each time.
+        is_crowded = np.diff(firsts, append=len(is_first))[1:] > is_read.shape[1]
+        is_plan = not counts[1:].any() and 2 * is_crowded.sum() > len(is_crowded)
+        return np.ones_like(is_first) if is_plan else is_first
     if not _has_row_for_each_sensor(log.readings):
         return np.ones_like(is_first)
     seen = np.zeros(is_read.shape[1], bool)
