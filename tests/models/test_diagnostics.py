@@ -17,6 +17,7 @@ from pata.models.recordings._linearisation import OperatingPoint
 from pata.models.recordings._units import Delay
 from pata.support import NumericalError
 from pata.tasks import Family
+from pata.tasks._runs import Runs
 
 STEP, ROWS = 0.1, 400
 # y' = 3 u(t - 0.2) - 1.5 y, sampled exactly
@@ -91,6 +92,18 @@ def test_white_residuals_are_chance_and_those_of_a_wrong_model_are_not(fitted, f
     own, with_controls = fitted.diagnostics([log_of(1, gain=1.3)]).systems[0].residuals
     assert min(outside(own), outside(with_controls)) > 0.15
     assert with_controls.lags[with_controls.values.argmax()] > 0
+
+
+def test_an_outage_gives_the_residuals_of_two_logs(fitted):
+    log = log_of()
+    whole, before, after = (
+        pata.Recording(log.times[rows], log.readings[rows], log.controls[rows])
+        for rows in (np.r_[:150, 250:ROWS], np.r_[:150], np.r_[250:ROWS])
+    )
+    found = fitted.diagnostics([whole]).systems[0].residuals
+    expected = fitted.diagnostics([Runs([before, after])]).systems[0].residuals
+    assert_allclose(found.own.values, expected.own.values)
+    assert outside(found.own) < 0.1
 
 
 def test_lost_rows_and_gaps_make_no_pairs(fitted):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pata.models.recordings._dynamics import Dynamics, logs_of
+from pata.models.recordings._dynamics import Dynamics, logs_of, stretches_of
 from pata.models.recordings._ensemble import Ensemble
 from pata.models.recordings._linearisation import OperatingPoint
 from pata.models.recordings._member import Member
@@ -232,12 +232,12 @@ def _delayed(values: Array, stride: int, delays: Array) -> Array:
 
 
 def residuals(dynamics: Dynamics, member: Member, data: Data) -> Residuals | None:
-    """The correlations of the standardised one-step errors, within each log."""
+    """The correlations of the standardised one-step errors, never across an outage or two logs."""
     tables, left = [], _MOST_ROWS
     for whole in logs_of(data):
         if left > 0 and (log := part_of(whole, slice(left))) is not None:
-            (run,) = dynamics.runs(log, member)
-            tables.append(_errors_and_controls(member, log, run))
+            for part, run in zip(stretches_of(log), dynamics.runs(log, member), strict=True):
+                tables.append(_errors_and_controls(member, part, run))
             left -= len(log)
     if not tables or any(table is None for table in tables):
         return None
