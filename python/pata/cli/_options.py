@@ -23,6 +23,10 @@ from pata.support import (
 from pata.tables import Choices, Roles
 
 
+def _typed_numbers(texts: Any) -> list[Any]:
+    return [*map(typed_number, flattened(texts))]
+
+
 @dataclass(frozen=True)
 class ModelChoice(Declared):
     model: str | None = option(
@@ -43,14 +47,14 @@ class ModelChoice(Declared):
         "how late all their controls act, or each",
         metavar="TIME ...",
         repeats=True,
-        parse=lambda texts: [*map(typed_number, flattened(texts))],
+        parse=_typed_numbers,
     )
     noise: list[float] | None = option(
         None,
         "the noise of all their readings, or of each",
         metavar="SD ...",
         repeats=True,
-        parse=lambda texts: [*map(typed_number, flattened(texts))],
+        parse=_typed_numbers,
     )
 
     def made(self) -> Any:

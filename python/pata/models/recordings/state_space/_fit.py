@@ -140,13 +140,14 @@ class SimulationFit:
 
     def finished(self, known_noise: Array | None) -> FinishedFit:
         """The weights stay, and how sure they are follows from the noise with its offsets."""
-        fit = self.without_offsets().with_offsets()
+        plain = self.without_offsets()
+        fit = plain.with_offsets()
         if known_noise is not None:
             own = replace(fit.equations, reading_noise=known_noise, roughness=0 * known_noise)
             fit = replace(fit, equations=own, levels=np.ones(len(self.runs)))
         # Many weights give the same model, along curved valleys that a Gaussian cannot follow. They
         # are held so near that the curvature stays well under the residuals.
-        errors = np.sqrt(self.without_offsets().mean_squares.min(axis=1))
+        errors = np.sqrt(plain.mean_squares.min(axis=1))
         pinning = _PINNING / errors[:, None, None] * np.eye(self.weights.shape[1])
         information = (
             fit._evidence()[1] + pinning * np.array([*map(bool, self.runs)])[:, None, None]
