@@ -72,18 +72,6 @@ def test_statistics_in_a_frames_index_are_no_runs(index):
 
 
 @pytest.mark.parametrize(
-    "cells",
-    [["5 min", "8 min", "1 h"], ["150°C", "160°C", "170°C"], pandas.to_timedelta([1, 2, 3], "s")],
-)
-def test_quantities_do_not_become_categories_silently(cells):
-    frame = pandas.DataFrame({"k": cells, "y": [1, 2, 3]})
-    with pytest.warns(pata.LabelWarning, match="in no order"):
-        results(frame)
-    assert results(frame, categorical="k") == [1, 2, 3]
-    assert results(frame.assign(k=["304L", "316L", "904L"])) == [1, 2, 3]
-
-
-@pytest.mark.parametrize(
     ("start", "step", "form"),
     [("10:15:20", 10, "%H%M%S"), ("09:30", 1, "%H%M%S"), ("14:30", 600, "%H%M")],
 )

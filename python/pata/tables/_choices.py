@@ -1,5 +1,6 @@
 """What a table's study chooses among. Arguments and flags follow from this declaration."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -29,11 +30,12 @@ def _bound(name: str, text: Any) -> Any:
         return text
     if "|" in text or ":" not in text:
         return tasks.Choice([option.strip() for option in text.split("|")])
-    try:
-        low, high = map(float, text.split(":"))
-    except ValueError:
-        raise InputError(f"--bounds has {name}={text}; a range is two numbers, LOW:HIGH") from None
-    return low, high
+    ends = [end.strip() for end in text.split(":")]
+    if len(ends) != 2 or not all(re.match(r"[+-]?\.?\d", end) for end in ends):
+        raise InputError(
+            f"--bounds has {name}={text}; a range is two numbers, LOW:HIGH, such as 1:5 or 90s:5min"
+        )
+    return tuple(map(typed_number, ends))
 
 
 @dataclass(frozen=True)

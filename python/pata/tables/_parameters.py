@@ -7,16 +7,18 @@ from pata.support import InputError, as_number
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
-from pata.tables._plausibility import warn_of_quantities
+from pata.tables._quantities import notation_of, warn_of_quantities
 from pata.tables._roles import Roles
+from pata.tables._units import Units
 from pata.tasks import Choice, Config, Dose, Integer, Parameter, Real, is_fixed_number
 
 
 class ConfigReader:
     """Remembers each column's kind and labels, so that all of a user's files agree."""
 
-    def __init__(self, roles: Roles) -> None:
-        self._roles = roles
+    def __init__(self, roles: Roles, units: Units) -> None:
+        self._roles, self._units = roles, units
+        self._is_settled: set[str] = set()  # whether their cells carry a unit
         self._numbers: dict[str, dict[str, float]] = {
             name: {} for name in roles.log + roles.integer
         }
@@ -31,6 +33,7 @@ class ConfigReader:
 
     def expect(self, name: str, parameter: Parameter, *, is_closed: bool) -> None:
         """A study's parameter is of a known kind."""
+        self._is_settled.add(name)
         if isinstance(parameter, Choice) and (is_closed or not is_fixed_number(parameter)):
             merges = name in self._roles.merge_labels
             self.labels[name] = Labels(parameter.options, merges=merges, is_closed=is_closed)
@@ -41,7 +44,8 @@ class ConfigReader:
         """With those options of a choice that were seen, and that the bounds leave out."""
         # With no rows yet, only the bounds can tell that a parameter is a category.
         has_text = isinstance(value, tuple | list) and any(isinstance(v, str) for v in value)
-        if isinstance(value, Choice) or name in self.labels or (has_text and not seen):
+        is_open = not seen and name not in self._numbers
+        if isinstance(value, Choice) or name in self.labels or (has_text and is_open):
             if name in self._numbers:
                 raise InputError(
                     "its column holds numbers; to list options, name it in --categorical"
@@ -57,7 +61,11 @@ class ConfigReader:
                 f"{value!r} is not (low, high); to hold a number fixed, give a pool or a "
                 f"constraint such as {name} == 1"
             )
-        return self._range(name, value[0], value[1], seen), []
+        return self._range(name, self.amount(name, value[0]), self.amount(name, value[1]), seen), []
+
+    def amount(self, name: str, typed: Any) -> Any:
+        """A bound or a step, which may carry a unit where the column's cells do."""
+        return notation.value(typed) if (notation := self._units.notation(name)) else typed
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:
         """One that was never varied stays as it is."""
@@ -71,23 +79,28 @@ class ConfigReader:
         return self.labels.setdefault(name, Labels(merges=name in self._roles.merge_labels))
 
     def _column(self, columns: Columns, name: str) -> list[Any]:
+        if name not in self.labels and name not in self._is_settled:
+            self._is_settled.add(name)
+            if notation := notation_of(columns, name):
+                self._units.note(name, notation)
+                self._numbers.setdefault(name, {})
         if name not in self.labels and name not in self._numbers and (cells := columns.cells(name)):
             numeric = [bool(readings(cell)) for cell in cells]
             odd = [r for r, cell in enumerate(cells) if not numeric[r] and not is_missing(cell)]
             if odd and any(numeric):
                 raise InputError(
                     f"{columns.where(odd[0], name)}: {cells[odd[0]]!r} is not a number, as others "
-                    "there are; correct it, or name the column in --categorical"
+                    "there are; write all of them alike, or name the column in --categorical"
                 )
             if not any(numeric):
                 self._labels(name)
                 warn_of_quantities(columns, name)
         if name in self.labels:
             return self.labels[name].read(columns, name)
-        values, known = (
-            columns.matrix([name], self._roles.log)[:, 0],
-            self._numbers.setdefault(name, {}),
-        )
+        notation, known = self._units.notation(name), self._numbers.setdefault(name, {})
+        values = notation.read(columns, name) if notation else columns.numbers(name)
+        if name in self._roles.log:
+            columns.require(name, values, values < 0, "has no logarithm")
         if name in self._roles.integer:
             columns.require(name, values, values % 1 != 0, "is not a whole number")
             return [int(value) for value in values]

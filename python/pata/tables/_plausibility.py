@@ -1,33 +1,16 @@
 """Warns of what reads well, but is probably not what the user meant."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from pata.support import Array, DataWarning, LabelWarning, SettingWarning, is_number, listing, warn
+from pata.support import Array, DataWarning, SettingWarning, is_number, listing, warn
 from pata.tables._columns import Columns
-from pata.tables._stamps import is_duration
 from pata.tables.kinds._kind import Group
 from pata.tasks import Config
 
 _ROUNDING = 0.005  # of a parameter's spread
-# A lone letter right after the digits may be a grade, as in 316L.
-_QUANTITY = re.compile(r"[+-]?\d[\d.,]*(?P<unit>\s+[^\d\s]\S{,7}|[^\d\s.,-]\S{1,7}|[a-z])")
-
-
-def warn_of_quantities(columns: Columns, name: str) -> None:
-    """As labels, they lose their order. With two values, that costs nothing."""
-    labels = [*dict.fromkeys(str(cell) for cell in columns.cells(name) if cell != "")]
-    units = {(match := _QUANTITY.fullmatch(own)) and match["unit"].strip() for own in labels}
-    if len(labels) > 2 and (all(map(is_duration, labels)) or (len(units) == 1 and all(units))):
-        warn(
-            f"{columns.where(0, name)}: {listing(labels[:3])} count as categories in no order, as "
-            "they are no bare numbers; write them as numbers with the unit in the column's name, "
-            "or name the column in --categorical",
-            LabelWarning,
-        )
 
 
 def warn_of_disjoint_curves(columns: Columns, name: str, stamps: Sequence[Array]) -> None:

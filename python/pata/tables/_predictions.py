@@ -60,11 +60,16 @@ class Predictor:
         order = np.concatenate([part.rows for part in parts]).argsort(kind="stable")
         rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
-        systems = frame_of([self._names(g.label) | g.config for g in groups]).iloc[owners]
+        firsts = columns.only(np.array([group.rows[0] for group in groups]))
+        with_units = filter(reader.units.notation, groups[0].config)
+        systems = frame_of([self._names(g.label) | g.config for g in groups])
+        systems = systems.assign(**{name: firsts.cells(name) for name in with_units}).iloc[owners]
         points = kind.written(columns, rows, x)
-        for name in points.keys() & columns.places.keys() if columns.sheet.is_frame else ():
-            if holds_times(columns, name):
+        for name in columns.places if columns.sheet.is_frame else ():
+            if name in points and holds_times(columns, name):
                 points[name] = _as_given(at, columns.title(name), points[name])
+            elif reader.units.notation(name):
+                systems[name] = _as_given(at, columns.title(name), systems[name].tolist())
         content = points | self._summaries(mean, variance)
         return pandas.concat([systems.reset_index(drop=True), pandas.DataFrame(content)], axis=1)
 
@@ -79,11 +84,17 @@ class Predictor:
             rows += [
                 self._names(task.label)
                 | {"parameter": name, "estimate": value, "sd": estimate.sd[name]}
+                | self._unit(name)
                 for name, value in estimate.config.items()
             ]
         if not rows:
             raise InputError("given has no rows to identify a system from")
         return frame_of(rows)
+
+    def _unit(self, name: str) -> Config:
+        """A column for it, if any parameter's cells carry one."""
+        units, own = self.reader.units, self.reader.units.notation(name)
+        return {"unit": own.counts_in if own else ""} if units.notations else {}
 
     def _names(self, label: str | None) -> Config:
         return {} if label is None else {self.reader.roles.task or "": label}

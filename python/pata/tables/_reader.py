@@ -18,6 +18,7 @@ from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
 from pata.tables._plausibility import warn_of_lone_rows
+from pata.tables._quantities import is_quantity
 from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
 from pata.tables._units import Units
@@ -29,12 +30,13 @@ from pata.tasks import as_data
 class TableReader:
     """Its `roles` have the titles that results and further tables have."""
 
-    def __init__(self, roles: Roles, *, takes_gaps: bool, labels: Sequence[str] = ()) -> None:
-        self.roles, self.configs = roles, ConfigReader(roles)
+    def __init__(
+        self, roles: Roles, units: Units, *, takes_gaps: bool, labels: Sequence[str] = ()
+    ) -> None:
+        self.roles, self.units, self.configs = roles, units, ConfigReader(roles, units)
         self.kind = kind_for(roles)(roles, takes_gaps)
         self.first: str | None = None  # the table's own sheet, which is no further one
         self.has_header = True
-        self.units = Units()
         self._task_labels = Labels(labels, merges=roles.task in roles.merge_labels)
 
     def for_one_question(self) -> "TableReader":
@@ -172,7 +174,7 @@ class TableReader:
         # A run's last row needs no controls.
         for name in set(columns.places) - {*roles.controls, *roles.sd, *roles.readings, *sparse}:
             has_numbers = (
-                any(map(readings, columns.unique([name])[0].cells(name)))
+                any(readings(c) or is_quantity(c) for c in columns.unique([name])[0].cells(name))
                 if name in roles.keys
                 else True
             )

@@ -84,6 +84,11 @@ def columns_record(reader: TableReader) -> Record:
     }
 
 
+def units_of(state: State) -> Units:
+    """Those of the study's sheets."""
+    return Units(**deepcopy(state.ledger.changes.get("columns", {}).get("units", {})))
+
+
 def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableReader:
     parameters, layout = state.setup.domain.schema.parameters, state.ledger.layout
     stored = state.ledger.changes.get("columns", {})
@@ -108,9 +113,10 @@ def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableRead
             found, sd=Titles(by_name("the study", stored["sd"], found.outputs).values())
         )
     labels = [*dict.fromkeys(task.label for task in state.ledger.tasks if task.label)]
-    reader = TableReader(found, takes_gaps=state.setup.learner.takes_gaps, labels=labels)
+    reader = TableReader(
+        found, units_of(state), takes_gaps=state.setup.learner.takes_gaps, labels=labels
+    )
     reader.kind.step, reader.has_header = stored.get("step"), stored.get("has_header", True)
-    reader.units = Units(**deepcopy(stored.get("units", {})))
     clocks = stored.get("clocks", {})
     for name in [*found.inputs, *[""] * bool(found.time)]:
         places = places_of(name, [*clocks])

@@ -34,6 +34,7 @@ from pata.tables._scales import warn_of_scales
 from pata.tables._sheets import sheets_of
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
+from pata.tables._units import Units
 from pata.tasks import Config, Data, Layout, Pool, Schema, Space, pool_within, runs_of
 
 
@@ -67,7 +68,7 @@ class Table:
         if len(set(titles.values())) < len(titles):
             titles = {name: name for name in first.places}
         reader = self._reader = TableReader(
-            given.titled(titles), takes_gaps=self._learner.takes_gaps
+            given.titled(titles), Units(), takes_gaps=self._learner.takes_gaps
         )
         reader.first, reader.has_header = first.sheet.source, first.header is not None
         first = replace(first, places={titles[name]: place for name, place in first.places.items()})
@@ -126,7 +127,8 @@ class Table:
 
         n: how many.
         """
-        return suggestions(self.study(**options), n, frame_of)
+        written = self._reader.units.written
+        return suggestions(self.study(**options), n, lambda rows: frame_of([*map(written, rows)]))
 
     def predict(self, at: Any, *, given: Any = None) -> Any:
         """A data frame with each output's mean, sd and 95% interval, for each row of `at`.

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
-from pata.support import DataWarning, InputError, fold, listing, warn
+from pata.support import DataWarning, InputError, Record, fold, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
+from pata.tables._quantities import Notation
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
 _SPELLINGS = {"s": "sec(ond)?s?", "min": "min(ute)?s?", "h": "(hour|hr)s?", "d": "days?"}
@@ -20,6 +21,19 @@ class Units:
 
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
+    notations: dict[str, Record] = field(default_factory=dict)  # of cells that carry their unit
+
+    def notation(self, name: str) -> Notation | None:
+        return Notation(**own) if (own := self.notations.get(fold(name))) else None
+
+    def note(self, name: str, notation: Notation) -> None:
+        self.notations[fold(name)] = asdict(notation)
+        self.stated.setdefault(fold(name), notation.unit)
+
+    def written(self, row: Record) -> Record:
+        """With each parameter as its column has it."""
+        notations = {name: self.notation(name) for name in row}
+        return row | {name: own.write(row[name]) for name, own in notations.items() if own}
 
     def is_in_percent(self, name: str) -> bool:
         return is_percentage(self.examples.get(fold(name), ""))

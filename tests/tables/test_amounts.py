@@ -1,0 +1,111 @@
+"""Parameters whose cells carry their unit."""
+
+import json
+
+import numpy as np
+import pandas
+import pytest
+from hypothesis import given, settings, strategies as st
+
+import pata
+from pata.cli._main import main
+
+
+def table(cells, name="k", **roles):
+    frame = pandas.DataFrame({name: cells, "y": np.sqrt(np.arange(len(cells)))})
+    return pata.Table(frame, config=[name], outputs="y", **roles)
+
+
+def values(cells, name="k", **roles):
+    return [task.config[name] for task in table(cells, name, **roles).tasks]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["150°C", "160 °C", "-20 ℃", "25 degC", "37C"], [150, 160, -20, 25, 37]),
+        (["1.1 h", "5 min", "8 mins", "2 days"], [66, 5, 8, 2880]),
+        (["24h", "48h", "0"], [24, 48, 0]),
+        (["1 g", "500 mg", "0.25 g"], [1000, 500, 250]),
+        (["10 µM", "1 mM", "5 uM"], [10, 1000, 5]),
+        (["1,5 mm", "2,25 mm", "3 cm"], [1.5, 2.25, 30]),
+        (["2 mL/min", "1 l/min"], [2, 1000]),
+        (["5 wt%", "7.5 wt %"], [5, 7.5]),
+        (["0.5A", "1A", "2A"], [0.5, 1, 2]),
+        (["2 MPa", "5 kPa"], [2000, 5]),
+        (["0:05:00", "1:00:30", "26:00:00"], [300, 3630, 93600]),
+        (["45 min", "1 h 30 min"], [2700, 5400]),
+        (pandas.to_timedelta([1, 90, 4000], "s"), [1, 90, 4000]),
+    ],
+)
+def test_amounts_are_numbers(cells, expected):
+    assert values(cells) == expected
+    assert all(isinstance(own, str) for own in values(cells, categorical="k"))
+
+
+def test_the_name_says_what_a_short_time_means():
+    assert values(["1:30", "2:00"], "hold (mm:ss)") == [90, 120]
+    assert values(["1:30", "2:00"], "hold (h:mm)") == [5400, 7200]
+
+
+@pytest.mark.parametrize(
+    "cells", [["304L", "316L", "904L"], ["70:20:10", "60:20:20", "50:30:20"], ["1a", "1b", "1d"]]
+)
+def test_grades_and_blends_stay_labels(cells):
+    assert values(cells) == cells
+
+
+@pytest.mark.parametrize(
+    "cells", [["1:10", "1:20", "1:50"], ["80 grit", "120 grit", "240 grit"], ["1A", "2A", "3A"]]
+)
+def test_what_may_be_amounts_or_labels_is_pointed_out(cells):
+    with pytest.warns(pata.LabelWarning, match="in no order"):
+        assert values(cells) == cells
+
+
+def test_units_that_cannot_be_converted_are_refused():
+    with pytest.raises(ValueError, match=r"row 1, column 'k': '300 °F' is not in °C"):
+        table(["150 °C", "300 °F"])
+    with pytest.raises(ValueError, match="'400 K' is not in °C"):
+        table(["150 °C", "160 °C"]).predict({"k": "400 K"})
+
+
+def test_a_bare_number_needs_an_evident_unit():
+    one, mixed = table(["10 min", "20 min", "60 min"]), table(["10 min", "20 min", "1 h"])
+    assert one.predict({"k": 30}).y_mean[0] == mixed.predict({"k": "0.5 h"}).y_mean[0]
+    for ask in (lambda: mixed.predict({"k": 1}), lambda: mixed.suggest(bounds={"k": (1, 2)})):
+        with pytest.raises(ValueError, match="1 needs its unit"):
+            ask()
+    picks = mixed.suggest(2, bounds={"k": ("1.5 h", "2 h")}, step={"k": "0.5 h"})
+    assert sorted(picks.k) == ["120 min", "90 min"]
+
+
+def test_a_gap_among_amounts_can_be_left_out():
+    with pytest.warns(pata.DataWarning, match="left out 1 row"):
+        assert values(["5 kN", "NA", "8 kN"], skip_incomplete=True) == [5, 8]
+
+
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(st.lists(st.integers(1, 999), min_size=4, max_size=8, unique=True), st.booleans())
+def test_a_unit_changes_no_prediction(numbers, is_log):
+    roles, at = {"log": "k" * is_log}, [numbers[0] + 0.5, numbers[1]]
+    bare = table(numbers, **roles).predict({"k": at})
+    typed = [f"{own / 1000} m" for own in at]
+    found = table([f"{own} mm" for own in numbers], **roles).predict({"k": typed})
+    assert found.k.tolist() == typed
+    np.testing.assert_allclose(found.y_mean, bare.y_mean)
+
+
+def test_a_study_file_suggests_and_takes_what_its_sheet_had(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    cold, holds = ["-40 °C", "-30 °C", "-10 °C"], ["0:05:00", "0:30:00", "0:10:00"]
+    frame = pandas.DataFrame({"T": cold, "hold": holds, "y": [1, 2, 4]})
+    study = pata.Table(frame, config="T,hold", outputs="y").study(
+        path="s.pata", step={"T": 5, "hold": "1 min"}
+    )
+    assert main(["suggest", "s.pata", "-n", "2", "--out", "next.csv", "--json"]) == 0
+    shown, asked = json.loads(capsys.readouterr().out)["suggestions"], study.pending
+    assert shown == [{"T": f"{c['T']:g} °C", "hold": f"0:{c['hold'] / 60:02.0f}:00"} for c in asked]
+    pandas.read_csv("next.csv").assign(y=[5, 6]).to_csv("done.csv", index=False)
+    assert main(["tell", "s.pata", "done.csv"]) == 0
+    assert ([task.config for task in study.tasks[3:]], study.pending) == (asked, [])
