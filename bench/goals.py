@@ -138,7 +138,7 @@ def main() -> None:
             problem = read(options.folder)
             runs = [each_seed(f"{name}_{m}", partial(search, problem, m)) for m in options.methods]
             cells = ("{:.3g} / {:.3g} / {:.2g}".format(*own.mean(axis=0)) for own in runs)
-            print_row(name, *cells, paired_ratio(runs[0][:, 0], runs[1][:, 0]))
+            print_row(name, *cells, paired_ratio(runs[0][:, 0], runs[1][:, 0]) if runs[1:] else "")
     if "specs" in (options.only or ["specs"]):
         print_row("spec", "runs", "pata", "Sobol, twice the runs", "ratio (95%)", is_header=True)
         for name, (count, *_) in SPECS.items():

@@ -25,6 +25,7 @@ def values(cells, name="k", **roles):
     [
         (["150°C", "160 °C", "-20 ℃", "25 degC", "37C"], [150, 160, -20, 25, 37]),
         (["1.1 h", "5 min", "8 mins", "2 days"], [66, 5, 8, 2880]),
+        (["5 kN", "8", "9 kN"], [5, 8, 9]),
         (["24h", "48h", "0"], [24, 48, 0]),
         (["1 g", "500 mg", "0.25 g"], [1000, 500, 250]),
         (["10 µM", "1 mM", "5 uM"], [10, 1000, 5]),
@@ -68,6 +69,12 @@ def test_units_that_cannot_be_converted_are_refused():
         table(["150 °C", "300 °F"])
     with pytest.raises(ValueError, match="'400 K' is not in °C"):
         table(["150 °C", "160 °C"]).predict({"k": "400 K"})
+
+
+@pytest.mark.parametrize("odd", ["RT", "170 °C (repeat)", "17O °C"])
+def test_one_odd_cell_does_not_make_labels_of_the_others(odd):
+    with pytest.raises(ValueError, match=r"row 2, column 'k': .* is not in °C.*--categorical"):
+        table(["150 °C", "160 °C", odd])
 
 
 def test_a_bare_number_needs_an_evident_unit():

@@ -99,14 +99,13 @@ class Notation:
 
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
-    """None unless each cell is a number with a known unit, or a bare zero."""
+    """None unless most cells are numbers with a known unit. The others are then slips."""
     cells = [c for c in columns.unique([name])[0].cells(name) if not (is_missing(c) or _is_zero(c))]
     form = _short_form(columns, name)
-    found = [own for cell in cells if (own := _quantity(cell, form))]
-    if not cells or len(found) < len(cells) or _are_shares(cells):
-        return None
-    is_whole = not any(re.search("[.,]", str(own.number)) for own in found)
-    if not all(_dimension(own.unit) for own in found) or (is_whole and any(map(_is_grade, found))):
+    found = [own for cell in cells if (own := _quantity(cell, form)) and _dimension(own.unit)]
+    if not any(re.search("[.,]", str(own.number)) for own in found):
+        found = [own for own in found if not _is_grade(own)]
+    if 2 * len(found) <= len(cells) or _are_shares(cells):
         return None
     least = min(
         found, key=lambda own: (own.unit not in _CLOCKS, _ratio(own.unit, found[0].unit) or 1)
