@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import openpyxl
 import pandas
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -31,11 +32,12 @@ def values(cells, name="k", **roles):
         (["10 µM", "1 mM", "5 uM"], [10, 1000, 5]),
         (["1,5 mm", "2,25 mm", "3 cm"], [1.5, 2.25, 30]),
         (["2 mL/min", "1 l/min"], [2, 1000]),
+        (["5 g/l", "2 mg/mL", "500 µg/ml"], [5000, 2000, 500]),
         (["5 wt%", "7.5 wt %"], [5, 7.5]),
         (["0.5A", "1A", "2A"], [0.5, 1, 2]),
         (["2 MPa", "5 kPa"], [2000, 5]),
         (["0:05:00", "1:00:30", "26:00:00"], [300, 3630, 93600]),
-        (["45 min", "1 h 30 min"], [2700, 5400]),
+        (["45 min", "1 h 30 min"], [45, 90]),
         (pandas.to_timedelta([1, 90, 4000], "s"), [1, 90, 4000]),
     ],
 )
@@ -85,6 +87,75 @@ def test_a_bare_number_needs_an_evident_unit():
             ask()
     picks = mixed.suggest(2, bounds={"k": ("1.5 h", "2 h")}, step={"k": "0.5 h"})
     assert sorted(picks.k) == ["120 min", "90 min"]
+
+
+def timed(first="1 h"):
+    frame = {"grow": [30, 60, 90, 120], "hold": [first, "3 h", "5 h", "8 h"], "y": [1, 4, 3, 2]}
+    frame["grow"] = [f"{own} min" for own in frame["grow"]]
+    return pata.Table(frame, config="grow,hold", outputs="y")
+
+
+@pytest.mark.parametrize(("first", "per_hour"), [("1 h", 1), ("60 min", 60), ("1:00:00", 3600)])
+@pytest.mark.parametrize(
+    ("rule", "holds"),
+    [
+        ("hold >= 6 h", lambda grow, hold: hold >= 6),
+        ("90min<=hold<=2:00:00", lambda grow, hold: 1.5 <= hold <= 2),
+        ("grow + hold <= 150 min", lambda grow, hold: grow + hold <= 2.5),
+        ("hold <= 2 * grow", lambda grow, hold: hold <= 2 * grow),
+    ],
+)
+def test_a_rule_means_the_same_in_any_unit_of_its_columns(first, per_hour, rule, holds):
+    picks = timed(first).study(constraints=rule, tactic="sobol").ask_batch(8)
+    assert all(holds(pick["grow"] / 60, pick["hold"] / per_hour) for pick in picks)
+
+
+@pytest.mark.parametrize(
+    ("first", "options"),
+    [
+        ("60 min", {"constraints": "hold >= 6"}),
+        ("60 min", {"constraints": "2 h <= hold <= 400"}),
+        ("1 h", {"constraints": "grow + hold <= 240"}),
+        ("60 min", {"cost": "5 + 2 * hold"}),
+    ],
+)
+def test_a_rule_whose_meaning_depends_on_the_unit_is_refused(first, options):
+    with pytest.raises(ValueError, match="say which its numbers are in"):
+        timed(first).study(**options)
+
+
+def test_a_cost_has_units_when_a_study_is_made_and_when_it_is_opened(tmp_path):
+    path, options = tmp_path / "s.pata", {"cost": "5 + 2 * hold / 1 h"}
+    expected = timed().study(cost="5 + 2 * hold").ask()
+    timed("60 min").study(path=path)
+    for study in (timed("60 min").study(**options), pata.Study.open(path, **options)):
+        assert study.ask()["hold"] == pytest.approx(60 * expected["hold"], rel=1e-3)
+
+
+def test_a_table_and_its_study_take_what_the_other_gives(tmp_path):
+    study = (table := timed("60 min")).study(goal=pata.Maximize())
+    assert table.predict(study.best()[["grow", "hold"]]).hold[0] == study.best().hold[0]
+    study.tell(table.suggest(step={"hold": "20 min"}).iloc[0].to_dict() | {"hold": "2.5 h"}, 9)
+    assert study.tasks[-1].config["hold"] == 150
+    pata.report.write(study, tmp_path / "r.html")
+    assert "hold=150 min" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("forms", "expected"),
+    [(['0" µM"', '0.0\\ "mM"', '0 "µM"'], [250, 1000, 3]), (['0" µM"'] * 3, [250, 1, 3])],
+)
+def test_units_in_the_formats_of_a_workbook(tmp_path, forms, expected):
+    book = openpyxl.Workbook()
+    book.active.append(["k", "y"])
+    for number, form in zip([250, 1, 3], forms, strict=True):
+        book.active.append([number, 1])
+        book.active.cell(book.active.max_row, 1).number_format = form
+    book.save(tmp_path / "a.xlsx")
+    table = pata.Table(tmp_path / "a.xlsx", config="1", outputs="2", log="k")
+    assert [task.config["k"] for task in table.tasks] == expected
+    with pytest.raises(ValueError, match="log names 'j', which is not among"):
+        pata.Table(tmp_path / "a.xlsx", config="1", outputs="2", log="j")
 
 
 def test_a_gap_among_amounts_can_be_left_out():

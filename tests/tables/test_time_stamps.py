@@ -335,3 +335,8 @@ def test_durations_as_people_and_cyclers_write_them():
 )
 def test_a_name_may_say_that_times_lack_their_colons(title, cells):
     assert_times(log(cells).rename(columns={"t": title}), [35400, 35700, 36000], time=title)
+
+
+def test_a_log_with_only_its_header_has_no_tasks(tmp_path):
+    (tmp_path / "log.csv").write_text("k,Time,y\n")
+    assert pata.Table(tmp_path / "log.csv", config="k", time="Time", readings="y").tasks == []

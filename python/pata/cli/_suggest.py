@@ -20,12 +20,9 @@ def execute(options: argparse.Namespace) -> None:
     require_spare(options)
     if not isinstance(source := read_source(options), study.Study):
         source = source.study(**choices(options))
-    state = study.state_of(source)
-    parameters, written = state.setup.domain.schema.parameters, tables.units_of(state).written
+    parameters = study.state_of(source).setup.domain.schema.parameters
     study.suggestions(
-        source,
-        options.n,
-        lambda rows: emit(options, "suggestions", [*map(written, rows)], 4, parameters),
+        source, options.n, lambda rows: emit(options, "suggestions", rows, 4, parameters)
     )
     if options.out is not None:
         study.forget_sheet(source, os.path.realpath(as_path("--out", options.out)))

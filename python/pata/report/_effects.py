@@ -53,7 +53,7 @@ def effects(responses: Responses, names: Sequence[str]) -> Figure:
             _draw(axes, x, [part[:, output] for part in band], isinstance(parameter, Choice))
             inside = (x[0] <= at) & (at <= x[-1])
             axes.plot(at[inside], moved[inside, output], ".", color=ORANGE, alpha=0.7, zorder=2.5)
-            label_axis(axes, "x", name, parameter)
+            label_axis(axes, "x", subject.state.notations.title(name), parameter)
     for panels, name, place in zip(grid, outputs, places, strict=False):
         where = f"\nat {responses.label} = {float(format(responses.axis[place], '.3g')):g}" * bool(
             responses.label

@@ -108,7 +108,7 @@ def _control(responses: Responses, name: str, start: Any) -> dict[str, Any]:
     )
     values = [own.config(row)[name] for row in rows]
     return {
-        "name": name,
+        "name": responses.subject.state.notations.title(name),
         "choice": isinstance(own.parameters[name], Choice),
         "labels": [f"{v:.4g}" if isinstance(v, float) else str(v) for v in values],
         "features": own.features(rows).tolist(),

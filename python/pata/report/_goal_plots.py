@@ -21,7 +21,8 @@ def goal_section(state: State, responses: Responses, names: Sequence[str]) -> di
     standing, schema, best = state.standing(), state.setup.domain.schema, best_rows(state)
     told = schema.table([task.config for task in state.ledger.tasks])
     columns, objectives = standing.columns(told), standing.objectives
-    section: dict[str, Any] = {"best": best[:20], "objectives": len(objectives)}
+    shown = [*map(state.notations.written, best[:20])]
+    section: dict[str, Any] = {"best": shown, "objectives": len(objectives)}
     if len(objectives) == 1:
         merits = standing.merits(standing.beliefs.of(told))[:, 0]
         merits[columns.get("chance_within", np.ones(len(told))) < 0.5] = -np.inf
@@ -95,5 +96,6 @@ def _region(
         figure.colorbar(mesh, label=title)
         axes.plot(*told.T, ".", color=ORANGE, scalex=False, scaley=False)
     for side, name in zip("xy", names, strict=False):
-        label_axis(axes, side, name, state.setup.domain.schema.parameters[name])
+        parameter = state.setup.domain.schema.parameters[name]
+        label_axis(axes, side, state.notations.title(name), parameter)
     return figure

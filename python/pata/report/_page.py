@@ -106,7 +106,10 @@ def _study(source: StudyReader, *, learning_curve: bool, shows_data: bool) -> Se
         parameters = schema_of(subject.family.space).parameters
         varied = [name for name in parameters if len({c[name] for c in subject.family.configs}) > 1]
         names = sorted(varied or parameters, key=lambda name: -importance.get(name, 0))
-        section |= {"conditions": responses.conditions, "middle": describe(responses.middle())}
+        section |= {
+            "conditions": responses.conditions,
+            "middle": describe(state.notations.written(responses.middle())),
+        }
         section |= {"explorer": explorer(responses), "effects": effects(responses, names)}
         if state.setup.goal:
             section["goal"] = goal_section(state, responses, names)
@@ -154,7 +157,10 @@ def _validation(source: StudyReader, responses: Responses) -> tuple[Section, dic
 
 
 def _next(state: State) -> Section:
-    section: Section = {"pending": state.ledger.pending, "failed": state.ledger.failed}
+    section: Section = {
+        name: [*map(state.notations.written, getattr(state.ledger, name))]
+        for name in ("pending", "failed")
+    }
     picks, schema = [], state.setup.domain.schema
     try:
         for pick in choose(state, _SUGGESTIONS):
@@ -174,6 +180,7 @@ def _next(state: State) -> Section:
             row | {"distance to the nearest task": f"{gap:.2f}"}
             for row, gap in zip(rows, gaps, strict=True)
         ]
+    rows = [*map(state.notations.written, rows)]
     return section | {"reason": picks[0].reason, "parameters": [*schema.parameters], "rows": rows}
 
 

@@ -28,7 +28,7 @@ class Subject:
     @classmethod
     def of(cls, state: State) -> "Subject":
         names, layout = (
-            [t.label or describe(t.config) for t in state.ledger.tasks],
+            [t.label or describe(state.notations.written(t.config)) for t in state.ledger.tasks],
             state.ledger.layout,
         )
         logarithms = state.setup.learner.logarithms.with_floors(state.family.tasks)

@@ -96,7 +96,8 @@ def suggestions(study: Study, count: int, deliver: Callable[[list[Config]], Show
     try:
         state = study._state()
         is_predicted = state.setup.goal and len(state.ledger.tasks) >= TASKS_FOR_A_MODEL
-        return deliver(state.predictions(configs) if is_predicted else configs)
+        rows = state.predictions(configs) if is_predicted else configs
+        return deliver([*map(state.notations.written, rows)])
     except BaseException:
         for config in configs:
             study.fail(config, retry=True)

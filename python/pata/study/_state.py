@@ -10,7 +10,7 @@ from pata.study._fits import FitCache
 from pata.study._ledger import Event, Ledger
 from pata.study._setup import Setup
 from pata.support import InputError
-from pata.tasks import Config, Family, schema_of
+from pata.tasks import Config, Family, Notations, schema_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class State:
         if not schema_of(space).parameters:
             return Family([t.data for t in tasks], None, None)
         return Family([t.data for t in tasks], [t.config for t in tasks], space)
+
+    @property
+    def notations(self) -> Notations:
+        return Notations.of_study(self.ledger.changes)
 
     def fit(self) -> Fit:
         return self.fits.fit(self.family, self.ledger.revision)

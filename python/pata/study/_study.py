@@ -36,7 +36,18 @@ from pata.support import (
     takes_options,
     warn,
 )
-from pata.tasks import Config, Data, Pool, Space, as_data, as_rows, read_space, schema_of
+from pata.tasks import (
+    Config,
+    Data,
+    Notations,
+    Pool,
+    Space,
+    as_data,
+    as_rows,
+    read_space,
+    schema_of,
+    with_bare_numbers,
+)
 
 Measure = Callable[[Config], Any]
 _TRIES = 2  # of an ask, before it keeps other writers waiting
@@ -112,8 +123,9 @@ class Study(StudyReader):
             a plain result: one number, or several as a list or a dict.
         asked: the suggestion that it settles, where the rig could not be set to just that.
         """
-        setup = self._state().setup
-        setup.domain.schema.warn_if_far(row := setup.domain.schema.row(config))
+        setup, asked = (state := self._state()).setup, state.notations.numbers(asked)
+        row = setup.domain.schema.row(state.notations.numbers(config))
+        setup.domain.schema.warn_if_far(row)
 
         def decide(ledger: Ledger) -> list[Event]:
             task, domain = setup.checked(as_data("data", data), ledger.layout), setup.domain
@@ -137,7 +149,7 @@ class Study(StudyReader):
         config: any configuration, pending or not.
         retry: whether it may be suggested again. By default it is given up for good.
         """
-        domain = self._domain
+        domain, config = self._domain, self._state().notations.numbers(config)
         row, retry = domain.schema.row(config), as_flag("retry", retry)
 
         def decide(ledger: Ledger) -> list[Event]:
@@ -184,7 +196,7 @@ class Study(StudyReader):
     def scores(self, configs: Iterable[Mapping[str, Any]] | Any) -> Array:
         """The tactic's utility of each configuration; higher is better."""
         rows = configs.configs if isinstance(configs, Pool) else as_rows("configs", configs)
-        table = self._domain.schema.table(rows)
+        table = self._domain.schema.table([*map(self._state().notations.numbers, rows)])
         if not rows:
             return np.empty(0)
         return study_utility(self._state()).scores(Candidates(table))
@@ -272,6 +284,9 @@ class Study(StudyReader):
         change = {} if space is None else {"space": stored_space(space)}
         record = first | (ledger := journal.current()).changes | change
         needed = {name: v for name, v in (stand_ins or {}).items() if name in needs_of(record)}
+        if isinstance(cost := given.get("cost"), str) and (own := Notations.of_study(record)):
+            names = [*schema_of(read_space(record["space"], None)).parameters]
+            given = given | {"cost": with_bare_numbers("the cost", cost, names, own)}
         setup = read_setup(record, file.path, needed | given)
 
         def decide(latest: Ledger) -> list[Event]:

@@ -45,7 +45,7 @@ class StudyReader(ABC):
         import pandas
 
         if rows := best_rows(state := self._state()):
-            return pandas.DataFrame(rows)
+            return pandas.DataFrame(map(state.notations.written, rows))
         return pandas.DataFrame(state.predictions([state.ledger.tasks[0].config]))[:0]
 
     def validate(self, *, folds: int | None = None) -> Validation:

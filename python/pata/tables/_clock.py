@@ -6,18 +6,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pata.support import Array, DataWarning, warn
-from pata.tables._numbers import readings
-from pata.tables._stamps import (
+from pata.support import (
     DAY,
     HOUR,
     SECOND,
+    Array,
+    DataWarning,
     Ticks,
     is_dotted,
     offset_of,
+    warn,
     write_durations,
     write_stamps,
 )
+from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
 from pata.tables._time_column import PERIODS, TimeColumn, holds_times

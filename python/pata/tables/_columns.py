@@ -34,6 +34,7 @@ from pata.tasks import Origin
 
 _HINTS = {  # by the pattern of a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
+    r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
 }
@@ -212,9 +213,11 @@ class Columns:
         return np.append(np.array(own, dtype=float), rest)[self._kept]
 
     def missing(self, row: int, name: str) -> InputError:
+        is_none = str(self.cells(name)[row]).casefold() == "none"
+        way = "if none means zero, write 0" if is_none else "fill it in"
         return InputError(
-            f"{self.where(row, name)}: the value is missing; fill it in, or leave such rows out "
-            "with --skip-incomplete"
+            f"{self.where(row, name)}: the value is missing; {way}, or leave such rows out with "
+            "--skip-incomplete"
         )
 
     def only(self, rows: Indices) -> "Columns":

@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pata.support import InputError, as_number
+from pata.support import InputError, as_number, is_number
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
-from pata.tables._quantities import notation_of, warn_of_quantities
+from pata.tables._quantities import notation_of, read_amounts, warn_of_amounts
 from pata.tables._roles import Roles
 from pata.tables._units import Units
-from pata.tasks import Choice, Config, Dose, Integer, Parameter, Real, is_fixed_number
+from pata.tasks import (
+    Choice,
+    Config,
+    Dose,
+    Integer,
+    Parameter,
+    Real,
+    is_fixed_number,
+    with_bare_numbers,
+)
 
 
 class ConfigReader:
@@ -48,7 +57,8 @@ class ConfigReader:
         if isinstance(value, Choice) or name in self.labels or (has_text and is_open):
             if name in self._numbers:
                 raise InputError(
-                    "its column holds numbers; to list options, name it in --categorical"
+                    f"its column holds numbers; to hold one fixed, give a constraint such as "
+                    f"{name} == 1, and to list options, name it in --categorical"
                 )
             given = (value if isinstance(value, Choice) else Choice(value)).options
             options = [self._labels(name).option(str(own), lambda: "bounds") for own in given]
@@ -65,7 +75,12 @@ class ConfigReader:
 
     def amount(self, name: str, typed: Any) -> Any:
         """A bound or a step, which may carry a unit where the column's cells do."""
-        return notation.value(typed) if (notation := self._units.notation(name)) else typed
+        if (notation := self._units.of_cells.get(name)) and is_number(typed):
+            notation.require_evident(typed)
+        return notation.value(typed) if notation and isinstance(typed, str) else typed
+
+    def with_bare_numbers(self, what: str, text: str) -> str:
+        return with_bare_numbers(what, text, self._roles.config, self._units.of_cells)
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:
         """One that was never varied stays as it is."""
@@ -94,11 +109,11 @@ class ConfigReader:
                 )
             if not any(numeric):
                 self._labels(name)
-                warn_of_quantities(columns, name)
+                warn_of_amounts(columns, name)
         if name in self.labels:
             return self.labels[name].read(columns, name)
-        notation, known = self._units.notation(name), self._numbers.setdefault(name, {})
-        values = notation.read(columns, name) if notation else columns.numbers(name)
+        notation, known = self._units.of_cells.get(name), self._numbers.setdefault(name, {})
+        values = read_amounts(columns, name, notation) if notation else columns.numbers(name)
         if name in self._roles.log:
             columns.require(name, values, values < 0, "has no logarithm")
         if name in self._roles.integer:

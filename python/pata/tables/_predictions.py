@@ -61,14 +61,14 @@ class Predictor:
         rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
         firsts = columns.only(np.array([group.rows[0] for group in groups]))
-        with_units = filter(reader.units.notation, groups[0].config)
+        with_units = filter(reader.units.of_cells.get, groups[0].config)
         systems = frame_of([self._names(g.label) | g.config for g in groups])
         systems = systems.assign(**{name: firsts.cells(name) for name in with_units}).iloc[owners]
         points = kind.written(columns, rows, x)
         for name in columns.places if columns.sheet.is_frame else ():
             if name in points and holds_times(columns, name):
                 points[name] = _as_given(at, columns.title(name), points[name])
-            elif reader.units.notation(name):
+            elif reader.units.of_cells.get(name):
                 systems[name] = _as_given(at, columns.title(name), systems[name].tolist())
         content = points | self._summaries(mean, variance)
         return pandas.concat([systems.reset_index(drop=True), pandas.DataFrame(content)], axis=1)
@@ -93,8 +93,8 @@ class Predictor:
 
     def _unit(self, name: str) -> Config:
         """A column for it, if any parameter's cells carry one."""
-        units, own = self.reader.units, self.reader.units.notation(name)
-        return {"unit": own.counts_in if own else ""} if units.notations else {}
+        own = (notations := self.reader.units.of_cells).get(name)
+        return {"unit": own.counts_in if own else ""} if notations else {}
 
     def _names(self, label: str | None) -> Config:
         return {} if label is None else {self.reader.roles.task or "": label}

@@ -18,7 +18,7 @@ from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
 from pata.tables._plausibility import warn_of_lone_rows
-from pata.tables._quantities import is_quantity
+from pata.tables._quantities import is_amount
 from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
 from pata.tables._units import Units
@@ -174,7 +174,7 @@ class TableReader:
         # A run's last row needs no controls.
         for name in set(columns.places) - {*roles.controls, *roles.sd, *roles.readings, *sparse}:
             has_numbers = (
-                any(readings(c) or is_quantity(c) for c in columns.unique([name])[0].cells(name))
+                any(readings(c) or is_amount(c) for c in columns.unique([name])[0].cells(name))
                 if name in roles.keys
                 else True
             )

@@ -95,6 +95,9 @@ class Roles(Declared):
             ("merge_labels", self.keys, "config or the task"),
         ):
             found = {name: places_of(name, among) for name in getattr(self, role)}
+            has_places = not isinstance(self.config, Titles) and any(map(str.isdecimal, among))
+            if has_places and not all(found.values()):
+                continue  # The header will show their names.
             for name in (name for name, places in found.items() if not places):
                 raise InputError(f"{role} names {name!r}, which is not among the {kind}")
             object.__setattr__(self, role, Titles(among[places[0]] for places in found.values()))
@@ -121,7 +124,7 @@ class Roles(Declared):
     def titled(self, titles: Mapping[str, str]) -> "Roles":
         """With each column under its title."""
         lists: dict[str, Any] = {
-            n: Titles(titles[own] for own in v)
+            n: Titles(titles.get(own, own) for own in v)
             for n, v in vars(self).items()
             if isinstance(v, tuple)
         }

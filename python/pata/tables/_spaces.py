@@ -27,7 +27,7 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
     """`seen` are the table's configurations, for which it has room."""
     if choices.pool is not None:
         return _pool(reader, seen, choices)
-    names, rules, parameters = reader.roles.config, list(choices.constraints), {}
+    names, rules, parameters = reader.roles.config, _rules(reader, choices), {}
     bounds = by_name("bounds", choices.bounds or {}, names, may_lack=True)
     steps = by_name("step", choices.step or {}, names, may_lack=True)
     for name in names:
@@ -47,6 +47,10 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
     return Space(parameters, constraints=rules)
 
 
+def _rules(reader: TableReader, choices: Choices) -> list[str]:
+    return [reader.configs.with_bare_numbers("the constraint", own) for own in choices.constraints]
+
+
 def _pool(reader: TableReader, seen: Sequence[Config], choices: Choices) -> Pool:
     if choices.bounds:
         raise InputError("give a pool or bounds, not both")
@@ -58,7 +62,7 @@ def _pool(reader: TableReader, seen: Sequence[Config], choices: Choices) -> Pool
     rows, names = reader.configs.read(columns), reader.roles.config
     reader.warn_of_slips(columns)
     schema = Schema({n: reader.configs.spanning(n, [c[n] for c in (*seen, *rows)]) for n in names})
-    if texts := choices.constraints:
+    if texts := _rules(reader, choices):
         rows = list(compress(rows, Rules.of(texts, schema).hold(schema.table(rows))))
     if not rows:
         raise InputError(f"no row of the pool meets the constraints {listing(texts)}")

@@ -62,6 +62,7 @@ def number_in(cell: Cell) -> float:
     return [*readings(cell).values(), np.nan][0]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # What overflows equals no cell.
 def is_statistic_of(parts: Array, name: str, cell: Cell) -> bool:
     """Whether the cell holds what that name says, to the digits that it shows."""
     if len(parts := parts[~np.isnan(parts)]) < 2 or np.isnan(value := number_in(cell)):

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.support import Array, Indices
-from pata.tables._stamps import DAY, HOUR, SECOND
+from pata.support import DAY, HOUR, SECOND, Array, Indices
 
 _DAY, _HOUR = DAY / SECOND, HOUR / SECOND
 _NIGHT = _DAY / 4  # Few logs have only the hours before this, day after day.

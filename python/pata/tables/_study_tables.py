@@ -84,11 +84,6 @@ def columns_record(reader: TableReader) -> Record:
     }
 
 
-def units_of(state: State) -> Units:
-    """Those of the study's sheets."""
-    return Units(**deepcopy(state.ledger.changes.get("columns", {}).get("units", {})))
-
-
 def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableReader:
     parameters, layout = state.setup.domain.schema.parameters, state.ledger.layout
     stored = state.ledger.changes.get("columns", {})
@@ -113,9 +108,8 @@ def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableRead
             found, sd=Titles(by_name("the study", stored["sd"], found.outputs).values())
         )
     labels = [*dict.fromkeys(task.label for task in state.ledger.tasks if task.label)]
-    reader = TableReader(
-        found, units_of(state), takes_gaps=state.setup.learner.takes_gaps, labels=labels
-    )
+    units = Units(**deepcopy(stored.get("units", {})))
+    reader = TableReader(found, units, takes_gaps=state.setup.learner.takes_gaps, labels=labels)
     reader.kind.step, reader.has_header = stored.get("step"), stored.get("has_header", True)
     clocks = stored.get("clocks", {})
     for name in [*found.inputs, *[""] * bool(found.time)]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas
 from numpy.typing import NDArray
 
-from pata.tables._stamps import DAY, HOUR, Ticks
+from pata.support import DAY, HOUR, Ticks
 
 # A zone for each rule of summer time. Only the moments of change matter, since times are relative.
 _ZONES = (

@@ -127,8 +127,7 @@ class Table:
 
         n: how many.
         """
-        written = self._reader.units.written
-        return suggestions(self.study(**options), n, lambda rows: frame_of([*map(written, rows)]))
+        return suggestions(self.study(**options), n, frame_of)
 
     def predict(self, at: Any, *, given: Any = None) -> Any:
         """A data frame with each output's mean, sd and 95% interval, for each row of `at`.
@@ -185,7 +184,7 @@ class Table:
             empty = CostColumn(text, [], [], is_of_results=sources is self._sources)
             if (cost := with_costs(empty, self._reader, sources)).costs:
                 return cost
-        return text
+        return self._reader.configs.with_bare_numbers("the cost", text)
 
 
 def study_of(table: Table) -> Study:

@@ -9,7 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.support import Array, Indices, InputError
+from pata.support import (
+    DAY,
+    HOUR,
+    SECOND,
+    Array,
+    Indices,
+    InputError,
+    Stamps,
+    Ticks,
+    is_date,
+    is_dotted,
+    is_duration,
+    is_short,
+    is_time_of_day,
+    read_durations,
+    read_stamps,
+)
 from pata.tables._cells import LAYOUT_ROWS, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
@@ -23,20 +39,6 @@ from pata.tables._headings import (
 )
 from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
-from pata.tables._stamps import (
-    DAY,
-    HOUR,
-    SECOND,
-    Stamps,
-    Ticks,
-    is_date,
-    is_dotted,
-    is_duration,
-    is_short,
-    is_time_of_day,
-    read_durations,
-    read_stamps,
-)
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
 
@@ -97,7 +99,7 @@ class TimeColumn:
         whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
         for form in ("hhmm", "hhmmss", "hh.mm"):
             digits = [_digits(text, {form}) for text in whole]
-            if not all(map(_TIME_DIGITS.fullmatch, digits)):
+            if not (digits and all(map(_TIME_DIGITS.fullmatch, digits))):
                 continue
             numbers = np.array(digits, dtype=int) // (1 if form == "hhmmss" else 100)
             clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Container
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from pata.support import DataWarning, InputError, Record, fold, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables._quantities import Notation
+from pata.tasks import Notation, Notations, dimension, unit_ratio
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
-_SPELLINGS = {"s": "sec(ond)?s?", "min": "min(ute)?s?", "h": "(hour|hr)s?", "d": "days?"}
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -21,19 +20,15 @@ class Units:
 
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
-    notations: dict[str, Record] = field(default_factory=dict)  # of cells that carry their unit
+    notations: Record = field(default_factory=dict)  # that of `Notations`
 
-    def notation(self, name: str) -> Notation | None:
-        return Notation(**own) if (own := self.notations.get(fold(name))) else None
+    @property
+    def of_cells(self) -> Notations:
+        return Notations(self.notations)
 
     def note(self, name: str, notation: Notation) -> None:
-        self.notations[fold(name)] = asdict(notation)
+        self.of_cells[name] = notation
         self.stated.setdefault(fold(name), notation.unit)
-
-    def written(self, row: Record) -> Record:
-        """With each parameter as its column has it."""
-        notations = {name: self.notation(name) for name in row}
-        return row | {name: own.write(row[name]) for name, own in notations.items() if own}
 
     def is_in_percent(self, name: str) -> bool:
         return is_percentage(self.examples.get(fold(name), ""))
@@ -47,7 +42,7 @@ class Units:
             key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
             unit = _unit_beside(columns, name, where) or columns.units.get(place, "")
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
-            if _bare(unit) != _bare(known):
+            if _bare(unit) != _bare(known) and unit_ratio(unit, known) != 1:
                 raise InputError(
                     f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
                     "its numbers or, if both are one unit, spell it alike"
@@ -89,4 +84,5 @@ def _bare(unit: str) -> str:
     """Letter case counts only where it tells milli from mega."""
     unit = re.sub(r"^M(?=[A-Z\u03a9\u2126])", "mega", re.sub(r"[\s()\[\].]", "", unit))
     unit = unit.casefold().replace("°", "deg").removeprefix("deg").replace("\u03bc", "u")
-    return next((own for own, form in _SPELLINGS.items() if re.fullmatch(form, unit)), unit)
+    own = dimension(unit)
+    return f"{own.size} s" if own and own.base == "s" else unit

@@ -10,13 +10,15 @@ import warnings
 import zipfile
 from collections.abc import Iterable
 from datetime import date, datetime, time
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
 from pata.tables import _archives
-from pata.tables._cells import Formula, Share, Sheet, filled
+from pata.tables._cells import Formula, Share, Sheet, filled, text_of
+from pata.tasks import unit_ratio
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
@@ -24,7 +26,8 @@ _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
-_PERCENT_STYLE = re.compile(rb'numFmtId="(9|10)"|formatCode="[^"]*%')
+_TELLING_STYLE = re.compile(rb'numFmtId="(9|10)"|formatCode=("[^"]*%|.[0#.,]+[\\ ]*(&quot;|"|\\))')
+_WITH_UNIT = re.compile(r'(?:#,##)?[0#.]+((?:"[^"]*"|\\.| )+)')
 _LITERALS = re.compile(r'"[^"]*"|\\.')  # in a number's format
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
@@ -79,10 +82,36 @@ def _as_meant(value: Any) -> Any:
     return value
 
 
+class _WithUnit(float):
+    """A number whose format shows a unit."""
+
+    unit = ""
+
+
 def _with_format(cell: Any) -> Any:
-    is_number = type(cell.value) in (int, float)
-    is_share = is_number and "%" in _LITERALS.sub("", cell.number_format or "")
-    return Share(cell.value) if is_share else cell.value
+    if type(cell.value) not in (int, float):
+        return cell.value
+    if "%" in _LITERALS.sub("", form := cell.number_format or ""):
+        return Share(cell.value)
+    if not (match := _WITH_UNIT.fullmatch(form)):
+        return cell.value
+    number = _WithUnit(cell.value)
+    number.unit = re.sub(r'["\\]', "", match[1]).strip()
+    return number
+
+
+def _spell_out_units(page: Page) -> None:
+    """In a column that shows several, such as mg and g, the bare numbers would mislead."""
+    columns: dict[int, list[list[Any]]] = {}
+    for row in page.values():
+        for place in (place for place, cell in enumerate(row) if isinstance(cell, _WithUnit)):
+            columns.setdefault(place, []).append(row)
+    for place, rows in columns.items():
+        units = {row[place].unit for row in rows}
+        differ = any(unit_ratio(a, b) not in (None, 1) for a, b in combinations(units, 2))
+        for row in rows:
+            number = float(row[place])
+            row[place] = f"{text_of(number)} {row[place].unit}" if differ else number
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
@@ -144,6 +173,10 @@ class _Xlsx:
         self._archive = _archives.opened(content)
         self._book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         self.titles = [page.title for page in self._book.worksheets]
+        styles = (
+            self._archive.read(n) for n in self._archive.namelist() if n.endswith("styles.xml")
+        )
+        self._has_telling_styles = any(map(_TELLING_STYLE.search, styles))
 
     def page(self, title: str) -> Page:
         sheet, page, width = self._book[title], {}, 0
@@ -155,6 +188,8 @@ class _Xlsx:
                     left, end = left - (values[end] is not None), end + 1
                 page[number], width = list(values[:end]), max(width, end)
                 _require_room([len(page) * width])
+        if self._has_telling_styles:
+            _spell_out_units(page)
         # A streamed sheet offers neither its merged ranges nor its formulas beside their results.
         xml = self._archive.read(vars(sheet)["_worksheet_path"])
         if any(sign in xml for sign in (b"<f", b":f", b"mergeCell")):
@@ -162,9 +197,8 @@ class _Xlsx:
         return page
 
     def _rows(self, sheet: Any) -> Iterable[tuple[Any, ...]]:
-        """Bare values are quicker to read, so formats are looked at only if any is in percent."""
-        styles = (name for name in self._archive.namelist() if name.endswith("styles.xml"))
-        if not any(_PERCENT_STYLE.search(self._archive.read(name)) for name in styles):
+        """Bare values are quicker to read, so formats are looked at only if any shows a unit."""
+        if not self._has_telling_styles:
             return sheet.iter_rows(values_only=True)
         return (tuple(map(_with_format, row)) for row in sheet.iter_rows())
 

@@ -19,6 +19,12 @@ _OTHER_TOKENS = (
 )
 
 
+def token_pattern(names: Sequence[str]) -> str:
+    """Its groups `bare` and `fenced` hold a name."""
+    known = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
+    return "|".join([rf"(?<![\w.])(?P<bare>{known or '(?!)'})(?![\w.])", *_OTHER_TOKENS])
+
+
 class Expression:
     """Python's grammar, over names that may hold spaces or signs, bare or in `backticks`.
 
@@ -39,10 +45,8 @@ class Expression:
             # Python would drop the rest of the line.
             return "?" if token.lastgroup == "comment" else _SIGNS.get(token[0], token[0])
 
-        known = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
-        tokens = rf"(?<![\w.])(?P<bare>{known or '(?!)'})(?![\w.])", *_OTHER_TOKENS
         try:
-            code = re.sub("|".join(tokens), translated, text).strip()
+            code = re.sub(token_pattern(names), translated, text).strip()
             self.tree = ast.parse(code, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             advice = "write it as in 2 * a + b, with a decimal point"

@@ -12,7 +12,7 @@ import numpy as np
 import pandas
 from numpy.typing import NDArray
 
-from pata.support import InputError
+from pata.support._errors import InputError
 
 Ticks = NDArray[np.int64]  # nanoseconds
 Fault = Callable[[int, str], InputError]  # from a row, and what is wrong with its cell

@@ -1,0 +1,170 @@
+"""Amounts, which are numbers with a unit, such as 150 °C or 0:05:00."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pata import support  # Its durations load pandas.
+from pata.support import InputError, Record, fold, is_number
+
+CLOCKS = ("h:mm", "mm:ss")  # As units, these count in seconds. They say what 12:30 means.
+_SECONDS = {
+    r"s|sec(ond)?s?|h:mm|mm:ss": 1,
+    r"min(ute)?s?": 60,
+    r"h|(hr|hour)s?": 3600,
+    r"d|days?": 86_400,
+    r"(wk|week)s?": 604_800,
+}
+_PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
+_METRIC = re.compile(r"([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|bar|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)")
+_OTHER = re.compile(
+    r"(?i)(?:[°o]|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|torr|mmhg|pp[mb]|phr|dbm?"
+    r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?|in(?:ch(?:es)?)?|ft|lbs?|oz|mph"
+    r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|[mc]?m[23]|(?:month|year|layer|cycle)s?|pass(?:es)?"
+)
+_AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
+
+
+class Amount(NamedTuple):
+    number: str | float  # A text has the user's decimal mark.
+    gap: str
+    unit: str
+
+
+class Dimension(NamedTuple):
+    """A unit, as a multiple of another."""
+
+    base: str
+    size: Fraction
+
+
+def amount_in(text: str, short_form: str = "") -> Amount | None:
+    """Its unit need not be a known one. 12:30 is an amount only if `short_form` is in `CLOCKS`."""
+    match = _AMOUNT.fullmatch(text)
+    if match and dimension(match[3]):
+        return Amount(*match.groups())
+    if not support.is_duration(text) or (support.is_short(text) and short_form not in CLOCKS):
+        return Amount(*match.groups()) if match else None
+    ticks = support.read_durations(
+        [text],
+        lambda _, fault: InputError(f"{text!r} {fault}"),
+        has_minutes_first=short_form == "mm:ss",
+    )
+    if ":" not in text:  # such as 1 h 30 min
+        return Amount(float(ticks[0] / (60 * support.SECOND)), " ", "min")
+    unit = short_form if support.is_short(text) else "h:mm"
+    return Amount(float(ticks[0] / support.SECOND), "", unit)
+
+
+def dimension(unit: str) -> Dimension | None:
+    """None if it is not known."""
+    unit = unicodedata.normalize("NFKC", unit)
+    for form, seconds in _SECONDS.items():
+        if re.fullmatch(form, unit.casefold() if unit[1:] else unit):
+            return Dimension("s", Fraction(seconds))
+    if _OTHER.fullmatch(unit) and (unit[1:] or not unit.islower()):
+        return Dimension(
+            re.sub(r"^([°o]|deg ?)(?=[cf]$)|[ .]|s$", "", unit.casefold()), Fraction(1)
+        )
+    if match := _METRIC.fullmatch(unit):
+        return Dimension("L" if match[2] == "l" else match[2], Fraction(10) ** _PREFIXES[match[1]])
+    upper, slash, lower = unit.partition("/")
+    if slash and lower.isalnum() and (top := dimension(upper)):
+        bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well
+        return Dimension(f"{top.base}/{bottom.base}", top.size / bottom.size)
+    return None
+
+
+def unit_ratio(unit: str, to: str) -> Fraction | None:
+    """None if the one cannot be converted to the other."""
+    own, other = dimension(unit), dimension(to)
+    return own.size / other.size if own and other and own.base == other.base else None
+
+
+def converted(number: float, ratio: Fraction) -> float:
+    """Without rounding, so that 1.1 h is just 66 min."""
+    return float(Fraction(repr(float(number))) * ratio)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The unit that a parameter counts in, and how its sheets write it."""
+
+    unit: str
+    gap: str
+    is_evident: bool  # Every cell of the first file had that unit, so a bare number has it too.
+
+    @property
+    def counts_in(self) -> str:
+        return "s" if self.unit in CLOCKS else self.unit
+
+    def write(self, value: float) -> str:
+        if self.unit not in CLOCKS:
+            return f"{value:.10g}{self.gap}{self.unit}"
+        ticks = np.array([round(value * support.SECOND)])
+        return support.write_durations(ticks, has_minutes_first=self.unit == "mm:ss")[0]
+
+    def parts(self, text: str, short_form: str = "") -> tuple[str | float, Fraction]:
+        """An amount's number, and the factor to this unit."""
+        own = amount_in(text, short_form or self.unit)
+        if own is None or (ratio := unit_ratio(own.unit, self.unit)) is None:
+            unit = "a unit of time" if self.unit in CLOCKS else self.unit
+            raise InputError(f"{text!r} is not in {unit}, as the other values are; convert it")
+        return own.number, ratio
+
+    def value(self, text: str) -> float:
+        number, ratio = self.parts(text)
+        try:
+            return converted(float(number), ratio)
+        except ValueError:
+            raise InputError(f"{text!r} cannot be read; write it with a decimal point") from None
+
+    def require_evident(self, number: float) -> None:
+        if number and not self.is_evident:
+            raise InputError(
+                f"{number:g} needs its unit, as its column has several; write it as "
+                f"{self.write(number)} or in another unit"
+            )
+
+
+class Notations:
+    """Those of a study's parameters whose cells carry a unit. The record is stored."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    @classmethod
+    def of_study(cls, changes: Record) -> Self:
+        return cls(changes.get("columns", {}).get("units", {}).get("notations", {}))
+
+    def __bool__(self) -> bool:
+        return bool(self._record)
+
+    def __setitem__(self, name: str, notation: Notation) -> None:
+        self._record[fold(name)] = asdict(notation)
+
+    def get(self, name: Any) -> Notation | None:
+        return Notation(**own) if self and (own := self._record.get(fold(str(name)))) else None
+
+    def title(self, name: str) -> str:
+        return f"{name} ({own.counts_in})" if (own := self.get(name)) else name
+
+    def written(self, row: Mapping[str, Any]) -> Record:
+        return {
+            name: own.write(value) if (own := self.get(name)) and is_number(value) else value
+            for name, value in row.items()
+        }
+
+    def numbers(self, config: Any) -> Any:
+        """The inverse of `written`. What is no configuration is left for its own check."""
+        if not (self and hasattr(config, "items")):
+            return config
+        return {
+            name: own.value(value) if (own := self.get(name)) and isinstance(value, str) else value
+            for name, value in config.items()
+        }
