@@ -52,7 +52,13 @@ def test_the_name_says_what_a_short_time_means():
 
 
 @pytest.mark.parametrize(
-    "cells", [["304L", "316L", "904L"], ["70:20:10", "60:20:20", "50:30:20"], ["1a", "1b", "1d"]]
+    "cells",
+    [
+        ["304L", "316L", "904L"],
+        ["3G", "4G", "5G"],
+        ["70:20:10", "60:20:20", "50:30:20"],
+        ["1a", "1b", "1d"],
+    ],
 )
 def test_grades_and_blends_stay_labels(cells):
     assert values(cells) == cells
@@ -67,6 +73,10 @@ def test_what_may_be_amounts_or_labels_is_pointed_out(cells):
 
 
 def test_units_that_cannot_be_converted_are_refused():
+    with pytest.raises(ValueError, match="'5 ML' is not in mL"):
+        table(["2 mL", "3 mL", "5 ML"])
+    with pytest.raises(ValueError, match="'4%' is not in wt%"):
+        table(["2 wt%", "5 wt%"]).predict({"k": "4%"})
     with pytest.raises(ValueError, match=r"row 1, column 'k': '300 °F' is not in °C"):
         table(["150 °C", "300 °F"])
     with pytest.raises(ValueError, match="'400 K' is not in °C"):

@@ -12,10 +12,12 @@ from pata.tables._cells import Cell
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._headings import hints_of
-from pata.tables._numbers import is_missing, readings
+from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
-_GRADES = "ABFHJLPTU"  # Right after a whole number, these name a kind, as in 316L.
+_GRADE = re.compile(
+    r"(?![CKMNVW])[A-Z]"
+)  # Right after a whole number, as in 316L, it names a kind.
 
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
@@ -41,10 +43,10 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> Array:
     ratios = [Fraction(1)] * len(cells)
     for row, cell in enumerate(cells):
         try:
-            if numbers := readings(cell):
+            if (numbers := readings(cell)) and not is_percentage(cell):
                 notation.require_evident(next(iter(numbers.values())))
             elif not is_missing(cell):
-                cells[row], ratios[row] = notation.parts(unguarded(str(cell)), form)
+                cells[row], ratios[row] = notation.parts(unguarded(as_shown(cell)), form)
         except InputError as error:
             where = firsts.where(row, name)
             raise InputError(f"{where}: {error}, or name the column in --categorical") from None
@@ -82,7 +84,7 @@ def _short_form(columns: Columns, name: str) -> str:
 
 
 def _is_grade(amount: Amount) -> bool:
-    return not amount.gap and amount.unit in (*_GRADES,)
+    return not amount.gap and bool(_GRADE.fullmatch(amount.unit))
 
 
 def _are_shares(cells: Sequence[Cell]) -> bool:

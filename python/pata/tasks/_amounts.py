@@ -21,7 +21,9 @@ _SECONDS = {
     r"(wk|week)s?": 604_800,
 }
 _PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
-_METRIC = re.compile(r"([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|bar|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)")
+_METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
+    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|bar|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)"
+)
 _OTHER = re.compile(
     r"(?i)(?:[°o]|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|torr|mmhg|pp[mb]|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?|in(?:ch(?:es)?)?|ft|lbs?|oz|mph"
