@@ -145,3 +145,13 @@ def test_a_file_past_the_limit_is_refused_unread(path):
     with path.open("wb") as file:
         file.truncate(10**9)
     assert "larger than 200 MB" in outcome(path)
+
+
+@pytest.mark.parametrize(
+    "roles",
+    [{"inputs": "t", "outputs": "y"}, {"time": "t", "states": "y"}, {"time": "t", "readings": "y"}],
+)
+def test_too_many_rows_are_refused_before_their_times_are_read(roles):
+    frame = pandas.DataFrame({"k": 1, "t": "25:61:00", "y": np.ones(500_001)})
+    with pytest.raises(pata.PataError, match="limit for one task is 500,000"):
+        pata.Table(frame, config="k", **roles)

@@ -41,6 +41,7 @@ _LOCAL_ISO = re.compile(
     r"(?:19|20)\d\d-\d\d-\d\d[T ](?:[01]\d|2[0-3])(?::\d\d(?::[0-5]\d(?:\.\d{1,9})?)?)?", re.ASCII
 )
 _OFFSET_ISO = re.compile(rf"{_LOCAL_ISO.pattern}(?:Z|[+-]\d\d:\d\d)", re.ASCII)
+_USUAL = re.compile(r"([\d./-]{7,9}\d) ((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)", re.ASCII)
 _RESPELT = {  # as C's ctime, file names and cameras write them, and with the time first
     re.compile(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+(?: [A-Z]+)?) (\d{4})"): r"\2 \1 \4 \3",
     re.compile(r"([\d./-]{8,10})[ _T](\d\d?)([.-])(\d\d)\3(\d\d(?:\.\d+)?)"): r"\1 \2:\4:\5",
@@ -151,7 +152,8 @@ def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:
     has_offset = np.array(offsets) != ""
     for row in np.flatnonzero(has_offset != has_offset[0])[:1].tolist():
         raise fault(row, "and the first stamp differ in having an offset from UTC; give all one")
-    rest = _ticks(pandas.to_timedelta(times, errors="coerce"), fault)
+    codes, distinct = pandas.factorize(np.array(times, object))
+    rest = _ticks(pandas.to_timedelta(distinct, errors="coerce")[codes], fault)
     if has_offset[0]:
         rest = rest - _offsets(offsets, fault)
     ticks = {order: _ticks(own, fault) + rest for order, own in days.items() if not own.hasnans}
@@ -202,6 +204,8 @@ def _with_point(text: str) -> str:
 
 def _parts(text: str) -> tuple[str, str, str]:
     """The date, the time of day as a duration, and any offset. All are empty if it is no stamp."""
+    if usual_parts := _USUAL.fullmatch(text):  # Long logs spend their time here.
+        return usual_parts[1], usual_parts[2], ""
     for form, usual in _RESPELT.items():
         if other := form.fullmatch(text):
             text = other.expand(usual)

@@ -107,6 +107,7 @@ class TableReader:
     def tasks(self, columns: Columns, *, partial: bool = False) -> list[Entry]:
         """In the order of their first rows, and in the table's own units."""
         groups = self.groups(columns, partial=partial)
+        self.kind.require_room(columns, groups)
         if not self.warn_of_slips(columns) and self.roles.inputs:
             warn_of_lone_rows(columns, groups)
         systems: dict[int, list[Run]] = {}

@@ -26,7 +26,7 @@ from pata.support import (
     read_durations,
     read_stamps,
 )
-from pata.tables._cells import LAYOUT_ROWS, Cell, text_of
+from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._fractions import with_padded_milliseconds
@@ -329,6 +329,8 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
 
     if not are_titled and not is_date(bare(_texts([columns.first_cell(name)])[0])):
         return None
+    if len(columns) > LONG_TABLE and any(":" in bare(t) for t in _texts(columns.sample(name))):
+        return None  # A log may well begin at midnight.
     firsts, codes = columns.unique([name])
     dates = [*map(bare, _texts(firsts.cells(name)))]
     if any(":" in date for date in dates):

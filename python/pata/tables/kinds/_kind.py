@@ -13,7 +13,7 @@ from pata.tables._fractions import fractions_beside
 from pata.tables._roles import Roles
 from pata.tables._stopwatch import KNOWN_CLOCK
 from pata.tables._time_column import TimeColumn, holds_times
-from pata.tasks import Config, Data, Kind, Names
+from pata.tasks import MOST_TASK_ROWS, Config, Data, Kind, Names, require_task_rows
 
 
 class Group(NamedTuple):
@@ -107,6 +107,16 @@ class TableKind(ABC):
         if len(columns):
             self.clocks[""].note(times, columns.sheet.source)
         return times
+
+    def require_room(self, columns: Columns, groups: Sequence[Group]) -> None:
+        """Before any stamps are parsed, which takes long."""
+        for rows in (group.rows for group in groups if len(group.rows) > MOST_TASK_ROWS):
+            where = f"{columns.sheet.source}: the system in row {columns.row_name(rows[0])}"
+            require_task_rows(where, self._least_length(columns, rows))
+
+    def _least_length(self, columns: Columns, rows: Indices) -> int:
+        """Of the data that these rows of one system make."""
+        return len(rows)
 
     @abstractmethod
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]: ...

@@ -11,15 +11,7 @@ from pata.tables._clock import EPOCH, Form, Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._times import pauses, read_on, split_runs, spread, starts_at_zero, turns
-from pata.tasks import (
-    MOST_TASK_ROWS,
-    Recording,
-    RecordingKind,
-    named_recording,
-    placed,
-    require_task_rows,
-    runs_of,
-)
+from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
 _MOST_REPLICATES = 4  # More rows than this at each time are rather from a fast logger.
 _FAR = 10  # times the steps on either side
@@ -44,10 +36,6 @@ class RecordingTable(TableKind):
         return self.roles.readings
 
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
-        for rows in (group.rows for group in groups if len(group.rows) > MOST_TASK_ROWS):
-            # Parsing the stamps would take long. No row has two samples of one sensor.
-            count = int(np.isfinite(self._signals(columns)[1][rows]).sum(axis=0).max())
-            require_task_rows(f"the log from {columns.where(rows[0], self.points[0])}", count)
         runs, times = [], self.measured_times(columns)
         signals = self._signals(columns)
         for group in groups:
@@ -77,6 +65,10 @@ class RecordingTable(TableKind):
                 parts.append((rows, points, mean[own], variance[own]))
             found.append(Predicted(*map(np.concatenate, zip(*parts, strict=True))))
         return found
+
+    def _least_length(self, columns: Columns, rows: Indices) -> int:
+        """No row has two samples of one sensor."""
+        return int(np.isfinite(self._signals(columns)[1][rows]).sum(axis=0).max())
 
     def _leading_up(
         self, system: System, asked: Times, plan: Array, where: str
