@@ -33,6 +33,10 @@ def values(cells, name="k", **roles):
         (["1,5 mm", "2,25 mm", "3 cm"], [1.5, 2.25, 30]),
         (["2 mL/min", "1 l/min"], [2, 1000]),
         (["5 g/l", "2 mg/mL", "500 µg/ml"], [5000, 2000, 500]),
+        (["1:30 h", "0:45 h", "2:30 min"], [5400, 2700, 150]),
+        (["1h30", "45 min"], [90, 45]),
+        (["0.5 Pa", "1.0E-02 mbar", "7600 mTorr"], pytest.approx([3.7503084, 7.5006168, 7600])),
+        (["5A", "10A", "20A"], [5, 10, 20]),
         (["5 wt%", "7.5 wt %"], [5, 7.5]),
         (["0.5A", "1A", "2A"], [0.5, 1, 2]),
         (["2 MPa", "5 kPa"], [2000, 5]),
@@ -65,7 +69,14 @@ def test_grades_and_blends_stay_labels(cells):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1:10", "1:20", "1:50"], ["80 grit", "120 grit", "240 grit"], ["1A", "2A", "3A"]]
+    "cells",
+    [
+        ["1:10", "1:20", "1:50"],
+        ["80 grit", "120 grit", "240 grit"],
+        ["1A", "2A", "3A"],
+        ["3N", "4N", "5N"],
+        ["1/2 h", "~4 h", "16-18 h"],
+    ],
 )
 def test_what_may_be_amounts_or_labels_is_pointed_out(cells):
     with pytest.warns(pata.LabelWarning, match="in no order"):
@@ -112,6 +123,7 @@ def timed(first="1 h"):
         ("hold >= 6 h", lambda grow, hold: hold >= 6),
         ("90min<=hold<=2:00:00", lambda grow, hold: 1.5 <= hold <= 2),
         ("grow + hold <= 150 min", lambda grow, hold: grow + hold <= 2.5),
+        ("hold <= 1 h 15 min", lambda grow, hold: hold <= 1.25),
         ("hold <= 2 * grow", lambda grow, hold: hold <= 2 * grow),
     ],
 )
@@ -126,12 +138,62 @@ def test_a_rule_means_the_same_in_any_unit_of_its_columns(first, per_hour, rule,
         ("60 min", {"constraints": "hold >= 6"}),
         ("60 min", {"constraints": "2 h <= hold <= 400"}),
         ("1 h", {"constraints": "grow + hold <= 240"}),
+        ("1 h", {"constraints": "1 h <= grow <= 2"}),
         ("60 min", {"cost": "5 + 2 * hold"}),
     ],
 )
 def test_a_rule_whose_meaning_depends_on_the_unit_is_refused(first, options):
-    with pytest.raises(ValueError, match="say which its numbers are in"):
+    with pytest.raises(ValueError, match="depends on the unit"):
         timed(first).study(**options)
+
+
+@pytest.mark.parametrize(
+    "rule", ["grow/60 + hold <= 2 h", "grow + 60*hold <= 99", "grow/60 <= 1 h"]
+)
+def test_a_rule_is_not_converted_twice(rule):
+    with pytest.raises(ValueError, match="leave out the factor 60"):
+        timed().study(constraints=rule)
+
+
+def test_a_range_of_bare_numbers_needs_an_evident_unit_too():
+    with pytest.raises(ValueError, match="2 needs its unit"):
+        timed("60 min").study(bounds={"hold": pata.Real(1, 2)})
+
+
+def workbook(path, rows):
+    """A pair is a number with its format."""
+    book = openpyxl.Workbook()
+    for row in [["k", "y"], *rows]:
+        book.active.append([cell[0] if isinstance(cell, tuple) else cell for cell in row])
+        if isinstance(row[0], tuple):
+            book.active.cell(book.active.max_row, 1).number_format = f'0.0 "{row[0][1]}"'
+    book.save(path)
+    return str(path)
+
+
+def test_the_decimal_mark_of_amounts_in_a_workbook(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", [["500 W", 1, "1,5 h"], ["1.000 W", 2, "2 h"]])
+    assert pata.Table(path, config="k", outputs="y").tasks[1].config == {"k": 1000}
+    path = workbook(tmp_path / "a.xlsx", [["500 W", 1], ["1.000 W", 2]])
+    with pytest.raises(ValueError, match="could be 1 or 1000"):
+        pata.Table(path, config="k", outputs="y")
+
+
+def test_units_in_formats_hold_across_files_and_beside_texts(tmp_path):
+    minutes, hours = [[(15, "min"), 1], [(90, "min"), 2]], [[(1.25, "h"), 3]]
+    first, second = workbook(tmp_path / "a.xlsx", minutes), workbook(tmp_path / "b.xlsx", hours)
+    with pytest.raises(ValueError, match="is in h, but the earlier measurements are in min"):
+        pata.Table([first, second], config="k", outputs="y")
+    study = pata.Table(first, config="k", outputs="y").study(path=tmp_path / "s.pata")
+    assert main(["tell", str(tmp_path / "s.pata"), workbook(first, minutes + hours)]) == 0
+    assert [task.config["k"] for task in study.tasks] == [15, 90, 75]
+    path = workbook(second, [["15 min", 1], ["20 min", 2], *hours])
+    assert pata.Table(path, config="k", outputs="y").tasks[2].config == {"k": 75}
+
+
+def test_an_input_with_a_unit_is_not_taken_for_a_time():
+    with pytest.raises(ValueError, match="'400 nm' is not a finite number; write bare numbers"):
+        pata.Table({"k": [1], "x": ["400 nm"], "y": [1]}, config="k", inputs="x", outputs="y")
 
 
 def test_a_cost_has_units_when_a_study_is_made_and_when_it_is_opened(tmp_path):

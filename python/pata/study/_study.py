@@ -90,6 +90,8 @@ class Study(StudyReader):
         space: other ranges, constraints or options for the same parameters, or another pool. The
             file keeps the earlier one in its history.
         """
+        if space is not None:
+            schema_of(space)  # It refuses what is neither.
         options["feasible"] = getattr(space, "feasible", None) if feasible is None else feasible
         given = {name: value for name, value in options.items() if value is not None}
         return object.__new__(cls)._open(path, given, space)

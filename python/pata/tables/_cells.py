@@ -29,6 +29,17 @@ class Share(float):
     """A number that a workbook shows in percent."""
 
 
+class WithUnit(float):
+    """A number that a workbook shows with a unit."""
+
+    unit: str
+
+    @classmethod
+    def of(cls, value: float, unit: str) -> "WithUnit":
+        (number := cls(value)).unit = unit
+        return number
+
+
 class Bulk(Protocol):
     """The many regular rows of a long table, which are read by whole columns."""
 

@@ -11,6 +11,7 @@ from pata.tables._extra_lines import block_start, without_extra_lines
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of
 from pata.tables._placement import Placement, is_comment, is_value, places_named
+from pata.tables._quantities import with_units_spelt_out
 from pata.tables._subtotals import subtotals
 
 _HEADER_ROWS = 200  # How far down a header may be.
@@ -54,7 +55,9 @@ def find_columns(
     table = without_extra_lines(table)
     _require_aligned(table)
     _require_calculated(table)
-    columns = Columns.of(table.sheet, table.header, table.places, table.rows, decimal, table.units)
+    is_workbook = table.sheet.title is not None
+    rows = with_units_spelt_out(table.rows, table.places.values()) if is_workbook else table.rows
+    columns = Columns.of(table.sheet, table.header, table.places, rows, decimal, table.units)
     columns.warn_of_code_page()
     return columns
 

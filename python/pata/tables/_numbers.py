@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from pata.tables._cells import Cell, Share, text_of
+from pata.tasks import dimension
 
 MARKS = (".", ",")
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
@@ -87,7 +88,13 @@ def is_ambiguous(cell: Cell) -> bool:
 
 def marks_shown(cells: Iterable[Cell]) -> set[str]:
     """The decimal marks that some cell leaves no doubt about."""
-    return {next(iter(found)) for found in map(readings, cells) if len(found) == 1}
+    numbers = (readings(cell) or readings(_without_unit(cell)) for cell in cells)
+    return {next(iter(found)) for found in numbers if len(found) == 1}
+
+
+def _without_unit(cell: Cell) -> Cell:
+    match = re.fullmatch(r"(-?\d+[.,]\d+) ?(\D+)", str(cell))
+    return match[1] if match and dimension(match[2]) else cell
 
 
 def decimal_mark(
@@ -116,4 +123,8 @@ def decimal_mark(
         # so groups of thousands are believed only beside plain numbers.
         has_plain = any(readings(cell) and not is_ambiguous(cell) for cell in column)
         return next(iter(in_table)) if written == in_table or has_plain else None
-    return "." if written == {"."} and not in_table and delimiter != ";" else None
+    # Only commas between the cells show that 1.000 beside 500 is no thousand.
+    is_open = delimiter == ";" or (
+        delimiter is None and any(re.fullmatch(r"[1-9]\d\d", str(cell)) for cell in column)
+    )
+    return "." if written == {"."} and not in_table and not is_open else None

@@ -7,7 +7,7 @@ from pata.support import InputError, as_number, is_number
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
-from pata.tables._quantities import notation_of, read_amounts, warn_of_amounts
+from pata.tables._quantities import is_amount, notation_of, read_amounts, warn_of_amounts
 from pata.tables._roles import Roles
 from pata.tables._units import Units
 from pata.tasks import (
@@ -57,14 +57,15 @@ class ConfigReader:
         if isinstance(value, Choice) or name in self.labels or (has_text and is_open):
             if name in self._numbers:
                 raise InputError(
-                    f"its column holds numbers; to hold one fixed, give a constraint such as "
-                    f"{name} == 1, and to list options, name it in --categorical"
+                    "its column holds numbers; to hold one fixed, give a constraint with ==, "
+                    "and to list options, name it in --categorical"
                 )
             given = (value if isinstance(value, Choice) else Choice(value)).options
             options = [self._labels(name).option(str(own), lambda: "bounds") for own in given]
             every = list(dict.fromkeys([*seen, *options]))
             return Choice(every), [option for option in every if option not in options]
         if isinstance(value, Real | Integer):
+            self.amount(name, value.high)  # Its bare numbers need an evident unit too.
             return value, []
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise InputError(
@@ -112,7 +113,9 @@ class ConfigReader:
                 warn_of_amounts(columns, name)
         if name in self.labels:
             return self.labels[name].read(columns, name)
-        notation, known = self._units.of_cells.get(name), self._numbers.setdefault(name, {})
+        has_amounts = self._units.of_cells.get(name) or any(map(is_amount, columns.sample(name)))
+        notation = self._units.of_column(name) if has_amounts else None
+        known = self._numbers.setdefault(name, {})
         values = read_amounts(columns, name, notation) if notation else columns.numbers(name)
         if name in self._roles.log:
             columns.require(name, values, values < 0, "has no logarithm")

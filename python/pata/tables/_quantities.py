@@ -2,22 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from pata.support import Array, InputError, LabelWarning, listing, warn
-from pata.tables._cells import Cell
-from pata.tables._columns import Columns
+from pata.tables._cells import Cell, Rows, WithUnit, text_of
+from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
 from pata.tables._headings import hints_of
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
-_GRADE = re.compile(
-    r"(?![CKMNVW])[A-Z]"
-)  # Right after a whole number, as in 316L, it names a kind.
+_GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
+_USUAL_UNITS = "ACKMNVW"  # These do so only after a single digit.
+_ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013-]* ?(?P<unit>\D+)")  # such as 16-18 h
 
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
@@ -26,8 +26,7 @@ def notation_of(columns: Columns, name: str) -> Notation | None:
     cells = [cell for cell in cells if not (is_missing(cell) or 0 in readings(cell).values())]
     form = _short_form(columns, name)
     found = [own for cell in cells if (own := _amount(cell, form)) and dimension(own.unit)]
-    if not any(re.search("[.,]", str(own.number)) for own in found):
-        found = [own for own in found if not _is_grade(own)]
+    found = _without_grades(found)
     if 2 * len(found) <= len(cells) or _are_shares(cells):
         return None
     least = min(found, key=lambda o: (o.unit not in CLOCKS, unit_ratio(o.unit, found[0].unit) or 1))
@@ -53,6 +52,21 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> Array:
     return np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])[codes]
 
 
+def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
+    """Of a workbook's numbers, in those columns that show several units, such as mg and g."""
+    for place in places:
+        cells = cells_at(rows, place)
+        units = {cell.unit for cell in cells if isinstance(cell, WithUnit)}
+        if units and (
+            any(unit_ratio(u, min(units)) != 1 for u in units) or any(map(is_amount, cells))
+        ):
+            spelt = (f"{text_of(c)} {c.unit}" if isinstance(c, WithUnit) else c for c in cells)
+            rows = [
+                (n, [*r[:place], c, *r[place + 1 :]]) for (n, r), c in zip(rows, spelt, strict=True)
+            ]
+    return rows
+
+
 def is_amount(cell: Cell) -> bool:
     own = _amount(cell, "")
     return own is not None and dimension(own.unit) is not None
@@ -61,8 +75,10 @@ def is_amount(cell: Cell) -> bool:
 def warn_of_amounts(columns: Columns, name: str) -> None:
     """Of labels that may be some. They lose their order, which with two values costs nothing."""
     labels = [*dict.fromkeys(str(cell) for cell in columns.cells(name) if cell != "")]
-    found = filter(None, (_amount(label, "h:mm") for label in labels))
-    units = Counter(own.unit for own in found if own.unit == "A" or not _is_grade(own))
+    found = [*filter(None, (_amount(label, "h:mm") for label in labels))]
+    units = Counter(o.unit for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
+    rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
+    units.update(match["unit"] for match in rough if dimension(match["unit"]))
     unit, count = max(units.items(), key=lambda pair: pair[1], default=("", 0))
     if len(labels) > 2 and 2 * count >= len(labels) and not _are_shares(labels):
         way = "put h:mm or mm:ss" if unit in CLOCKS else "write bare numbers, and put the unit"
@@ -81,6 +97,14 @@ def _amount(cell: Cell, short_form: str) -> Amount | None:
 
 def _short_form(columns: Columns, name: str) -> str:
     return min(hints_of(columns, name) & {*CLOCKS}, default="")
+
+
+def _without_grades(amounts: list[Amount]) -> list[Amount]:
+    numbers = [str(own.number) for own in amounts]
+    if any(re.search("[.,]", number) for number in numbers):
+        return amounts
+    units = _USUAL_UNITS if any(number[1:] for number in numbers) else ""
+    return [own for own in amounts if not _is_grade(own) or own.unit in units]
 
 
 def _is_grade(amount: Amount) -> bool:

@@ -41,6 +41,7 @@ from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
+from pata.tasks import amount_in, dimension
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
 _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
@@ -57,7 +58,9 @@ def holds_times(columns: Columns, name: str) -> bool:
     """Whether the column is of stamps or durations, and not of plain numbers."""
     first = columns.first_cell(name) if len(columns) else ""
     if not readings(first):
-        return bool(re.search(r"\d", str(first)))
+        amount = amount_in(str(first))
+        own = amount and amount.unit != "m" and dimension(amount.unit)
+        return bool(re.search(r"\d", str(first))) and not (own and own.base != "s")
     if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
         return True
     if (hints := hints_of(columns, name)) & WITHOUT_COLONS:

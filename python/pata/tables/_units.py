@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from pata.support import DataWarning, InputError, Record, fold, listing, warn
-from pata.tables._cells import text_of
+from pata.tables._cells import WithUnit, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import Notation, Notations, dimension, unit_ratio
@@ -26,6 +26,11 @@ class Units:
     def of_cells(self) -> Notations:
         return Notations(self.notations)
 
+    def of_column(self, name: str) -> Notation | None:
+        """Amounts may follow bare numbers too, if those had a stated unit."""
+        unit = self.stated.get(fold(name), "").strip("()[] ")
+        return self.of_cells.get(name) or (dimension(unit) and Notation(unit, " ", True))
+
     def note(self, name: str, notation: Notation) -> None:
         self.of_cells[name] = notation
         self.stated.setdefault(fold(name), notation.unit)
@@ -40,7 +45,8 @@ class Units:
             if not any(map(readings, cells)):
                 continue
             key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
-            unit = _unit_beside(columns, name, where) or columns.units.get(place, "")
+            shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
+            unit = _unit_beside(columns, name, where) or columns.units.get(place, shown)
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
             if _bare(unit) != _bare(known) and unit_ratio(unit, known) != 1:
                 raise InputError(

@@ -10,15 +10,14 @@ import warnings
 import zipfile
 from collections.abc import Iterable
 from datetime import date, datetime, time
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
 from pata.tables import _archives
-from pata.tables._cells import Formula, Share, Sheet, filled, text_of
-from pata.tasks import unit_ratio
+from pata.tables._cells import Formula, Share, Sheet, WithUnit, filled
+from pata.tasks import dimension
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
@@ -82,12 +81,6 @@ def _as_meant(value: Any) -> Any:
     return value
 
 
-class _WithUnit(float):
-    """A number whose format shows a unit."""
-
-    unit = ""
-
-
 def _with_format(cell: Any) -> Any:
     if type(cell.value) not in (int, float):
         return cell.value
@@ -95,23 +88,8 @@ def _with_format(cell: Any) -> Any:
         return Share(cell.value)
     if not (match := _WITH_UNIT.fullmatch(form)):
         return cell.value
-    number = _WithUnit(cell.value)
-    number.unit = re.sub(r'["\\]', "", match[1]).strip()
-    return number
-
-
-def _spell_out_units(page: Page) -> None:
-    """In a column that shows several, such as mg and g, the bare numbers would mislead."""
-    columns: dict[int, list[list[Any]]] = {}
-    for row in page.values():
-        for place in (place for place, cell in enumerate(row) if isinstance(cell, _WithUnit)):
-            columns.setdefault(place, []).append(row)
-    for place, rows in columns.items():
-        units = {row[place].unit for row in rows}
-        differ = any(unit_ratio(a, b) not in (None, 1) for a, b in combinations(units, 2))
-        for row in rows:
-            number = float(row[place])
-            row[place] = f"{text_of(number)} {row[place].unit}" if differ else number
+    unit = re.sub(r'["\\]', "", match[1]).strip()
+    return WithUnit.of(cell.value, unit) if dimension(unit) else cell.value
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
@@ -188,8 +166,6 @@ class _Xlsx:
                     left, end = left - (values[end] is not None), end + 1
                 page[number], width = list(values[:end]), max(width, end)
                 _require_room([len(page) * width])
-        if self._has_telling_styles:
-            _spell_out_units(page)
         # A streamed sheet offers neither its merged ranges nor its formulas beside their results.
         xml = self._archive.read(vars(sheet)["_worksheet_path"])
         if any(sign in xml for sign in (b"<f", b":f", b"mergeCell")):

@@ -22,14 +22,22 @@ _SECONDS = {
 }
 _PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
-    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|bar|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)"
+    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|bar|[Tt]orr"
+    r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)"
 )
+_ALIASES = {
+    "l": ("L", Fraction(1)),
+    "bar": ("Pa", Fraction(10**5)),
+    **dict.fromkeys(["Torr", "torr"], ("Pa", Fraction(101_325, 760))),
+    **dict.fromkeys(["Ohm", "ohm"], ("Ω", Fraction(1))),
+}
 _OTHER = re.compile(
-    r"(?i)(?:[°o]|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|torr|mmhg|pp[mb]|phr|dbm?"
+    r"(?i)(?:[°o]|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|mmhg|pp[mb]|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?|in(?:ch(?:es)?)?|ft|lbs?|oz|mph"
     r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|[mc]?m[23]|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
+_CLOCK_WITH_UNIT = re.compile(r"(\d+(?::\d\d){1,2}) ?(?:(min(?:ute)?s?)|h|hrs?|hours?)")
 
 
 class Amount(NamedTuple):
@@ -47,7 +55,9 @@ class Dimension(NamedTuple):
 
 def amount_in(text: str, short_form: str = "") -> Amount | None:
     """Its unit need not be a known one. 12:30 is an amount only if `short_form` is in `CLOCKS`."""
-    match = _AMOUNT.fullmatch(text)
+    if clock := _CLOCK_WITH_UNIT.fullmatch(text):
+        return amount_in(clock[1], "mm:ss" if clock[2] else "h:mm")
+    match = _AMOUNT.fullmatch(text := re.sub(r"^(\d+ ?h ?[0-5]\d)$", r"\1 min", text))
     if match and dimension(match[3]):
         return Amount(*match.groups())
     if not support.is_duration(text) or (support.is_short(text) and short_form not in CLOCKS):
@@ -74,7 +84,8 @@ def dimension(unit: str) -> Dimension | None:
             re.sub(r"^([°o]|deg ?)(?=[cf]$)|[ .]|s$", "", unit.casefold()), Fraction(1)
         )
     if match := _METRIC.fullmatch(unit):
-        return Dimension("L" if match[2] == "l" else match[2], Fraction(10) ** _PREFIXES[match[1]])
+        base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
+        return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
     upper, slash, lower = unit.partition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
         bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well

@@ -4,17 +4,20 @@ import ast
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import permutations
 
 import numpy as np
 
 from pata.support import Array, InputError, places_of
-from pata.tasks._amounts import Notation, Notations, amount_in, converted, dimension
+from pata.tasks._amounts import Amount, Notation, Notations, amount_in, converted, dimension
 from pata.tasks._expressions import Expression, token_pattern
 
 _UNIT = r"[^\d\s.,:<>=!≤≥≠+*/()\[\]'\"`\u2212\u00d7-][^\s,<>=!≤≥≠+*/()\[\]\u2212\u00d7-]*"
+_COMPARISON = re.compile("[<>=≤≥]")
 _AMOUNT = (
-    r"(?<![\w.])(?P<amount>\d+(?::\d\d){1,2}(?:\.\d+)?"
-    rf"|(?>[\d.]*\d(?:[eE][+-]?\d+)?) ?{_UNIT}(?:/{_UNIT})?)"
+    r"(?<![\w.])(?:(?P<amount>\d+(?::\d\d){1,2}(?:\.\d+)?(?: ?(?:h|min)\b)?"
+    r"|(?:\d+ ?(?:d|h|min) ?)+\d+ ?(?:h|min|s)\b"
+    rf"|(?>[\d.]*\d(?:[eE][+-]?\d+)?) ?{_UNIT}(?:/{_UNIT})?)|(?P<number>\d[\d.]*))"
 )
 
 
@@ -29,16 +32,17 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
         places = places_of(token["bare"] or token["fenced"] or "", names)
         return notations.get(names[places[0]]) if places else None
 
-    used = [*filter(None, map(notation, pattern.finditer(text)))] if notations else []
-    sizes: dict[str, set[Fraction]] = {}
-    for base, size in filter(None, (dimension(own.unit) for own in used)):
-        sizes.setdefault(base, set()).add(size)
+    tokens = [*pattern.finditer(text)] if notations else []
+    if not (used := [*filter(None, map(notation, tokens))]):
+        return text
+    amounts = [*filter(None, (amount_in(t["amount"] or "", used[0].unit) for t in tokens))]
+    own_sizes, every_size = _sizes(used), _sizes([*used, *amounts])
 
     def rewritten(doubled: str = "") -> str:
         def factor(unit: str) -> Fraction:
-            if (own := dimension(unit)) is None or own.base not in sizes:
+            if (own := dimension(unit)) is None or own.base not in own_sizes:
                 raise InputError(f"{what} {text!r}: none of its parameters is measured in {unit}")
-            return own.size / min(sizes[own.base]) * (1 + (own.base == doubled))
+            return own.size / min(own_sizes[own.base]) * (1 + (own.base == doubled))
 
         def replaced(token: re.Match[str]) -> str:
             if token["amount"] and (amount := amount_in(token[0], used[0].unit)):
@@ -46,18 +50,43 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
             times = factor(own.unit) if (own := notation(token)) else 1
             return token[0] if times == 1 else f"({float(times)!r} * {token[0]})"
 
-        return pattern.sub(replaced, text) if used else text
+        return pattern.sub(replaced, text)
 
     for own in used:
-        base = (dimension(own.unit) or ("",))[0]
-        if len(sizes[base]) > 1 or not own.is_evident:
+        [base] = _sizes([own])
+        if is_comparison := bool(_COMPARISON.search(text)):
+            _require_no_conversion(f"{what} {text!r}", tokens, every_size[base], own.counts_in)
+        if len(every_size[base]) > 1 or not own.is_evident:
             plain, doubled = (_meaning(Expression(what, rewritten(b), names)) for b in ("", base))
             if not np.allclose(plain, doubled, atol=0):
+                example = "x + y <= 8 {}" if is_comparison else "5 + 2 * x / 1 {}"
                 raise InputError(
-                    f"{what} {text!r}: its columns have several units, so say which its numbers "
-                    f"are in, as in `x <= 8 {own.counts_in}` or `2 * x / 1 {own.counts_in}`"
+                    f"{what} {text!r} depends on the unit, as there are several; write it "
+                    f"as in `{example.format(own.counts_in)}`, and pata converts the columns"
                 )
     return rewritten()
+
+
+def _sizes(amounts: Sequence[Amount | Notation]) -> dict[str, set[Fraction]]:
+    """Of their units, by the base."""
+    sizes: dict[str, set[Fraction]] = {}
+    for base, size in filter(None, (dimension(own.unit) for own in amounts)):
+        sizes.setdefault(base, set()).add(size)
+    return sizes
+
+
+def _require_no_conversion(
+    subject: str, tokens: Sequence[re.Match[str]], sizes: set[Fraction], unit: str
+) -> None:
+    """A comparison that converts a column by hand would do so twice."""
+    factors = {f"{float(a / b):g}" for a, b in permutations(sizes, 2)}
+    for token in tokens:
+        before, after = token.string[: token.start()].rstrip(), token.string[token.end() :].lstrip()
+        if token["number"] in factors and (before.endswith(("*", "/")) or after.startswith("*")):
+            raise InputError(
+                f"{subject}: pata converts the columns' units itself, so leave out the factor "
+                f"{token[0]}, and write it as in `x + y <= 8 {unit}`"
+            )
 
 
 def _meaning(expression: Expression) -> Array:
