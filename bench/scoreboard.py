@@ -36,6 +36,14 @@ class Result(NamedTuple):
     peer: str  # the best zero-shot
     ratios: Array  # to the best peer
     simple_ratios: Array  # to the best but for BoTorch
+    warnings: list[str]  # that pata gave; each should be true
+
+
+def _ours(trial: Any) -> dict[str, Any]:
+    with warnings.catch_warnings(record=True, action="always", category=pata.PataWarning) as given:
+        result = trial.ours()
+    own = (str(w.message) for w in given or () if issubclass(w.category, pata.PataWarning))
+    return {**result, "warnings": [*dict.fromkeys(own)]}
 
 
 def result_of(
@@ -50,7 +58,7 @@ def result_of(
             return row.trial(options.folder, seed)
 
         key = f"{name} {seed}"
-        ours.append(stored(options.store and options.store / label, key, lambda: trial().ours()))
+        ours.append(stored(options.store and options.store / label, key, lambda: _ours(trial())))
         theirs.append(
             stored(options.store and options.store / "peers", key, lambda: trial().peers())
         )
@@ -63,6 +71,7 @@ def result_of(
         min(peers, key=lambda peer: peers[peer][0]),
         errors.mean(axis=0) / np.min([*peers.values()], axis=0),
         errors.mean(axis=0) / np.min([peers[peer] for peer in peers if peer != "BoTorch"], axis=0),
+        [text for run in ours for text in run.get("warnings", ())],
     )
 
 
@@ -124,6 +133,9 @@ def main() -> None:
         print_row(name, *cells)
     print()
     summarise(results)
+    for name, result in results.items():
+        if result.warnings:
+            print(f"\n{name} gave {len(result.warnings)} warnings, such as: {result.warnings[0]}")
 
 
 if __name__ == "__main__":
