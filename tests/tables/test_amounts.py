@@ -36,7 +36,10 @@ def values(cells, name="k", **roles):
         (["1:30 h", "0:45 h", "2:30 min"], [5400, 2700, 150]),
         (["1h30", "45 min"], [90, 45]),
         (["0.5 Pa", "1.0E-02 mbar", "7600 mTorr"], pytest.approx([3.7503084, 7.5006168, 7600])),
-        (["5A", "10A", "20A"], [5, 10, 20]),
+        (["5A", "10 A", "20A"], [5, 10, 20]),
+        (["30m", "45m", "1h"], [30, 45, 60]),
+        (["1 Bar", "2 bar", "1 Mpa"], [1, 2, 10]),
+        (["5 mm²", "1 cm²"], [5, 100]),
         (["5 wt%", "7.5 wt %"], [5, 7.5]),
         (["0.5A", "1A", "2A"], [0.5, 1, 2]),
         (["2 MPa", "5 kPa"], [2000, 5]),
@@ -74,7 +77,7 @@ def test_grades_and_blends_stay_labels(cells):
         ["1:10", "1:20", "1:50"],
         ["80 grit", "120 grit", "240 grit"],
         ["1A", "2A", "3A"],
-        ["3N", "4N", "5N"],
+        ["3K", "6K", "12K"],
         ["1/2 h", "~4 h", "16-18 h"],
     ],
 )
@@ -124,6 +127,7 @@ def timed(first="1 h"):
         ("90min<=hold<=2:00:00", lambda grow, hold: 1.5 <= hold <= 2),
         ("grow + hold <= 150 min", lambda grow, hold: grow + hold <= 2.5),
         ("hold <= 1 h 15 min", lambda grow, hold: hold <= 1.25),
+        ("60 * hold / 1 h <= 150", lambda grow, hold: hold <= 2.5),
         ("hold <= 2 * grow", lambda grow, hold: hold <= 2 * grow),
     ],
 )
@@ -155,6 +159,40 @@ def test_a_rule_is_not_converted_twice(rule):
         timed().study(constraints=rule)
 
 
+def test_a_bare_number_beside_another_unit_is_refused():
+    first = pandas.DataFrame({"k": ["30 min", "60 min"], "y": [1, 2]})
+    with pytest.raises(ValueError, match="4 needs its unit"):
+        pata.Table([first, first.assign(k=["2 h", "4"])], config="k", outputs="y")
+    with pytest.raises(ValueError, match="2 needs its unit"):
+        pata.Table([first, first.assign(k=["2 h", "3 h"])], config="k", outputs="y").predict(
+            {"k": 2}
+        )
+    alone = pata.Table(first, config="k", outputs="y")
+    with pytest.raises(ValueError, match="2 needs its unit"):
+        alone.study(bounds={"k": (2, "4 h")})
+    assert alone.predict({"k": "0.75 h"}).y_mean[0] == alone.predict({"k": 45}).y_mean[0]
+
+
+@pytest.mark.parametrize("unit", ["", " bar"])
+def test_a_slip_of_the_decimal_mark_makes_no_thousands(unit):
+    with pytest.raises(ValueError, match=r"could be 1\.875 or 1875"):
+        table([own + unit for own in ("0,5", "2,5", "1.875")])
+    assert values([own + unit for own in ("0,5", "250", "1.875")]) == [0.5, 250, 1875]
+
+
+def test_names_that_differ_only_in_case_keep_their_own_units():
+    frame = {"T": ["20 °C", "60 °C"], "t": [5, 9], "p": ["1 bar", "2 bar"], "P": ["5 W", "9 W"]}
+    both = pata.Table(frame | {"y": [1, 2]}, config="T,t,p,P", outputs="y")
+    pick = both.suggest(constraints=["T == 30 °C", "t == 6", "p == 1500 mbar", "P == 7 W"])
+    assert pick.iloc[0].tolist() == ["30 °C", 6, "1.5 bar", "7 W"]
+
+
+def test_labels_have_no_range(tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text("k,y\n150W,1\n200W,2\n")
+    assert main(["suggest", str(path), "--config=k", "--outputs=y", "--bounds=k=100W:300W"]) == 2
+    assert "has no range" in capsys.readouterr().err
+
+
 def test_a_range_of_bare_numbers_needs_an_evident_unit_too():
     with pytest.raises(ValueError, match="2 needs its unit"):
         timed("60 min").study(bounds={"hold": pata.Real(1, 2)})
@@ -182,8 +220,11 @@ def test_the_decimal_mark_of_amounts_in_a_workbook(tmp_path):
 def test_units_in_formats_hold_across_files_and_beside_texts(tmp_path):
     minutes, hours = [[(15, "min"), 1], [(90, "min"), 2]], [[(1.25, "h"), 3]]
     first, second = workbook(tmp_path / "a.xlsx", minutes), workbook(tmp_path / "b.xlsx", hours)
+    table = pata.Table([first, second], config="k", outputs="y")
+    assert table.suggest(constraints="k <= 0.5 h", step={"k": "0.5 h"}).k[0] == "30 min"
+    assert [task.config["k"] for task in table.tasks] == [15, 90, 75]
     with pytest.raises(ValueError, match="is in h, but the earlier measurements are in min"):
-        pata.Table([first, second], config="k", outputs="y")
+        pata.Table([first, second], config="y", outputs="k")
     study = pata.Table(first, config="k", outputs="y").study(path=tmp_path / "s.pata")
     assert main(["tell", str(tmp_path / "s.pata"), workbook(first, minutes + hours)]) == 0
     assert [task.config["k"] for task in study.tasks] == [15, 90, 75]

@@ -18,6 +18,10 @@ from pata.support import (
 )
 
 
+class Range(tuple[Any, ...]):
+    """LOW:HIGH, which is no list of two options."""
+
+
 def _mapping(name: str, value: Any) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         example = "{'mass': (1, 2)}" if name == "bounds" else "{'celsius': 5}"
@@ -35,7 +39,7 @@ def _bound(name: str, text: Any) -> Any:
         raise InputError(
             f"--bounds has {name}={text}; a range is two numbers, LOW:HIGH, such as 1:5 or 90s:5min"
         )
-    return tuple(map(typed_number, ends))
+    return Range(map(typed_number, ends))
 
 
 @dataclass(frozen=True)

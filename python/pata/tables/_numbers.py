@@ -10,6 +10,7 @@ from pata.tasks import dimension
 
 MARKS = (".", ",")
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
+_FAR = 100  # times the largest of the others
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 # The minus sign and full-width forms. Unicode normalisation would also turn 10² into 102.
 _PLAIN = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}}
@@ -101,22 +102,18 @@ def decimal_mark(
     column: list[Cell], table_marks: Callable[[], set[str]], delimiter: str | None
 ) -> str | None:
     """What settles the column's ambiguous cells, if anything does."""
-    if shown := marks_shown(column):
-        return next(iter(shown)) if len(shown) == 1 else None
     doubtful = [cell for cell in column if is_ambiguous(cell)]
     written = {mark for cell in doubtful for mark in MARKS if mark in str(cell)}
+    if shown := marks_shown(column):
+        # Beside 0,5 and 2,5, a 1.875 was rather typed with the other mark.
+        clear = [abs(v) for c in column if not is_ambiguous(c) for v in readings(c).values() if v]
+        mark, misses = min(shown), _misses(doubtful, clear or [1.0])
+        is_odd = mark not in written and misses[mark] > _FAR * min(misses.values())
+        return None if len(shown) > 1 or is_odd else mark
     if sizes := [abs(cell) for cell in column if cell and not isinstance(cell, str)]:
         # Texts among a workbook's true numbers take the mark of its other texts, or else a point,
         # unless their size speaks against it.
-        low, high = min(sizes), max(sizes)
-        misses = {
-            mark: min(
-                (max(low / v, v / high, 1) for v in (abs(readings(c)[mark]) for c in doubtful)),
-                default=1,
-            )
-            for mark in MARKS
-        }
-        mark = "," if table_marks() == {","} else "."
+        mark, misses = "," if table_marks() == {","} else ".", _misses(doubtful, sizes)
         return mark if misses[mark] == min(misses.values()) else None
     if len(in_table := table_marks()) == 1:
         # A column with three decimals throughout may follow another custom than its neighbours,
@@ -128,3 +125,12 @@ def decimal_mark(
         delimiter is None and any(re.fullmatch(r"[1-9]\d\d", str(cell)) for cell in column)
     )
     return "." if written == {"."} and not in_table and not is_open else None
+
+
+def _misses(doubtful: list[Cell], sizes: list[float]) -> dict[str, float]:
+    """Under each mark, by what factor the nearest of those cells lies outside these sizes."""
+    low, high = min(sizes), max(sizes)
+    values = {mark: [abs(readings(cell)[mark]) for cell in doubtful] for mark in MARKS}
+    return {
+        m: min((max(low / v, v / high, 1) for v in own), default=1) for m, own in values.items()
+    }

@@ -1,9 +1,11 @@
 """Reads configurations from columns, and says what kind of parameter each column is."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 from pata.support import InputError, as_number, is_number
+from pata.tables._choices import Range
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
@@ -35,6 +37,10 @@ class ConfigReader:
             name: Labels(merges=name in roles.merge_labels) for name in roles.categorical
         }
 
+    def with_units(self, units: Units) -> "ConfigReader":
+        (reader := copy(self))._units = units
+        return reader
+
     def read(self, columns: Columns) -> list[Config]:
         names = (name for name in self._roles.config if name in columns.places and len(columns))
         values = {name: self._column(columns, name) for name in names}
@@ -51,6 +57,12 @@ class ConfigReader:
 
     def bounded(self, name: str, value: Any, seen: list[Any]) -> tuple[Parameter, list[Any]]:
         """With those options of a choice that were seen, and that the bounds leave out."""
+        if (
+            isinstance(value, Range)
+            and name not in self._numbers
+            and (seen or str in map(type, value))
+        ):
+            raise InputError("its column holds no numbers, so it has no range; list options as A|B")
         # With no rows yet, only the bounds can tell that a parameter is a category.
         has_text = isinstance(value, tuple | list) and any(isinstance(v, str) for v in value)
         is_open = not seen and name not in self._numbers
@@ -65,20 +77,24 @@ class ConfigReader:
             every = list(dict.fromkeys([*seen, *options]))
             return Choice(every), [option for option in every if option not in options]
         if isinstance(value, Real | Integer):
-            self.amount(name, value.high)  # Its bare numbers need an evident unit too.
+            self.amounts(name, [value.high])  # Its bare numbers need an evident unit too.
             return value, []
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise InputError(
                 f"{value!r} is not (low, high); to hold a number fixed, give a pool or a "
                 f"constraint such as {name} == 1"
             )
-        return self._range(name, self.amount(name, value[0]), self.amount(name, value[1]), seen), []
+        low, high = self.amounts(name, value)
+        return self._range(name, low, high, seen), []
 
-    def amount(self, name: str, typed: Any) -> Any:
-        """A bound or a step, which may carry a unit where the column's cells do."""
-        if (notation := self._units.of_cells.get(name)) and is_number(typed):
-            notation.require_evident(typed)
-        return notation.value(typed) if notation and isinstance(typed, str) else typed
+    def amounts(self, name: str, typed: Sequence[Any]) -> list[Any]:
+        """Bounds or a step, which may carry a unit where the column's cells do."""
+        if not (notation := self._units.of_cells.get(name)):
+            return [*typed]
+        notation = notation.among(notation.parts(own)[1] for own in typed if isinstance(own, str))
+        for number in filter(is_number, typed):
+            notation.require_evident(number)
+        return [notation.value(own) if isinstance(own, str) else own for own in typed]
 
     def with_bare_numbers(self, what: str, text: str) -> str:
         return with_bare_numbers(what, text, self._roles.config, self._units.of_cells)
@@ -113,10 +129,13 @@ class ConfigReader:
                 warn_of_amounts(columns, name)
         if name in self.labels:
             return self.labels[name].read(columns, name)
-        has_amounts = self._units.of_cells.get(name) or any(map(is_amount, columns.sample(name)))
-        notation = self._units.of_column(name) if has_amounts else None
+        if notation := self._units.of_cells.get(name):
+            values, self._units.of_cells[name] = read_amounts(columns, name, notation)
+        elif any(map(is_amount, columns.sample(name))) and (own := self._units.as_stated(name)):
+            values = read_amounts(columns, name, own)[0]
+        else:
+            values = columns.numbers(name)
         known = self._numbers.setdefault(name, {})
-        values = read_amounts(columns, name, notation) if notation else columns.numbers(name)
         if name in self._roles.log:
             columns.require(name, values, values < 0, "has no logarithm")
         if name in self._roles.integer:

@@ -16,7 +16,7 @@ from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
-_USUAL_UNITS = "ACKMNVW"  # These do so only after a single digit.
+_USUAL_UNITS = "ACKMNVW"
 _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013-]* ?(?P<unit>\D+)")  # such as 16-18 h
 
 
@@ -26,9 +26,10 @@ def notation_of(columns: Columns, name: str) -> Notation | None:
     cells = [cell for cell in cells if not (is_missing(cell) or 0 in readings(cell).values())]
     form = _short_form(columns, name)
     found = [own for cell in cells if (own := _amount(cell, form)) and dimension(own.unit)]
-    found = _without_grades(found)
-    if 2 * len(found) <= len(cells) or _are_shares(cells):
+    if 2 * len(found) <= len(cells) or all(map(_is_grade, found)) or _are_shares(cells):
         return None
+    time = next((own.unit for own in found if unit_ratio(own.unit, "s")), "")
+    found = [own.beside(time) for own in found]
     least = min(found, key=lambda o: (o.unit not in CLOCKS, unit_ratio(o.unit, found[0].unit) or 1))
     are_alike = all(
         isinstance(o.number, str) and unit_ratio(o.unit, least.unit) == 1 for o in found
@@ -36,20 +37,27 @@ def notation_of(columns: Columns, name: str) -> Notation | None:
     return Notation(least.unit, least.gap, is_evident=are_alike)
 
 
-def read_amounts(columns: Columns, name: str, notation: Notation) -> Array:
+def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array, Notation]:
+    """With the notation that holds after them."""
     firsts, codes = columns.unique([name])
     cells, form = firsts.cells(name), _short_form(columns, name)
-    ratios = [Fraction(1)] * len(cells)
-    for row, cell in enumerate(cells):
-        try:
-            if (numbers := readings(cell)) and not is_percentage(cell):
-                notation.require_evident(next(iter(numbers.values())))
+    ratios, bare = [Fraction(1)] * len(cells), {}
+    try:
+        for row, cell in enumerate(cells):
+            if isinstance(cell, WithUnit):
+                ratios[row] = notation.parts(f"1 {cell.unit}")[1]
+            elif (numbers := readings(cell)) and not is_percentage(cell):
+                bare[row] = next(iter(numbers.values()))
             elif not is_missing(cell):
                 cells[row], ratios[row] = notation.parts(unguarded(as_shown(cell)), form)
-        except InputError as error:
-            where = firsts.where(row, name)
-            raise InputError(f"{where}: {error}, or name the column in --categorical") from None
-    return np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])[codes]
+        notation = notation.among(ratios)
+        for row in bare:
+            notation.require_evident(bare[row])
+    except InputError as error:
+        way = "" if row in bare else ", or name the column in --categorical"
+        raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
+    values = map(converted, firsts.parsed(name, cells, optional=False), ratios)
+    return np.array([*values])[codes], notation
 
 
 def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
@@ -68,7 +76,8 @@ def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
 
 
 def is_amount(cell: Cell) -> bool:
-    own = _amount(cell, "")
+    """A text that has a number and a known unit."""
+    own = _amount(cell, "") if isinstance(cell, str) else None
     return own is not None and dimension(own.unit) is not None
 
 
@@ -76,21 +85,28 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     """Of labels that may be some. They lose their order, which with two values costs nothing."""
     labels = [*dict.fromkeys(str(cell) for cell in columns.cells(name) if cell != "")]
     found = [*filter(None, (_amount(label, "h:mm") for label in labels))]
-    units = Counter(o.unit for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
+    units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
     units.update(match["unit"] for match in rough if dimension(match["unit"]))
     unit, count = max(units.items(), key=lambda pair: pair[1], default=("", 0))
     if len(labels) > 2 and 2 * count >= len(labels) and not _are_shares(labels):
         way = "put h:mm or mm:ss" if unit in CLOCKS else "write bare numbers, and put the unit"
+        way = (
+            "put a space before the unit"
+            if all(map(_is_grade, found)) and found
+            else f"{way} into the column's name"
+        )
         warn(
             f"{columns.where(0, name)}: {listing(labels[:3])} count as categories in no order; if "
-            f"they are amounts, {way} into the column's name, and otherwise name the column in "
+            f"they are amounts, {way}, and otherwise name the column in "
             "--categorical",
             LabelWarning,
         )
 
 
 def _amount(cell: Cell, short_form: str) -> Amount | None:
+    if isinstance(cell, WithUnit):
+        return Amount(text_of(cell), " ", cell.unit)
     own = None if readings(cell) else amount_in(unguarded(str(cell)), short_form)
     return own if own and readings(own.number) else None
 
@@ -99,16 +115,8 @@ def _short_form(columns: Columns, name: str) -> str:
     return min(hints_of(columns, name) & {*CLOCKS}, default="")
 
 
-def _without_grades(amounts: list[Amount]) -> list[Amount]:
-    numbers = [str(own.number) for own in amounts]
-    if any(re.search("[.,]", number) for number in numbers):
-        return amounts
-    units = _USUAL_UNITS if any(number[1:] for number in numbers) else ""
-    return [own for own in amounts if not _is_grade(own) or own.unit in units]
-
-
 def _is_grade(amount: Amount) -> bool:
-    return not amount.gap and bool(_GRADE.fullmatch(amount.unit))
+    return not amount.gap and str(amount.number).isdecimal() and bool(_GRADE.fullmatch(amount.unit))
 
 
 def _are_shares(cells: Sequence[Cell]) -> bool:

@@ -44,6 +44,7 @@ class TableReader:
         reader = copy(self)
         reader.kind = replace(self.kind, clocks=deepcopy(self.kind.clocks))
         reader.units = deepcopy(self.units)
+        reader.configs = self.configs.with_units(reader.units)
         if clock := reader.kind.clocks.get(""):
             clock.span = []  # A new log is not compared with the others at equal times.
         return reader

@@ -40,7 +40,7 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
                 parameters[name] = reader.configs.spanning(name, values)
             if name in steps:
                 what = "step"
-                size = as_number("step", reader.configs.amount(name, steps[name]), above=0)
+                size = as_number("step", reader.configs.amounts(name, [steps[name]])[0], above=0)
                 parameters[name] = _stepped(parameters[name], size, from_zero=name not in bounds)
         except InputError as error:
             raise InputError(f"the {what} of {name!r}: {error}") from None

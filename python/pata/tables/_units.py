@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
-from pata.support import DataWarning, InputError, Record, fold, listing, warn
+from pata.support import DataWarning, InputError, Record, fold, listing, places_of, warn
 from pata.tables._cells import WithUnit, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
@@ -26,17 +26,18 @@ class Units:
     def of_cells(self) -> Notations:
         return Notations(self.notations)
 
-    def of_column(self, name: str) -> Notation | None:
+    def as_stated(self, name: str) -> Notation | None:
         """Amounts may follow bare numbers too, if those had a stated unit."""
-        unit = self.stated.get(fold(name), "").strip("()[] ")
-        return self.of_cells.get(name) or (dimension(unit) and Notation(unit, " ", True))
+        unit = self.stated.get(name, "").strip("()[] ")
+        return Notation(unit, " ", is_evident=True) if dimension(unit) else None
 
     def note(self, name: str, notation: Notation) -> None:
         self.of_cells[name] = notation
-        self.stated.setdefault(fold(name), notation.unit)
+        self.stated.setdefault(name, notation.unit)
 
     def is_in_percent(self, name: str) -> bool:
-        return is_percentage(self.examples.get(fold(name), ""))
+        examples = [*self.examples.values()]
+        return any(is_percentage(examples[place]) for place in places_of(name, [*self.examples]))
 
     def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
@@ -44,10 +45,11 @@ class Units:
             cells = [] if name in exempt else columns.sample(name)
             if not any(map(readings, cells)):
                 continue
-            key, where = fold(name), f"{columns.sheet.source}, column {columns.title(name)!r}"
+            where = f"{columns.sheet.source}, column {columns.title(name)!r}"
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
+            shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             unit = _unit_beside(columns, name, where) or columns.units.get(place, shown)
-            known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
+            known = self.stated.setdefault(name, unit) if not is_missing(unit) else unit
             if _bare(unit) != _bare(known) and unit_ratio(unit, known) != 1:
                 raise InputError(
                     f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
@@ -60,7 +62,7 @@ class Units:
             )
             if (example := next(telling, None)) is None:
                 continue
-            own = self.examples.setdefault(key, example)
+            own = self.examples.setdefault(name, example)
             if is_percentage(example) != is_percentage(own):
                 raise InputError(
                     f"{where} has {example!r}, where the earlier measurements have such as "

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pata import support  # Its durations load pandas.
-from pata.support import InputError, Record, fold, is_number
+from pata.support import InputError, Record, is_number
 
 CLOCKS = ("h:mm", "mm:ss")  # As units, these count in seconds. They say what 12:30 means.
 _SECONDS = {
@@ -22,19 +22,20 @@ _SECONDS = {
 }
 _PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
-    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|bar|[Tt]orr"
+    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr"
     r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)"
 )
 _ALIASES = {
     "l": ("L", Fraction(1)),
-    "bar": ("Pa", Fraction(10**5)),
+    "pa": ("Pa", Fraction(1)),
+    **dict.fromkeys(["Bar", "bar"], ("Pa", Fraction(10**5))),
     **dict.fromkeys(["Torr", "torr"], ("Pa", Fraction(101_325, 760))),
     **dict.fromkeys(["Ohm", "ohm"], ("Ω", Fraction(1))),
 }
 _OTHER = re.compile(
     r"(?i)(?:[°o]|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|mmhg|pp[mb]|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?|in(?:ch(?:es)?)?|ft|lbs?|oz|mph"
-    r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|[mc]?m[23]|(?:month|year|layer|cycle)s?|pass(?:es)?"
+    r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
 _CLOCK_WITH_UNIT = re.compile(r"(\d+(?::\d\d){1,2}) ?(?:(min(?:ute)?s?)|h|hrs?|hours?)")
@@ -44,6 +45,11 @@ class Amount(NamedTuple):
     number: str | float  # A text has the user's decimal mark.
     gap: str
     unit: str
+
+    def beside(self, unit: str) -> "Amount":
+        """Beside seconds, minutes or hours, m is minutes."""
+        is_minutes = self.unit == "m" and 0 < (unit_ratio(unit, "h") or 0) <= 1
+        return self._replace(unit="min") if is_minutes else self
 
 
 class Dimension(NamedTuple):
@@ -86,6 +92,8 @@ def dimension(unit: str) -> Dimension | None:
     if match := _METRIC.fullmatch(unit):
         base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
         return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
+    if match := re.fullmatch(r"([μmck]?)m([23])", unit):
+        return Dimension(f"m{match[2]}", Fraction(10) ** (_PREFIXES[match[1]] * int(match[2])))
     upper, slash, lower = unit.partition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
         bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well
@@ -110,7 +118,7 @@ class Notation:
 
     unit: str
     gap: str
-    is_evident: bool  # Every cell of the first file had that unit, so a bare number has it too.
+    is_evident: bool  # Every amount so far had that unit, so a bare number has it too.
 
     @property
     def counts_in(self) -> str:
@@ -125,6 +133,7 @@ class Notation:
     def parts(self, text: str, short_form: str = "") -> tuple[str | float, Fraction]:
         """An amount's number, and the factor to this unit."""
         own = amount_in(text, short_form or self.unit)
+        own = own and own.beside(self.unit)
         if own is None or (ratio := unit_ratio(own.unit, self.unit)) is None:
             unit = "a unit of time" if self.unit in CLOCKS else self.unit
             raise InputError(f"{text!r} is not in {unit}, as the other values are; convert it")
@@ -137,10 +146,14 @@ class Notation:
         except ValueError:
             raise InputError(f"{text!r} cannot be read; write it with a decimal point") from None
 
+    def among(self, ratios: Iterable[Fraction]) -> "Notation":
+        """Once it has met amounts with those factors to its unit."""
+        return replace(self, is_evident=self.is_evident and all(own == 1 for own in ratios))
+
     def require_evident(self, number: float) -> None:
         if number and not self.is_evident:
             raise InputError(
-                f"{number:g} needs its unit, as its column has several; write it as "
+                f"{number:g} needs its unit, since the other values leave that open; write it as "
                 f"{self.write(number)} or in another unit"
             )
 
@@ -159,10 +172,10 @@ class Notations:
         return bool(self._record)
 
     def __setitem__(self, name: str, notation: Notation) -> None:
-        self._record[fold(name)] = asdict(notation)
+        self._record[name] = asdict(notation)
 
     def get(self, name: Any) -> Notation | None:
-        return Notation(**own) if self and (own := self._record.get(fold(str(name)))) else None
+        return Notation(**own) if (own := self._record.get(name)) else None
 
     def title(self, name: str) -> str:
         return f"{name} ({own.counts_in})" if (own := self.get(name)) else name

@@ -54,15 +54,16 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
 
     for own in used:
         [base] = _sizes([own])
-        if is_comparison := bool(_COMPARISON.search(text)):
+        if _COMPARISON.search(text) and not any(t["amount"] and _follows(t, "/") for t in tokens):
             _require_no_conversion(f"{what} {text!r}", tokens, every_size[base], own.counts_in)
         if len(every_size[base]) > 1 or not own.is_evident:
             plain, doubled = (_meaning(Expression(what, rewritten(b), names)) for b in ("", base))
             if not np.allclose(plain, doubled, atol=0):
-                example = "x + y <= 8 {}" if is_comparison else "5 + 2 * x / 1 {}"
+                name, unit = next(t[0] for t in tokens if notation(t) == own), own.counts_in
                 raise InputError(
-                    f"{what} {text!r} depends on the unit, as there are several; write it "
-                    f"as in `{example.format(own.counts_in)}`, and pata converts the columns"
+                    f"{what} {text!r} depends on the unit of {name}; give its numbers units, as "
+                    f"in `{name} <= 8 {unit}` or `5 + 2 * {name} / 1 {unit}`, and pata converts "
+                    "the columns"
                 )
     return rewritten()
 
@@ -81,12 +82,16 @@ def _require_no_conversion(
     """A comparison that converts a column by hand would do so twice."""
     factors = {f"{float(a / b):g}" for a, b in permutations(sizes, 2)}
     for token in tokens:
-        before, after = token.string[: token.start()].rstrip(), token.string[token.end() :].lstrip()
-        if token["number"] in factors and (before.endswith(("*", "/")) or after.startswith("*")):
+        is_factor = _follows(token, "*", "/") or token.string[token.end() :].lstrip()[:1] == "*"
+        if token["number"] in factors and is_factor:
             raise InputError(
                 f"{subject}: pata converts the columns' units itself, so leave out the factor "
                 f"{token[0]}, and write it as in `x + y <= 8 {unit}`"
             )
+
+
+def _follows(token: re.Match[str], *signs: str) -> bool:
+    return token.string[: token.start()].rstrip().endswith(signs)
 
 
 def _meaning(expression: Expression) -> Array:
