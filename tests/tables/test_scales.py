@@ -6,6 +6,7 @@ import pandas
 import pytest
 
 import pata
+from pata.cli._main import main
 from pata.support import typed_number
 
 
@@ -100,3 +101,32 @@ def test_the_likeliest_run_far_from_a_spec_is_the_nearest():
     study = pata.Table({"x": x, "y": y}, config="x", outputs="y").study(goal=pata.Within(900))
     with pytest.warns(pata.PredictionWarning, match="likeliest"):
         assert study.best().x.item() == 9
+
+
+def test_a_setting_far_from_its_range_is_not_predicted_silently():
+    table = pata.Table({"k": ["0.5%", "1%", "1.5%"], "y": [1, 2, 3]}, config="k", outputs="y")
+    with pytest.warns(pata.DataWarning, match=r"at\['k'\] is 1.5, far outside"):
+        table.predict({"k": [0.01, 1.5]})
+
+
+def test_two_numbers_are_no_options_among_words():
+    table = pata.Table({"k": ["20C", "60C"], "y": [1, 2]}, config="k", outputs="y")
+    with pytest.raises(ValueError, match="has no range"):
+        table.study(bounds={"k": [20, 80]})
+
+
+def test_units_are_compared_whatever_the_case_of_a_name(tmp_path, capsys):
+    (first := tmp_path / "a.csv").write_text("k,fc\n-,(MPa)\n1 h,30\n2 h,35\n")
+    (second := tmp_path / "b.csv").write_text("k,FC\n-,(ksi)\n3 h,5.1\n4 h,5.5\n")
+    with pytest.warns(pata.DataWarning, match="units"):
+        study = pata.Table(first, config="k", outputs="fc").study(path=tmp_path / "s.pata")
+    assert main(["tell", str(tmp_path / "s.pata"), str(second), "--outputs", "FC"]) == 2
+    assert "is in (ksi)" in capsys.readouterr().err
+    study.tell({"K": "90 min"}, 33)
+    assert study.tasks[-1].config == {"k": 1.5}
+
+
+def test_the_log_of_one_machine_needs_no_configuration():
+    frame = pandas.DataFrame({"t": ["1 hrs", "90 mins", "2 hrs"], "y": [3, 2, 1]})
+    [task] = pata.Table(frame, time="t", readings="y").tasks
+    assert task.data.times.tolist() == [3600, 5400, 7200]

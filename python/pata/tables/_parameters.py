@@ -57,12 +57,11 @@ class ConfigReader:
 
     def bounded(self, name: str, value: Any, seen: list[Any]) -> tuple[Parameter, list[Any]]:
         """With those options of a choice that were seen, and that the bounds leave out."""
-        if (
-            isinstance(value, Range)
-            and name not in self._numbers
-            and (seen or str in map(type, value))
-        ):
-            raise InputError("its column holds no numbers, so it has no range; list options as A|B")
+        if name not in self._numbers and _is_range_of_labels(value, seen):
+            raise InputError(
+                "its column holds labels, so it has no range; list options as A|B, or write its "
+                "cells as numbers"
+            )
         # With no rows yet, only the bounds can tell that a parameter is a category.
         has_text = isinstance(value, tuple | list) and any(isinstance(v, str) for v in value)
         is_open = not seen and name not in self._numbers
@@ -154,3 +153,13 @@ class ConfigReader:
             raise InputError(f"low is {low}; on a log scale it cannot be negative")
         least = min((value for value in (low, *seen) if value > 0), default=high / 100)
         return Dose(max(low, 0), high, least / 2)
+
+
+def _is_range_of_labels(bounds: Any, labels: Sequence[Any]) -> bool:
+    """Two numbers list options only where labels are numbers too."""
+    if not labels:
+        return isinstance(bounds, Range) and not all(map(is_number, bounds))
+    are_numbers = (
+        isinstance(bounds, tuple | list) and len(bounds) == 2 and all(map(is_number, bounds))
+    )
+    return isinstance(bounds, Range) or (are_numbers and not any(map(readings, labels)))

@@ -25,7 +25,7 @@ from pata.tables._headings import is_part_of_stamp
 from pata.tables._reader import TableReader
 from pata.tables._time_column import holds_times
 from pata.tables.kinds._kind import Group, System
-from pata.tasks import Config, Parameter, as_data, with_limits_valued
+from pata.tasks import Choice, Config, Parameter, Schema, as_data, with_limits_valued
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Predictor:
                 f"at has {len(groups)} systems, and given does not say which one was measured; "
                 f"add the columns {listing(roles.keys)}"
             )
+        self._warn_of_far_values([group.config for group in groups])
         parts = kind.predict(self.state.fit(), columns, [self._system(g, known) for g in groups])
         order = np.concatenate([part.rows for part in parts]).argsort(kind="stable")
         rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
@@ -90,6 +91,13 @@ class Predictor:
         if not rows:
             raise InputError("given has no rows to identify a system from")
         return frame_of(rows)
+
+    def _warn_of_far_values(self, configs: Sequence[Config]) -> None:
+        for name in configs[0]:
+            if not isinstance(parameter := self.parameters[name], Choice):
+                values = [config[name] for config in configs]
+                for end in sorted({min(values), max(values)}):
+                    Schema({name: parameter}).warn_if_far(np.array([end]), "at")
 
     def _unit(self, name: str) -> Config:
         """A column for it, if any parameter's cells carry one."""

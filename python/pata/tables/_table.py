@@ -59,7 +59,7 @@ class Table:
         given, self._learner = Roles(**roles), as_learner(model)
         is_several = isinstance(source, list | tuple) and source and all(map(_is_table, source))
         self._sources = list(source) if is_several else [source]
-        if not (self._sources[1:] or given.keys):
+        if not (self._sources[1:] or given.keys or given.readings):
             raise InputError("name config columns or a task column, to tell the tasks apart")
         sheets = sheets_of("source", self._sources[0], sheet=given.sheet, encoding=given.encoding)
         labels = dict.fromkeys(given.categorical + given.keys[len(given.config) :], ())

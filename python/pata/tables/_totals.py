@@ -9,8 +9,9 @@ import numpy as np
 from pata.support import Array, fold
 from pata.tables._cells import Cell
 from pata.tables._columns import cells_at
+from pata.tables._likeness import RunsAbove
 from pata.tables._placement import Placement, is_value, stem_of
-from pata.tables._statistics import SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
+from pata.tables._statistics import QUANTILE, SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
@@ -85,10 +86,15 @@ def _final_totals(table: Placement) -> set[int]:
     last = max(table.places.values())  # Further right, a word in a complete row is a note.
     words = [[w for w in found if is_spoilt[i] or w[0] <= last] for i, found in enumerate(words)]
     is_total = [any(TOTAL.fullmatch(word) for _, word in found) for found in words]
-    top = len(words)
-    while top and any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1]):
+    top, values = len(words), table.pattern().values
+    while top and (
+        any(is_spoilt[top - 1] or counts[word] == 1 for word in words[top - 1])
+        or (
+            QUANTILE.fullmatch(str(table.rows[top - 1][1][0]))
+            and (top < len(words) or 0 not in values)
+        )
+    ):
         top -= 1
-    values = table.pattern().values
 
     def is_sure(index: int, place: int, word: str) -> bool:
         signs = place not in table.places.values(), SPEC.fullmatch(word), table.is_set_apart(index)
@@ -103,7 +109,9 @@ def _final_totals(table: Placement) -> set[int]:
         if any(counts[w] == 1 and _heads_statistics(table, i, *w, numeric) for w in words[i])
     )
     top = next(chain(heads, sure), len(words))
-    return {i for i in range(len(words)) if i >= top or (is_total[i] and is_spoilt[i])}
+    runs = RunsAbove(table, table.rows[:top])  # A sheet may grow under its totals.
+    final = (i for i in range(top, len(words)) if not runs.go_on_with(table.rows[i][1]))
+    return {*final, *(i for i in range(top) if is_total[i] and is_spoilt[i])}
 
 
 def _heads_statistics(

@@ -48,8 +48,9 @@ class Units:
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
+            key = self._key(name, columns.places)
             unit = _unit_beside(columns, name, where) or columns.units.get(place, shown)
-            known = self.stated.setdefault(name, unit) if not is_missing(unit) else unit
+            known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
             if _bare(unit) != _bare(known) and unit_ratio(unit, known) != 1:
                 raise InputError(
                     f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
@@ -62,12 +63,17 @@ class Units:
             )
             if (example := next(telling, None)) is None:
                 continue
-            own = self.examples.setdefault(name, example)
+            own = self.examples.setdefault(key, example)
             if is_percentage(example) != is_percentage(own):
                 raise InputError(
                     f"{where} has {example!r}, where the earlier measurements have such as "
                     f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
                 )
+
+    def _key(self, name: str, beside: Container[str]) -> str:
+        """Under which the earlier files had it. T and t may be two columns, or one."""
+        known = [own for own in self.stated | self.examples if own == name or own not in beside]
+        return known[places[0]] if (places := places_of(name, known)) else name
 
 
 def _unit_beside(columns: Columns, name: str, where: str) -> str:

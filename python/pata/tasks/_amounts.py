@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pata import support  # Its durations load pandas.
-from pata.support import InputError, Record, is_number
+from pata.support import InputError, Record, is_number, places_of
 
 CLOCKS = ("h:mm", "mm:ss")  # As units, these count in seconds. They say what 12:30 means.
 _SECONDS = {
@@ -190,7 +190,12 @@ class Notations:
         """The inverse of `written`. What is no configuration is left for its own check."""
         if not (self and hasattr(config, "items")):
             return config
-        return {
-            name: own.value(value) if (own := self.get(name)) and isinstance(value, str) else value
-            for name, value in config.items()
-        }
+        found = dict(config.items())
+        keys = [
+            key for key, value in found.items() if isinstance(key, str) and isinstance(value, str)
+        ]
+        for name in self._record:
+            for key in [name] if name in found else (keys[p] for p in places_of(name, keys)):
+                if key in keys and (own := self.get(name)):
+                    found[key] = own.value(found[key])
+        return found

@@ -1,0 +1,63 @@
+"""What follows the runs of a sheet: statistics, other blocks, or more runs."""
+
+import io
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+
+NUMBERS = [(0.55, 40, 24.1), (0.5, 60, 29.8), (0.45, 30, 29.0), (0.52, 50, 27.2), (0.47, 45, 30.3)]
+NUMBERS += [(0.42, 35, 32.6), (0.38, 60, 39.9), (0.35, 70, 38.5), (0.36, 65, 40.2)]
+NAMES = {
+    "numbered": [f"M{number:02}" for number in range(9)],
+    "words": ["Plain", "Lean", "Cold", "Warm", "Triple", "Thin", "Rich", "Fast", "Rapid"],
+}
+
+
+@pytest.fixture(params=NAMES)
+def lines(request):
+    pairs = zip(NAMES[request.param], NUMBERS, strict=True)
+    return ["Mix,a,b,y", *(",".join(map(str, (name, *own))) for name, own in pairs)]
+
+
+@pytest.fixture
+def results(tmp_path):
+    def read(lines):
+        (tmp_path / "a.csv").write_text("\n".join(lines) + "\n")
+        table = pata.Table(tmp_path / "a.csv", config="a,b", outputs="y")
+        return [task.data.y.item() for task in table.tasks]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "totals", [["Mean,,,28.83"], ["", "Mean,0.485,43.3,28.83", "SD,0.047,10.8,2.9"]]
+)
+def test_runs_under_the_totals_stay(lines, results, totals):
+    with pytest.warns(pata.DataWarning, match=f"left out {len([*filter(None, totals)])} line"):
+        assert results(lines[:7] + totals + lines[7:]) == [own[2] for own in NUMBERS]
+
+
+@pytest.mark.parametrize(
+    "block", [["Date:,12.03.2024,By:,JK"], ["Materials", "Ash,EFA", "Sand,0/2", ""]]
+)
+def test_runs_under_another_block_are_not_dropped(lines, results, block):
+    with pytest.raises(ValueError, match=r"seems to go on|between two parts"):
+        results([*lines[:7], "", *block, *lines[7:]])
+
+
+def test_quartiles_go_with_the_other_statistics(lines, results):
+    frame = pandas.read_csv(io.StringIO("\n".join(lines)))[["a", "b", "y"]]
+    five = frame.quantile(np.linspace(0, 1, 5)).set_axis(["Min", "Q1", "Median", "Q3", "Max"])
+    for block in (frame.describe().round(2), five):
+        with pytest.warns(pata.DataWarning, match=f"left out {len(block)} lines"):
+            found = results([*lines, "", *block.to_csv(header=False).splitlines()])
+        assert found == frame.y.tolist()
+
+
+def test_a_block_that_looks_like_runs_is_pointed_out(lines, results):
+    with pytest.warns(pata.DataWarning, match="'Sieve mm' stands apart"):
+        results([*lines, "", "Sieve mm,1,4,16", "Passing %,28,47,99"])
+    assert len(results([*lines[:8], "", *lines[8:]])) == 9
