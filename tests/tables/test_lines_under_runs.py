@@ -41,7 +41,12 @@ def test_runs_under_the_totals_stay(lines, results, totals):
 
 
 @pytest.mark.parametrize(
-    "block", [["Date:,12.03.2024,By:,JK"], ["Materials", "Ash,EFA", "Sand,0/2", ""]]
+    "block",
+    [
+        ["Date:,12.03.2024,By:,JK"],
+        ["Materials", "Ash,EFA", "Sand,0/2", ""],
+        ["Material,Price,Density,Stock", "Ash,40,2.3,25"],
+    ],
 )
 def test_runs_under_another_block_are_not_dropped(lines, results, block):
     with pytest.raises(ValueError, match=r"seems to go on|between two parts"):
@@ -61,3 +66,13 @@ def test_a_block_that_looks_like_runs_is_pointed_out(lines, results):
     with pytest.warns(pata.DataWarning, match="'Sieve mm' stands apart"):
         results([*lines, "", "Sieve mm,1,4,16", "Passing %,28,47,99"])
     assert len(results([*lines[:8], "", *lines[8:]])) == 9
+
+
+@pytest.mark.parametrize("place", [4, 7, 10])
+@pytest.mark.parametrize(
+    "block", [["Target,0.4,50,45"], ["Cal 1,100,200,500", "Cal 2,100.2,200.1,500.9"]]
+)
+def test_other_lines_among_the_runs_are_left_out_or_pointed_out(lines, results, place, block):
+    with pytest.warns(pata.DataWarning, match=rf"row {place + 2}\b"):
+        found = results([*lines[:place], "", *block, "", *lines[place:]])
+    assert {*found} >= {own[2] for own in NUMBERS}

@@ -8,7 +8,7 @@ import numpy as np
 
 from pata.support import DataWarning, InputError, fold, warn
 from pata.tables._cells import Cell, Rows, text_of
-from pata.tables._likeness import RunsAbove
+from pata.tables._likeness import Runs, warn_of_odd_rows
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
@@ -17,7 +17,6 @@ from pata.tables._totals import without_totals
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
 _LIMIT = re.compile(r"LO[DQR]|M[DR]L|(?i:(detection|reporting) limits?|limits? of \w+)")
-_MOST_ODD_ROWS = 3
 _PADDED_ROWS = 30  # Among so many numbers, some would end in a zero.
 
 
@@ -28,7 +27,7 @@ def without_extra_lines(table: Placement) -> Placement:
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
     table = without_totals(_without_voided_rows(_without_limits(_without_units(table))))
     _require_no_inner_title(table)
-    _warn_of_odd_last_rows(table)
+    warn_of_odd_rows(table)
     return _without_cut_line(table)
 
 
@@ -97,30 +96,6 @@ def _is_title(cells: list[Cell]) -> bool:
     return cells[-1] == "" and not has_values(cells)
 
 
-def _warn_of_odd_last_rows(table: Placement) -> None:
-    """A few rows with plain names may be no runs, if two things set them off from the others: an
-    empty line, names without the others' numbers, or values far from theirs.
-    """
-    if len(table.rows) <= 2 * _MOST_ODD_ROWS or 0 in table.numeric:
-        return
-    names = [str(cells[0]) for _, cells in table.rows]
-    count = len([*takewhile(lambda name: name and not re.search(r"\d", name), reversed(names))])
-    for first in range(len(names) - min(count, _MOST_ODD_ROWS), len(names)):
-        runs, below = RunsAbove(table, table.rows[:first]), [c for _, c in table.rows[first:]]
-        is_numbered = first == len(names) - count and len({*map(stem_of, names[:first])}) == 1
-        is_numbered = is_numbered and 0 not in table.places.values()
-        if names[first] in names[:first] or not all(map(runs.is_complete, below)):
-            continue
-        if table.is_set_apart(first) + is_numbered + any(map(runs.is_far, below)) > 1:
-            warn(
-                f"{table.sheet.source}, row {table.sheet.row_name(table.rows[first][0])}: "
-                f"{names[first]!r} stands apart from the other runs, but counts as a measurement; "
-                "delete it if it is none, and otherwise name and place it like them",
-                DataWarning,
-            )
-            return
-
-
 def _without_blocks(table: Placement) -> Placement:
     """Results, summaries or settings under the table."""
     if (start := block_start(table)) is None:
@@ -146,9 +121,8 @@ def _require_no_more_data(table: Placement, below: Rows) -> None:
     names = (
         [text_of(table.header[place]) for place in table.places.values()] if table.header else []
     )
-    pattern, runs = table.pattern(), RunsAbove(table, table.rows[: -len(below)])
-    alike = [number for number, cells in below if pattern.fits(cells) and runs.go_on_with(cells)]
-    has_header = False
+    pattern = table.pattern()
+    resumed = len(below) - Runs(table, table.rows[: -len(below)]).count_at_end(below)
     for index, (number, cells) in enumerate(below[:-1]):
         is_header = names and not has_values(cells) and all(places_named(n, cells) for n in names)
         if is_header and any(has_values(own) for _, own in below[index + 1 : index + 4]):
@@ -159,11 +133,10 @@ def _require_no_more_data(table: Placement, below: Rows) -> None:
         following, own = below[index + 1]
         is_alike = len(own) == table.width and 0 in pattern.values and pattern.fits(own)
         is_alike = is_alike and following > number + 1 and not pattern.fits(cells)
-        # Under a header of its own, a block may look just like the table.
-        has_header = has_header or (
-            len(cells) - cells.count("") >= min(table.width, 3) and not has_values(cells)
-        )
-        if is_alike or (following in alike[:1] and below[-1][0] in alike and not has_header):
+        # Right under a header of its own, a block may look just like the table.
+        is_heading = not has_values(cells) and not str(cells[0]).endswith(":")
+        is_heading = is_heading and len(cells) - cells.count("") >= min(table.width, 3)
+        if is_alike or (index + 1 == resumed and pattern.fits(own) and not is_heading):
             raise InputError(
                 f"{table.sheet.source}, row {following}: the table seems to go on after the other "
                 f"lines from row {below[0][0]}; delete those, or give each part a file of its own"

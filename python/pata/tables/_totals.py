@@ -9,7 +9,7 @@ import numpy as np
 from pata.support import Array, fold
 from pata.tables._cells import Cell
 from pata.tables._columns import cells_at
-from pata.tables._likeness import RunsAbove
+from pata.tables._likeness import Runs
 from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import QUANTILE, SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
@@ -109,9 +109,9 @@ def _final_totals(table: Placement) -> set[int]:
         if any(counts[w] == 1 and _heads_statistics(table, i, *w, numeric) for w in words[i])
     )
     top = next(chain(heads, sure), len(words))
-    runs = RunsAbove(table, table.rows[:top])  # A sheet may grow under its totals.
-    final = (i for i in range(top, len(words)) if not runs.go_on_with(table.rows[i][1]))
-    return {*final, *(i for i in range(top) if is_total[i] and is_spoilt[i])}
+    # A sheet may grow under its totals.
+    end = len(words) - Runs(table, table.rows[:top]).count_at_end(table.rows[top:])
+    return {*range(top, end), *(i for i in range(top) if is_total[i] and is_spoilt[i])}
 
 
 def _heads_statistics(
