@@ -36,8 +36,32 @@ def results(tmp_path):
     "totals", [["Mean,,,28.83"], ["", "Mean,0.485,43.3,28.83", "SD,0.047,10.8,2.9"]]
 )
 def test_runs_under_the_totals_stay(lines, results, totals):
-    with pytest.warns(pata.DataWarning, match=f"left out {len([*filter(None, totals)])} line"):
+    with pytest.warns(pata.DataWarning) as given:
         assert results(lines[:7] + totals + lines[7:]) == [own[2] for own in NUMBERS]
+    said = " ".join(str(own.message) for own in given)
+    assert f"left out {len([*filter(None, totals)])} line" in said
+    # Nothing but their numbers shows that they are runs.
+    assert ("follow a total" in said) == ("M0" not in lines[1])
+
+
+def test_bands_under_the_mean_are_no_runs(lines, results):
+    with pytest.warns(pata.DataWarning, match="left out 3 lines of totals"):
+        found = results([*lines, "", "Mean,0.44,50.6,32.4", "+2s,0.58,78,43", "-2s,0.3,23,21"])
+    assert len(found) == 9
+
+
+def test_a_run_under_a_total_may_lack_an_output(lines, tmp_path):
+    rows = [f"{line},{'' if row == 8 else row or 'z'}" for row, line in enumerate(lines)]
+    (path := tmp_path / "a.csv").write_text("\n".join([*rows[:7], "Mean,,,28.83,3.5", *rows[7:]]))
+    with pytest.warns(pata.DataWarning):
+        assert len(pata.Table(path, config="a,b", outputs="y,z").tasks) == 9
+
+
+def test_a_reference_under_numbered_runs_is_pointed_out(results):
+    lines = ["Mix,a,b,y", *(f"R{row},{a},{b},{y}" for row, (a, b, y) in enumerate(NUMBERS))]
+    with pytest.warns(pata.DataWarning, match="'Datasheet T6' stands apart"):
+        results([*lines, "", "Datasheet T6,0.4,50,41"])
+    assert len(results([*lines, "", "S1,0.4,50,41"])) == 10
 
 
 @pytest.mark.parametrize(

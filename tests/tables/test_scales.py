@@ -107,6 +107,8 @@ def test_a_setting_far_from_its_range_is_not_predicted_silently():
     table = pata.Table({"k": ["0.5%", "1%", "1.5%"], "y": [1, 2, 3]}, config="k", outputs="y")
     with pytest.warns(pata.DataWarning, match=r"at\['k'\] is 1.5, far outside"):
         table.predict({"k": [0.01, 1.5]})
+    with pytest.warns(pata.SettingWarning, match="1.2 means 120%"):
+        table.study(constraints="k <= 1.2")
 
 
 def test_two_numbers_are_no_options_among_words():

@@ -35,6 +35,7 @@ from pata.tasks import Origin
 _HINTS = {  # by the pattern of a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
     r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
+    r"\d+:\d\d": "; for a duration in --config, put h:mm or mm:ss into the column's name",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
 }

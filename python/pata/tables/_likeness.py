@@ -9,18 +9,21 @@ import numpy as np
 from pata.support import DataWarning, listing, warn
 from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
+from pata.tables._pattern import VALUES, Content, content_of
 from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import QUANTILE, STATISTIC, number_in, statistic_in
+from pata.tasks import has_a_word
 
 _MOST_ODD_ROWS = 6  # in one place; more are a series of their own
 _WORD = "a word"
+_CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
 class Runs:
     """Rows that are known to be some."""
 
     def __init__(self, table: Placement, rows: Rows) -> None:
-        self._width, self._names = table.width, {*cells_at(rows, 0)}
+        self._names = {*cells_at(rows, 0)}
         self._forms = {*map(_form_of, self._names)}
         self._numeric, self._ranges = table.numeric, {}
         for place in self._numeric:
@@ -32,26 +35,34 @@ class Runs:
         """How many of the last of those rows are further runs."""
         return len([*takewhile(self._go_on_with, (cells for _, cells in reversed(rows)))])
 
-    def is_complete(self, cells: list[Cell]) -> bool:
-        return len(cells) >= self._width and all(is_value(cells[p]) for p in self._numeric)
+    def is_filled(self, cells: list[Cell]) -> bool:
+        """Whether it has most of the wanted values, and no word in their place."""
+        found = [content_of(cells[place]) for place in self._numeric if place < len(cells)]
+        count = sum(own in VALUES for own in found)
+        return Content.WORD not in found and 2 * count > len(self._numeric)
 
     def is_far(self, cells: list[Cell]) -> bool:
-        """Whether a value of a complete row lies outside its column by more than that spreads."""
-        ranges = self._ranges.items()
-        return any(not low <= number_in(cells[place]) <= high for place, (low, high) in ranges)
+        """Whether a value lies outside its column by more than that spreads."""
+        values = ((number_in(c), self._ranges[p]) for p, c in enumerate(cells) if p in self._ranges)
+        return any(value < low or value > high for value, (low, high) in values)
 
     def _go_on_with(self, cells: list[Cell]) -> bool:
-        """A complete row that is numbered like them, or has values like theirs and no odd name."""
-        if not self.is_complete(cells):
+        """A row that is numbered like them, or has a name and values like theirs."""
+        if is_numbered(name := cells[0]):  # A campaign may begin a new series, such as B1.
+            is_code = _CODE.fullmatch(str(name)) and not QUANTILE.fullmatch(str(name))
+            is_series = _form_of(name) in self._forms or bool(is_code and self.is_filled(cells))
+            return is_series and name not in self._names
+        if _form_of(name) not in self._forms:
             return False
-        form = _form_of(name := cells[0])
-        if form in self._forms and form != _WORD and not is_value(name) and name != "":
-            return name not in self._names
         words = (STATISTIC.fullmatch(str(cell)) for cell in cells)
         if statistic_in(str(name)) or QUANTILE.fullmatch(str(name)) or any(words):
             return False
-        is_like = form in self._forms or (form != _WORD and not is_value(name) and name != "")
-        return is_like and len(self._ranges) > 1 and not self.is_far(cells)
+        return len(self._ranges) > 1 and self.is_filled(cells) and not self.is_far(cells)
+
+
+def is_numbered(name: Cell) -> bool:
+    """Such as M07."""
+    return not is_value(name) and _form_of(name) not in ("", _WORD)
 
 
 def warn_of_odd_rows(table: Placement) -> None:
@@ -75,9 +86,11 @@ def warn_of_odd_rows(table: Placement) -> None:
             continue
         own = [table.rows[row][1] for row in rows]
         runs = Runs(table, table.rows[: rows[0]] + table.rows[rows[-1] + 1 :])
-        if not all(map(runs.is_complete, own)):
+        if not all(map(runs.is_filled, own)):
             continue
-        is_last_word = rows[-1] + 1 == len(names) and forms[rows[0]] == _WORD and not is_named
+        is_word = forms[rows[0]] == _WORD or has_a_word(str(names[rows[0]]))
+        is_series = forms[rows[0]] != _WORD and forms.count(forms[rows[0]]) > 1
+        is_last_word = rows[-1] + 1 == len(names) and is_word and not (is_series or is_named)
         is_far = any(map(runs.is_far, own))
         is_statistic = not is_named and any(STATISTIC.fullmatch(str(cells[0])) for cells in own)
         # Empty lines also part the days of a campaign, with their own names for the runs.

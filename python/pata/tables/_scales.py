@@ -1,6 +1,7 @@
 """Warns of bounds and goals that seem to be in another unit than their column counts in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import ast
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ import numpy as np
 from pata.goals import as_goals
 from pata.study import Entry
 from pata.support import SettingWarning, fold, is_number, warn
+from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
-from pata.tasks import kind_of
+from pata.tasks import Expression, kind_of
 
 _FAR = 10  # times the largest value that was measured
 
 
 def warn_of_scales(
-    reader: TableReader, tasks: Sequence[Entry], bounds: Mapping[str, Any] | None, goal: Any
+    reader: TableReader, tasks: Sequence[Entry], choices: Choices, goal: Any
 ) -> None:
     roles, goals = reader.roles, as_goals(goal or ())
     timed = {fold(name) for name, clock in reader.kind.clocks.items() if clock.form != "numbers"}
@@ -26,9 +28,22 @@ def warn_of_scales(
         x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in tasks), strict=True))
         named = [*zip(roles.inputs, x.T, strict=False), *zip(roles.outputs, y.T, strict=False)]
         columns |= {fold(name): [*own[np.isfinite(own)]] for name, own in named}
-    for name, ends in (bounds or {}).items():
+    for name, ends in (choices.bounds or {}).items():
         if isinstance(ends, tuple | list):
             _warn_of_percent(reader, name, ends, columns.get(fold(name), []))
+    for text in choices.constraints:
+        text = reader.configs.with_bare_numbers("the constraint", text)
+        tree = (rule := Expression("the constraint", text, roles.config)).tree
+        if (
+            len(
+                used := {
+                    rule.names[rule.place(n)] for n in ast.walk(tree) if isinstance(n, ast.Name)
+                }
+            )
+            == 1
+        ):
+            ends = [n.value for n in ast.iter_child_nodes(tree) if isinstance(n, ast.Constant)]
+            _warn_of_percent(reader, name := used.pop(), ends, columns[fold(name)])
     for own in goals:
         if isinstance(own.of, str):
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]

@@ -116,7 +116,7 @@ class Table:
             warn_of_ties(seen)
         if isinstance(options.get("cost"), str):
             options["cost"] = self._cost(options["cost"], choices.pool)
-        warn_of_scales(self._reader, self._ledger.tasks, choices.bounds, options.get("goal"))
+        warn_of_scales(self._reader, self._ledger.tasks, choices, options.get("goal"))
         return self._study_in(space, path, options)
 
     @takes_options(Choices, Options, seed=0, goal=None)
