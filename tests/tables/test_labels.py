@@ -70,3 +70,9 @@ def test_warnings_can_be_filtered_by_class():
     with warnings.catch_warnings(record=True, action="always") as caught:
         pata.Table(frame, config="kind,t", outputs="y")
     assert [entry.category for entry in caught] == [pata.DataWarning, pata.LabelWarning]
+
+
+@pytest.mark.parametrize("mark", ['"', "ditto"])
+def test_a_ditto_mark_is_no_label(mark):
+    with pytest.raises(ValueError, match="row 1, column 'k': write out what"):
+        pata.Table({"k": ["oak", mark, "ash", mark], "y": [1, 2, 3, 4]}, config="k", outputs="y")

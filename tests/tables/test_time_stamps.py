@@ -340,3 +340,9 @@ def test_a_name_may_say_that_times_lack_their_colons(title, cells):
 def test_a_log_with_only_its_header_has_no_tasks(tmp_path):
     (tmp_path / "log.csv").write_text("k,Time,y\n")
     assert pata.Table(tmp_path / "log.csv", config="k", time="Time", readings="y").tasks == []
+
+
+def test_digits_with_a_short_year_are_not_taken_for_numbers():
+    stamps = [240301235958, 240301235959, 240302000000, 240302000001]
+    with pytest.raises(ValueError, match="write its year with four digits"):
+        pata.Table({"t": stamps, "y": [1, 2, 3, 4]}, time="t", readings="y")

@@ -25,6 +25,8 @@ from pata.tables._csv import is_formula, unguarded
 from pata.tables._numbers import label_number, readings
 from pata.tasks import has_a_word, slips
 
+_DITTO = {'"', "''", '-"-', "\u3003", "\u201d", "\u201e", "ditto", "dito", "dto.", "as above"}
+
 
 def spellings(options: Sequence[Any]) -> dict[str, Any]:
     """The options by what a cell holds for each. A text that would pass for another is quoted."""
@@ -69,6 +71,8 @@ class Labels:
                 text = unguarded(text)
             if text == "" and None not in self._typed:
                 raise firsts.missing(row, name)
+            if row and text.casefold() in _DITTO and text not in self._known:
+                raise InputError(f"{firsts.where(row, name)}: write out what {text!r} stands for")
             # A workbook or a frame keeps a number, and not how it was typed.
             if text not in self._known and len(numbers.get(cell, ())) == 1:
                 text = numbers[cell][0]

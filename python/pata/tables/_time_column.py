@@ -100,6 +100,10 @@ class TimeColumn:
         """
         texts = [*map(text_of, self.columns.sample(self.name)[:LAYOUT_ROWS])]
         whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
+        if len({*whole}) > 3 and all(
+            len(own) == 12 and _DATE_DIGITS.fullmatch(f"20{own}") for own in whole
+        ):
+            raise self.fault(0, "may be a date and a time; write its year with four digits")
         for form in ("hhmm", "hhmmss", "hh.mm"):
             digits = [_digits(text, {form}) for text in whole]
             if not (digits and all(map(_TIME_DIGITS.fullmatch, digits))):
