@@ -88,7 +88,7 @@ def test_quartiles_go_with_the_other_statistics(lines, results):
 
 def test_a_block_that_looks_like_runs_is_pointed_out(lines, results):
     with pytest.warns(pata.DataWarning, match="'Sieve mm' stands apart"):
-        results([*lines, "", "Sieve mm,1,4,16", "Passing %,28,47,99"])
+        results([*lines, "", "Sieve mm,1,4,16", "Passing %,2.8,47,99"])
     assert len(results([*lines[:8], "", *lines[8:]])) == 9
 
 
@@ -100,3 +100,28 @@ def test_other_lines_among_the_runs_are_left_out_or_pointed_out(lines, results, 
     with pytest.warns(pata.DataWarning, match=rf"row {place + 2}\b"):
         found = results([*lines[:place], "", *block, "", *lines[place:]])
     assert {*found} >= {own[2] for own in NUMBERS}
+
+
+@pytest.mark.parametrize("last", ["M08b,0.4,50,41", "Control,0.9,0,3", ",0.4,50,41", "SD,0.1,14,6"])
+def test_an_odd_last_row_does_not_take_the_runs_above_it(lines, results, last):
+    with pytest.warns(pata.DataWarning):
+        found = results([*lines[:7], "Average,,,28.83", *lines[7:], last])
+    assert found[:9] == [own[2] for own in NUMBERS]
+    assert len(found) == 9 + (not last.startswith("SD"))
+
+
+def test_a_footer_does_not_hide_runs_under_a_block(lines, results):
+    block = ["", "Material,Price,Density,Stock", "Ash,40,2.3,25"]
+    with pytest.raises(ValueError, match="row 11: the table seems to go on"):
+        results([*lines[:7], *block, *lines[7:], "", "Approved by:"])
+
+
+def test_statistics_with_names_like_codes_are_pointed_out(lines, results):
+    with pytest.warns(pata.DataWarning) as given:
+        results([*lines, "", "Average,0.44,50.6,32.4", "D10,0.36,34,26", "D90,0.53,66,40"])
+    assert any("from 13 on follow a total" in str(own.message) for own in given)
+
+
+def test_a_setting_far_from_all_others_is_pointed_out(lines, results):
+    with pytest.warns(pata.DataWarning, match="row 5, column 'b': '5000' is far from"):
+        results([line.replace(",50,", ",5000,") for line in lines])

@@ -108,7 +108,8 @@ def test_a_setting_far_from_its_range_is_not_predicted_silently():
     with pytest.warns(pata.DataWarning, match=r"at\['k'\] is 1.5, far outside"):
         table.predict({"k": [0.01, 1.5]})
     with pytest.warns(pata.SettingWarning, match="1.2 means 120%"):
-        table.study(constraints="k <= 1.2")
+        table.study(constraints="k - 1.2 <= 0")
+    assert table.study(constraints="100 * k <= 1.2").ask()["k"] < 0.0121
 
 
 def test_two_numbers_are_no_options_among_words():
@@ -132,3 +133,10 @@ def test_the_log_of_one_machine_needs_no_configuration():
     frame = pandas.DataFrame({"t": ["1 hrs", "90 mins", "2 hrs"], "y": [3, 2, 1]})
     [task] = pata.Table(frame, time="t", readings="y").tasks
     assert task.data.times.tolist() == [3600, 5400, 7200]
+
+
+def test_a_plan_follows_the_log_of_the_only_machine():
+    times = np.arange(60.0)
+    table = pata.Table({"t": times[:50], "y": np.exp(-times[:50] / 30)}, time="t", readings="y")
+    found = table.predict({"t": times[50:]})
+    np.testing.assert_allclose(found.y_mean, np.exp(-times[50:] / 30), atol=0.01)

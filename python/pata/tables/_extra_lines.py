@@ -105,7 +105,8 @@ def _without_blocks(table: Placement) -> Placement:
     are_notes = all(is_lone(cells) and not has_values(cells) for _, cells in below)
     if are_notes or (len(below) == 1 and TOTAL.fullmatch(str(title))):
         return table  # They are left out under those names.
-    _require_no_more_data(table, below)
+    _require_no_second_table(table, below)
+    _require_no_more_runs(table, below)
     count, rows = (
         (f"{len(below)} lines", f"{start} to {below[-1][0]}") if below[1:] else ("1 line", start)
     )
@@ -117,12 +118,8 @@ def _without_blocks(table: Placement) -> Placement:
     return replace(table, rows=table.rows[: -len(below)])
 
 
-def _require_no_more_data(table: Placement, below: Rows) -> None:
-    names = (
-        [text_of(table.header[place]) for place in table.places.values()] if table.header else []
-    )
-    pattern = table.pattern()
-    resumed = len(below) - Runs(table, table.rows[: -len(below)]).count_at_end(below)
+def _require_no_second_table(table: Placement, below: Rows) -> None:
+    names = [text_of(table.header[p]) for p in table.places.values()] if table.header else []
     for index, (number, cells) in enumerate(below[:-1]):
         is_header = names and not has_values(cells) and all(places_named(n, cells) for n in names)
         if is_header and any(has_values(own) for _, own in below[index + 1 : index + 4]):
@@ -130,15 +127,25 @@ def _require_no_more_data(table: Placement, below: Rows) -> None:
                 f"{table.sheet.source}, row {number}: a second table with the same columns "
                 "begins; keep one table, or give each a file of its own"
             )
-        following, own = below[index + 1]
-        is_alike = len(own) == table.width and 0 in pattern.values and pattern.fits(own)
-        is_alike = is_alike and following > number + 1 and not pattern.fits(cells)
+
+
+def _require_no_more_runs(table: Placement, below: Rows) -> None:
+    pattern, runs = table.pattern(), Runs(table, table.rows[: -len(below)])
+    rows = below[: max((i + 1 for i, (_, own) in enumerate(below) if pattern.fits(own)), default=0)]
+    alike = len([*takewhile(runs.may_include, (cells for _, cells in reversed(rows)))])
+    for index, ((above, before), (number, cells)) in enumerate(pairwise(rows), start=1):
         # Right under a header of its own, a block may look just like the table.
-        is_heading = not has_values(cells) and not str(cells[0]).endswith(":")
-        is_heading = is_heading and len(cells) - cells.count("") >= min(table.width, 3)
-        if is_alike or (index + 1 == resumed and pattern.fits(own) and not is_heading):
+        is_header = not has_values(before) and not str(before[0]).endswith(":")
+        is_header = is_header and len(before) - before.count("") >= min(table.width, 3)
+        is_apart = number > above + 1 and not pattern.fits(before)
+        signs = (
+            runs.number_on(cells[0]),
+            index == len(rows) - alike and not is_header,
+            is_apart and len(cells) == table.width and 0 in pattern.values,
+        )
+        if pattern.fits(cells) and any(signs):
             raise InputError(
-                f"{table.sheet.source}, row {following}: the table seems to go on after the other "
+                f"{table.sheet.source}, row {number}: the table seems to go on after the other "
                 f"lines from row {below[0][0]}; delete those, or give each part a file of its own"
             )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby, takewhile
+from itertools import groupby
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import QUANTILE, STATISTIC, number_in, statistic_in
 from pata.tasks import has_a_word
 
+LEAST_RUNS = 3  # above their totals
 _MOST_ODD_ROWS = 6  # in one place; more are a series of their own
 _WORD = "a word"
 _CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
 class Runs:
-    """Rows that are known to be some."""
+    """What the rows that are beyond doubt show of a table's runs."""
 
     def __init__(self, table: Placement, rows: Rows) -> None:
         self._names = {*cells_at(rows, 0)}
@@ -30,10 +31,6 @@ class Runs:
             values = np.array([*map(number_in, cells_at(rows, place))])
             if len({*(values := values[~np.isnan(values)])}) > 1:
                 self._ranges[place] = values.min() - np.ptp(values), values.max() + np.ptp(values)
-
-    def count_at_end(self, rows: Rows) -> int:
-        """How many of the last of those rows are further runs."""
-        return len([*takewhile(self._go_on_with, (cells for _, cells in reversed(rows)))])
 
     def is_filled(self, cells: list[Cell]) -> bool:
         """Whether it has most of the wanted values, and no word in their place."""
@@ -46,13 +43,16 @@ class Runs:
         values = ((number_in(c), self._ranges[p]) for p, c in enumerate(cells) if p in self._ranges)
         return any(value < low or value > high for value, (low, high) in values)
 
-    def _go_on_with(self, cells: list[Cell]) -> bool:
+    def number_on(self, name: Cell) -> bool:
+        """Whether it is a new name of their series, as M07 or M06b is after M06."""
+        return _is_numbered(name) and _form_of(name) in self._forms and name not in self._names
+
+    def may_include(self, cells: list[Cell]) -> bool:
         """A row that is numbered like them, or has a name and values like theirs."""
-        if is_numbered(name := cells[0]):  # A campaign may begin a new series, such as B1.
-            is_code = _CODE.fullmatch(str(name)) and not QUANTILE.fullmatch(str(name))
-            is_series = _form_of(name) in self._forms or bool(is_code and self.is_filled(cells))
-            return is_series and name not in self._names
-        if _form_of(name) not in self._forms:
+        if self.number_on(name := cells[0]):
+            return True
+        is_new_series = _CODE.fullmatch(str(name)) and _form_of(name) not in self._forms
+        if not is_new_series and (_is_numbered(name) or _form_of(name) not in self._forms):
             return False
         words = (STATISTIC.fullmatch(str(cell)) for cell in cells)
         if statistic_in(str(name)) or QUANTILE.fullmatch(str(name)) or any(words):
@@ -60,9 +60,22 @@ class Runs:
         return len(self._ranges) > 1 and self.is_filled(cells) and not self.is_far(cells)
 
 
-def is_numbered(name: Cell) -> bool:
-    """Such as M07."""
-    return not is_value(name) and _form_of(name) not in ("", _WORD)
+def warn_of_rows_under(table: Placement, totals: set[int]) -> None:
+    """What follows the only totals may be new runs, or more statistics."""
+    if not totals or table.sheet.bulk is not None or min(totals) < LEAST_RUNS:
+        return
+    below = [own for row, own in enumerate(table.rows) if row > min(totals) and row not in totals]
+    has_groups = max(totals) - min(totals) + 1 - len(totals) >= LEAST_RUNS  # between the totals
+    if not below or has_groups:
+        return
+    number, (name, *_) = below[0]
+    if not (is_value(name) or Runs(table, table.rows[: min(totals)]).number_on(name)):
+        warn(
+            f"{table.sheet.source}: the rows from {table.sheet.row_name(number)} on follow a "
+            "total, and count as measurements; delete them if they are statistics, and otherwise "
+            "move the total under them",
+            DataWarning,
+        )
 
 
 def warn_of_odd_rows(table: Placement) -> None:
@@ -111,4 +124,9 @@ def _form_of(name: Cell) -> str:
     """What the names of one series share."""
     if name == "" or is_value(name):
         return "#" * (name != "")
-    return f"{stem_of(name)}#" if re.search(r"\d", str(name)) else _WORD
+    match = re.match(r"(\D*)\d", str(name))
+    return f"{stem_of(match[1] or name)}#" if match else _WORD
+
+
+def _is_numbered(name: Cell) -> bool:
+    return not is_value(name) and _form_of(name) not in ("", _WORD)

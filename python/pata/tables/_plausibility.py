@@ -10,6 +10,7 @@ from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group
 from pata.tasks import Config
 
+_LEAST_SYSTEMS, _FAR = 5, 20  # Times the spread of the rest. Steps of ten stay well within it.
 _ROUNDING = 0.005  # of a parameter's spread
 
 
@@ -37,6 +38,23 @@ def warn_of_lone_rows(columns: Columns, groups: Sequence[Group]) -> None:
             "configuration and task are typed as in its neighbours",
             DataWarning,
         )
+
+
+def warn_of_far_settings(columns: Columns, groups: Sequence[Group], logged: Sequence[str]) -> None:
+    """One slip would widen the range that suggestions come from."""
+    for name, example in groups[0].config.items() if len(groups) > _LEAST_SYSTEMS else ():
+        if not is_number(example) or name in logged:
+            continue
+        values = np.array([group.config[name] for group in groups], dtype=float)
+        rest = np.delete(values, place := np.abs(values - np.median(values)).argmax())
+        gap = np.abs(values[place] - rest).min()
+        if len(np.unique(rest)) > 2 and gap > _FAR * np.ptp(rest):
+            row = groups[place].rows[0]
+            warn(
+                f"{columns.where(row, name)}: {columns.cells(name)[row]!r} is far from all the "
+                "other settings; correct it, or if it is right, name the column in --log",
+                DataWarning,
+            )
 
 
 def warn_of_ties(configs: Sequence[Config]) -> None:

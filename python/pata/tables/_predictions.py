@@ -134,6 +134,7 @@ class Predictor:
         tasks, config, keys = self.state.ledger.tasks, group.config or None, self.reader.roles.keys
         known = self._measured.get(group.label or frozenset(group.config.items()), [])
         known = [index for index in known if config in (None, tasks[index].config)]
+        known = [0] if not (keys or given) and len(tasks) == 1 else known  # the only machine
         is_unnamed = (group.label, config) == (None, None)
         unnamed = [task for task in given if is_unnamed or (task.label, task.config) == (None, {})]
         if own := [task for task in given if is_meant(task)] or unnamed:

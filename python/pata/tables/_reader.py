@@ -17,7 +17,7 @@ from pata.tables._labels import Labels
 from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
-from pata.tables._plausibility import warn_of_lone_rows
+from pata.tables._plausibility import warn_of_far_settings, warn_of_lone_rows
 from pata.tables._quantities import is_amount
 from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
@@ -111,6 +111,7 @@ class TableReader:
         self.kind.require_room(columns, groups)
         if not self.warn_of_slips(columns) and self.roles.inputs:
             warn_of_lone_rows(columns, groups)
+        warn_of_far_settings(columns, groups, self.roles.log)
         systems: dict[int, list[Run]] = {}
         for run in sorted(self.kind.runs(columns, groups), key=lambda run: run.first_row):
             is_joined = run.group.label is not None or self.kind.kind.joins_by_config

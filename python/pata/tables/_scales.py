@@ -1,6 +1,5 @@
 """Warns of bounds and goals that seem to be in another unit than their column counts in."""
 
-import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -32,18 +31,8 @@ def warn_of_scales(
         if isinstance(ends, tuple | list):
             _warn_of_percent(reader, name, ends, columns.get(fold(name), []))
     for text in choices.constraints:
-        text = reader.configs.with_bare_numbers("the constraint", text)
-        tree = (rule := Expression("the constraint", text, roles.config)).tree
-        if (
-            len(
-                used := {
-                    rule.names[rule.place(n)] for n in ast.walk(tree) if isinstance(n, ast.Name)
-                }
-            )
-            == 1
-        ):
-            ends = [n.value for n in ast.iter_child_nodes(tree) if isinstance(n, ast.Constant)]
-            _warn_of_percent(reader, name := used.pop(), ends, columns[fold(name)])
+        for name, end in _implied_bounds(reader, text):
+            _warn_of_percent(reader, name, [end], columns[fold(name)])
     for own in goals:
         if isinstance(own.of, str):
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]
@@ -58,6 +47,16 @@ def warn_of_scales(
                     f"{later:g} seconds; if you meant another unit, convert it",
                     SettingWarning,
                 )
+
+
+def _implied_bounds(reader: TableReader, text: str) -> list[tuple[str, float]]:
+    """Those of a constraint's comparisons that have one parameter, if any is in percent."""
+    names = reader.roles.config
+    rule = Expression("the constraint", reader.configs.with_bare_numbers("", text), names)
+    if not any(reader.units.is_in_percent(name) for name in rule.used):
+        return []
+    forms = [form for form in rule.differences() if np.count_nonzero(form[:-1]) == 1]
+    return [(names[np.abs(form[:-1]).argmax()], -form[-1] / form[:-1].sum()) for form in forms]
 
 
 def _places(at: Any, inputs: Sequence[str]) -> list[tuple[str, Any]]:

@@ -6,23 +6,22 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from pata.support import Array, DataWarning, fold, warn
+from pata.support import Array, fold
 from pata.tables._cells import Cell
 from pata.tables._columns import cells_at
-from pata.tables._likeness import Runs, is_numbered
+from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
 from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import QUANTILE, SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
 _UNNAMED = "mean", "median", "sd", "min", "max"
-_LEAST_RUNS = 3
 _MOST_STATISTICS = 12  # lines under one total
 
 
 def without_totals(table: Placement) -> Placement:
     found = subtotals(table) | _final_totals(table) | _unnamed_means(table)
-    _warn_of_rows_under(table, found)
+    warn_of_rows_under(table, found)
     has_specs = any(SPEC.fullmatch(str(cell)) for row in found for cell in table.rows[row][1])
     table = table.without(
         [row in found for row in range(len(table.rows))],
@@ -32,26 +31,11 @@ def without_totals(table: Placement) -> Placement:
     return table
 
 
-def _warn_of_rows_under(table: Placement, totals: set[int]) -> None:
-    """What follows the only totals may be new runs, or the means of groups."""
-    if not totals or table.sheet.bulk is not None or min(totals) < _LEAST_RUNS:
-        return
-    is_one_stretch = max(totals) - min(totals) < len(totals)
-    for number, (name, *_) in table.rows[max(totals) + 1 :][:is_one_stretch]:
-        if not (is_numbered(name) or is_value(name)):
-            warn(
-                f"{table.sheet.source}: the rows from {table.sheet.row_name(number)} on follow a "
-                "total, and count as measurements; delete them if they are statistics, and "
-                "otherwise move the total under them",
-                DataWarning,
-            )
-
-
 def _unnamed_means(table: Placement) -> set[int]:
     """The last rows, if they hold every column's mean and then other statistics of the rest."""
     count = len(table.rows)
     for index in (
-        range(max(count - len(_UNNAMED), _LEAST_RUNS), count) if table.sheet.bulk is None else ()
+        range(max(count - len(_UNNAMED), LEAST_RUNS), count) if table.sheet.bulk is None else ()
     ):
         first, above = table.rows[index][1][0], table.rows[:index]
         names = cells_at(above, 0)
@@ -128,9 +112,10 @@ def _final_totals(table: Placement) -> set[int]:
         if any(counts[w] == 1 and _heads_statistics(table, i, *w, numeric) for w in words[i])
     )
     top = next(chain(heads, sure), len(words))
-    # A sheet may grow under its totals.
-    end = len(words) - Runs(table, table.rows[:top]).count_at_end(table.rows[top:])
-    return {*range(top, end), *(i for i in range(top) if is_total[i] and is_spoilt[i])}
+    runs, count = Runs(table, table.rows[:top]), len(words)  # A sheet may grow under its totals.
+    end = next((i for i in range(top, count) if runs.may_include(table.rows[i][1])), count)
+    later = (i for i in range(end, count) if words[i] and not runs.may_include(table.rows[i][1]))
+    return {*range(top, end), *later, *(i for i in range(top) if is_total[i] and is_spoilt[i])}
 
 
 def _heads_statistics(

@@ -127,7 +127,7 @@ class Notation:
     def write(self, value: float) -> str:
         if self.unit not in CLOCKS:
             return f"{value:.10g}{self.gap}{self.unit}"
-        ticks = np.array([round(float(f"{value:.8g}") * support.SECOND)])
+        ticks = np.array([round(float(f"{value:.10g}") * support.SECOND)])
         return support.write_durations(ticks, has_minutes_first=self.unit == "mm:ss")[0]
 
     def parts(self, text: str, short_form: str = "") -> tuple[str | float, Fraction]:

@@ -96,7 +96,7 @@ def _follows(token: re.Match[str], *signs: str) -> bool:
 
 def _meaning(expression: Expression) -> Array:
     """A comparison means the same if both its sides are scaled."""
-    if not isinstance(tree := expression.tree, ast.Compare):
+    if not isinstance(expression.tree, ast.Compare):
         return expression.linear_form()
-    forms = np.diff([*map(expression.linear_form, [tree.left, *tree.comparators])], axis=0)
+    forms = expression.differences()
     return forms / (np.abs(forms).max(axis=1, keepdims=True) + np.finfo(float).tiny)

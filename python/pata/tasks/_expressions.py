@@ -70,6 +70,18 @@ class Expression:
             )
         return places[0]
 
+    @property
+    def used(self) -> list[str]:
+        """Those of `names` that it holds."""
+        nodes = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
+        return [self.names[place] for n in nodes for place in places_of(n.id, self.names)]
+
+    def differences(self) -> Array:
+        """Of a comparison: the linear form of each side, less that of the side before it."""
+        tree = self.tree
+        assert isinstance(tree, ast.Compare)
+        return np.diff([*map(self.linear_form, [tree.left, *tree.comparators])], axis=0)
+
     def linear_form(self, node: ast.expr | None = None) -> Array:
         """The factor of each name, and then the constant: of the whole, or of one part."""
         try:
