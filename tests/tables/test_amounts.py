@@ -276,6 +276,7 @@ def test_a_gap_among_amounts_can_be_left_out():
         assert values(["5 kN", "NA", "8 kN"], skip_incomplete=True) == [5, 8]
 
 
+@pytest.mark.filterwarnings("ignore:.*far (from|outside)")
 @settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.lists(st.integers(1, 999), min_size=4, max_size=8, unique=True), st.booleans())
 def test_a_unit_changes_no_prediction(numbers, is_log):

@@ -72,7 +72,11 @@ def test_warnings_can_be_filtered_by_class():
     assert [entry.category for entry in caught] == [pata.DataWarning, pata.LabelWarning]
 
 
-@pytest.mark.parametrize("mark", ['"', "ditto"])
+@pytest.mark.parametrize("mark", ['"', "Ditto.", "same as above", "-//-", "\u201c"])
 def test_a_ditto_mark_is_no_label(mark):
     with pytest.raises(ValueError, match="row 1, column 'k': write out what"):
         pata.Table({"k": ["oak", mark, "ash", mark], "y": [1, 2, 3, 4]}, config="k", outputs="y")
+    frame = {"k": ["oak", mark], "y": [1, 2]}
+    assert pata.Table(frame, config="k", outputs="y", categorical="k").tasks[1].config == {
+        "k": mark
+    }

@@ -88,7 +88,7 @@ def test_quartiles_go_with_the_other_statistics(lines, results):
 
 def test_a_block_that_looks_like_runs_is_pointed_out(lines, results):
     with pytest.warns(pata.DataWarning, match="'Sieve mm' stands apart"):
-        results([*lines, "", "Sieve mm,1,4,16", "Passing %,2.8,47,99"])
+        results([*lines, "", "Sieve mm,1,4,16", "Passing %,1.8,47,99"])
     assert len(results([*lines[:8], "", *lines[8:]])) == 9
 
 
@@ -122,6 +122,25 @@ def test_statistics_with_names_like_codes_are_pointed_out(lines, results):
     assert any("from 13 on follow a total" in str(own.message) for own in given)
 
 
-def test_a_setting_far_from_all_others_is_pointed_out(lines, results):
-    with pytest.warns(pata.DataWarning, match="row 5, column 'b': '5000' is far from"):
-        results([line.replace(",50,", ",5000,") for line in lines])
+@pytest.mark.parametrize("slip", [[25000], [2.5], [250000, 250000]])
+def test_a_setting_far_from_all_others_is_pointed_out(slip):
+    def table(more):
+        settings = [1500, 2000, 2500, 3000] * 2 + more
+        return pata.Table(
+            {"k": settings, "z": range(len(settings)), "y": settings}, config="k,z", outputs="y"
+        )
+
+    with pytest.warns(pata.DataWarning, match="row 8, column 'k': .* is far from"):
+        table(slip)
+    assert len(table([0, 6000]).tasks) == 10
+
+
+def test_means_of_spans_and_a_reference_under_the_mean(results):
+    lines = ["Mix,a,b,y", *(f"C{row},{a},{b},{y}" for row, (a, b, y) in enumerate(NUMBERS))]
+    spans = ["C0-C4,0.498,45,28.08", "C5-C8,0.378,57.5,37.8"]
+    with pytest.warns(pata.DataWarning, match="left out 3 lines"):
+        assert len(results([*lines, "", "Mean,,,32.4", *spans])) == 9
+    with pytest.warns(pata.DataWarning, match="'C0-C4' stands apart"):
+        results([*lines, "", *spans])
+    with pytest.warns(pata.DataWarning):
+        assert results([*lines, "Mean,,,32.4", "Ref,0.4,50,41", "C9,0.4,55,42"])[9:] == [41, 42]

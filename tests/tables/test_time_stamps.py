@@ -342,7 +342,10 @@ def test_a_log_with_only_its_header_has_no_tasks(tmp_path):
     assert pata.Table(tmp_path / "log.csv", config="k", time="Time", readings="y").tasks == []
 
 
-def test_digits_with_a_short_year_are_not_taken_for_numbers():
-    stamps = [240301235958, 240301235959, 240302000000, 240302000001]
-    with pytest.raises(ValueError, match="write its year with four digits"):
-        pata.Table({"t": stamps, "y": [1, 2, 3, 4]}, time="t", readings="y")
+@pytest.mark.parametrize("form", ["%y%m%d%H%M", "%y%m%d%H%M%S", "%m%d%y%H%M%S", "%d%m%Y%H%M%S"])
+def test_stamps_of_bare_digits_are_not_taken_for_numbers(form):
+    stamps = pandas.date_range("2024-03-01 23:00", periods=30, freq="5min")
+    log = {"t": stamps.strftime(form).astype(int), "y": np.arange(30)}
+    with pytest.raises(ValueError, match="may be a date and a time"):
+        pata.Table(log, time="t", readings="y")
+    assert pata.Table(log | {"t": 1709334000 + 300 * np.arange(30)}, time="t", readings="y").tasks

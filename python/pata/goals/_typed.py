@@ -15,7 +15,7 @@ def typed_goals(
     if not (highest or lowest or targets or specs):
         raise InputError("--goal-at has no effect without a goal, such as --maximize")
     for column, value in assignments("--goal-at", at or ()).items():
-        if ":" in str(value):
+        if isinstance(typed_number(value), str):
             raise InputError(
                 f"--goal-at has {column}={value}; it takes a number, and times in seconds"
             )
@@ -47,5 +47,9 @@ def typed_ranges(flag: str, given: Typed) -> dict[str, tuple[Any, Any]]:
         if len(ends := spec if isinstance(spec, list) else str(spec).split(":")) != 2:
             raise InputError(f"{flag} has {name}={spec}; it takes LOW:HIGH, LOW: or :HIGH")
         low, high = (typed_number(end) if str(end).strip() else None for end in ends)
+        if isinstance(low, str) or isinstance(high, str):
+            raise InputError(
+                f"{flag} has {name}={spec}; it takes bare numbers, in the column's unit"
+            )
         found[name] = low, high
     return found

@@ -1,6 +1,7 @@
 """Labels stay as they were typed. Only the spaces around one do not count."""
 
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -25,7 +26,10 @@ from pata.tables._csv import is_formula, unguarded
 from pata.tables._numbers import label_number, readings
 from pata.tasks import has_a_word, slips
 
-_DITTO = {'"', "''", '-"-', "\u3003", "\u201d", "\u201e", "ditto", "dito", "dto.", "as above"}
+_DITTO = re.compile(
+    r"""(?i)-*(["'\u2018-\u201e\u2033\u3003]{1,2}|//|,,)-*|[\^\u2191]|(ditt?o|dto|idem|same)\.?"""
+    r"|do\.|s\. ?o\.|(same |see )?(as )?(above|before)|wie oben"
+)
 
 
 def spellings(options: Sequence[Any]) -> dict[str, Any]:
@@ -47,8 +51,15 @@ class Labels:
     """Those of one column, through all of a user's files."""
 
     def __init__(
-        self, options: Sequence[Any] = (), *, merges: bool, is_closed: bool = False
+        self,
+        options: Sequence[Any] = (),
+        *,
+        merges: bool,
+        is_closed: bool = False,
+        are_meant: bool = False,
     ) -> None:
+        """are_meant: whether the user called them categories, so that AA and aa pass unremarked."""
+        self._are_meant = are_meant
         self._known, self._merges, self._is_closed = spellings(options), merges, is_closed
         self._alike = {_likeness(text): own for text, own in reversed(self._known.items())}
         self._typed = [option for option in options if not isinstance(option, str)]
@@ -71,8 +82,11 @@ class Labels:
                 text = unguarded(text)
             if text == "" and None not in self._typed:
                 raise firsts.missing(row, name)
-            if row and text.casefold() in _DITTO and text not in self._known:
-                raise InputError(f"{firsts.where(row, name)}: write out what {text!r} stands for")
+            if row and _DITTO.fullmatch(text) and text not in self._known and not self._are_meant:
+                raise InputError(
+                    f"{firsts.where(row, name)}: write out what {text!r} stands for or, if it is "
+                    "a label of its own, name the column in --categorical"
+                )
             # A workbook or a frame keeps a number, and not how it was typed.
             if text not in self._known and len(numbers.get(cell, ())) == 1:
                 text = numbers[cell][0]
@@ -105,11 +119,8 @@ class Labels:
         self._alike.setdefault(_likeness(text), text)
         return text
 
-    def warn_of_slips(self, columns: Columns, name: str, *, are_meant: bool) -> bool:
-        """Among the labels that are new, and whether there was any.
-
-        are_meant: whether the user called them categories, so that AA and aa are not remarked.
-        """
+    def warn_of_slips(self, columns: Columns, name: str) -> bool:
+        """Among the labels that are new, and whether there was any."""
         firsts, codes = columns.unique([name])
         for label, count in zip(self.read(firsts, name), np.bincount(codes).tolist(), strict=True):
             self._counts[str(label)] += count
@@ -117,7 +128,7 @@ class Labels:
         for label, _ in self._counts.most_common():
             groups[_likeness(label)].append(label)
         for key, labels in groups.items():
-            is_doubtful = not are_meant or is_number(key) or any(map(has_a_word, labels))
+            is_doubtful = not self._are_meant or is_number(key) or any(map(has_a_word, labels))
             if (
                 labels[1:]
                 and is_doubtful

@@ -54,10 +54,20 @@ class Runs:
         is_new_series = _CODE.fullmatch(str(name)) and _form_of(name) not in self._forms
         if not is_new_series and (_is_numbered(name) or _form_of(name) not in self._forms):
             return False
+        return len(self._ranges) > 1 and self._is_plain(cells) and not self.is_far(cells)
+
+    def first_of(self, rows: Rows) -> int:
+        """Where they begin again among rows under a total. Up to there, all are statistics."""
+        first = next((i for i, row in enumerate(rows) if self.may_include(row[1])), len(rows))
+        while 0 < first < len(rows) and self._is_plain(rows[first - 1][1]):
+            first -= 1
+        return first
+
+    def _is_plain(self, cells: list[Cell]) -> bool:
+        """Whether it is filled, and not named like a statistic."""
         words = (STATISTIC.fullmatch(str(cell)) for cell in cells)
-        if statistic_in(str(name)) or QUANTILE.fullmatch(str(name)) or any(words):
-            return False
-        return len(self._ranges) > 1 and self.is_filled(cells) and not self.is_far(cells)
+        is_named = statistic_in(name := str(cells[0])) or QUANTILE.fullmatch(name) or any(words)
+        return not is_named and self.is_filled(cells)
 
 
 def warn_of_rows_under(table: Placement, totals: set[int]) -> None:
@@ -103,7 +113,9 @@ def warn_of_odd_rows(table: Placement) -> None:
             continue
         is_word = forms[rows[0]] == _WORD or has_a_word(str(names[rows[0]]))
         is_series = forms[rows[0]] != _WORD and forms.count(forms[rows[0]]) > 1
-        is_last_word = rows[-1] + 1 == len(names) and is_word and not (is_series or is_named)
+        is_span = forms[rows[0]].count("#") > usual.count("#") > 0  # such as M01-M06
+        is_last_word = rows[-1] + 1 == len(names) and not is_named
+        is_last_word = is_last_word and (is_span or (is_word and not is_series))
         is_far = any(map(runs.is_far, own))
         is_statistic = not is_named and any(STATISTIC.fullmatch(str(cells[0])) for cells in own)
         # Empty lines also part the days of a campaign, with their own names for the runs.
@@ -124,8 +136,12 @@ def _form_of(name: Cell) -> str:
     """What the names of one series share."""
     if name == "" or is_value(name):
         return "#" * (name != "")
-    match = re.match(r"(\D*)\d", str(name))
-    return f"{stem_of(match[1] or name)}#" if match else _WORD
+    # What follows the last number may mark a repeat, as in M06b.
+    match = re.fullmatch(r"(.*\d)(\D*)", str(name), re.DOTALL)
+    if match is None:
+        return _WORD
+    stem = match[1] if stem_of(match[1]) else match[0]
+    return re.sub(r"[^\w#]", "", re.sub(r"\d+", "#", stem.replace("#", "")))
 
 
 def _is_numbered(name: Cell) -> bool:

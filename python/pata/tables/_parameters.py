@@ -34,7 +34,8 @@ class ConfigReader:
             name: {} for name in roles.log + roles.integer
         }
         self.labels = {
-            name: Labels(merges=name in roles.merge_labels) for name in roles.categorical
+            name: Labels(merges=name in roles.merge_labels, are_meant=True)
+            for name in roles.categorical
         }
 
     def with_units(self, units: Units) -> "ConfigReader":
@@ -51,7 +52,12 @@ class ConfigReader:
         self._is_settled.add(name)
         if isinstance(parameter, Choice) and (is_closed or not is_fixed_number(parameter)):
             merges = name in self._roles.merge_labels
-            self.labels[name] = Labels(parameter.options, merges=merges, is_closed=is_closed)
+            self.labels[name] = Labels(
+                parameter.options,
+                merges=merges,
+                is_closed=is_closed,
+                are_meant=name in self._roles.categorical,
+            )
         else:
             self._numbers.setdefault(name, {})
 

@@ -10,7 +10,7 @@ from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group
 from pata.tasks import Config
 
-_LEAST_SYSTEMS, _FAR = 5, 20  # Times the spread of the rest. Steps of ten stay well within it.
+_LEAST_LEVELS, _FACTOR = 4, 5  # A slipped digit is a factor of ten, less the others' spread.
 _ROUNDING = 0.005  # of a parameter's spread
 
 
@@ -42,19 +42,35 @@ def warn_of_lone_rows(columns: Columns, groups: Sequence[Group]) -> None:
 
 def warn_of_far_settings(columns: Columns, groups: Sequence[Group], logged: Sequence[str]) -> None:
     """One slip would widen the range that suggestions come from."""
-    for name, example in groups[0].config.items() if len(groups) > _LEAST_SYSTEMS else ():
+    for name, example in groups[0].config.items() if groups else ():
         if not is_number(example) or name in logged:
             continue
         values = np.array([group.config[name] for group in groups], dtype=float)
-        rest = np.delete(values, place := np.abs(values - np.median(values)).argmax())
-        gap = np.abs(values[place] - rest).min()
-        if len(np.unique(rest)) > 2 and gap > _FAR * np.ptp(rest):
-            row = groups[place].rows[0]
+        far = _far_value(np.unique(values[values != 0]))  # Zero is a blank, and no slip.
+        if far is not None and (is_far := values == far).mean() <= 1 / 5:
+            row = groups[is_far.argmax()].rows[0]
             warn(
                 f"{columns.where(row, name)}: {columns.cells(name)[row]!r} is far from all the "
-                "other settings; correct it, or if it is right, name the column in --log",
+                "other settings; check it, since suggestions reach that far unless you give bounds",
                 DataWarning,
             )
+
+
+def _far_value(levels: Array) -> float | None:
+    """An end that is off by a large factor, and by much more than the others spread."""
+    if len(levels) < _LEAST_LEVELS:
+        return None
+    for end, near, other in (levels[[-1, -2, 0]], levels[[0, 1, -1]]):
+        if levels[0] > 0 or levels[-1] < 0:
+            gap, spread = np.abs(np.log([end / near, near / other]))
+            # In a range that begins at zero, the least value may well be tiny.
+            is_outside = abs(end - near) > 2 * abs(near - other)
+            is_far = gap > max(np.log(_FACTOR) * (1 if is_outside else 3), 2 * spread)
+        else:
+            is_far = abs(end - near) > _FACTOR * abs(near - other)
+        if is_far:
+            return float(end)
+    return None
 
 
 def warn_of_ties(configs: Sequence[Config]) -> None:

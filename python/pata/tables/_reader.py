@@ -161,7 +161,7 @@ class TableReader:
             roles.keys[len(roles.config) :], self._task_labels
         )
         found = [
-            labels.warn_of_slips(columns, name, are_meant=name in roles.categorical)
+            labels.warn_of_slips(columns, name)
             for name, labels in every.items()
             if name in columns.places
         ]

@@ -52,7 +52,9 @@ def warn_of_scales(
 def _implied_bounds(reader: TableReader, text: str) -> list[tuple[str, float]]:
     """Those of a constraint's comparisons that have one parameter, if any is in percent."""
     names = reader.roles.config
-    rule = Expression("the constraint", reader.configs.with_bare_numbers("", text), names)
+    rule = Expression(
+        "the constraint", reader.configs.with_bare_numbers("the constraint", text), names
+    )
     if not any(reader.units.is_in_percent(name) for name in rule.used):
         return []
     forms = [form for form in rule.differences() if np.count_nonzero(form[:-1]) == 1]

@@ -100,10 +100,8 @@ class TimeColumn:
         """
         texts = [*map(text_of, self.columns.sample(self.name)[:LAYOUT_ROWS])]
         whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
-        if len({*whole}) > 3 and all(
-            len(own) == 12 and _DATE_DIGITS.fullmatch(f"20{own}") for own in whole
-        ):
-            raise self.fault(0, "may be a date and a time; write its year with four digits")
+        if _end_in_a_clock(whole) and "elapsed" not in self.hints:
+            raise self.fault(0, "may be a date and a time; write it as 2024-03-01 14:30:00")
         for form in ("hhmm", "hhmmss", "hh.mm"):
             digits = [_digits(text, {form}) for text in whole]
             if not (digits and all(map(_TIME_DIGITS.fullmatch, digits))):
@@ -343,6 +341,19 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
     if any(":" in date for date in dates):
         return None
     return [*accumulate((dates[code] for code in codes), lambda above, own: own or above)]
+
+
+def _end_in_a_clock(texts: list[str]) -> bool:
+    """Whether long numbers step more evenly if their last digits are a time of day."""
+    if not texts or not all(re.fullmatch(r"\d{9,14}", text) for text in texts):
+        return False
+    for tails in ([f"{text[-4:]}00" for text in texts], [text[-6:] for text in texts]):
+        if all(map(_TIME_DIGITS.fullmatch, tails)):
+            seconds = np.array([[own[:2], own[2:4], own[4:]] for own in tails], int) @ [3600, 60, 1]
+            even = _even_steps(np.cumsum(np.diff(seconds, prepend=0) % (DAY // SECOND)))
+            if even > max(_even_steps(np.array(texts, int)), 3 / 4 * (len(texts) - 1)):
+                return True
+    return False
 
 
 def _even_steps(times: Indices) -> int:

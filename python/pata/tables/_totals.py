@@ -113,7 +113,7 @@ def _final_totals(table: Placement) -> set[int]:
     )
     top = next(chain(heads, sure), len(words))
     runs, count = Runs(table, table.rows[:top]), len(words)  # A sheet may grow under its totals.
-    end = next((i for i in range(top, count) if runs.may_include(table.rows[i][1])), count)
+    end = top + runs.first_of(table.rows[top:])
     later = (i for i in range(end, count) if words[i] and not runs.may_include(table.rows[i][1]))
     return {*range(top, end), *later, *(i for i in range(top) if is_total[i] and is_spoilt[i])}
 
