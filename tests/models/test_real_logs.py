@@ -38,6 +38,18 @@ def test_glitches_are_listed_and_do_no_harm(heater, tmp_path):
     assert rms(forecast(model.task(NEW), heated(1.7, u), u, 5)[0]) < 0.01
 
 
+@pytest.mark.parametrize("code", [9.9e37, -127])
+def test_the_code_of_an_open_sensor_is_a_gap(code):
+    times, generator = np.arange(120.0), np.random.default_rng(0)
+    truth = 60 - 35 * np.exp(-times / 40)
+    readings = truth + 0.05 * generator.normal(size=120)
+    readings[50:62] = code
+    with pytest.warns(pata.FitWarning, match=r"glitches.*readings\[50, 0\]"):
+        task = pata.MetaGP().fit([pata.Recording(times[:100], readings[:100])]).task()
+    plan = pata.Recording(times[70:], np.where(times < 100, readings, np.nan)[70:])
+    np.testing.assert_allclose(task.predict(plan).mean[:, 0], truth[70:], atol=0.3)
+
+
 def test_the_answer_to_a_pulse_is_no_glitch():
     u = np.isin(np.arange(200), [50, 140]) * 1.0
     assert "weighed_down" not in pata.MetaGP().fit([logged(3 * u + lag(u, 2), u)]).findings

@@ -39,6 +39,7 @@ def values(cells, name="k", **roles):
         (["5A", "10 A", "20A"], [5, 10, 20]),
         (["30m", "45m", "1h"], [30, 45, 60]),
         (["1 Bar", "2 bar", "1 Mpa"], [1, 2, 10]),
+        (["470 nH", "4.7 µH", "1 mH"], [470, 4700, 1e6]),
         (["5 mm²", "1 cm²"], [5, 100]),
         (["5 wt%", "7.5 wt %"], [5, 7.5]),
         (["0.5A", "1A", "2A"], [0.5, 1, 2]),
@@ -78,6 +79,7 @@ def test_grades_and_blends_stay_labels(cells):
         ["80 grit", "120 grit", "240 grit"],
         ["1A", "2A", "3A"],
         ["3K", "6K", "12K"],
+        ["5 mGy", "9 mGy", "2 kGy", "4 kGy", "7 µGy"],
         ["1/2 h", "~4 h", "16-18 h"],
     ],
 )
@@ -230,6 +232,18 @@ def test_units_in_formats_hold_across_files_and_beside_texts(tmp_path):
     assert [task.config["k"] for task in study.tasks] == [15, 90, 75]
     path = workbook(second, [["15 min", 1], ["20 min", 2], *hours])
     assert pata.Table(path, config="k", outputs="y").tasks[2].config == {"k": 75}
+
+
+def test_formats_with_several_unknown_units_are_not_dropped(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", [[(500, "Gy"), 1], [(1.5, "kGy"), 2], [(3, "kGy"), 3]])
+    with pytest.warns(pata.LabelWarning, match="'500 Gy', '1.5 kGy'"):
+        pata.Table(path, config="k", outputs="y")
+    path = workbook(path, [[(1.5, "kGy"), 2], [(3, "kGy"), 3]])
+    assert pata.Table(path, config="k", outputs="y").tasks[0].config == {"k": 1.5}
+
+
+def test_a_sign_may_stand_apart_from_its_digits():
+    assert values(["+ 24.9", "-  3.5"]) == [24.9, -3.5]
 
 
 def test_an_input_with_a_unit_is_not_taken_for_a_time():

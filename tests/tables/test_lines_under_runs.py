@@ -144,3 +144,9 @@ def test_means_of_spans_and_a_reference_under_the_mean(results):
         results([*lines, "", *spans])
     with pytest.warns(pata.DataWarning):
         assert results([*lines, "Mean,,,32.4", "Ref,0.4,50,41", "C9,0.4,55,42"])[9:] == [41, 42]
+
+
+def test_a_column_that_names_the_tasks_does_not_protect_a_statistic(lines, tmp_path):
+    (path := tmp_path / "a.csv").write_text("\n".join([*lines, "", "Max,0.55,70,40.2"]))
+    with pytest.warns(pata.DataWarning, match="left out 1 line"):
+        assert len(pata.Table(path, config="a,b", outputs="y", task="Mix").tasks) == 9

@@ -25,6 +25,7 @@ def find_columns(
     decimal: str | None,
     taken: str | None = None,
     labels: Mapping[str, Container[Cell]] | None = None,
+    task: str | None = None,
 ) -> Columns:
     """The reading of the file that has the columns, by name or by number from one.
 
@@ -45,7 +46,7 @@ def find_columns(
         sources = "; ".join(table.sheet.source for table in found)
         remedy = "save one as a file of its own" if taken else "choose one with --sheet"
         raise InputError(f"several sheets have the columns ({sources}); {remedy}")
-    table = replace(max(found, key=_plausibility), labels=labels or {})
+    table = replace(max(found, key=_plausibility), labels=labels or {}, task=task)
     if len(set(table.places.values())) < len(table.places):
         raise InputError(f"{table.sheet.source}: two of {[*table.places]} are the same column")
     table = _completed(table)

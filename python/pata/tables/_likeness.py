@@ -97,7 +97,7 @@ def warn_of_odd_rows(table: Placement) -> None:
     names = cells_at(table.rows, 0)
     forms, counts = [*map(_form_of, names)], Counter(names)
     usual = Counter(forms).most_common(1)[0][0]
-    is_named, odd = 0 in table.places.values(), []
+    is_named, odd = table.gives_labels(0), []
     parts = np.cumsum([*map(table.is_set_apart, range(len(names)))])
     for (_, is_other), group in groupby(range(len(names)), lambda i: (parts[i], forms[i] != usual)):
         rows = [*group]

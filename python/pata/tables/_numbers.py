@@ -16,7 +16,8 @@ _SPACERS = " \u00a0\u202f\u2009'\u2019"
 _PLAIN = {0x2212: "-", **{code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}}
 _PATTERNS = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[+-] *)?"
+        rf"(?:(?:[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
         rf"(?:[eEdD][+-]?\d+|[{_SPACERS}]?%)?",
         re.ASCII,
     )

@@ -23,6 +23,7 @@ class Placement:
     rows: Rows
     labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
     units: Mapping[int, str] = field(default_factory=dict)  # by place
+    task: str | None = None  # the column that only names the runs
 
     @property
     def width(self) -> int:
@@ -41,6 +42,10 @@ class Placement:
     def has_labels_first(self) -> bool:
         """Whether the first column is wanted, and holds no numbers or times."""
         return 0 in self.places.values() and 0 not in self.pattern().values
+
+    def gives_labels(self, place: int) -> bool:
+        """Whether the model is told what that column says."""
+        return place in self.places.values() and place != self.places.get(self.task or "")
 
     def cells(self, name: str) -> list[Cell]:
         return cells_at(self.rows, self.places[name])

@@ -66,7 +66,8 @@ def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
         cells = cells_at(rows, place)
         units = {cell.unit for cell in cells if isinstance(cell, WithUnit)}
         if units and (
-            any(unit_ratio(u, min(units)) != 1 for u in units) or any(map(is_amount, cells))
+            any(unit_ratio(u, min(units)) != 1 for u in units - {min(units)})
+            or any(map(is_amount, cells))
         ):
             spelt = (f"{text_of(c)} {c.unit}" if isinstance(c, WithUnit) else c for c in cells)
             rows = [
@@ -88,6 +89,9 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
     units.update(match["unit"] for match in rough if dimension(match["unit"]))
+    for prefixed in [own for own in units if own[0] in "pnuµμmk" and own[1:]]:
+        if sum(other.endswith(prefixed[1:]) for other in units) > 1:
+            units[prefixed[1:]] += units.pop(prefixed)
     unit, count = max(units.items(), key=lambda pair: pair[1], default=("", 0))
     if len(labels) > 2 and 2 * count >= len(labels) and not _are_shares(labels):
         way = "put h:mm or mm:ss" if unit in CLOCKS else "write bare numbers, and put the unit"

@@ -66,7 +66,13 @@ class TableReader:
             required, optional = [*roles.keys, *self.kind.points], ()
         taken, labels = None if is_results else self.first, self.configs.labels
         columns = find_columns(
-            sheets, required, optional=optional, decimal=roles.decimal, taken=taken, labels=labels
+            sheets,
+            required,
+            optional=optional,
+            decimal=roles.decimal,
+            taken=taken,
+            labels=labels,
+            task=roles.run_names,
         )
         self.units.compare(columns, exempt=[*labels, *roles.keys[len(roles.config) :]])
         return columns

@@ -110,6 +110,11 @@ class Roles(Declared):
         return self.config + (() if self.task in (None, *self.config) else (str(self.task),))
 
     @property
+    def run_names(self) -> str | None:
+        """The task's column, unless it is a parameter too."""
+        return None if self.task in self.config else self.task
+
+    @property
     def points(self) -> Names:
         return self.inputs + self.controls
 

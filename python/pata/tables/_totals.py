@@ -100,7 +100,7 @@ def _final_totals(table: Placement) -> set[int]:
         top -= 1
 
     def is_sure(index: int, place: int, word: str) -> bool:
-        signs = place not in table.places.values(), SPEC.fullmatch(word), table.is_set_apart(index)
+        signs = not table.gives_labels(place), SPEC.fullmatch(word), table.is_set_apart(index)
         return place in values or sum(map(bool, signs)) > 1
 
     sure = (

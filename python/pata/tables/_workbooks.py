@@ -17,7 +17,6 @@ from xml.etree import ElementTree
 from pata.support import InputError, listing, places_of
 from pata.tables import _archives
 from pata.tables._cells import Formula, Share, Sheet, WithUnit, filled
-from pata.tasks import dimension
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
@@ -89,7 +88,7 @@ def _with_format(cell: Any) -> Any:
     if not (match := _WITH_UNIT.fullmatch(form)):
         return cell.value
     unit = re.sub(r'["\\]', "", match[1]).strip()
-    return WithUnit.of(cell.value, unit) if dimension(unit) else cell.value
+    return WithUnit.of(cell.value, unit) if any(map(str.isalpha, unit)) else cell.value
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":

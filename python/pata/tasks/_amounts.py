@@ -22,7 +22,7 @@ _SECONDS = {
 }
 _PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
-    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFTUΩ]|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr"
+    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFHSTUΩ]|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr"
     r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)"
 )
 _ALIASES = {

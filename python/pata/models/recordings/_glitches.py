@@ -18,21 +18,24 @@ from pata.tasks import Data, Recording, as_data, kind_of, origin_of, unwrapped, 
 _WINDOW = 9  # rows, of which up to four may be bad
 _USUAL = 0.97  # the share of a reading's jumps that are taken to be sound
 _LEAST_ROWS = 30
+_LEAST_LEVELS, _FAR = 10, 2  # A code lies so many times their range from so many other values.
 _RESPONSE = 10  # rows after a pulse of a control, in which a reading may well jump
 
 
 def glitches_in(tasks: Sequence[Data], name: str | None = None) -> tuple[WeighedDown, ...]:
     """With a warning. A cell's row counts on through its task's runs."""
     logs = [(index, log) for index, task in enumerate(tasks) for log in logs_of(task)]
-    values, found = [unwrapped(log) for _, log in logs], []
+    are_codes, values = _without_codes([unwrapped(log) for _, log in logs])
+    found = []
     medians = [_running_medians(own) for own in values]
     are_odd = _are_odd(values, medians)
     controls = [log.controls for _, log in logs]
     pulses = _are_odd(controls, [_running_medians(own) for own in controls])
     firsts = dict.fromkeys(range(len(tasks)), 0)
-    for (task, log), usual, is_odd, pulse in zip(logs, medians, are_odd, pulses, strict=True):
+    each = zip(logs, medians, are_odd, are_codes, pulses, strict=True)
+    for (task, log), usual, is_odd, is_code, pulse in each:
         is_caused = maximum_filter1d(pulse.any(axis=1), 2 * _RESPONSE + 1)
-        for row, column in np.argwhere(is_odd & ~is_caused[:, None]).tolist():
+        for row, column in np.argwhere(is_code | (is_odd & ~is_caused[:, None])).tolist():
             value, where = (
                 float(log.readings[row, column]),
                 _place(name or f"tasks[{task}]", log, row, column),
@@ -62,6 +65,26 @@ def with_gaps(tasks: Sequence[Data], cells: Sequence[WeighedDown]) -> list[Data]
         parts = np.split(readings, np.cumsum([*map(len, logs)])[:-1])
         found[index] = as_data("runs", [*map(with_readings, logs, parts)])
     return found
+
+
+def _without_codes(values: Sequence[Array]) -> tuple[list[Mask], list[Array]]:
+    """An open sensor repeats one value far from all others, such as -127 or 9.9e37, for any time.
+
+    Returns where the logs have such a code, and their values with those stretches bridged.
+    """
+    every = np.concatenate(values)
+    is_code = np.zeros(every.shape, bool)
+    for own, found in zip(every.T, is_code.T, strict=True):
+        levels, counts = np.unique(own[np.isfinite(own)], return_counts=True)
+        for end, near in ((0, 1), (-1, -2)) if len(levels) >= _LEAST_LEVELS else ():
+            is_far = abs(levels[end] - levels[near]) > _FAR * (levels[-2] - levels[1])
+            if is_far and _WINDOW // 2 < counts[end] < counts.sum() / 2:
+                found |= own == levels[end]
+        if found.any():
+            rows = np.flatnonzero(np.isfinite(own) & ~found)
+            own[found] = np.interp(np.flatnonzero(found), rows, own[rows])
+    cuts = np.cumsum([*map(len, values)])[:-1]
+    return np.split(is_code, cuts), np.split(every, cuts)
 
 
 def _running_medians(values: Array) -> Array:
