@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Candidate(ABC):
     @abstractmethod
     def delay(self) -> Delay: ...
 
+    @property
     @abstractmethod
     def held_out(self) -> Dynamics:
         """With weights that have not seen the cases of the problem's split."""
@@ -57,6 +59,7 @@ class _Terms(Candidate):
     def delay(self) -> Delay:
         return self.fit.equations.delay
 
+    @cached_property
     def held_out(self) -> Dynamics:
         if self.problem.has_systems:
             return self.problem.dynamics(self.fit).without(self.problem.split.is_out)
@@ -96,6 +99,7 @@ class _StateSpace(Candidate):
     def delay(self) -> Delay:
         return self.fit.equations.delay
 
+    @cached_property
     def held_out(self) -> Dynamics:
         return self.problem.dynamics(self.fit.finished(self.problem.known_noise))
 

@@ -54,7 +54,10 @@ class Contest:
             n: self.candidates[n].whole(stack.weight(n) / total if total else 1) for n in names
         }
         usual = float(entries[names[0]].variances.mean()) if self.problem.has_systems else None
-        return Ensemble(models, _with_losers(stack, errors | late), rival, usual)
+        if terms_steer := names[0] != TERMS and self._terms_steer_as_well(names[0]):
+            models[TERMS] = self.candidates[TERMS].whole(0.0)
+        stack = _with_losers(stack, errors | late)
+        return Ensemble(models, stack, rival, usual, terms_steer=terms_steer)
 
     @cached_property
     def _cases(self) -> list[Case]:
@@ -73,9 +76,9 @@ class Contest:
         """
         problem, candidates = self.problem, self.candidates
         if not problem.has_systems:
-            return {n: self._entry(own, [own.held_out()]) for n, own in candidates.items()}, {}
+            return {n: self._entry(own, [own.held_out]) for n, own in candidates.items()}, {}
         honest = {
-            name: self._split_error(own.held_out()) if len(candidates) > 1 else 0.0
+            name: self._split_error(own.held_out) if len(candidates) > 1 else 0.0
             for name, own in candidates.items()
         }
         least = min(honest.values())
@@ -90,8 +93,21 @@ class Contest:
             )
         return entries, {name: error for name, error in honest.items() if name not in kept}
 
-    def _split_error(self, dynamics: Dynamics) -> float:
-        errors = [self._errors(dynamics, case)[0] for case in self.problem.split.cases]
+    def _terms_steer_as_well(self, rival: str) -> bool:
+        """Under feedback, a fit to the simulation error mistakes the controls' effect, however well
+        it repeats the logs, and a fit to the prediction error does not (Forssell and Ljung,
+        *Closed-loop Identification Revisited*). So the terms only have to keep up for a few steps.
+        """
+        if TERMS not in self.candidates or not self.problem.layout.inputs:
+            return False
+        cases = [own for case in self.problem.split.cases for own in case.short_ones()]
+        terms, other = (
+            self._split_error(self.candidates[name].held_out, cases) for name in (TERMS, rival)
+        )
+        return terms < _FAR_BEHIND * other
+
+    def _split_error(self, dynamics: Dynamics, cases: Sequence[Case] = ()) -> float:
+        errors = [self._errors(dynamics, case)[0] for case in cases or self.problem.split.cases]
         return float(np.sqrt(np.nanmean(np.concatenate(errors) ** 2)))
 
     def _entry(self, candidate: Candidate, fits: Sequence[Dynamics]) -> Entry:

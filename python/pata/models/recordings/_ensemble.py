@@ -25,6 +25,7 @@ class Ensemble:
     # What the leader gave the held-out systems as their variance; None if ends were held out.
     held_out_variance: float | None = None
     excitation: Excitation | None = None  # Files of format 2 lack it.
+    terms_steer: bool = False  # whether a controller takes them, though another model leads
 
     @property
     def leader(self) -> Dynamics:

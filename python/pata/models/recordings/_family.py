@@ -15,7 +15,7 @@ from pata.models.recordings._candidates import candidates_for
 from pata.models.recordings._contest import Contest
 from pata.models.recordings._diagnostics import Diagnostics, diagnose
 from pata.models.recordings._dynamics import Dynamics
-from pata.models.recordings._ensemble import Ensemble
+from pata.models.recordings._ensemble import TERMS, Ensemble
 from pata.models.recordings._excitation import Excitation, require_excitation
 from pata.models.recordings._file import read_recordings, recordings_record
 from pata.models.recordings._fitting import Problem
@@ -117,6 +117,7 @@ class RecordingFamily(FamilyPosterior):
             *dynamics.equations.in_words(dynamics.posterior.weights.mean(axis=0), self.layout),
             *(f"The delay of {name} is {time:.3g}, in the logs' time." for name, time in delays),
             *(f"The noise in {name} has a standard deviation of {sd:.3g}." for name, sd in noises),
+            *[f"A controller uses {TERMS}."] * self.ensemble.terms_steer,
             "",
             *self.ensemble.stack.table(
                 "On held-out forecasts, in standard deviations of the readings"

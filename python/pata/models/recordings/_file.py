@@ -52,6 +52,7 @@ def recordings_record(ensemble: Ensemble, weighed_down: Sequence[WeighedDown]) -
         "models": models,
         "stack": STACK.write(ensemble.stack),
         "held_out_variance": ensemble.held_out_variance,
+        "terms_steer": ensemble.terms_steer,
         "arx": rival
         and {"order": rival.arx.order, "delay": rival.delay, "variance": rival.variance},
         "layout": layout_record(leader.layout),
@@ -90,7 +91,8 @@ def read_recordings(
     excitation = EXCITATION.read(arrays) if "excitation.gram" in arrays else None
     stack, usual = STACK.read(header["stack"]), header["held_out_variance"]
     cells = tuple(WeighedDown(**cell) for cell in header["weighed_down"])
-    return Ensemble(models, stack, rival, usual, excitation), cells
+    terms_steer = header.get("terms_steer", False)
+    return Ensemble(models, stack, rival, usual, excitation, terms_steer), cells
 
 
 def _delay(times: Sequence[float], held: Sequence[float]) -> Delay:

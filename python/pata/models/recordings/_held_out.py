@@ -16,6 +16,7 @@ DIVERGED = 3  # standard deviations of the data, as which a forecast that diverg
 _MOST_CASES = 24
 _SHORTEST, _LONGEST = 400, 5000  # rows that are forecast at once, where there are so many
 _MOST_GIVEN = 50
+_SHORT, _SHORT_CASES = 10, 3  # rows, which is the default horizon of a controller; for each case
 _LEAST_ROWS = 20  # of a log whose end is held out
 
 
@@ -29,6 +30,15 @@ class Case(NamedTuple):
     @property
     def hidden(self) -> Recording:
         return cast(Recording, part_of(self.log, slice(None), self.given))
+
+    def short_ones(self) -> list["Case"]:
+        """A few forecasts along it, each as far as a controller looks ahead."""
+        starts = np.arange(self.given, len(self.log), _SHORT)
+        found = []
+        for start in starts[np.unique(spread_rows(len(starts), _SHORT_CASES))].tolist():
+            given = min(start, _MOST_GIVEN)
+            found += _case(self.system, self.log, slice(start - given, start + _SHORT), given)
+        return found
 
 
 class Split(NamedTuple):
