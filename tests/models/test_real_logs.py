@@ -50,6 +50,23 @@ def test_the_code_of_an_open_sensor_is_a_gap(code):
     np.testing.assert_allclose(task.predict(plan).mean[:, 0], truth[70:], atol=0.3)
 
 
+@pytest.mark.parametrize("idle", [0.0, 3.0])
+def test_the_level_of_a_machine_that_is_off_is_real(idle):
+    speed = np.tile(np.repeat([1.0, 0.0], [30, 10]), 4)
+    power = np.where(speed, 320 + 3 * np.random.default_rng(0).normal(size=160), idle)
+    task = pata.MetaGP().fit([pata.Recording(np.arange(160.0), power, speed)]).task()
+    plan = pata.Recording(np.arange(40.0), np.append(power[:20], [np.nan] * 20), speed[:40])
+    assert abs(task.predict(plan).mean[-1, 0] - idle) < 10
+
+
+def test_a_flat_stretch_without_a_cause_is_pointed_out():
+    readings = 60 - 35 * np.exp(-np.arange(60) / 40)
+    readings[30:38] = 850
+    with pytest.warns(pata.FitWarning) as given:
+        pata.MetaGP().fit([pata.Recording(np.arange(60.0), readings)])
+    assert any("[30, 0] = 850 begins a stretch" in str(own.message) for own in given)
+
+
 def test_the_answer_to_a_pulse_is_no_glitch():
     u = np.isin(np.arange(200), [50, 140]) * 1.0
     assert "weighed_down" not in pata.MetaGP().fit([logged(3 * u + lag(u, 2), u)]).findings

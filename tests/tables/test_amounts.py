@@ -64,6 +64,7 @@ def test_the_name_says_what_a_short_time_means():
     [
         ["304L", "316L", "904L"],
         ["3G", "4G", "5G"],
+        ["304 L", "316 L"],
         ["70:20:10", "60:20:20", "50:30:20"],
         ["1a", "1b", "1d"],
     ],
@@ -79,6 +80,7 @@ def test_grades_and_blends_stay_labels(cells):
         ["80 grit", "120 grit", "240 grit"],
         ["1A", "2A", "3A"],
         ["3K", "6K", "12K"],
+        ["5:1", "10:1", "20:1"],
         ["5 mGy", "9 mGy", "2 kGy", "4 kGy", "7 µGy"],
         ["1/2 h", "~4 h", "16-18 h"],
     ],
@@ -244,6 +246,32 @@ def test_formats_with_several_unknown_units_are_not_dropped(tmp_path):
 
 def test_a_sign_may_stand_apart_from_its_digits():
     assert values(["+ 24.9", "-  3.5"]) == [24.9, -3.5]
+
+
+def test_a_bare_column_is_not_added_to_an_amount():
+    frame = {"mill": ["30 min", "90 min"], "rest": [1, 2], "y": [1, 2]}
+    with pytest.raises(ValueError, match="depends on the unit"):
+        pata.Table(frame, config="mill,rest", outputs="y").study(
+            constraints="mill + rest <= 99 min"
+        )
+
+
+@pytest.mark.parametrize(
+    "options", [{"constraints": "k >= 1.500 rpm"}, {"bounds": {"k": ("1.200 rpm", "1.800 rpm")}}]
+)
+def test_a_typed_amount_has_no_groups_of_thousands(options):
+    with pytest.raises(ValueError, match="is ambiguous"):
+        table(["600 rpm", "1800 rpm"]).study(**options)
+
+
+def test_the_bounds_give_an_empty_sheet_its_units(tmp_path):
+    (path := tmp_path / "a.csv").write_text("k,y\n")
+    choices = {"bounds": {"k": ("10 min", "2 h")}, "constraints": "k <= 1 h"}
+    study = pata.Table(path, config="k", outputs="y").study(path=tmp_path / "s.pata", **choices)
+    assert all(10 <= pick["k"] < 60.001 for pick in study.ask_batch(8))
+    path.write_text("k,y\n0.5 h,3\n")
+    assert main(["tell", str(tmp_path / "s.pata"), str(path), "--outputs=y"]) == 0
+    assert study.tasks[0].config == {"k": 30}
 
 
 def test_an_input_with_a_unit_is_not_taken_for_a_time():

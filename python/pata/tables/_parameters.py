@@ -5,11 +5,18 @@ from copy import copy
 from typing import Any
 
 from pata.support import InputError, as_number, is_number
+from pata.tables._cells import as_cell
 from pata.tables._choices import Range
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
-from pata.tables._quantities import is_amount, notation_of, read_amounts, warn_of_amounts
+from pata.tables._quantities import (
+    is_amount,
+    notation_among,
+    notation_of,
+    read_amounts,
+    warn_of_amounts,
+)
 from pata.tables._roles import Roles
 from pata.tables._units import Units
 from pata.tasks import (
@@ -17,6 +24,7 @@ from pata.tasks import (
     Config,
     Dose,
     Integer,
+    Notation,
     Parameter,
     Real,
     is_fixed_number,
@@ -63,6 +71,9 @@ class ConfigReader:
 
     def bounded(self, name: str, value: Any, seen: list[Any]) -> tuple[Parameter, list[Any]]:
         """With those options of a choice that were seen, and that the bounds leave out."""
+        is_unread = not (seen or name in self.labels) and isinstance(value, tuple | list)
+        if is_unread and len(value) == 2 and (notation := notation_among([*map(as_cell, value)])):
+            self._note(name, notation)
         if name not in self._numbers and _is_range_of_labels(value, seen):
             raise InputError(
                 "its column holds labels, so it has no range; list options as A|B, or write its "
@@ -112,6 +123,10 @@ class ConfigReader:
             return Choice(list(dict.fromkeys(values)))
         return self._range(name, min(values), max(values), values)
 
+    def _note(self, name: str, notation: Notation) -> None:
+        self._units.note(name, notation)
+        self._numbers.setdefault(name, {})
+
     def _labels(self, name: str) -> Labels:
         return self.labels.setdefault(name, Labels(merges=name in self._roles.merge_labels))
 
@@ -119,8 +134,7 @@ class ConfigReader:
         if name not in self.labels and name not in self._is_settled:
             self._is_settled.add(name)
             if notation := notation_of(columns, name):
-                self._units.note(name, notation)
-                self._numbers.setdefault(name, {})
+                self._note(name, notation)
         if name not in self.labels and name not in self._numbers and (cells := columns.cells(name)):
             numeric = [bool(readings(cell)) for cell in cells]
             odd = [r for r, cell in enumerate(cells) if not numeric[r] and not is_missing(cell)]

@@ -22,9 +22,11 @@ _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013-]* ?(?P<unit>\D+)")  # suc
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
     """None unless most cells are numbers with a known unit. The others are then slips."""
-    cells = columns.unique([name])[0].cells(name)
+    return notation_among(columns.unique([name])[0].cells(name), _short_form(columns, name))
+
+
+def notation_among(cells: Sequence[Cell], form: str = "") -> Notation | None:
     cells = [cell for cell in cells if not (is_missing(cell) or 0 in readings(cell).values())]
-    form = _short_form(columns, name)
     found = [own for cell in cells if (own := _amount(cell, form)) and dimension(own.unit)]
     if 2 * len(found) <= len(cells) or all(map(_is_grade, found)) or _are_shares(cells):
         return None
@@ -89,6 +91,9 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
     units.update(match["unit"] for match in rough if dimension(match["unit"]))
+    units["to"] = sum(
+        bool(re.fullmatch(r"[\d.]+:\d(\.\d+)?", own)) for own in labels
+    )  # such as 5:1
     for prefixed in [own for own in units if own[0] in "pnuµμmk" and own[1:]]:
         if sum(other.endswith(prefixed[1:]) for other in units) > 1:
             units[prefixed[1:]] += units.pop(prefixed)
@@ -120,6 +125,8 @@ def _short_form(columns: Columns, name: str) -> str:
 
 
 def _is_grade(amount: Amount) -> bool:
+    if amount.unit == "L" and amount.number in ("304", "316", "317", "904"):  # stainless steels
+        return True
     return not amount.gap and str(amount.number).isdecimal() and bool(_GRADE.fullmatch(amount.unit))
 
 

@@ -27,7 +27,7 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
     """`seen` are the table's configurations, for which it has room."""
     if choices.pool is not None:
         return _pool(reader, seen, choices)
-    names, rules, parameters = reader.roles.config, _rules(reader, choices), {}
+    names, rules, parameters = reader.roles.config, list[str](), {}
     bounds = by_name("bounds", choices.bounds or {}, names, may_lack=True)
     steps = by_name("step", choices.step or {}, names, may_lack=True)
     for name in names:
@@ -44,7 +44,7 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
                 parameters[name] = _stepped(parameters[name], size, from_zero=name not in bounds)
         except InputError as error:
             raise InputError(f"the {what} of {name!r}: {error}") from None
-    return Space(parameters, constraints=rules)
+    return Space(parameters, constraints=_rules(reader, choices) + rules)
 
 
 def _rules(reader: TableReader, choices: Choices) -> list[str]:

@@ -107,6 +107,16 @@ def unit_ratio(unit: str, to: str) -> Fraction | None:
     return own.size / other.size if own and other and own.base == other.base else None
 
 
+def typed_value(number: str | float, text: str) -> float:
+    """Of the number of an amount that is typed outside a sheet, where the mark is a point."""
+    if isinstance(number, str) and re.fullmatch(r".*,.*|.*\..*\..*|-?[1-9]\d{,2}\.\d\d0", number):
+        raise InputError(
+            f"{text!r} is ambiguous; write it with a decimal point, and without groups of "
+            "thousands or zeros at the end"
+        )
+    return float(str(number).replace("\u2212", "-"))
+
+
 def converted(number: float, ratio: Fraction) -> float:
     """Without rounding, so that 1.1 h is just 66 min."""
     return float(Fraction(repr(float(number))) * ratio)
@@ -141,10 +151,7 @@ class Notation:
 
     def value(self, text: str) -> float:
         number, ratio = self.parts(text)
-        try:
-            return converted(float(number), ratio)
-        except ValueError:
-            raise InputError(f"{text!r} cannot be read; write it with a decimal point") from None
+        return converted(typed_value(number, text), ratio)
 
     def among(self, ratios: Iterable[Fraction]) -> "Notation":
         """Once it has met amounts with those factors to its unit."""
@@ -154,7 +161,7 @@ class Notation:
         if number and not self.is_evident:
             raise InputError(
                 f"{number:g} needs its unit, since the other values leave that open; write it as "
-                f"{self.write(number)} or in another unit"
+                f"{self.write(number)}, if that is the unit that you mean"
             )
 
 

@@ -9,7 +9,15 @@ from itertools import permutations
 import numpy as np
 
 from pata.support import Array, InputError, places_of
-from pata.tasks._amounts import Amount, Notation, Notations, amount_in, converted, dimension
+from pata.tasks._amounts import (
+    Amount,
+    Notation,
+    Notations,
+    amount_in,
+    converted,
+    dimension,
+    typed_value,
+)
 from pata.tasks._expressions import Expression, token_pattern
 
 _UNIT = r"[^\d\s.,:<>=!≤≥≠+*/()\[\]'\"`\u2212\u00d7-][^\s,<>=!≤≥≠+*/()\[\]\u2212\u00d7-]*"
@@ -46,7 +54,7 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
 
         def replaced(token: re.Match[str]) -> str:
             if token["amount"] and (amount := amount_in(token[0], used[0].unit)):
-                return repr(converted(float(amount.number), factor(amount.unit)))
+                return repr(converted(typed_value(amount.number, token[0]), factor(amount.unit)))
             times = factor(own.unit) if (own := notation(token)) else 1
             return token[0] if times == 1 else f"({float(times)!r} * {token[0]})"
 
@@ -56,14 +64,14 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
         [base] = _sizes([own])
         if _COMPARISON.search(text) and not any(t["amount"] and _follows(t, "/") for t in tokens):
             _require_no_conversion(f"{what} {text!r}", tokens, every_size[base], own.counts_in)
-        if len(every_size[base]) > 1 or not own.is_evident:
+        if len(every_size[base]) > 1 or base in _sizes(amounts) or not own.is_evident:
             plain, doubled = (_meaning(Expression(what, rewritten(b), names)) for b in ("", base))
             if not np.allclose(plain, doubled, atol=0):
                 name, unit = next(t[0] for t in tokens if notation(t) == own), own.counts_in
                 raise InputError(
                     f"{what} {text!r} depends on the unit of {name}; give its numbers units, as "
                     f"in `{name} <= 8 {unit}` or `5 + 2 * {name} / 1 {unit}`, and pata converts "
-                    "the columns"
+                    "those columns whose cells have units"
                 )
     return rewritten()
 

@@ -50,6 +50,9 @@ class Expression:
             self.tree = ast.parse(code, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             advice = "write it as in 2 * a + b, with a decimal point"
+            advice += ", with units only where the cells have them" * bool(
+                re.search(r"\d ?[^\W\d]", text)
+            )
             advice += ", with 0.05 for a cell that shows 5%" * ("%" in text)
             raise self.error(
                 f"it cannot be read; {advice}, and the names {listing(names)}"

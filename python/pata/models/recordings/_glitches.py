@@ -3,6 +3,7 @@
 It is Hampel's filter, with a scale that nearly all of a reading's other jumps stay under.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -19,6 +20,9 @@ _WINDOW = 9  # rows, of which up to four may be bad
 _USUAL = 0.97  # the share of a reading's jumps that are taken to be sound
 _LEAST_ROWS = 30
 _LEAST_LEVELS, _FAR = 10, 2  # A code lies so many times their range from so many other values.
+_OVERLOAD = 1e30
+# Those of a DS18B20, of a type K thermocouple's ends, and of registers that are full.
+_CODES = {-127, -270, 1372, 2**15 - 1, -(2**15), 2**16 - 1, 3276.7, -3276.8, 6553.5}
 _RESPONSE = 10  # rows after a pulse of a control, in which a reading may well jump
 
 
@@ -34,6 +38,7 @@ def glitches_in(tasks: Sequence[Data], name: str | None = None) -> tuple[Weighed
     firsts = dict.fromkeys(range(len(tasks)), 0)
     each = zip(logs, medians, are_odd, are_codes, pulses, strict=True)
     for (task, log), usual, is_odd, is_code, pulse in each:
+        _warn_of_flat_stretch(name or f"tasks[{task}]", log)
         is_caused = maximum_filter1d(pulse.any(axis=1), 2 * _RESPONSE + 1)
         for row, column in np.argwhere(is_code | (is_odd & ~is_caused[:, None])).tolist():
             value, where = (
@@ -68,23 +73,55 @@ def with_gaps(tasks: Sequence[Data], cells: Sequence[WeighedDown]) -> list[Data]
 
 
 def _without_codes(values: Sequence[Array]) -> tuple[list[Mask], list[Array]]:
-    """An open sensor repeats one value far from all others, such as -127 or 9.9e37, for any time.
+    """An open sensor repeats a code far from its other values, such as -127, for any time.
 
-    Returns where the logs have such a code, and their values with those stretches bridged.
+    Returns where the logs have one, and their values with those stretches bridged.
     """
     every = np.concatenate(values)
     is_code = np.zeros(every.shape, bool)
     for own, found in zip(every.T, is_code.T, strict=True):
-        levels, counts = np.unique(own[np.isfinite(own)], return_counts=True)
-        for end, near in ((0, 1), (-1, -2)) if len(levels) >= _LEAST_LEVELS else ():
-            is_far = abs(levels[end] - levels[near]) > _FAR * (levels[-2] - levels[1])
-            if is_far and _WINDOW // 2 < counts[end] < counts.sum() / 2:
-                found |= own == levels[end]
+        for level in filter(_is_code, _far_levels(own)):
+            found |= own == level
         if found.any():
             rows = np.flatnonzero(np.isfinite(own) & ~found)
             own[found] = np.interp(np.flatnonzero(found), rows, own[rows])
     cuts = np.cumsum([*map(len, values)])[:-1]
     return np.split(is_code, cuts), np.split(every, cuts)
+
+
+def _far_levels(values: Array) -> list[float]:
+    """Values that lie far from all others, and repeat too often for the running median."""
+    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    return [
+        float(levels[end])
+        for end, near in (((0, 1), (-1, -2)) if len(levels) >= _LEAST_LEVELS else ())
+        if abs(levels[end] - levels[near]) > _FAR * (levels[-2] - levels[1])
+        and _WINDOW // 2 < counts[end] < counts.sum() / 2
+    ]
+
+
+def _is_code(value: float) -> bool:
+    """Any other level may be real, as the zero of a machine that is switched off is."""
+    return (
+        abs(value) > _OVERLOAD
+        or value in _CODES
+        or bool(re.fullmatch(r"-?9{3,}(\.9+)?", f"{value:.10g}"))
+    )
+
+
+def _warn_of_flat_stretch(name: str, log: Recording) -> None:
+    """Of one that is no known code, and that follows no change of a control."""
+    has_changed = np.diff(log.controls, axis=0, prepend=log.controls[:1]).any(axis=1)
+    is_caused = maximum_filter1d(has_changed, 2 * _RESPONSE + 1)
+    for column, own in enumerate(log.readings.T):
+        for level in (level for level in _far_levels(own) if level and not _is_code(level)):
+            starts = np.flatnonzero((own[1:] == level) & (own[:-1] != level)) + 1
+            if len(starts) and not is_caused[starts].any():
+                warn(
+                    f"{_place(name, log, starts[0], column)} begins a stretch of one value far "
+                    "from all others, which counts as real; if the sensor had failed, empty it",
+                    FitWarning,
+                )
 
 
 def _running_medians(values: Array) -> Array:

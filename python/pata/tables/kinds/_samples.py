@@ -88,17 +88,12 @@ class SamplesTable(TableKind):
         """Curves are compared at equal inputs, so all files must count those alike."""
         x = np.empty((len(columns), len(self.points)))
         for index, name in enumerate(self.points if len(columns) else ()):
-            example = self.clocks[name].example if name in self.clocks else ""
+            self._require_comparable(columns, name, are_measured=are_measured)
             x[:, index], form, period = self.times(columns, name, are_asked=not are_measured)
             clock = self.clocks[name]
             clock.form = clock.form or form
-            is_in_seconds = (clock.form, form) == ("durations", "numbers") and ":" in clock.example
-            if form != clock.form and (are_measured or not is_in_seconds):
-                known = "numbers" if clock.form == "numbers" else f"times such as {example!r}"
-                raise InputError(
-                    f"{columns.where(0, name)}: {columns.first_cell(name)!r} cannot be compared "
-                    f"with the earlier measurements, which have {known}; write it in that way"
-                )
+            if form not in (clock.form, "numbers"):
+                raise _incomparable(columns, name, clock)
             for group in groups if period and are_measured else ():
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
             if form == "durations" and are_measured and groups:
@@ -108,6 +103,13 @@ class SamplesTable(TableKind):
             if name in self.roles.log:
                 columns.require(name, x[:, index], x[:, index] < 0, "has no logarithm")
         return x
+
+    def _require_comparable(self, columns: Columns, name: str, *, are_measured: bool) -> None:
+        """Beside times, bare numbers serve only to ask in seconds, and only beside a clock's."""
+        clock = self._clock(name)
+        takes_seconds = clock and clock.form == "durations" and ":" in clock.example
+        if clock and not holds_times(columns, name) and (are_measured or not takes_seconds):
+            raise _incomparable(columns, name, clock)
 
     def _is_new(self, system: System) -> bool:
         return system.data is None
@@ -119,6 +121,14 @@ class OutcomeTable(SamplesTable):
     def _is_new(self, system: System) -> bool:
         """The model knows a measured system by its configuration alone."""
         return system.data is None or system.place is not None
+
+
+def _incomparable(columns: Columns, name: str, clock: Clock) -> InputError:
+    known = "numbers" if clock.form == "numbers" else f"times such as {clock.example!r}"
+    return InputError(
+        f"{columns.where(0, name)}: {columns.first_cell(name)!r} cannot be compared with the "
+        f"earlier measurements, which have {known}; write it in that way"
+    )
 
 
 def _batches(inputs: dict[int, Array]) -> Iterator[tuple[list[int], dict[tuple[float, ...], int]]]:
