@@ -41,7 +41,7 @@ def test_glitches_are_listed_and_do_no_harm(heater, tmp_path):
 @pytest.mark.parametrize("code", [9.9e37, -127])
 def test_the_code_of_an_open_sensor_is_a_gap(code):
     times, generator = np.arange(120.0), np.random.default_rng(0)
-    truth = 60 - 35 * np.exp(-times / 40)
+    truth = 120 - 100 * np.exp(-times / 40)
     readings = truth + 0.05 * generator.normal(size=120)
     readings[50:62] = code
     with pytest.warns(pata.FitWarning, match=r"glitches.*readings\[50, 0\]"):
@@ -62,8 +62,9 @@ def test_the_level_of_a_machine_that_is_off_is_real(idle):
 def test_a_flat_stretch_without_a_cause_is_pointed_out():
     readings = 60 - 35 * np.exp(-np.arange(60) / 40)
     readings[30:38] = 850
+    controls = np.random.default_rng(0).random(12).repeat(5)
     with pytest.warns(pata.FitWarning) as given:
-        pata.MetaGP().fit([pata.Recording(np.arange(60.0), readings)])
+        pata.MetaGP().fit([pata.Recording(np.arange(60.0), readings, controls)])
     assert any("[30, 0] = 850 begins a stretch" in str(own.message) for own in given)
 
 

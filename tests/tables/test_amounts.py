@@ -274,6 +274,21 @@ def test_the_bounds_give_an_empty_sheet_its_units(tmp_path):
     assert study.tasks[0].config == {"k": 30}
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"constraints": "k <= 03:00"},
+        {"bounds": {"k": ("02:00", "08:00")}},
+        {"pool": {"k": ["06:00"]}},
+    ],
+)
+def test_a_short_time_beside_full_ones_is_ambiguous(options):
+    with pytest.raises(ValueError, match="may be hours or minutes"):
+        table(["0:02:00", "0:04:30"]).study(**options)
+    named = table(["0:02:00", "0:04:30"], "k (mm:ss)")
+    assert named.study(constraints="`k (mm:ss)` <= 03:00").ask()["k (mm:ss)"] < 180.001
+
+
 def test_an_input_with_a_unit_is_not_taken_for_a_time():
     with pytest.raises(ValueError, match="'400 nm' is not a finite number; write bare numbers"):
         pata.Table({"k": [1], "x": ["400 nm"], "y": [1]}, config="k", inputs="x", outputs="y")

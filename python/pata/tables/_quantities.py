@@ -13,7 +13,16 @@ from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
 from pata.tables._headings import hints_of
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
+from pata.tasks import (
+    CLOCKS,
+    SHORT_FORMS,
+    Amount,
+    Notation,
+    amount_in,
+    converted,
+    dimension,
+    unit_ratio,
+)
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _USUAL_UNITS = "ACKMNVW"
@@ -121,7 +130,7 @@ def _amount(cell: Cell, short_form: str) -> Amount | None:
 
 
 def _short_form(columns: Columns, name: str) -> str:
-    return min(hints_of(columns, name) & {*CLOCKS}, default="")
+    return min(hints_of(columns, name) & {*SHORT_FORMS}, default="")
 
 
 def _is_grade(amount: Amount) -> bool:

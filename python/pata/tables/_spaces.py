@@ -44,6 +44,7 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
                 parameters[name] = _stepped(parameters[name], size, from_zero=name not in bounds)
         except InputError as error:
             raise InputError(f"the {what} of {name!r}: {error}") from None
+    # The rules come last, since on an empty sheet it is the bounds that give the units.
     return Space(parameters, constraints=_rules(reader, choices) + rules)
 
 

@@ -24,6 +24,7 @@ _OTHERS = (
 _SPECS = (
     r"[lu][sc]l|[uo][gs]g|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"
     r"|((lower|upper|low|high|min|max)\.? )?(spec(ification)?s?( limits?)?|limits?)"
+    r"|(spec|limit)\.? (min|max|low|high|lower|upper)\.?"
 )
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _MEAN: [np.mean],

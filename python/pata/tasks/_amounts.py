@@ -12,9 +12,10 @@ import numpy as np
 from pata import support  # Its durations load pandas.
 from pata.support import InputError, Record, is_number, places_of
 
-CLOCKS = ("h:mm", "mm:ss")  # As units, these count in seconds. They say what 12:30 means.
+SHORT_FORMS = ("h:mm", "mm:ss")  # They say what 12:30 means.
+CLOCKS = (*SHORT_FORMS, "h:mm:ss")  # As units, these count in seconds.
 _SECONDS = {
-    r"s|sec(ond)?s?|h:mm|mm:ss": 1,
+    r"s|sec(ond)?s?|h:mm|mm:ss|h:mm:ss": 1,
     r"min(ute)?s?": 60,
     r"h|(hr|hour)s?": 3600,
     r"d|days?": 86_400,
@@ -60,13 +61,14 @@ class Dimension(NamedTuple):
 
 
 def amount_in(text: str, short_form: str = "") -> Amount | None:
-    """Its unit need not be a known one. 12:30 is an amount only if `short_form` is in `CLOCKS`."""
+    """Its unit need not be a known one. 12:30 is an amount only with one of `SHORT_FORMS`."""
     if clock := _CLOCK_WITH_UNIT.fullmatch(text):
-        return amount_in(clock[1], "mm:ss" if clock[2] else "h:mm")
+        own = amount_in(clock[1], "mm:ss" if clock[2] else "h:mm")
+        return own and own._replace(unit="h:mm:ss")  # The next 12:30 may lack the unit.
     match = _AMOUNT.fullmatch(text := re.sub(r"^(\d+ ?h ?[0-5]\d)$", r"\1 min", text))
     if match and dimension(match[3]):
         return Amount(*match.groups())
-    if not support.is_duration(text) or (support.is_short(text) and short_form not in CLOCKS):
+    if not support.is_duration(text) or (support.is_short(text) and short_form not in SHORT_FORMS):
         return Amount(*match.groups()) if match else None
     ticks = support.read_durations(
         [text],
@@ -75,7 +77,7 @@ def amount_in(text: str, short_form: str = "") -> Amount | None:
     )
     if ":" not in text:  # such as 1 h 30 min
         return Amount(float(ticks[0] / (60 * support.SECOND)), " ", "min")
-    unit = short_form if support.is_short(text) else "h:mm"
+    unit = short_form if short_form in SHORT_FORMS else "h:mm:ss"
     return Amount(float(ticks[0] / support.SECOND), "", unit)
 
 
@@ -143,6 +145,8 @@ class Notation:
     def parts(self, text: str, short_form: str = "") -> tuple[str | float, Fraction]:
         """An amount's number, and the factor to this unit."""
         own = amount_in(text, short_form or self.unit)
+        if own is None and support.is_short(text) and unit_ratio(self.unit, "s"):
+            raise InputError(f"{text!r} may be hours or minutes; write it in full, as in 0:12:30")
         own = own and own.beside(self.unit)
         if own is None or (ratio := unit_ratio(own.unit, self.unit)) is None:
             unit = "a unit of time" if self.unit in CLOCKS else self.unit

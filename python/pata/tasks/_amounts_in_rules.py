@@ -55,6 +55,8 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
         def replaced(token: re.Match[str]) -> str:
             if token["amount"] and (amount := amount_in(token[0], used[0].unit)):
                 return repr(converted(typed_value(amount.number, token[0]), factor(amount.unit)))
+            if token["amount"]:
+                used[0].parts(token[0])  # It says what is wrong.
             times = factor(own.unit) if (own := notation(token)) else 1
             return token[0] if times == 1 else f"({float(times)!r} * {token[0]})"
 

@@ -78,7 +78,9 @@ class Contest:
         if not problem.has_systems:
             return {n: self._entry(own, [own.held_out]) for n, own in candidates.items()}, {}
         honest = {
-            name: self._split_error(own.held_out) if len(candidates) > 1 else 0.0
+            name: self._split_error(own.held_out, problem.split.cases)
+            if len(candidates) > 1
+            else 0.0
             for name, own in candidates.items()
         }
         least = min(honest.values())
@@ -87,7 +89,9 @@ class Contest:
         for name in kept:
             whole = candidates[name].whole(1 / len(kept))
             entry = self._entry(candidates[name], [whole.without(f.is_out) for f in problem.folds])
-            flattered = honest[name] and self._split_error(whole.without(problem.split.is_out))
+            flattered = honest[name] and self._split_error(
+                whole.without(problem.split.is_out), problem.split.cases
+            )
             entries[name] = entry._replace(
                 errors=entry.errors * max(honest[name] / (flattered or 1), 1)
             )
@@ -98,16 +102,16 @@ class Contest:
         it repeats the logs, and a fit to the prediction error does not (Forssell and Ljung,
         *Closed-loop Identification Revisited*). So the terms only have to keep up for a few steps.
         """
-        if TERMS not in self.candidates or not self.problem.layout.inputs:
-            return False
         cases = [own for case in self.problem.split.cases for own in case.short_ones()]
+        if TERMS not in self.candidates or not (cases and self.problem.layout.inputs):
+            return False
         terms, other = (
             self._split_error(self.candidates[name].held_out, cases) for name in (TERMS, rival)
         )
         return terms < _FAR_BEHIND * other
 
-    def _split_error(self, dynamics: Dynamics, cases: Sequence[Case] = ()) -> float:
-        errors = [self._errors(dynamics, case)[0] for case in cases or self.problem.split.cases]
+    def _split_error(self, dynamics: Dynamics, cases: Sequence[Case]) -> float:
+        errors = [self._errors(dynamics, case)[0] for case in cases]
         return float(np.sqrt(np.nanmean(np.concatenate(errors) ** 2)))
 
     def _entry(self, candidate: Candidate, fits: Sequence[Dynamics]) -> Entry:

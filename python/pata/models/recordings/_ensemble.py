@@ -31,6 +31,11 @@ class Ensemble:
     def leader(self) -> Dynamics:
         return next(iter(self.models.values()))
 
+    @property
+    def steering(self) -> str:
+        """The name of the model that a controller plans with."""
+        return TERMS if self.terms_steer else next(iter(self.models))
+
     def for_measured_systems(self) -> "Ensemble":
         """Equations learn from a system's own logs, which a contest on new ones left out."""
         return self if self.held_out_variance is None else self.with_arx_in_reserve()

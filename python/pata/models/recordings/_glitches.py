@@ -19,7 +19,7 @@ from pata.tasks import Data, Recording, as_data, kind_of, origin_of, unwrapped, 
 _WINDOW = 9  # rows, of which up to four may be bad
 _USUAL = 0.97  # the share of a reading's jumps that are taken to be sound
 _LEAST_ROWS = 30
-_LEAST_LEVELS, _FAR = 10, 2  # A code lies so many times their range from so many other values.
+_LEAST_LEVELS = 10  # distinct values, beside which another can stand out
 _OVERLOAD = 1e30
 # Those of a DS18B20, of a type K thermocouple's ends, and of registers that are full.
 _CODES = {-127, -270, 1372, 2**15 - 1, -(2**15), 2**16 - 1, 3276.7, -3276.8, 6553.5}
@@ -80,8 +80,12 @@ def _without_codes(values: Sequence[Array]) -> tuple[list[Mask], list[Array]]:
     every = np.concatenate(values)
     is_code = np.zeros(every.shape, bool)
     for own, found in zip(every.T, is_code.T, strict=True):
-        for level in filter(_is_code, _far_levels(own)):
-            found |= own == level
+        levels, counts = np.unique(own[np.isfinite(own)], return_counts=True)
+        codes = [*filter(_is_code, levels[counts > _WINDOW // 2])]
+        rest = np.setdiff1d(levels, codes)
+        # A true reading reaches such a value through those near it.
+        for code in codes if len(rest) >= _LEAST_LEVELS else ():
+            found |= (own == code) & (np.abs(rest - code).min() > np.ptp(rest) / 4)
         if found.any():
             rows = np.flatnonzero(np.isfinite(own) & ~found)
             own[found] = np.interp(np.flatnonzero(found), rows, own[rows])
@@ -95,7 +99,7 @@ def _far_levels(values: Array) -> list[float]:
     return [
         float(levels[end])
         for end, near in (((0, 1), (-1, -2)) if len(levels) >= _LEAST_LEVELS else ())
-        if abs(levels[end] - levels[near]) > _FAR * (levels[-2] - levels[1])
+        if abs(levels[end] - levels[near]) > levels[-2] - levels[1]
         and _WINDOW // 2 < counts[end] < counts.sum() / 2
     ]
 
@@ -110,15 +114,15 @@ def _is_code(value: float) -> bool:
 
 
 def _warn_of_flat_stretch(name: str, log: Recording) -> None:
-    """Of one that is no known code, and that follows no change of a control."""
-    has_changed = np.diff(log.controls, axis=0, prepend=log.controls[:1]).any(axis=1)
-    is_caused = maximum_filter1d(has_changed, 2 * _RESPONSE + 1)
+    """Of one that is no known code, and is not the usual reading under its controls."""
     for column, own in enumerate(log.readings.T):
         for level in (level for level in _far_levels(own) if level and not _is_code(level)):
-            starts = np.flatnonzero((own[1:] == level) & (own[:-1] != level)) + 1
-            if len(starts) and not is_caused[starts].any():
+            flat = np.flatnonzero(own == level)
+            gaps = np.abs(log.controls - np.median(log.controls[flat], axis=0))
+            is_alike = gaps <= np.ptp(log.controls, axis=0) / 10
+            if not any(2 * (own[rows] == level).sum() > rows.sum() for rows in is_alike.T):
                 warn(
-                    f"{_place(name, log, starts[0], column)} begins a stretch of one value far "
+                    f"{_place(name, log, flat[0], column)} begins a stretch of one value far "
                     "from all others, which counts as real; if the sensor had failed, empty it",
                     FitWarning,
                 )

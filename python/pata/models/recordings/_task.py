@@ -8,7 +8,7 @@ import numpy as np
 from pata.models.core._contradiction import warn_of_contradiction
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._tracking import Tracker
-from pata.models.recordings._ensemble import TERMS, Ensemble, Moments
+from pata.models.recordings._ensemble import Ensemble, Moments
 from pata.models.recordings._glitches import glitches_in, with_gaps
 from pata.models.recordings._linearisation import OperatingPoint
 from pata.models.recordings._member import Member
@@ -107,7 +107,7 @@ class RecordingTask(Task):
         return OperatingPoint.under(self._dynamics, self._member, scaled)
 
     def _tracker(self) -> Tracker:
-        name = TERMS if self._ensemble.terms_steer else next(iter(self._members))
+        name = self._ensemble.steering
         dynamics, member = self._ensemble.models[name], self._members[name]
         return EquationTracker(dynamics, member, has_config=self._row is not None)
 
