@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import odeint
+from scipy.signal import lfilter
 
 import pata
 from families import CONFIGS, UNSEEN, fit, log_of, rmse, swing
@@ -153,3 +154,18 @@ def test_bad_input_is_named(model, cost, options, message):
 def test_a_limit_that_cannot_be_kept_gives_a_warning():
     with pytest.warns(pata.PataWarning, match="within the limits"):
         assert pata.Controller(CART, hold, (-1, 1), limits=(None, 0)).act([5]) < -0.999
+
+
+def test_the_terms_steer_where_a_state_space_model_is_only_a_little_ahead(tmp_path):
+    generator, poles = np.random.default_rng(1), [0.8, 0.7 * np.exp(0.5j), 0.7 * np.exp(-0.5j)]
+    controls, plant = generator.normal(size=60).repeat(5), ([0, 0.02, 0.03], np.poly(poles).real)
+    readings = lfilter(*plant, controls) + lfilter([0.02], [1, -0.98], generator.normal(size=300))
+    log = pata.Recording(np.arange(300.0), readings + 0.02 * generator.normal(size=300), controls)
+    pata.MetaGP().fit([log]).save(tmp_path / "m.npz")
+    model = pata.MetaGP.load(tmp_path / "m.npz")
+    assert "leading candidate is linear state space" in model.describe()
+    assert "A controller uses the equations" in model.describe()
+    controller, applied = pata.Controller(model.task(), hold, (-2, 2)), []
+    for _ in range(40):
+        applied.append(controller.act([reading := lfilter(*plant, [*applied, 0.0])[-1]])[0])
+    assert abs(reading - 0.3) < 0.03
