@@ -59,10 +59,11 @@ def test_the_level_of_a_machine_that_is_off_is_real(idle):
     assert abs(task.predict(plan).mean[-1, 0] - idle) < 10
 
 
-def test_a_flat_stretch_without_a_cause_is_pointed_out():
+@pytest.mark.parametrize("held", [5, 15])
+def test_a_flat_stretch_without_a_cause_is_pointed_out(held):
     readings = 60 - 35 * np.exp(-np.arange(60) / 40)
     readings[30:38] = 850
-    controls = np.random.default_rng(0).random(12).repeat(5)
+    controls = np.random.default_rng(0).random(60 // held).repeat(held)
     with pytest.warns(pata.FitWarning) as given:
         pata.MetaGP().fit([pata.Recording(np.arange(60.0), readings, controls)])
     assert any("[30, 0] = 850 begins a stretch" in str(own.message) for own in given)

@@ -81,6 +81,7 @@ def test_grades_and_blends_stay_labels(cells):
         ["1A", "2A", "3A"],
         ["3K", "6K", "12K"],
         ["5:1", "10:1", "20:1"],
+        ["pH 9", "pH 10.5", "pH 12"],
         ["5 mGy", "9 mGy", "2 kGy", "4 kGy", "7 µGy"],
         ["1/2 h", "~4 h", "16-18 h"],
     ],
@@ -287,6 +288,16 @@ def test_a_short_time_beside_full_ones_is_ambiguous(options):
         table(["0:02:00", "0:04:30"]).study(**options)
     named = table(["0:02:00", "0:04:30"], "k (mm:ss)")
     assert named.study(constraints="`k (mm:ss)` <= 03:00").ask()["k (mm:ss)"] < 180.001
+
+
+def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
+    with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
+        table(["08:00:00", "13:30:00"], "k (mm:ss)")
+
+
+def test_bounds_far_from_all_values_are_pointed_out():
+    with pytest.warns(pata.SettingWarning, match="far from them, at 600 to 1800"):
+        table([600, 1200, 1800]).study(bounds={"k": (1.2, 1.8)})
 
 
 def test_an_input_with_a_unit_is_not_taken_for_a_time():

@@ -283,6 +283,7 @@ def test_curves_of_different_days_get_a_warning():
         pata.Table(pandas.concat(days), config="a", inputs="t", outputs="y")
 
 
+@pytest.mark.filterwarnings("ignore:the bounds of")
 def test_a_sheet_settles_a_suggestion_that_it_has_rounded():
     study = pata.Table(saved(RUNS), **ROLES).study(
         path="s.pata", bounds={"k": (100, 900)}, tactic="rdn"

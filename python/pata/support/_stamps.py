@@ -25,7 +25,7 @@ _UNREADABLE = (
 
 _TIME = (
     r"(?P<time>(?:[01]?\d|2[0-3]|24(?=[0:]+$)):[0-5]\d)(?::(?P<seconds>[0-5]\d|60)"
-    r"(?:[.,:](?P<fraction>(?<!:)\d+|\d{3}))?)?\s?(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?:[.,:](?P<fraction>(?<!:)\d+|\d{3}))?)?\s?(?:(?P<half>[ap])\.?\s?m\.?)?"
 )
 _NAMED_OFFSETS = {"CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03", "BST": "+01"}
 _NAMED_OFFSETS |= {"EST": "-05", "EDT": "-04", "CST": "-06", "CDT": "-05", "JST": "+09"}

@@ -19,6 +19,7 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
+from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
@@ -197,17 +198,8 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        if (
-            "mm:ss" in column.hints
-            and not rows
-            and values.max() >= 3600
-            and not (values % 60).any()
-        ):
-            text = (
-                "was read as hours, minutes and seconds, despite the column's name; a spreadsheet "
-                "takes a typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
-            )
-            warn(str(column.fault(int(values.argmax()), text)), DataWarning)
+        if "mm:ss" in column.hints and not rows and are_typed_as_hours(values):
+            warn(str(column.fault(int(values.argmax()), TYPED_AS_HOURS)), DataWarning)
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
         is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period
         return Times(values, "durations", period if is_cyclic else None)

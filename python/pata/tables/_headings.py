@@ -2,6 +2,7 @@
 
 import re
 
+from pata.support import Array
 from pata.tables._columns import Columns
 
 _IN_HEADING = {
@@ -24,6 +25,15 @@ TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
 TITLE_OF_HALVES = re.compile(r"am\W?pm")
 TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
+TYPED_AS_HOURS = (
+    "was read as hours, minutes and seconds, despite the column's name; a spreadsheet takes a "
+    "typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
+)
+
+
+def are_typed_as_hours(seconds: Array) -> bool:
+    """Whether full times under a heading with mm:ss look like a spreadsheet's misreading."""
+    return bool(seconds.max(initial=0) >= 3600 and not (seconds % 60).any())
 
 
 def is_part_of_stamp(title: str) -> bool:

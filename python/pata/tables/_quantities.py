@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from pata.support import Array, InputError, LabelWarning, listing, warn
+from pata.support import Array, DataWarning, InputError, LabelWarning, listing, warn
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
-from pata.tables._headings import hints_of
+from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, hints_of
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import (
     CLOCKS,
@@ -26,6 +26,7 @@ from pata.tasks import (
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _USUAL_UNITS = "ACKMNVW"
+_SCALES = {"ratio": re.compile(r"[\d.]+:\d(\.\d+)?"), "acidity": re.compile(r"(?i)pH ?[\d.,]+")}
 _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013-]* ?(?P<unit>\D+)")  # such as 16-18 h
 
 
@@ -67,8 +68,14 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
     except InputError as error:
         way = "" if row in bare else ", or name the column in --categorical"
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
-    values = map(converted, firsts.parsed(name, cells, optional=False), ratios)
-    return np.array([*values])[codes], notation
+    values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
+    are_full = all(str(cell).count(":") == 2 for cell in firsts.cells(name))
+    if form == "mm:ss" and are_full and are_typed_as_hours(values):
+        row = int(values.argmax())
+        warn(
+            f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
+        )
+    return values[codes], notation
 
 
 def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
@@ -100,9 +107,7 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
     units.update(match["unit"] for match in rough if dimension(match["unit"]))
-    units["to"] = sum(
-        bool(re.fullmatch(r"[\d.]+:\d(\.\d+)?", own)) for own in labels
-    )  # such as 5:1
+    units.update(kind for kind, form in _SCALES.items() for own in labels if form.fullmatch(own))
     for prefixed in [own for own in units if own[0] in "pnuµμmk" and own[1:]]:
         if sum(other.endswith(prefixed[1:]) for other in units) > 1:
             units[prefixed[1:]] += units.pop(prefixed)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import compress
 
-from pata.support import InputError, as_number, by_name, listing
+from pata.support import InputError, SettingWarning, as_number, by_name, listing, warn
 from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
 from pata.tasks import (
@@ -22,6 +22,8 @@ from pata.tasks import (
     pool_within,
 )
 
+_FAR = 10  # a factor
+
 
 def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> Space | Pool:
     """`seen` are the table's configurations, for which it has room."""
@@ -35,6 +37,7 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
         try:
             if name in bounds:
                 parameters[name], barred = reader.configs.bounded(name, bounds[name], values)
+                _warn_of_far_bounds(name, parameters[name], values)
                 rules += [f"{name} != {option!r}" for option in barred]
             else:
                 parameters[name] = reader.configs.spanning(name, values)
@@ -46,6 +49,17 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
             raise InputError(f"the {what} of {name!r}: {error}") from None
     # The rules come last, since on an empty sheet it is the bounds that give the units.
     return Space(parameters, constraints=_rules(reader, choices) + rules)
+
+
+def _warn_of_far_bounds(name: str, bounds: Parameter, seen: Sequence[float]) -> None:
+    if isinstance(bounds, Choice) or not any(seen) or min(*seen, bounds.low) < 0:
+        return
+    if _FAR * max(seen) <= bounds.low or min(seen) >= _FAR * bounds.high:
+        warn(
+            f"the bounds of {name!r} are {bounds.low:g} to {bounds.high:g}, and all its values are "
+            f"far from them, at {min(seen):g} to {max(seen):g}; check the units of both",
+            SettingWarning,
+        )
 
 
 def _rules(reader: TableReader, choices: Choices) -> list[str]:

@@ -118,14 +118,20 @@ def _warn_of_flat_stretch(name: str, log: Recording) -> None:
     for column, own in enumerate(log.readings.T):
         for level in (level for level in _far_levels(own) if level and not _is_code(level)):
             flat = np.flatnonzero(own == level)
-            gaps = np.abs(log.controls - np.median(log.controls[flat], axis=0))
+            gaps = np.abs(log.controls - log.controls[flat[len(flat) // 2]])
             is_alike = gaps <= np.ptp(log.controls, axis=0) / 10
-            if not any(2 * (own[rows] == level).sum() > rows.sum() for rows in is_alike.T):
+            if not any(_is_usual(own == level, rows) for rows in is_alike.T):
                 warn(
                     f"{_place(name, log, flat[0], column)} begins a stretch of one value far "
                     "from all others, which counts as real; if the sensor had failed, empty it",
                     FitWarning,
                 )
+
+
+def _is_usual(is_flat: Mask, is_alike: Mask) -> bool:
+    """Under some setting of a control. One stretch can vouch for itself only by filling it."""
+    stretches = np.count_nonzero(np.diff(is_flat, prepend=False) & is_flat)
+    return bool(is_flat[is_alike].mean() > (1 / 2 if stretches > 1 else 9 / 10))
 
 
 def _running_medians(values: Array) -> Array:

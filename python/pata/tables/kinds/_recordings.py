@@ -1,12 +1,13 @@
 """Recordings: logs with noise, gaps and uneven steps, and forecasts under planned controls."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from pata.models import Fit
-from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
+from pata.support import Array, DataWarning, FitWarning, Indices, InputError, Mask, warn
 from pata.tables._clock import EPOCH, Form, Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
@@ -59,7 +60,10 @@ class RecordingTable(TableKind):
                 if np.isnan(log.readings).all():
                     history, times = self._leading_up(system, asked, times, columns.sheet.source)
                     whole = _joined(history, log._replace(times=times))
-                mean, variance = task.predict(recording := self._recording(whole))
+                with warnings.catch_warnings():
+                    if whole is not log:  # Its glitches have been named, by their rows in the file.
+                        warnings.simplefilter("ignore", FitWarning)
+                    mean, variance = task.predict(recording := self._recording(whole))
                 own = np.searchsorted(recording.times, times)
                 points = np.column_stack([asked.values[rows], log.controls])
                 parts.append((rows, points, mean[own], variance[own]))
