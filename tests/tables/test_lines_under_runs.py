@@ -1,6 +1,7 @@
 """What follows the runs of a sheet: statistics, other blocks, or more runs."""
 
 import io
+import warnings
 
 import numpy as np
 import pandas
@@ -150,3 +151,30 @@ def test_a_column_that_names_the_tasks_does_not_protect_a_statistic(lines, tmp_p
     (path := tmp_path / "a.csv").write_text("\n".join([*lines, "", "Max,0.55,70,40.2"]))
     with pytest.warns(pata.DataWarning, match="left out 1 line"):
         assert len(pata.Table(path, config="a,b", outputs="y", task="Mix").tasks) == 9
+
+
+@pytest.mark.parametrize("first", ["", "Repeat"])
+def test_runs_whose_results_are_partly_to_come_are_no_block(tmp_path, first):
+    rows = [
+        f"2024-03-0{row + 1},{a},{b},{y},{row if row < 6 else ''}"
+        for row, (a, b, y) in enumerate(NUMBERS)
+    ]
+    later = [
+        f"{first * (row == 0)}{line[10:]}" if first else line for row, line in enumerate(rows[6:])
+    ]
+    total = ["Average,,,28.83,2.5"] * (not first)
+    (path := tmp_path / "a.csv").write_text(
+        "\n".join(["Date,a,b,y,z", *rows[:6], "", *total, *later])
+    )
+    with warnings.catch_warnings(action="ignore", category=pata.DataWarning):
+        assert len(pata.Table(path, config="a,b", outputs="y,z").tasks) == 9
+
+
+@pytest.mark.parametrize("name", ["Optimum", "Lowest", "Prediction 1"])
+@pytest.mark.parametrize("are_labels", [False, True])
+def test_a_row_that_was_never_run_is_pointed_out(tmp_path, name, are_labels):
+    names = ["oak", "ash", "elm"] * 3 if are_labels else range(9)
+    rows = [",".join(map(str, (own, *row))) for own, row in zip(names, NUMBERS, strict=True)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["k,a,b,y", *rows, f"{name},0.4,50,41"]))
+    with pytest.warns(pata.DataWarning, match=f"{name!r} stands apart"):
+        pata.Table(path, config="k,a,b" if are_labels else "a,b", outputs="y")

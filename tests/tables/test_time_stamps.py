@@ -349,3 +349,12 @@ def test_stamps_of_bare_digits_are_not_taken_for_numbers(form):
     with pytest.raises(ValueError, match="may be a date and a time"):
         pata.Table(log, time="t", readings="y")
     assert pata.Table(log | {"t": 1709334000 + 300 * np.arange(30)}, time="t", readings="y").tasks
+
+
+def test_stamps_of_spanish_windows_and_of_terminals():
+    for texts in (
+        ["13/03/2024 11:59:00 a. m.", "13/03/2024 12:01:00 p. m."],
+        ["[2024-03-13 11:59:00.0]", "[2024-03-13 12:01:00.0]"],
+    ):
+        [task] = pata.Table({"t": texts, "y": [1, 2]}, time="t", readings="y").tasks
+        assert task.data.times.tolist() == [0, 120]

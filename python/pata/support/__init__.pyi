@@ -95,7 +95,23 @@ from ._prediction import (
     finite_prediction as finite_prediction,
 )
 from ._progress import progress as progress, still_working as still_working
-from ._stamps import DAY as DAY, HOUR as HOUR, SECOND as SECOND, Stamps as Stamps, Ticks as Ticks, is_date as is_date, is_dotted as is_dotted, is_duration as is_duration, is_short as is_short, is_time_of_day as is_time_of_day, offset_of as offset_of, read_durations as read_durations, read_stamps as read_stamps, write_durations as write_durations, write_stamps as write_stamps
+from ._stamps import (
+    DAY as DAY,
+    HOUR as HOUR,
+    SECOND as SECOND,
+    Stamps as Stamps,
+    Ticks as Ticks,
+    is_date as is_date,
+    is_dotted as is_dotted,
+    is_duration as is_duration,
+    is_short as is_short,
+    is_time_of_day as is_time_of_day,
+    offset_of as offset_of,
+    read_durations as read_durations,
+    read_stamps as read_stamps,
+    write_durations as write_durations,
+    write_stamps as write_stamps,
+)
 from ._text import (
     ASSUMED_CODE_PAGE as ASSUMED_CODE_PAGE,
     decode as decode,

@@ -38,6 +38,7 @@ _HINTS = {  # by the pattern of a cell that is no number
     r"\d+:\d\d": "; for a duration in --config, put h:mm or mm:ss into the column's name",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
+    r"[^\d#]+": "; leave the cell empty if it has no value",
 }
 
 
@@ -241,7 +242,7 @@ class Columns:
                 if not optional:
                     raise self.missing(row, name)
             elif not found or (self.decimal and self.decimal not in found):
-                hint = "".join(own for form, own in _HINTS.items() if re.fullmatch(form, str(cell)))
+                hint = next((v for form, v in _HINTS.items() if re.fullmatch(form, str(cell))), "")
                 raise InputError(f"{self.where(row, name)}: {cell!r} is not a finite number{hint}")
             elif mark is None and is_ambiguous(cell):
                 raise InputError(

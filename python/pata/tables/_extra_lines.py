@@ -54,7 +54,7 @@ def block_start(table: Placement) -> int | None:
             # Its title may be a number, such as a wavelength.
             start -= is_lone(rows[start - 1][1]) and not follows[start - 1] and start > 1
             break
-        if pattern.fits(cells):
+        if pattern.may_fit(cells):
             start = None
     return None if start is None else rows[start][0]
 
@@ -77,7 +77,7 @@ def _require_no_inner_title(table: Placement) -> None:
     if table.width == 1 or not lone:
         return
     pattern = table.pattern()
-    whole = [index for index, (_, cells) in enumerate(table.rows) if pattern.fits(cells)]
+    whole = [index for index, (_, cells) in enumerate(table.rows) if pattern.may_fit(cells)]
     stems = {stem_of(table.rows[index][1][0]) for index in whole}
     for index in (own for own in lone if whole and whole[0] < own < whole[-1]):
         number, (first, *_) = table.rows[index]
@@ -131,7 +131,9 @@ def _require_no_second_table(table: Placement, below: Rows) -> None:
 
 def _require_no_more_runs(table: Placement, below: Rows) -> None:
     pattern, runs = table.pattern(), Runs(table, table.rows[: -len(below)])
-    rows = below[: max((i + 1 for i, (_, own) in enumerate(below) if pattern.fits(own)), default=0)]
+    rows = below[
+        : max((i + 1 for i, (_, own) in enumerate(below) if pattern.may_fit(own)), default=0)
+    ]
     alike = len([*takewhile(runs.may_include, (cells for _, cells in reversed(rows)))])
     for index, ((above, before), (number, cells)) in enumerate(pairwise(rows), start=1):
         # Right under a header of its own, a block may look just like the table.
@@ -143,7 +145,7 @@ def _require_no_more_runs(table: Placement, below: Rows) -> None:
             index == len(rows) - alike and not is_header,
             is_apart and len(cells) == table.width and 0 in pattern.values,
         )
-        if pattern.fits(cells) and any(signs):
+        if pattern.may_fit(cells) and any(signs):
             raise InputError(
                 f"{table.sheet.source}, row {number}: the table seems to go on after the other "
                 f"lines from row {below[0][0]}; delete those, or give each part a file of its own"

@@ -17,6 +17,10 @@ from pata.tasks import has_a_word
 LEAST_RUNS = 3  # above their totals
 _MOST_ODD_ROWS = 6  # in one place; more are a series of their own
 _WORD = "a word"
+_NO_RUN = re.compile(  # Such a name may be that of a run too, so it never leaves its row out.
+    r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim\w+|best|worst|lowest|highest"
+    r"|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
+)
 _CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
@@ -99,7 +103,12 @@ def warn_of_odd_rows(table: Placement) -> None:
     usual = Counter(forms).most_common(1)[0][0]
     is_named, odd = table.gives_labels(0), []
     parts = np.cumsum([*map(table.is_set_apart, range(len(names)))])
-    for (_, is_other), group in groupby(range(len(names)), lambda i: (parts[i], forms[i] != usual)):
+    are_labels = is_named and 2 * len(counts) <= len(names)  # A lone one is then of another form.
+    others = [
+        form != usual or (are_labels and counts[n] == 1)
+        for form, n in zip(forms, names, strict=True)
+    ]
+    for (_, is_other), group in groupby(range(len(names)), lambda i: (parts[i], others[i])):
         rows = [*group]
         if len(rows) > min(_MOST_ODD_ROWS, len(names) // 3) or any(
             counts[names[row]] > 1 for row in rows
@@ -118,6 +127,7 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_last_word = is_last_word and (is_span or (is_word and not is_series))
         is_far = any(map(runs.is_far, own))
         is_statistic = not is_named and any(STATISTIC.fullmatch(str(cells[0])) for cells in own)
+        is_statistic = is_statistic or any(_NO_RUN.search(str(cells[0])) for cells in own)
         # Empty lines also part the days of a campaign, with their own names for the runs.
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
         if is_other + is_apart + is_statistic + is_far > 1:

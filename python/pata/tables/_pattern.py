@@ -45,6 +45,7 @@ class Pattern:
     values: dict[int, Content]  # the columns of numbers or times
     filled: list[int]  # those of the first and the wanted columns that have no gaps
     labels: set[Cell]  # in the wanted columns
+    wanted: Collection[int]
 
     @classmethod
     def of(
@@ -69,7 +70,8 @@ class Pattern:
             if counts[usual] >= max(counts[Content.WORD], 1) and place not in categorical:
                 values[place] = usual
         own = (cells[p] for _, cells in rows for p in wanted if p < len(cells))
-        return cls(header, width, values, filled, {c for c in own if content_of(c) is Content.WORD})
+        labels = {cell for cell in own if content_of(cell) is Content.WORD}
+        return cls(header, width, values, filled, labels, wanted)
 
     def fits(self, cells: list[Cell]) -> bool:
         """Whether a row is beyond doubt one of the table's."""
@@ -79,6 +81,15 @@ class Pattern:
             and all(self.values.get(place, own) is own for place, own in found.items())
             and self._agreeing(cells) > 0
         )
+
+    def may_fit(self, cells: list[Cell]) -> bool:
+        """As `fits`, but some outputs may be still to come, and other columns do not count."""
+        found = {place: _content_at(cells, place) for place in self.wanted}
+        given = {place: own for place, own in found.items() if own is not Content.NOTHING}
+        agree = all(self.values.get(place, Content.WORD) is own for place, own in given.items())
+        agree = agree and (0 in given or 0 not in found)
+        count = len(given.keys() & self.values.keys())
+        return self.fits(cells) or (agree and count > 1 and 3 * len(given) >= 2 * len(found))
 
     def units(self, rows: Rows) -> list[list[Cell]]:
         """The first lines, if they hold units, and then what else is said of each channel."""

@@ -52,7 +52,8 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
 
 
 def _warn_of_far_bounds(name: str, bounds: Parameter, seen: Sequence[float]) -> None:
-    if isinstance(bounds, Choice) or not any(seen) or min(*seen, bounds.low) < 0:
+    seen = [value for value in seen if value]  # Zero is the same in any unit.
+    if isinstance(bounds, Choice) or not seen or min(*seen, bounds.low) < 0:
         return
     if _FAR * max(seen) <= bounds.low or min(seen) >= _FAR * bounds.high:
         warn(

@@ -1,4 +1,14 @@
-from ._amounts import CLOCKS as CLOCKS, SHORT_FORMS as SHORT_FORMS, Amount as Amount, Notation as Notation, Notations as Notations, amount_in as amount_in, converted as converted, dimension as dimension, unit_ratio as unit_ratio
+from ._amounts import (
+    CLOCKS as CLOCKS,
+    SHORT_FORMS as SHORT_FORMS,
+    Amount as Amount,
+    Notation as Notation,
+    Notations as Notations,
+    amount_in as amount_in,
+    converted as converted,
+    dimension as dimension,
+    unit_ratio as unit_ratio,
+)
 from ._amounts_in_rules import with_bare_numbers as with_bare_numbers
 from ._canonical import CanonicalOrder as CanonicalOrder
 from ._constraints import Constraints as Constraints
