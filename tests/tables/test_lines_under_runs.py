@@ -178,3 +178,21 @@ def test_a_row_that_was_never_run_is_pointed_out(tmp_path, name, are_labels):
     (path := tmp_path / "a.csv").write_text("\n".join(["k,a,b,y", *rows, f"{name},0.4,50,41"]))
     with pytest.warns(pata.DataWarning, match=f"{name!r} stands apart"):
         pata.Table(path, config="k,a,b" if are_labels else "a,b", outputs="y")
+
+
+@pytest.mark.parametrize(
+    "rows", [["Predicted,0.4,50,41,", "Predicted,0.5,55,42,"], ["M09,0.4,50,41,predicted"]]
+)
+def test_a_prediction_among_the_results_is_pointed_out(lines, results, rows):
+    with pytest.warns(pata.DataWarning, match="row 12.*stands apart"):
+        results([f"{lines[0]},Note", *(f"{line}," for line in lines[1:]), "", *rows])
+
+
+@pytest.mark.parametrize(
+    "block",
+    [["Search range,,,", "low,0.3,30,20", "high,0.6,70,45"], ["Next week,,,", "10,0.4,50,"]],
+)
+def test_a_titled_block_in_the_shape_of_the_table_is_left_out(results, block):
+    lines = ["Mix,a,b,y", *(f"{row},{a},{b},{y}" for row, (a, b, y) in enumerate(NUMBERS))]
+    with pytest.warns(pata.DataWarning, match="lines under the table"):
+        assert len(results([*lines, "", *block])) == 9

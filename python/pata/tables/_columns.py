@@ -32,13 +32,13 @@ from pata.tables._numbers import (
 )
 from pata.tasks import Origin
 
-_HINTS = {  # by the pattern of a cell that is no number
+_HINTS = {  # by the first pattern that fits a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
     r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
-    r"\d+:\d\d": "; for a duration in --config, put h:mm or mm:ss into the column's name",
+    r"\d+(:\d\d)+": "; write a duration in seconds or, in --config, put mm:ss into the name",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
-    r"[^\d#]+": "; leave the cell empty if it has no value",
+    r"[^\d#]+": "; leave the cell empty if it has no value, or state a limit such as >100",
 }
 
 

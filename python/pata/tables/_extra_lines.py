@@ -54,7 +54,7 @@ def block_start(table: Placement) -> int | None:
             # Its title may be a number, such as a wavelength.
             start -= is_lone(rows[start - 1][1]) and not follows[start - 1] and start > 1
             break
-        if pattern.may_fit(cells):
+        if pattern.may_fit(cells) or (start == index and pattern.has_result(cells)):
             start = None
     return None if start is None else rows[start][0]
 

@@ -12,6 +12,7 @@ from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of
 from pata.tables._placement import Placement, is_comment, is_value, places_named
 from pata.tables._quantities import with_units_spelt_out
+from pata.tables._roles import Roles
 from pata.tables._subtotals import subtotals
 
 _HEADER_ROWS = 200  # How far down a header may be.
@@ -25,7 +26,7 @@ def find_columns(
     decimal: str | None,
     taken: str | None = None,
     labels: Mapping[str, Container[Cell]] | None = None,
-    task: str | None = None,
+    roles: Roles | None = None,
 ) -> Columns:
     """The reading of the file that has the columns, by name or by number from one.
 
@@ -46,7 +47,7 @@ def find_columns(
         sources = "; ".join(table.sheet.source for table in found)
         remedy = "save one as a file of its own" if taken else "choose one with --sheet"
         raise InputError(f"several sheets have the columns ({sources}); {remedy}")
-    table = replace(max(found, key=_plausibility), labels=labels or {}, task=task)
+    table = replace(max(found, key=_plausibility), labels=labels or {}, roles=roles)
     if len(set(table.places.values())) < len(table.places):
         raise InputError(f"{table.sheet.source}: two of {[*table.places]} are the same column")
     table = _completed(table)

@@ -11,16 +11,19 @@ from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
 from pata.tables._pattern import VALUES, Content, content_of
 from pata.tables._placement import Placement, is_value, stem_of
-from pata.tables._statistics import QUANTILE, STATISTIC, number_in, statistic_in
+from pata.tables._statistics import (
+    NO_RUN,
+    NOT_MEASURED,
+    QUANTILE,
+    STATISTIC,
+    number_in,
+    statistic_in,
+)
 from pata.tasks import has_a_word
 
 LEAST_RUNS = 3  # above their totals
 _MOST_ODD_ROWS = 6  # in one place; more are a series of their own
 _WORD = "a word"
-_NO_RUN = re.compile(  # Such a name may be that of a run too, so it never leaves its row out.
-    r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim\w+|best|worst|lowest|highest"
-    r"|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
-)
 _CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
@@ -105,14 +108,13 @@ def warn_of_odd_rows(table: Placement) -> None:
     parts = np.cumsum([*map(table.is_set_apart, range(len(names)))])
     are_labels = is_named and 2 * len(counts) <= len(names)  # A lone one is then of another form.
     others = [
-        form != usual or (are_labels and counts[n] == 1)
+        form != usual or (are_labels and (counts[n] == 1 or bool(NO_RUN.search(str(n)))))
         for form, n in zip(forms, names, strict=True)
     ]
     for (_, is_other), group in groupby(range(len(names)), lambda i: (parts[i], others[i])):
         rows = [*group]
-        if len(rows) > min(_MOST_ODD_ROWS, len(names) // 3) or any(
-            counts[names[row]] > 1 for row in rows
-        ):
+        is_shared = sum(counts[name] for name in {names[row] for row in rows}) > len(rows)
+        if len(rows) > min(_MOST_ODD_ROWS, len(names) // 3) or is_shared:
             continue
         if not is_other and usual != _WORD:
             continue
@@ -127,11 +129,12 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_last_word = is_last_word and (is_span or (is_word and not is_series))
         is_far = any(map(runs.is_far, own))
         is_statistic = not is_named and any(STATISTIC.fullmatch(str(cells[0])) for cells in own)
-        is_statistic = is_statistic or any(_NO_RUN.search(str(cells[0])) for cells in own)
+        is_statistic = is_statistic or any(NO_RUN.search(str(cells[0])) for cells in own)
         # Empty lines also part the days of a campaign, with their own names for the runs.
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
         if is_other + is_apart + is_statistic + is_far > 1:
             odd += rows
+    odd = sorted({*odd, *_called_unmeasured(table)})
     if odd:
         numbers = listing(table.sheet.row_name(table.rows[row][0]) for row in odd[:21])
         warn(
@@ -140,6 +143,16 @@ def warn_of_odd_rows(table: Placement) -> None:
             "place it like them",
             DataWarning,
         )
+
+
+def _called_unmeasured(table: Placement) -> list[int]:
+    """The few rows that have results, although a cell says that they were only predicted."""
+    runs, found = Runs(table, []), []
+    for row, (_, cells) in enumerate(table.rows):
+        words = (c for p, c in enumerate(cells) if isinstance(c, str) and not table.gives_labels(p))
+        if any(map(NOT_MEASURED.fullmatch, words)) and runs.is_filled(cells):
+            found.append(row)
+    return found if len(found) <= _MOST_ODD_ROWS else []
 
 
 def _form_of(name: Cell) -> str:

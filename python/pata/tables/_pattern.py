@@ -46,6 +46,7 @@ class Pattern:
     filled: list[int]  # those of the first and the wanted columns that have no gaps
     labels: set[Cell]  # in the wanted columns
     wanted: Collection[int]
+    outputs: Collection[int]
 
     @classmethod
     def of(
@@ -55,6 +56,7 @@ class Pattern:
         rows: Rows,
         *,
         wanted: Collection[int],
+        outputs: Collection[int],
         categorical: Collection[int],
     ) -> "Pattern":
         """From the first rows with values that follow one another."""
@@ -71,7 +73,7 @@ class Pattern:
                 values[place] = usual
         own = (cells[p] for _, cells in rows for p in wanted if p < len(cells))
         labels = {cell for cell in own if content_of(cell) is Content.WORD}
-        return cls(header, width, values, filled, labels, wanted)
+        return cls(header, width, values, filled, labels, wanted, outputs)
 
     def fits(self, cells: list[Cell]) -> bool:
         """Whether a row is beyond doubt one of the table's."""
@@ -83,13 +85,18 @@ class Pattern:
         )
 
     def may_fit(self, cells: list[Cell]) -> bool:
-        """As `fits`, but some outputs may be still to come, and other columns do not count."""
+        """As `fits`, but some outputs may be still to come."""
+        is_named_alike = self.values.get(0, own := _content_at(cells, 0)) is own
+        is_named_alike = is_named_alike and (own is not Content.NOTHING or 0 not in self.filled)
+        return self.fits(cells) or (is_named_alike and self.has_result(cells))
+
+    def has_result(self, cells: list[Cell]) -> bool:
+        """Whether it has all settings and some output, whatever the other columns hold."""
         found = {place: _content_at(cells, place) for place in self.wanted}
-        given = {place: own for place, own in found.items() if own is not Content.NOTHING}
+        given = {p: own for p, own in found.items() if own is not Content.NOTHING}
         agree = all(self.values.get(place, Content.WORD) is own for place, own in given.items())
-        agree = agree and (0 in given or 0 not in found)
-        count = len(given.keys() & self.values.keys())
-        return self.fits(cells) or (agree and count > 1 and 3 * len(given) >= 2 * len(found))
+        lacking = found.keys() - given.keys()
+        return agree and lacking < {*self.outputs} and len(given.keys() & self.values.keys()) > 1
 
     def units(self, rows: Rows) -> list[list[Cell]]:
         """The first lines, if they hold units, and then what else is said of each channel."""

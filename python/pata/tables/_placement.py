@@ -10,6 +10,7 @@ from pata.tables._cells import Cell, Rows, Sheet, text_of
 from pata.tables._columns import cells_at, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, is_time, readings
 from pata.tables._pattern import Content, Pattern, content_of
+from pata.tables._roles import Roles
 from pata.tables._statistics import statistic_in
 
 
@@ -23,7 +24,7 @@ class Placement:
     rows: Rows
     labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
     units: Mapping[int, str] = field(default_factory=dict)  # by place
-    task: str | None = None  # the column that only names the runs
+    roles: Roles | None = None
 
     @property
     def width(self) -> int:
@@ -45,7 +46,8 @@ class Placement:
 
     def gives_labels(self, place: int) -> bool:
         """Whether the model is told what that column says."""
-        return place in self.places.values() and place != self.places.get(self.task or "")
+        names = self.roles and self.roles.run_names
+        return place in self.places.values() and place != self.places.get(names or "")
 
     def cells(self, name: str) -> list[Cell]:
         return cells_at(self.rows, self.places[name])
@@ -56,6 +58,7 @@ class Placement:
             self.width,
             self.rows,
             wanted=self.places.values(),
+            outputs=[p for n, p in self.places.items() if self.roles and n in self.roles.measured],
             categorical=[place for name, place in self.places.items() if name in self.labels],
         )
 

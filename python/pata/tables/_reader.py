@@ -72,7 +72,7 @@ class TableReader:
             decimal=roles.decimal,
             taken=taken,
             labels=labels,
-            task=roles.run_names,
+            roles=roles,
         )
         self.units.compare(columns, exempt=[*labels, *roles.keys[len(roles.config) :]])
         return columns

@@ -49,6 +49,12 @@ def _name(words: str) -> re.Pattern[str]:
 TOTAL = _name(f"{_SUM}|{_MEAN}|median")
 # These are ordinary labels and settings too, so they count only among other statistics.
 QUANTILE = re.compile(r"(?i)[qp]\d\d?|iqr|(25|50|75) ?%|.*(quartile?|percentile|qu\.|\bci\b).*")
+# These may name real runs too, so they only ever lead to a warning.
+NO_RUN = re.compile(
+    r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim(um|al|i[sz]ed)|best|worst"
+    r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
+)
+NOT_MEASURED = re.compile(r"(?i)(\w*\d[\W_]+)?\(?(predicted|prediction|extrapolated|not run)\)?")
 SPEC = _name(_SPECS)
 STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS, _SPECS]))
 SUM, EXTREME, SUMMARY = _name(_SUM), _name(f"{_LEAST}|{_MOST}"), _name(f"{_MEAN}|median|{_SD}")

@@ -63,9 +63,7 @@ class Table:
             raise InputError("name config columns or a task column, to tell the tasks apart")
         sheets = sheets_of("source", self._sources[0], sheet=given.sheet, encoding=given.encoding)
         labels = dict.fromkeys(given.categorical + given.keys[len(given.config) :], ())
-        first = find_columns(
-            sheets, given.used, decimal=given.decimal, labels=labels, task=given.run_names
-        )
+        first = find_columns(sheets, given.used, decimal=given.decimal, labels=labels, roles=given)
         titles = {name: first.title(name) if name.isdecimal() else name for name in first.places}
         if len(set(titles.values())) < len(titles):
             titles = {name: name for name in first.places}
