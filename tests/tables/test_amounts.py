@@ -292,7 +292,9 @@ def test_a_short_time_beside_full_ones_is_ambiguous(options):
 
 def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
-        table(["08:00:00", "13:30:00"], "k (mm:ss)")
+        table(["0:04:30", "08:00:00", "13:30:00"], "k (mm:ss)")
+    with pytest.raises(ValueError, match="would pass for decimals"):
+        table([0.4, 0.5, 1.0], "k (mm.ss)")
 
 
 def test_bounds_far_from_all_values_are_pointed_out():

@@ -181,11 +181,18 @@ def test_a_row_that_was_never_run_is_pointed_out(tmp_path, name, are_labels):
 
 
 @pytest.mark.parametrize(
-    "rows", [["Predicted,0.4,50,41,", "Predicted,0.5,55,42,"], ["M09,0.4,50,41,predicted"]]
+    "rows",
+    [
+        ["Predicted,0.4,50,41,", "Predicted,0.5,50,42,"],
+        [f"N{n},0.4,5{n},41,predicted only" for n in range(8)],
+    ],
 )
 def test_a_prediction_among_the_results_is_pointed_out(lines, results, rows):
-    with pytest.warns(pata.DataWarning, match="row 12.*stands apart"):
-        results([f"{lines[0]},Note", *(f"{line}," for line in lines[1:]), "", *rows])
+    notes = [f"{lines[0]},Note", *(f"{line},as predicted" for line in lines[1:])]
+    assert len(results(notes)) == 9
+    with pytest.warns(pata.DataWarning) as given:
+        results([*notes, "", *rows])
+    assert any("row 12" in (text := str(w.message)) and "a cell says" in text for w in given)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 
 from pata.support import DataWarning, InputError, fold, warn
 from pata.tables._cells import Cell, Rows, text_of
-from pata.tables._likeness import Runs, warn_of_odd_rows
+from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
@@ -28,6 +28,7 @@ def without_extra_lines(table: Placement) -> Placement:
     table = without_totals(_without_voided_rows(_without_limits(_without_units(table))))
     _require_no_inner_title(table)
     warn_of_odd_rows(table)
+    warn_of_predictions(table)
     return _without_cut_line(table)
 
 
@@ -54,6 +55,7 @@ def block_start(table: Placement) -> int | None:
             # Its title may be a number, such as a wavelength.
             start -= is_lone(rows[start - 1][1]) and not follows[start - 1] and start > 1
             break
+        # A line with a whole result opens no block, whatever its name.
         if pattern.may_fit(cells) or (start == index and pattern.has_result(cells)):
             start = None
     return None if start is None else rows[start][0]

@@ -33,7 +33,8 @@ TYPED_AS_HOURS = (
 
 def are_typed_as_hours(seconds: Array) -> bool:
     """Whether full times under a heading with mm:ss look like a spreadsheet's misreading."""
-    return bool(seconds.max(initial=0) >= 3600 and not (seconds % 60).any())
+    long = seconds[seconds >= 3600]
+    return bool(len(long) and not (long % 60).any())
 
 
 def is_part_of_stamp(title: str) -> bool:

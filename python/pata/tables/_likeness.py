@@ -11,14 +11,7 @@ from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
 from pata.tables._pattern import VALUES, Content, content_of
 from pata.tables._placement import Placement, is_value, stem_of
-from pata.tables._statistics import (
-    NO_RUN,
-    NOT_MEASURED,
-    QUANTILE,
-    STATISTIC,
-    number_in,
-    statistic_in,
-)
+from pata.tables._statistics import NO_RUN, PREDICTED, QUANTILE, STATISTIC, number_in, statistic_in
 from pata.tasks import has_a_word
 
 LEAST_RUNS = 3  # above their totals
@@ -134,7 +127,6 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
         if is_other + is_apart + is_statistic + is_far > 1:
             odd += rows
-    odd = sorted({*odd, *_called_unmeasured(table)})
     if odd:
         numbers = listing(table.sheet.row_name(table.rows[row][0]) for row in odd[:21])
         warn(
@@ -145,14 +137,22 @@ def warn_of_odd_rows(table: Placement) -> None:
         )
 
 
-def _called_unmeasured(table: Placement) -> list[int]:
-    """The few rows that have results, although a cell says that they were only predicted."""
-    runs, found = Runs(table, []), []
-    for row, (_, cells) in enumerate(table.rows):
-        words = (c for p, c in enumerate(cells) if isinstance(c, str) and not table.gives_labels(p))
-        if any(map(NOT_MEASURED.fullmatch, words)) and runs.is_filled(cells):
-            found.append(row)
-    return found if len(found) <= _MOST_ODD_ROWS else []
+def warn_of_predictions(table: Placement) -> None:
+    """Of rows that have results, although a cell that the model never sees calls them predicted."""
+    found = [
+        (number, cell, cells)
+        for number, cells in table.rows
+        for place, cell in enumerate(cells)
+        if isinstance(cell, str) and PREDICTED.match(cell) and not table.gives_labels(place)
+    ]
+    pattern = table.pattern() if found else None
+    if found := [own for own in found if pattern and pattern.has_result(own[2])]:
+        numbers = listing(table.sheet.row_name(number) for number, *_ in found[:21])
+        warn(
+            f"{table.sheet.source}, row {numbers}: a cell says {found[0][1]!r}, but the results "
+            "there count as measured; delete the rows that were not",
+            DataWarning,
+        )
 
 
 def _form_of(name: Cell) -> str:

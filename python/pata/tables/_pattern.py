@@ -96,7 +96,8 @@ class Pattern:
         given = {p: own for p, own in found.items() if own is not Content.NOTHING}
         agree = all(self.values.get(place, Content.WORD) is own for place, own in given.items())
         lacking = found.keys() - given.keys()
-        return agree and lacking < {*self.outputs} and len(given.keys() & self.values.keys()) > 1
+        has_output = lacking < {*self.outputs}  # Only outputs are lacking, and not all of them.
+        return agree and has_output and len(given.keys() & self.values.keys()) > 1
 
     def units(self, rows: Rows) -> list[list[Cell]]:
         """The first lines, if they hold units, and then what else is said of each channel."""

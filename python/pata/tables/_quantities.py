@@ -69,9 +69,9 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
         way = "" if row in bare else ", or name the column in --categorical"
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
     values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
-    are_full = all(str(cell).count(":") == 2 for cell in firsts.cells(name))
-    if form == "mm:ss" and are_full and are_typed_as_hours(values):
-        row = int(values.argmax())
+    full = values * [str(cell).count(":") == 2 for cell in firsts.cells(name)]
+    if form == "mm:ss" and are_typed_as_hours(full):
+        row = int(full.argmax())
         warn(
             f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
         )
