@@ -293,8 +293,20 @@ def test_a_short_time_beside_full_ones_is_ambiguous(options):
 def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
         table(["0:04:30", "08:00:00", "13:30:00"], "k (mm:ss)")
-    with pytest.raises(ValueError, match="would pass for decimals"):
-        table([0.4, 0.5, 1.0], "k (mm.ss)")
+
+
+@pytest.mark.parametrize("form", ["mm.ss", "mm:ss", "h.mm", "hh.mm"])
+def test_times_with_a_dot_do_not_pass_for_decimals(form):
+    with pytest.raises(ValueError, match="would pass for a decimal"):
+        table([0.45, 1.15], name := f"k ({form})")
+    assert values(["0.45", "1.15"], name, categorical=[name]) == ["0.45", "1.15"]
+    assert values([0.45, 1.15], "k (mm.sec-1)") == [0.45, 1.15]
+
+
+def test_an_input_in_hours_and_minutes_with_a_dot():
+    frame = {"k": [1, 1], "t (h.mm)": [0.45, 1.3], "y": [1, 2]}
+    [task] = pata.Table(frame, config="k", inputs="t (h.mm)", outputs="y").tasks
+    assert task.data.x.ravel().tolist() == [2700, 5400]
 
 
 def test_bounds_far_from_all_values_are_pointed_out():

@@ -188,7 +188,7 @@ def test_a_row_that_was_never_run_is_pointed_out(tmp_path, name, are_labels):
     ],
 )
 def test_a_prediction_among_the_results_is_pointed_out(lines, results, rows):
-    notes = [f"{lines[0]},Note", *(f"{line},as predicted" for line in lines[1:])]
+    notes = [f"{lines[0]},Note", *(f"{line},prediction confirmed" for line in lines[1:])]
     assert len(results(notes)) == 9
     with pytest.warns(pata.DataWarning) as given:
         results([*notes, "", *rows])

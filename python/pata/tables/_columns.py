@@ -35,7 +35,7 @@ from pata.tasks import Origin
 _HINTS = {  # by the first pattern that fits a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
     r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
-    r"\d+(:\d\d)+": "; write it in seconds, though --config also takes it under mm:ss",
+    r"\d+(:\d\d)+": "; write it in seconds or, for --config, put mm:ss into the name",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
     r"[^\d#]+": "; leave the cell empty if it has no value, or state a limit such as >100",

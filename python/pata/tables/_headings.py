@@ -2,8 +2,9 @@
 
 import re
 
-from pata.support import Array
+from pata.support import Array, InputError
 from pata.tables._columns import Columns
+from pata.tables._numbers import readings
 
 _IN_HEADING = {
     "day-first": r"dd?\Wmm?\Wyy",
@@ -13,7 +14,8 @@ _IN_HEADING = {
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
-    "hh.mm": r"(?<![a-z])hh\.mm(?![a-z.])",
+    "hh.mm": r"(?<![a-z])hh?\.mm(?![a-z.])",
+    "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss|secs?)\b(?![-^⁻])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
     "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z])",
@@ -45,3 +47,16 @@ def is_part_of_stamp(title: str) -> bool:
 def hints_of(columns: Columns, name: str) -> set[str]:
     heading = columns.heading(name)
     return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}
+
+
+def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:
+    """Under a heading of a clock's form, 1.30 is no decimal. Only a time's reader knows hh.mm."""
+    hints = hints_of(columns, name)
+    if not hints & {"h:mm", "mm:ss", "mm.ss", "hh.mm"} or (is_time and "hh.mm" in hints):
+        return
+    for cell in columns.sample(name):
+        if any(value % 1 for value in readings(cell).values()):
+            raise InputError(
+                f"{columns.sheet.source}, column {columns.title(name)!r}: {cell!r} would pass for "
+                "a decimal; write such times as 0:01:30, or in one unit under a name that says so"
+            )

@@ -13,6 +13,7 @@ from pata.study import Entry, SheetTasks
 from pata.support import InputError, Mask, as_path
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
+from pata.tables._headings import require_no_dotted_times
 from pata.tables._labels import Labels
 from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
@@ -74,8 +75,15 @@ class TableReader:
             labels=labels,
             roles=roles,
         )
-        self.units.compare(columns, exempt=[*labels, *roles.keys[len(roles.config) :]])
+        self._require_known_scales(columns)
         return columns
+
+    def _require_known_scales(self, columns: Columns) -> None:
+        roles = self.roles
+        labels = [*self.configs.labels, *roles.keys[len(roles.config) :]]
+        for name in (name for name in columns.places if name not in labels):
+            require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
+        self.units.compare(columns, exempt=labels)
 
     def measurements(
         self, name: str, source: Any, optional: Sequence[str], *, is_results: bool = False
@@ -88,7 +96,7 @@ class TableReader:
 
     def sheets_together(self, first: Columns, sources: Sequence[Any]) -> list[SheetTasks]:
         """The files of one table, of which the first has been found."""
-        self.units.compare(first, exempt=self.roles.keys[len(self.roles.config) :])
+        self._require_known_scales(first)
         first = self.complete_rows(first)
         later: Iterable[Columns] = (
             self.measurements(f"source[{index}]", sources[index], ())

@@ -54,7 +54,10 @@ NO_RUN = re.compile(
     r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim(um|al|i[sz]ed)|best|worst"
     r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
 )
-PREDICTED = re.compile(r"(?i)(\w*\d[\W_]+)?\(?(predicted|prediction|extrapolated)\b(?![ :=]*\d)")
+PREDICTED = re.compile(  # A longer note, such as "prediction confirmed", is on a real run.
+    r"(?i)(\w*\d[\W_]+|\(|pata |model )?(predicted|prediction|extrapolated)( only| value)?\)?"
+    r"(,? not .*)?$"
+)
 SPEC = _name(_SPECS)
 STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS, _SPECS]))
 SUM, EXTREME, SUMMARY = _name(_SUM), _name(f"{_LEAST}|{_MOST}"), _name(f"{_MEAN}|median|{_SD}")

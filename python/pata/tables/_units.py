@@ -11,7 +11,6 @@ from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import Notation, Notations, dimension, unit_ratio
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
-_MINUTES_DOT_SECONDS = re.compile(r"(?<![a-z.:])(mm?|min)[.,](ss|sec)\b")
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -49,11 +48,6 @@ class Units:
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
-            if _MINUTES_DOT_SECONDS.search(columns.heading(name)):
-                raise InputError(
-                    f"{where} has minutes and seconds, which would pass for decimals; write them "
-                    "as 1:30 under mm:ss, or convert them to seconds"
-                )
             key = self._key(name, columns.places)
             unit = _unit_beside(columns, name, where) or columns.units.get(place, shown)
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
