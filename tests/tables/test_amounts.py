@@ -300,7 +300,8 @@ def test_times_with_a_dot_do_not_pass_for_decimals(form):
     with pytest.raises(ValueError, match="would pass for a decimal"):
         table([0.45, 1.15], name := f"k ({form})")
     assert values(["0.45", "1.15"], name, categorical=[name]) == ["0.45", "1.15"]
-    assert values([0.45, 1.15], "k (mm.sec-1)") == [0.45, 1.15]
+    for length in ("k (mm.sec-1)", "h.mm"):
+        assert values([0.45, 1.15], length) == [0.45, 1.15]
 
 
 def test_an_input_in_hours_and_minutes_with_a_dot():
@@ -312,6 +313,16 @@ def test_an_input_in_hours_and_minutes_with_a_dot():
 def test_bounds_far_from_all_values_are_pointed_out():
     with pytest.warns(pata.SettingWarning, match="far from them, at 600 to 1800"):
         table([600, 1200, 1800]).study(bounds={"k": (1.2, 1.8)})
+
+
+def test_inches_in_a_format_are_not_pooled_with_millimetres(tmp_path):
+    book = openpyxl.load_workbook(
+        workbook(tmp_path / "a.xlsx", [[(2, "mm"), 1], [(3, "mm"), 2], [0.1, 3]])
+    )
+    book.active["A4"].number_format = '0.000\\"'
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match=r"'0\.1 in' is not in mm"):
+        pata.Table(tmp_path / "a.xlsx", config="k", outputs="y")
 
 
 def test_an_input_with_a_unit_is_not_taken_for_a_time():
@@ -338,7 +349,12 @@ def test_a_table_and_its_study_take_what_the_other_gives(tmp_path):
 
 @pytest.mark.parametrize(
     ("forms", "expected"),
-    [(['0" µM"', '0.0\\ "mM"', '0 "µM"'], [250, 1000, 3]), (['0" µM"'] * 3, [250, 1, 3])],
+    [
+        (['0" µM"', '0.0\\ "mM"', '0 "µM"'], [250, 1000, 3]),
+        (['0" µM"'] * 3, [250, 1, 3]),
+        (['General" µM"', 'General\\ "mM"', 'General" µM"'], [250, 1000, 3]),
+        (['0.0" µM"_)', '0.0" mM";\\-0.0" mM"', '0.0E+00" µM"'], [250, 1000, 3]),
+    ],
 )
 def test_units_in_the_formats_of_a_workbook(tmp_path, forms, expected):
     book = openpyxl.Workbook()

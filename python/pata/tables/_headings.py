@@ -14,7 +14,7 @@ _IN_HEADING = {
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
-    "hh.mm": r"(?<![a-z])hh?\.mm(?![a-z.])",
+    "hh.mm": r"((?<![a-z])h|[ (\[])h\.mm(?![a-z.])",
     "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss|secs?)\b(?![-^⁻])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
@@ -58,5 +58,5 @@ def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> No
         if any(value % 1 for value in readings(cell).values()):
             raise InputError(
                 f"{columns.sheet.source}, column {columns.title(name)!r}: {cell!r} would pass for "
-                "a decimal; write such times as 0:01:30, or in one unit under a name that says so"
+                "a decimal; convert such times to one unit, under a name that says so"
             )

@@ -57,7 +57,7 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
     try:
         for row, cell in enumerate(cells):
             if isinstance(cell, WithUnit):
-                ratios[row] = notation.parts(f"1 {cell.unit}")[1]
+                ratios[row] = notation.parts(f"{cell:g} {cell.unit}")[1]
             elif (numbers := readings(cell)) and not is_percentage(cell):
                 bare[row] = next(iter(numbers.values()))
             elif not is_missing(cell):

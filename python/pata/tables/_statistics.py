@@ -54,9 +54,9 @@ NO_RUN = re.compile(
     r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim(um|al|i[sz]ed)|best|worst"
     r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
 )
-PREDICTED = re.compile(  # A longer note, such as "prediction confirmed", is on a real run.
-    r"(?i)(\w*\d[\W_]+|\(|pata |model )?(predicted|prediction|extrapolated)( only| value)?\)?"
-    r"(,? not .*)?$"
+PREDICTED = re.compile(  # A note that compares a prediction with the result is on a real run.
+    r"(?i)(?!.*(confirm|verif|measured (was|is)|\bgot\b|[ :=]\d))"
+    r"(\w*\d[\W_]+|\(|pata |model )?(predicted|prediction|extrapolated)\b"
 )
 SPEC = _name(_SPECS)
 STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS, _SPECS]))

@@ -24,8 +24,14 @@ _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
-_TELLING_STYLE = re.compile(rb'numFmtId="(9|10)"|formatCode=("[^"]*%|.[0#.,]+[\\ ]*(&quot;|"|\\))')
-_WITH_UNIT = re.compile(r'(?:#,##)?[0#.]+((?:"[^"]*"|\\.| )+)')
+_TELLING_STYLE = re.compile(
+    rb'numFmtId="(9|10)"|formatCode=("[^"]*%|[^<>]*?([0#]|General)[\\ ]*(&quot;|\\|"[^<>]*\'))'
+)
+# Its part for positive numbers, without padding. One with a condition may scale the number.
+_WITH_UNIT = re.compile(
+    r"(?:_.)?(?:\[[A-Za-z]+\])?(?:General|(?:#,##)?[0#?.]+(?:E\+0+)?)"
+    r'((?:"[^"]*"|\\.| )+)(?:_.)?(?:;.*)?'
+)
 _LITERALS = re.compile(r'"[^"]*"|\\.')  # in a number's format
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
@@ -87,7 +93,8 @@ def _with_format(cell: Any) -> Any:
         return Share(cell.value)
     if not (match := _WITH_UNIT.fullmatch(form)):
         return cell.value
-    unit = re.sub(r'["\\]', "", match[1]).strip()
+    unit = re.sub(r'\\(.)|"', r"\1", match[1]).strip()
+    unit = "in" if unit in ('"', "\u2033") else unit
     return WithUnit.of(cell.value, unit) if any(map(str.isalpha, unit)) else cell.value
 
 
