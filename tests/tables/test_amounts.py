@@ -82,6 +82,8 @@ def test_grades_and_blends_stay_labels(cells):
         ["3K", "6K", "12K"],
         ["5:1", "10:1", "20:1"],
         ["pH 9", "pH 10.5", "pH 12"],
+        ["2 1/2 in", "4 in", "1 3/4 in"],
+        ['2-1/2"', '4"', '1-3/4"'],
         ["5 mGy", "9 mGy", "2 kGy", "4 kGy", "7 µGy"],
         ["1/2 h", "~4 h", "16-18 h"],
     ],
@@ -304,9 +306,10 @@ def test_times_with_a_dot_do_not_pass_for_decimals(form):
         assert values([0.45, 1.15], length) == [0.45, 1.15]
 
 
-def test_an_input_in_hours_and_minutes_with_a_dot():
-    frame = {"k": [1, 1], "t (h.mm)": [0.45, 1.3], "y": [1, 2]}
-    [task] = pata.Table(frame, config="k", inputs="t (h.mm)", outputs="y").tasks
+@pytest.mark.parametrize("name", ["t (h.mm)", "Time_h.mm"])
+def test_an_input_in_hours_and_minutes_with_a_dot(name):
+    frame = {"k": [1, 1], name: [0.45, 1.3], "y": [1, 2]}
+    [task] = pata.Table(frame, config="k", inputs=name, outputs="y").tasks
     assert task.data.x.ravel().tolist() == [2700, 5400]
 
 
@@ -352,6 +355,9 @@ def test_a_table_and_its_study_take_what_the_other_gives(tmp_path):
     [
         (['0" µM"', '0.0\\ "mM"', '0 "µM"'], [250, 1000, 3]),
         (['0" µM"'] * 3, [250, 1, 3]),
+        (['[$-409]0" µM"', "0\\ [$mM]", '"c = "# ?/?" µM"'], [250, 1000, 3]),
+        (['[>=10]0" µM";0.0" µM"', '_-* #,##0" mM"_-;_-* "-"_-', '0" µM"'], [250, 1000, 3]),
+        (['0.0," mM"', "0", '0" µM"'], [250, 1, 3]),
         (['General" µM"', 'General\\ "mM"', 'General" µM"'], [250, 1000, 3]),
         (['0.0" µM"_)', '0.0" mM";\\-0.0" mM"', '0.0E+00" µM"'], [250, 1000, 3]),
     ],

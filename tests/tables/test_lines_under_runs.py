@@ -205,7 +205,10 @@ def test_a_titled_block_in_the_shape_of_the_table_is_left_out(results, block):
         assert len(results([*lines, "", *block])) == 9
 
 
-@pytest.mark.parametrize("note", ["predicted by pata", "Predicted optimum", "predicted - not run"])
+@pytest.mark.parametrize(
+    "note",
+    ["predicted by pata", "Predicted optimum", "predicted, not verified", "predicted 2025-03-20"],
+)
 def test_a_prediction_is_pointed_out_beside_numbered_categories(note):
     frame = {"grade": [4315, 4325, 4335], "a": [1, 2, 3], "y": [5, 6, 7], "note": ["", "", note]}
     with pytest.warns(pata.DataWarning, match="row 2: a cell says"):

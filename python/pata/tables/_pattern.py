@@ -94,6 +94,7 @@ class Pattern:
         """Whether it has all settings and some output, whatever the other columns hold."""
         found = {place: _content_at(cells, place) for place in self.wanted}
         given = {p: own for p, own in found.items() if own is not Content.NOTHING}
+        # A column of labels may hold anything.
         agree = all(self.values.get(place, own) is own for place, own in given.items())
         lacking = found.keys() - given.keys()
         has_output = lacking < {*self.outputs}  # Only outputs are lacking, and not all of them.

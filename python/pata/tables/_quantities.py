@@ -27,7 +27,7 @@ from pata.tasks import (
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _USUAL_UNITS = "ACKMNVW"
 _SCALES = {"ratio": re.compile(r"[\d.]+:\d(\.\d+)?"), "acidity": re.compile(r"(?i)pH ?[\d.,]+")}
-_ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013-]* ?(?P<unit>\D+)")  # such as 16-18 h
+_ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
 
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
@@ -106,7 +106,9 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     found = [*filter(None, (_amount(label, "h:mm") for label in labels))]
     units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
-    units.update(match["unit"] for match in rough if dimension(match["unit"]))
+    units.update(
+        match["unit"] for match in rough if dimension(match["unit"]) or match["unit"] == '"'
+    )
     units.update(kind for kind, form in _SCALES.items() for own in labels if form.fullmatch(own))
     for prefixed in [own for own in units if own[0] in "pnuµμmk" and own[1:]]:
         if sum(other.endswith(prefixed[1:]) for other in units) > 1:

@@ -55,7 +55,8 @@ NO_RUN = re.compile(
     r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
 )
 PREDICTED = re.compile(  # A note that compares a prediction with the result is on a real run.
-    r"(?i)(?!.*(confirm|verif|measured (was|is)|\bgot\b|[ :=]\d))"
+    r"(?i)(?!.*((?<!not )(?<!be )(confirm|verif|measured)|\b(got|held|was)\b"
+    r"|(ed|on)[ :=]+[\d.]++(?!-)))"
     r"(\w*\d[\W_]+|\(|pata |model )?(predicted|prediction|extrapolated)\b"
 )
 SPEC = _name(_SPECS)

@@ -5,7 +5,6 @@ python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
 """
 
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Iterable
@@ -16,7 +15,8 @@ from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
 from pata.tables import _archives
-from pata.tables._cells import Formula, Share, Sheet, WithUnit, filled
+from pata.tables._cells import Formula, Sheet, filled
+from pata.tables._number_formats import TELLING_STYLE, with_format
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000
@@ -24,15 +24,6 @@ _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
-_TELLING_STYLE = re.compile(
-    rb'numFmtId="(9|10)"|formatCode=("[^"]*%|[^<>]*?([0#]|General)[\\ ]*(&quot;|\\|"[^<>]*\'))'
-)
-# Its part for positive numbers, without padding. One with a condition may scale the number.
-_WITH_UNIT = re.compile(
-    r"(?:_.)?(?:\[[A-Za-z]+\])?(?:General|(?:#,##)?[0#?.]+(?:E\+0+)?)"
-    r'((?:"[^"]*"|\\.| )+)(?:_.)?(?:;.*)?'
-)
-_LITERALS = re.compile(r'"[^"]*"|\\.')  # in a number's format
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
 
@@ -87,15 +78,8 @@ def _as_meant(value: Any) -> Any:
 
 
 def _with_format(cell: Any) -> Any:
-    if type(cell.value) not in (int, float):
-        return cell.value
-    if "%" in _LITERALS.sub("", form := cell.number_format or ""):
-        return Share(cell.value)
-    if not (match := _WITH_UNIT.fullmatch(form)):
-        return cell.value
-    unit = re.sub(r'\\(.)|"', r"\1", match[1]).strip()
-    unit = "in" if unit in ('"', "\u2033") else unit
-    return WithUnit.of(cell.value, unit) if any(map(str.isalpha, unit)) else cell.value
+    is_number = type(cell.value) in (int, float)
+    return with_format(cell.value, cell.number_format or "") if is_number else cell.value
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
@@ -160,7 +144,7 @@ class _Xlsx:
         styles = (
             self._archive.read(n) for n in self._archive.namelist() if n.endswith("styles.xml")
         )
-        self._has_telling_styles = any(map(_TELLING_STYLE.search, styles))
+        self._has_telling_styles = any(map(TELLING_STYLE.search, styles))
 
     def page(self, title: str) -> Page:
         sheet, page, width = self._book[title], {}, 0

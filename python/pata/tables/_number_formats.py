@@ -1,0 +1,39 @@
+"""What a workbook's format says of a number: that it is a percentage, or its unit."""
+
+import re
+from functools import lru_cache
+from itertools import groupby
+
+from pata.tables._cells import Share, WithUnit
+
+# In a workbook's styles: the built-in percentages, and any format with a sign or a text of its own.
+TELLING_STYLE = re.compile(
+    rb"""numFmtId="(9|10)"|formatCode=('|"[^"]*(%|&quot;|\[\$[^-]|\\[^-/.,: ()]))"""
+)
+_TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|General|.')
+_DIGITS = ("0", "#", "?", "General")
+
+
+def with_format(number: float, form: str) -> float:
+    if (unit := _unit_of(form)) == "%":
+        return Share(number)
+    return WithUnit.of(number, unit) if unit else number
+
+
+@lru_cache(maxsize=1024)
+def _unit_of(form: str) -> str:
+    """Empty if its sections differ in that, as one that scales large numbers does."""
+    if "%" in (tokens := _TOKEN.findall(form)):
+        return "%"
+    sections = ([*own] for is_mark, own in groupby(tokens, ";".__eq__) if not is_mark)
+    units = {_text_after_digits(own) for own in sections if {*own} & {"0", "#", "General"}}
+    unit = units.pop() if len(units) == 1 else ""
+    return "in" if unit in ('"', "\u2033") else unit * any(map(str.isalpha, unit))
+
+
+def _text_after_digits(tokens: list[str]) -> str:
+    rest = tokens[max(place for place, own in enumerate(tokens) if own in _DIGITS) + 1 :]
+    if rest[:1] == [","]:  # It shows thousands, so the text is not the number's unit.
+        return ""
+    parts = (re.fullmatch(r'"(.*)"|\\(.)|\[\$([^-]*).*\]|( )', own) for own in rest)
+    return "".join("".join(match.groups("")) for match in parts if match).strip(" ()")
