@@ -4,6 +4,7 @@ import io
 import warnings
 
 import numpy as np
+import openpyxl
 import pandas
 import pytest
 
@@ -207,9 +208,25 @@ def test_a_titled_block_in_the_shape_of_the_table_is_left_out(results, block):
 
 @pytest.mark.parametrize(
     "note",
-    ["predicted by pata", "Predicted optimum", "predicted, not verified", "predicted 2025-03-20"],
+    [
+        "predicted by pata",
+        "Predicted optimum",
+        "predicted, not yet verified",
+        "predicted, unconfirmed",
+        "predicted 2025-03-20",
+    ],
 )
 def test_a_prediction_is_pointed_out_beside_numbered_categories(note):
     frame = {"grade": [4315, 4325, 4335], "a": [1, 2, 3], "y": [5, 6, 7], "note": ["", "", note]}
     with pytest.warns(pata.DataWarning, match="row 2: a cell says"):
         pata.Table(frame, config="grade,a", outputs="y", categorical="grade")
+
+
+def test_cells_that_are_struck_through_are_pointed_out(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("a", "b", "y", "note"), *((*own, "done") for own in NUMBERS)]:
+        book.active.append(row)
+    book.active["C4"].font = book.active["D6"].font = openpyxl.styles.Font(strike=True)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(pata.DataWarning, match="row 4: cells are struck through"):
+        assert len(pata.Table(tmp_path / "a.xlsx", config="a,b", outputs="y").tasks) == 9

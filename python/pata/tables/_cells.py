@@ -68,6 +68,7 @@ class Sheet:
     # header's row number, this reads the rest: as a bulk, and as rows where they are irregular.
     complete: Callable[[list[int], int, int | None], "Sheet"] | None = None
     bulk: Bulk | None = None
+    struck: frozenset[tuple[int, int]] = frozenset()  # the row and place of cells struck through
 
     @property
     def is_frame(self) -> bool:

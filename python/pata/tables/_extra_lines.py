@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from pata.support import DataWarning, InputError, fold, warn
+from pata.support import DataWarning, InputError, fold, listing, warn
 from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
@@ -29,6 +29,7 @@ def without_extra_lines(table: Placement) -> Placement:
     _require_no_inner_title(table)
     warn_of_odd_rows(table)
     warn_of_predictions(table)
+    _warn_of_struck_cells(table)
     return _without_cut_line(table)
 
 
@@ -92,6 +93,17 @@ def _require_no_inner_title(table: Placement) -> None:
                 "between two parts of the table; put what differs between them in a column, give "
                 "each part a file of its own, or delete the line"
             )
+
+
+def _warn_of_struck_cells(table: Placement) -> None:
+    """A line through a row may void it, or only mark it as done."""
+    struck = {number for number, place in table.sheet.struck if place in table.places.values()}
+    if numbers := [number for number, _ in table.rows if number in struck]:
+        warn(
+            f"{table.sheet.source}, row {listing(numbers[:21])}: cells are struck through, but "
+            "count all the same; delete what is void, or begin its row with '# '",
+            DataWarning,
+        )
 
 
 def _is_title(cells: list[Cell]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from pata.tables._cells import Share, WithUnit
 
@@ -22,18 +22,19 @@ def with_format(number: float, form: str) -> float:
 
 @lru_cache(maxsize=1024)
 def _unit_of(form: str) -> str:
-    """Empty if its sections differ in that, as one that scales large numbers does."""
+    """The text after its digits, or % for a percentage. Empty if its sections differ in that."""
     if "%" in (tokens := _TOKEN.findall(form)):
         return "%"
     sections = ([*own] for is_mark, own in groupby(tokens, ";".__eq__) if not is_mark)
+    if any(own == "," and after not in _DIGITS for own, after in pairwise([*tokens, ""])):
+        return ""  # It shows thousands, so its text is not the number's unit.
     units = {_text_after_digits(own) for own in sections if {*own} & {"0", "#", "General"}}
+    units -= {""}  # The section for negative numbers often goes without.
     unit = units.pop() if len(units) == 1 else ""
     return "in" if unit in ('"', "\u2033") else unit * any(map(str.isalpha, unit))
 
 
 def _text_after_digits(tokens: list[str]) -> str:
     rest = tokens[max(place for place, own in enumerate(tokens) if own in _DIGITS) + 1 :]
-    if rest[:1] == [","]:  # It shows thousands, so the text is not the number's unit.
-        return ""
     parts = (re.fullmatch(r'"(.*)"|\\(.)|\[\$([^-]*).*\]|( )', own) for own in rest)
     return "".join("".join(match.groups("")) for match in parts if match).strip(" ()")

@@ -55,8 +55,8 @@ NO_RUN = re.compile(
     r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
 )
 PREDICTED = re.compile(  # A note that compares a prediction with the result is on a real run.
-    r"(?i)(?!.*((?<!not )(?<!be )(confirm|verif|measured)|\b(got|held|was)\b"
-    r"|(ed|on)[ :=]+[\d.]++(?!-)))"
+    r"(?i)(?:(?=.*\b(not|never|un\w+|to be)\b)"
+    r"|(?!.*(confirm|verif|measured|\b(got|held|was)\b|(ed|on)[ :=]+[\d.]++(?!-))))"
     r"(\w*\d[\W_]+|\(|pata |model )?(predicted|prediction|extrapolated)\b"
 )
 SPEC = _name(_SPECS)

@@ -5,6 +5,7 @@ python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
 """
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable
@@ -24,6 +25,7 @@ _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+_STRIKE = re.compile(rb'[<:]strike(?! val="(0|false)")')
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
 
@@ -38,6 +40,7 @@ def workbook_sheets(path: Path, content: bytes, wanted: str | None) -> list[Shee
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
             book = _opened(path, content, wanted)
             pages = {title: book.page(title) for title in _chosen(book.titles, wanted)}
+            struck = {title: book.struck(title) for title in pages}
     except _TooLargeError:
         raise InputError(
             f"{path} has a sheet of over {_MOST_CELLS:,} cells, the limit for a workbook; "
@@ -58,7 +61,7 @@ def workbook_sheets(path: Path, content: bytes, wanted: str | None) -> list[Shee
             (n, [*map(_as_meant, row), *[None] * (width - len(row))]) for n, row in page.items()
         )
         source = f"{path}, sheet {title!r}" if len(book.titles) > 1 else str(path)
-        sheets.append(Sheet(source, filled(rows), title=title))
+        sheets.append(Sheet(source, filled(rows), title=title, struck=struck[title]))
     return sheets
 
 
@@ -141,9 +144,10 @@ class _Xlsx:
         self._archive = _archives.opened(content)
         self._book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         self.titles = [page.title for page in self._book.worksheets]
-        styles = (
+        styles = [
             self._archive.read(n) for n in self._archive.namelist() if n.endswith("styles.xml")
-        )
+        ]
+        self._has_strikes = any(map(_STRIKE.search, styles))
         self._has_telling_styles = any(map(TELLING_STYLE.search, styles))
 
     def page(self, title: str) -> Page:
@@ -161,6 +165,11 @@ class _Xlsx:
         if any(sign in xml for sign in (b"<f", b":f", b"mergeCell")):
             self._complete(page, xml)
         return page
+
+    def struck(self, title: str) -> frozenset[tuple[int, int]]:
+        rows = self._book[title].iter_rows() if self._has_strikes else ()
+        cells = (cell for row in rows for cell in row if cell.value is not None)
+        return frozenset((cell.row, cell.column - 1) for cell in cells if cell.font.strike)
 
     def _rows(self, sheet: Any) -> Iterable[tuple[Any, ...]]:
         """Bare values are quicker to read, so formats are looked at only if any shows a unit."""
@@ -209,6 +218,10 @@ class _OtherWorkbook:
 
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         self._ods, self.titles = ods, self._book.sheet_names
+
+    def struck(self, _title: str) -> frozenset[tuple[int, int]]:
+        """Its reader shows no fonts."""
+        return frozenset()
 
     def page(self, title: str) -> Page:
         from python_calamine import CellError
