@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pata.acquisition import Candidates, Domain
+from pata.acquisition import Candidates
 from pata.study._choosing import Pick, choose, study_utility
 from pata.study._file import StudyFile
 from pata.study._fits import FitCache
@@ -151,7 +151,7 @@ class Study(StudyReader):
         config: any configuration, pending or not.
         retry: whether it may be suggested again. By default it is given up for good.
         """
-        domain, config = self._domain, self._state().notations.numbers(config)
+        domain, config = (state := self._state()).setup.domain, state.notations.numbers(config)
         row, retry = domain.schema.row(config), as_flag("retry", retry)
 
         def decide(ledger: Ledger) -> list[Event]:
@@ -198,10 +198,11 @@ class Study(StudyReader):
     def scores(self, configs: Iterable[Mapping[str, Any]] | Any) -> Array:
         """The tactic's utility of each configuration; higher is better."""
         rows = configs.configs if isinstance(configs, Pool) else as_rows("configs", configs)
-        table = self._domain.schema.table([*map(self._state().notations.numbers, rows)])
+        state = self._state()
+        table = state.setup.domain.schema.table([*map(state.notations.numbers, rows)])
         if not rows:
             return np.empty(0)
-        return study_utility(self._state()).scores(Candidates(table))
+        return study_utility(state).scores(Candidates(table))
 
     def run(self, system: Measure, *, stop: Stop | int) -> Stopped:
         """Ask, measure and tell, over and over. Returns the named (reason, acquired, value).
@@ -308,10 +309,6 @@ class Study(StudyReader):
         self._seen = [entry.number for entry in ledger.tasks]
         self._own = set(self._seen)
         return self
-
-    @property
-    def _domain(self) -> Domain:
-        return self._state().setup.domain
 
     def _state(self) -> State:
         return State(self._setup_for(ledger := self._journal.current()), ledger, self._fits)

@@ -103,9 +103,10 @@ def is_amount(cell: Cell) -> bool:
 def warn_of_amounts(columns: Columns, name: str) -> None:
     """Of labels that may be some. They lose their order, which with two values costs nothing."""
     labels = [*dict.fromkeys(str(cell) for cell in columns.cells(name) if cell != "")]
-    found = [*filter(None, (_amount(label, "h:mm") for label in labels))]
+    amounts = {label: _amount(label, "h:mm") for label in labels}
+    found = [*filter(None, amounts.values())]
     units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
-    rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not _amount(o, "h:mm")))
+    rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not amounts[o]))
     units.update(
         match["unit"] for match in rough if dimension(match["unit"]) or match["unit"] == '"'
     )
@@ -115,12 +116,12 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
             units[prefixed[1:]] += units.pop(prefixed)
     unit, count = max(units.items(), key=lambda pair: pair[1], default=("", 0))
     if len(labels) > 2 and 2 * count >= len(labels) and not _are_shares(labels):
-        way = "put h:mm or mm:ss" if unit in CLOCKS else "write bare numbers, and put the unit"
-        way = (
-            "put a space before the unit"
-            if all(map(_is_grade, found)) and found
-            else f"{way} into the column's name"
-        )
+        if found and all(map(_is_grade, found)):
+            way = "put a space before the unit"
+        elif unit in CLOCKS:
+            way = "put h:mm or mm:ss into the column's name"
+        else:
+            way = "write bare numbers, and put the unit into the column's name"
         warn(
             f"{columns.where(0, name)}: {listing(labels[:3])} count as categories in no order; if "
             f"they are amounts, {way}, and otherwise name the column in "
