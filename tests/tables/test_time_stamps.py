@@ -318,6 +318,18 @@ def test_numbers_beside_stamps_are_pointed_out():
             logs_of(own)
 
 
+@pytest.mark.parametrize("time", ["Date", "t"])
+def test_a_spreadsheets_day_numbers_beside_times_of_day(time):
+    clock = ["09:00:00", "09:10:00", "17:00:00"] * 2
+    numbered, dated = (
+        log(clock, Date=np.repeat(days, 3))[["a", "Date", "t", "y"]]
+        for days in ([45364, 45366], ["2024-03-13", "2024-03-15"])
+    )
+    [ours], [theirs] = logs_of(numbered, time=time), logs_of(dated, time=time)
+    assert ours.times.tolist() == theirs.times.tolist()
+    assert np.diff(ours.times).tolist() == [600, 28200, 144000, 600, 28200]
+
+
 def test_durations_as_people_and_cyclers_write_them():
     assert_times(log(["0", "30 min", "1 h"]), [0, 1800, 3600])
     assert_times(log(["0d 12:00:00", "1d 02:00:00"]), [43200, 93600])

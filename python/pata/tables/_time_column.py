@@ -31,6 +31,7 @@ from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._fractions import with_padded_milliseconds
 from pata.tables._headings import (
+    TITLE_OF_DATES,
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
     TITLE_OF_TIMES,
@@ -48,6 +49,9 @@ _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 2
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
+# A spreadsheet's days from 2018 to 2036. None of them could be a date without its first zero.
+_DAY_NUMBER = re.compile(r"4(3[2-9]|[4-9]\d)\d\d")
+_DAY_ZERO = np.datetime64("1899-12-30")
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
@@ -62,6 +66,8 @@ def holds_times(columns: Columns, name: str) -> bool:
         own = amount and amount.unit != "m" and dimension(amount.unit)
         return bool(re.search(r"\d", str(first))) and not (own and own.base != "s")
     if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
+        return True
+    if _DAY_NUMBER.fullmatch(text_of(first)) and TimeColumn(columns, name, None).times_beside:
         return True
     if (hints := hints_of(columns, name)) & WITHOUT_COLONS:
         return all(_TIME_DIGITS.fullmatch(_digits(cell, hints)) for cell in columns.cells(name))
@@ -328,7 +334,11 @@ class TimeColumn:
 def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str] | None:
     """If the column has nothing else. Workbooks and frames give a date the time of midnight."""
 
+    may_be_numbered = TITLE_OF_DATES.match(columns.heading(name))
+
     def bare(text: str) -> str:
+        if may_be_numbered and _DAY_NUMBER.fullmatch(text):
+            return str(_DAY_ZERO + int(text))
         is_digits = len(text) == len("20240301") and _DATE_DIGITS.fullmatch(text)
         return f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_digits else _MIDNIGHT.sub("", text)
 

@@ -1,0 +1,85 @@
+"""Units that a workbook's number formats show."""
+
+import openpyxl
+import pytest
+
+import pata
+from pata.cli._main import main
+
+
+def workbook(path, rows):
+    """A pair is a number with its format."""
+    book = openpyxl.Workbook()
+    for row in [["k", "y"], *rows]:
+        book.active.append([cell[0] if isinstance(cell, tuple) else cell for cell in row])
+        if isinstance(row[0], tuple):
+            book.active.cell(book.active.max_row, 1).number_format = f'0.0 "{row[0][1]}"'
+    book.save(path)
+    return str(path)
+
+
+def test_the_decimal_mark_of_amounts_in_a_workbook(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", [["500 W", 1, "1,5 h"], ["1.000 W", 2, "2 h"]])
+    assert pata.Table(path, config="k", outputs="y").tasks[1].config == {"k": 1000}
+    path = workbook(tmp_path / "a.xlsx", [["500 W", 1], ["1.000 W", 2]])
+    with pytest.raises(ValueError, match="could be 1 or 1000"):
+        pata.Table(path, config="k", outputs="y")
+
+
+def test_units_in_formats_hold_across_files_and_beside_texts(tmp_path):
+    minutes, hours = [[(15, "min"), 1], [(90, "min"), 2]], [[(1.25, "h"), 3]]
+    first, second = workbook(tmp_path / "a.xlsx", minutes), workbook(tmp_path / "b.xlsx", hours)
+    table = pata.Table([first, second], config="k", outputs="y")
+    assert table.suggest(constraints="k <= 0.5 h", step={"k": "0.5 h"}).k[0] == "30 min"
+    assert [task.config["k"] for task in table.tasks] == [15, 90, 75]
+    with pytest.raises(ValueError, match="is in h, but the earlier measurements are in min"):
+        pata.Table([first, second], config="y", outputs="k")
+    study = pata.Table(first, config="k", outputs="y").study(path=tmp_path / "s.pata")
+    assert main(["tell", str(tmp_path / "s.pata"), workbook(first, minutes + hours)]) == 0
+    assert [task.config["k"] for task in study.tasks] == [15, 90, 75]
+    path = workbook(second, [["15 min", 1], ["20 min", 2], *hours])
+    assert pata.Table(path, config="k", outputs="y").tasks[2].config == {"k": 75}
+
+
+def test_formats_with_several_unknown_units_are_not_dropped(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", [[(500, "Gy"), 1], [(1.5, "kGy"), 2], [(3, "kGy"), 3]])
+    with pytest.warns(pata.LabelWarning, match="'500 Gy', '1.5 kGy'"):
+        pata.Table(path, config="k", outputs="y")
+    path = workbook(path, [[(1.5, "kGy"), 2], [(3, "kGy"), 3]])
+    assert pata.Table(path, config="k", outputs="y").tasks[0].config == {"k": 1.5}
+
+
+def test_inches_in_a_format_are_not_pooled_with_millimetres(tmp_path):
+    book = openpyxl.load_workbook(
+        workbook(tmp_path / "a.xlsx", [[(2, "mm"), 1], [(3, "mm"), 2], [0.1, 3]])
+    )
+    book.active["A4"].number_format = '0.000\\"'
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match=r"'0\.1 in' is not in mm"):
+        pata.Table(tmp_path / "a.xlsx", config="k", outputs="y")
+
+
+@pytest.mark.parametrize(
+    ("forms", "expected"),
+    [
+        (['0" µM"', '0.0\\ "mM"', '0 "µM"'], [250, 1000, 3]),
+        (['0" µM"'] * 3, [250, 1, 3]),
+        (['[$-409]0" µM"', "0\\ [$mM]", '"c = "# ?/?" µM"'], [250, 1000, 3]),
+        (['[>=10]0" µM";0.0" µM"', '_-* #,##0" mM"_-;_-* "-"_-', '0" µM"'], [250, 1000, 3]),
+        (['0" µM";[Red]-0', '#,##0" mM"', '0" µM"'], [250, 1000, 3]),
+        (['0.0," mM"', "0", '0" µM"'], [250, 1, 3]),
+        (['General" µM"', 'General\\ "mM"', 'General" µM"'], [250, 1000, 3]),
+        (['0.0" µM"_)', '0.0" mM";\\-0.0" mM"', '0.0E+00" µM"'], [250, 1000, 3]),
+    ],
+)
+def test_units_in_the_formats_of_a_workbook(tmp_path, forms, expected):
+    book = openpyxl.Workbook()
+    book.active.append(["k", "y"])
+    for number, form in zip([250, 1, 3], forms, strict=True):
+        book.active.append([number, 1])
+        book.active.cell(book.active.max_row, 1).number_format = form
+    book.save(tmp_path / "a.xlsx")
+    table = pata.Table(tmp_path / "a.xlsx", config="1", outputs="2", log="k")
+    assert [task.config["k"] for task in table.tasks] == expected
+    with pytest.raises(ValueError, match="log names 'j', which is not among"):
+        pata.Table(tmp_path / "a.xlsx", config="1", outputs="2", log="j")
