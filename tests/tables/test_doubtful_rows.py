@@ -107,14 +107,28 @@ def test_spellings_of_one_unit_agree():
         "#P4,4,99\n",
         "\n\n,2,12.33\n,1,2.52\n",
         ",2.0,12.3\n",
+        "\n,3,15\n",
+        "\n,1,10\n,3,15\n",
+        ",6,37\n",
         "Průměr (n=3),2,12.33\nMedián,2,12\n",
         "#4,4,99\n",
         "# P4,4,9\n# P5,5,9\n# P6,6,9\n",
     ],
 )
-def test_voided_rows_and_unnamed_means_are_no_runs(tail):
+def test_voided_rows_and_unnamed_statistics_are_no_runs(tail):
     with pytest.warns(pata.DataWarning, match="left out"):
         assert results(saved(RUNS + tail)) == [10, 12, 15]
+
+
+def test_the_best_run_may_be_repeated_after_an_empty_line():
+    table = pata.Table(saved("k,y\n1,10.0\n2,12.0\n3,15.0\n\n3,14.94\n"), **ROLES)
+    assert table.tasks[2].data.y.ravel().tolist() == [15, 14.94]
+
+
+def test_a_last_row_without_a_name_is_pointed_out():
+    runs = "".join(f"P{n},{n},{n + 10}\n" for n in range(1, 9))
+    with pytest.warns(pata.DataWarning, match="row 11: it stands apart"):
+        assert results(saved(f"name,k,y\n{runs}\n,3.5,17\n"))[-1] == 17
 
 
 def test_milliseconds_may_lack_their_leading_zeros():

@@ -19,6 +19,7 @@ from timed_logs import CURVE, STEPS, assert_times, hours_of, log, logs_of, stamp
         *("%d-%m-%Y %H:%M:%S:000", "%d %b %Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %I:%M %p"),
         *("%Y%m%dT%H%M%SZ", "%Y%m%d_%H%M%S", "%Y-%m-%d %H:%M:%S UTC", "%Y-%m-%dT%H:%M:%S+0530"),
         *("%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M-03", "%c", "%Y%m%d%H%M%S"),
+        "%d/%b/%Y:%H:%M:%S +0200",
     ],
 )
 def test_stamps_are_read_in_any_usual_form(form):
@@ -370,3 +371,19 @@ def test_stamps_of_spanish_windows_and_of_terminals():
     ):
         [task] = pata.Table({"t": texts, "y": [1, 2]}, time="t", readings="y").tasks
         assert task.data.times.tolist() == [0, 120]
+
+
+def swapped_by_a_spreadsheet(first, days):
+    moments = pandas.date_range(first, periods=24 * days, freq="h")
+    return [
+        own.strftime("%Y-%d-%m %H:%M" if own.day <= 12 else "%d/%m/%Y %H:%M") for own in moments
+    ]
+
+
+def test_dates_that_a_spreadsheet_has_swapped_are_noticed():
+    with pytest.raises(pata.PataError, match=r"row 0, .* day and month swapped"):
+        logs_of(log(swapped_by_a_spreadsheet("2024-06-10", 5)))
+    with pytest.warns(pata.DataWarning, match="day and month swapped"):
+        logs_of(log(swapped_by_a_spreadsheet("2024-06-03", 3)))
+    typed = [*stamps("2024-06-12 22:00", [0, 3600]), "13/06/2024 00:00"]
+    assert_times(log(typed), [0, 3600, 7200])

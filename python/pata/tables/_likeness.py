@@ -119,7 +119,9 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_series = forms[rows[0]] != _WORD and forms.count(forms[rows[0]]) > 1
         is_span = forms[rows[0]].count("#") > usual.count("#") > 0  # such as M01-M06
         is_last_word = rows[-1] + 1 == len(names) and not is_named
-        is_last_word = is_last_word and (is_span or (is_word and not is_series))
+        is_last_word = is_last_word and (
+            is_span or not forms[rows[0]] or (is_word and not is_series)
+        )
         is_far = any(map(runs.is_far, own))
         is_statistic = not is_named and any(STATISTIC.fullmatch(str(cells[0])) for cells in own)
         is_statistic = is_statistic or any(NO_RUN.search(str(cells[0])) for cells in own)
@@ -129,8 +131,9 @@ def warn_of_odd_rows(table: Placement) -> None:
             odd += rows
     if odd:
         numbers = listing(table.sheet.row_name(table.rows[row][0]) for row in odd[:21])
+        subject = "it" if names[odd[0]] == "" else repr(names[odd[0]])
         warn(
-            f"{table.sheet.source}, row {numbers}: {names[odd[0]]!r} stands apart from the other "
+            f"{table.sheet.source}, row {numbers}: {subject} stands apart from the other "
             "runs, but counts as a measurement; delete it if it is none, and otherwise name and "
             "place it like them",
             DataWarning,

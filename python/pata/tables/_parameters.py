@@ -28,6 +28,7 @@ from pata.tasks import (
     Parameter,
     Real,
     is_fixed_number,
+    uses_units,
     with_bare_numbers,
 )
 
@@ -104,8 +105,8 @@ class ConfigReader:
         return self._range(name, low, high, seen), []
 
     def amounts(self, name: str, typed: Sequence[Any]) -> list[Any]:
-        """Bounds or a step, which may carry a unit where the column's cells do."""
-        if not (notation := self._units.of_cells.get(name)):
+        """Bounds or a step, which may carry a unit where the column has one."""
+        if not (notation := self._units.of_all([name]).get(name)):
             return [*typed]
         notation = notation.among(notation.parts(own)[1] for own in typed if isinstance(own, str))
         for number in filter(is_number, typed):
@@ -113,7 +114,12 @@ class ConfigReader:
         return [notation.value(own) if isinstance(own, str) else own for own in typed]
 
     def with_bare_numbers(self, what: str, text: str) -> str:
-        return with_bare_numbers(what, text, self._roles.config, self._units.of_cells)
+        names = self._roles.config
+        # A text without units counts in the columns' own, as their bare numbers do.
+        has_units = uses_units(text, names, self._units.of_cells)
+        return (
+            with_bare_numbers(what, text, names, self._units.of_all(names)) if has_units else text
+        )
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:
         """One that was never varied stays as it is."""
@@ -135,6 +141,10 @@ class ConfigReader:
             self._is_settled.add(name)
             if notation := notation_of(columns, name):
                 self._note(name, notation)
+        stated = self._units.as_stated(name)
+        has_amounts = stated is not None and any(map(is_amount, sample := columns.sample(name)))
+        if has_amounts and name not in self.labels and any(map(readings, sample)):
+            self._numbers.setdefault(name, {})
         if name not in self.labels and name not in self._numbers and (cells := columns.cells(name)):
             numeric = [bool(readings(cell)) for cell in cells]
             odd = [r for r, cell in enumerate(cells) if not numeric[r] and not is_missing(cell)]
@@ -150,8 +160,8 @@ class ConfigReader:
             return self.labels[name].read(columns, name)
         if notation := self._units.of_cells.get(name):
             values, self._units.of_cells[name] = read_amounts(columns, name, notation)
-        elif any(map(is_amount, columns.sample(name))) and (own := self._units.as_stated(name)):
-            values = read_amounts(columns, name, own)[0]
+        elif stated and has_amounts:
+            values = read_amounts(columns, name, stated)[0]
         else:
             values = columns.numbers(name)
         known = self._numbers.setdefault(name, {})

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._numbers import is_error, is_missing, is_time, limit_of, readings
+from pata.tables._stated_units import is_unit
 
 _SAMPLE = 30  # rows
 
@@ -142,7 +143,8 @@ class Pattern:
             return False
         # A word in the only column of numbers, beside a label, is more likely a mistake.
         is_bare = self.width > 1 and sum(not is_missing(cell) for cell in cells) <= 1
-        return len(units) > 1 or is_bare or str(units[0])[0] in "(["
+        are_known = sum(is_unit(text_of(cell)) for cell in cells) > 1
+        return len(units) > 1 or is_bare or are_known or str(units[0])[0] in "(["
 
     def _has_name_for_time(self, cells: list[Cell]) -> bool:
         """Among numbers, a name may be a setting such as "control"; among times it cannot."""

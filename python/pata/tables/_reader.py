@@ -83,7 +83,7 @@ class TableReader:
         labels = [*self.configs.labels, *roles.keys[len(roles.config) :]]
         for name in (name for name in columns.places if name not in labels):
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
-        self.units.compare(columns, exempt=labels)
+        self.units.compare(columns, exempt=labels, outputs=roles.measured)
 
     def measurements(
         self, name: str, source: Any, optional: Sequence[str], *, is_results: bool = False

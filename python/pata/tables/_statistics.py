@@ -84,5 +84,6 @@ def is_statistic_of(parts: Array, name: str, cell: Cell) -> bool:
     results = [compute(parts) for compute in next(known, [])]
     decimals = re.fullmatch(r"-?\d*[.,]?(\d*)", text_of(cell))
     slack = 10.0 ** -len(decimals[1]) / 2 if decimals else 0
-    slack += min(_ROUNDING * abs(value), _OF_SPREAD * float(parts.std()))
+    if not EXTREME.fullmatch(name):  # which is one of the values
+        slack += min(_ROUNDING * abs(value), _OF_SPREAD * float(parts.std()))
     return bool(np.isclose(results, value, atol=slack).any())

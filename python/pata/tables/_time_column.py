@@ -42,6 +42,7 @@ from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
+from pata.tables._swapped_dates import check_for_swapped_dates
 from pata.tasks import amount_in, dimension
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
@@ -270,6 +271,8 @@ class TimeColumn:
         stamps = read_stamps(texts, self.fault)
         if (order := self.named_order) and order not in stamps.ticks:
             raise self.fault(0, f"begins dates that are not all {order}, as --dates says they are")
+        if not (self.is_asked or stamps.has_offsets):
+            check_for_swapped_dates(texts, next(iter(stamps.ticks.values())), self.fault)
         return stamps
 
     def zone(self, ticks: Ticks) -> str | None:

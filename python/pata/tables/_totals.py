@@ -15,12 +15,12 @@ from pata.tables._statistics import QUANTILE, SPEC, STATISTIC, TOTAL, is_statist
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
-_UNNAMED = "mean", "median", "sd", "min", "max"
+_UNNAMED = "mean", "median", "sd", "min", "max", "sum"
 _MOST_STATISTICS = 12  # lines under one total
 
 
 def without_totals(table: Placement) -> Placement:
-    found = subtotals(table) | _final_totals(table) | _unnamed_means(table)
+    found = subtotals(table) | _final_totals(table) | _unnamed_statistics(table)
     warn_of_rows_under(table, found)
     has_specs = any(SPEC.fullmatch(str(cell)) for row in found for cell in table.rows[row][1])
     table = table.without(
@@ -31,8 +31,8 @@ def without_totals(table: Placement) -> Placement:
     return table
 
 
-def _unnamed_means(table: Placement) -> set[int]:
-    """The last rows, if they hold every column's mean and then other statistics of the rest."""
+def _unnamed_statistics(table: Placement) -> set[int]:
+    """The last rows, if each holds one statistic of every column of the rest."""
     count = len(table.rows)
     for index in (
         range(max(count - len(_UNNAMED), LEAST_RUNS), count) if table.sheet.bulk is None else ()
@@ -50,9 +50,9 @@ def _unnamed_means(table: Placement) -> set[int]:
             for place, own in columns.items()
             if len({*own[~np.isnan(own)]}) > 1 and cells_at(table.rows[index:], place)[0] != ""
         }
-        mean, *others = (_statistics_in(row, varied) for row in table.rows[index:])
+        top, *others = (_statistics_in(row, varied) for row in table.rows[index:])
         centre = {"mean"} if lacks_name else {"mean", "median"}  # as a design's centre points are
-        if len(varied) > 1 and "mean" in mean and all(own - centre for own in others):
+        if len(varied) > 1 and top - {"median"} and all(own - centre for own in others):
             return {*range(index, count)}
     return set()
 

@@ -1,16 +1,16 @@
 """Holds the files of a study to the same units, as far as they state them."""
 
-import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
-from pata.support import DataWarning, InputError, Record, fold, listing, places_of, warn
-from pata.tables._cells import WithUnit, text_of
+from pata.support import InputError, Record, places_of
+from pata.tables._cells import WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tasks import Notation, Notations, dimension, unit_ratio
+from pata.tables._quantities import is_amount
+from pata.tables._stated_units import plain_spelling, stated_unit, unit_in_name
+from pata.tasks import CLOCKS, Notation, Notations, dimension, unit_ratio
 
-_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit)")
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -27,11 +27,31 @@ class Units:
         return Notations(self.notations)
 
     def as_stated(self, name: str) -> Notation | None:
-        """Amounts may follow bare numbers too, if those had a stated unit."""
-        unit = self.stated.get(name, "").strip("()[] ")
-        return Notation(unit, " ", is_evident=True) if dimension(unit) else None
+        """The unit of a column's bare numbers, by a line or column of units, or by its name."""
+        named = unit_in_name(name)
+        unit = self.stated.get(name, named.unit if named and named.is_sure else "").strip("()[] ")
+        is_known = dimension(unit) and unit not in CLOCKS
+        return Notation(unit, " ", is_evident=True, is_stated=True) if is_known else None
 
-    def note(self, name: str, notation: Notation) -> None:
+    def of_all(self, names: Sequence[str]) -> Notations:
+        """Whether the cells carry them or not."""
+        found = Notations({})
+        for name in names:
+            if own := self.of_cells.get(name) or self.as_stated(name):
+                found[name] = own
+        return found
+
+    def note(self, name: str, of_cells: Notation) -> None:
+        """A column counts in its stated unit, whatever its cells are in."""
+        stated, named, notation = self.as_stated(name), unit_in_name(name), of_cells
+        if stated and unit_ratio(of_cells.unit, stated.unit):
+            is_same = unit_ratio(of_cells.unit, stated.unit) == 1 and of_cells.unit not in CLOCKS
+            notation = replace(stated, unit=of_cells.unit, gap=of_cells.gap) if is_same else stated
+        # A letter in brackets may be the factor's, as in Speed (A).
+        elif (stated and stated.unit[1:]) or (
+            named and unit_ratio(of_cells.unit, named.unit) not in (None, 1)
+        ):
+            notation = replace(of_cells, is_evident=False)
         self.of_cells[name] = notation
         self.stated.setdefault(name, notation.unit)
 
@@ -39,19 +59,19 @@ class Units:
         examples = [*self.examples.values()]
         return any(is_percentage(examples[place]) for place in places_of(name, [*self.examples]))
 
-    def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
+    def compare(self, columns: Columns, *, exempt: Container[str], outputs: Sequence[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
-        for name, place in columns.places.items():
+        for name in columns.places:
             cells = [] if name in exempt else columns.sample(name)
-            if not any(map(readings, cells)):
+            if not any(readings(cell) or is_amount(cell) for cell in cells):
                 continue
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             key = self._key(name, columns.places)
-            unit = _unit_beside(columns, name, where) or columns.units.get(place, shown)
+            unit = stated_unit(columns, name, outputs) or shown
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
-            if _bare(unit) != _bare(known) and unit_ratio(unit, known) != 1:
+            if plain_spelling(unit) != plain_spelling(known) and unit_ratio(unit, known) != 1:
                 raise InputError(
                     f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
                     "its numbers or, if both are one unit, spell it alike"
@@ -74,29 +94,3 @@ class Units:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.stated | self.examples if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
-
-
-def _unit_beside(columns: Columns, name: str, where: str) -> str:
-    """That of the next column, if it has just one. A meter that sets its own range has several."""
-    place, header = columns.places[name] + 1, columns.header or []
-    is_free = place < len(header) and place not in columns.places.values()
-    if not (is_free and _TITLE_OF_UNITS.fullmatch(fold(text_of(header[place])))):
-        return ""
-    cells = replace(columns, places={name: place}).unique([name])[0].cells(name)
-    # Numbers there count devices, as in "unit 3".
-    words = [text_of(cell) for cell in cells if not (is_missing(cell) or readings(cell))]
-    if len(units := {_bare(word): word for word in words}) > 1:
-        warn(
-            f"{where} has several units ({listing(units.values())}), but its numbers count as "
-            "they stand; convert them to one unit",
-            DataWarning,
-        )
-    return words[0] if len(units) == 1 else ""
-
-
-def _bare(unit: str) -> str:
-    """Letter case counts only where it tells milli from mega."""
-    unit = re.sub(r"^M(?=[A-Z\u03a9\u2126])", "mega", re.sub(r"[\s()\[\].]", "", unit))
-    unit = unit.casefold().replace("°", "deg").removeprefix("deg").replace("\u03bc", "u")
-    own = dimension(unit)
-    return f"{own.size} s" if own and own.base == "s" else unit

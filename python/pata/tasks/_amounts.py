@@ -131,6 +131,7 @@ class Notation:
     unit: str
     gap: str
     is_evident: bool  # Every amount so far had that unit, so a bare number has it too.
+    is_stated: bool = False  # by the sheet, for its bare numbers
 
     @property
     def counts_in(self) -> str:
@@ -159,7 +160,8 @@ class Notation:
 
     def among(self, ratios: Iterable[Fraction]) -> "Notation":
         """Once it has met amounts with those factors to its unit."""
-        return replace(self, is_evident=self.is_evident and all(own == 1 for own in ratios))
+        are_alike = all(own == 1 for own in ratios)
+        return replace(self, is_evident=self.is_stated or (self.is_evident and are_alike))
 
     def require_evident(self, number: float) -> None:
         if number and not self.is_evident:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -29,17 +30,21 @@ _AMOUNT = (
 )
 
 
+def uses_units(text: str, names: Sequence[str], notations: Notations) -> bool:
+    """Whether it holds an amount, or a parameter that has one of those notations."""
+    tokens = [*_pattern(names).finditer(text)]
+    amounts = filter(None, (amount_in(token["amount"] or "", "h:mm") for token in tokens))
+    return any(dimension(own.unit) for own in amounts) or any(
+        _notation(token, names, notations) for token in tokens
+    )
+
+
 def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Notations) -> str:
     """In which each parameter counts in its own unit.
 
     Where a unit is not evident, the text must mean the same in any unit.
     """
-    pattern = re.compile(f"{token_pattern(names)}|{_AMOUNT}")
-
-    def notation(token: re.Match[str]) -> Notation | None:
-        places = places_of(token["bare"] or token["fenced"] or "", names)
-        return notations.get(names[places[0]]) if places else None
-
+    pattern, notation = _pattern(names), partial(_notation, names=names, notations=notations)
     tokens = [*pattern.finditer(text)] if notations else []
     if not (used := [*filter(None, map(notation, tokens))]):
         return text
@@ -73,9 +78,18 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
                 raise InputError(
                     f"{what} {text!r} depends on the unit of {name}; give its numbers units, as "
                     f"in `{name} <= 8 {unit}` or `5 + 2 * {name} / 1 {unit}`, and pata converts "
-                    "those columns whose cells have units"
+                    "those columns whose units it knows"
                 )
     return rewritten()
+
+
+def _pattern(names: Sequence[str]) -> re.Pattern[str]:
+    return re.compile(f"{token_pattern(names)}|{_AMOUNT}")
+
+
+def _notation(token: re.Match[str], names: Sequence[str], notations: Notations) -> Notation | None:
+    places = places_of(token["bare"] or token["fenced"] or "", names)
+    return notations.get(names[places[0]]) if places else None
 
 
 def _sizes(amounts: Sequence[Amount | Notation]) -> dict[str, set[Fraction]]:

@@ -1,0 +1,98 @@
+"""Units that a sheet states in a column's name, in a line under it, or in a column of their own."""
+
+import warnings
+
+import pandas
+import pytest
+
+import pata
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*left out . lines? of units")
+
+
+def file(folder, name, text):
+    (path := folder / name).write_text(text)
+    return path
+
+
+def settings(source, name):
+    return [task.config[name] for task in pata.Table(source, config=[name], outputs="y").tasks]
+
+
+@pytest.mark.parametrize(
+    "lines", ["FV,Clock,{tag}\nL,h,{unit}", "L,h,{unit}\nFV,Clock,{tag}", "L,h,{unit}\nSmp,Min,Avg"]
+)
+def test_the_line_of_units_is_compared_wherever_it_stands(tmp_path, lines):
+    def part(tag, unit):
+        return f"k,t,y\n{lines.format(tag=tag, unit=unit)}\n1,0,1.5\n1,1,1.7\n1,2,1.8\n"
+
+    roles = {"config": "k", "inputs": "t", "outputs": "y"}
+    first = file(tmp_path, "a.csv", part("PT1", "bar"))
+    alike = part("PT2", "bar").replace("\n1,", "\n2,")
+    assert len(pata.Table([first, file(tmp_path, "b.csv", alike)], **roles).tasks) == 2
+    with pytest.raises(ValueError, match="is in psi, but the earlier measurements are in bar"):
+        pata.Table([first, file(tmp_path, "b.csv", part("PT1", "psi"))], **roles)
+    with pytest.raises(ValueError, match="goes on in other units"):
+        pata.Table(file(tmp_path, "c.csv", part("PT1", "bar") + part("PT1", "psi")), **roles)
+
+
+@pytest.mark.parametrize(
+    "order", ["k,y,Flag,Unit", "k,y,LOQ,Unit", "k,Flag,Unit,y", "Unit,k,y", "k,y,Flag,y unit"]
+)
+def test_a_column_of_units_counts_wherever_it_stands(order):
+    def sheet(unit):
+        columns = {"k": [1, 2], "y": [3, 4], "Flag": "ok", "LOQ": 0.1, "Unit": unit, "y unit": unit}
+        return pandas.DataFrame(columns)[order.split(",")]
+
+    with pytest.raises(ValueError, match=r"'y' is in mg/L, but the earlier .* are in g/L"):
+        pata.Table([sheet("g/L"), sheet("mg/L")], config="k", outputs="y")
+    with pytest.warns(pata.DataWarning, match="'y' has several units"):
+        pata.Table(sheet(["g/L", "mg/L"]), config="k", outputs="y")
+
+
+def test_a_unit_may_be_a_piece_of_equipment():
+    frame = {"k": [1, 2, 3], "y": [3, 4, 5], "Flag": ["ok"] * 3, "Unit": ["A", "B", "C"]}
+    with warnings.catch_warnings(action="error"):
+        assert settings(frame, "k") == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "minutes"),
+    [
+        (["1 h", "1.5 h", "2 h", "45"], [60, 90, 120, 45]),
+        (["30", "45", "50", "1.5 h"], [30, 45, 50, 90]),
+        (["0:05:00", "0:07:30", "1:00:00", "9"], [5, 7.5, 60, 9]),
+    ],
+)
+def test_a_column_counts_in_its_stated_unit(tmp_path, cells, minutes):
+    frame = pandas.DataFrame({"k (min)": cells, "y": [1, 2, 3, 4]})
+    assert settings(frame, "k (min)") == settings([frame[:2], frame[2:]], "k (min)") == minutes
+    rows = frame.to_csv(index=False, header=False)
+    assert settings(file(tmp_path, "a.csv", f"k,y\nmin,%\n{rows}"), "k") == minutes
+
+
+@pytest.mark.parametrize(("name", "unit"), [("k_min", "h"), ("min", "h"), ("k (°F)", "°C")])
+def test_a_name_that_may_state_another_unit_leaves_bare_numbers_open(name, unit):
+    with pytest.raises(ValueError, match="4 needs its unit"):
+        settings({name: [f"2 {unit}", f"3 {unit}", "4"], "y": [1, 2, 3]}, name)
+
+
+def test_a_letter_in_brackets_need_not_be_a_unit():
+    assert settings({"k (A)": ["2 h", "3 h", "4"], "y": [1, 2, 3]}, "k (A)") == [2, 3, 4]
+
+
+def test_bounds_and_rules_may_carry_units_where_only_the_sheet_states_them():
+    frame = {"a (min)": [30, 60, 90, 40], "b (h)": [1, 3, 2, 4], "y": [1, 2, 3, 4]}
+    table = pata.Table(frame, config="1,2", outputs="y")
+    picks = table.suggest(4, bounds={"a (min)": ("0.5 h", "1 h")}, step={"a (min)": "0.25 h"})
+    assert {*picks["a (min)"]} <= {30, 45, 60}
+    picks = table.suggest(4, constraints="a (min) + b (h) == 3 h")
+    assert (picks["a (min)"] / 60 + picks["b (h)"]).tolist() == pytest.approx([3] * 4)
+    picks = table.suggest(4, constraints="a (min) + 60 * b (h) == 180")
+    assert (picks["a (min)"] / 60 + picks["b (h)"]).tolist() == pytest.approx([3] * 4)
+
+
+def test_a_sum_of_an_amount_and_a_column_in_another_unit_needs_a_unit():
+    frame = {"a": ["30 min", "90 min"], "b (h)": [1, 2], "y": [1, 2]}
+    with pytest.raises(ValueError, match="depends on the unit"):
+        pata.Table(frame, config="1,2", outputs="y").study(constraints="a + b (h) <= 99")
