@@ -172,6 +172,15 @@ class Columns:
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
         return replace(self, _kept=self._kept[firsts]), codes
 
+    def count_unique(self, names: Sequence[str]) -> int:
+        """Of the combinations. It is quicker than `unique`, as it makes no cells of numbers."""
+        codes = np.zeros(len(self), dtype=np.intp)
+        for name in names:
+            values = self.plain_numbers(name)
+            own = self.unique([name])[1] if values is None else factorize(values)[0] + 1
+            codes = factorize(codes * (len(self) + 1) + own)[0]
+        return int(codes.max(initial=-1)) + 1
+
     def numbers(self, name: str, *, optional: bool = False) -> Array:
         """With `optional`, missing values become NaN."""
         if (values := self.plain_numbers(name)) is None:
