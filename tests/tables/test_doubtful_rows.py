@@ -1,5 +1,7 @@
 """Rows and cells that read as data, but are titles, specs, quantities or a clock's."""
 
+from contextlib import nullcontext
+
 import pandas
 import pytest
 from scipy.spatial.distance import pdist
@@ -123,6 +125,13 @@ def test_voided_rows_and_unnamed_statistics_are_no_runs(tail):
 def test_the_best_run_may_be_repeated_after_an_empty_line():
     table = pata.Table(saved("k,y\n1,10.0\n2,12.0\n3,15.0\n\n3,14.94\n"), **ROLES)
     assert table.tasks[2].data.y.ravel().tolist() == [15, 14.94]
+
+
+@pytest.mark.parametrize("name", ["P4 redo", "confirm", ""])
+def test_a_corner_that_ties_with_the_best_result_is_a_run(name):
+    text = f"name,k,j,y\nP1,1,1,3\nP2,2,1,5\nP3,1,2,4\n{name},2,2,5\n"
+    with nullcontext() if name else pytest.warns(pata.DataWarning, match="maximum of every column"):
+        assert results(saved(text), config="k,j") == [3, 5, 4, 5]
 
 
 def test_a_last_row_without_a_name_is_pointed_out():

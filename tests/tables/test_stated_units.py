@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 import pandas
 import pytest
 
@@ -96,3 +97,43 @@ def test_a_sum_of_an_amount_and_a_column_in_another_unit_needs_a_unit():
     frame = {"a": ["30 min", "90 min"], "b (h)": [1, 2], "y": [1, 2]}
     with pytest.raises(ValueError, match="depends on the unit"):
         pata.Table(frame, config="1,2", outputs="y").study(constraints="a + b (h) <= 99")
+
+
+def test_a_line_of_tags_leaves_the_unit_to_the_name(tmp_path):
+    path = file(tmp_path, "a.csv", "k (h),j,y\nset,set,mean\n2,1,1\n1.5,1,2\n30 min,1,3\n")
+    assert settings(path, "k (h)") == [2, 1.5, 0.5]
+    assert settings({"k / h": ["30 min", "0:45:00", "2"], "y": [1, 2, 3]}, "k / h") == [
+        0.5,
+        0.75,
+        2,
+    ]
+
+
+@pytest.mark.parametrize("cells", [("2", "1.5", "30 min"), ("2", "45 min", "30 min")])
+def test_a_name_and_a_line_that_differ_settle_nothing(tmp_path, cells):
+    path = file(tmp_path, "a.csv", "k (h),y\nmin,%\n" + "".join(f"{own},1\n" for own in cells))
+    with (
+        pytest.warns(pata.DataWarning, match="unlike its name"),
+        pytest.raises(ValueError, match="is not a number|needs its unit"),
+    ):
+        settings(path, "k (h)")
+
+
+@pytest.mark.parametrize("role", ["inputs outputs", "time readings"])
+@pytest.mark.parametrize("form", ["{}", "{} min", "0:{:02}:00"])
+def test_times_count_in_their_stated_unit_in_any_form(role, form):
+    minutes = np.arange(0, 50, 2)
+    frames = [
+        pandas.DataFrame(
+            {"k": k, "t (min)": [*map(form.format, minutes)], "y": np.exp(-k * minutes / 40)}
+        )
+        for k in (1, 2, 3)
+    ]
+    frames[2]["t (min)"] = minutes
+    roles = dict(zip(role.split(), ["t (min)", "y"], strict=True))
+    table = pata.Table(frames, config="k", **roles)
+    for times in ([0, 30], ["0 min", "0.5 h"], ["0:00:00", "0:30:00"]):
+        at = {"k": [3, 3], "t (min)": times} | ({"y": [1, None]} if "time" in roles else {})
+        found = table.predict(at)
+        assert found.y_mean[1] == pytest.approx(np.exp(-90 / 40), abs=0.01)
+        assert found["t (min)"].tolist() == times or "inputs" in roles

@@ -319,16 +319,24 @@ def test_numbers_beside_stamps_are_pointed_out():
             logs_of(own)
 
 
-@pytest.mark.parametrize("time", ["Date", "t"])
-def test_a_spreadsheets_day_numbers_beside_times_of_day(time):
+@pytest.mark.parametrize("name", ["Date", "Test date", "Date (UTC)", "Messdatum"])
+@pytest.mark.parametrize("days", [[45364, 45366], ["45364.00", "45366.00"]])
+def test_a_spreadsheets_day_numbers_beside_times_of_day(name, days):
     clock = ["09:00:00", "09:10:00", "17:00:00"] * 2
-    numbered, dated = (
-        log(clock, Date=np.repeat(days, 3))[["a", "Date", "t", "y"]]
-        for days in ([45364, 45366], ["2024-03-13", "2024-03-15"])
-    )
-    [ours], [theirs] = logs_of(numbered, time=time), logs_of(dated, time=time)
-    assert ours.times.tolist() == theirs.times.tolist()
-    assert np.diff(ours.times).tolist() == [600, 28200, 144000, 600, 28200]
+    frame = log(clock, **{name: np.repeat(days, 3)})[["a", name, "t", "y"]]
+    for column in (name, "t"):
+        [own] = logs_of(frame, time=column)
+        assert np.diff(own.times).tolist() == [600, 28200, 144000, 600, 28200]
+    with pytest.raises(pata.PataError, match="no whole date"):
+        logs_of(frame.assign(**{name: np.repeat([42811, 42813], 3)}))
+
+
+@pytest.mark.parametrize("days", [[45364, 45365], ["2024-03-13", "2024-03-14"]])
+@pytest.mark.parametrize("column", ["Date", "Time"])
+def test_fractions_of_a_day_beside_dates_are_refused(days, column):
+    frame = log([0.97, 0.98, 0.99, 0.0, 0.01, 0.02], Date=np.repeat(days, 3))
+    with pytest.raises(pata.PataError, match="time of day"):
+        logs_of(frame.rename(columns={"t": "Time"})[["a", "Date", "Time", "y"]], time=column)
 
 
 def test_durations_as_people_and_cyclers_write_them():

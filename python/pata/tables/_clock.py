@@ -23,7 +23,7 @@ from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
-from pata.tables._time_column import PERIODS, TimeColumn, holds_times
+from pata.tables._time_column import PERIODS, TimeColumn
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
 EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.
@@ -55,6 +55,7 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
+    unit: float | None = None  # of bare numbers, in seconds, if a sheet has stated it
     usual_step: float = 0.0  # of the last measured times
     open_end: float | None = None  # These two are those of `Earlier`.
     open_date: str = ""
@@ -86,17 +87,23 @@ class Clock:
 
     def read(self, column: TimeColumn) -> Times:
         columns, name = column.columns, column.name
-        if not holds_times(columns, name) or (
+        self.unit = column.stated_unit or self.unit
+        if not column.holds_times or (
             self.form == "numbers" and readings(columns.first_cell(name))
         ):
             if column.takes_dates and self.form is None:
                 column.require_colons()
-            numbers = columns.numbers(name)
-            times = Times(numbers, "numbers")
+                column.require_no_fractions_of_days()
+            times = Times(columns.numbers(name), "numbers")
         else:
             if not column.is_asked:
                 self._settle_stopwatch(column)
             times = self._durations(column) if column.has_durations else self._stamps(column)
+        if self.unit and (self.form, times.form) == ("numbers", "durations"):
+            return Times(times.values / self.unit, "numbers")
+        is_brief = times.form == "numbers" and times.values.max(initial=0) < EPOCH
+        if self.unit and self.form in ("durations", "stamps") and is_brief:
+            return Times(times.values * self.unit, "durations")
         if column.is_asked:
             self._warn_of_plan(column, times)
         return times

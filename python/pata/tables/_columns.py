@@ -1,7 +1,7 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -172,14 +172,13 @@ class Columns:
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
         return replace(self, _kept=self._kept[firsts]), codes
 
-    def count_unique(self, names: Sequence[str]) -> int:
-        """Of the combinations. It is quicker than `unique`, as it makes no cells of numbers."""
-        codes = np.zeros(len(self), dtype=np.intp)
-        for name in names:
-            values = self.plain_numbers(name)
+    def least_unique(self, names: Sequence[str]) -> Iterator[int]:
+        """Growing counts of the combinations, from the columns that are quickest to read first."""
+        codes, numbers = np.zeros(len(self), np.intp), {n: self.plain_numbers(n) for n in names}
+        for name, values in sorted(numbers.items(), key=lambda pair: pair[1] is None):
             own = self.unique([name])[1] if values is None else factorize(values)[0] + 1
             codes = factorize(codes * (len(self) + 1) + own)[0]
-        return int(codes.max(initial=-1)) + 1
+            yield int(codes.max(initial=-1)) + 1
 
     def numbers(self, name: str, *, optional: bool = False) -> Array:
         """With `optional`, missing values become NaN."""

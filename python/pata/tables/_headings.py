@@ -44,6 +44,12 @@ def is_part_of_stamp(title: str) -> bool:
     return bool(TITLE_OF_DATES.match(title.casefold())) or title.casefold() == "time"
 
 
+def names_dates(columns: Columns, name: str) -> bool:
+    """Whether its title is one such as `Day`, `Test date` or `Date (UTC)`."""
+    title = columns.title(name).casefold()
+    return bool(TITLE_OF_DAYS.match(title) or re.search(r"(?<![a-z])(date|fecha)\b|datum", title))
+
+
 def hints_of(columns: Columns, name: str) -> set[str]:
     heading = columns.heading(name)
     return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}

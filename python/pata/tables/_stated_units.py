@@ -10,23 +10,44 @@ from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._statistics import STATISTIC
-from pata.tasks import dimension
+from pata.tasks import CLOCKS, dimension, unit_ratio
 
 _TITLE_OF_UNITS = re.compile(r"(?P<of>.*[ _])?(units?|einheit|uom)")
 _END_OF_NAME = re.compile(
-    r"[(\[](?P<fenced>[^()\[\]]+)[)\]]$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
+    r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
 )
 
 
 class NamedUnit(NamedTuple):
     unit: str
-    is_sure: bool  # It stands in brackets. A last word, as in `hold_min`, may mean something else.
+    is_sure: bool  # as in `hold (min)` or `hold / min`; in `hold_min` it may mean something else
 
 
 def unit_in_name(name: str) -> NamedUnit | None:
     match = _END_OF_NAME.search(name)
     unit = (match["fenced"] or match["word"]).strip() if match else ""
     return NamedUnit(unit, bool(match["fenced"])) if match and dimension(unit) else None
+
+
+def unit_of_numbers(name: str, stated: str) -> str:
+    """By a column's name, and by what a line or a column of units has for it, which may be a tag.
+
+    It is empty unless pata knows that unit, and the two agree.
+    """
+    stated, named = stated.strip("()[] "), unit_in_name(name)
+    if dimension(stated):
+        return "" if stated in CLOCKS or contradicts_name(name, stated) else stated
+    is_named = named and named.is_sure and named.unit not in CLOCKS and not is_unit(stated)
+    return named.unit if named and is_named else ""
+
+
+def contradicts_name(name: str, unit: str) -> bool:
+    """A letter in brackets may also be that of a factor, as in `speed (A)`."""
+    if not (dimension(unit) and (named := unit_in_name(name)) and named.is_sure):
+        return False
+    ratio = unit_ratio(named.unit, unit)
+    is_clock = unit in CLOCKS or named.unit in CLOCKS
+    return not is_clock and (len(named.unit) > 1 if ratio is None else ratio != 1)
 
 
 def line_of_units(lines: Sequence[list[Cell]]) -> list[Cell]:

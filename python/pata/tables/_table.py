@@ -73,8 +73,8 @@ class Table:
         reader.first, reader.has_header = first.sheet.source, first.header is not None
         first = replace(first, places={titles[name]: place for name, place in first.places.items()})
         if (kind := reader.kind.kind).rows_are_runs and given.keys:  # Reading so many takes long.
-            systems = first.count_unique(reader.roles.keys)
-            self._learner.require_capacity(Layout(kind, 0, len(given.outputs)), systems)
+            for systems in first.least_unique(reader.roles.keys):
+                self._learner.require_capacity(Layout(kind, 0, len(given.outputs)), systems)
         self._sheets = reader.sheets_together(first, self._sources)
         if not given.keys:
             self._sheets = _named_by_file(self._sheets)

@@ -31,19 +31,20 @@ from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._fractions import with_padded_milliseconds
 from pata.tables._headings import (
-    TITLE_OF_DATES,
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
     TITLE_OF_TIMES,
     WITHOUT_COLONS,
     hints_of,
+    names_dates,
 )
 from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
+from pata.tables._stated_units import unit_of_numbers
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
 from pata.tables._swapped_dates import check_for_swapped_dates
-from pata.tasks import amount_in, dimension
+from pata.tasks import amount_in, dimension, unit_ratio
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
 _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
@@ -51,8 +52,7 @@ _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
     r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
 )
 # A spreadsheet's days from 2018 to 2036. None of them could be a date without its first zero.
-_DAY_NUMBER = re.compile(r"4(3[2-9]|[4-9]\d)\d\d")
-_DAY_ZERO = np.datetime64("1899-12-30")
+_DAY_NUMBERS, _DAY_ZERO = range(43_200, 50_000), np.datetime64("1899-12-30")
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
@@ -67,8 +67,6 @@ def holds_times(columns: Columns, name: str) -> bool:
         own = amount and amount.unit != "m" and dimension(amount.unit)
         return bool(re.search(r"\d", str(first))) and not (own and own.base != "s")
     if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
-        return True
-    if _DAY_NUMBER.fullmatch(text_of(first)) and TimeColumn(columns, name, None).times_beside:
         return True
     if (hints := hints_of(columns, name)) & WITHOUT_COLONS:
         return all(_TIME_DIGITS.fullmatch(_digits(cell, hints)) for cell in columns.cells(name))
@@ -99,6 +97,35 @@ class TimeColumn:
     @cached_property
     def hints(self) -> set[str]:
         return hints_of(self.columns, self.name)
+
+    @property
+    def holds_times(self) -> bool:
+        """A spreadsheet's day numbers are stamps only with the times of day beside them."""
+        return holds_times(self.columns, self.name) or (
+            len(self.columns) > 0 and self.times_beside is not None
+        )
+
+    @property
+    def stated_unit(self) -> float | None:
+        """In seconds."""
+        line = self.columns.units.get(self.columns.places[self.name], "")
+        ratio = unit_ratio(unit_of_numbers(self.columns.title(self.name), line), "s")
+        return float(ratio) if ratio else None
+
+    def require_no_fractions_of_days(self) -> None:
+        """A spreadsheet shows 18:00 as 0.75 once the cell has lost its format."""
+        title = self.columns.title(self.name).casefold()
+        if not TITLE_OF_TIMES.match(title) or "elapsed" in self.hints or self.stated_unit:
+            return
+        if not (len(times := self.columns.numbers(self.name)) and times[0] > 0 and times.max() < 1):
+            return
+        for _, dates in self._dates_nearby():
+            if len({*zip(self._systems.tolist(), dates, strict=True)}) > self._systems.max() + 1:
+                raise self.fault(
+                    0,
+                    "may be a time of day as a fraction of the date beside it; give the column the "
+                    "format of a time, or else put elapsed into its name",
+                )
 
     def require_colons(self) -> None:
         """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.
@@ -184,7 +211,7 @@ class TimeColumn:
         others = self.columns.beside(self.name, re.compile(f"{TITLE_OF_DAYS.pattern}|{twin}$"))
         yield from ((own, dates) for own in others if (dates := _dates(own, self.name)))
         for own in others:
-            if own.header and TITLE_OF_DAYS.match(own.heading(self.name)):
+            if own.header and names_dates(own, self.name):
                 dates = _dates(own, self.name, are_titled=True) or []
                 if len({*dates} - {""}) > (0 if self.earlier.has_dates else 1):
                     yield own, dates
@@ -337,11 +364,12 @@ class TimeColumn:
 def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str] | None:
     """If the column has nothing else. Workbooks and frames give a date the time of midnight."""
 
-    may_be_numbered = TITLE_OF_DATES.match(columns.heading(name))
+    may_be_numbered = names_dates(columns, name)
 
     def bare(text: str) -> str:
-        if may_be_numbered and _DAY_NUMBER.fullmatch(text):
-            return str(_DAY_ZERO + int(text))
+        for number in readings(text).values() if may_be_numbered else ():
+            if number % 1 == 0 and int(number) in _DAY_NUMBERS:
+                return str(_DAY_ZERO + int(number))
         is_digits = len(text) == len("20240301") and _DATE_DIGITS.fullmatch(text)
         return f"{text[:4]}-{text[4:6]}-{text[6:]}" if is_digits else _MIDNIGHT.sub("", text)
 

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from pata.support import Array, fold
+from pata.support import Array, DataWarning, fold, warn
 from pata.tables._cells import Cell
 from pata.tables._columns import cells_at
 from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
@@ -52,8 +52,18 @@ def _unnamed_statistics(table: Placement) -> set[int]:
         }
         top, *others = (_statistics_in(row, varied) for row in table.rows[index:])
         centre = {"mean"} if lacks_name else {"mean", "median"}  # as a design's centre points are
-        if len(varied) > 1 and top - {"median"} and all(own - centre for own in others):
+        if not (len(varied) > 1 and top - {"median"} and all(own - centre for own in others)):
+            continue
+        # A design's corner may tie with the best result.
+        signs = first == "", table.is_set_apart(index)
+        if others or top - {"min", "max"} or all(signs):
             return {*range(index, count)}
+        if signs[0] or (signs[1] and is_value(first)):
+            warn(
+                f"{table.sheet.source}, row {table.sheet.row_name(table.rows[index][0])} has the "
+                f"{min(top)}imum of every column, but counts as a run; delete it if it is none",
+                DataWarning,
+            )
     return set()
 
 

@@ -3,13 +3,19 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
-from pata.support import InputError, Record, places_of
+from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tables._quantities import is_amount
-from pata.tables._stated_units import plain_spelling, stated_unit, unit_in_name
-from pata.tasks import CLOCKS, Notation, Notations, dimension, unit_ratio
+from pata.tables._stated_units import (
+    contradicts_name,
+    plain_spelling,
+    stated_unit,
+    unit_in_name,
+    unit_of_numbers,
+)
+from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
@@ -28,10 +34,8 @@ class Units:
 
     def as_stated(self, name: str) -> Notation | None:
         """The unit of a column's bare numbers, by a line or column of units, or by its name."""
-        named = unit_in_name(name)
-        unit = self.stated.get(name, named.unit if named and named.is_sure else "").strip("()[] ")
-        is_known = dimension(unit) and unit not in CLOCKS
-        return Notation(unit, " ", is_evident=True, is_stated=True) if is_known else None
+        unit = unit_of_numbers(name, self.stated.get(name, ""))
+        return Notation(unit, " ", is_evident=True, is_stated=True) if unit else None
 
     def of_all(self, names: Sequence[str]) -> Notations:
         """Whether the cells carry them or not."""
@@ -44,12 +48,12 @@ class Units:
     def note(self, name: str, of_cells: Notation) -> None:
         """A column counts in its stated unit, whatever its cells are in."""
         stated, named, notation = self.as_stated(name), unit_in_name(name), of_cells
+        others = [self.stated.get(name, "").strip("()[] "), named.unit if named else ""]
         if stated and unit_ratio(of_cells.unit, stated.unit):
             is_same = unit_ratio(of_cells.unit, stated.unit) == 1 and of_cells.unit not in CLOCKS
             notation = replace(stated, unit=of_cells.unit, gap=of_cells.gap) if is_same else stated
-        # A letter in brackets may be the factor's, as in Speed (A).
-        elif (stated and stated.unit[1:]) or (
-            named and unit_ratio(of_cells.unit, named.unit) not in (None, 1)
+        elif (stated and stated.unit[1:]) or any(
+            unit_ratio(of_cells.unit, other) not in (None, 1) for other in others
         ):
             notation = replace(of_cells, is_evident=False)
         self.of_cells[name] = notation
@@ -70,6 +74,12 @@ class Units:
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             key = self._key(name, columns.places)
             unit = stated_unit(columns, name, outputs) or shown
+            if contradicts_name(columns.title(name), unit.strip("()[] ")):
+                warn(
+                    f"{where} is said to be in {unit}, unlike its name; its numbers count as they "
+                    "stand, so correct whichever is wrong",
+                    DataWarning,
+                )
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
             if plain_spelling(unit) != plain_spelling(known) and unit_ratio(unit, known) != 1:
                 raise InputError(

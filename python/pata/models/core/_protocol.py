@@ -47,7 +47,7 @@ class FamilyPosterior(ABC):
         if cls.most_tasks is not None and tasks > cls.most_tasks:
             raise InputError(
                 f"a model of {cls.title} takes at most {cls.most_tasks:,} tasks, and there are "
-                f"{tasks:,}; give it a sample of them, or each configuration's replicates as one"
+                f"{tasks:,} or more; give it a sample, or each configuration's replicates as one"
             )
 
     @classmethod

@@ -12,7 +12,7 @@ from pata.tables._columns import Columns
 from pata.tables._fractions import fractions_beside
 from pata.tables._roles import Roles
 from pata.tables._stopwatch import KNOWN_CLOCK
-from pata.tables._time_column import TimeColumn, holds_times
+from pata.tables._time_column import TimeColumn
 from pata.tasks import MOST_TASK_ROWS, Config, Data, Kind, Names, require_task_rows
 
 
@@ -83,7 +83,7 @@ class TableKind(ABC):
     def timed(self, columns: Columns) -> list[str]:
         """Those of the inputs and the time that hold stamps or durations."""
         names = filter(None, [*self.roles.inputs, self.roles.time])
-        return [name for name in names if holds_times(columns, name)]
+        return [name for name in names if self._time_column(columns, name).holds_times]
 
     def foresee(self, columns: Columns) -> None:
         """Before the files of a table are read, so that their order changes no time."""
@@ -124,8 +124,12 @@ class TableKind(ABC):
     def written(self, columns: Columns, rows: Indices, points: Array) -> dict[str, Any]:
         """The columns that say where each prediction is, with times as the user writes them."""
         content: dict[str, Any] = dict(zip(self.points, points.T, strict=True))
-        if (name := self.roles.time or "") in columns.places and holds_times(columns, name):
-            content = {name: None} | content | self._as_written(columns.only(rows), name)
+        if (name := self.roles.time or "") not in columns.places:
+            return content
+        if self._time_column(columns, name).holds_times:
+            return {name: None} | content | self._as_written(columns.only(rows), name)
+        if self.clocks[""].unit and name in content:
+            content[name] = columns.only(rows).numbers(name)
         return content
 
     @abstractmethod

@@ -11,7 +11,6 @@ from pata.support import Array, Indices, InputError
 from pata.tables._clock import Clock
 from pata.tables._columns import Columns
 from pata.tables._plausibility import warn_of_disjoint_curves
-from pata.tables._time_column import holds_times
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
 from pata.tables.kinds._times import require_no_turn
@@ -73,7 +72,7 @@ class SamplesTable(TableKind):
     def written(self, columns: Columns, rows: Indices, points: Array) -> dict[str, Any]:
         content = super().written(columns, rows, points)
         for name in self.points:
-            if name in columns.places and holds_times(columns, name):
+            if name in columns.places and self._time_column(columns, name).holds_times:
                 content |= self._as_written(columns.only(rows), name)
             elif clock := self._clock(name):
                 content[name] = clock.write(content[name])
@@ -105,10 +104,11 @@ class SamplesTable(TableKind):
         return x
 
     def _require_comparable(self, columns: Columns, name: str, *, are_measured: bool) -> None:
-        """Beside times, bare numbers serve only to ask in seconds, and only beside a clock's."""
-        clock = self._clock(name)
-        takes_seconds = clock and clock.form == "durations" and ":" in clock.example
-        if clock and not holds_times(columns, name) and (are_measured or not takes_seconds):
+        """Beside durations, bare numbers need a stated unit, or else ask in a clock's seconds."""
+        if (clock := self._clock(name)) is None or self._time_column(columns, name).holds_times:
+            return
+        takes_numbers = clock.unit or (":" in clock.example and not are_measured)
+        if not (takes_numbers and clock.form == "durations"):
             raise _incomparable(columns, name, clock)
 
     def _is_new(self, system: System) -> bool:
