@@ -114,7 +114,7 @@ def test_a_name_and_a_line_that_differ_settle_nothing(tmp_path, cells):
     path = file(tmp_path, "a.csv", "k (h),y\nmin,%\n" + "".join(f"{own},1\n" for own in cells))
     with (
         pytest.warns(pata.DataWarning, match="unlike its name"),
-        pytest.raises(ValueError, match="is not a number|needs its unit"),
+        pytest.raises(ValueError, match=r"is not a number|needs its unit"),
     ):
         settings(path, "k (h)")
 
@@ -136,4 +136,12 @@ def test_times_count_in_their_stated_unit_in_any_form(role, form):
         at = {"k": [3, 3], "t (min)": times} | ({"y": [1, None]} if "time" in roles else {})
         found = table.predict(at)
         assert found.y_mean[1] == pytest.approx(np.exp(-90 / 40), abs=0.01)
-        assert found["t (min)"].tolist() == times or "inputs" in roles
+        assert found["t (min)"].tolist() == times
+
+
+def test_a_curves_goal_counts_in_the_stated_unit_too():
+    frame = {"k": [1, 1, 2, 2], "t (min)": ["0:00:00", "0:30:00"] * 2, "y": [0, 1, 0, 2]}
+    table = pata.Table(frame, config="k", inputs="t (min)", outputs="y")
+    assert table.tasks[0].data.x.ravel().tolist() == [0, 30]
+    best = table.study(goal=pata.Maximize(at={"t (min)": 30})).best()
+    assert best.k[0] == 2

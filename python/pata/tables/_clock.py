@@ -87,7 +87,8 @@ class Clock:
 
     def read(self, column: TimeColumn) -> Times:
         columns, name = column.columns, column.name
-        self.unit = column.stated_unit or self.unit
+        if self.form != "numbers":  # The first file says what numbers count in.
+            self.unit = column.stated_unit or self.unit
         if not column.holds_times or (
             self.form == "numbers" and readings(columns.first_cell(name))
         ):
@@ -99,8 +100,12 @@ class Clock:
             if not column.is_asked:
                 self._settle_stopwatch(column)
             times = self._durations(column) if column.has_durations else self._stamps(column)
-        if self.unit and (self.form, times.form) == ("numbers", "durations"):
-            return Times(times.values / self.unit, "numbers")
+        # A curve counts in its stated unit from the start, and a log in seconds.
+        is_counted = self.form == "numbers" or (self.form is None and not column.takes_dates)
+        if self.unit and is_counted and times.form == "durations":
+            return Times(
+                times.values / self.unit, "numbers", times.period and times.period / self.unit
+            )
         is_brief = times.form == "numbers" and times.values.max(initial=0) < EPOCH
         if self.unit and self.form in ("durations", "stamps") and is_brief:
             return Times(times.values * self.unit, "durations")
