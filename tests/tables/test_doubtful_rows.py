@@ -336,3 +336,19 @@ def test_a_plan_with_shared_stamps_and_one_reading_keeps_its_rows_apart():
     table = pata.Table(frame, config="a", time="t", readings="y")
     found = table.predict(frame.assign(y=frame.y.where(frame.index == 0))).y_mean
     assert found.tolist() == pytest.approx(frame.y.tolist(), abs=0.5)
+
+
+@pytest.mark.parametrize("index", [None, "unnamed", "named", "dropped"])
+def test_a_frames_description_is_no_runs(index):
+    frame = pandas.DataFrame({"k": [1.0, 2, 3, 5, 8, 9], "y": [10.0, 12, 15, 11, 19, 13]})
+    runs = frame if index is None else frame.set_axis([f"M{n}" for n in range(6)])
+    both = pandas.concat([runs, frame.describe()]).rename_axis("mix" if index == "named" else None)
+    with pytest.warns(pata.DataWarning, match="left out 8 lines"):
+        found = results(saved(both.to_csv(index=False)) if index == "dropped" else both)
+    assert found == frame.y.tolist()
+
+
+def test_a_run_on_a_strict_limit_is_not_recommended():
+    frame = {"k": [0.4, 0.45, 0.6], "y": [9, 5, 1]}
+    study = pata.Table(frame, **ROLES).study(constraints="k > 0.40", goal=pata.Maximize())
+    assert study.best().k[0] == 0.45

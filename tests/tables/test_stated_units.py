@@ -145,3 +145,61 @@ def test_a_curves_goal_counts_in_the_stated_unit_too():
     assert table.tasks[0].data.x.ravel().tolist() == [0, 30]
     best = table.study(goal=pata.Maximize(at={"t (min)": 30})).best()
     assert best.k[0] == 2
+
+
+def test_each_column_takes_its_unit_from_any_line(tmp_path):
+    def sheet(unit, age):
+        return file(
+            tmp_path,
+            f"{unit}{age}.csv",
+            f"k,j,y\nh,%,\n,,{unit}\n,,{age} d\n1,{age},5\n2,{age},6\n",
+        )
+
+    with pytest.raises(ValueError, match="is in psi, but the earlier measurements are in MPa"):
+        pata.Table([sheet("MPa", 28), sheet("psi", 28)], config="k,j", outputs="y")
+    with pytest.warns(pata.DataWarning, match="headed '7 d', and the earlier measurements '28 d'"):
+        pata.Table([sheet("MPa", 28), sheet("MPa", 7)], config="k,j", outputs="y")
+
+
+def test_a_column_of_units_may_belong_to_an_unused_column():
+    frame = {"k": [1, 2], "y": [3, 4], "batch": [5, 6], "Unit": ["L", "kg"]}
+    with warnings.catch_warnings(action="error"):
+        assert settings(frame, "k") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("columns", "days"),
+    [
+        ({"t (d)": ["12h", "1", "7", "4 weeks"]}, [0.5, 1, 7, 28]),
+        ({"t (d)": ["1", "36 h", "7", "28"]}, [1, 1.5, 7, 28]),
+        ({"t": [1, 2, 7, 28], "t unit": ["d"] * 4}, [1, 2, 7, 28]),
+    ],
+)
+def test_an_input_may_mix_numbers_and_durations_under_its_unit(columns, days):
+    name = next(iter(columns))
+    table = pata.Table({"k": [1] * 4, **columns, "y": days}, config="k", inputs=name, outputs="y")
+    assert table.tasks[0].data.x.ravel().tolist() == days
+    assert table.predict({"k": 1, name: "168 h"}).y_mean[0] == pytest.approx(7, abs=0.1)
+
+
+def test_a_short_time_begins_with_its_stated_unit():
+    assert settings({"k (h)": ["4:00", "8:30"], "y": [1, 2]}, "k (h)") == [4, 8.5]
+    assert settings({"k (min)": ["4:00", "8:30"], "y": [1, 2]}, "k (min)") == [4, 8.5]
+
+
+@pytest.mark.parametrize("form", ["dd:hh:mm", "d:hh:mm:ss", "mm:ss:cc", "min:sec:ms"])
+@pytest.mark.parametrize("role", ["config", "inputs"])
+def test_a_clock_of_another_form_is_refused(form, role):
+    frame = {"k": [1, 1], f"t ({form})": ["01:00:00", "02:00:50"], "y": [1, 2]}
+    with pytest.raises(ValueError, match=f"does not read times as {form}"):
+        pata.Table(frame, **{"config": "k", role: "2"}, outputs="y")
+
+
+def test_a_rule_between_two_stated_units_is_converted():
+    frame = {"a (h)": [12, 2, 1], "b (min)": [90, 180, 240], "y": [9, 5, 1]}
+    table, goal = pata.Table(frame, config="1,2", outputs="y"), pata.Maximize()
+    for rule in ("a (h) <= b (min)", "a (h) <= 2 * b (min)", "60 * a (h) <= b (min)"):
+        with warnings.catch_warnings(action="ignore", category=pata.DataWarning):
+            assert table.study(constraints=rule, goal=goal).best()["a (h)"][0] == 2
+    with pytest.raises(ValueError, match="depends on the unit"):
+        table.study(constraints="a (h) + b (min) <= 200")

@@ -43,7 +43,10 @@ class Friction:
         )
         if (self._floors >= high).all():
             raise InputError(f"{name} would have no effect: {cause}")
-        warn(f"{name} does not change every contact over its whole range: {cause}", SettingWarning)
+        warn(
+            f"{name} does not change every possible contact over its whole range: {cause}",
+            SettingWarning,
+        )
 
     def set(self, spec: Any, value: float, varied: Collection[int], ids: list[int]) -> None:
         """`varied` are all geoms whose friction varies, and `ids` those of the spec's geoms."""

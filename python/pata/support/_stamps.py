@@ -59,7 +59,8 @@ _SHORT = re.compile(r"([+-]?)(\d{1,5}):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _CLOCK = re.compile(r"[+-]?(\d{1,4} ?(d|days?),? \+?)?\d{1,5}:[0-5]\d:[0-5]\d(\.\d+)?", re.ASCII)
 _WITH_DAYS = re.compile(r"(\d{1,4})\.(\d\d:[0-5]\d:[0-5]\d(\.\d+)?)", re.ASCII)  # as in .NET
 _IN_UNITS = re.compile(
-    r"-?(\d{1,5}(\.\d+)? ?(days?|d|hours?|hrs?|h|min(ute)?s?|m|sec(ond)?s?|[mun]?s) ?)+",
+    r"-?(\d{1,5}(\.\d+)? ?"
+    r"(weeks?|wks?|days?|d|hours?|hrs?|h|min(ute)?s?|m|sec(ond)?s?|[mun]?s) ?)+",
     re.ASCII,
 )
 _LONE_M = re.compile(r"[\d.]+ ?m")  # It may be metres, minutes or months.
@@ -131,7 +132,7 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
         if with_days := _WITH_DAYS.fullmatch(text):
             return with_days.expand(r"\1 days \2")
         if _CLOCK.fullmatch(text) or _IN_UNITS.fullmatch(text):
-            text = re.sub(r"(?<=hr|in|ec)s", "", text.removeprefix("+"))
+            text = re.sub(r"(?<=hr|in|ec)s", "", re.sub("w(ee)?ks?", "W", text.removeprefix("+")))
             return re.sub(r"(?<![a-z])d(?![a-z])", "days", text)
         return _of_day(match) if (match := _TIME_OF_DAY.fullmatch(text)) else ""
 

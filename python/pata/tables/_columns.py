@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -88,9 +88,11 @@ class Columns:
     header: list[Cell] | None
     places: dict[str, int]  # of the wanted columns that it has
     decimal: str | None
-    units: Mapping[int, str]  # by place, from a line under the header
     _store: _Store
     _kept: Indices  # rows of the store
+    # By place, from the lines under the header. A unit may also come from a column of units.
+    units: Mapping[int, str] = field(default_factory=dict)
+    conditions: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -100,11 +102,10 @@ class Columns:
         places: dict[str, int],
         rows: Rows,
         decimal: str | None,
-        units: Mapping[int, str],
     ) -> "Columns":
         store = _Store(sheet, rows)
         order = store.numbers.argsort(kind="stable")
-        return cls(sheet, header, places, decimal, units, store, order)
+        return cls(sheet, header, places, decimal, store, order)
 
     def __len__(self) -> int:
         return len(self._kept)

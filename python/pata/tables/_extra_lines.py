@@ -12,7 +12,7 @@ from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
-from pata.tables._stated_units import line_of_units
+from pata.tables._stated_units import conditions_in, units_in
 from pata.tables._statistics import SPEC, TOTAL
 from pata.tables._totals import without_totals
 
@@ -65,10 +65,10 @@ def block_start(table: Placement) -> int | None:
 
 def _require_one_set_of_units(table: Placement) -> None:
     starts = [row + 1 for row, (_, cells) in enumerate(table.rows) if cells == table.header]
-    if not starts or not (units := line_of_units((pattern := table.pattern()).units(table.rows))):
+    if not starts or not (units := units_in((pattern := table.pattern()).units(table.rows))):
         return
     for start in starts:
-        if line_of_units(pattern.units(table.rows[start:])) not in (units, []):
+        if units_in(pattern.units(table.rows[start:])) not in (units, {}):
             number = table.rows[start][0]
             raise InputError(
                 f"{table.sheet.source}, row {number}: the table goes on in other units; convert "
@@ -259,5 +259,5 @@ def _without_units(table: Placement) -> Placement:
         return table.without([counts, *rest], "lines numbering the columns")
     units = table.pattern().units(table.rows)
     unwanted = [cells in units for _, cells in table.rows]
-    stated = dict(enumerate(map(text_of, line_of_units(units))))
-    return replace(table.without(unwanted, "lines of units"), units=stated)
+    table = table.without(unwanted, "lines of units")
+    return replace(table, units=units_in(units), conditions=conditions_in(units))

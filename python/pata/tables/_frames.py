@@ -10,7 +10,7 @@ import numpy as np
 from pata.support import Array, Indices
 from pata.tables._cells import LONG_TABLE, Cell, Rows, Sheet, as_cell, filled, sampled
 from pata.tables._columns import warn_of_rows
-from pata.tables._statistics import STATISTIC, TOTAL
+from pata.tables._statistics import QUANTILE, STATISTIC, TOTAL
 
 _NARROW = re.compile(r"(?P<half>float16|halffloat)|float32|^float\[")
 
@@ -49,11 +49,16 @@ def _without_margins(name: str, frame: Any) -> Any:
     labels = frame.index
     if labels.nlevels > 1 or labels.name is not None:
         return frame
-    words = [*takewhile(lambda label: STATISTIC.fullmatch(str(label)), labels[::-1])][::-1]
+    names = map(str, labels[::-1])
+    words = [*takewhile(lambda n: STATISTIC.fullmatch(n) or QUANTILE.fullmatch(n), names)][::-1]
+    words = [*dropwhile(lambda word: not STATISTIC.fullmatch(word), words)]
     if not 0 < len(words) < len(frame) - 1:
         return frame
     if isinstance(labels[0], str):  # Among names, "SD" may be one more.
-        words = [*dropwhile(lambda word: not TOTAL.fullmatch(word), words)]
+        is_series = len(words) > 1
+        words = [
+            *dropwhile(lambda w: not (TOTAL.fullmatch(w) or (is_series and w.islower())), words)
+        ]
     kept = len(frame) - len(words)
     warn_of_rows(Sheet(name, [], labels=labels), range(kept, len(frame)), "lines of totals")
     return frame.iloc[:kept]

@@ -5,6 +5,8 @@ import re
 from pata.support import Array, InputError
 from pata.tables._columns import Columns
 from pata.tables._numbers import readings
+from pata.tables._stated_units import unit_of_numbers
+from pata.tasks import SHORT_FORMS, unit_ratio
 
 _IN_HEADING = {
     "day-first": r"dd?\Wmm?\Wyy",
@@ -22,6 +24,10 @@ _IN_HEADING = {
     "UTC": r"(?<![a-z])(utc|gmt|zulu)(?![a-z])",
     "a count": r"(?<![a-z])([kmg]?hz|[muµμn]s|micros?|millis?|counts?|ticks|cycles|steps)(?![a-z])",
 }
+# Such as dd:hh:mm and mm:ss:cc, whose cells look like hours, minutes and seconds.
+_OTHER_CLOCK = re.compile(
+    r"(?<![a-z:])((d+|days?):(h+|hrs?)(:\w+)*|(m+|min):(s+|sec):\w+|(s+|sec):(ms|c+|f+))\b"
+)
 WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
@@ -53,6 +59,30 @@ def names_dates(columns: Columns, name: str) -> bool:
 def hints_of(columns: Columns, name: str) -> set[str]:
     heading = columns.heading(name)
     return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}
+
+
+def require_known_clock(columns: Columns, name: str) -> None:
+    form = _OTHER_CLOCK.search(columns.heading(name))
+    if form and any(":" in str(cell) for cell in columns.sample(name)):
+        raise InputError(
+            f"{columns.sheet.source}, column {columns.title(name)!r}: pata does not read times as "
+            f"{form[0]}; write them as 26:30:00.5 or 1d 02:30:00, or as numbers in one unit, under "
+            "a name that says so"
+        )
+
+
+def short_forms_of(columns: Columns, name: str) -> set[str]:
+    """What a column's name or unit says of 12:30. Its first part counts in a stated unit."""
+    named = hints_of(columns, name) & {*SHORT_FORMS}
+    unit = seconds_in_unit(columns, name)
+    return named or {form for form, first in (("h:mm", 3600), ("mm:ss", 60)) if first == unit}
+
+
+def seconds_in_unit(columns: Columns, name: str) -> float | None:
+    """That of its bare numbers, if the sheet states a unit of time."""
+    stated = columns.units.get(columns.places[name], "")
+    ratio = unit_ratio(unit_of_numbers(columns.title(name), stated), "s")
+    return float(ratio) if ratio else None
 
 
 def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:

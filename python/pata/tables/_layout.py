@@ -59,9 +59,9 @@ def find_columns(
     _require_calculated(table)
     is_workbook = table.sheet.title is not None
     rows = with_units_spelt_out(table.rows, table.places.values()) if is_workbook else table.rows
-    columns = Columns.of(table.sheet, table.header, table.places, rows, decimal, table.units)
+    columns = Columns.of(table.sheet, table.header, table.places, rows, decimal)
     columns.warn_of_code_page()
-    return columns
+    return replace(columns, units=table.units, conditions=table.conditions)
 
 
 def _completed(table: Placement) -> Placement:

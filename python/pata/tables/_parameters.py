@@ -28,6 +28,7 @@ from pata.tasks import (
     Parameter,
     Real,
     is_fixed_number,
+    mixes_units,
     uses_units,
     with_bare_numbers,
 )
@@ -114,12 +115,10 @@ class ConfigReader:
         return [notation.value(own) if isinstance(own, str) else own for own in typed]
 
     def with_bare_numbers(self, what: str, text: str) -> str:
-        names = self._roles.config
-        # A text without units counts in the columns' own, as their bare numbers do.
-        has_units = uses_units(text, names, self._units.of_cells)
-        return (
-            with_bare_numbers(what, text, names, self._units.of_all(names)) if has_units else text
-        )
+        names, every = self._roles.config, self._units.of_all(self._roles.config)
+        if uses_units(text, names, self._units.of_cells) or mixes_units(what, text, names, every):
+            return with_bare_numbers(what, text, names, every)
+        return text  # It counts in the columns' own units, as their bare numbers do.
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:
         """One that was never varied stays as it is."""

@@ -24,6 +24,7 @@ class Placement:
     rows: Rows
     labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
     units: Mapping[int, str] = field(default_factory=dict)  # by place
+    conditions: Mapping[int, str] = field(default_factory=dict)
     roles: Roles | None = None
 
     @property

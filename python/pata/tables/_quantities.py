@@ -11,18 +11,9 @@ from pata.support import Array, DataWarning, InputError, LabelWarning, listing, 
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
-from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, hints_of
+from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, hints_of, short_forms_of
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tasks import (
-    CLOCKS,
-    SHORT_FORMS,
-    Amount,
-    Notation,
-    amount_in,
-    converted,
-    dimension,
-    unit_ratio,
-)
+from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _USUAL_UNITS = "ACKMNVW"
@@ -70,7 +61,7 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
     values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
     full = values * [str(cell).count(":") == 2 for cell in firsts.cells(name)]
-    if form == "mm:ss" and are_typed_as_hours(full):
+    if "mm:ss" in hints_of(columns, name) and are_typed_as_hours(full):
         row = int(full.argmax())
         warn(
             f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
@@ -138,7 +129,7 @@ def _amount(cell: Cell, short_form: str) -> Amount | None:
 
 
 def _short_form(columns: Columns, name: str) -> str:
-    return min(hints_of(columns, name) & {*SHORT_FORMS}, default="")
+    return min(short_forms_of(columns, name), default="")
 
 
 def _is_grade(amount: Amount) -> bool:

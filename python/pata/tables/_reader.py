@@ -13,7 +13,7 @@ from pata.study import Entry, SheetTasks
 from pata.support import InputError, Mask, as_path
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
-from pata.tables._headings import require_no_dotted_times
+from pata.tables._headings import require_known_clock, require_no_dotted_times
 from pata.tables._labels import Labels
 from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
@@ -22,6 +22,7 @@ from pata.tables._plausibility import warn_of_far_settings, warn_of_lone_rows
 from pata.tables._quantities import is_amount
 from pata.tables._roles import Roles
 from pata.tables._sheets import sheets_of
+from pata.tables._stated_units import with_columns_of_units
 from pata.tables._units import Units
 from pata.tables.kinds._kind import Group, Run
 from pata.tables.kinds._registry import kind_for
@@ -75,15 +76,18 @@ class TableReader:
             labels=labels,
             roles=roles,
         )
-        self._require_known_scales(columns)
-        return columns
+        return self._with_known_units(columns)
 
-    def _require_known_scales(self, columns: Columns) -> None:
+    def _with_known_units(self, columns: Columns) -> Columns:
+        """Refuses numbers on another scale than the earlier files', or on none that is known."""
         roles = self.roles
         labels = [*self.configs.labels, *roles.keys[len(roles.config) :]]
         for name in (name for name in columns.places if name not in labels):
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
-        self.units.compare(columns, exempt=labels, outputs=roles.measured)
+            require_known_clock(columns, name)
+        columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
+        self.units.compare(columns, exempt=labels)
+        return columns
 
     def measurements(
         self, name: str, source: Any, optional: Sequence[str], *, is_results: bool = False
@@ -96,8 +100,7 @@ class TableReader:
 
     def sheets_together(self, first: Columns, sources: Sequence[Any]) -> list[SheetTasks]:
         """The files of one table, of which the first has been found."""
-        self._require_known_scales(first)
-        first = self.complete_rows(first)
+        first = self.complete_rows(self._with_known_units(first))
         later: Iterable[Columns] = (
             self.measurements(f"source[{index}]", sources[index], ())
             for index in range(1, len(sources))

@@ -1,7 +1,7 @@
 """What a sheet says of a column's unit outside its cells: in a name, a line or another column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._statistics import STATISTIC
-from pata.tasks import CLOCKS, dimension, unit_ratio
+from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
-_TITLE_OF_UNITS = re.compile(r"(?P<of>.*[ _])?(units?|einheit|uom)")
+_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
+_OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
 )
@@ -50,33 +51,49 @@ def contradicts_name(name: str, unit: str) -> bool:
     return not is_clock and (len(named.unit) > 1 if ratio is None else ratio != 1)
 
 
-def line_of_units(lines: Sequence[list[Cell]]) -> list[Cell]:
-    """Among the lines under a header, of which the others hold tags or words such as Avg."""
+def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
+    """By place, from the lines under a header. Some of those hold tags, or words such as Avg."""
 
-    def likeness(cell: Cell) -> int:
-        return 1 if is_unit(text := text_of(cell)) else -bool(STATISTIC.fullmatch(text))
+    def likeness(texts: list[str]) -> int:
+        return sum(1 if is_unit(text) else -bool(STATISTIC.fullmatch(text)) for text in texts)
 
-    return max(lines, key=lambda cells: sum(map(likeness, cells)), default=[])
+    ranked = sorted(([*map(text_of, cells)] for cells in lines), key=likeness, reverse=True)
+    units = dict(enumerate(ranked[0])) if ranked else {}
+    for texts in (own for own in ranked[1:] if likeness(own) > 0):
+        for place, text in enumerate(texts):
+            if is_missing(own := units.get(place, "")) or (is_unit(text) and not is_unit(own)):
+                units[place] = text
+    return units
 
 
-def stated_unit(columns: Columns, name: str, outputs: Sequence[str]) -> str:
-    """By a column of units or a line of them. A meter that sets its own range states several."""
-    words = next(
-        (
-            _words_at(columns, place)
-            for place in range(len(columns.header or ()))
-            if _gives_unit_of(columns, place, name, outputs)
-        ),
-        [],
-    )
-    if len(units := {plain_spelling(word): word for word in words}) > 1:
-        warn(
-            f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
-            f"({listing(units.values())}), but its numbers count as they stand; convert them to "
-            "one unit",
-            DataWarning,
-        )
-    return words[0] if len(units) == 1 else columns.units.get(columns.places[name], "")
+def conditions_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
+    """What those lines say a column was measured at, such as 28 d or 600 nm."""
+    texts = ((place, text_of(cell)) for cells in lines for place, cell in enumerate(cells))
+    return {p: text for p, text in texts if (own := amount_in(text)) and dimension(own.unit)}
+
+
+def with_columns_of_units(
+    columns: Columns, *, labels: Container[str], outputs: Sequence[str]
+) -> Columns:
+    """They count like a line of units. A meter that sets its own range states several."""
+    stated = dict(columns.units)
+    for place, title in enumerate(columns.header or ()):
+        if not _TITLE_OF_UNITS.fullmatch(fold(text_of(title))) or place in columns.places.values():
+            continue
+        name = _owner(columns, place, outputs)
+        if name is None or name in labels or not any(map(readings, columns.sample(name))):
+            continue
+        units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
+        if units[1:]:
+            warn(
+                f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
+                f"({listing(units)}), but its numbers count as they stand; convert them to one "
+                "unit",
+                DataWarning,
+            )
+        elif units:
+            stated[columns.places[name]] = units[0]
+    return replace(columns, units=stated)
 
 
 def plain_spelling(unit: str) -> str:
@@ -87,20 +104,22 @@ def plain_spelling(unit: str) -> str:
     return f"{own.size} s" if own and own.base == "s" else unit
 
 
-def _gives_unit_of(columns: Columns, place: int, name: str, outputs: Sequence[str]) -> bool:
-    """It is that of the column before it, of the one in its title, or of the nearest output."""
-    title = _TITLE_OF_UNITS.fullmatch(fold(text_of((columns.header or [])[place])))
-    if title is None or place in (places := columns.places).values():
-        return False
-    if title["of"] and fold(title["of"].rstrip(" _")) == fold(columns.title(name)):
-        return True
-    before = [own for own in places if places[own] == place - 1]
-    if before and any(map(readings, columns.sample(before[0]))):
-        return name in before
+def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
+    """Of a column of units: the one in its title, the numbers before it, or the nearest output."""
+    titles, places = [fold(text_of(title)) for title in columns.header or ()], columns.places
+    names = {own: name for name, own in places.items()}
+    prefix = re.sub(r"[ _]?[^ _]+$", "", titles[place])
+    if prefix and prefix in titles:
+        return names.get(titles.index(prefix))
+    before = replace(columns, places={"": max(place - 1, 0)}).sample("")
+    if any(map(readings, before)) and (
+        place - 1 in names or not _OF_RESULT.match(titles[place - 1])
+    ):
+        return names.get(place - 1)
+    if prefix or not all(map(is_unit, _words_at(columns, place))):
+        return None  # A unit may also be a piece of equipment.
     present = [own for own in outputs if own in places]
-    nearest = min(present, key=lambda own: abs(places[own] - place), default=None)
-    # A unit may also be a piece of equipment.
-    return name == nearest and not title["of"] and all(map(is_unit, _words_at(columns, place)))
+    return min(present, key=lambda own: abs(places[own] - place), default=None)
 
 
 def _words_at(columns: Columns, place: int) -> list[str]:

@@ -34,6 +34,7 @@ _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _LEAST: [np.min],
     _MOST: [np.max],
     "count": [len],
+    "quartile": [partial(np.quantile, q=0.25), partial(np.quantile, q=0.75)],
     "result": [np.mean, np.median, np.sum],
 }
 # A statistic may come from values with more digits than the table shows.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from pata.support import (
     is_time_of_day,
     read_durations,
     read_stamps,
+    write_durations,
 )
 from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, Cell, text_of
 from pata.tables._columns import Columns
@@ -37,14 +38,15 @@ from pata.tables._headings import (
     WITHOUT_COLONS,
     hints_of,
     names_dates,
+    seconds_in_unit,
+    short_forms_of,
 )
 from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
-from pata.tables._stated_units import unit_of_numbers
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
 from pata.tables._swapped_dates import check_for_swapped_dates
-from pata.tasks import amount_in, dimension, unit_ratio
+from pata.tasks import amount_in, dimension
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
 _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
@@ -66,7 +68,9 @@ def holds_times(columns: Columns, name: str) -> bool:
         amount = amount_in(str(first))
         own = amount and amount.unit != "m" and dimension(amount.unit)
         return bool(re.search(r"\d", str(first))) and not (own and own.base != "s")
-    if text_of(first) == "0" and any(is_duration(text_of(c)) for c in columns.sample(name)[:9]):
+    later = columns.sample(name)[: None if seconds_in_unit(columns, name) else 9]
+    is_known = text_of(first) == "0" or seconds_in_unit(columns, name)
+    if is_known and any(is_duration(cell) for cell in later if isinstance(cell, str)):
         return True
     if (hints := hints_of(columns, name)) & WITHOUT_COLONS:
         return all(_TIME_DIGITS.fullmatch(_digits(cell, hints)) for cell in columns.cells(name))
@@ -108,9 +112,7 @@ class TimeColumn:
     @property
     def stated_unit(self) -> float | None:
         """In seconds."""
-        line = self.columns.units.get(self.columns.places[self.name], "")
-        ratio = unit_ratio(unit_of_numbers(self.columns.title(self.name), line), "s")
-        return float(ratio) if ratio else None
+        return seconds_in_unit(self.columns, self.name)
 
     def require_no_fractions_of_days(self) -> None:
         """A spreadsheet shows 18:00 as 0.75 once the cell has lost its format."""
@@ -265,6 +267,8 @@ class TimeColumn:
             return [":".join(re.findall("..", _digits(text, self.hints))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
+        if (unit := self.stated_unit) and any(map(is_duration, texts)):
+            return [*map(partial(_as_duration, unit), texts)]
         if "0" in texts and any(map(is_duration, texts[:9])):  # Zero needs no unit.
             return ["0 s" if text == "0" else text for text in texts]
         for beside in self.columns.beside(self.name, TITLE_OF_HALVES):
@@ -349,7 +353,7 @@ class TimeColumn:
             return None
         if any(re.search("[.,]", self.texts[row]) for row in self.short_rows):
             return "mm:ss"
-        if len(named := self.hints & PERIODS.keys()) == 1:
+        if len(named := short_forms_of(self.columns, self.name)) == 1:
             return named.pop()
         if len(self.short_rows) < len(self.texts):
             return min(sorted(PERIODS), key=lambda form: np.abs(np.diff(self.seconds(form))).sum())
@@ -409,6 +413,15 @@ def _digits(cell: Cell, hints: set[str]) -> str:
         return text_of(cell).zfill(6)
     hours, _, minutes = text_of(cell).replace(",", ".").partition(".")
     return f"{text_of(cell):0>4}00" if "hhmm" in hints else f"{hours:0>2}{minutes:0<2}00"
+
+
+def _as_duration(unit: float, text: str) -> str:
+    """Of a bare number in that unit. 1,500 may be two numbers, and stays as it is."""
+    if len(values := {*readings(text).values()}) != 1:
+        return text
+    return write_durations(
+        np.array([round(values.pop() * unit * SECOND)]), has_minutes_first=False
+    )[0]
 
 
 def _texts(cells: list[Cell]) -> list[str]:

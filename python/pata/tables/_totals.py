@@ -6,8 +6,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from pata.support import Array, DataWarning, fold, warn
-from pata.tables._cells import Cell
+from pata.support import DataWarning, fold, warn
 from pata.tables._columns import cells_at
 from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
 from pata.tables._placement import Placement, is_value, stem_of
@@ -15,7 +14,7 @@ from pata.tables._statistics import QUANTILE, SPEC, STATISTIC, TOTAL, is_statist
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
-_UNNAMED = "mean", "median", "sd", "min", "max", "sum"
+_UNNAMED = "mean", "median", "sd", "min", "max", "sum", "count", "quartile"
 _MOST_STATISTICS = 12  # lines under one total
 
 
@@ -34,45 +33,51 @@ def without_totals(table: Placement) -> Placement:
 def _unnamed_statistics(table: Placement) -> set[int]:
     """The last rows, if each holds one statistic of every column of the rest."""
     count = len(table.rows)
-    for index in (
-        range(max(count - len(_UNNAMED), LEAST_RUNS), count) if table.sheet.bulk is None else ()
-    ):
-        first, above = table.rows[index][1][0], table.rows[:index]
-        names = cells_at(above, 0)
+    tops = range(max(count - len(_UNNAMED), LEAST_RUNS), count) if table.sheet.bulk is None else ()
+    for index in tops:
+        top, *others = found = _statistics_from(table, index)
+        if not all(found):
+            continue
+        first, names = table.rows[index][1][0], cells_at(table.rows[:index], 0)
+        is_nameless, is_apart = first == "" and "" not in names, table.is_set_apart(index)
         is_other = stem_of(first) not in map(stem_of, names)
-        is_other = is_other and all(_NUMBERED.search(str(name)) for name in names)
-        lacks_name = is_other or (first == "" and "" not in names)
-        if not (lacks_name or (table.is_set_apart(index) and is_value(first))):
-            continue
-        columns = {p: np.array([*map(number_in, cells_at(above, p))]) for p in table.numeric}
-        varied = {
-            place: own
-            for place, own in columns.items()
-            if len({*own[~np.isnan(own)]}) > 1 and cells_at(table.rows[index:], place)[0] != ""
-        }
-        top, *others = (_statistics_in(row, varied) for row in table.rows[index:])
-        centre = {"mean"} if lacks_name else {"mean", "median"}  # as a design's centre points are
-        if not (len(varied) > 1 and top - {"median"} and all(own - centre for own in others)):
-            continue
-        # A design's corner may tie with the best result.
-        signs = first == "", table.is_set_apart(index)
-        if others or top - {"min", "max"} or all(signs):
+        lacks_name = is_nameless or (is_other and all(_NUMBERED.search(str(n)) for n in names))
+        is_marked = lacks_name or (is_apart and is_value(first))
+        # A design's centre points may hit the means, and its corners may tie with the extremes.
+        centre = {"mean"} if lacks_name else {"mean", "median"}
+        signs = (
+            {"sd"} in found and "mean" in top.union(*others),
+            is_marked and (others or "mean" in top) and all(own - centre for own in others),
+            is_nameless and (is_apart or "sum" in top),
+        )
+        if any(signs):
             return {*range(index, count)}
-        if signs[0] or (signs[1] and is_value(first)):
+        if is_marked and (is_nameless or is_value(first)) and (ends := top & {"min", "max"}):
             warn(
                 f"{table.sheet.source}, row {table.sheet.row_name(table.rows[index][0])} has the "
-                f"{min(top)}imum of every column, but counts as a run; delete it if it is none",
+                f"{min(ends)}imum of every column, but counts as a run; delete it if it is none",
                 DataWarning,
             )
     return set()
 
 
-def _statistics_in(row: tuple[int, list[Cell]], columns: dict[int, Array]) -> set[str]:
-    return {
-        name
-        for name in _UNNAMED
-        if all(is_statistic_of(own, name, cells_at([row], p)[0]) for p, own in columns.items())
+def _statistics_from(table: Placement, index: int) -> list[set[str]]:
+    """For each row from that one on: what it is of the rows above, in all columns that vary."""
+    above, below = table.rows[:index], table.rows[index:]
+    columns = {p: np.array([*map(number_in, cells_at(above, p))]) for p in table.numeric}
+    varied = {
+        place: own
+        for place, own in columns.items()
+        if len({*own[~np.isnan(own)]}) > 1 and cells_at(below, place)[0] != ""
     }
+    return [
+        {
+            name
+            for name in (_UNNAMED if len(varied) > 1 else ())
+            if all(is_statistic_of(own, name, cells_at([row], p)[0]) for p, own in varied.items())
+        }
+        for row in below
+    ]
 
 
 def _final_totals(table: Placement) -> set[int]:

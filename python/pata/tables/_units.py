@@ -11,7 +11,6 @@ from pata.tables._quantities import is_amount
 from pata.tables._stated_units import (
     contradicts_name,
     plain_spelling,
-    stated_unit,
     unit_in_name,
     unit_of_numbers,
 )
@@ -25,6 +24,7 @@ class Units:
     """What the files so far have said, by column. A study stores it."""
 
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
+    conditions: dict[str, str] = field(default_factory=dict)  # such as 28 d, in another line
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
     notations: Record = field(default_factory=dict)  # that of `Notations`
 
@@ -63,9 +63,9 @@ class Units:
         examples = [*self.examples.values()]
         return any(is_percentage(examples[place]) for place in places_of(name, [*self.examples]))
 
-    def compare(self, columns: Columns, *, exempt: Container[str], outputs: Sequence[str]) -> None:
+    def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
-        for name in columns.places:
+        for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
             if not any(readings(cell) or is_amount(cell) for cell in cells):
                 continue
@@ -73,7 +73,9 @@ class Units:
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             key = self._key(name, columns.places)
-            unit = stated_unit(columns, name, outputs) or shown
+            unit = columns.units.get(place) or shown
+            if (own := columns.conditions.get(place)) is not None:
+                self._compare_conditions(key, own, where)
             if contradicts_name(columns.title(name), unit.strip("()[] ")):
                 warn(
                     f"{where} is said to be in {unit}, unlike its name; its numbers count as they "
@@ -99,6 +101,14 @@ class Units:
                     f"{where} has {example!r}, where the earlier measurements have such as "
                     f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
                 )
+
+    def _compare_conditions(self, key: str, own: str, where: str) -> None:
+        if plain_spelling(known := self.conditions.setdefault(key, own)) != plain_spelling(own):
+            warn(
+                f"{where} is headed {own!r}, and the earlier measurements {known!r}, but both "
+                "count as one quantity; if they are not, put that into a column of its own",
+                DataWarning,
+            )
 
     def _key(self, name: str, beside: Container[str]) -> str:
         """Under which the earlier files had it. T and t may be two columns, or one."""

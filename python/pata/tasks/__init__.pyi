@@ -9,7 +9,11 @@ from ._amounts import (
     dimension as dimension,
     unit_ratio as unit_ratio,
 )
-from ._amounts_in_rules import uses_units as uses_units, with_bare_numbers as with_bare_numbers
+from ._amounts_in_rules import (
+    mixes_units as mixes_units,
+    uses_units as uses_units,
+    with_bare_numbers as with_bare_numbers,
+)
 from ._canonical import CanonicalOrder as CanonicalOrder
 from ._constraints import Constraints as Constraints
 from ._expressions import Expression as Expression

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -37,6 +37,23 @@ def uses_units(text: str, names: Sequence[str], notations: Notations) -> bool:
     return any(dimension(own.unit) for own in amounts) or any(
         _notation(token, names, notations) for token in tokens
     )
+
+
+def mixes_units(what: str, text: str, names: Sequence[str], notations: Notations) -> bool:
+    """Whether it compares or adds such as hours and minutes, with no factor that converts them."""
+    sizes = {name: dimension(own.unit) for name in names if (own := notations.get(name))}
+    if not _COMPARISON.search(text) or len({*sizes.values()}) < 2:
+        return False
+    rule = Expression(what, text, names)
+    for first, second in combinations(sizes.keys() & {*rule.used}, 2):
+        a, b = sizes[first], sizes[second]
+        if not (a and b and a.base == b.base and isinstance(rule.tree, ast.Compare)):
+            continue
+        factors = np.abs(rule.differences()[:, [names.index(first), names.index(second)]])
+        typed = -np.diff(np.log(factors[factors.all(axis=1)]))
+        if (np.abs(typed) < np.abs(typed - np.log(float(a.size / b.size)))).any():
+            return True
+    return False
 
 
 def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Notations) -> str:

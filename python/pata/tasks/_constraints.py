@@ -39,6 +39,7 @@ class Constraints:
     matrix: Array
     bounds: Array
     is_equality: Mask
+    is_strict: Mask
 
     @classmethod
     def of(
@@ -64,7 +65,7 @@ class Constraints:
             raise InputError(f"constraint {row + 1} of {listing(texts)} uses only fixed values")
         sizes = np.linalg.norm(matrix, axis=1)
         scaled = matrix / sizes[:, None], bounds / sizes - _STRICT * (signs == "<"), signs == "=="
-        return cls(tuple(texts), np.array(columns), tuple(parameters), *scaled)
+        return cls(tuple(texts), np.array(columns), tuple(parameters), *scaled, signs == "<")
 
     def require_possible(self) -> None:
         if self.extreme(np.zeros(len(self.columns))) is None:
@@ -117,7 +118,7 @@ class Constraints:
         totals = np.where(is_total, np.abs(values) @ factors, spans @ factors)
         of_totals = (errors @ factors).clip(WEIGHING_ERROR * totals, COARSEST_ROUNDING * totals)
         of_limits = np.minimum(finer, WEIGHING_ERROR * spans) @ factors
-        return self.excess(z) > np.where(self.is_equality, of_totals, of_limits)
+        return self.excess(z) > np.where(self.is_equality, of_totals, of_limits * ~self.is_strict)
 
     def extreme(self, direction: Array) -> Array | None:
         """The allowed z that lies farthest that way, steps included. None if there is none."""
