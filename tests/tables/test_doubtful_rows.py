@@ -352,3 +352,9 @@ def test_a_run_on_a_strict_limit_is_not_recommended():
     frame = {"k": [0.4, 0.45, 0.6], "y": [9, 5, 1]}
     study = pata.Table(frame, **ROLES).study(constraints="k > 0.40", goal=pata.Maximize())
     assert study.best().k[0] == 0.45
+
+
+def test_a_row_without_results_is_not_said_to_count():
+    runs = "".join(f"P{n},{n},{n % 3},{n + 10}\n" for n in range(1, 9))
+    with pytest.warns(pata.DataWarning, match="missing value"):
+        assert len(results(saved(f"name,k,j,y\n{runs}\nLow,1,0,\nHigh,9,2,\n"), config="k,j")) == 8

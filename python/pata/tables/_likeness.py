@@ -129,7 +129,12 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
         if is_other + is_apart + is_statistic + is_far > 1:
             odd += rows
-    if odd:
+    outputs = table.pattern().outputs if odd else ()
+    if odd := [
+        row
+        for row in odd
+        if not outputs or any(is_value(cells_at([table.rows[row]], p)[0]) for p in outputs)
+    ]:
         numbers = listing(table.sheet.row_name(table.rows[row][0]) for row in odd[:21])
         subject = "it" if names[odd[0]] == "" else repr(names[odd[0]])
         warn(
