@@ -358,3 +358,10 @@ def test_a_row_without_results_is_not_said_to_count():
     runs = "".join(f"P{n},{n},{n % 3},{n + 10}\n" for n in range(1, 9))
     with pytest.warns(pata.DataWarning, match="missing value"):
         assert len(results(saved(f"name,k,j,y\n{runs}\nLow,1,0,\nHigh,9,2,\n"), config="k,j")) == 8
+
+
+def test_runs_named_like_percentiles_stay_under_a_spec():
+    runs = "".join(f"P{n},{n / 4 + 0.1},{n + 20}\n" for n in range(1, 13))
+    text = f"name,k,y\nNominal,2,25\nLow,1,20\nHigh,3,30\nTarget,2.5,28\n{runs}"
+    with pytest.warns(pata.DataWarning):
+        assert results(saved(text))[-12:] == [*range(21, 33)]

@@ -1,6 +1,7 @@
 """Units that a sheet states in a column's name, in a line under it, or in a column of their own."""
 
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas
@@ -195,11 +196,40 @@ def test_a_clock_of_another_form_is_refused(form, role):
         pata.Table(frame, **{"config": "k", role: "2"}, outputs="y")
 
 
-def test_a_rule_between_two_stated_units_is_converted():
+def test_a_rule_between_two_stated_units_is_converted_only_if_it_has_a_unit():
     frame = {"a (h)": [12, 2, 1], "b (min)": [90, 180, 240], "y": [9, 5, 1]}
-    table, goal = pata.Table(frame, config="1,2", outputs="y"), pata.Maximize()
-    for rule in ("a (h) <= b (min)", "a (h) <= 2 * b (min)", "60 * a (h) <= b (min)"):
+
+    def best(rule):
+        study = pata.Table(frame, config="1,2", outputs="y").study(
+            constraints=rule, goal=pata.Maximize()
+        )
         with warnings.catch_warnings(action="ignore", category=pata.DataWarning):
-            assert table.study(constraints=rule, goal=goal).best()["a (h)"][0] == 2
-    with pytest.raises(ValueError, match="depends on the unit"):
-        table.study(constraints="a (h) + b (min) <= 200")
+            return study.best()["a (h)"][0]
+
+    assert best("a (h) <= b (min) + 0 min") == best("60 * a (h) <= b (min)") == 2
+    assert best("a (h) / 1 h <= 0.2 * b (min) / 1 min") == 12
+    for rule in ("a (h) <= b (min)", "a (h) <= 0.2 * b (min)", "a (h) + b (min) <= 200"):
+        with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+            assert best(rule) == 12
+
+
+FORMS = ["{}", "{} min", "{}:00", "0:{}:00"]
+
+
+@pytest.mark.parametrize("source", ["name", "line", "column", "line, by number"])
+@pytest.mark.parametrize("role", ["config", "inputs"])
+@pytest.mark.parametrize(("first", "second"), [*product(FORMS, FORMS)])
+def test_any_source_of_a_unit_serves_any_form_of_cells(tmp_path, source, role, first, second):
+    name = "t (min)" if source == "name" else "t"
+    top = f"k,{name}," + {"name": "x,y", "column": "Unit,y"}.get(source, "x,y\nbar,min,,%")
+    files = [
+        file(tmp_path, f"{k}.csv", top + "".join(f"\n{k},{form.format(t)},min,{t}" for t in times))
+        for k, form, times in ((1, first, (10, 45, 20)), (2, second, (15, 50, 30)))
+    ]
+    column = "2" if "number" in source else name
+    table = pata.Table(
+        files, **{"config": "k" if column == name else "1", role: column}, outputs="4"
+    )
+    for task in table.tasks:
+        found = [task.config[name]] if role == "config" else task.data.x.ravel().tolist()
+        assert found == task.data.y.ravel().tolist()

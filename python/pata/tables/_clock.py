@@ -103,9 +103,9 @@ class Clock:
         # A curve counts in its stated unit from the start, and a log in seconds.
         is_counted = self.form == "numbers" or (self.form is None and not column.takes_dates)
         if self.unit and is_counted and times.form == "durations":
-            return Times(
-                times.values / self.unit, "numbers", times.period and times.period / self.unit
-            )
+            is_of_day = times.period == PERIODS["h:mm"]
+            period = PERIODS["h:mm"] / self.unit if is_of_day else None
+            return Times(times.values / self.unit, "numbers", period)
         is_brief = times.form == "numbers" and times.values.max(initial=0) < EPOCH
         if self.unit and self.form in ("durations", "stamps") and is_brief:
             return Times(times.values * self.unit, "durations")

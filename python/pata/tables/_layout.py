@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from pata.support import ASSUMED_CODE_PAGE, InputError, did_you_mean, listing, may_be_garbled
-from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Sheet, text_of
+from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
 from pata.tables._columns import Columns
 from pata.tables._extra_lines import block_start, without_extra_lines
 from pata.tables._numbers import is_error, is_missing, readings
@@ -13,6 +13,7 @@ from pata.tables._pattern import Content, content_of
 from pata.tables._placement import Placement, is_comment, is_value, places_named
 from pata.tables._quantities import with_units_spelt_out
 from pata.tables._roles import Roles
+from pata.tables._stated_units import is_unit
 from pata.tables._subtotals import subtotals
 
 _HEADER_ROWS = 200  # How far down a header may be.
@@ -132,9 +133,22 @@ def _by_number(sheet: Sheet, required: Sequence[str]) -> Placement | None:
     first = next((i for i, cells in full if is_data(cells) and (i or not sheet.is_headed)), None)
     if first is None:
         return None
+    first = _under_names(sheet.rows[:first], width)
     above = sheet.rows[first - 1][1] if first else []
     is_header = len(above) == width and all(above[place] != "" for place in places.values())
     return Placement(sheet, above if is_header else None, places, sheet.rows[first:])
+
+
+def _under_names(top: Rows, width: int) -> int:
+    """Of the lines above the data: where the units begin, if they have names above them."""
+    for index in range(len(top) - 1, 0, -1):
+        (_, names), (_, cells) = top[index - 1 : index + 1]
+        if not len(names) == len(cells) == width or any(map(is_value, names)):
+            break
+        texts = [text_of(cell) for cell in cells if not is_missing(cell)]
+        if 2 * sum(map(is_unit, texts)) > len(texts) and "" not in names[1:]:
+            return index
+    return len(top)
 
 
 def _plausibility(table: Placement) -> tuple[int, bool, int, int]:

@@ -11,7 +11,7 @@ from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
 from pata.tables._quantities import (
-    is_amount,
+    holds_amounts,
     notation_among,
     notation_of,
     read_amounts,
@@ -28,8 +28,8 @@ from pata.tasks import (
     Parameter,
     Real,
     is_fixed_number,
-    mixes_units,
     uses_units,
+    warn_of_mixed_units,
     with_bare_numbers,
 )
 
@@ -116,8 +116,9 @@ class ConfigReader:
 
     def with_bare_numbers(self, what: str, text: str) -> str:
         names, every = self._roles.config, self._units.of_all(self._roles.config)
-        if uses_units(text, names, self._units.of_cells) or mixes_units(what, text, names, every):
+        if uses_units(text, names, self._units.of_cells):
             return with_bare_numbers(what, text, names, every)
+        warn_of_mixed_units(what, text, names, every)
         return text  # It counts in the columns' own units, as their bare numbers do.
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:
@@ -141,8 +142,8 @@ class ConfigReader:
             if notation := notation_of(columns, name):
                 self._note(name, notation)
         stated = self._units.as_stated(name)
-        has_amounts = stated is not None and any(map(is_amount, sample := columns.sample(name)))
-        if has_amounts and name not in self.labels and any(map(readings, sample)):
+        has_amounts = stated is not None and holds_amounts(columns, name)
+        if has_amounts and name not in self.labels and any(map(readings, columns.sample(name))):
             self._numbers.setdefault(name, {})
         if name not in self.labels and name not in self._numbers and (cells := columns.cells(name)):
             numeric = [bool(readings(cell)) for cell in cells]

@@ -85,9 +85,14 @@ def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
     return rows
 
 
-def is_amount(cell: Cell) -> bool:
+def holds_amounts(columns: Columns, name: str) -> bool:
+    form = _short_form(columns, name)
+    return any(is_amount(cell, form) for cell in columns.sample(name))
+
+
+def is_amount(cell: Cell, short_form: str = "") -> bool:
     """A text that has a number and a known unit."""
-    own = _amount(cell, "") if isinstance(cell, str) else None
+    own = _amount(cell, short_form) if isinstance(cell, str) else None
     return own is not None and dimension(own.unit) is not None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pata.support import DataWarning, fold, listing, warn
+from pata.support import DataWarning, fold, is_duration, listing, warn
 from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, readings
@@ -81,7 +81,7 @@ def with_columns_of_units(
         if not _TITLE_OF_UNITS.fullmatch(fold(text_of(title))) or place in columns.places.values():
             continue
         name = _owner(columns, place, outputs)
-        if name is None or name in labels or not any(map(readings, columns.sample(name))):
+        if name is None or name in labels or not _has_values(columns, name):
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
         if units[1:]:
@@ -111,15 +111,17 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
     prefix = re.sub(r"[ _]?[^ _]+$", "", titles[place])
     if prefix and prefix in titles:
         return names.get(titles.index(prefix))
-    before = replace(columns, places={"": max(place - 1, 0)}).sample("")
-    if any(map(readings, before)) and (
-        place - 1 in names or not _OF_RESULT.match(titles[place - 1])
-    ):
+    before = replace(columns, places={"": max(place - 1, 0)})
+    if _has_values(before, "") and (place - 1 in names or not _OF_RESULT.match(titles[place - 1])):
         return names.get(place - 1)
     if prefix or not all(map(is_unit, _words_at(columns, place))):
         return None  # A unit may also be a piece of equipment.
     present = [own for own in outputs if own in places]
     return min(present, key=lambda own: abs(places[own] - place), default=None)
+
+
+def _has_values(columns: Columns, name: str) -> bool:
+    return any(readings(cell) or is_duration(text_of(cell)) for cell in columns.sample(name))
 
 
 def _words_at(columns: Columns, place: int) -> list[str]:

@@ -49,7 +49,10 @@ def _name(words: str) -> re.Pattern[str]:
 
 TOTAL = _name(f"{_SUM}|{_MEAN}|median")
 # These are ordinary labels and settings too, so they count only among other statistics.
-QUANTILE = re.compile(r"(?i)[qp]\d\d?|iqr|(25|50|75) ?%|.*(quartile?|percentile|qu\.|\bci\b).*")
+QUANTILE = re.compile(
+    r"(?i)q[0-4]|[qp](0?5|10|25|50|75|9[059])|iqr|"
+    r"(25|50|75) ?%|.*(quartile?|percentile|qu\.|\bci\b).*"
+)
 # These may name real runs too, so they only ever lead to a warning.
 NO_RUN = re.compile(
     r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim(um|al|i[sz]ed)|best|worst"

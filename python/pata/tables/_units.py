@@ -7,7 +7,7 @@ from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables._quantities import is_amount
+from pata.tables._quantities import holds_amounts
 from pata.tables._stated_units import (
     contradicts_name,
     plain_spelling,
@@ -67,7 +67,7 @@ class Units:
         """Refuses numbers that are not on the scale of the earlier ones."""
         for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
-            if not any(readings(cell) or is_amount(cell) for cell in cells):
+            if not (any(map(readings, cells)) or (cells and holds_amounts(columns, name))):
                 continue
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")

@@ -10,8 +10,8 @@ from ._amounts import (
     unit_ratio as unit_ratio,
 )
 from ._amounts_in_rules import (
-    mixes_units as mixes_units,
     uses_units as uses_units,
+    warn_of_mixed_units as warn_of_mixed_units,
     with_bare_numbers as with_bare_numbers,
 )
 from ._canonical import CanonicalOrder as CanonicalOrder

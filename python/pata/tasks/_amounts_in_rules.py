@@ -9,7 +9,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from pata.support import Array, InputError, places_of
+from pata.support import Array, InputError, SettingWarning, places_of, warn
 from pata.tasks._amounts import (
     Amount,
     Notation,
@@ -18,6 +18,7 @@ from pata.tasks._amounts import (
     converted,
     dimension,
     typed_value,
+    unit_ratio,
 )
 from pata.tasks._expressions import Expression, token_pattern
 
@@ -39,21 +40,26 @@ def uses_units(text: str, names: Sequence[str], notations: Notations) -> bool:
     )
 
 
-def mixes_units(what: str, text: str, names: Sequence[str], notations: Notations) -> bool:
-    """Whether it compares or adds such as hours and minutes, with no factor that converts them."""
-    sizes = {name: dimension(own.unit) for name in names if (own := notations.get(name))}
-    if not _COMPARISON.search(text) or len({*sizes.values()}) < 2:
-        return False
+def warn_of_mixed_units(what: str, text: str, names: Sequence[str], notations: Notations) -> None:
+    """Of a comparison without units. In `a <= 5 * b`, the 5 may be a ratio, or be in mL/L."""
+    units = {name: own.unit for name in names if (own := notations.get(name))}
+    if not _COMPARISON.search(text) or len({*units.values()}) < 2:
+        return
     rule = Expression(what, text, names)
-    for first, second in combinations(sizes.keys() & {*rule.used}, 2):
-        a, b = sizes[first], sizes[second]
-        if not (a and b and a.base == b.base and isinstance(rule.tree, ast.Compare)):
+    for a, b in combinations([name for name in units if name in rule.used], 2):
+        ratio = unit_ratio(units[a], units[b])
+        if ratio in (None, 1) or not isinstance(rule.tree, ast.Compare):
             continue
-        factors = np.abs(rule.differences()[:, [names.index(first), names.index(second)]])
-        typed = -np.diff(np.log(factors[factors.all(axis=1)]))
-        if (np.abs(typed) < np.abs(typed - np.log(float(a.size / b.size)))).any():
-            return True
-    return False
+        factors = np.abs(rule.differences()[:, [names.index(a), names.index(b)]])
+        own, other = factors[factors.all(axis=1)].T
+        if not np.allclose(own / other, float(ratio or 1), atol=0):
+            warn(
+                f"{what} {text!r} takes the numbers as they stand, with {a!r} in {units[a]} and "
+                f"{b!r} in {units[b]}; to have them converted, add `+ 0 {units[b]}` to it, and "
+                f"otherwise divide each by its unit, as in `{a} / 1 {units[a]}`",
+                SettingWarning,
+            )
+            return
 
 
 def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Notations) -> str:
