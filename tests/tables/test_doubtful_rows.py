@@ -365,3 +365,20 @@ def test_runs_named_like_percentiles_stay_under_a_spec():
     text = f"name,k,y\nNominal,2,25\nLow,1,20\nHigh,3,30\nTarget,2.5,28\n{runs}"
     with pytest.warns(pata.DataWarning):
         assert results(saved(text))[-12:] == [*range(21, 33)]
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "is_doubtful"),
+    [
+        ("Customer target", 13, True),
+        ("Top 3 average", 17, True),
+        ("What we need", 21, True),
+        ("Supplier mix", 13, False),
+        ("Control", 9, False),
+        ("Centre point", 14.5, False),
+    ],
+)
+def test_a_last_row_that_breaks_the_numbering(name, result, is_doubtful):
+    runs = "".join(f"EL-{n},{n},{n + 10}\n" for n in range(1, 9))
+    with pytest.warns(pata.DataWarning, match="stands apart") if is_doubtful else nullcontext():
+        assert results(saved(f"name,k,y\n{runs}{name},4.5,{result}\n"))[-1] == result

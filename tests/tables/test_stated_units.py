@@ -1,5 +1,6 @@
 """Units that a sheet states in a column's name, in a line under it, or in a column of their own."""
 
+import io
 import warnings
 from itertools import product
 
@@ -233,3 +234,37 @@ def test_any_source_of_a_unit_serves_any_form_of_cells(tmp_path, source, role, f
     for task in table.tasks:
         found = [task.config[name]] if role == "config" else task.data.x.ravel().tolist()
         assert found == task.data.y.ravel().tolist()
+
+
+@pytest.mark.parametrize("index", [None, 0])
+def test_a_frames_second_level_of_names_states_units(index):
+    def frame(unit):
+        text = f"name,k,y\n,{unit},\nA,1,5\nB,{len(unit) + 1},6\n"
+        return pandas.read_csv(io.StringIO(text), header=[0, 1], index_col=index)
+
+    with pytest.raises(ValueError, match="'k' is in min, but the earlier measurements are in h"):
+        pata.Table([frame("h"), frame("min")], config="k", outputs="y")
+
+
+def test_units_above_the_names_are_compared(tmp_path):
+    def files(top):
+        return [
+            file(tmp_path, f"{u}.csv", f"{top.format(u)}\nk,y\n1,{len(u)}\n2,7{len(u)}\n")
+            for u in ("h", "min")
+        ]
+
+    with pytest.raises(ValueError, match="'k' is in min, but the earlier measurements are in h"):
+        pata.Table(files("{},%"), config="k", outputs="y")
+    with pytest.warns(pata.DataWarning, match="headed 'min', and the earlier measurements 'h'"):
+        pata.Table(files("Time unit: {}"), config="k", outputs="y")
+
+
+def test_min_in_a_name_may_be_a_minimum(tmp_path):
+    assert settings(file(tmp_path, "a.csv", "k (min),y\nV,%\n3,1\n4,2\n"), "k (min)") == [3, 4]
+
+
+def test_later_durations_may_begin_with_a_bare_zero():
+    first = pandas.DataFrame({"k": 1, "t (h)": [0, 1, 48], "y": [0, 1, 48]})
+    second = first.assign(**{"k": 2, "t (h)": ["0", "60 min", "Day 2"]})
+    table = pata.Table([first, second], config="k", inputs="t (h)", outputs="y")
+    assert table.tasks[1].data.x.ravel().tolist() == [0, 1, 48]

@@ -84,7 +84,7 @@ class Options(Declared):
             ),
             Flag(
                 "goal_at",
-                "where on a curve, with durations in seconds (default: its average)",
+                "where on a curve, in the unit that its column counts in (default: its average)",
                 "INPUT=VALUE",
                 repeats=True,
             ),

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -59,6 +59,7 @@ class Sheet:
     delimiter: str | None = None
     title: str | None = None  # in a workbook
     labels: Any = None  # a data frame's index, by which messages name its rows
+    lower_levels: Sequence[list[Cell]] = ()  # of a frame's names, which may be units
     is_headed: bool = False  # The first row is a header, even if it is made of numbers.
     is_code_page_assumed: bool = False
     ends_within_line: bool = False  # Its text has no last line break.

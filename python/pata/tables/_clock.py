@@ -89,9 +89,8 @@ class Clock:
         columns, name = column.columns, column.name
         if self.form != "numbers":  # The first file says what numbers count in.
             self.unit = column.stated_unit or self.unit
-        if not column.holds_times or (
-            self.form == "numbers" and readings(columns.first_cell(name))
-        ):
+        is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
+        if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
             if column.takes_dates and self.form is None:
                 column.require_colons()
                 column.require_no_fractions_of_days()

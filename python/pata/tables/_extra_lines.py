@@ -12,7 +12,13 @@ from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
-from pata.tables._stated_units import conditions_in, units_in
+from pata.tables._stated_units import (
+    WHOLE_SHEET,
+    are_units,
+    conditions_in,
+    units_in,
+    units_named_in,
+)
 from pata.tables._statistics import SPEC, TOTAL
 from pata.tables._totals import without_totals
 
@@ -26,7 +32,8 @@ def without_extra_lines(table: Placement) -> Placement:
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
     table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
-    table = without_totals(_without_voided_rows(_without_limits(_without_units(table))))
+    table = _without_units(table, [cells for _, cells in titles[:-1]])
+    table = without_totals(_without_voided_rows(_without_limits(table)))
     _require_no_inner_title(table)
     warn_of_odd_rows(table)
     warn_of_predictions(table)
@@ -164,7 +171,8 @@ def _require_no_more_runs(table: Placement, below: Rows) -> None:
         if pattern.may_fit(cells) and any(signs):
             raise InputError(
                 f"{table.sheet.source}, row {number}: the table seems to go on after the other "
-                f"lines from row {below[0][0]}; delete those, or give each part a file of its own"
+                f"lines from row {below[0][0]}; if it does, delete those or give each part a file "
+                "of its own, and otherwise delete everything from that row on"
             )
 
 
@@ -248,16 +256,24 @@ def _without_limits(table: Placement) -> Placement:
     )
 
 
-def _without_units(table: Placement) -> Placement:
-    """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names."""
-    if len(table.rows) < 2:
-        return table
-    cells, rest = table.rows[0][1], [False] * (len(table.rows) - 1)
+def _without_units(table: Placement, titles: list[list[Cell]]) -> Placement:
+    """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names.
+
+    The units above the names are noted too.
+    """
     if table.header is None:
+        if len(table.rows) < 2:
+            return table
+        cells, rest = table.rows[0][1], [False] * (len(table.rows) - 1)
         texts = [text_of(cell) for cell in cells]
         counts = len(cells) >= 4 and texts == [str(place) for place in range(len(cells))]
         return table.without([counts, *rest], "lines numbering the columns")
-    units = table.pattern().units(table.rows)
+    units = table.pattern().units(table.rows) if table.rows[1:] else []
     unwanted = [cells in units for _, cells in table.rows]
     table = table.without(unwanted, "lines of units")
-    return replace(table, units=units_in(units), conditions=conditions_in(units))
+    above = [own for own in titles[-2:] if len(own) == table.width and are_units(own)]
+    lines = [*table.sheet.lower_levels, *units, *above]
+    conditions = conditions_in(lines) | (
+        {WHOLE_SHEET: own} if (own := units_named_in(titles)) else {}
+    )
+    return replace(table, units=units_in(lines), conditions=conditions)

@@ -17,15 +17,16 @@ _NARROW = re.compile(r"(?P<half>float16|halffloat)|float32|^float\[")
 
 def frame_sheet(name: str, frame: Any) -> Sheet:
     frame = _without_margins(name, frame)
-    labels = frame.index
+    labels, lower = frame.index, list[list[Cell]]()
     if frame.columns.nlevels > 1:  # such as names over units
+        lower = [*map(list, zip(*(map(as_cell, own[1:]) for own in frame.columns), strict=True))]
         top = frame.columns.get_level_values(0)
         joined = [" ".join(map(str, column)).strip() for column in frame.columns]
         frame = frame.set_axis(top if top.is_unique else joined, axis=1)
     if levels := [n for n in labels.names if n is not None and n not in frame.columns]:
-        frame = frame.reset_index(level=levels)
+        frame, lower = frame.reset_index(level=levels), [[""] * len(levels) + own for own in lower]
     header: Rows = [(-1, [str(as_cell(column)) for column in frame.columns])]
-    sheet = Sheet(name, header, labels=labels, is_headed=True)
+    sheet = Sheet(name, header, labels=labels, lower_levels=lower, is_headed=True)
 
     def with_rows(rows: Indices) -> Sheet:
         part = frame.iloc[rows]

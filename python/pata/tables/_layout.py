@@ -13,7 +13,7 @@ from pata.tables._pattern import Content, content_of
 from pata.tables._placement import Placement, is_comment, is_value, places_named
 from pata.tables._quantities import with_units_spelt_out
 from pata.tables._roles import Roles
-from pata.tables._stated_units import is_unit
+from pata.tables._stated_units import are_units
 from pata.tables._subtotals import subtotals
 
 _HEADER_ROWS = 200  # How far down a header may be.
@@ -145,8 +145,7 @@ def _under_names(top: Rows, width: int) -> int:
         (_, names), (_, cells) = top[index - 1 : index + 1]
         if not len(names) == len(cells) == width or any(map(is_value, names)):
             break
-        texts = [text_of(cell) for cell in cells if not is_missing(cell)]
-        if 2 * sum(map(is_unit, texts)) > len(texts) and "" not in names[1:]:
+        if are_units(cells) and "" not in names[1:]:
             return index
     return len(top)
 

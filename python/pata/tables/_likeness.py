@@ -11,7 +11,15 @@ from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
 from pata.tables._pattern import VALUES, Content, content_of
 from pata.tables._placement import Placement, is_value, stem_of
-from pata.tables._statistics import NO_RUN, PREDICTED, QUANTILE, STATISTIC, number_in, statistic_in
+from pata.tables._statistics import (
+    CONTROL,
+    NO_RUN,
+    PREDICTED,
+    QUANTILE,
+    STATISTIC,
+    number_in,
+    statistic_in,
+)
 from pata.tasks import has_a_word
 
 LEAST_RUNS = 3  # above their totals
@@ -26,11 +34,13 @@ class Runs:
     def __init__(self, table: Placement, rows: Rows) -> None:
         self._names = {*cells_at(rows, 0)}
         self._forms = {*map(_form_of, self._names)}
-        self._numeric, self._ranges = table.numeric, {}
+        self._numeric, self._ranges, self._outputs = table.numeric, {}, {}
         for place in self._numeric:
             values = np.array([*map(number_in, cells_at(rows, place))])
             if len({*(values := values[~np.isnan(values)])}) > 1:
                 self._ranges[place] = values.min() - np.ptp(values), values.max() + np.ptp(values)
+                if place in table.outputs:
+                    self._outputs[place] = values
 
     def is_filled(self, cells: list[Cell]) -> bool:
         """Whether it has most of the wanted values, and no word in their place."""
@@ -42,6 +52,12 @@ class Runs:
         """Whether a value lies outside its column by more than that spreads."""
         values = ((number_in(c), self._ranges[p]) for p, c in enumerate(cells) if p in self._ranges)
         return any(value < low or value > high for value, (low, high) in values)
+
+    def is_record(self, cells: list[Cell]) -> bool:
+        """Whether it beats them all in some output, as a target does, and is no control."""
+        values = ((number_in(cells[p]), own) for p, own in self._outputs.items() if p < len(cells))
+        is_beyond = any(value < own.min() or value > own.max() for value, own in values)
+        return is_beyond and not CONTROL.search(str(cells[0]))
 
     def number_on(self, name: Cell) -> bool:
         """Whether it is a new name of their series, as M07 or M06b is after M06."""
@@ -123,13 +139,14 @@ def warn_of_odd_rows(table: Placement) -> None:
             is_span or not forms[rows[0]] or (is_word and not is_series)
         )
         is_far = any(map(runs.is_far, own))
-        is_statistic = not is_named and any(STATISTIC.fullmatch(str(cells[0])) for cells in own)
+        is_statistic = not is_named and any(statistic_in(str(cells[0])) for cells in own)
         is_statistic = is_statistic or any(NO_RUN.search(str(cells[0])) for cells in own)
         # Empty lines also part the days of a campaign, with their own names for the runs.
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
-        if is_other + is_apart + is_statistic + is_far > 1:
+        is_record = is_last_word and is_other and any(map(runs.is_record, own))
+        if is_other + is_apart + is_statistic + (is_far or is_record) > 1:
             odd += rows
-    outputs = table.pattern().outputs if odd else ()
+    outputs = table.outputs
     if odd := [
         row
         for row in odd

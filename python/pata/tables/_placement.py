@@ -41,6 +41,10 @@ class Placement:
         return [place for place, count in counts if 2 * count >= max(len(rows), 1)]
 
     @property
+    def outputs(self) -> list[int]:
+        return [p for name, p in self.places.items() if self.roles and name in self.roles.measured]
+
+    @property
     def has_labels_first(self) -> bool:
         """Whether the first column is wanted, and holds no numbers or times."""
         return 0 in self.places.values() and 0 not in self.pattern().values
@@ -59,7 +63,7 @@ class Placement:
             self.width,
             self.rows,
             wanted=self.places.values(),
-            outputs=[p for n, p in self.places.items() if self.roles and n in self.roles.measured],
+            outputs=self.outputs,
             categorical=[place for name, place in self.places.items() if name in self.labels],
         )
 

@@ -12,7 +12,10 @@ from pata.tables._numbers import is_missing, readings
 from pata.tables._statistics import STATISTIC
 from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
+WHOLE_SHEET = -1  # as the place of what holds for all columns
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
+_ON_UNITS = re.compile(r"(?i)(?<![a-z])units?\b|einheit")
+_UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
@@ -43,12 +46,26 @@ def unit_of_numbers(name: str, stated: str) -> str:
 
 
 def contradicts_name(name: str, unit: str) -> bool:
-    """A letter in brackets may also be that of a factor, as in `speed (A)`."""
+    """A letter in brackets may also be that of a factor, as in `speed (A)`, and min a minimum."""
     if not (dimension(unit) and (named := unit_in_name(name)) and named.is_sure):
         return False
     ratio = unit_ratio(named.unit, unit)
     is_clock = unit in CLOCKS or named.unit in CLOCKS
-    return not is_clock and (len(named.unit) > 1 if ratio is None else ratio != 1)
+    is_clear = len(named.unit) > 1 and named.unit.casefold() != "min"
+    return not is_clock and (is_clear if ratio is None else ratio != 1)
+
+
+def are_units(cells: list[Cell]) -> bool:
+    """Whether most of those that are filled are some."""
+    texts = [text_of(cell) for cell in cells if not is_missing(cell)]
+    return 2 * sum(map(is_unit, texts)) > len(texts)
+
+
+def units_named_in(titles: Sequence[list[Cell]]) -> str:
+    """By lines above a table such as `Temperature unit: °F`."""
+    lines = (" ".join(map(text_of, cells)) for cells in titles)
+    words = (re.split(r"[\s,;:=]+", line) for line in lines if _ON_UNITS.search(line))
+    return ", ".join(word for own in words for word in own if is_unit(word) and word != "in")
 
 
 def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
@@ -57,7 +74,8 @@ def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
     def likeness(texts: list[str]) -> int:
         return sum(1 if is_unit(text) else -bool(STATISTIC.fullmatch(text)) for text in texts)
 
-    ranked = sorted(([*map(text_of, cells)] for cells in lines), key=likeness, reverse=True)
+    every = ([_UNNAMED.sub("", text_of(cell)) for cell in cells] for cells in lines)
+    ranked = sorted(every, key=likeness, reverse=True)
     units = dict(enumerate(ranked[0])) if ranked else {}
     for texts in (own for own in ranked[1:] if likeness(own) > 0):
         for place, text in enumerate(texts):

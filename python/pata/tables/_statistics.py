@@ -56,7 +56,13 @@ QUANTILE = re.compile(
 # These may name real runs too, so they only ever lead to a warning.
 NO_RUN = re.compile(
     r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim(um|al|i[sz]ed)|best|worst"
-    r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed)\b"
+    r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed"
+    r"|target|goal|spec(ification)?|requirement|desired|ideal)\b"
+)
+# Real runs, which often have the means or the worst result.
+CENTRE_POINT = re.compile(r"(?i)cent[er]{2}|zentr|\bmid|mitte\b|\bcp\b")
+CONTROL = re.compile(
+    r"(?i)contr?ol|ctrl|blank|\bref|standard|baseline|untreated|repeat|redo|confirm"
 )
 PREDICTED = re.compile(  # A note that compares a prediction with the result is on a real run.
     r"(?i)(?:(?=.*\b(not|never|un\w+|to be)\b)"

@@ -55,6 +55,7 @@ _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
 )
 # A spreadsheet's days from 2018 to 2036. None of them could be a date without its first zero.
 _DAY_NUMBERS, _DAY_ZERO = range(43_200, 50_000), np.datetime64("1899-12-30")
+_ORDINAL = re.compile(r"^(day|week|hour) ?(\d+)$", re.IGNORECASE)
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
@@ -426,4 +427,8 @@ def _as_duration(unit: float, text: str) -> str:
 
 def _texts(cells: list[Cell]) -> list[str]:
     texts = (unguarded(text_of(cell)).replace("\u2212", "-") for cell in cells)
-    return [text.removeprefix("0 days ") for text in texts]
+    return [_ORDINAL.sub(_turned, text.removeprefix("0 days ")) for text in texts]
+
+
+def _turned(ordinal: re.Match[str]) -> str:
+    return f"{ordinal[2]} {ordinal[1].lower()}"

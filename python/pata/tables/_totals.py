@@ -10,7 +10,15 @@ from pata.support import DataWarning, fold, warn
 from pata.tables._columns import cells_at
 from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
 from pata.tables._placement import Placement, is_value, stem_of
-from pata.tables._statistics import QUANTILE, SPEC, STATISTIC, TOTAL, is_statistic_of, number_in
+from pata.tables._statistics import (
+    CENTRE_POINT,
+    QUANTILE,
+    SPEC,
+    STATISTIC,
+    TOTAL,
+    is_statistic_of,
+    number_in,
+)
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
@@ -39,6 +47,8 @@ def _unnamed_statistics(table: Placement) -> set[int]:
         if not all(found):
             continue
         first, names = table.rows[index][1][0], cells_at(table.rows[:index], 0)
+        if CENTRE_POINT.search(str(first)):
+            continue
         is_nameless, is_apart = first == "" and "" not in names, table.is_set_apart(index)
         is_other = stem_of(first) not in map(stem_of, names)
         lacks_name = is_nameless or (is_other and all(_NUMBERED.search(str(n)) for n in names))

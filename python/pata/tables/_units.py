@@ -9,6 +9,7 @@ from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tables._quantities import holds_amounts
 from pata.tables._stated_units import (
+    WHOLE_SHEET,
     contradicts_name,
     plain_spelling,
     unit_in_name,
@@ -65,6 +66,8 @@ class Units:
 
     def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
+        if (own := columns.conditions.get(WHOLE_SHEET)) is not None:
+            self._compare_conditions("", own, columns.sheet.source)
         for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
             if not (any(map(readings, cells)) or (cells and holds_amounts(columns, name))):
@@ -105,8 +108,8 @@ class Units:
     def _compare_conditions(self, key: str, own: str, where: str) -> None:
         if plain_spelling(known := self.conditions.setdefault(key, own)) != plain_spelling(own):
             warn(
-                f"{where} is headed {own!r}, and the earlier measurements {known!r}, but both "
-                "count as one quantity; if they are not, put that into a column of its own",
+                f"{where} is headed {own!r}, and the earlier measurements {known!r}, but "
+                "their numbers count alike; convert them, or put what differs into a column",
                 DataWarning,
             )
 
