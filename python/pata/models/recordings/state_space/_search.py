@@ -39,9 +39,17 @@ _VALUES_PER_WEIGHT = 4
 _VALUES_PER_TIE = 300  # for each state, to go on past orders that tie
 _UNITS = 6  # are added at a time
 _FIRST_STEPS, _LINEAR_STEPS, _FINAL_STEPS = 12, 20, 60
-_STARTS, _FINALISTS = 2, 3
 _BETTER = 0.97  # of the held-out error, for a larger model to be preferred
 _SMALL_CHANGE = 0.1  # of a reading's spread, in one step of a log that can be thinned
+
+
+class Field(NamedTuple):
+    starts: int  # of the units' weights, for each order
+    finalists: int
+
+
+# The ends of a few short logs cannot tell models apart, so more of those are averaged.
+_USUAL_FIELD, _WIDE_FIELD = Field(2, 3), Field(3, 6)
 
 
 class Entrant(NamedTuple):
@@ -94,6 +102,10 @@ class Search:
     @property
     def _is_long(self) -> bool:
         return sum(len(log) for own in self.problem.logs for log in own) > SEARCH_NODES
+
+    @property
+    def _field(self) -> Field:
+        return _USUAL_FIELD if self._is_long or self.problem.has_systems else _WIDE_FIELD
 
     @cached_property
     def _slowness(self) -> int:
@@ -231,7 +243,7 @@ class Search:
         fits = [own.fit for own in linear if own.error < 2 * best.error]
         fits = [fit for fit in fits if fit.equations.order <= MOST_DENSE or fit is best.fit]
         left = _SEARCH_WORK / 3
-        for seed, fit in itertools.product(range(_STARTS), fits):
+        for seed, fit in itertools.product(range(self._field.starts), fits):
             for count in (_UNITS, _UNITS // 2):
                 grown = with_units(fit, count, seed, has_friction=seed == 1)
                 if self._can_bear(grown.equations.size, fit.runs):
@@ -246,15 +258,15 @@ class Search:
             count = max(min(steps, affordable), _FIRST_STEPS)
             ranked = [own for fit in fits for own in self._tried(partial(fit.improved, count))]
             ranked.sort(key=lambda own: own.error)
-            if len(fits) <= _FINALISTS and steps > _FIRST_STEPS:
+            if len(fits) <= self._field.finalists and steps > _FIRST_STEPS:
                 break
-            fits = [own.fit for own in ranked[: max(len(ranked) // 2, _FINALISTS)]]
+            fits = [own.fit for own in ranked[: max(len(ranked) // 2, self._field.finalists)]]
             steps *= 2
         return ranked
 
     def _enlarged(self, best: Entrant) -> Entrant:
         """With twice the units, if that forecasts better."""
-        grown = with_units(best.fit, _UNITS, _STARTS, has_friction=False)
+        grown = with_units(best.fit, _UNITS, self._field.starts, has_friction=False)
         steps = min(int(_SEARCH_WORK / 4 / grown.work), _FINAL_STEPS)
         if steps < _FIRST_STEPS or not self._can_bear(grown.equations.size, grown.runs, 4):
             return best
