@@ -134,6 +134,18 @@ def test_the_files_own_values_give_the_files_own_model(make, scaling, derived):
     assert_moves_as(once(system, {"body.arm.mass": compiled(xml).body_mass[1]}), xml)
 
 
+@pytest.mark.parametrize("bound", ['boundinertia=".01"', 'boundmass="1"'])
+@pytest.mark.parametrize("mass", [0.2, 2, 30])
+def test_the_compilers_bounds_apply_to_a_varied_mass(make, bound, mass):
+    def ball(own):
+        return arm(
+            inside=f'<geom size=".05" pos=".1 0 0" mass="{own}"/>', top=f"<compiler {bound}/>"
+        )
+
+    system = make(ball(0.4), {"body.arm.mass": (0.2, 30)})
+    assert_moves_as(once(system, {"body.arm.mass": mass}), ball(mass))
+
+
 def test_a_default_muscle_does_not_grow_with_the_mass(make):
     motor = '<muscle joint="j" ctrlrange="0 1" lengthrange="-1.5 1.5"/>'
     system = make(arm(motor=motor, top='<option gravity="0 0 0"/>'))

@@ -2,9 +2,11 @@
 
 import io
 import warnings
+from datetime import time
 from itertools import product
 
 import numpy as np
+import openpyxl
 import pandas
 import pytest
 
@@ -268,3 +270,30 @@ def test_later_durations_may_begin_with_a_bare_zero():
     second = first.assign(**{"k": 2, "t (h)": ["0", "60 min", "Day 2"]})
     table = pata.Table([first, second], config="k", inputs="t (h)", outputs="y")
     assert table.tasks[1].data.x.ravel().tolist() == [0, 1, 48]
+
+
+def test_equipment_is_no_unit(tmp_path):
+    files = [
+        file(
+            tmp_path,
+            f"{u}.csv",
+            f"Reactor unit {u}\nk,Unit,y\n{ord(u)},PBR-{u},1\n1,PBR-{u},{ord(u)}\n",
+        )
+        for u in "AC"
+    ]
+    assert settings(files, "k") == [65, 1, 67, 1]
+
+
+def test_hours_of_light_and_dark_stay_labels():
+    cycles = ["10:14", "12:12", "14:10"]
+    assert settings({"k (h)": cycles, "y": [1, 2, 3]}, "k (h)") == cycles
+
+
+@pytest.mark.parametrize("role", ["config", "inputs"])
+def test_a_workbook_takes_typed_minutes_for_hours(tmp_path, role):
+    book = openpyxl.Workbook()
+    for row in [["k", "t (min)", "y"], [1, time(1, 30), 1], [1, time(2, 0), 2]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
+        pata.Table(path, **{"config": "k", role: "t (min)"}, outputs="y")

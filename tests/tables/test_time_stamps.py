@@ -395,3 +395,25 @@ def test_dates_that_a_spreadsheet_has_swapped_are_noticed():
         logs_of(log(swapped_by_a_spreadsheet("2024-06-03", 3)))
     typed = [*stamps("2024-06-12 22:00", [0, 3600]), "13/06/2024 00:00"]
     assert_times(log(typed), [0, 3600, 7200])
+
+
+def test_hourly_stamps_may_be_ten_digits():
+    seconds = np.arange(30) * 3600
+    assert_times(log(stamps("2024-05-31 08:00", seconds, "%Y%m%d%H")), seconds)
+
+
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%y", "%y%m%d", "%d.%m"])
+def test_packed_dates_do_not_pass_for_numbers(form):
+    frame = log(stamps("2024-05-29", np.arange(6) * 86400, form)).rename(columns={"t": "Date"})
+    with pytest.raises(pata.PataError, match="may be a date"):
+        pata.Table(frame, config="a", inputs="Date", outputs="y")
+
+
+@pytest.mark.parametrize("times", [[1, 2, 3], [2023.5, 2024, 2024.5], [45364, 45365, 45366.5]])
+def test_other_numbers_under_the_name_date_stay(times):
+    assert_times(log(times).rename(columns={"t": "Date"}), times, time="Date")
+
+
+def test_means_under_a_log_are_pointed_out():
+    with pytest.warns(pata.DataWarning, match="2 rows with far longer steps"):
+        logs_of(log([*range(96), 24, 72]))

@@ -44,7 +44,7 @@ class Friction:
         if (self._floors >= high).all():
             raise InputError(f"{name} would have no effect: {cause}")
         warn(
-            f"{name} does not change every possible contact over its whole range: {cause}",
+            f"{name} does not change every contact over its whole range: {cause}",
             SettingWarning,
         )
 

@@ -140,15 +140,11 @@ class Blueprint:
                 self._set_geom(spec, spec.geom(quantity.owner), quantity.field, value)
             elif quantity.kind != "body":
                 _set_field(getattr(spec, quantity.kind)(quantity.owner), quantity, value)
-        model = compiled(spec, {".".join(filter(None, q)): value for q, value in values.items()})
-        factors = np.full(model.nbody, self._mass_factor)
-        for quantity, value in values.items():
-            if quantity.kind == "body":
-                body = model.body(quantity.owner)
-                factors[body.id] = value / body.mass[0]
-        # A body keeps its shape, so its inertia grows with its mass.
-        model.body_mass[:] *= factors
-        model.body_inertia[:] *= factors[:, None]
+        named = {".".join(filter(None, quantity)): value for quantity, value in values.items()}
+        model = compiled(spec, named)
+        model.body_mass[:] *= self._mass_factor
+        model.body_inertia[:] *= self._mass_factor
+        _set_masses(model, spec, {q.owner: v for q, v in values.items() if q.kind == "body"}, named)
         with captured_warnings():
             mujoco.mj_setConst(model, mujoco.MjData(model))
         self._keep_derived(model, values)
@@ -237,6 +233,22 @@ class Blueprint:
             sizes[:] = value * (sizes / (sizes[0] or 1))
         else:
             geom.size["xyz".index(field[-1])] = value
+
+
+def _set_masses(
+    model: Any, spec: Any, masses: Mapping[str, float], named: Mapping[str, float]
+) -> None:
+    """A body keeps its shape, so its inertia grows with its mass, before any bound raises it."""
+    least_mass, least_inertia = spec.compiler.boundmass, spec.compiler.boundinertia
+    unbounded = model
+    if masses and (least_mass > 0 or least_inertia > 0):
+        spec.compiler.boundmass = spec.compiler.boundinertia = 10 * mujoco.mjMINVAL
+        unbounded = compiled(spec, named)
+    for name, mass in masses.items():
+        body, shape = model.body(name), unbounded.body(name)
+        if mass != body.mass[0]:
+            body.inertia[:] = np.maximum(shape.inertia * (mass / shape.mass[0]), least_inertia)
+            body.mass[0] = max(mass, least_mass)
 
 
 def _set_gravity(gravity: Any, axis: str, value: float) -> None:

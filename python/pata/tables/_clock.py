@@ -91,6 +91,8 @@ class Clock:
             self.unit = column.stated_unit or self.unit
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
         if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
+            if self.form is None:
+                column.require_no_packed_dates()
             if column.takes_dates and self.form is None:
                 column.require_colons()
                 column.require_no_fractions_of_days()
@@ -209,7 +211,8 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        if "mm:ss" in column.hints and not rows and are_typed_as_hours(values):
+        are_full = not rows and ":" in column.texts[-1]
+        if are_full and are_typed_as_hours(column.columns, column.name, values):
             warn(str(column.fault(int(values.argmax()), TYPED_AS_HOURS)), DataWarning)
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
         is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period

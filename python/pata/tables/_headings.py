@@ -31,6 +31,7 @@ _OTHER_CLOCK = re.compile(
 WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
+TITLE_WITH_DATE = re.compile(r"(?<![a-z])(date|fecha)\b|datum")
 TITLE_OF_HALVES = re.compile(r"am\W?pm")
 TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 TYPED_AS_HOURS = (
@@ -39,10 +40,13 @@ TYPED_AS_HOURS = (
 )
 
 
-def are_typed_as_hours(seconds: Array) -> bool:
-    """Whether full times under a heading with mm:ss look like a spreadsheet's misreading."""
+def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
+    """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
     long = seconds[seconds >= 3600]
-    return bool(len(long) and not (long % 60).any())
+    if "mm:ss" in hints_of(columns, name):
+        return bool(len(long) and not (long % 60).any())
+    is_typed = columns.sheet.title is not None and seconds_in_unit(columns, name) == 60
+    return bool(is_typed and len(long) and not (seconds % 60).any())
 
 
 def is_part_of_stamp(title: str) -> bool:
@@ -53,7 +57,7 @@ def is_part_of_stamp(title: str) -> bool:
 def names_dates(columns: Columns, name: str) -> bool:
     """Whether its title is one such as `Day`, `Test date` or `Date (UTC)`."""
     title = columns.title(name).casefold()
-    return bool(TITLE_OF_DAYS.match(title) or re.search(r"(?<![a-z])(date|fecha)\b|datum", title))
+    return bool(TITLE_OF_DAYS.match(title) or TITLE_WITH_DATE.search(title))
 
 
 def hints_of(columns: Columns, name: str) -> set[str]:

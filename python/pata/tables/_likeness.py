@@ -139,8 +139,12 @@ def warn_of_odd_rows(table: Placement) -> None:
             is_span or not forms[rows[0]] or (is_word and not is_series)
         )
         is_far = any(map(runs.is_far, own))
-        is_statistic = not is_named and any(statistic_in(str(cells[0])) for cells in own)
-        is_statistic = is_statistic or any(NO_RUN.search(str(cells[0])) for cells in own)
+        firsts = [str(cells[0]) for cells in own]
+        is_statistic = not is_named and any(map(statistic_in, firsts))
+        is_statistic = is_statistic or (
+            is_other and not is_named and all(map(QUANTILE.fullmatch, firsts))
+        )
+        is_statistic = is_statistic or any(map(NO_RUN.search, firsts))
         # Empty lines also part the days of a campaign, with their own names for the runs.
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
         is_record = is_last_word and is_other and any(map(runs.is_record, own))

@@ -11,7 +11,7 @@ from pata.support import Array, DataWarning, InputError, LabelWarning, listing, 
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
-from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, hints_of, short_forms_of
+from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, short_forms_of
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
@@ -61,7 +61,9 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
     values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
     full = values * [str(cell).count(":") == 2 for cell in firsts.cells(name)]
-    if "mm:ss" in hints_of(columns, name) and are_typed_as_hours(full):
+    if are_typed_as_hours(
+        columns, name, (full * float(unit_ratio(notation.unit, "s") or 0)).round(6)
+    ):
         row = int(full.argmax())
         warn(
             f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
@@ -144,6 +146,6 @@ def _is_grade(amount: Amount) -> bool:
 
 
 def _are_shares(cells: Sequence[Cell]) -> bool:
-    """A blend such as 70:20:10 only looks like a duration."""
+    """A blend such as 70:20:10 only looks like a duration, and so does a day's light as 16:8."""
     blends = [str(cell).split(":") for cell in cells]
-    return all(all(map(str.isdecimal, own)) and sum(map(int, own)) == 100 for own in blends)
+    return all(all(map(str.isdecimal, own)) and sum(map(int, own)) in (24, 100) for own in blends)

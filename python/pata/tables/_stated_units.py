@@ -14,7 +14,8 @@ from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
 WHOLE_SHEET = -1  # as the place of what holds for all columns
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
-_ON_UNITS = re.compile(r"(?i)(?<![a-z])units?\b|einheit")
+_ON_UNITS = re.compile(r"(?i)((?<![a-z])units?|einheit(en)?)( ?[,:=;]| of )")
+_EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 _END_OF_NAME = re.compile(
@@ -63,7 +64,7 @@ def are_units(cells: list[Cell]) -> bool:
 
 def units_named_in(titles: Sequence[list[Cell]]) -> str:
     """By lines above a table such as `Temperature unit: °F`."""
-    lines = (" ".join(map(text_of, cells)) for cells in titles)
+    lines = (", ".join(map(text_of, cells)) for cells in titles)
     words = (re.split(r"[\s,;:=]+", line) for line in lines if _ON_UNITS.search(line))
     return ", ".join(word for own in words for word in own if is_unit(word) and word != "in")
 
@@ -102,6 +103,8 @@ def with_columns_of_units(
         if name is None or name in labels or not _has_values(columns, name):
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
+        if any(map(_EQUIPMENT.search, units)) and not all(map(is_unit, units)):
+            continue
         if units[1:]:
             warn(
                 f"{columns.sheet.source}, column {columns.title(name)!r} has several units "

@@ -35,6 +35,7 @@ from pata.tables._headings import (
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
     TITLE_OF_TIMES,
+    TITLE_WITH_DATE,
     WITHOUT_COLONS,
     hints_of,
     names_dates,
@@ -51,10 +52,20 @@ from pata.tasks import amount_in, dimension
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
 _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
 _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
-    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?"
+    r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){,2})?"
 )
 # A spreadsheet's days from 2018 to 2036. None of them could be a date without its first zero.
 _DAY_NUMBERS, _DAY_ZERO = range(43_200, 50_000), np.datetime64("1899-12-30")
+_DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
+_PACKED_DATES = [  # A spreadsheet drops a zero at either end.
+    re.compile(form)
+    for form in (
+        rf"({_DAY}|\d){_MONTH}{_YEAR}",
+        rf"({_MONTH}|\d){_DAY}{_YEAR}",
+        rf"\d\d{_MONTH}{_DAY}",
+        rf"({_DAY}|\d)\.({_MONTH}|\d)\.?",
+    )
+]
 _ORDINAL = re.compile(r"^(day|week|hour) ?(\d+)$", re.IGNORECASE)
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
@@ -129,6 +140,14 @@ class TimeColumn:
                     "may be a time of day as a fraction of the date beside it; give the column the "
                     "format of a time, or else put elapsed into its name",
                 )
+
+    def require_no_packed_dates(self) -> None:
+        """Of numbers such as 03062024 or 3.06 under a name such as `Date`."""
+        if not TITLE_WITH_DATE.search(self.columns.title(self.name).casefold()):
+            return
+        texts = [*{text_of(cell) for cell in self.columns.sample(self.name)}]
+        if texts and any(all(map(form.fullmatch, texts)) for form in _PACKED_DATES):
+            raise self.fault(0, "may be a date; write it as 2024-03-01, or else rename its column")
 
     def require_colons(self) -> None:
         """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.

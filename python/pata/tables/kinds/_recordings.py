@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -22,6 +23,9 @@ class Log(NamedTuple):
     times: Array  # They rise or repeat.
     readings: Array
     controls: Array
+
+
+_SPARSE = 20  # times fewer rows, in a summary of a log
 
 
 class RecordingTable(TableKind):
@@ -137,6 +141,7 @@ class RecordingTable(TableKind):
             runs = [times.argsort(kind="stable")]
         else:
             runs = split_runs(own, clock, times, np.arange(len(rows)), is_log=True)
+        _warn_of_summaries(own, clock, times, runs)
         for run in runs:
             held = _held(controls[run])
             for column in np.flatnonzero(np.isnan(held[0])):
@@ -155,7 +160,8 @@ class RecordingTable(TableKind):
                 warn(
                     f"{own.where(row, clock)}: times occur several times, so their rows were taken "
                     "to follow each other at once; if they are of several runs, give each its own "
-                    "value in a --task column, and if they are copies, delete them",
+                    "value in a --task column, if summer time ends there, add their offsets from "
+                    "UTC, and if they are copies, delete them",
                     DataWarning,
                 )
             yield rows[run], Log(samples[is_first.cumsum() - 1], readings[run], held)
@@ -167,6 +173,18 @@ class RecordingTable(TableKind):
         controls = log.controls[np.append(firsts[1:], len(log.times)) - 1]
         angles = map(self.roles.readings.index, self.roles.angles)
         return named_recording(times, readings, controls, angles, self.names)
+
+
+def _warn_of_summaries(columns: Columns, name: str, times: Array, runs: Sequence[Indices]) -> None:
+    """Daily means under a log pass for a second run over the same stretch of time."""
+    for above, run in pairwise(runs):
+        is_as_long = np.ptp(times[run]) >= np.ptp(times[above]) / 4
+        if is_as_long and 1 < len(run) < len(above) / _SPARSE:
+            warn(
+                f"{columns.where(run[0], name)} begins {len(run)} rows with far longer steps, "
+                "which count as another run; delete them if they are means or events",
+                DataWarning,
+            )
 
 
 def _held(controls: Array) -> Array:
