@@ -416,4 +416,4 @@ def test_other_numbers_under_the_name_date_stay(times):
 
 def test_means_under_a_log_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="2 rows with far longer steps"):
-        logs_of(log([*range(96), 24, 72]))
+        logs_of(log(stamps("2024-03-01", [*range(28800, 201600, 600), 0, 86400])))
