@@ -6,6 +6,7 @@ from scipy import signal
 
 import pata
 from machines import CONFIGS, GAINS, forecast, heated, heater_logs, lag, logged, rms, steps
+from pata.models.recordings._candidates import candidates_for
 
 NEW = {"gain": 1.7}
 
@@ -168,3 +169,30 @@ def test_an_unstable_plant_that_was_logged_under_control_stays_unstable():
     model = pata.MetaGP().fit([pata.Recording(0.01 * np.arange(601), *np.transpose(rows))])
     poles = np.linalg.eigvals(model.task().linearize(0).A)
     assert np.abs(poles).max() == pytest.approx(1.1, abs=0.02)
+
+
+def bouncing(config, seed, rows=150):
+    """A pushed mass that falls onto a stiff floor, which the terms cannot express."""
+    rng, heights = np.random.default_rng(seed), []
+    height, speed, pushes = rng.uniform(0.2, 0.4), 0.0, rng.uniform(-3, 3, rows).repeat(10)[:rows]
+    for push in pushes:
+        heights.append(height)
+        for _ in range(40):
+            contact = max(-config["k"] * height - 2 * speed, 0) * (height < 0)
+            speed += 5e-4 * ((push + contact) / config["m"] - 9.81)
+            height += 5e-4 * speed
+    return pata.Recording(0.02 * np.arange(rows), heights + rng.normal(0, 0.002, rows), pushes)
+
+
+def test_identify_is_honest_where_tanh_units_lead(monkeypatch):
+    def only_the_first_with_units(problem):
+        return dict([next(own for own in candidates_for(problem).items() if "tanh" in own[0])])
+
+    monkeypatch.setattr("pata.models.recordings._family.candidates_for", only_the_first_with_units)
+    masses, springs = np.linspace(0.85, 1.55, 6), np.array([525, 425, 475, 375, 325, 575])
+    configs = [{"m": m, "k": k} for m, k in zip(masses, springs, strict=True)]
+    model = pata.MetaGP().fit([bouncing(c, i) for i, c in enumerate(configs)], configs)
+    for seed, truth in enumerate([{"m": 1.2, "k": 380}, {"m": 1.1, "k": 460}], start=50):
+        found, sd = model.identify(bouncing(truth, seed, 50))
+        for name, value in truth.items():
+            assert abs(found[name] - value) < min(3 * sd[name], value / 4)

@@ -5,7 +5,6 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from pata.models.recordings._starts import centred_start
 from pata.models.recordings._system import Detail, Equations
 from pata.support import Array, Indices, Mask, spread_rows
 from pata.tasks import Recording, part_of
@@ -91,7 +90,7 @@ def simulation_error(each: Sequence[Equations], weights: Array, cases: Sequence[
     for case in cases:
         equations = each[case.system]
         run = equations.run(case.hidden)
-        start = centred_start(equations, weights[case.system], run)
+        start = equations.centred_start(weights[case.system], run)
         found = equations.filter(weights[case.system], run, start, detail=Detail.PATH)
         errors = run.at_rows(found.mean) - equations.units.scaled_readings(case.log)
         errors = errors if np.isfinite(found.cost) else 0 * errors + DIVERGED

@@ -5,6 +5,7 @@ Equations that are only roughly right make it too sharp. It is therefore a quasi
 its logarithm is divided by how far off it is, for these logs and for the fitted systems in turn.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,15 @@ from pata.models.core._identification import draw_configurations
 from pata.models.core._protocol import Likelihood
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._ensemble import Ensemble
+from pata.models.recordings._member import Member
+from pata.models.recordings._units import Run
 from pata.models.recordings._weights import WeightPosterior
 from pata.support import Array, spread_rows
 from pata.tasks import Data
 
 _OWN_TERMS = 100  # the precision of the weights that only a system unlike the rest has
 _TESTED_SYSTEMS, _TRIED_CONFIGURATIONS = 8, 64
-_NUDGE = 1e-3
+_TRIED_NODES, _NUDGE = 500, 1e-3
 
 
 class Shown(NamedTuple):
@@ -56,20 +59,42 @@ class Shown(NamedTuple):
 
 def log_likelihood(ensemble: Ensemble, data: Data) -> Likelihood:
     """The models' likelihoods are mixed, so that where they disagree the doubt covers them all."""
-    each = [_of_one_model(dynamics, data) for dynamics in ensemble.models.values()]
+    each, shares = [], []
+    for dynamics, share in zip(
+        ensemble.models.values(), ensemble.shares([*ensemble.models]), strict=True
+    ):
+        runs = dynamics.runs(data, dynamics.population)
+        priors = _priors(dynamics, runs)
+        each += [_of_one_model(dynamics, _shown_by(dynamics, own, runs)) for own in priors]
+        shares += [share / len(priors)] * len(priors)
     if len(each) == 1:
         return each[0]
     schema, offsets = ensemble.leader.schema, []
     assert schema is not None
-    for own, share in zip(each, ensemble.shares([*ensemble.models]), strict=True):
+    for own, share in zip(each, shares, strict=True):
         draws = draw_configurations(schema, np.full(len(schema.parameters), np.nan), own)
         offsets.append(np.log(share) - own(draws.table).max())
     return lambda table: logsumexp([own(table) for own in each] + np.c_[offsets], axis=0)
 
 
-def _of_one_model(dynamics: Dynamics, data: Data) -> Likelihood:
+def _priors(dynamics: Dynamics, runs: Sequence[Run]) -> list[Member]:
+    """From which the logs' weights are sought. Where they have many optima, so are they from the
+    configuration that repeats the logs best.
+    """
+    if dynamics.equations.learning_start(dynamics.population.mean, runs[0]) is None:
+        return [dynamics.population]
     assert dynamics.schema is not None
-    shown, posterior = _shown_by(dynamics, data), dynamics.posterior
+    head = [run.nodes(slice(_TRIED_NODES)) for run in runs[:_TESTED_SYSTEMS]]
+    members = map(dynamics.member, dynamics.schema.spread(_TRIED_CONFIGURATIONS))
+    return [
+        dynamics.population,
+        min(members, key=lambda own: own.equations.evidence(own.mean, head).cost),
+    ]
+
+
+def _of_one_model(dynamics: Dynamics, shown: Shown) -> Likelihood:
+    assert dynamics.schema is not None
+    posterior = dynamics.posterior
 
     def untempered(table: Array) -> Array:
         gaps, roots = shown.gaps(posterior, dynamics.features(table))
@@ -83,9 +108,8 @@ def _of_one_model(dynamics: Dynamics, data: Data) -> Likelihood:
     return lambda table: untempered(table) / dispersion
 
 
-def _shown_by(dynamics: Dynamics, data: Data) -> Shown:
-    runs = dynamics.runs(data, dynamics.population)
-    member = dynamics.explain(dynamics.population, runs, has_config=False).member
+def _shown_by(dynamics: Dynamics, prior: Member, runs: Sequence[Run]) -> Shown:
+    member = dynamics.explain(prior, runs, has_config=False).member
     _, information, vector = member.equations.evidence(member.mean, runs)
     if added := len(vector) - (size := len(dynamics.sizes)):
         own = information[size:, size:] + _OWN_TERMS * np.eye(added)

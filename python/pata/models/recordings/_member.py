@@ -131,7 +131,13 @@ class Member:
         return mean, centre.variance + lost, changes
 
     def _balance(self, weights: Array, runs: Sequence[Run], start: Start | None) -> Array:
-        found = [self.equations.filter(weights, run, start, detail=Detail.SMOOTHED) for run in runs]
+        own = self.equations
+        found = [
+            own.filter(
+                weights, run, start or own.learning_start(weights, run), detail=Detail.SMOOTHED
+            )
+            for run in runs
+        ]
         none = np.zeros((2, len(self.equations.reading_noise) + len(self.equations.state_noise)))
         return sum((each.balance for each in found if np.isfinite(each.cost)), none)
 

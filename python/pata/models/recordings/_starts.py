@@ -99,16 +99,6 @@ class Starts:
         yield Beginning(held, None, _UNLIKELY)
 
 
-def centred_start(equations: Equations, weights: Array, run: Run) -> Start:
-    """Unknown, but about the state that the first readings show. The filter then linearises the
-    equations where the run really was, as an iterated smoother does.
-    """
-    start = equations.unknown_start(run)
-    found = equations.filter(weights, run.nodes(slice(_FIRST_NODES // 2)), detail=Detail.SMOOTHED)
-    is_sound = np.isfinite(found.cost) and np.abs(found.states[0]).max() < 2 * _REACH
-    return start._replace(mean=found.states[0]) if is_sound else start
-
-
 def with_likeliest_past(equations: Equations, weights: Array, run: Run) -> Run:
     """With other controls before its first row, if the readings clearly call for them.
 

@@ -13,6 +13,7 @@ from pata.models.recordings._units import Delay, Run, Units
 from pata.support import Array
 from pata.tasks import Layout, Recording
 
+_CENTRING_NODES, _FARTHEST_START = 100, 8.0
 FARTHEST = 100_000  # standard deviations; the core holds states that diverge beyond this
 
 
@@ -194,8 +195,24 @@ class Equations(ABC):
             self.all_weights(weights), run.native, *noises, mean, covariance, sensitivity, detail
         )
 
+    def centred_start(self, weights: Array, run: Run) -> Start:
+        """Unknown, but about the state that the first readings show. The filter then linearises
+        the equations where the run really was, as an iterated smoother does.
+        """
+        start = self.unknown_start(run)
+        found = self.filter(weights, run.nodes(slice(_CENTRING_NODES)), detail=Detail.SMOOTHED)
+        is_sound = np.isfinite(found.cost) and np.abs(found.states[0]).max() < _FARTHEST_START
+        return start._replace(mean=found.states[0]) if is_sound else start
+
+    def learning_start(self, weights: Array, run: Run) -> Start | None:
+        """From which weights are learned. None is the unknown start, where that is good enough."""
+        return None
+
     def evidence(self, weights: Array, runs: Sequence[Run], start: Start | None = None) -> Evidence:
-        found = [self.filter(weights, run, start, learns=True) for run in runs]
+        found = [
+            self.filter(weights, run, start or self.learning_start(weights, run), learns=True)
+            for run in runs
+        ]
         if not all(
             np.isfinite(each.cost) and abs(each.information).max(initial=0) < 1e150
             for each in found

@@ -122,6 +122,10 @@ class StateSpace(Equations):
         variances = [np.full(self.order, _UNKNOWN_STATE), offsets, np.zeros(self.disturbances)]
         return Start(np.zeros(self.states), np.diag(np.concatenate(variances)))
 
+    def learning_start(self, weights: Array, run: Run) -> Start | None:
+        """No reading shows a state directly, and the units have other slopes at zero."""
+        return self.centred_start(weights, run) if self.tanh_units else None
+
     def sizes(self, weights: Array) -> Array:
         return np.ones(weights.shape[1])
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.models.recordings._starts import centred_start
 from pata.models.recordings._system import Detail, Equations, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import WeightPrior
@@ -78,9 +77,8 @@ class SimulationFit:
 
     @cached_property
     def starts(self) -> list[list[Start | None]]:
-        """A linear model needs no better guess of them."""
         return [
-            [centred_start(own, weights, run) if own.tanh_units else None for run in runs]
+            [own.learning_start(weights, run) for run in runs]
             for own, weights, runs in zip(self.each, self.weights, self.runs, strict=True)
         ]
 
