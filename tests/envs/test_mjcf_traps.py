@@ -146,6 +146,19 @@ def test_the_compilers_bounds_apply_to_a_varied_mass(make, bound, mass):
     assert_moves_as(once(system, {"body.arm.mass": mass}), ball(mass))
 
 
+@pytest.mark.parametrize("name", ["actuator.m.gear", "joint.j.armature"])
+@pytest.mark.parametrize("spring", ["", 'springdamper=".2 .5"'])
+def test_a_servo_is_tuned_to_its_own_drive(make, name, spring):
+    def servo(gear=1, armature=0.1):
+        motor = (
+            f'<position name="m" joint="j" kp="10" dampratio="1" ctrlrange="-1 1" gear="{gear}"/>'
+        )
+        return arm(f'armature="{armature}" {spring}', motor=motor)
+
+    system = make(servo(), {name: (0.1, 2)})
+    assert_moves_as(once(system, {name: 2}), servo(**{name.rpartition(".")[2]: 2}))
+
+
 def test_a_default_muscle_does_not_grow_with_the_mass(make):
     motor = '<muscle joint="j" ctrlrange="0 1" lengthrange="-1.5 1.5"/>'
     system = make(arm(motor=motor, top='<option gravity="0 0 0"/>'))

@@ -66,7 +66,7 @@ def test_a_unit_may_be_a_piece_of_equipment():
     [
         (["1 h", "1.5 h", "2 h", "45"], [60, 90, 120, 45]),
         (["30", "45", "50", "1.5 h"], [30, 45, 50, 90]),
-        (["0:05:00", "0:07:30", "1:00:00", "9"], [5, 7.5, 60, 9]),
+        (["0:05:00", "0:07:30", "1:00:30", "9"], [5, 7.5, 60.5, 9]),
     ],
 )
 def test_a_column_counts_in_its_stated_unit(tmp_path, cells, minutes):
@@ -290,10 +290,23 @@ def test_hours_of_light_and_dark_stay_labels():
 
 
 @pytest.mark.parametrize("role", ["config", "inputs"])
-def test_a_workbook_takes_typed_minutes_for_hours(tmp_path, role):
+def test_a_spreadsheet_takes_typed_minutes_for_hours(tmp_path, role):
     book = openpyxl.Workbook()
     for row in [["k", "t (min)", "y"], [1, time(1, 30), 1], [1, time(2, 0), 2]]:
         book.active.append(row)
     book.save(path := tmp_path / "a.xlsx")
-    with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
-        pata.Table(path, **{"config": "k", role: "t (min)"}, outputs="y")
+    saved = file(tmp_path, "a.csv", "k,t (min),y\n1,12:00,1\n1,20:00,2\n1,25:30:00,3\n")
+    for source in (path, pandas.read_excel(path, engine="openpyxl"), saved):
+        with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
+            pata.Table(source, **{"config": "k", role: "t (min)"}, outputs="y")
+
+
+def test_fractions_of_an_inch_are_pointed_out():
+    with pytest.warns(pata.LabelWarning, match="count as categories"):
+        settings({"k": ["1/4 in", "3/8 in", "1/2 in"], "y": [1, 2, 3]}, "k")
+
+
+def test_a_datum_with_a_unit_is_no_date():
+    frame = {"k": [1, 1], "above datum (m)": [0.5, 1.5], "y": [1, 2]}
+    [task] = pata.Table(frame, config="k", inputs="2", outputs="y").tasks
+    assert task.data.x.ravel().tolist() == [0.5, 1.5]

@@ -417,3 +417,10 @@ def test_other_numbers_under_the_name_date_stay(times):
 def test_means_under_a_log_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="2 rows with far longer steps"):
         logs_of(log(stamps("2024-03-01", [*range(28800, 201600, 600), 0, 86400])))
+
+
+def test_a_count_of_days_shows_that_one_is_missing():
+    clock = ["22:00:00", "22:30:00", "23:00:00", "23:30:00", "00:00:00", "00:30:00"]
+    assert_times(log(clock, DOY=[7] * 4 + [8] * 2), 79200 + 1800 * np.arange(6))
+    with pytest.raises(pata.PataError, match="row 4, column 'DOY': days are missing"):
+        logs_of(log(clock, DOY=[7] * 4 + [9] * 2))

@@ -60,6 +60,7 @@ class Blueprint:
         spec.compiler.fusestatic = False  # It would remove named bodies.
         spec.compiler.discardvisual = False  # It would freeze the inertias of their bodies.
         self._spec, self._source, self.model = spec, source, compiled(spec, source)
+        self._file = spec.copy()
         self._derived_springs = [joint.id for joint in spec.joints if joint.springdamper.all()]
         self._derived_dampers = [motor.id for motor in spec.actuators if motor.biasprm[2] > 0]
         for joint in spec.joints:
@@ -157,9 +158,15 @@ class Blueprint:
     def _keep_derived(self, model: Any, values: Mapping[Quantity, float]) -> None:
         """MuJoCo derives `springdamper`, `dampratio` and a muscle's default force from the inertia.
 
-        A heavier arm keeps the springs, servos and muscles of the file's model.
+        A heavier arm keeps the springs, servos and muscles of the file's model. Another gear or
+        armature is another drive, for which they are derived anew.
         """
         own = self.model
+        if drives := {q: v for q, v in values.items() if q.field in ("gear", "armature")}:
+            spec = self._file.copy()
+            for quantity, value in drives.items():
+                _set_field(getattr(spec, quantity.kind)(quantity.owner), quantity, value)
+            own = compiled(spec, self._source)
         for joint in self._derived_springs:
             if Quantity("joint", own.joint(joint).name, "stiffness") not in values:
                 model.jnt_stiffness[joint] = own.jnt_stiffness[joint]

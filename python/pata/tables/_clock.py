@@ -19,7 +19,7 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
-from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
+from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, short_forms_of
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
@@ -211,9 +211,12 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        are_full = not rows and ":" in column.texts[-1]
-        if are_full and are_typed_as_hours(column.columns, column.name, values):
-            warn(str(column.fault(int(values.argmax()), TYPED_AS_HOURS)), DataWarning)
+        if "mm:ss" in short_forms_of(column.columns, column.name):
+            full = values * [text.count(":") == 2 for text in column.texts]
+            if are_typed_as_hours(column.columns, column.name, full):
+                warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)
+        if column.takes_dates:
+            column.require_no_lost_days()
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
         is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period
         return Times(values, "durations", period if is_cyclic else None)

@@ -32,6 +32,7 @@ WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
 TITLE_WITH_DATE = re.compile(r"(?<![a-z])(date|fecha)\b|datum")
+TITLE_OF_DAY_COUNTS = re.compile(r"doy|j(ulian)?[ _]?day|day[ _]?of[ _]?year")
 TITLE_OF_HALVES = re.compile(r"am\W?pm")
 TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 TYPED_AS_HOURS = (
@@ -43,10 +44,8 @@ TYPED_AS_HOURS = (
 def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
     long = seconds[seconds >= 3600]
-    if "mm:ss" in hints_of(columns, name):
-        return bool(len(long) and not (long % 60).any())
-    is_typed = columns.sheet.title is not None and seconds_in_unit(columns, name) == 60
-    return bool(is_typed and len(long) and not (seconds % 60).any())
+    is_of_minutes = "mm:ss" in short_forms_of(columns, name)
+    return bool(is_of_minutes and len(long) and not (long % 60).any())
 
 
 def is_part_of_stamp(title: str) -> bool:

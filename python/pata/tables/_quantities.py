@@ -16,6 +16,7 @@ from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
+_FRACTION = re.compile(r"[\d -]+/\d")
 _USUAL_UNITS = "ACKMNVW"
 _SCALES = {"ratio": re.compile(r"[\d.]+:\d(\.\d+)?"), "acidity": re.compile(r"(?i)pH ?[\d.,]+")}
 _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
@@ -101,7 +102,7 @@ def is_amount(cell: Cell, short_form: str = "") -> bool:
 def warn_of_amounts(columns: Columns, name: str) -> None:
     """Of labels that may be some. They lose their order, which with two values costs nothing."""
     labels = [*dict.fromkeys(str(cell) for cell in columns.cells(name) if cell != "")]
-    amounts = {label: _amount(label, "h:mm") for label in labels}
+    amounts = {own: None if _FRACTION.match(own) else _amount(own, "h:mm") for own in labels}
     found = [*filter(None, amounts.values())]
     units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not amounts[o]))

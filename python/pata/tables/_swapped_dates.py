@@ -45,4 +45,6 @@ def _even_nights(ticks: Ticks) -> int:
     """How often it steps over midnight as it does by day."""
     steps = np.diff(moments := np.unique(ticks))
     is_night = np.diff(moments // DAY) > 0
-    return 0 if is_night.all() else int(np.sum(steps[is_night] <= 2 * np.median(steps[~is_night])))
+    return (
+        0 if is_night.all() else int(np.sum(steps[is_night] <= 1.5 * np.median(steps[~is_night])))
+    )

@@ -32,6 +32,7 @@ from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._fractions import with_padded_milliseconds
 from pata.tables._headings import (
+    TITLE_OF_DAY_COUNTS,
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
     TITLE_OF_TIMES,
@@ -44,6 +45,7 @@ from pata.tables._headings import (
 )
 from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
+from pata.tables._stated_units import unit_in_name
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
 from pata.tables._swapped_dates import check_for_swapped_dates
@@ -143,11 +145,24 @@ class TimeColumn:
 
     def require_no_packed_dates(self) -> None:
         """Of numbers such as 03062024 or 3.06 under a name such as `Date`."""
-        if not TITLE_WITH_DATE.search(self.columns.title(self.name).casefold()):
+        title = self.columns.title(self.name)
+        if not TITLE_WITH_DATE.search(title.casefold()) or unit_in_name(title):
             return
         texts = [*{text_of(cell) for cell in self.columns.sample(self.name)}]
         if texts and any(all(map(form.fullmatch, texts)) for form in _PACKED_DATES):
             raise self.fault(0, "may be a date; write it as 2024-03-01, or else rename its column")
+
+    def require_no_lost_days(self) -> None:
+        """Times of day are read on through one midnight, and a count of days may show more."""
+        for days in self.columns.beside(self.name, TITLE_OF_DAY_COUNTS):
+            if TITLE_OF_DAY_COUNTS.match(days.heading(self.name)) and self._has_times_of_day:
+                steps = np.diff(days.numbers(self.name, optional=True))
+                is_lost = (steps > 1) & (np.diff(self._systems) == 0)
+                for row in np.flatnonzero(is_lost)[:1].tolist():
+                    raise InputError(
+                        f"{days.where(row + 1, self.name)}: days are missing here, which the times "
+                        "do not show; give whole dates, as in 2024-03-01"
+                    )
 
     def require_colons(self) -> None:
         """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.
