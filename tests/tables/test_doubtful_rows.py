@@ -279,7 +279,7 @@ def test_a_frames_footer_does_not_hide_its_row_of_means():
 def test_a_change_of_summer_time_between_a_log_and_its_plan_gets_a_warning(time):
     frame = log(stamps("2025-10-25 20:00", range(0, 19_801, 600)))
     table = pata.Table(frame, config="a", time="t", readings="y")
-    with pytest.warns(pata.DataWarning, match="across a change of summer time"):
+    with pytest.warns(pata.DataWarning, match="at a change of summer time"):
         table.predict(pandas.DataFrame({"a": 1, "t": [f"2025-10-26 {time}"]}), given=frame)
 
 

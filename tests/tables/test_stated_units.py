@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pandas
 import pytest
+from hypothesis import given, settings as settings_of, strategies as st
 
 import pata
 
@@ -310,3 +311,27 @@ def test_a_datum_with_a_unit_is_no_date():
     frame = {"k": [1, 1], "above datum (m)": [0.5, 1.5], "y": [1, 2]}
     [task] = pata.Table(frame, config="k", inputs="2", outputs="y").tasks
     assert task.data.x.ravel().tolist() == [0.5, 1.5]
+
+
+TITLES = [
+    "Quench from 850 °C",
+    "Repeat with 50% load",
+    "Operator: AB/CD",
+    "mg/L",
+    "Unit 3",
+    "25 °C",
+]
+
+
+@settings_of(max_examples=30, deadline=None, derandomize=True)
+@given(st.permutations(TITLES), st.integers(2, 7), st.booleans(), st.sampled_from(FORMS))
+def test_titles_notes_and_a_split_change_no_value(tmp_path_factory, titles, cut, is_padded, form):
+    rows = [f"{form.format(t)},{k},{k * t},ok" for k in (1, 2, 3) for t in (10, 20, 45)]
+    folder, top = tmp_path_factory.mktemp("split"), ",,," * is_padded + "\nt (min),k,y,note\n"
+    files = [
+        file(folder, f"{index}.csv", titles[index] + top + "\n".join(part) + "\n")
+        for index, part in enumerate((rows[:cut], rows[cut:]))
+    ]
+    tasks = pata.Table(files, config="k", inputs="t (min)", outputs="y").tasks
+    found = [(own.config["k"], *pair) for own in tasks for pair in np.c_[own.data.x, own.data.y]]
+    assert sorted(found) == [(k, t, k * t) for k in (1, 2, 3) for t in (10, 20, 45)]

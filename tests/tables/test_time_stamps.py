@@ -424,3 +424,13 @@ def test_a_count_of_days_shows_that_one_is_missing():
     assert_times(log(clock, DOY=[7] * 4 + [8] * 2), 79200 + 1800 * np.arange(6))
     with pytest.raises(pata.PataError, match="row 4, column 'DOY': days are missing"):
         logs_of(log(clock, DOY=[7] * 4 + [9] * 2))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_change_of_summer_time_between_two_files_is_pointed_out(order):
+    files = [
+        log(stamps(start, 3600 * np.arange(4)))
+        for start in ("2024-03-30 22:00", "2024-03-31 03:00")
+    ]
+    with pytest.warns(pata.DataWarning, match="at a change of summer time"):
+        logs_of(files[::order])

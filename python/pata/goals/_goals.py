@@ -71,7 +71,7 @@ class Goal:
             values = by_name("at", at, layout.names[0]).values()
             at = np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, values)))
         if isinstance(at, str) or (isinstance(at, np.ndarray) and at.dtype.kind == "U"):
-            raise InputError(f"at is {self.at!r}; it takes numbers, and times in seconds")
+            raise InputError(f"at is {self.at!r}; it takes numbers, in the unit of the input")
         is_point = np.ndim(at) == 0 or (np.shape(at) == (layout.inputs,))
         return as_probe(layout.as_inputs("at", np.reshape(at, (1, -1)) if is_point else at))
 

@@ -17,7 +17,7 @@ def typed_goals(
     for column, value in assignments("--goal-at", at or ()).items():
         if isinstance(typed_number(value), str):
             raise InputError(
-                f"--goal-at has {column}={value}; it takes a number, and times in seconds"
+                f"--goal-at has {column}={value}; it takes a number, in the unit of the input"
             )
     place = _numbers("--goal-at", at) or None
     goals: list[Goal] = [

@@ -234,8 +234,8 @@ class Clock:
         ticks, origin = self._settled(column)
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:
-            if column.is_asked and self.span and not (self.has_offsets or "UTC" in column.hints):
-                _warn_of_hidden_change(column, origin + self.span[1], ticks)
+            if self.span and not (self.has_offsets or "UTC" in column.hints):
+                _warn_of_hidden_change(column, [origin + end for end in self.span], ticks)
             since = [*self.span, int(ticks.min()) - origin, int(ticks.max()) - origin]
             self.span = [min(since), max(since)]
             return Times((ticks - origin) / SECOND, "stamps")
@@ -304,16 +304,22 @@ class Clock:
         return pairs[0]
 
 
-def _warn_of_hidden_change(column: TimeColumn, last: int, ticks: Ticks) -> None:
-    """Between a log's last stamp and a plan's first, no step shows whether the clock was set."""
-    first = int(ticks.min())
-    is_near = -HOUR <= first - last < DAY / 2  # In autumn, what follows has an earlier stamp.
-    if is_near and may_change_between(min(first, last), max(first, last + HOUR * (first <= last))):
-        text = (
-            "follows the log across a change of summer time, and counts as if the clock was not "
-            "set; if it was, write all stamps with their offsets from UTC"
-        )
-        warn(str(column.fault(int(ticks.argmin()), text)), DataWarning)
+def _warn_of_hidden_change(column: TimeColumn, span: Sequence[int], ticks: Ticks) -> None:
+    """Between one file's last stamp and the next one's first, no step shows whether the clock was
+    set.
+    """
+    for last, first in ((span[1], int(ticks.min())), (int(ticks.max()), span[0])):
+        is_near = -HOUR <= first - last < DAY / 2  # In autumn, what follows has an earlier stamp.
+        is_near = is_near and (last == span[1] or not column.is_asked)
+        if is_near and may_change_between(
+            min(first, last), max(first, last + HOUR * (first <= last))
+        ):
+            text = (
+                "meets the earlier times at a change of summer time, and counts as if the clock "
+                "was not set; if it was, write all stamps with their offsets from UTC"
+            )
+            warn(str(column.fault(int(ticks.argmin()), text)), DataWarning)
+            return
 
 
 def _usual_step(times: Array) -> float:

@@ -271,7 +271,9 @@ def _without_units(table: Placement, titles: list[list[Cell]]) -> Placement:
     units = table.pattern().units(table.rows) if table.rows[1:] else []
     unwanted = [cells in units for _, cells in table.rows]
     table = table.without(unwanted, "lines of units")
-    above = [own for own in titles[-2:] if len(own) == table.width and are_units(own)]
+    above = [
+        own for own in titles[-2:] if len(own) == table.width and are_units(own) and any(own[1:])
+    ]
     lines = [*table.sheet.lower_levels, *units, *above]
     conditions = conditions_in(lines) | (
         {WHOLE_SHEET: own} if (own := units_named_in(titles)) else {}

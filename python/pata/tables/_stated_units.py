@@ -13,6 +13,7 @@ from pata.tables._statistics import STATISTIC
 from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
 WHOLE_SHEET = -1  # as the place of what holds for all columns
+_LONGEST_UNIT = 14  # characters
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
 _ON_UNITS = re.compile(r"(?i)((?<![a-z])units?|einheit(en)?)( ?[,:=;]| of )")
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
@@ -42,7 +43,7 @@ def unit_of_numbers(name: str, stated: str) -> str:
     stated, named = stated.strip("()[] "), unit_in_name(name)
     if dimension(stated):
         return "" if stated in CLOCKS or contradicts_name(name, stated) else stated
-    is_named = named and named.is_sure and named.unit not in CLOCKS and not is_unit(stated)
+    is_named = named and named.is_sure and named.unit not in CLOCKS
     return named.unit if named and is_named else ""
 
 
@@ -152,7 +153,8 @@ def _words_at(columns: Columns, place: int) -> list[str]:
 
 
 def is_unit(text: str) -> bool:
+    """A known one, or a short text that looks like one."""
     text = text.strip("()[] ")
-    return bool(dimension(text) or re.search(r"[%°]|[^\W\d]/[^\W\d]", text)) and not is_missing(
-        text
-    )
+    is_short = len(text) <= _LONGEST_UNIT and text.count(" ") <= 1 and not amount_in(text)
+    is_alike = is_short and re.search(r"[%°]|[^\W\d]/[^\W\d]", text)
+    return bool(dimension(text) or is_alike) and not is_missing(text)
