@@ -1,5 +1,7 @@
 """Logs as they come: begun in mid-run, with glitches, or without the answer in them."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -196,3 +198,54 @@ def test_identify_is_honest_where_tanh_units_lead(monkeypatch):
         found, sd = model.identify(bouncing(truth, seed, 50))
         for name, value in truth.items():
             assert abs(found[name] - value) < min(3 * sd[name], value / 4)
+
+
+@pytest.mark.parametrize("digits", [2, 1])
+def test_a_closed_loop_is_noticed_though_the_logger_rounds(digits, tmp_path):
+    rng, state, load, integral, rows = np.random.default_rng(0), 0.0, 0.0, 0.0, []
+    for _ in range(600):
+        reading, load = rng.normal(state, 0.03), 0.99 * load + rng.normal(0, 0.05)
+        integral -= 0.1 * reading
+        rows.append((reading, round(integral - 2 * reading, digits)))
+        state += 0.1 * (rows[-1][1] + load - state)
+    table = pata.Table(
+        dict(zip("tyu", [np.arange(600), *np.transpose(rows)], strict=True)),
+        time="t",
+        controls="u",
+        readings="y",
+    )
+    with pytest.warns(pata.PredictionWarning, match="cannot show the response to 'u'"):
+        pata.MetaGP().fit([table.tasks[0].data]).task().linearize(0)
+    pata.report.write(table, tmp_path / "r.html")
+    assert "cannot show the response to u" in (tmp_path / "r.html").read_text()
+
+
+def test_a_control_that_never_varied_cannot_be_moved_unannounced():
+    drift, u = np.random.default_rng(0).normal(0, 0.02, 200).cumsum(), np.full(200, 50.0)
+    task = pata.MetaGP().fit([logged(drift, u)]).task()
+    forecast(task, drift, u, 20)
+    with pytest.warns(pata.PredictionWarning, match="reaches 55, and the logs only have 50 to 50"):
+        forecast(task, drift, u + 5 * (np.arange(200) > 30), 20)
+
+
+@pytest.mark.parametrize("gain", [0.3, 4.5, 7])
+def test_a_system_far_outside_the_ranges_is_pointed_out(heater, gain):
+    u = steps(3, 100)
+    with pytest.warns(pata.PredictionWarning, match="may lie farther"):
+        heater.identify(logged(heated(gain, u), u))
+
+
+@pytest.mark.parametrize(("glitch", "load"), [(-20, 0), (2, 0), (0, 0.8)])
+def test_a_controller_passes_over_a_glitch_and_follows_a_true_jump(heater, glitch, load):
+    def cost(y, u):
+        return ((y - 21.5) ** 2).sum((1, 2)) + 0.05 * (np.diff(u, axis=1) ** 2).sum((1, 2))
+
+    controller = pata.Controller(heater.task({"gain": 2}), cost, (0, 1), 15)
+    rng, applied, readings = np.random.default_rng(0), [], []
+    with pytest.warns(pata.DataWarning, match="passed over a glitch") if glitch else nullcontext():
+        for step in range(140):
+            readings.append(heated(2, np.append(applied, 0))[-1] + load * (step >= 60))
+            seen = rng.normal(readings[-1], 0.01) + glitch * (step == 60)
+            applied.append(controller.act([seen])[0])
+    assert np.abs(np.array(readings[120 if load else 60 :]) - 21.5).max() < 0.05
+    assert controller.data.readings[60, 0] == pytest.approx(21.5 + glitch + load, abs=0.1)

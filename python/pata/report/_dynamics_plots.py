@@ -44,6 +44,7 @@ def dynamics_section(found: Diagnostics, subject: Subject) -> Section:
         "systems": len(systems),
         "unsteady": [own.task + 1 for own in found.systems if controls and not own.response],
         "unstable": [s.task + 1 for s in found.systems if s.response and s.response.is_unstable],
+        "blind": [subject.inputs[index] for index in found.blind_controls],
         "diverged": [own.task + 1 for own in found.systems if not own.residuals],
         "left_out": subject.inputs[found.controls :] + subject.outputs[found.readings :],
         "most_rows": found.most_rows,

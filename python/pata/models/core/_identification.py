@@ -12,6 +12,7 @@ from pata.tasks import Choice, Schema, log_offset
 
 _DRAWS, _ROUNDS, _RESAMPLES = 256, 14, 64
 _OVERHANG = 0.3  # of a parameter's range: a system may lie so far outside
+_EDGES = np.array([0.05 - _OVERHANG, -_OVERHANG / 2, 1 + _OVERHANG / 2, 0.95 + _OVERHANG])
 _ENOUGH = 0.25  # the share of the draws that must count
 
 
@@ -96,8 +97,12 @@ def summary(schema: Schema, draws: Draws) -> Estimate:
         mean = float(values[0] + draws.weights @ (values - values[0]))
         sd = float(np.sqrt(draws.weights @ (values - mean) ** 2))
         estimate.config[name], estimate.sd[name] = mean, sd
-        edges = _beyond(parameter, np.array([-_OVERHANG + 0.05, 0.95 + _OVERHANG]))
-        if sd and not edges[0] < mean < edges[1]:
+        low, near_low, near_high, high = _beyond(parameter, _EDGES)
+        # Outside the range, the prior's end may be all that holds it.
+        is_held = (mean < near_low and mean - 2 * sd < low) or (
+            mean > near_high and mean + 2 * sd > high
+        )
+        if sd and is_held:
             warn(
                 f"{name!r} comes out as {mean:.3g}, far outside its range of {parameter.low:g} to "
                 f"{parameter.high:g}; the truth may lie farther still",

@@ -75,6 +75,7 @@ class Diagnostics:
     controls: int  # how many are covered
     readings: int
     most_rows: int | None  # how many of a system's rows were tested, if any were left out
+    blind_controls: list[int]  # whose response the logs leave open
 
 
 def diagnose(ensemble: Ensemble, tasks: Sequence[Data]) -> Diagnostics:
@@ -87,13 +88,18 @@ def diagnose(ensemble: Ensemble, tasks: Sequence[Data]) -> Diagnostics:
     factor = max(ensemble.for_measured_systems().stack.variance_factor, 1.0)
     with one_blas_thread():
         found = responses(dynamics, [*members.values()], control, longest, factor)
+        found = [
+            own and _with_rivals(own, ensemble, index, control, longest)
+            for index, own in zip(members, found, strict=True)
+        ]
         systems = [
             SystemDiagnostics(index, response, residuals(dynamics, member, tasks[index]))
             for (index, member), response in zip(members.items(), found, strict=True)
         ]
     is_cut = any(sum(map(len, logs_of(tasks[index]))) > _MOST_ROWS for index in members)
     counts = min(len(control), _MOST_COLUMNS), min(dynamics.layout.outputs, _MOST_COLUMNS)
-    return Diagnostics(systems, control, *counts, _MOST_ROWS if is_cut else None)
+    blind = ensemble.excitation.blind_controls() if ensemble.excitation else []
+    return Diagnostics(systems, control, *counts, _MOST_ROWS if is_cut else None, blind)
 
 
 def responses(
@@ -108,6 +114,39 @@ def responses(
     most = max(round(longest / step), 4)
     steps = max((own[0].settling_steps(most) for own in found if own), default=0)
     return [_response(own, delays, step, steps, most, factor) if own else None for own in found]
+
+
+def _with_rivals(
+    response: Response, ensemble: Ensemble, system: int, control: Array, longest: float
+) -> Response:
+    """With bands that also cover how far the stack's other models are from the leader."""
+    rivals = zip(ensemble.models.values(), ensemble.shares([*ensemble.models]), strict=True)
+    for dynamics, share in [*rivals][1:]:
+        own, member = dynamics.equations, dynamics.known_member(system)
+        member = member.with_equations(replace(member.equations, delay=Delay()))
+        try:
+            point = OperatingPoint.under(dynamics, member, own.units.scaled_controls(control))
+        except NumericalError:
+            continue
+        delays = np.round(own.delay.each(len(control))[:_MOST_COLUMNS] / own.step, 6)
+        steps, most = (max(round(time / own.step), 4) for time in (response.step.x[-1], longest))
+        other = _response([_Linear.about(point)], delays, own.step, steps, most, 1.0)
+        response = response._replace(
+            step=_widened(response.step, other.step, share),
+            gain=_widened(response.gain, other.gain, share),
+            phase=_widened(response.phase, other.phase, share, period=360),
+        )
+    return response
+
+
+def _widened(curves: Curves, other: Curves, share: float, period: float | None = None) -> Curves:
+    """Beyond the other's own range, it adds nothing."""
+    theirs = np.apply_along_axis(
+        lambda own: np.interp(curves.x, other.x, own, np.nan, np.nan), 0, other.mean
+    )
+    gaps = np.nan_to_num(theirs - curves.mean)
+    gaps -= period * np.round(gaps / period) if period else 0
+    return curves._replace(sd=np.sqrt(curves.sd**2 + share * gaps**2))
 
 
 class _Linear(NamedTuple):

@@ -18,16 +18,24 @@ from scipy.signal import lfilter
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._grid import even_run
 from pata.models.recordings._units import Delay, Run, Units
-from pata.support import Array, Fields, InputError, Mask, PredictionWarning, warn
+from pata.support import Array, Fields, InputError, Mask, PredictionWarning, listing, warn
 from pata.tasks import Layout, Recording
 
-_LAGS = 8
+_LAGS, _SLOW_LAGS = 8, 2
 _LEAST_ERROR = 0.01  # of the readings' spread: no model is trusted to show finer detail
 _BLIND = 1 / 4  # of the readings' variance
 _GAIN_VARIANCE = 4  # A model that the logs leave open may be as far off as the truth, either way.
 _PAST, _FOLLOWS = 2, 1e-3  # rows that a controller looks back; the share of its variance left over
+_OWN_PAST = 8  # rows, by which a slow control foretells itself
+_EXPLAINED = 0.9  # That share may be left over, if rounding accounts for it.
+_HELD = 0.8  # A control that keeps its value in more of the rows is stepped.
+_LEAST_LEVELS = 8
 _START_VARIANCE = 100
 _MARGIN = 0.1  # of a range: a second run like the first goes about so far beyond it
+_HOW_TO_EXCITE = (
+    "that is so if their controls hardly varied, had few frequencies, or only followed a reading, "
+    "so add a log with steps or noise in them"
+)
 _WHITE = 4  # standard errors, within which a correlation is chance
 
 
@@ -76,13 +84,12 @@ class Excitation:
                 ]
             )
         )[given:].T
-        if outside.mean() > _BLIND:
+        if outside.mean() > _BLIND or self._moves_a_held_control(run.controls):
             self.warn_of_range(dynamics.layout, units, run.controls)
         elif unseen.mean() > max(_BLIND / 4, 4 * noise):
             warn(
-                "the logs cannot show the response to these controls, so the interval is wide; "
-                "that is so if their controls hardly varied, had few frequencies, or only followed "
-                "a reading, so add a log with steps or noise in them",
+                "the logs cannot show the response to these controls, so the interval is wide, "
+                f"and may still be too narrow; {_HOW_TO_EXCITE}",
                 PredictionWarning,
             )
         own = np.vstack([self.reading_range, units.scaled_readings(log)[:given]])
@@ -93,7 +100,32 @@ class Excitation:
         return _beyond(controls, self.control_range)
 
     def is_far(self, control: Array) -> bool:
-        return bool((self.beyond(control) ** 2).sum() > _BLIND)
+        return bool(
+            (self.beyond(control) ** 2).sum() > _BLIND or self._moves_a_held_control(control)
+        )
+
+    def blind_controls(self) -> list[int]:
+        """Those whose step response the logs leave open."""
+        count, noise = self.control_range.shape[1], float(self.noise)
+        covariance = np.linalg.inv(self.gram / noise + np.eye(len(self.gram)) / _GAIN_VARIANCE)
+        rows = self.time_constants[:-_SLOW_LAGS, None]  # No log shows times as long as itself.
+        bands = np.diff(1 - np.exp(-rows / self.time_constants), append=0)
+        blocks = (covariance[1 + k :: count, 1 + k :: count] for k in range(count))
+        unseen = np.array([(bands @ own * bands).sum(axis=1).mean() for own in blocks])
+        return np.flatnonzero(unseen > max(_BLIND / 16, 4 * noise)).tolist()
+
+    def warn_of_blind_controls(self, layout: Layout) -> None:
+        if names := [layout.titles[0][index] for index in self.blind_controls()]:
+            warn(
+                f"the logs cannot show the response to {listing(names)}, so the model may have it "
+                f"quite wrong; {_HOW_TO_EXCITE}",
+                PredictionWarning,
+            )
+
+    def _moves_a_held_control(self, controls: Array) -> bool:
+        """One that the logs never varied has no scale on which a move could be small."""
+        low, high = self.control_range
+        return bool(((low == high) & ~np.isclose(controls, low)).any())
 
     def warn_of_range(self, layout: Layout, units: Units, controls: Array) -> None:
         beyond = np.abs(self.beyond(controls))
@@ -139,22 +171,40 @@ def _only_follow_readings(runs: Sequence[Run]) -> Mask:
     """Whether the readings foretell all that a control's own past does not, as under feedback
     with a fixed set point. Its noise is then the readings' own, and shows nothing of the system.
     """
-    count, width = runs[0].controls.shape[1], runs[0].readings.shape[1] * (_PAST + 1)
-    tables = [np.hstack([run.readings, run.controls]) for run in runs if len(run.steps) > _PAST]
-    windows = [
-        sliding_window_view(own, _PAST + 1, 0).reshape(len(own) - _PAST, -1) for own in tables
-    ]
-    rows = np.concatenate([np.empty((0, width + count * (_PAST + 1))), *windows])
-    rows, found = rows[np.isfinite(rows).all(axis=1)], np.zeros(count, bool)
-    for k in range(count) if len(rows) > 4 * rows.shape[1] else ():
-        *past, now = rows[:, width + k * (_PAST + 1) :][:, : _PAST + 1].T
-        own = np.column_stack([np.ones(len(rows)), *past])
-        alone, with_readings = (
-            np.var(now - known @ np.linalg.lstsq(known, now)[0])
-            for known in (own, np.hstack([own, rows[:, :width]]))
+
+    def windows(values: Array, length: int) -> Array:
+        own = sliding_window_view(values, length + 1, 0)[_OWN_PAST - length :]
+        return own.reshape(len(own), -1)
+
+    found = np.zeros(runs[0].controls.shape[1], bool)
+    runs = [run for run in runs if len(run.steps) > _OWN_PAST]
+    for k in range(len(found)) if runs else ():
+        rows = np.concatenate(
+            [
+                np.hstack([windows(r.readings, _PAST), windows(r.controls[:, k], _OWN_PAST)])
+                for r in runs
+            ]
         )
-        found[k] = np.mean(now == past[-1]) < 1 / 2 and with_readings < _FOLLOWS * alone
+        rows = rows[np.isfinite(rows).all(axis=1)]
+        found[k] = len(rows) > 4 * rows.shape[1] and _is_foretold(rows - rows.mean(axis=0))
     return found
+
+
+def _is_foretold(rows: Array) -> bool:
+    """Whether the last column is by the others, which end with its own past."""
+    known, now, past = rows[:, :-1], rows[:, -1], rows[:, -1 - _OWN_PAST : -1]
+    factors = np.linalg.lstsq(known, now)[0]
+    alone, left = np.var(now - past @ np.linalg.lstsq(past, now)[0]), np.var(now - known @ factors)
+    # A logger rounds what the controller saw and did.
+    rounded = np.append(factors**2, 1) @ [*map(_rounding, rows.T)]
+    is_stepped = np.mean(np.isclose(np.diff(now), 0)) > (_HELD if 2 * rounded > left else 1 / 2)
+    return not is_stepped and bool(left < min(_FOLLOWS * alone + 2 * rounded, _EXPLAINED * alone))
+
+
+def _rounding(values: Array) -> float:
+    """The variance that it adds. A few levels are settings, and not rounded."""
+    levels = np.unique(values.round(8))
+    return float(np.diff(levels).min() ** 2 / 12) if len(levels) >= _LEAST_LEVELS else 0.0
 
 
 def _bands(controls: Array, time_constants: Array) -> Array:

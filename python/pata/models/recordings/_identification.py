@@ -18,11 +18,12 @@ from pata.models.recordings._ensemble import Ensemble
 from pata.models.recordings._member import Member
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import WeightPosterior
-from pata.support import Array, spread_rows
+from pata.support import Array, PredictionWarning, spread_rows, warn
 from pata.tasks import Data
 
 _OWN_TERMS = 100  # the precision of the weights that only a system unlike the rest has
 _TESTED_SYSTEMS, _TRIED_CONFIGURATIONS = 8, 64
+_UNLIKE = 5**2  # standard deviations, squared
 _TRIED_NODES, _NUDGE = 500, 1e-3
 
 
@@ -59,14 +60,21 @@ class Shown(NamedTuple):
 
 def log_likelihood(ensemble: Ensemble, data: Data) -> Likelihood:
     """The models' likelihoods are mixed, so that where they disagree the doubt covers them all."""
-    each, shares = [], []
+    fits, shares = [], []
     for dynamics, share in zip(
         ensemble.models.values(), ensemble.shares([*ensemble.models]), strict=True
     ):
         runs = dynamics.runs(data, dynamics.population)
         priors = _priors(dynamics, runs)
-        each += [_of_one_model(dynamics, _shown_by(dynamics, own, runs)) for own in priors]
+        fits += [_of_one_model(dynamics, _shown_by(dynamics, own, runs)) for own in priors]
         shares += [share / len(priors)] * len(priors)
+    each = [likelihood for likelihood, _ in fits]
+    if min(misfit for _, misfit in fits) > _UNLIKE:
+        warn(
+            "no configuration within the ranges explains these logs, so the system's own may lie "
+            "farther out than its estimate, or the system may be of another kind",
+            PredictionWarning,
+        )
     if len(each) == 1:
         return each[0]
     schema, offsets = ensemble.leader.schema, []
@@ -92,7 +100,8 @@ def _priors(dynamics: Dynamics, runs: Sequence[Run]) -> list[Member]:
     ]
 
 
-def _of_one_model(dynamics: Dynamics, shown: Shown) -> Likelihood:
+def _of_one_model(dynamics: Dynamics, shown: Shown) -> tuple[Likelihood, float]:
+    """With the mean squared misfit of the best configuration."""
     assert dynamics.schema is not None
     posterior = dynamics.posterior
 
@@ -105,7 +114,7 @@ def _of_one_model(dynamics: Dynamics, shown: Shown) -> Likelihood:
     rest = gaps @ gaps - ((gaps @ axes) ** 2).sum()
     misfit = rest / max(len(gaps) - axes.shape[1], 1)
     dispersion = max(misfit, 1) * _held_out_dispersion(dynamics)
-    return lambda table: untempered(table) / dispersion
+    return lambda table: untempered(table) / dispersion, float(misfit)
 
 
 def _shown_by(dynamics: Dynamics, prior: Member, runs: Sequence[Run]) -> Shown:

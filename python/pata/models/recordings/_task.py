@@ -90,6 +90,8 @@ class RecordingTask(Task):
 
     def _linearized(self, control: Array) -> Any:
         point = self._operating_point(control)
+        if excitation := self._ensemble.excitation:
+            excitation.warn_of_blind_controls(self._layout)
         for index in point.contrary_controls():
             warn(
                 f"in the model, small steps of {self._layout.titles[0][index]} act against large "

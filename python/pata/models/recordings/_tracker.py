@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pata.models.core._tracking import Tracker, trajectory_of
 from pata.models.recordings._disturbances import Disturbances
@@ -10,15 +11,18 @@ from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
 from pata.models.recordings._system import Start
 from pata.models.recordings._units import Run
-from pata.support import Array, InputError, as_number
+from pata.support import Array, DataWarning, InputError, as_number, warn
 from pata.tasks import Data, Recording
 
 _WINDOW = 60  # rows that are fitted anew at each step; past that, half are folded into the prior
 _RETHINK = 4  # steps between searches for a wider explanation
+_JUMP = 8  # times a reading's usual change in a step
 _TURN = 2 * np.pi
 
 
 class EquationTracker(Tracker):
+    """A reading that jumps counts as missing until the next one bears it out."""
+
     takes_gaps = True
 
     def __init__(self, dynamics: Dynamics, member: Member, *, has_config: bool) -> None:
@@ -32,6 +36,7 @@ class EquationTracker(Tracker):
         self._first = 0  # the window's first row
         self._start: Start | None = None  # the state there
         self._state = Start(np.empty(0), np.empty((0, 0)))
+        self._doubted = np.zeros((0, dynamics.layout.outputs), bool)  # for each observation
         self._calm_until, self._turns = 0, np.zeros(dynamics.layout.outputs)
 
     def reset(self) -> None:
@@ -73,9 +78,9 @@ class EquationTracker(Tracker):
         return np.sqrt(self._member.smoothed(run, self._state)[1][1:]) * self._units.scales
 
     def data(self) -> Data:
-        return self._log(0)
+        return self._log(0, self.observations)
 
-    def _log(self, first: int) -> Recording:
+    def _log(self, first: int, readings: ArrayLike) -> Recording:
         """The last row's control is not known yet, so the one before it stands in."""
         size = len(self._units.control_scales)
         controls = [
@@ -84,12 +89,37 @@ class EquationTracker(Tracker):
         ]
         return Recording(
             self.times[first:],
-            self.observations[first:],
+            readings,
             np.reshape(controls, (len(controls), size)),
             angles=self._angles,
         )
 
+    def _doubt_jumps(self) -> None:
+        row, units = len(self.times) - 1, self._units
+        doubted = np.vstack([self._doubted[:row], np.zeros(len(units.scales), bool)])
+        if row >= 2 and self.takes_gaps:
+            before, last, now = self.observations[-3:]
+            elapsed = max(self.times[-1] - self.times[-2], units.step)
+            noise = np.sqrt(2 * self._member.equations.row_noise)
+            far = _JUMP * units.scales * np.maximum(elapsed / units.paces, noise)
+            is_back = doubted[-2] & (np.abs(now - before) < np.abs(now - last))
+            is_jump = np.abs(now - last) > np.fmax(far, _JUMP * np.abs(last - before))
+            doubted[-1] = is_jump & ~doubted[-2] & ~units.is_angle
+            doubted[-2] = is_back
+            names = self._dynamics.layout.titles[1]
+            for column in np.flatnonzero(is_back):
+                warn(
+                    f"the controller passed over a glitch: {names[column]} "
+                    f"jumped to {last[column]:.4g} and straight back",
+                    DataWarning,
+                )
+        self._doubted = doubted
+
+    def _trusted(self, first: int) -> Array:
+        return np.where(self._doubted[first:], np.nan, self.observations[first:])
+
     def _learn(self) -> None:
+        self._doubt_jumps()
         run = self._window()
         start = self._start
         if start is None:
@@ -124,10 +154,12 @@ class EquationTracker(Tracker):
     def _window(self) -> Run:
         """Earlier rows come along for their delayed controls, and so that gaps are no error."""
         first = max(self._first - len(self._recent_controls()), 0)
-        while first and np.isnan(self.observations[first:]).all():
+        while first and np.isnan(self._trusted(first)).all():
             first -= 1
         first -= first % self._stride
-        run = self._member.equations.run(self._log(first)).rows_from(self._first - first)
+        run = self._member.equations.run(self._log(first, self._trusted(first))).rows_from(
+            self._first - first
+        )
         return replace(run, periods=self._units.is_angle * _TURN / self._units.scales)
 
     def _recent_controls(self) -> Array:
