@@ -83,9 +83,9 @@ def test_a_limit_that_all_values_keep_says_little(limit):
 
 def test_files_with_other_units_in_their_column_of_units_are_refused():
     files = [
-        pandas.DataFrame({"x": [1, 2], "y": y, "Unit": u}) for y, u in ((144, "N"), (15, "kp"))
+        pandas.DataFrame({"x": [1, 2], "y": y, "Unit": u}) for y, u in ((144, "N"), (15, "kN"))
     ]
-    with pytest.raises(pata.PataError, match="is in kp"):
+    with pytest.raises(pata.PataError, match="is in kN"):
         pata.Table(files, config="x", outputs="y")
 
 

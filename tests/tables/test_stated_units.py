@@ -217,6 +217,37 @@ def test_a_rule_between_two_stated_units_is_converted_only_if_it_has_a_unit():
             assert best(rule) == 12
 
 
+@pytest.mark.parametrize(
+    "term", ["b (min) / 60.0", "0.0167 * b (min)", "1.67e-2*b (min)", "1/60*b (min)"]
+)
+def test_a_factor_that_converts_is_noticed_however_it_is_written(term):
+    table = pata.Table(
+        {"a (h)": [1, 2], "b (min)": [90, 30], "y": [1, 2]}, config="1,2", outputs="y"
+    )
+    with pytest.raises(ValueError, match="leave out the factor"):
+        table.study(constraints=f"a (h) + {term} <= 3 h")
+    with pytest.warns(pata.SettingWarning, match="15 is a pure number"):
+        table.study(constraints="b (min) <= 15 * a (h) + 2 min")
+
+
+def test_a_unit_before_a_column_of_values_is_theirs():
+    frame = {"k": [1, 1], "t": [1, 10], "Unit": ["min"] * 2, "Value": [3, 4]}
+    with pytest.raises(ValueError, match="cannot be compared"):
+        pata.Table(frame, config="k", inputs="t", outputs="Value").predict({"k": 1, "t": "10 h"})
+
+
+def test_unknown_words_in_a_column_of_units_refuse_nothing():
+    def sheet(words, y=3):
+        return pandas.DataFrame({"k": [1, 2], "Unit": words, "y": [y, y + 1]})
+
+    assert settings(sheet(["North", "South"]), "k") == [1, 2]
+    with pytest.warns(pata.DataWarning, match="several units"):
+        settings(sheet(["Gy", "kGy"]), "k")
+    for first, second in (("Gy", "kGy"), ("N", "kp"), ("kp", "N")):
+        with pytest.warns(pata.DataWarning, match=f"headed '{second}', and the earlier"):
+            settings([sheet(first), sheet(second, 7)], "k")
+
+
 FORMS = ["{}", "{} min", "{}:00", "0:{}:00"]
 
 

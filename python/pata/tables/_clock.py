@@ -211,7 +211,7 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        if "mm:ss" in short_forms_of(column.columns, column.name):
+        if "mm:ss" in short_forms_of(column.columns, column.name) and not column.is_asked:
             full = values * [text.count(":") == 2 for text in column.texts]
             if are_typed_as_hours(column.columns, column.name, full):
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
@@ -18,6 +19,7 @@ _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
 _ON_UNITS = re.compile(r"(?i)((?<![a-z])units?|einheit(en)?)( ?[,:=;]| of )")
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
+_VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
@@ -96,7 +98,7 @@ def with_columns_of_units(
     columns: Columns, *, labels: Container[str], outputs: Sequence[str]
 ) -> Columns:
     """They count like a line of units. A meter that sets its own range states several."""
-    stated = dict(columns.units)
+    stated, conditions = dict(columns.units), dict(columns.conditions)
     for place, title in enumerate(columns.header or ()):
         if not _TITLE_OF_UNITS.fullmatch(fold(text_of(title))) or place in columns.places.values():
             continue
@@ -104,18 +106,19 @@ def with_columns_of_units(
         if name is None or name in labels or not _has_values(columns, name):
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
-        if any(map(_EQUIPMENT.search, units)) and not all(map(is_unit, units)):
-            continue
-        if units[1:]:
+        are_known = all(map(is_unit, units))
+        if units[1:] and (are_known or _are_alike(units)):
             warn(
                 f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
                 f"({listing(units)}), but its numbers count as they stand; convert them to one "
                 "unit",
                 DataWarning,
             )
-        elif units:
-            stated[columns.places[name]] = units[0]
-    return replace(columns, units=stated)
+        elif len(units) == 1 and (are_known or not _EQUIPMENT.search(units[0])):
+            # An unknown word may name equipment, so it only ever leads to a warning.
+            conditions.setdefault(columns.places[name], units[0])
+            stated |= {columns.places[name]: units[0]} if are_known else {}
+    return replace(columns, units=stated, conditions=conditions)
 
 
 def plain_spelling(unit: str) -> str:
@@ -133,6 +136,8 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
     prefix = re.sub(r"[ _]?[^ _]+$", "", titles[place])
     if prefix and prefix in titles:
         return names.get(titles.index(prefix))
+    if not prefix and _VALUE.fullmatch("".join(titles[place + 1 : place + 2])):
+        return names.get(place + 1)
     before = replace(columns, places={"": max(place - 1, 0)})
     if _has_values(before, "") and (place - 1 in names or not _OF_RESULT.match(titles[place - 1])):
         return names.get(place - 1)
@@ -140,6 +145,12 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
         return None  # A unit may also be a piece of equipment.
     present = [own for own in outputs if own in places]
     return min(present, key=lambda own: abs(places[own] - place), default=None)
+
+
+def _are_alike(words: Sequence[str]) -> bool:
+    """Whether some are units beside unknown ones, or are such as Gy and kGy."""
+    is_known = any(is_unit(word) and word[1:] for word in words)
+    return is_known or any(a.endswith(b) for a, b in permutations(words, 2))
 
 
 def _has_values(columns: Columns, name: str) -> bool:

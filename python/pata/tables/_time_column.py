@@ -65,7 +65,7 @@ _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
         rf"({_DAY}|\d){_MONTH}{_YEAR}",
         rf"({_MONTH}|\d){_DAY}{_YEAR}",
         rf"\d\d{_MONTH}{_DAY}",
-        rf"({_DAY}|\d)\.({_MONTH}|\d)\.?",
+        r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[012])\.?",
     )
 ]
 _ORDINAL = re.compile(r"^(day|week|hour) ?(\d+)$", re.IGNORECASE)

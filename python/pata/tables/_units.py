@@ -77,8 +77,6 @@ class Units:
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             key = self._key(name, columns.places)
             unit = columns.units.get(place) or shown
-            if (own := columns.conditions.get(place)) is not None:
-                self._compare_conditions(key, own, where)
             if contradicts_name(columns.title(name), unit.strip("()[] ")):
                 warn(
                     f"{where} is said to be in {unit}, unlike its name; its numbers count as they "
@@ -86,11 +84,13 @@ class Units:
                     DataWarning,
                 )
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
-            if plain_spelling(unit) != plain_spelling(known) and unit_ratio(unit, known) != 1:
+            if not _are_same(unit, known):
                 raise InputError(
                     f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
                     "its numbers or, if both are one unit, spell it alike"
                 )
+            if (own := columns.conditions.get(place)) is not None:
+                self._compare_conditions(key, own, where)
             telling = (
                 as_shown(cell)
                 for cell in filter(readings, cells)
@@ -106,7 +106,7 @@ class Units:
                 )
 
     def _compare_conditions(self, key: str, own: str, where: str) -> None:
-        if plain_spelling(known := self.conditions.setdefault(key, own)) != plain_spelling(own):
+        if not _are_same(known := self.conditions.setdefault(key, own), own):
             warn(
                 f"{where} is headed {own!r}, and the earlier measurements {known!r}, but "
                 "their numbers count alike; convert them, or put what differs into a column",
@@ -117,3 +117,7 @@ class Units:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.stated | self.examples if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
+
+
+def _are_same(unit: str, other: str) -> bool:
+    return plain_spelling(unit) == plain_spelling(other) or unit_ratio(unit, other) == 1

@@ -23,11 +23,13 @@ from pata.tasks._amounts import (
 from pata.tasks._expressions import Expression, token_pattern
 
 _UNIT = r"[^\d\s.,:<>=!≤≥≠+*/()\[\]'\"`\u2212\u00d7-][^\s,<>=!≤≥≠+*/()\[\]\u2212\u00d7-]*"
+_ROUNDED = 0.05  # as 0.017 is, for a sixtieth
 _COMPARISON = re.compile("[<>=≤≥]")
 _AMOUNT = (
     r"(?<![\w.])(?:(?P<amount>\d+(?::\d\d){1,2}(?:\.\d+)?(?: ?(?:h|min)\b)?"
     r"|(?:\d+ ?(?:d|h|min) ?)+\d+ ?(?:h|min|s)\b"
-    rf"|(?>[\d.]*\d(?:[eE][+-]?\d+)?) ?{_UNIT}(?:/{_UNIT})?)|(?P<number>\d[\d.]*))"
+    rf"|(?>[\d.]*\d(?:[eE][+-]?\d+)?) ?{_UNIT}(?:/{_UNIT})?)"
+    r"|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?))"
 )
 
 
@@ -90,10 +92,13 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
 
         return pattern.sub(replaced, text)
 
+    doubts: set[str] = set()
     for own in used:
         [base] = _sizes([own])
         if _COMPARISON.search(text) and not any(t["amount"] and _follows(t, "/") for t in tokens):
             _require_no_conversion(f"{what} {text!r}", tokens, every_size[base], own.counts_in)
+            if own.is_stated and len(own_sizes[base]) > 1 and (factors := _factors(tokens)):
+                doubts.add(factors[0])
         if len(every_size[base]) > 1 or base in _sizes(amounts) or not own.is_evident:
             plain, doubled = (_meaning(Expression(what, rewritten(b), names)) for b in ("", base))
             if not np.allclose(plain, doubled, atol=0):
@@ -103,6 +108,12 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
                     f"in `{name} <= 8 {unit}` or `5 + 2 * {name} / 1 {unit}`, and pata converts "
                     "those columns whose units it knows"
                 )
+    for factor in doubts:
+        warn(
+            f"{what} {text!r} has its columns converted to one unit, so {factor} is a pure number; "
+            "if it has a unit, such as g/kg, divide each column by its own, as in `x / 1 g`",
+            SettingWarning,
+        )
     return rewritten()
 
 
@@ -127,14 +138,22 @@ def _require_no_conversion(
     subject: str, tokens: Sequence[re.Match[str]], sizes: set[Fraction], unit: str
 ) -> None:
     """A comparison that converts a column by hand would do so twice."""
-    factors = {f"{float(a / b):g}" for a, b in permutations(sizes, 2)}
-    for token in tokens:
-        is_factor = _follows(token, "*", "/") or token.string[token.end() :].lstrip()[:1] == "*"
-        if token["number"] in factors and is_factor:
+    ratios = [float(a / b) for a, b in permutations(sizes, 2)]
+    for factor in _factors(tokens):
+        if np.isclose(float(factor), ratios, rtol=_ROUNDED, atol=0).any():
             raise InputError(
                 f"{subject}: pata converts the columns' units itself, so leave out the factor "
-                f"{token[0]}, and write it as in `x + y <= 8 {unit}`"
+                f"{factor}, and write it as in `x + y <= 8 {unit}`"
             )
+
+
+def _factors(tokens: Sequence[re.Match[str]]) -> list[str]:
+    return [
+        token[0]
+        for token in tokens
+        if token["number"]
+        and (_follows(token, "*", "/") or token.string[token.end() :].lstrip()[:1] in ("*", "/"))
+    ]
 
 
 def _follows(token: re.Match[str], *signs: str) -> bool:

@@ -23,6 +23,7 @@ from pata.tasks import Data
 
 _OWN_TERMS = 100  # the precision of the weights that only a system unlike the rest has
 _TESTED_SYSTEMS, _TRIED_CONFIGURATIONS = 8, 64
+_END = 0.1  # of a range
 _UNLIKE = 5**2  # standard deviations, squared
 _TRIED_NODES, _NUDGE = 500, 1e-3
 
@@ -69,7 +70,7 @@ def log_likelihood(ensemble: Ensemble, data: Data) -> Likelihood:
         fits += [_of_one_model(dynamics, _shown_by(dynamics, own, runs)) for own in priors]
         shares += [share / len(priors)] * len(priors)
     each = [likelihood for likelihood, _ in fits]
-    if min(misfit for _, misfit in fits) > _UNLIKE:
+    if all(is_outside for _, is_outside in fits):
         warn(
             "no configuration within the ranges explains these logs, so the system's own may lie "
             "farther out than its estimate, or the system may be of another kind",
@@ -100,8 +101,8 @@ def _priors(dynamics: Dynamics, runs: Sequence[Run]) -> list[Member]:
     ]
 
 
-def _of_one_model(dynamics: Dynamics, shown: Shown) -> tuple[Likelihood, float]:
-    """With the mean squared misfit of the best configuration."""
+def _of_one_model(dynamics: Dynamics, shown: Shown) -> tuple[Likelihood, bool]:
+    """And whether the best configuration is at an end of the ranges, and still far off."""
     assert dynamics.schema is not None
     posterior = dynamics.posterior
 
@@ -110,11 +111,14 @@ def _of_one_model(dynamics: Dynamics, shown: Shown) -> tuple[Likelihood, float]:
         return -(gaps**2).sum(axis=1) / 2 - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
 
     table = dynamics.schema.spread(_TRIED_CONFIGURATIONS)
-    gaps, axes = shown.linearised(posterior, dynamics.features(table)[untempered(table).argmax()])
+    best = table[untempered(table).argmax()]
+    gaps, axes = shown.linearised(posterior, dynamics.features(best[None])[0])
+    low, high = np.quantile(table, [_END, 1 - _END], axis=0)
+    is_at_end = ((best <= low) | (best >= high)).any()
     rest = gaps @ gaps - ((gaps @ axes) ** 2).sum()
     misfit = rest / max(len(gaps) - axes.shape[1], 1)
     dispersion = max(misfit, 1) * _held_out_dispersion(dynamics)
-    return lambda table: untempered(table) / dispersion, float(misfit)
+    return lambda table: untempered(table) / dispersion, bool(is_at_end and misfit > _UNLIKE)
 
 
 def _shown_by(dynamics: Dynamics, prior: Member, runs: Sequence[Run]) -> Shown:
