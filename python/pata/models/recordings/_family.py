@@ -24,6 +24,7 @@ from pata.models.recordings._identification import log_likelihood
 from pata.models.recordings._lookahead import RecordingLookahead
 from pata.models.recordings._member import Member
 from pata.models.recordings._task import RecordingTask
+from pata.models.recordings._units import Delay
 from pata.support import Array, FitWarning, one_blas_thread, warn
 from pata.tasks import Data, Layout, Probe, Schema, kind_of
 
@@ -98,9 +99,15 @@ class RecordingFamily(FamilyPosterior):
     def diagnostics(self, tasks: Sequence[Data]) -> Diagnostics:
         return diagnose(self.ensemble, self.trusted(tasks))
 
+    @property
+    def _delay(self) -> Delay:
+        """That of the terms, if they earned a weight. Further states can stand in for a delay."""
+        has_terms = self.ensemble.stack.weight(TERMS) > 0 and TERMS in self.ensemble.models
+        return (self.ensemble.models[TERMS] if has_terms else self.dynamics).equations.delay
+
     def findings(self) -> dict[str, Any]:
         equations = self.dynamics.equations
-        delays = equations.delay.times
+        delays = self._delay.times
         return {
             "hidden_states": equations.hidden_states,
             "delay": list(delays) if len({*delays}) > 1 else delays[0],
@@ -110,12 +117,19 @@ class RecordingFamily(FamilyPosterior):
     def describe(self) -> list[str]:
         dynamics, rival, findings = self.dynamics, self.ensemble.rival, self.findings()
         controls, readings = self.layout.titles
-        delays = zip(controls, dynamics.equations.delay.each(len(controls)), strict=True)
+        count = len(controls)
+        delays = zip(
+            controls, self._delay.each(count), dynamics.equations.delay.each(count), strict=True
+        )
         noises = zip(readings, findings["noise"], strict=True)
         return [
             f"The leading candidate is {next(iter(self.ensemble.models))}.",
             *dynamics.equations.in_words(dynamics.posterior.weights.mean(axis=0), self.layout),
-            *(f"The delay of {name} is {time:.3g}, in the logs' time." for name, time in delays),
+            *(
+                f"The delay of {name} is {time:.3g}, in the logs' time."
+                + f" The leader has {own:.3g}." * (not np.isclose(own, time))
+                for name, time, own in delays
+            ),
             *(f"The noise in {name} has a standard deviation of {sd:.3g}." for name, sd in noises),
             *[f"A controller uses {TERMS}."] * self.ensemble.terms_steer,
             "",
