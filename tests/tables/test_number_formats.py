@@ -83,3 +83,12 @@ def test_units_in_the_formats_of_a_workbook(tmp_path, forms, expected):
     assert [task.config["k"] for task in table.tasks] == expected
     with pytest.raises(ValueError, match="log names 'j', which is not among"):
         pata.Table(tmp_path / "a.xlsx", config="1", outputs="2", log="j")
+
+
+@pytest.mark.parametrize("unit", ["%", "‰", "°"])
+def test_a_sign_in_a_format_is_a_unit_too(tmp_path, unit):
+    first = workbook(tmp_path / "a.xlsx", [[(15, unit), 1], [(12, unit), 2]])
+    second = workbook(tmp_path / "b.xlsx", [[(104, "g/kg"), 3]])
+    assert pata.Table(first, config="k", outputs="y").tasks[0].config == {"k": 15}
+    with pytest.raises(ValueError, match=f"is in g/kg, but the earlier measurements are in {unit}"):
+        pata.Table([first, second], config="y", outputs="k")

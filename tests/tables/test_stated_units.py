@@ -366,3 +366,26 @@ def test_titles_notes_and_a_split_change_no_value(tmp_path_factory, titles, cut,
     tasks = pata.Table(files, config="k", inputs="t (min)", outputs="y").tasks
     found = [(own.config["k"], *pair) for own in tasks for pair in np.c_[own.data.x, own.data.y]]
     assert sorted(found) == [(k, t, k * t) for k in (1, 2, 3) for t in (10, 20, 45)]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1)])
+def test_a_later_logs_unit_holds_for_that_log_alone(tmp_path, order):
+    forms = [("", "0:{:02}:00", 1), ("-,min,°C\n", "{}", 1), ("", "{}", 60)]
+    files = [
+        file(
+            tmp_path,
+            f"{k}.csv",
+            f"k,t,y\n{line}"
+            + "".join(f"{k},{form.format(t * factor)},{t}\n" for t in range(0, 30, 5)),
+        )
+        for k, (line, form, factor) in enumerate(forms)
+    ]
+    table = pata.Table([files[k] for k in order], config="k", time="t", readings="y")
+    assert [task.data.times[1] for task in table.tasks] == [300] * 3
+
+
+def test_a_line_of_tags_states_no_units(tmp_path):
+    files = [
+        file(tmp_path, f"{n}.csv", f"k,y\nFV-{n}01,TT-{n}01\n{n},1\n{n + 2},2\n") for n in (1, 2)
+    ]
+    assert settings(files, "k") == [1, 3, 2, 4]

@@ -55,7 +55,7 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
-    unit: float | None = None  # of bare numbers, in seconds, if a sheet has stated it
+    unit: float | None = None  # of bare numbers, in seconds, if the first file has stated it
     usual_step: float = 0.0  # of the last measured times
     open_end: float | None = None  # These two are those of `Earlier`.
     open_date: str = ""
@@ -87,8 +87,8 @@ class Clock:
 
     def read(self, column: TimeColumn) -> Times:
         columns, name = column.columns, column.name
-        if self.form != "numbers":  # The first file says what numbers count in.
-            self.unit = column.stated_unit or self.unit
+        if self.form is None:
+            self.unit = column.stated_unit
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
         if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
             if self.form is None:
@@ -108,8 +108,12 @@ class Clock:
             period = PERIODS["h:mm"] / self.unit if is_of_day else None
             return Times(times.values / self.unit, "numbers", period)
         is_brief = times.form == "numbers" and times.values.max(initial=0) < EPOCH
-        if self.unit and self.form in ("durations", "stamps") and is_brief:
-            return Times(times.values * self.unit, "durations")
+        if (
+            (unit := column.stated_unit or self.unit)
+            and is_brief
+            and self.form not in (None, "numbers")
+        ):
+            return Times(times.values * unit, "durations")
         if column.is_asked:
             self._warn_of_plan(column, times)
         return times
@@ -308,8 +312,12 @@ def _warn_of_hidden_change(column: TimeColumn, span: Sequence[int], ticks: Ticks
     """Between one file's last stamp and the next one's first, no step shows whether the clock was
     set.
     """
+    # Only a plan may begin well after the times that it continues.
+    reach = DAY / 2 if column.is_asked else HOUR + 2 * _usual_step(ticks / 1.0)
     for last, first in ((span[1], int(ticks.min())), (int(ticks.max()), span[0])):
-        is_near = -HOUR <= first - last < DAY / 2  # In autumn, what follows has an earlier stamp.
+        is_near = (
+            -HOUR <= first - last < min(reach, DAY / 2)
+        )  # In autumn, what follows has an earlier stamp.
         is_near = is_near and (last == span[1] or not column.is_asked)
         if is_near and may_change_between(
             min(first, last), max(first, last + HOUR * (first <= last))

@@ -15,23 +15,23 @@ _DIGITS = ("0", "#", "?", "General")
 
 
 def with_format(number: float, form: str) -> float:
-    if (unit := _unit_of(form)) == "%":
+    if (unit := _unit_of(form)) is None:
         return Share(number)
     return WithUnit.of(number, unit) if unit else number
 
 
 @lru_cache(maxsize=1024)
-def _unit_of(form: str) -> str:
-    """The text after its digits, or % for a percentage. Empty if its sections differ in that."""
+def _unit_of(form: str) -> str | None:
+    """The text after its digits, or None for a percentage. Empty if its sections differ in that."""
     if "%" in (tokens := _TOKEN.findall(form)):
-        return "%"
+        return None
     sections = ([*own] for is_mark, own in groupby(tokens, ";".__eq__) if not is_mark)
     if any(own == "," and after not in _DIGITS for own, after in pairwise([*tokens, ""])):
         return ""  # It shows thousands, so its text is not the number's unit.
     units = {_text_after_digits(own) for own in sections if {*own} & {"0", "#", "General"}}
     units -= {""}  # The section for negative numbers often goes without.
     unit = units.pop() if len(units) == 1 else ""
-    return "in" if unit in ('"', "\u2033") else unit * any(map(str.isalpha, unit))
+    return "in" if unit in ('"', "\u2033") else unit * bool(re.search(r"[^\W\d_]|[%‰°]", unit))
 
 
 def _text_after_digits(tokens: list[str]) -> str:

@@ -85,7 +85,7 @@ def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
         for place, text in enumerate(texts):
             if is_missing(own := units.get(place, "")) or (is_unit(text) and not is_unit(own)):
                 units[place] = text
-    return units
+    return {p: own for p, own in units.items() if is_unit(own) or not _EQUIPMENT.search(own)}
 
 
 def conditions_in(lines: Sequence[list[Cell]]) -> dict[int, str]:

@@ -126,9 +126,9 @@ class TableKind(ABC):
         content: dict[str, Any] = dict(zip(self.points, points.T, strict=True))
         if (name := self.roles.time or "") not in columns.places:
             return content
-        if self._time_column(columns, name).holds_times:
+        if (column := self._time_column(columns, name)).holds_times:
             return {name: None} | content | self._as_written(columns.only(rows), name)
-        if self.clocks[""].unit and name in content:
+        if name in content and (self.clocks[""].unit or column.stated_unit):
             content[name] = columns.only(rows).numbers(name)
         return content
 
