@@ -35,7 +35,8 @@ def test_the_line_of_units_is_compared_wherever_it_stands(tmp_path, lines):
     roles = {"config": "k", "inputs": "t", "outputs": "y"}
     first = file(tmp_path, "a.csv", part("PT1", "bar"))
     alike = part("PT2", "bar").replace("\n1,", "\n2,")
-    assert len(pata.Table([first, file(tmp_path, "b.csv", alike)], **roles).tasks) == 2
+    with warnings.catch_warnings(action="ignore", category=pata.DataWarning):
+        assert len(pata.Table([first, file(tmp_path, "b.csv", alike)], **roles).tasks) == 2
     with pytest.raises(ValueError, match="is in psi, but the earlier measurements are in bar"):
         pata.Table([first, file(tmp_path, "b.csv", part("PT1", "psi"))], **roles)
     with pytest.raises(ValueError, match="goes on in other units"):
@@ -137,6 +138,8 @@ def test_times_count_in_their_stated_unit_in_any_form(role, form):
     frames[2]["t (min)"] = minutes
     roles = dict(zip(role.split(), ["t (min)", "y"], strict=True))
     table = pata.Table(frames, config="k", **roles)
+    data = table.tasks[0].data
+    assert (data.times if "time" in roles else data.x.ravel()).tolist() == minutes.tolist()
     for times in ([0, 30], ["0 min", "0.5 h"], ["0:00:00", "0:30:00"]):
         at = {"k": [3, 3], "t (min)": times} | ({"y": [1, None]} if "time" in roles else {})
         found = table.predict(at)
@@ -388,4 +391,27 @@ def test_a_line_of_tags_states_no_units(tmp_path):
     files = [
         file(tmp_path, f"{n}.csv", f"k,y\nFV-{n}01,TT-{n}01\n{n},1\n{n + 2},2\n") for n in (1, 2)
     ]
-    assert settings(files, "k") == [1, 3, 2, 4]
+    with pytest.warns(pata.DataWarning, match="is headed '.*-201', and the earlier"):
+        assert settings(files, "k") == [1, 3, 2, 4]
+
+
+def test_a_short_time_beside_bare_minutes_is_not_taken_for_seconds():
+    frame = {"k": [1] * 4, "t (min)": ["30", "45", "1:00", "1:30"], "y": [1, 2, 3, 4]}
+    with pytest.raises(ValueError, match="'1:00'"):
+        settings(frame, "t (min)")
+    [task] = pata.Table(frame, config="k", inputs="t (min)", outputs="y").tasks
+    assert task.data.x.ravel().tolist() == [30, 45, 60, 90]
+
+
+def test_a_frames_own_durations_were_not_typed():
+    frame = {"k (min)": pandas.to_timedelta([60, 120], unit="min"), "y": [1, 2]}
+    assert settings(frame, "k (min)") == [60, 120]
+
+
+@pytest.mark.parametrize("lines", ["{} nm\n,24 h", "%\n,D{}", "wet\n,{} washes"])
+def test_every_line_under_a_name_is_compared(tmp_path, lines):
+    files = [
+        file(tmp_path, f"{n}.csv", f"k,y\nh,{lines.format(n)}\n{n},1\n2,{n}\n") for n in (5, 9)
+    ]
+    with pytest.warns(pata.DataWarning, match="'y' is headed '.*9"):
+        settings(files, "k")

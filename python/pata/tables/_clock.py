@@ -19,7 +19,7 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
-from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, short_forms_of
+from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
 from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
@@ -101,9 +101,7 @@ class Clock:
             if not column.is_asked:
                 self._settle_stopwatch(column)
             times = self._durations(column) if column.has_durations else self._stamps(column)
-        # A curve counts in its stated unit from the start, and a log in seconds.
-        is_counted = self.form == "numbers" or (self.form is None and not column.takes_dates)
-        if self.unit and is_counted and times.form == "durations":
+        if self.unit and self.form in (None, "numbers") and times.form == "durations":
             is_of_day = times.period == PERIODS["h:mm"]
             period = PERIODS["h:mm"] / self.unit if is_of_day else None
             return Times(times.values / self.unit, "numbers", period)
@@ -215,7 +213,7 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        if "mm:ss" in short_forms_of(column.columns, column.name) and not column.is_asked:
+        if ("mm:ss" in column.hints or column.stated_unit) and not column.is_asked:
             full = values * [text.count(":") == 2 for text in column.texts]
             if are_typed_as_hours(column.columns, column.name, full):
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)

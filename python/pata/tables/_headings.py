@@ -44,7 +44,9 @@ TYPED_AS_HOURS = (
 def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
     long = seconds[seconds >= 3600]
-    is_of_minutes = "mm:ss" in short_forms_of(columns, name)
+    is_of_minutes = "mm:ss" in hints_of(columns, name) or seconds_in_unit(columns, name) == 60
+    if any("day" in str(cell) for cell in columns.sample(name)):  # as pandas' own durations have
+        return False
     return bool(is_of_minutes and len(long) and not (long % 60).any())
 
 
@@ -75,9 +77,13 @@ def require_known_clock(columns: Columns, name: str) -> None:
 
 
 def short_forms_of(columns: Columns, name: str) -> set[str]:
-    """What a column's name or unit says of 12:30. Its first part counts in a stated unit."""
+    """What a column's name or unit says of 12:30. Its first part counts in a stated unit, unless
+    bare numbers do, as in 30, 45 and 1:00.
+    """
     named = hints_of(columns, name) & {*SHORT_FORMS}
     unit = seconds_in_unit(columns, name)
+    if unit and any(any(readings(cell).values()) for cell in columns.sample(name)):
+        return named
     return named or {form for form, first in (("h:mm", 3600), ("mm:ss", 60)) if first == unit}
 
 

@@ -89,9 +89,13 @@ def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
 
 
 def conditions_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
-    """What those lines say a column was measured at, such as 28 d or 600 nm."""
-    texts = ((place, text_of(cell)) for cells in lines for place, cell in enumerate(cells))
-    return {p: text for p, text in texts if (own := amount_in(text)) and dimension(own.unit)}
+    """All else that those lines say of a column, such as 28 d, wet or an unknown unit."""
+    found: dict[int, list[str]] = {}
+    for cells in lines:
+        for place, cell in enumerate(cells):
+            if not (is_missing(text := _UNNAMED.sub("", text_of(cell))) or is_unit(text)):
+                found.setdefault(place, []).append(text)
+    return {place: ", ".join(texts) for place, texts in found.items()}
 
 
 def with_columns_of_units(

@@ -391,7 +391,7 @@ class TimeColumn:
         if len(named := short_forms_of(self.columns, self.name)) == 1:
             return named.pop()
         if len(self.short_rows) < len(self.texts):
-            return min(sorted(PERIODS), key=lambda form: np.abs(np.diff(self.seconds(form))).sum())
+            return min(sorted(PERIODS), key=lambda form: _unevenness(self.seconds(form)))
         for form, period in PERIODS.items():
             steps = np.abs(np.diff(values := self.seconds(form)))
             is_turn = values.max() < period and len(steps) > 1 and steps.max() > period / 2
@@ -448,6 +448,12 @@ def _digits(cell: Cell, hints: set[str]) -> str:
         return text_of(cell).zfill(6)
     hours, _, minutes = text_of(cell).replace(",", ".").partition(".")
     return f"{text_of(cell):0>4}00" if "hhmm" in hints else f"{hours:0>2}{minutes:0<2}00"
+
+
+def _unevenness(times: Array) -> tuple[int, float]:
+    """How often they turn back, and how far they go in all."""
+    steps = np.diff(times)
+    return int(min((steps < 0).sum(), (steps > 0).sum())), float(np.abs(steps).sum())
 
 
 def _as_duration(unit: float, text: str) -> str:

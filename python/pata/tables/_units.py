@@ -85,9 +85,9 @@ class Units:
                     DataWarning,
                 )
             known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
-            if not (_are_same(unit, known) or is_unit(unit) or is_unit(known)):
-                _warn_of_headings(unit, known, where)  # They may be tags.
-            elif not _are_same(unit, known):
+            # Other words only lead to a warning, below. A clock's cells show their own unit.
+            are_units = any(map(is_unit, (unit, known))) and "hh:" not in unit + known
+            if are_units and not _are_same(unit, known):
                 raise InputError(
                     f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
                     "its numbers or, if both are one unit, spell it alike"
@@ -110,20 +110,17 @@ class Units:
 
     def _compare_conditions(self, key: str, own: str, where: str) -> None:
         if not _are_same(known := self.conditions.setdefault(key, own), own):
-            _warn_of_headings(own, known, where)
+            warn(
+                f"{where} is headed {own!r}, and the earlier measurements {known!r}, but their "
+                "numbers count alike; if they should not, convert them, or put what differs into "
+                "a column",
+                DataWarning,
+            )
 
     def _key(self, name: str, beside: Container[str]) -> str:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.stated | self.examples if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
-
-
-def _warn_of_headings(own: str, earlier: str, where: str) -> None:
-    warn(
-        f"{where} is headed {own!r}, and the earlier measurements {earlier!r}, but their numbers "
-        "count alike; if they should not, convert them, or put what differs into a column",
-        DataWarning,
-    )
 
 
 def _are_same(unit: str, other: str) -> bool:

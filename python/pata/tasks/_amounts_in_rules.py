@@ -57,7 +57,8 @@ def warn_of_mixed_units(what: str, text: str, names: Sequence[str], notations: N
         if not np.allclose(own / other, float(ratio or 1), atol=0):
             warn(
                 f"{what} {text!r} takes the numbers as they stand, with {a!r} in {units[a]} and "
-                f"{b!r} in {units[b]}; to have them converted, add `+ 0 {units[b]}` to it, and "
+                f"{b!r} in {units[b]}; to have them converted, give its limit a unit or add "
+                f"`+ 0 {units[b]}` where it has none, and "
                 f"otherwise divide each by its unit, as in `{a} / 1 {units[a]}`",
                 SettingWarning,
             )

@@ -48,7 +48,7 @@ class Field(NamedTuple):
     finalists: int
 
 
-# The ends of a few short logs cannot tell models apart, so more of those are averaged.
+# The ends of one machine's short logs cannot tell models apart, so more of those are averaged.
 _USUAL_FIELD, _WIDE_FIELD = Field(2, 3), Field(3, 6)
 
 
@@ -105,7 +105,7 @@ class Search:
 
     @property
     def _field(self) -> Field:
-        return _USUAL_FIELD if self._is_long or self.problem.has_systems else _WIDE_FIELD
+        return _USUAL_FIELD if self._is_long or self.problem.logs[1:] else _WIDE_FIELD
 
     @cached_property
     def _slowness(self) -> int:
