@@ -415,3 +415,21 @@ def test_every_line_under_a_name_is_compared(tmp_path, lines):
     ]
     with pytest.warns(pata.DataWarning, match="'y' is headed '.*9"):
         settings(files, "k")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("own", "titled"), [("min", "h"), ("°C", "°F")])
+def test_a_unit_in_a_title_is_compared_with_a_line_of_units(tmp_path, order, own, titled):
+    lined = file(tmp_path, "a.csv", f"k,y\n{own},%\n1,1\n2,2\n")
+    assert settings([lined, file(tmp_path, "b.csv", f"Unit: {own}\nk,y\n3,3\n")], "k") == [1, 2, 3]
+    files = [lined, file(tmp_path, "b.csv", f"Unit: {titled}\nk,y\n3,3\n")]
+    with pytest.warns(pata.DataWarning, match=f"a title states {titled}, but .* count in {own}"):
+        settings(files[::order], "k")
+
+
+def test_a_goals_bare_time_beside_cells_in_minutes_is_pointed_out():
+    frame = {"k": np.repeat([1, 2], 4), "t": ["0 min", "5 min", "15 min", "480 min"] * 2}
+    table = pata.Table(frame | {"y": np.arange(8.0)}, config="k", inputs="t", outputs="y")
+    table.study(goal=pata.Maximize(at={"t": 28_800}))
+    with pytest.warns(pata.SettingWarning, match="t = 480 seconds"):
+        table.study(goal=pata.Maximize(at={"t": 480}))

@@ -22,6 +22,7 @@ def warn_of_scales(
     timed = {fold(name) for name, clock in reader.kind.clocks.items() if clock.form != "numbers"}
     if not ((timed and goals) or any(map(reader.units.is_in_percent, roles.used))):
         return  # Gathering a long table's values takes time.
+    spelt = {fold(name) for name, own in reader.kind.clocks.items() if own.example[-1:].isalpha()}
     columns = {fold(name): [task.config[name] for task in tasks] for name in roles.config}
     if tasks:
         x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in tasks), strict=True))
@@ -39,12 +40,18 @@ def warn_of_scales(
             _warn_of_percent(reader, own.of, ends, columns.get(fold(own.of), []))
         for name, at in _places(own.at, roles.inputs):
             times = columns.get(fold(name), []) if fold(name) in timed and is_number(at) else []
+            if not times:
+                continue
             later = min((time for time in times if time > at), default=0)
             is_first = not any(0 < time <= at for time in times)
-            if later and at > 0 and at not in times and (is_first or _FAR**2 * at < 2 * later):
+            is_early = at not in times and (is_first or _FAR**2 * at < 2 * later)
+            # Beside cells such as 5 min, a bare number may well be in their unit.
+            may_be_minutes = fold(name) in spelt and 60 * at <= max(times)
+            if later and at > 0 and (is_early or may_be_minutes):
                 warn(
                     f"the goal is at {name} = {at:g} seconds, long before the measurement at "
-                    f"{later:g} seconds; if you meant another unit, convert it",
+                    f"{later if is_early else max(times):g} seconds; if you meant another unit, "
+                    "convert it",
                     SettingWarning,
                 )
 

@@ -107,6 +107,21 @@ class Units:
                     f"{where} has {example!r}, where the earlier measurements have such as "
                     f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
                 )
+        self._compare_titles(columns, [name for name in columns.places if name not in exempt])
+
+    def _compare_titles(self, columns: Columns, names: Sequence[str]) -> None:
+        """A unit in a title may be that of any column of its kind."""
+        titled = columns.conditions.get(WHOLE_SHEET) or self.conditions.get("", "")
+        units = {name: own.unit for name in names if (own := self.as_stated(name))}
+        for unit in filter(None, titled.split(", ")):
+            rivals = {name: own for name, own in units.items() if _are_of_one_kind(own, unit)}
+            if rivals and not any(_are_same(own, unit) for own in rivals.values()):
+                name, counted = next(iter(rivals.items()))
+                warn(
+                    f"{columns.sheet.source}: a title states {unit}, but the numbers of "
+                    f"{name!r} count in {counted}; if they are in {unit}, convert them",
+                    DataWarning,
+                )
 
     def _compare_conditions(self, key: str, own: str, where: str) -> None:
         if not _are_same(known := self.conditions.setdefault(key, own), own):
@@ -121,6 +136,11 @@ class Units:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.stated | self.examples if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
+
+
+def _are_of_one_kind(unit: str, other: str) -> bool:
+    are_degrees = {plain_spelling(unit), plain_spelling(other)} <= {"c", "f", "k"}
+    return are_degrees or unit_ratio(unit, other) is not None
 
 
 def _are_same(unit: str, other: str) -> bool:
