@@ -41,16 +41,25 @@ def test_glitches_are_listed_and_do_no_harm(heater, tmp_path):
     assert rms(forecast(model.task(NEW), heated(1.7, u), u, 5)[0]) < 0.01
 
 
-@pytest.mark.parametrize("code", [9.9e37, -127])
-def test_the_code_of_an_open_sensor_is_a_gap(code):
+@pytest.mark.parametrize(
+    ("code", "count"), [(9.9e37, 12), (-127, 12), *((-9999, n) for n in range(1, 6))]
+)
+def test_the_code_of_an_open_sensor_is_a_gap(code, count):
     times, generator = np.arange(120.0), np.random.default_rng(0)
     truth = 120 - 100 * np.exp(-times / 40)
     readings = truth + 0.05 * generator.normal(size=120)
-    readings[50:62] = code
+    readings[50 : 50 + count] = code
     with pytest.warns(pata.FitWarning, match=r"glitches.*readings\[50, 0\]"):
         task = pata.MetaGP().fit([pata.Recording(times[:100], readings[:100])]).task()
     plan = pata.Recording(times[70:], np.where(times < 100, readings, np.nan)[70:])
     np.testing.assert_allclose(task.predict(plan).mean[:, 0], truth[70:], atol=0.3)
+
+
+def test_a_code_among_the_controls_is_pointed_out():
+    u = steps(0, 100)
+    with pytest.warns(pata.FitWarning) as caught:
+        pata.MetaGP().fit([logged(lag(u, 5), np.where(np.arange(100) == 40, -9999, u))])
+    assert "is -9999 at the time 40" in str(caught[0].message)
 
 
 @pytest.mark.parametrize("idle", [0.0, 3.0])

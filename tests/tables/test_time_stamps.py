@@ -414,9 +414,22 @@ def test_other_numbers_under_the_name_date_stay(times):
     assert_times(log(times).rename(columns={"t": "Date"}), times, time="Date")
 
 
-def test_means_under_a_log_are_pointed_out():
-    with pytest.warns(pata.DataWarning, match="2 rows with far longer steps"):
-        logs_of(log(stamps("2024-03-01", [*range(28800, 201600, 600), 0, 86400])))
+@pytest.mark.parametrize("step", [1800, 3600, 86400])
+def test_means_under_a_log_are_pointed_out(step):
+    with pytest.warns(pata.DataWarning, match="rows with longer steps"):
+        logs_of(log(stamps("2024-03-01", [*range(0, 172800, 600), *range(0, 172800, step)])))
+
+
+def test_files_in_other_time_zones_are_pointed_out(tmp_path):
+    frame = log(stamps("2024-03-01", range(0, 300, 60)))
+    for zone, a in (("GMT-05:00", 1), ("UTC", 2)):
+        rows = frame.assign(a=a)[["t", "a", "y"]].to_csv(index=False, header=False)
+        (tmp_path / f"{a}.csv").write_text(f"t,a,y\n{zone},kg,mm\n{rows}")
+    with pytest.warns(pata.DataWarning) as caught:
+        logs_of([tmp_path / "1.csv", tmp_path / "2.csv"])
+    assert "headed 'UTC', and the earlier measurements 'GMT-05:00'" in str(caught[-1].message)
+    with pytest.warns(pata.DataWarning, match="headed 'UTC', and the earlier measurements 'EST'"):
+        logs_of([frame.assign(tz_cd="EST"), frame.assign(a=2, tz_cd="UTC")])
 
 
 def test_a_count_of_days_shows_that_one_is_missing():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pata.support import DataWarning, fold, is_duration, listing, warn
 from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
-from pata.tables._numbers import is_missing, readings
+from pata.tables._numbers import is_missing, is_time, readings
 from pata.tables._statistics import STATISTIC
 from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
@@ -19,6 +19,8 @@ _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
 _ON_UNITS = re.compile(r"(?i)((?<![a-z])units?|einheit(en)?)( ?[,:=;]| of )")
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
+_TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
+_ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
 _VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 _END_OF_NAME = re.compile(
@@ -123,6 +125,18 @@ def with_columns_of_units(
             conditions.setdefault(columns.places[name], units[0])
             stated |= {columns.places[name]: units[0]} if are_known else {}
     return replace(columns, units=stated, conditions=conditions)
+
+
+def zone_stated(columns: Columns, name: str) -> str:
+    """Of a column of stamps, by a line under its name or by a column that has just one."""
+    if not is_time(columns.sample(name)[0]):
+        return ""
+    if zone := _ZONE.search(columns.conditions.get(columns.places[name], "")):
+        return zone[0]
+    titles = (fold(text_of(title)) for title in columns.header or ())
+    places = (place for place, title in enumerate(titles) if _TITLE_OF_ZONES.fullmatch(title))
+    words = next((_words_at(columns, place) for place in places), [])
+    return words[0] if len(words) == 1 else ""
 
 
 def plain_spelling(unit: str) -> str:

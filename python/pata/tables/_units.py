@@ -15,6 +15,7 @@ from pata.tables._stated_units import (
     plain_spelling,
     unit_in_name,
     unit_of_numbers,
+    zone_stated,
 )
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
@@ -71,9 +72,11 @@ class Units:
             self._compare_conditions("", own, columns.sheet.source)
         for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
-            if not (any(map(readings, cells)) or (cells and holds_amounts(columns, name))):
-                continue
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
+            if not (any(map(readings, cells)) or (cells and holds_amounts(columns, name))):
+                if cells and (zone := zone_stated(columns, name)):
+                    self._compare_conditions(name, zone, where)
+                continue
             shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
             shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             key = self._key(name, columns.places)

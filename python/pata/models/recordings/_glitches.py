@@ -23,6 +23,7 @@ _LEAST_LEVELS = 10  # distinct values, beside which another can stand out
 _OVERLOAD = 1e30
 # Those of a DS18B20, of a type K thermocouple's ends, and of registers that are full.
 _CODES = {-127, -270, 1372, 2**15 - 1, -(2**15), 2**16 - 1, 3276.7, -3276.8, 6553.5}
+_MOST_CODES, _FAR_CODE = 3, 3  # at each end; times the range of the other controls
 _RESPONSE = 10  # rows after a pulse of a control, in which a reading may well jump
 
 
@@ -39,6 +40,7 @@ def glitches_in(tasks: Sequence[Data], name: str | None = None) -> tuple[Weighed
     each = zip(logs, medians, are_odd, are_codes, pulses, strict=True)
     for (task, log), usual, is_odd, is_code, pulse in each:
         _warn_of_flat_stretch(name or f"tasks[{task}]", log)
+        _warn_of_coded_controls(name or f"tasks[{task}]", log)
         is_caused = maximum_filter1d(pulse.any(axis=1), 2 * _RESPONSE + 1)
         for row, column in np.argwhere(is_code | (is_odd & ~is_caused[:, None])).tolist():
             value, where = (
@@ -80,8 +82,8 @@ def _without_codes(values: Sequence[Array]) -> tuple[list[Mask], list[Array]]:
     every = np.concatenate(values)
     is_code = np.zeros(every.shape, bool)
     for own, found in zip(every.T, is_code.T, strict=True):
-        levels, counts = np.unique(own[np.isfinite(own)], return_counts=True)
-        codes = [*filter(_is_code, levels[counts > _WINDOW // 2])]
+        levels = np.unique(own[np.isfinite(own)])
+        codes = _codes_among(levels)
         rest = np.setdiff1d(levels, codes)
         # A true reading reaches such a value through those near it.
         for code in codes if len(rest) >= _LEAST_LEVELS else ():
@@ -102,6 +104,26 @@ def _far_levels(values: Array) -> list[float]:
         if abs(levels[end] - levels[near]) > levels[-2] - levels[1]
         and _WINDOW // 2 < counts[end] < counts.sum() / 2
     ]
+
+
+def _codes_among(levels: Array) -> list[float]:
+    """Of distinct values in order. A code lies at one of their ends."""
+    return [*filter(_is_code, np.union1d(levels[:_MOST_CODES], levels[-_MOST_CODES:]).tolist())]
+
+
+def _warn_of_coded_controls(name: str, log: Recording) -> None:
+    """What the control really was there, nobody can tell."""
+    for column, own in enumerate(log.controls.T):
+        codes = _codes_among(levels := np.unique(own))
+        rest = np.setdiff1d(levels, codes)
+        for code in codes if len(rest) > 1 else ():
+            if np.abs(rest - code).min() > _FAR_CODE * np.ptp(rest):
+                warn(
+                    f"{name}: the control {column + 1} is {code:g} at the time "
+                    f"{log.times[np.argmax(own == code)]:g}, which counts as real; if that is a "
+                    "logger's code for no value, put the value that acted in its place",
+                    FitWarning,
+                )
 
 
 def _is_code(value: float) -> bool:

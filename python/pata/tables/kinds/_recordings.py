@@ -25,7 +25,8 @@ class Log(NamedTuple):
     controls: Array
 
 
-_SPARSE = 20  # times fewer rows, in a summary of a log
+# Times fewer rows, in a summary of a log. A clock may start again for another run, but no date.
+_SPARSE, _SPARSE_STAMPS = 20, 1.5
 
 
 class RecordingTable(TableKind):
@@ -141,7 +142,7 @@ class RecordingTable(TableKind):
             runs = [times.argsort(kind="stable")]
         else:
             runs = split_runs(own, clock, times, np.arange(len(rows)), is_log=True)
-        _warn_of_summaries(own, clock, times, runs)
+        _warn_of_summaries(own, clock, read._replace(values=times), runs)
         for run in runs:
             held = _held(controls[run])
             for column in np.flatnonzero(np.isnan(held[0])):
@@ -175,13 +176,14 @@ class RecordingTable(TableKind):
         return named_recording(times, readings, controls, angles, self.names)
 
 
-def _warn_of_summaries(columns: Columns, name: str, times: Array, runs: Sequence[Indices]) -> None:
+def _warn_of_summaries(columns: Columns, name: str, read: Times, runs: Sequence[Indices]) -> None:
     """Daily means under a log pass for a second run over the same stretch of time."""
+    times, sparse = read.values, _SPARSE_STAMPS if read.form == "stamps" else _SPARSE
     for above, run in pairwise(runs):
         is_as_long = np.ptp(times[run]) >= np.ptp(times[above]) / 4
-        if is_as_long and 1 < len(run) < len(above) / _SPARSE:
+        if is_as_long and 1 < len(run) < len(above) / sparse:
             warn(
-                f"{columns.where(run[0], name)} begins {len(run)} rows with far longer steps, "
+                f"{columns.where(run[0], name)} begins {len(run)} rows with longer steps, "
                 "which count as another run; delete them if they are means or events",
                 DataWarning,
             )

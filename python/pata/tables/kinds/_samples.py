@@ -105,9 +105,10 @@ class SamplesTable(TableKind):
 
     def _require_comparable(self, columns: Columns, name: str, *, are_measured: bool) -> None:
         """Beside durations, bare numbers need a stated unit, or else ask in a clock's seconds."""
-        if (clock := self._clock(name)) is None or self._time_column(columns, name).holds_times:
+        column = self._time_column(columns, name)
+        if (clock := self._clock(name)) is None or column.holds_times:
             return
-        takes_numbers = clock.unit or (":" in clock.example and not are_measured)
+        takes_numbers = column.stated_unit or (":" in clock.example and not are_measured)
         if not (takes_numbers and clock.form == "durations"):
             raise _incomparable(columns, name, clock)
 
