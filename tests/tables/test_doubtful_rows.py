@@ -375,6 +375,7 @@ def test_runs_named_like_percentiles_stay_under_a_spec():
         ("What we need", 21, True),
         ("Supplier mix", 13, False),
         ("P95", 17, True),
+        ("IEC 60317", 21, True),
         ("Control", 9, False),
         ("Centre point", 14.5, False),
     ],

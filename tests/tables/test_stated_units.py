@@ -433,3 +433,22 @@ def test_a_goals_bare_time_beside_cells_in_minutes_is_pointed_out():
     table.study(goal=pata.Maximize(at={"t": 28_800}))
     with pytest.warns(pata.SettingWarning, match="t = 480 seconds"):
         table.study(goal=pata.Maximize(at={"t": 480}))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("soak hour(s)", 24), ("Day(s)", 1), ("Time(s)", 86400)]
+)
+def test_a_plural_in_brackets_is_no_seconds(name, value):
+    assert settings({name: ["24 h", "2 d"], "y": [1, 2]}, name) == [value, 2 * value]
+
+
+@pytest.mark.parametrize(
+    ("title", "units"),
+    [("Units: {}", ("Metric", "English")), ("Scale,{}", ("°C", "°F")), ("All in {}", ("°C", "°F"))],
+)
+def test_titles_that_state_other_units_are_pointed_out(tmp_path, title, units):
+    files = [
+        file(tmp_path, f"{k}.csv", f"{title.format(u)}\nk,y\n{k},1\n") for k, u in enumerate(units)
+    ]
+    with pytest.warns(pata.DataWarning, match=f"is headed '{units[1]}'"):
+        settings(files, "k")

@@ -19,7 +19,8 @@ from timed_logs import CURVE, STEPS, assert_times, hours_of, log, logs_of, stamp
         *("%d-%m-%Y %H:%M:%S:000", "%d %b %Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %I:%M %p"),
         *("%Y%m%dT%H%M%SZ", "%Y%m%d_%H%M%S", "%Y-%m-%d %H:%M:%S UTC", "%Y-%m-%dT%H:%M:%S+0530"),
         *("%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M-03", "%c", "%Y%m%d%H%M%S"),
-        "%d/%b/%Y:%H:%M:%S +0200",
+        *("%d/%b/%Y:%H:%M:%S +0200", "%d%b%Y:%H:%M:%S", "%Y年%m月%d日 %H:%M", "%Y. %m. %d. %H:%M"),
+        "%d/%m/%Y %Hh%M",
     ],
 )
 def test_stamps_are_read_in_any_usual_form(form):
@@ -447,3 +448,8 @@ def test_a_change_of_summer_time_between_two_files_is_pointed_out(order):
     ]
     with pytest.warns(pata.DataWarning, match="at a change of summer time"):
         logs_of(files[::order])
+
+
+def test_durations_past_a_day_as_pandas_reads_them_from_a_workbook():
+    cells = [time(12), time(18), datetime(1900, 1, 1), datetime(1900, 1, 2, 6)]
+    assert_times(log(cells), np.array([12, 18, 24, 54]) * 3600)

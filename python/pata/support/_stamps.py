@@ -46,7 +46,9 @@ _RESPELT = {  # as C's ctime, file names and cameras write them, and with the ti
     re.compile(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+(?: [A-Z]+)?) (\d{4})"): r"\2 \1 \4 \3",
     re.compile(r"([\d./-]{8,10})[ _T](\d\d?)([.-])(\d\d)\3(\d\d(?:\.\d+)?)"): r"\1 \2:\4:\5",
     re.compile(r"\[(.+)\]"): r"\1",
-    re.compile(r"(\d\d/[A-Za-z]{3}/\d{4}):(.+)"): r"\1 \2",
+    re.compile(r"(\d\d/?[A-Za-z]{3}/?\d{4}):(.+)"): r"\1 \2",
+    re.compile(r"(\d{4})(?:年|\. ?)(\d\d?)(?:月|\. ?)(\d\d?)[日.](.*)"): r"\1-\2-\3\4",
+    re.compile(r"([\d./-]{8,10} \d\d?)h(\d\d)"): r"\1:\2",
     re.compile(r"(\d{4}):(\d\d):(\d\d) (.+)"): r"\1-\2-\3 \4",
     re.compile(r"(\d\d?:[\d:.]+(?: [AP]M)?),? ([\d./-]{6,10})"): r"\2 \1",
 }

@@ -25,6 +25,7 @@ from pata.tasks import has_a_word
 LEAST_RUNS = 3  # above their totals
 _MOST_ODD_ROWS = 6  # in one place; more are a series of their own
 _WORD = "a word"
+_STANDARD = re.compile(r"\d{3}")  # as in EN 590; a new series begins with S1
 _CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
@@ -147,7 +148,9 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_statistic = is_statistic or any(map(NO_RUN.search, firsts))
         # Empty lines also part the days of a campaign, with their own names for the runs.
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
-        is_record = is_last_word and is_other and any(map(runs.is_record, own))
+        is_last = rows[-1] + 1 == len(names) and not (is_named or is_series)
+        is_last = is_last_word or (is_last and bool(_STANDARD.search(firsts[0])))
+        is_record = is_last and is_other and any(map(runs.is_record, own))
         if is_other + is_apart + is_statistic + (is_far or is_record) > 1:
             odd += rows
     outputs = table.outputs

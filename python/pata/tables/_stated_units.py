@@ -16,7 +16,9 @@ from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 WHOLE_SHEET = -1  # as the place of what holds for all columns
 _LONGEST_UNIT = 14  # characters
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
-_ON_UNITS = re.compile(r"(?i)((?<![a-z])units?|einheit(en)?)( ?[,:=;]| of )")
+_ON_UNITS = re.compile(
+    r"(?i)(?:(?<![a-z])(?:units?|scale|einheit(?:en)?)(?: ?[,:=;]| of )|\bin(?= °))([^,;]+)"
+)
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
@@ -34,6 +36,8 @@ class NamedUnit(NamedTuple):
 
 
 def unit_in_name(name: str) -> NamedUnit | None:
+    if (plural := re.search(r"([^\W\d_]{2,})\(s\)$", name)) and dimension(f"{plural[1]}s"):
+        return NamedUnit(f"{plural[1]}s", is_sure=True)  # as in hour(s), and unlike Time(s)
     match = _END_OF_NAME.search(name)
     unit = (match["fenced"] or match["word"]).strip() if match else ""
     return NamedUnit(unit, bool(match["fenced"])) if match and dimension(unit) else None
@@ -69,9 +73,8 @@ def are_units(cells: list[Cell]) -> bool:
 
 def units_named_in(titles: Sequence[list[Cell]]) -> str:
     """By lines above a table such as `Temperature unit: °F`."""
-    lines = (", ".join(map(text_of, cells)) for cells in titles)
-    words = (re.split(r"[\s,;:=]+", line) for line in lines if _ON_UNITS.search(line))
-    return ", ".join(word for own in words for word in own if is_unit(word) and word != "in")
+    lines = (", ".join(text_of(cell) for cell in cells if cell != "") for cells in titles)
+    return ", ".join(own.strip() for line in lines for own in _ON_UNITS.findall(line))
 
 
 def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:

@@ -71,6 +71,7 @@ _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
 _ORDINAL = re.compile(r"^(day|week|hour) ?(\d+)$", re.IGNORECASE)
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
+_DAYS_AS_DATE = re.compile(r"^1900-01-(\d\d)[T ]")
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d|240000")
 
@@ -302,6 +303,8 @@ class TimeColumn:
             return [":".join(re.findall("..", _digits(text, self.hints))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
+        if is_duration(texts[0]):  # pandas makes a date of a workbook's 24:00.
+            texts = [_DAYS_AS_DATE.sub(r"\1 days ", text) for text in texts]
         if (unit := self.stated_unit) and any(map(is_duration, texts)):
             return [*map(partial(_as_duration, unit), texts)]
         if "0" in texts and any(map(is_duration, texts[:9])):  # Zero needs no unit.
