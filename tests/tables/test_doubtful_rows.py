@@ -377,6 +377,7 @@ def test_runs_named_like_percentiles_stay_under_a_spec():
         ("P95", 17, True),
         ("IEC 60317", 21, True),
         ("Control", 9, False),
+        ("Reference", 14.5, False),
         ("Centre point", 14.5, False),
     ],
 )

@@ -444,7 +444,13 @@ def test_a_plural_in_brackets_is_no_seconds(name, value):
 
 @pytest.mark.parametrize(
     ("title", "units"),
-    [("Units: {}", ("Metric", "English")), ("Scale,{}", ("°C", "°F")), ("All in {}", ("°C", "°F"))],
+    [
+        ("Stress in {}", ("MPa", "psi")),
+        ("Stress [{}]", ("MPa", "psi")),
+        ("Units: {}", ("Metric", "English")),
+        ("Scale,{}", ("°C", "°F")),
+        ("All in {}", ("°C", "°F")),
+    ],
 )
 def test_titles_that_state_other_units_are_pointed_out(tmp_path, title, units):
     files = [
@@ -452,3 +458,19 @@ def test_titles_that_state_other_units_are_pointed_out(tmp_path, title, units):
     ]
     with pytest.warns(pata.DataWarning, match=f"is headed '{units[1]}'"):
         settings(files, "k")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_without_a_unit_may_show_another_by_its_numbers(tmp_path, order):
+    stated = file(tmp_path, "a.csv", "k,y\ns,%\n360,1\n1200,2\n")
+    settings([stated, file(tmp_path, "b.csv", "k,y\n400,3\n900,4\n")][::order], "k")
+    with pytest.warns(pata.DataWarning, match="'k' reaches .* only one of them states a unit"):
+        settings([stated, file(tmp_path, "b.csv", "k,y\n6,3\n20,4\n")][::order], "k")
+
+
+def test_whole_days_in_hours_are_no_blends():
+    assert settings({"k (h)": ["24:00:00", "100:00:00"], "y": [1, 2]}, "k (h)") == [24, 100]
+
+
+def test_newtons_on_an_area_are_pascals():
+    assert settings({"k": ["2 N/mm²", "3 MPa"], "y": [1, 2]}, "k") == [2, 3]

@@ -17,7 +17,7 @@ _IN_HEADING = {
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
     "hh.mm": r"((?<![a-z])h|[^a-z])h\.mm(?![a-z.])",
-    "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss|secs?)\b(?![-^⁻])",
+    "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss?|secs?)\b(?![-^⁻])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
     "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z])",

@@ -149,4 +149,10 @@ def _is_grade(amount: Amount) -> bool:
 def _are_shares(cells: Sequence[Cell]) -> bool:
     """A blend such as 70:20:10 only looks like a duration, and so does a day's light as 16:8."""
     blends = [str(cell).split(":") for cell in cells]
-    return all(all(map(str.isdecimal, own)) and sum(map(int, own)) in (24, 100) for own in blends)
+    if all(own[-1] == "00" for own in blends):
+        return False
+    totals = {2: (24, 100)}
+    return all(
+        all(map(str.isdecimal, own)) and sum(map(int, own)) in totals.get(len(own), (100,))
+        for own in blends
+    )

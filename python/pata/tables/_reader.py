@@ -86,7 +86,7 @@ class TableReader:
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
             require_known_clock(columns, name)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
-        self.units.compare(columns, exempt=labels)
+        self.units.compare(columns, exempt=labels, config=roles.config)
         return columns
 
     def measurements(

@@ -16,9 +16,8 @@ from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 WHOLE_SHEET = -1  # as the place of what holds for all columns
 _LONGEST_UNIT = 14  # characters
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
-_ON_UNITS = re.compile(
-    r"(?i)(?:(?<![a-z])(?:units?|scale|einheit(?:en)?)(?: ?[,:=;]| of )|\bin(?= °))([^,;]+)"
-)
+_ON_UNITS = re.compile(r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?)(?: ?[,:=;]| of )([^,;]+)")
+_MAY_BE_UNIT = re.compile(r"(?:\bin |[(\[])([^\s,;()\[\]]+)")  # as in `Stress in MPa`
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
@@ -73,8 +72,9 @@ def are_units(cells: list[Cell]) -> bool:
 
 def units_named_in(titles: Sequence[list[Cell]]) -> str:
     """By lines above a table such as `Temperature unit: °F`."""
-    lines = (", ".join(text_of(cell) for cell in cells if cell != "") for cells in titles)
-    return ", ".join(own.strip() for line in lines for own in _ON_UNITS.findall(line))
+    text = ", ".join(text_of(cell) for cells in titles for cell in cells if cell != "")
+    known = (own for own in _MAY_BE_UNIT.findall(text) if dimension(own) and own[1:])
+    return ", ".join(dict.fromkeys([*map(str.strip, _ON_UNITS.findall(text)), *known]))
 
 
 def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:

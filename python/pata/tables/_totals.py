@@ -12,6 +12,7 @@ from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
 from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import (
     CENTRE_POINT,
+    CONTROL,
     QUANTILE,
     SPEC,
     STATISTIC,
@@ -47,7 +48,7 @@ def _unnamed_statistics(table: Placement) -> set[int]:
         if not all(found):
             continue
         first, names = table.rows[index][1][0], cells_at(table.rows[:index], 0)
-        if CENTRE_POINT.search(str(first)):
+        if CENTRE_POINT.search(str(first)) or CONTROL.search(str(first)):
             continue
         is_nameless, is_apart = first == "" and "" not in names, table.is_set_apart(index)
         is_other = stem_of(first) not in map(stem_of, names)

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from pata.support import DataWarning, InputError, Record, places_of, warn
-from pata.tables._cells import WithUnit
+from pata.tables._cells import Cell, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tables._quantities import holds_amounts
@@ -19,6 +19,7 @@ from pata.tables._stated_units import (
 )
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
+_APART = 20  # times: a third of what parts minutes from seconds
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -28,6 +29,8 @@ class Units:
 
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
     conditions: dict[str, str] = field(default_factory=dict)  # such as 28 d, in another line
+    # Of the first file's settings: the least and largest size, and whether it stated their unit.
+    sizes: dict[str, tuple[float, float, bool]] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
     notations: Record = field(default_factory=dict)  # that of `Notations`
 
@@ -66,7 +69,7 @@ class Units:
         examples = [*self.examples.values()]
         return any(is_percentage(examples[place]) for place in places_of(name, [*self.examples]))
 
-    def compare(self, columns: Columns, *, exempt: Container[str]) -> None:
+    def compare(self, columns: Columns, *, exempt: Container[str], config: Container[str]) -> None:
         """Refuses numbers that are not on the scale of the earlier ones."""
         if (own := columns.conditions.get(WHOLE_SHEET)) is not None:
             self._compare_conditions("", own, columns.sheet.source)
@@ -97,6 +100,8 @@ class Units:
                 )
             if (own := columns.conditions.get(place)) is not None:
                 self._compare_conditions(key, own, where)
+            if name in config and not self.of_cells.get(name):
+                self._compare_sizes(key, cells, where, is_stated=is_unit(unit))
             telling = (
                 as_shown(cell)
                 for cell in filter(readings, cells)
@@ -111,6 +116,19 @@ class Units:
                     f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
                 )
         self._compare_titles(columns, [name for name in columns.places if name not in exempt])
+
+    def _compare_sizes(self, key: str, cells: list[Cell], where: str, *, is_stated: bool) -> None:
+        """Where only one of two files states a unit, the numbers may show that they differ."""
+        if not (sizes := [abs(own) for cell in cells for own in readings(cell).values() if own]):
+            return
+        low, high, was_stated = self.sizes.setdefault(key, (min(sizes), max(sizes), is_stated))
+        is_beside = max(sizes) < low or min(sizes) > high
+        if is_stated != was_stated and is_beside and not 1 / _APART <= max(sizes) / high <= _APART:
+            warn(
+                f"{where} reaches {max(sizes):g}, and the earlier measurements {high:g}, and only "
+                "one of them states a unit; both count in that, so convert them if they differ",
+                DataWarning,
+            )
 
     def _compare_titles(self, columns: Columns, names: Sequence[str]) -> None:
         """A unit in a title may be that of any column of its kind."""

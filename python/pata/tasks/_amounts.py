@@ -99,7 +99,7 @@ def dimension(unit: str) -> Dimension | None:
     upper, slash, lower = unit.partition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
         bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well
-        return Dimension(f"{top.base}/{bottom.base}", top.size / bottom.size)
+        return Dimension(f"{top.base}/{bottom.base}".replace("N/m2", "Pa"), top.size / bottom.size)
     return None
 
 
