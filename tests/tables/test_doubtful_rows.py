@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 import pandas
 import pytest
+from hypothesis import given, settings, strategies as st
 from scipy.spatial.distance import pdist
 
 import pata
@@ -385,3 +386,10 @@ def test_a_last_row_that_breaks_the_numbering(name, result, is_doubtful):
     runs = "".join(f"EL-{n},{n},{n + 10}\n" for n in range(1, 9))
     with pytest.warns(pata.DataWarning, match="stands apart") if is_doubtful else nullcontext():
         assert results(saved(f"name,k,y\n{runs}{name},4.5,{result}\n"))[-1] == result
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=4, max_size=12))
+def test_rows_of_small_whole_numbers_are_never_statistics(rows):
+    tasks = pata.Table(pandas.DataFrame(rows, columns=["k", "y"]), **ROLES).tasks
+    assert sum(task.data.y.size for task in tasks) == len(rows)

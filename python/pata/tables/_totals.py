@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from pata.support import DataWarning, fold, warn
+from pata.tables._cells import text_of
 from pata.tables._columns import cells_at
 from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
 from pata.tables._placement import Placement, is_value, stem_of
@@ -23,6 +24,7 @@ from pata.tables._statistics import (
 from pata.tables._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
+_THREE_DIGITS = re.compile(r"[1-9]([.,]?\d){2}")
 _UNNAMED = "mean", "median", "sd", "min", "max", "sum", "count", "quartile"
 _MOST_STATISTICS = 12  # lines under one total
 
@@ -57,8 +59,12 @@ def _unnamed_statistics(table: Placement) -> set[int]:
         # A design's centre points may hit the means, and its corners may tie with the extremes.
         centre = {"mean"} if lacks_name else {"mean", "median"}
         signs = (
-            {"sd"} in found and "mean" in top.union(*others),
-            is_marked and (others or "mean" in top) and all(own - centre for own in others),
+            {"sd"} in found
+            and "mean" in top.union(*others)
+            and _has_many_digits(table, index + found.index({"sd"})),
+            is_marked
+            and ((others and lacks_name) or "mean" in top)
+            and all(own - centre for own in others),
             is_nameless and (is_apart or "sum" in top),
         )
         if any(signs):
@@ -70,6 +76,12 @@ def _unnamed_statistics(table: Placement) -> set[int]:
                 DataWarning,
             )
     return set()
+
+
+def _has_many_digits(table: Placement, index: int) -> bool:
+    """Small whole numbers are often some statistic of each other by chance."""
+    cells = (cells_at([table.rows[index]], place)[0] for place in table.numeric)
+    return sum(bool(_THREE_DIGITS.search(text_of(cell))) for cell in cells) > 1
 
 
 def _statistics_from(table: Placement, index: int) -> list[set[str]]:
