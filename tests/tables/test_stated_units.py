@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from contextlib import nullcontext
 from datetime import time
 from itertools import product
 
@@ -474,3 +475,33 @@ def test_whole_days_in_hours_are_no_blends():
 
 def test_newtons_on_an_area_are_pascals():
     assert settings({"k": ["2 N/mm²", "3 MPa"], "y": [1, 2]}, "k") == [2, 3]
+
+
+@pytest.mark.parametrize("title", ["Unit.1", "Unit of measure", "Unit (k)", "Maßeinheit", "Unité"])
+def test_a_column_of_units_goes_by_many_names(title):
+    with pytest.warns(pata.DataWarning, match="'k' has several units"):
+        settings({"k": [30, 6], title: ["min", "h"], "y": [1, 2]}, "k")
+
+
+@pytest.mark.parametrize(
+    ("top", "is_doubtful"),
+    [
+        ("Burn-in time [h]\nk,y", True),
+        ("Times in h\nk,y", True),
+        ("k,y\nmin,%\n,x0.001", True),
+        ("Sample interval (ms),1000\nk,y", False),
+        ("Operator(s): AB\nk,y", False),
+    ],
+)
+def test_what_a_later_file_says_of_its_scale(tmp_path, top, is_doubtful):
+    files = [
+        file(tmp_path, "a.csv", "k,y\nmin,%\n1,1\n2,2\n"),
+        file(tmp_path, "b.csv", f"{top}\n3,3\n4,4\n"),
+    ]
+    with pytest.warns(pata.DataWarning, match="convert them") if is_doubtful else nullcontext():
+        assert settings(files, "k") == [1, 2, 3, 4]
+
+
+def test_durations_in_iso_form_are_pointed_out():
+    with pytest.warns(pata.LabelWarning, match="count as categories"):
+        settings({"k": ["PT30M", "PT1H30M", "PT2H"], "y": [1, 2, 3]}, "k")

@@ -18,7 +18,11 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
 _USUAL_UNITS = "ACKMNVW"
-_SCALES = {"ratio": re.compile(r"[\d.]+:\d(\.\d+)?"), "acidity": re.compile(r"(?i)pH ?[\d.,]+")}
+_SCALES = {
+    "ratio": re.compile(r"[\d.]+:\d(\.\d+)?"),
+    "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
+    "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+"),
+}
 _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
 
 

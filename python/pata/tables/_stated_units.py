@@ -15,13 +15,14 @@ from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
 WHOLE_SHEET = -1  # as the place of what holds for all columns
 _LONGEST_UNIT = 14  # characters
-_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(units?|einheit|uom)")
+_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
 _ON_UNITS = re.compile(r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?)(?: ?[,:=;]| of )([^,;]+)")
-_MAY_BE_UNIT = re.compile(r"(?:\bin |[(\[])([^\s,;()\[\]]+)")  # as in `Stress in MPa`
+_MAY_BE_UNIT = re.compile(r"(?:\bin |\B\(|\[)([^\s,;()\[\]]+)")  # as in `Stress in MPa`
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
 _ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
+_FACTOR = re.compile(r"(?<!\w)[x*\u00d7] ?\d[\d.,^eE-]*(?<!,)")
 _VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 _END_OF_NAME = re.compile(
@@ -72,9 +73,24 @@ def are_units(cells: list[Cell]) -> bool:
 
 def units_named_in(titles: Sequence[list[Cell]]) -> str:
     """By lines above a table such as `Temperature unit: °F`."""
-    text = ", ".join(text_of(cell) for cells in titles for cell in cells if cell != "")
-    known = (own for own in _MAY_BE_UNIT.findall(text) if dimension(own) and own[1:])
-    return ", ".join(dict.fromkeys([*map(str.strip, _ON_UNITS.findall(text)), *known]))
+    found = []
+    for cells in titles:
+        text = ", ".join(text_of(cell) for cell in cells if cell != "")
+        found += [
+            own for own in map(str.strip, _ON_UNITS.findall(text)) if not _EQUIPMENT.search(own)
+        ]
+        if not any(map(readings, cells)):  # Or else the unit is that of the line's own value.
+            found += [
+                own
+                for own in _MAY_BE_UNIT.findall(text)
+                if dimension(own) and (own[1:] or own.islower())
+            ]
+    return ", ".join(dict.fromkeys(found))
+
+
+def factor_in(conditions: str) -> str:
+    """Such as x0.001, by which a column's numbers are to be multiplied."""
+    return match[0] if (match := _FACTOR.search(conditions)) else "x1"
 
 
 def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:

@@ -11,6 +11,7 @@ from pata.tables._quantities import holds_amounts
 from pata.tables._stated_units import (
     WHOLE_SHEET,
     contradicts_name,
+    factor_in,
     is_unit,
     plain_spelling,
     unit_in_name,
@@ -100,6 +101,8 @@ class Units:
                 )
             if (own := columns.conditions.get(place)) is not None:
                 self._compare_conditions(key, own, where)
+            if place in columns.units:
+                self._compare_conditions(f"{key}, factor", factor_in(own or ""), where)
             if name in config and not self.of_cells.get(name):
                 self._compare_sizes(key, cells, where, is_stated=is_unit(unit))
             telling = (
