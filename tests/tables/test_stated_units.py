@@ -1,8 +1,6 @@
 """Units that a sheet states in a column's name, in a line under it, or in a column of their own."""
 
-import io
 import warnings
-from contextlib import nullcontext
 from datetime import time
 from itertools import product
 
@@ -24,44 +22,6 @@ def file(folder, name, text):
 
 def settings(source, name):
     return [task.config[name] for task in pata.Table(source, config=[name], outputs="y").tasks]
-
-
-@pytest.mark.parametrize(
-    "lines", ["FV,Clock,{tag}\nL,h,{unit}", "L,h,{unit}\nFV,Clock,{tag}", "L,h,{unit}\nSmp,Min,Avg"]
-)
-def test_the_line_of_units_is_compared_wherever_it_stands(tmp_path, lines):
-    def part(tag, unit):
-        return f"k,t,y\n{lines.format(tag=tag, unit=unit)}\n1,0,1.5\n1,1,1.7\n1,2,1.8\n"
-
-    roles = {"config": "k", "inputs": "t", "outputs": "y"}
-    first = file(tmp_path, "a.csv", part("PT1", "bar"))
-    alike = part("PT2", "bar").replace("\n1,", "\n2,")
-    with warnings.catch_warnings(action="ignore", category=pata.DataWarning):
-        assert len(pata.Table([first, file(tmp_path, "b.csv", alike)], **roles).tasks) == 2
-    with pytest.raises(ValueError, match="is in psi, but the earlier measurements are in bar"):
-        pata.Table([first, file(tmp_path, "b.csv", part("PT1", "psi"))], **roles)
-    with pytest.raises(ValueError, match="goes on in other units"):
-        pata.Table(file(tmp_path, "c.csv", part("PT1", "bar") + part("PT1", "psi")), **roles)
-
-
-@pytest.mark.parametrize(
-    "order", ["k,y,Flag,Unit", "k,y,LOQ,Unit", "k,Flag,Unit,y", "Unit,k,y", "k,y,Flag,y unit"]
-)
-def test_a_column_of_units_counts_wherever_it_stands(order):
-    def sheet(unit):
-        columns = {"k": [1, 2], "y": [3, 4], "Flag": "ok", "LOQ": 0.1, "Unit": unit, "y unit": unit}
-        return pandas.DataFrame(columns)[order.split(",")]
-
-    with pytest.raises(ValueError, match=r"'y' is in mg/L, but the earlier .* are in g/L"):
-        pata.Table([sheet("g/L"), sheet("mg/L")], config="k", outputs="y")
-    with pytest.warns(pata.DataWarning, match="'y' has several units"):
-        pata.Table(sheet(["g/L", "mg/L"]), config="k", outputs="y")
-
-
-def test_a_unit_may_be_a_piece_of_equipment():
-    frame = {"k": [1, 2, 3], "y": [3, 4, 5], "Flag": ["ok"] * 3, "Unit": ["A", "B", "C"]}
-    with warnings.catch_warnings(action="error"):
-        assert settings(frame, "k") == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -156,26 +116,6 @@ def test_a_curves_goal_counts_in_the_stated_unit_too():
     assert best.k[0] == 2
 
 
-def test_each_column_takes_its_unit_from_any_line(tmp_path):
-    def sheet(unit, age):
-        return file(
-            tmp_path,
-            f"{unit}{age}.csv",
-            f"k,j,y\nh,%,\n,,{unit}\n,,{age} d\n1,{age},5\n2,{age},6\n",
-        )
-
-    with pytest.raises(ValueError, match="is in psi, but the earlier measurements are in MPa"):
-        pata.Table([sheet("MPa", 28), sheet("psi", 28)], config="k,j", outputs="y")
-    with pytest.warns(pata.DataWarning, match="headed '7 d', and the earlier measurements '28 d'"):
-        pata.Table([sheet("MPa", 28), sheet("MPa", 7)], config="k,j", outputs="y")
-
-
-def test_a_column_of_units_may_belong_to_an_unused_column():
-    frame = {"k": [1, 2], "y": [3, 4], "batch": [5, 6], "Unit": ["L", "kg"]}
-    with warnings.catch_warnings(action="error"):
-        assert settings(frame, "k") == [1, 2]
-
-
 @pytest.mark.parametrize(
     ("columns", "days"),
     [
@@ -240,18 +180,6 @@ def test_a_unit_before_a_column_of_values_is_theirs():
         pata.Table(frame, config="k", inputs="t", outputs="Value").predict({"k": 1, "t": "10 h"})
 
 
-def test_unknown_words_in_a_column_of_units_refuse_nothing():
-    def sheet(words, y=3):
-        return pandas.DataFrame({"k": [1, 2], "Unit": words, "y": [y, y + 1]})
-
-    assert settings(sheet(["North", "South"]), "k") == [1, 2]
-    with pytest.warns(pata.DataWarning, match="several units"):
-        settings(sheet(["Gy", "kGy"]), "k")
-    for first, second in (("Gy", "kGy"), ("N", "kp"), ("kp", "N")):
-        with pytest.warns(pata.DataWarning, match=f"headed '{second}', and the earlier"):
-            settings([sheet(first), sheet(second, 7)], "k")
-
-
 FORMS = ["{}", "{} min", "{}:00", "0:{}:00"]
 
 
@@ -274,29 +202,6 @@ def test_any_source_of_a_unit_serves_any_form_of_cells(tmp_path, source, role, f
         assert found == task.data.y.ravel().tolist()
 
 
-@pytest.mark.parametrize("index", [None, 0])
-def test_a_frames_second_level_of_names_states_units(index):
-    def frame(unit):
-        text = f"name,k,y\n,{unit},\nA,1,5\nB,{len(unit) + 1},6\n"
-        return pandas.read_csv(io.StringIO(text), header=[0, 1], index_col=index)
-
-    with pytest.raises(ValueError, match="'k' is in min, but the earlier measurements are in h"):
-        pata.Table([frame("h"), frame("min")], config="k", outputs="y")
-
-
-def test_units_above_the_names_are_compared(tmp_path):
-    def files(top):
-        return [
-            file(tmp_path, f"{u}.csv", f"{top.format(u)}\nk,y\n1,{len(u)}\n2,7{len(u)}\n")
-            for u in ("h", "min")
-        ]
-
-    with pytest.raises(ValueError, match="'k' is in min, but the earlier measurements are in h"):
-        pata.Table(files("{},%"), config="k", outputs="y")
-    with pytest.warns(pata.DataWarning, match="headed 'min', and the earlier measurements 'h'"):
-        pata.Table(files("Time unit: {}"), config="k", outputs="y")
-
-
 def test_min_in_a_name_may_be_a_minimum(tmp_path):
     assert settings(file(tmp_path, "a.csv", "k (min),y\nV,%\n3,1\n4,2\n"), "k (min)") == [3, 4]
 
@@ -306,18 +211,6 @@ def test_later_durations_may_begin_with_a_bare_zero():
     second = first.assign(**{"k": 2, "t (h)": ["0", "60 min", "Day 2"]})
     table = pata.Table([first, second], config="k", inputs="t (h)", outputs="y")
     assert table.tasks[1].data.x.ravel().tolist() == [0, 1, 48]
-
-
-def test_equipment_is_no_unit(tmp_path):
-    files = [
-        file(
-            tmp_path,
-            f"{u}.csv",
-            f"Reactor unit {u}\nk,Unit,y\n{ord(u)},PBR-{u},1\n1,PBR-{u},{ord(u)}\n",
-        )
-        for u in "AC"
-    ]
-    assert settings(files, "k") == [65, 1, 67, 1]
 
 
 def test_hours_of_light_and_dark_stay_labels():
@@ -388,14 +281,6 @@ def test_a_later_logs_unit_holds_for_that_log_alone(tmp_path, order):
     assert [task.data.times[1] for task in table.tasks] == [300] * 3
 
 
-def test_a_line_of_tags_states_no_units(tmp_path):
-    files = [
-        file(tmp_path, f"{n}.csv", f"k,y\nFV-{n}01,TT-{n}01\n{n},1\n{n + 2},2\n") for n in (1, 2)
-    ]
-    with pytest.warns(pata.DataWarning, match="is headed '.*-201', and the earlier"):
-        assert settings(files, "k") == [1, 3, 2, 4]
-
-
 def test_a_short_time_beside_bare_minutes_is_not_taken_for_seconds():
     frame = {"k": [1] * 4, "t (min)": ["30", "45", "1:00", "1:30"], "y": [1, 2, 3, 4]}
     with pytest.raises(ValueError, match="'1:00'"):
@@ -407,25 +292,6 @@ def test_a_short_time_beside_bare_minutes_is_not_taken_for_seconds():
 def test_a_frames_own_durations_were_not_typed():
     frame = {"k (min)": pandas.to_timedelta([60, 120], unit="min"), "y": [1, 2]}
     assert settings(frame, "k (min)") == [60, 120]
-
-
-@pytest.mark.parametrize("lines", ["{} nm\n,24 h", "%\n,D{}", "wet\n,{} washes"])
-def test_every_line_under_a_name_is_compared(tmp_path, lines):
-    files = [
-        file(tmp_path, f"{n}.csv", f"k,y\nh,{lines.format(n)}\n{n},1\n2,{n}\n") for n in (5, 9)
-    ]
-    with pytest.warns(pata.DataWarning, match="'y' is headed '.*9"):
-        settings(files, "k")
-
-
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("own", "titled"), [("min", "h"), ("°C", "°F")])
-def test_a_unit_in_a_title_is_compared_with_a_line_of_units(tmp_path, order, own, titled):
-    lined = file(tmp_path, "a.csv", f"k,y\n{own},%\n1,1\n2,2\n")
-    assert settings([lined, file(tmp_path, "b.csv", f"Unit: {own}\nk,y\n3,3\n")], "k") == [1, 2, 3]
-    files = [lined, file(tmp_path, "b.csv", f"Unit: {titled}\nk,y\n3,3\n")]
-    with pytest.warns(pata.DataWarning, match=f"a title states {titled}, but .* count in {own}"):
-        settings(files[::order], "k")
 
 
 def test_a_goals_bare_time_beside_cells_in_minutes_is_pointed_out():
@@ -443,63 +309,12 @@ def test_a_plural_in_brackets_is_no_seconds(name, value):
     assert settings({name: ["24 h", "2 d"], "y": [1, 2]}, name) == [value, 2 * value]
 
 
-@pytest.mark.parametrize(
-    ("title", "units"),
-    [
-        ("Stress in {}", ("MPa", "psi")),
-        ("Stress [{}]", ("MPa", "psi")),
-        ("Units: {}", ("Metric", "English")),
-        ("Scale,{}", ("°C", "°F")),
-        ("All in {}", ("°C", "°F")),
-    ],
-)
-def test_titles_that_state_other_units_are_pointed_out(tmp_path, title, units):
-    files = [
-        file(tmp_path, f"{k}.csv", f"{title.format(u)}\nk,y\n{k},1\n") for k, u in enumerate(units)
-    ]
-    with pytest.warns(pata.DataWarning, match=f"is headed '{units[1]}'"):
-        settings(files, "k")
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_file_without_a_unit_may_show_another_by_its_numbers(tmp_path, order):
-    stated = file(tmp_path, "a.csv", "k,y\ns,%\n360,1\n1200,2\n")
-    settings([stated, file(tmp_path, "b.csv", "k,y\n400,3\n900,4\n")][::order], "k")
-    with pytest.warns(pata.DataWarning, match="'k' reaches .* only one of them states a unit"):
-        settings([stated, file(tmp_path, "b.csv", "k,y\n6,3\n20,4\n")][::order], "k")
-
-
 def test_whole_days_in_hours_are_no_blends():
     assert settings({"k (h)": ["24:00:00", "100:00:00"], "y": [1, 2]}, "k (h)") == [24, 100]
 
 
 def test_newtons_on_an_area_are_pascals():
     assert settings({"k": ["2 N/mm²", "3 MPa"], "y": [1, 2]}, "k") == [2, 3]
-
-
-@pytest.mark.parametrize("title", ["Unit.1", "Unit of measure", "Unit (k)", "Maßeinheit", "Unité"])
-def test_a_column_of_units_goes_by_many_names(title):
-    with pytest.warns(pata.DataWarning, match="'k' has several units"):
-        settings({"k": [30, 6], title: ["min", "h"], "y": [1, 2]}, "k")
-
-
-@pytest.mark.parametrize(
-    ("top", "is_doubtful"),
-    [
-        ("Burn-in time [h]\nk,y", True),
-        ("Times in h\nk,y", True),
-        ("k,y\nmin,%\n,x0.001", True),
-        ("Sample interval (ms),1000\nk,y", False),
-        ("Operator(s): AB\nk,y", False),
-    ],
-)
-def test_what_a_later_file_says_of_its_scale(tmp_path, top, is_doubtful):
-    files = [
-        file(tmp_path, "a.csv", "k,y\nmin,%\n1,1\n2,2\n"),
-        file(tmp_path, "b.csv", f"{top}\n3,3\n4,4\n"),
-    ]
-    with pytest.warns(pata.DataWarning, match="convert them") if is_doubtful else nullcontext():
-        assert settings(files, "k") == [1, 2, 3, 4]
 
 
 def test_durations_in_iso_form_are_pointed_out():

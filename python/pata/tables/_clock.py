@@ -19,6 +19,12 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
+from pata.tables._disguised_times import (
+    require_colons,
+    require_no_fractions_of_days,
+    require_no_lost_days,
+    require_no_packed_dates,
+)
 from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
@@ -92,10 +98,10 @@ class Clock:
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
         if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
             if self.form is None:
-                column.require_no_packed_dates()
+                require_no_packed_dates(column)
             if column.takes_dates and self.form is None:
-                column.require_colons()
-                column.require_no_fractions_of_days()
+                require_colons(column)
+                require_no_fractions_of_days(column)
             times = Times(columns.numbers(name), "numbers")
         else:
             if not column.is_asked:
@@ -218,7 +224,7 @@ class Clock:
             if are_typed_as_hours(column.columns, column.name, full):
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)
         if column.takes_dates:
-            column.require_no_lost_days()
+            require_no_lost_days(column)
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
         is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period
         return Times(values, "durations", period if is_cyclic else None)

@@ -27,16 +27,14 @@ from pata.support import (
     read_stamps,
     write_durations,
 )
-from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, Cell, text_of
+from pata.tables._cells import LONG_TABLE, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
 from pata.tables._fractions import with_padded_milliseconds
 from pata.tables._headings import (
-    TITLE_OF_DAY_COUNTS,
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
     TITLE_OF_TIMES,
-    TITLE_WITH_DATE,
     WITHOUT_COLONS,
     hints_of,
     names_dates,
@@ -45,7 +43,6 @@ from pata.tables._headings import (
 )
 from pata.tables._numbers import is_missing, readings
 from pata.tables._roles import DATE_ORDERS
-from pata.tables._stated_units import unit_in_name
 from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables._summer_time import zone_shown
 from pata.tables._swapped_dates import check_for_swapped_dates
@@ -58,22 +55,12 @@ _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
 )
 # A spreadsheet's days from 2018 to 2036. None of them could be a date without its first zero.
 _DAY_NUMBERS, _DAY_ZERO = range(43_200, 50_000), np.datetime64("1899-12-30")
-_DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
-_PACKED_DATES = [  # A spreadsheet drops a zero at either end.
-    re.compile(form)
-    for form in (
-        rf"({_DAY}|\d){_MONTH}{_YEAR}",
-        rf"({_MONTH}|\d){_DAY}{_YEAR}",
-        rf"\d\d{_MONTH}{_DAY}",
-        r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[012])\.?",
-    )
-]
 _ORDINAL = re.compile(r"^(day|week|hour) ?(\d+)$", re.IGNORECASE)
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _DAYS_AS_DATE = re.compile(r"^1900-01-(\d\d)[T ]")
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
-_TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d|240000")
+TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d|240000")
 
 
 def holds_times(columns: Columns, name: str) -> bool:
@@ -88,7 +75,7 @@ def holds_times(columns: Columns, name: str) -> bool:
     if is_known and any(is_duration(cell) for cell in later if isinstance(cell, str)):
         return True
     if (hints := hints_of(columns, name)) & WITHOUT_COLONS:
-        return all(_TIME_DIGITS.fullmatch(_digits(cell, hints)) for cell in columns.cells(name))
+        return all(TIME_DIGITS.fullmatch(clock_digits(cell, hints)) for cell in columns.cells(name))
     forms = [_EPOCH_NANOSECONDS, *[_DATE_DIGITS] * ("a count" not in hints)]
     return any(
         form.fullmatch(text_of(first))
@@ -129,68 +116,6 @@ class TimeColumn:
         """In seconds."""
         return seconds_in_unit(self.columns, self.name)
 
-    def require_no_fractions_of_days(self) -> None:
-        """A spreadsheet shows 18:00 as 0.75 once the cell has lost its format."""
-        title = self.columns.title(self.name).casefold()
-        if not TITLE_OF_TIMES.match(title) or "elapsed" in self.hints or self.stated_unit:
-            return
-        if not (len(times := self.columns.numbers(self.name)) and times[0] > 0 and times.max() < 1):
-            return
-        for _, dates in self._dates_nearby():
-            if len({*zip(self._systems.tolist(), dates, strict=True)}) > self._systems.max() + 1:
-                raise self.fault(
-                    0,
-                    "may be a time of day as a fraction of the date beside it; give the column the "
-                    "format of a time, or else put elapsed into its name",
-                )
-
-    def require_no_packed_dates(self) -> None:
-        """Of numbers such as 03062024 or 3.06 under a name such as `Date`."""
-        title = self.columns.title(self.name)
-        if not TITLE_WITH_DATE.search(title.casefold()) or unit_in_name(title):
-            return
-        texts = [*{text_of(cell) for cell in self.columns.sample(self.name)}]
-        if texts and any(all(map(form.fullmatch, texts)) for form in _PACKED_DATES):
-            raise self.fault(0, "may be a date; write it as 2024-03-01, or else rename its column")
-
-    def require_no_lost_days(self) -> None:
-        """Times of day are read on through one midnight, and a count of days may show more."""
-        for days in self.columns.beside(self.name, TITLE_OF_DAY_COUNTS):
-            if TITLE_OF_DAY_COUNTS.match(days.heading(self.name)) and self._has_times_of_day:
-                steps = np.diff(days.numbers(self.name, optional=True))
-                is_lost = (steps > 1) & (np.diff(self._systems) == 0)
-                for row in np.flatnonzero(is_lost)[:1].tolist():
-                    raise InputError(
-                        f"{days.where(row + 1, self.name)}: days are missing here, which the times "
-                        "do not show; give whole dates, as in 2024-03-01"
-                    )
-
-    def require_colons(self) -> None:
-        """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.
-
-        They show by a leading zero, or by steps that are even only on a clock.
-        """
-        texts = [*map(text_of, self.columns.sample(self.name)[:LAYOUT_ROWS])]
-        whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
-        if _end_in_a_clock(whole) and "elapsed" not in self.hints:
-            raise self.fault(0, "may be a date and a time; write it as 2024-03-01 14:30:00")
-        for form in ("hhmm", "hhmmss", "hh.mm"):
-            digits = [_digits(text, {form}) for text in whole]
-            if not (digits and all(map(_TIME_DIGITS.fullmatch, digits))):
-                continue
-            numbers = np.array(digits, dtype=int) // (1 if form == "hhmmss" else 100)
-            clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)
-            even, as_numbers = _even_steps(clock), _even_steps(numbers)
-            # A sampling plan may jump from 50 to 100, so from zero one jump shows nothing.
-            is_even = even > max(as_numbers + (numbers.min() < 100), 3 / 4 * (len(texts) - 1))
-            is_padded = any(re.fullmatch(rf"0[1-9]\d{{{len(form) - 2}}}", text) for text in texts)
-            is_padded = is_padded and form != "hh.mm"
-            if is_padded or (is_even and "elapsed" not in self.hints):
-                advice = "or else drop the zero" if is_padded else "or else elapsed"
-                raise self.fault(
-                    0, f"may be a time of day; put {form} into the column's name, {advice}"
-                )
-
     @cached_property
     def times_beside(self) -> Columns | None:
         """The column that has the times of day, if this one has only dates."""
@@ -205,7 +130,7 @@ class TimeColumn:
             # Several rows of a log on one date need their times, even if those are unreadable.
             is_needed = self.takes_dates and beside.heading(self.name).strip() in ("time", "zeit")
             is_needed = is_needed and self._shares_dates(dates)
-            if is_needed or TimeColumn(beside, self.name, None)._has_times_of_day:
+            if is_needed or TimeColumn(beside, self.name, None).has_times_of_day:
                 return beside
         return None
 
@@ -218,9 +143,9 @@ class TimeColumn:
     @cached_property
     def dated(self) -> Dated | None:
         """If these may be times of day, and have dates beside them."""
-        if not self.takes_dates or self.hints & {"elapsed", "mm:ss"} or not self._has_times_of_day:
+        if not self.takes_dates or self.hints & {"elapsed", "mm:ss"} or not self.has_times_of_day:
             return None
-        for beside, dates in self._dates_nearby():
+        for beside, dates in self.dates_nearby():
             if all(map(is_time_of_day, self._own)):
                 return Dated(beside, dates, self._with_dates(dates, self._own))
         return None
@@ -243,7 +168,7 @@ class TimeColumn:
             )
         return [*map("{} {}".format, dates, times.texts)]
 
-    def _dates_nearby(self) -> Iterator[tuple[Columns, list[str]]]:
+    def dates_nearby(self) -> Iterator[tuple[Columns, list[str]]]:
         """Unreadable ones come last. They are refused where they count, and never passed over."""
         twin = re.escape(self.columns.title(self.name).casefold().replace("time", "date"))
         others = self.columns.beside(self.name, re.compile(f"{TITLE_OF_DAYS.pattern}|{twin}$"))
@@ -269,7 +194,7 @@ class TimeColumn:
 
     def _with_dates(self, dates: list[str], times: list[str]) -> DatedTimes:
         seconds = read_durations(times, self.fault, has_minutes_first=False) / SECOND
-        found = DatedTimes(dates, seconds, self._systems)
+        found = DatedTimes(dates, seconds, self.systems)
         for row in [] if _HALF.search(times[0]) else found.afternoons()[:1]:
             raise InputError(
                 f"{self.columns.where(row, self.name)}: the time goes back within a day, as if "
@@ -278,20 +203,20 @@ class TimeColumn:
         return found
 
     @property
-    def _systems(self) -> Indices:
+    def systems(self) -> Indices:
         return self.columns.unique([key for key in self.keys if key in self.columns.places])[1]
 
     def _tells_rows_apart(self, beside: Columns, dates: list[str]) -> bool:
         """Whether rows of one system and date differ in that column, whatever its name."""
-        rows = [*zip(self._systems.tolist(), dates, beside.cells(self.name), strict=True)]
+        rows = [*zip(self.systems.tolist(), dates, beside.cells(self.name), strict=True)]
         is_elapsed = "elapsed" in hints_of(beside, self.name)
         return not is_elapsed and len({*rows}) > len({row[:2] for row in rows})
 
     def _shares_dates(self, dates: list[str]) -> bool:
-        return len({*zip(self._systems.tolist(), dates, strict=True)}) < len(dates)
+        return len({*zip(self.systems.tolist(), dates, strict=True)}) < len(dates)
 
     @property
-    def _has_times_of_day(self) -> bool:
+    def has_times_of_day(self) -> bool:
         first = _texts([self.columns.first_cell(self.name)])[0]
         is_disguised = self.hints & WITHOUT_COLONS or _NO_DATE.match(first)
         return is_time_of_day(self._own[0] if is_disguised else first)
@@ -300,7 +225,7 @@ class TimeColumn:
     def _own(self) -> list[str]:
         texts = with_padded_milliseconds(_texts(self.columns.cells(self.name)))
         if self.hints & WITHOUT_COLONS and readings(texts[0]):
-            return [":".join(re.findall("..", _digits(text, self.hints))) for text in texts]
+            return [":".join(re.findall("..", clock_digits(text, self.hints))) for text in texts]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
         if is_duration(texts[0]):  # pandas makes a date of a workbook's 24:00.
@@ -426,26 +351,7 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
     return [*accumulate((dates[code] for code in codes), lambda above, own: own or above)]
 
 
-def _end_in_a_clock(texts: list[str]) -> bool:
-    """Whether long numbers step more evenly if their last digits are a time of day."""
-    if not texts or not all(re.fullmatch(r"\d{9,14}", text) for text in texts):
-        return False
-    for tails in ([f"{text[-4:]}00" for text in texts], [text[-6:] for text in texts]):
-        if all(map(_TIME_DIGITS.fullmatch, tails)):
-            seconds = np.array([[own[:2], own[2:4], own[4:]] for own in tails], int) @ [3600, 60, 1]
-            even = _even_steps(np.cumsum(np.diff(seconds, prepend=0) % (DAY // SECOND)))
-            if even > max(_even_steps(np.array(texts, int)), 3 / 4 * (len(texts) - 1)):
-                return True
-    return False
-
-
-def _even_steps(times: Indices) -> int:
-    """How many of the steps forward are about the usual one."""
-    steps = np.diff(times)[np.diff(times) > 0]
-    return int(np.sum(np.abs(steps / np.median(steps) - 1) <= 1 / 2)) if len(steps) else 0
-
-
-def _digits(cell: Cell, hints: set[str]) -> str:
+def clock_digits(cell: Cell, hints: set[str]) -> str:
     """As hhmmss. A spreadsheet drops the zeros at either end of 09.30."""
     if "hhmmss" in hints:
         return text_of(cell).zfill(6)

@@ -1,0 +1,107 @@
+"""Refuses plain numbers that may be dates or times of day, and clocks that hide a lost day."""
+
+import re
+
+import numpy as np
+
+from pata.support import DAY, SECOND, Indices, InputError
+from pata.tables._cells import LAYOUT_ROWS, text_of
+from pata.tables._headings import TITLE_OF_DAY_COUNTS, TITLE_OF_TIMES, TITLE_WITH_DATE
+from pata.tables._stated_units import unit_in_name
+from pata.tables._time_column import TIME_DIGITS, TimeColumn, clock_digits
+
+_DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
+_PACKED_DATES = [  # A spreadsheet drops a zero at either end.
+    re.compile(form)
+    for form in (
+        rf"({_DAY}|\d){_MONTH}{_YEAR}",
+        rf"({_MONTH}|\d){_DAY}{_YEAR}",
+        rf"\d\d{_MONTH}{_DAY}",
+        r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[012])\.?",
+    )
+]
+
+
+def require_no_fractions_of_days(column: TimeColumn) -> None:
+    """A spreadsheet shows 18:00 as 0.75 once the cell has lost its format."""
+    title = column.columns.title(column.name).casefold()
+    if not TITLE_OF_TIMES.match(title) or "elapsed" in column.hints or column.stated_unit:
+        return
+    if not (len(times := column.columns.numbers(column.name)) and times[0] > 0 and times.max() < 1):
+        return
+    for _, dates in column.dates_nearby():
+        if len({*zip(column.systems.tolist(), dates, strict=True)}) > column.systems.max() + 1:
+            raise column.fault(
+                0,
+                "may be a time of day as a fraction of the date beside it; give the column the "
+                "format of a time, or else put elapsed into its name",
+            )
+
+
+def require_no_packed_dates(column: TimeColumn) -> None:
+    """Of numbers such as 03062024 or 3.06 under a name such as `Date`."""
+    title = column.columns.title(column.name)
+    if not TITLE_WITH_DATE.search(title.casefold()) or unit_in_name(title):
+        return
+    texts = [*{text_of(cell) for cell in column.columns.sample(column.name)}]
+    if texts and any(all(map(form.fullmatch, texts)) for form in _PACKED_DATES):
+        raise column.fault(0, "may be a date; write it as 2024-03-01, or else rename its column")
+
+
+def require_no_lost_days(column: TimeColumn) -> None:
+    """Times of day are read on through one midnight, and a count of days may show more."""
+    for days in column.columns.beside(column.name, TITLE_OF_DAY_COUNTS):
+        if TITLE_OF_DAY_COUNTS.match(days.heading(column.name)) and column.has_times_of_day:
+            steps = np.diff(days.numbers(column.name, optional=True))
+            is_lost = (steps > 1) & (np.diff(column.systems) == 0)
+            for row in np.flatnonzero(is_lost)[:1].tolist():
+                raise InputError(
+                    f"{days.where(row + 1, column.name)}: days are missing here, which the times "
+                    "do not show; give whole dates, as in 2024-03-01"
+                )
+
+
+def require_colons(column: TimeColumn) -> None:
+    """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.
+
+    They show by a leading zero, or by steps that are even only on a clock.
+    """
+    texts = [*map(text_of, column.columns.sample(column.name)[:LAYOUT_ROWS])]
+    whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
+    if _end_in_a_clock(whole) and "elapsed" not in column.hints:
+        raise column.fault(0, "may be a date and a time; write it as 2024-03-01 14:30:00")
+    for form in ("hhmm", "hhmmss", "hh.mm"):
+        digits = [clock_digits(text, {form}) for text in whole]
+        if not (digits and all(map(TIME_DIGITS.fullmatch, digits))):
+            continue
+        numbers = np.array(digits, dtype=int) // (1 if form == "hhmmss" else 100)
+        clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)
+        even, as_numbers = _even_steps(clock), _even_steps(numbers)
+        # A sampling plan may jump from 50 to 100, so from zero one jump shows nothing.
+        is_even = even > max(as_numbers + (numbers.min() < 100), 3 / 4 * (len(texts) - 1))
+        is_padded = any(re.fullmatch(rf"0[1-9]\d{{{len(form) - 2}}}", text) for text in texts)
+        is_padded = is_padded and form != "hh.mm"
+        if is_padded or (is_even and "elapsed" not in column.hints):
+            advice = "or else drop the zero" if is_padded else "or else elapsed"
+            raise column.fault(
+                0, f"may be a time of day; put {form} into the column's name, {advice}"
+            )
+
+
+def _end_in_a_clock(texts: list[str]) -> bool:
+    """Whether long numbers step more evenly if their last digits are a time of day."""
+    if not texts or not all(re.fullmatch(r"\d{9,14}", text) for text in texts):
+        return False
+    for tails in ([f"{text[-4:]}00" for text in texts], [text[-6:] for text in texts]):
+        if all(map(TIME_DIGITS.fullmatch, tails)):
+            seconds = np.array([[own[:2], own[2:4], own[4:]] for own in tails], int) @ [3600, 60, 1]
+            even = _even_steps(np.cumsum(np.diff(seconds, prepend=0) % (DAY // SECOND)))
+            if even > max(_even_steps(np.array(texts, int)), 3 / 4 * (len(texts) - 1)):
+                return True
+    return False
+
+
+def _even_steps(times: Indices) -> int:
+    """How many of the steps forward are about the usual one."""
+    steps = np.diff(times)[np.diff(times) > 0]
+    return int(np.sum(np.abs(steps / np.median(steps) - 1) <= 1 / 2)) if len(steps) else 0
