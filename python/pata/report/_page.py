@@ -146,6 +146,7 @@ def _validation(source: StudyReader, responses: Responses) -> tuple[Section, dic
         "peer": {"name": _study_plots.METHODS[peer], **scores[peer][mode]},
         "findings": validation.findings,
         "folds": validation.folds,
+        "of_ends": validation.held_out == "ends",
         "predictions": responses.shows_data and _study_plots.plot_predictions(source, validation),
         "validation": _study_plots.plot_validation(validation),
         "score_titles": list((rows := score_rows(validation))[0]),

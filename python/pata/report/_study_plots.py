@@ -59,7 +59,7 @@ def plot_predictions(source: Any, validation: Validation | None = None) -> Figur
     if any(i >= len(tasks) or len(found[i].errors) != len(tasks[i]) for i in found) or (
         len(found) < len(tasks)
         and validation
-        and validation.held_out != "subjects"
+        and validation.held_out == "configurations"
         and "forecast" not in validation.scores["model"]
     ):
         raise InputError("validation is of other tasks; validate again")

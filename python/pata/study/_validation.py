@@ -3,59 +3,24 @@
 import copy
 import itertools
 import math
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from pata.models import OWN, Fit, Learner, Logarithms, Model, baselines_for
-from pata.study._folds import (
-    group_folds,
-    group_labels,
-    has_enough_groups,
-    spare_subjects,
-    subject_folds,
-    too_few,
-)
-from pata.study._metrics import (
-    errors_of,
-    forecast_scale,
-    output_scale,
-    root_mean_square,
-    score_errors,
-)
+from pata.study._folds import group_folds, group_labels, has_enough_groups, subject_folds, too_few
+from pata.study._metrics import forecast_scale, output_scale, root_mean_square, score_errors
 from pata.study._notebook import html_table
-from pata.support import (
-    LEARNED_RATIO,
-    Z_95,
-    Array,
-    DataWarning,
-    FitWarning,
-    Indices,
-    SettingWarning,
-    ValidationWarning,
-    progress,
-    spread_rows,
-    warn,
-)
-from pata.tasks import CanonicalOrder, Data, Family, kind_of, schema_of
+from pata.study._trials import MODES, Errors, Split, Trials
+from pata.support import LEARNED_RATIO, Z_95, Array, ValidationWarning, warn
+from pata.tasks import CanonicalOrder, Data, Family, kind_of, runs_of, schema_of
 
-Errors = tuple[Array, Array]  # and their variances
 Scores = dict[str, dict[str, dict[str, Any]]]
-Found = dict[str, dict[str, dict[int, Errors]]]  # by method, mode and task
-Split = Callable[[Data], tuple[Data | None, Data] | None]  # into what is given and what is scored
-_MODES: dict[str, Split] = {
-    "zero_shot": lambda task: (None, task),
-    "few_shot": lambda task: kind_of(task).split_few(),
-}
-_NEW_SUBJECT = {"new_subject": _MODES["zero_shot"]}
 _LOSING_RATIO = 1.05
 _LEAST_COVERAGE, _LEAST_LOCAL_COVERAGE = 0.8, 0.7
 _LEAST_LOCAL_VALUES = 15
-_FORECAST_WORK, _LEAST_FORECASTS = 5e7, 5
 _STYLES = {"nrmse": ".3g", "llh": ".3g", "coverage": ".2f"}
 _PARTS = 5  # of the input's range
 
@@ -89,6 +54,7 @@ class Validation:
     coverage_along: the zero-shot `coverage` in each fifth of the range of the first input, with
         that part's `low` and `high` ends and its number of `values`.
     held_out: `"configurations"`, or `"subjects"` where there are too few of those to leave out.
+        For the recordings of one or two systems it is `"ends"`, and the only mode is `log_end`.
     findings: those of `MetaGP.findings`.
     """
 
@@ -144,6 +110,8 @@ class Validation:
             )
         if self.held_out == "subjects":
             lines.append("Each task was predicted as a new subject of a known group.")
+        if self.held_out == "ends":
+            lines.append("The last quarter of each log was forecast. No new system was tested.")
         parts = (
             "{coverage:.2f} ({low:.3g} to {high:.3g})".format(**p) for p in self.coverage_along
         )
@@ -173,7 +141,7 @@ def validate(
     labels = group_labels(table, order)
     by_group = has_enough_groups(labels)
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
-    if not groups:
+    if not (groups or any(kind_of(task).split_end() for task in family.tasks)):
         raise too_few(labels, has_configs=schema is not None)
     logarithms = learner.logarithms.with_floors(family.tasks)
     is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
@@ -182,33 +150,24 @@ def validate(
     # The model learns from a limit, but nobody knows the value that it should predict there.
     pairs = zip(fitted.tasks, stated, strict=True)
     family = replace(fitted, tasks=[kind_of(task).without_limits(own) for task, own in pairs])
-    learner = learner.of_logged_data(family.layout)
-    found: Found = defaultdict(lambda: defaultdict(dict))
-    modes = _modes_of(family, np.concatenate(groups))
-    models: dict[int, Model] = {}
-    with progress("validating", len(groups)) as advance:
-        for turn, held_out in enumerate(groups):
-            spare = spare_subjects(labels, held_out, turn).tolist() if by_group else []
-            cases = {index: modes[index] for index in held_out.tolist()}
-            cases |= dict.fromkeys(spare, _NEW_SUBJECT)
-            models |= dict.fromkeys(
-                held_out.tolist(),
-                _test(learner, fitted, family.tasks, features, order, cases, found),
-            )
-            advance()
+    trials = Trials(learner.of_logged_data(family.layout), fitted, family.tasks, features)
+    if groups:
+        trials.leave_out(groups, order, labels if by_group else None)
+    else:
+        trials.leave_out_ends()
+    found = trials.errors
     scale = output_scale(family.tasks)
     scales = {"forecast": forecast_scale(family.tasks)} if "forecast" in found["model"] else {}
-    listed = ["forecast", *_MODES, *_NEW_SUBJECT]
     scores = {
         method: {
             mode: score_errors(list(errors.values()), scales.get(mode, scale)).summary()
-            | _rmse_in_units(logarithms, family, errors, (_MODES | _NEW_SUBJECT).get(mode))
-            for mode, errors in sorted(own.items(), key=lambda pair: listed.index(pair[0]))
+            | _rmse_in_units(logarithms, family, errors, MODES[mode])
+            for mode, errors in sorted(own.items(), key=lambda pair: [*MODES].index(pair[0]))
         }
         for method, own in found.items()
     }
-    zero_shot = dict(sorted(found["model"]["zero_shot"].items()))
-    along = _coverage_along(family.tasks, zero_shot)
+    zero_shot = dict(sorted(found["model"].get("zero_shot", {}).items()))
+    along = _coverage_along(family.tasks, zero_shot) if groups else []
     if 0 in logarithms.inputs:
         along = [part | {end: math.exp(part[end]) for end in ("low", "high")} for part in along]
     verdicts = _verdicts(scores, along, family)
@@ -222,37 +181,25 @@ def validate(
     )
     importance = whole_fit().importance() if has_learned and is_ours else {}
     findings = whole_fit().findings() if is_ours else {}
-    ahead = found["model"].get("forecast", zero_shot)
-    shown = {index: HeldOut(models[index], *ahead[index]) for index in sorted(ahead)}
-    held = "configurations" if by_group else "subjects"
-    return Validation(scores, importance, verdicts, len(groups), along, held, findings, shown)
+    ends = {i: _aligned(family.tasks[i], own) for i, own in found["model"]["log_end"].items()}
+    ahead = ends or found["model"].get("forecast", zero_shot)
+    shown = {index: HeldOut(trials.models[index], *ahead[index]) for index in sorted(ahead)}
+    held = "configurations" if by_group else "subjects" if groups else "ends"
+    return Validation(scores, importance, verdicts, len(groups) or 1, along, held, findings, shown)
 
 
 def _rmse_in_units(
-    logarithms: Logarithms, family: Family, found: dict[int, Errors], split: Split | None
+    logarithms: Logarithms, family: Family, found: dict[int, Errors], split: Split
 ) -> dict[str, Any]:
     """For an output on a log scale, it is that of the predicted medians."""
     errors, columns = np.concatenate([own for own, _ in found.values()]), list(logarithms.outputs)
-    if columns and split is not None:
+    if columns:
         scored = (cast(Any, split(family.tasks[index]))[1] for index in found)
         truth = np.concatenate([kind_of(own).rows()[1] for own in scored])
         errors[:, columns] = np.exp(truth[:, columns]) * np.expm1(errors[:, columns].clip(max=100))
     named = zip(family.layout.titles[1], errors.T, strict=True)
     by_output = {name: root_mean_square(own) for name, own in named if np.isfinite(own).any()}
     return {"rmse": root_mean_square(errors), "rmse_by_output": by_output}
-
-
-def _modes_of(family: Family, tasks: Indices) -> dict[int, Mapping[str, Split]]:
-    """The cost of a trajectory's tests grows with the square of the data, so few get them all."""
-    if not family.layout.kind.is_stepwise:
-        return dict.fromkeys(tasks.tolist(), _MODES)
-    count = max(int(_FORECAST_WORK / sum(map(len, family.tasks)) ** 2), _LEAST_FORECASTS)
-    plain = {"zero_shot": _MODES["zero_shot"]}
-    modes: dict[int, Mapping[str, Split]] = dict.fromkeys(tasks.tolist(), plain)
-    modes |= dict.fromkeys(tasks[spread_rows(len(tasks), 4 * count)].tolist(), _MODES)
-    # Errors of one step flatter a model, so those of many steps come first.
-    every = {"forecast": plain["zero_shot"]} | _MODES
-    return modes | dict.fromkeys(tasks[spread_rows(len(tasks), count)].tolist(), every)
 
 
 def score_rows(validation: Validation) -> list[dict[str, Any]]:
@@ -263,41 +210,18 @@ def held_out_predictions(validation: Validation) -> dict[int, HeldOut]:
     return validation._held_out
 
 
-def _test(
-    learner: Learner,
-    family: Family,
-    truths: Sequence[Data],
-    features: Array,
-    order: Indices,
-    held_out: Mapping[int, Mapping[str, Split]],
-    found: Found,
-) -> Model:
-    kept = order[~np.isin(order, list(held_out))]
-    # A plain result that was weighed down leaves its task empty.
-    kept = kept[[np.isfinite(kind_of(family.tasks[index]).rows()[1]).any() for index in kept]]
-    known = family.subset(kept)
-    baselines = {
-        name: method.fit(known.tasks, features[kept])
-        for name, method in baselines_for(family.layout).items()
-    }
-    usual_bars = np.median(
-        np.vstack([kind_of(task).squared_bars() for task in known.tasks]), axis=0
+def _aligned(task: Data, errors: Errors) -> Errors:
+    """With a row for each of the task's, where only the ends of its logs were scored."""
+    ends = (kind_of(run).split_end() for run in runs_of(task))
+    is_scored = np.concatenate(
+        [
+            np.arange(len(run)) >= (len(split[0]) if split else len(run))
+            for run, split in zip(runs_of(task), ends, strict=True)
+        ]
     )
-    with warnings.catch_warnings():
-        for category in (FitWarning, DataWarning, SettingWarning):  # The whole fit gave them.
-            warnings.simplefilter("ignore", category)
-        model = learner.fit(known).model
-        for index, modes in held_out.items():
-            cases = ((mode, split(truths[index])) for mode, split in modes.items())
-            for mode, (given, scored) in ((mode, case) for mode, case in cases if case):
-                tasks = {"model": model.task(config=family.config(index), data=given)}
-                tasks |= {name: make(features[index], given) for name, make in baselines.items()}
-                # A prediction holds the usual error bar, and these values may have larger ones.
-                extra = (kind_of(scored).squared_bars() - usual_bars).clip(0)
-                for name, task in tasks.items():
-                    errors, variances = errors_of(task, scored, ahead=mode == "forecast")
-                    found[name][mode][index] = errors, variances + (extra if extra.any() else 0)
-    return model
+    found = np.full((2, len(task), errors[0].shape[1]), np.nan)
+    found[:, is_scored] = errors
+    return found[0], found[1]
 
 
 def _coverage_along(tasks: Sequence[Data], found: dict[int, Errors]) -> list[dict[str, float]]:
@@ -325,7 +249,7 @@ def _verdicts(scores: Scores, along: list[dict[str, float]], family: Family) -> 
     for mode, ours in scores["model"].items():
         label = mode.replace("_", "-")
         # With no configuration, a zero-shot prediction is the average curve at best.
-        is_contest = family.configs is not None or mode == "few_shot"
+        is_contest = family.configs is not None or mode in ("few_shot", "log_end")
         for name, method in baselines_for(family.layout).items() if is_contest else ():
             theirs = scores[name][mode]["nrmse"]
             if ours["nrmse"] > _LOSING_RATIO * theirs + 1e-4:

@@ -183,6 +183,10 @@ class Kind(ABC):
     def split_few(self) -> tuple[Data, Data] | None:
         """What a few-shot prediction is given, and the rest; None if nothing would be left."""
 
+    def split_end(self) -> tuple[Data, Data] | None:
+        """The start and the end of a log, on which a single system can be validated."""
+        return None
+
     def squared_bars(self) -> Array:
         """Those of the outputs' error bars, or zero, for each row."""
         return np.zeros_like(self.rows()[1])

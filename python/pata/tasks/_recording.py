@@ -25,7 +25,7 @@ from pata.tasks._task import RecordingTask, Task
 
 _WINDOW = 180  # rows, of which a third are given and the rest are forecast
 _TICK = 5e-7  # Times that differ by less are one, unless the log's own steps are as small.
-_LEAST_ROWS = 3
+_LEAST_ROWS, _LEAST_END = 3, 15
 
 
 class Recording(Data):
@@ -195,6 +195,12 @@ class RecordingKind(Kind):
         half = len(self.data) // 2
         few, rest = part_of(self.data, slice(half)), part_of(self.data, slice(half, None))
         return (few, rest) if few and rest and half >= _LEAST_ROWS else None
+
+    def split_end(self) -> tuple[Data, Data] | None:
+        """The end is the last quarter."""
+        cut = len(self.data) - len(self.data) // 4
+        start, end = part_of(self.data, slice(cut)), part_of(self.data, slice(cut, None))
+        return (start, end) if start and end and len(end) >= _LEAST_END else None
 
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
         """Forecasts. The readings that they are given are NaN among those measured."""
