@@ -3,6 +3,7 @@
 With four configurations or more, whole systems are held out. With fewer, the ends of the logs are.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +24,6 @@ from pata.tasks import wraps
 _FAR_BEHIND = 2  # times the least error: such a candidate would only dilute the stack
 _BEHIND = 1.25  # the same, for a fit to all the logs to be worth its time
 _NEAR_TIE = 1.1  # The terms lead within this, as they hold better away from the logs.
-_TURN = 2 * np.pi
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Contest:
             mean, variance = dynamics.forecast(member, case.hidden, has_config=has_config)
         except NumericalError:  # That is a result, and it counts against the candidate.
             mean, variance = truth + DIVERGED, np.full(truth.shape, float(DIVERGED**2))
-        errors, turns = truth - mean, _TURN / units.scales
+        errors, turns = truth - mean, math.tau / units.scales
         errors -= units.is_angle * turns * np.round(errors / turns) * wraps(case.log)
         return np.array([errors, variance])[:, case.given :]
 

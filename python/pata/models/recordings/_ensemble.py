@@ -47,27 +47,33 @@ class Ensemble:
     def stacked(self, forecasts: Mapping[str, Moments], features: Array, log: Recording) -> Moments:
         """From those of the models. Up to the last reading, ARX is only in reserve."""
         given = int(np.flatnonzero(np.isfinite(log.readings).any(axis=1))[-1]) + 1
-        stack, is_ahead = self.stack, np.arange(len(log)) >= given
         means, variances = map(np.array, zip(*forecasts.values(), strict=True))
         trust = self.shares([*forecasts])[:, None] / (1 + _excess(variances))
         mean, variance = mixed(trust[:, :, None], means, variances)
-        # A system between the fitted ones is less new to the equations than a held-out one was.
-        novelty, factor, share = 1.0, stack.variance_factor, stack.weight(LINEAR)
-        if self.held_out_variance and is_ahead.any():
-            novelty = min(variances[0, given:].mean() / self.held_out_variance, 1)
+        factor, novelty = self.stack.variance_factor, self._novelty(variances[0, given:])
         units, features = self.leader.equations.units, within(features, self.leader.parts.anchors)
         if linear := self.rival and self.rival.forecast(units, features, log, given):
-            means, variances = np.array([mean, linear[0]]), np.array([variance, linear[1]])
-            weights = np.where(is_ahead, [[1 - share], [share * novelty]], [[1], [0]])
-            weights = weights + _excess(variances[::-1]) + [[1e-300], [0]]
-            mean, variance = mixed(weights[:, :, None], means, variances)
-        elif share:  # The others err more without their partner.
-            own = stack.errors[stack.names.index(next(iter(forecasts)))]
-            factor *= max(own / stack.errors[-1], 1) ** (2 * novelty)
-        variance = np.where(is_ahead, factor, 1)[:, None] * variance
-        if self.excitation and is_ahead.any():
+            mean, variance = self._with_arx((mean, variance), linear, given, novelty)
+        elif self.stack.weight(LINEAR):  # The others err more without their partner.
+            own = self.stack.errors[self.stack.names.index(next(iter(forecasts)))]
+            factor *= max(own / self.stack.errors[-1], 1) ** (2 * novelty)
+        variance[given:] *= factor
+        if self.excitation and given < len(log):
             variance[given:] += self.excitation.variance(self.leader, log, given, mean)
         return mean, variance
+
+    def _novelty(self, variances: Array) -> float:
+        """A system between the fitted ones is less new to the equations than a held-out one was."""
+        if not (self.held_out_variance and len(variances)):
+            return 1.0
+        return min(float(variances.mean()) / self.held_out_variance, 1)
+
+    def _with_arx(self, ours: Moments, linear: Moments, given: int, novelty: float) -> Moments:
+        means, variances = map(np.array, zip(ours, linear, strict=True))
+        share, is_ahead = self.stack.weight(LINEAR), np.arange(means.shape[1]) >= given
+        weights = np.where(is_ahead, [[1 - share], [share * novelty]], [[1], [0]])
+        weights = weights + _excess(variances[::-1]) + [[1e-300], [0]]
+        return mixed(weights[:, :, None], means, variances)
 
     def shares(self, names: list[str]) -> Array:
         weights = np.array([*map(self.stack.weight, names)]) + 1e-12

@@ -1,5 +1,6 @@
 """One system of a family of recordings."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -25,8 +26,6 @@ from pata.support import (
     warn,
 )
 from pata.tasks import Data, Recording, wraps
-
-_TURN = 2 * np.pi
 
 
 class RecordingTask(Task):
@@ -128,8 +127,8 @@ def _in_turns_of(log: Recording, mean: Array) -> Array:
         if len(rows := np.flatnonzero(np.isfinite(values))) == 0:
             continue
         latest = rows[(np.searchsorted(rows, np.arange(len(log)), side="right") - 1).clip(0)]
-        mean[:, angle] += _TURN * np.round((values - mean[:, angle])[latest] / _TURN)
+        mean[:, angle] += math.tau * np.round((values - mean[:, angle])[latest] / math.tau)
         if wraps(log)[angle]:
             low, gaps = 0.0 if np.nanmin(values) > -0.5 else -np.pi, np.isnan(values)
-            mean[gaps, angle] = (mean[gaps, angle] - low) % _TURN + low
+            mean[gaps, angle] = (mean[gaps, angle] - low) % math.tau + low
     return mean

@@ -1,5 +1,6 @@
 """Follows a system whose equations are known but for its own weights."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,6 @@ from pata.tasks import Data, Recording
 _WINDOW = 60  # rows that are fitted anew at each step; past that, half are folded into the prior
 _RETHINK = 4  # steps between searches for a wider explanation
 _JUMP = 8  # times a reading's usual change in a step
-_TURN = 2 * np.pi
 
 
 class EquationTracker(Tracker):
@@ -139,7 +139,7 @@ class EquationTracker(Tracker):
         self._state = Start(*self._member.equations.filter(self._member.mean, run, start).last[:2])
         now = self._dynamics.one_step(self._member, self._state.mean[None], run.controls[-1:])[1][0]
         seen = self.observations[-1] - self._units.offsets - self._units.scales * now
-        turns = self._units.is_angle * _TURN * np.round(seen / _TURN)
+        turns = self._units.is_angle * math.tau * np.round(seen / math.tau)
         self._turns = np.where(np.isfinite(seen), turns, self._turns)
         if len(run.rows) >= _WINDOW * self._stride:
             old = run.rows_before(_WINDOW // 2 * self._stride)
@@ -160,7 +160,7 @@ class EquationTracker(Tracker):
         run = self._member.equations.run(self._log(first, self._trusted(first))).rows_from(
             self._first - first
         )
-        return replace(run, periods=self._units.is_angle * _TURN / self._units.scales)
+        return replace(run, periods=self._units.is_angle * math.tau / self._units.scales)
 
     def _recent_controls(self) -> Array:
         """Those that may still act, through the delay."""

@@ -1,5 +1,6 @@
 """Moves logs between the user's units and the filter's, and delays their controls."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,6 @@ from pata.models.core._warps import Range
 from pata.support import Array, Indices, InputError, Mask, offset_and_scale
 from pata.tasks import Recording, unwrapped, wraps
 
-_TURN = 2 * np.pi
 LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
 DELAY_STEPS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # to try
 _LEVELS = 1000  # into which a control's range is cut, to find a value that recurs
@@ -161,7 +161,7 @@ class Units:
         # A log may count its angles from another turn than the others did.
         values = np.where(self.turns, log.readings, unwrapped(log)) - self.offsets
         first = np.nan_to_num(values[np.isfinite(values).argmax(axis=0), range(values.shape[1])])
-        return (values - self.is_angle * _TURN * np.round(first / _TURN)) / self.scales
+        return (values - self.is_angle * math.tau * np.round(first / math.tau)) / self.scales
 
     def run(self, log: Recording, delay: Delay) -> Run:
         """Its nodes are its rows, and the times at which a delayed control changes."""
@@ -179,7 +179,7 @@ class Units:
             np.diff(nodes, append=nodes[-1]) / self.time,
             readings,
             controls[sources.clip(0), range(count)],
-            wraps(log) * _TURN / self.scales,
+            wraps(log) * math.tau / self.scales,
             rows,
             np.zeros(len(rows)),
             (sources < 0) * 1.0,
