@@ -266,8 +266,8 @@ def test_titles_notes_and_a_split_change_no_value(tmp_path_factory, titles, cut,
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1)])
-def test_a_later_logs_unit_holds_for_that_log_alone(tmp_path, order):
-    forms = [("", "0:{:02}:00", 1), ("-,min,°C\n", "{}", 1), ("", "{}", 60)]
+def test_a_later_logs_unit_holds_for_all(tmp_path, order):
+    forms = [("", "0:{:02}:00", 1), ("-,min,°C\n", "{}", 1), ("", "{}", 1)]
     files = [
         file(
             tmp_path,
@@ -278,7 +278,7 @@ def test_a_later_logs_unit_holds_for_that_log_alone(tmp_path, order):
         for k, (line, form, factor) in enumerate(forms)
     ]
     table = pata.Table([files[k] for k in order], config="k", time="t", readings="y")
-    assert [task.data.times[1] for task in table.tasks] == [300] * 3
+    assert [task.data.times[1] for task in table.tasks] == [5] * 3
 
 
 def test_a_short_time_beside_bare_minutes_is_not_taken_for_seconds():

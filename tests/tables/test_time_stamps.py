@@ -303,7 +303,7 @@ def test_a_files_own_midnight_shows_its_order_of_dates():
 
 def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
     frame = log([time(0, 0), time(0, 45), time(1, 30)]).rename(columns={"t": "t (mm:ss)"})
-    with pytest.warns(pata.DataWarning, match="despite the column's name"):
+    with pytest.warns(pata.DataWarning, match="headed as minutes"):
         logs_of(frame, time="t (mm:ss)")
 
 

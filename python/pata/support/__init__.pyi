@@ -105,6 +105,8 @@ from ._stamps import (
     is_dotted as is_dotted,
     is_duration as is_duration,
     is_short as is_short,
+    last_days as last_days,
+    MINUTES_OR_MONTHS as MINUTES_OR_MONTHS,
     is_time_of_day as is_time_of_day,
     offset_of as offset_of,
     read_durations as read_durations,

@@ -22,6 +22,7 @@ _UNREADABLE = (
     "is neither a number nor a time such as 2024-03-01 14:30:00 or 1:30:00, "
     f"in the years {_YEARS[0]} to {_YEARS[1]}"
 )
+MINUTES_OR_MONTHS = "may be minutes or months; write it in min, or in days"
 
 _TIME = (
     r"(?P<time>(?:[01]?\d|2[0-3]|24(?=[0:]+$)):[0-5]\d)(?::(?P<seconds>[0-5]\d|60)"
@@ -139,9 +140,17 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
         return _of_day(match) if (match := _TIME_OF_DAY.fullmatch(text)) else ""
 
     lone = (row for row, text in enumerate(texts) if _LONE_M.fullmatch(text))
-    if (row := next(lone, None)) is not None and any("d" in text for text in texts):
-        raise fault(row, "may be minutes or months; write it in min, or in days")
+    if (row := next(lone, None)) is not None and last_days(texts):
+        raise fault(row, MINUTES_OR_MONTHS)
     return _ticks(pandas.to_timedelta([*map(spelt_out, texts)], errors="coerce"), fault)
+
+
+def last_days(texts: Sequence[str]) -> bool:
+    """Whether these durations are so long that 3m beside them may be months."""
+    others = [text for text in map(_with_point, texts) if is_duration(text)]
+    ticks = read_durations(others, lambda *_: InputError(_UNREADABLE), has_minutes_first=False)
+    is_long = ticks.any() and ticks[ticks != 0].min() >= DAY
+    return bool(is_long) or any(re.search(r"(?<![a-z])[dw]", text) for text in others)
 
 
 def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:

@@ -19,12 +19,7 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
-from pata.tables._disguised_times import (
-    require_colons,
-    require_no_fractions_of_days,
-    require_no_lost_days,
-    require_no_packed_dates,
-)
+from pata.tables._disguised_times import require_no_disguise, require_no_lost_days
 from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
@@ -61,7 +56,7 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
-    unit: float | None = None  # of bare numbers, in seconds, if the first file has stated it
+    unit: float | None = None  # of bare numbers, in seconds, if the first table has stated it
     usual_step: float = 0.0  # of the last measured times
     open_end: float | None = None  # These two are those of `Earlier`.
     open_date: str = ""
@@ -94,14 +89,11 @@ class Clock:
     def read(self, column: TimeColumn) -> Times:
         columns, name = column.columns, column.name
         if self.form is None:
-            self.unit = column.stated_unit
+            self.unit = column.stated_unit or self.unit
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
         if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
             if self.form is None:
-                require_no_packed_dates(column)
-            if column.takes_dates and self.form is None:
-                require_colons(column)
-                require_no_fractions_of_days(column)
+                require_no_disguise(column)
             times = Times(columns.numbers(name), "numbers")
         else:
             if not column.is_asked:

@@ -22,7 +22,18 @@ _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
 ]
 
 
-def require_no_fractions_of_days(column: TimeColumn) -> None:
+def require_no_disguise(column: TimeColumn) -> None:
+    """Of a column of plain numbers. A curve's input is a time only by its name."""
+    _require_no_packed_dates(column)
+    title = column.columns.title(column.name).casefold()
+    is_named = TITLE_OF_TIMES.match(title) or "clock" in column.hints
+    if column.takes_dates or (is_named and not column.stated_unit):
+        _require_colons(column)
+    if column.takes_dates:
+        _require_no_fractions_of_days(column)
+
+
+def _require_no_fractions_of_days(column: TimeColumn) -> None:
     """A spreadsheet shows 18:00 as 0.75 once the cell has lost its format."""
     title = column.columns.title(column.name).casefold()
     if not TITLE_OF_TIMES.match(title) or "elapsed" in column.hints or column.stated_unit:
@@ -38,7 +49,7 @@ def require_no_fractions_of_days(column: TimeColumn) -> None:
             )
 
 
-def require_no_packed_dates(column: TimeColumn) -> None:
+def _require_no_packed_dates(column: TimeColumn) -> None:
     """Of numbers such as 03062024 or 3.06 under a name such as `Date`."""
     title = column.columns.title(column.name)
     if not TITLE_WITH_DATE.search(title.casefold()) or unit_in_name(title):
@@ -61,7 +72,7 @@ def require_no_lost_days(column: TimeColumn) -> None:
                 )
 
 
-def require_colons(column: TimeColumn) -> None:
+def _require_colons(column: TimeColumn) -> None:
     """Of numbers such as 0930 or 101550, which would make an hour or a minute a hundred long.
 
     They show by a leading zero, or by steps that are even only on a clock.

@@ -36,8 +36,8 @@ TITLE_OF_DAY_COUNTS = re.compile(r"doy|j(ulian)?[ _]?day|day[ _]?of[ _]?year")
 TITLE_OF_HALVES = re.compile(r"am\W?pm")
 TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 TYPED_AS_HOURS = (
-    "was read as hours, minutes and seconds, despite the column's name; a spreadsheet takes a "
-    "typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
+    "was read as hours, minutes and seconds, though the column is headed as minutes; a spreadsheet "
+    "takes a typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
 )
 
 

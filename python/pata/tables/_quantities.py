@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from pata.support import Array, DataWarning, InputError, LabelWarning, listing, warn
+from pata.support import Array, DataWarning, InputError, LabelWarning, last_days, listing, warn
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
@@ -17,7 +18,7 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
-_USUAL_UNITS = "ACKMNVW"
+_USUAL_UNITS = "ACDHKMNVW"
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?"),
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
@@ -50,6 +51,8 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
     firsts, codes = columns.unique([name])
     cells, form = firsts.cells(name), _short_form(columns, name)
     ratios, bare = [Fraction(1)] * len(cells), {}
+    if unit_ratio(notation.unit, "s") and last_days([*map(text_of, cells)]):
+        notation = replace(notation, lasts_days=True)
     try:
         for row, cell in enumerate(cells):
             if isinstance(cell, WithUnit):
@@ -101,6 +104,12 @@ def is_amount(cell: Cell, short_form: str = "") -> bool:
     """A text that has a number and a known unit."""
     own = _amount(cell, short_form) if isinstance(cell, str) else None
     return own is not None and dimension(own.unit) is not None
+
+
+def numbers_in(cell: Cell) -> list[float]:
+    """What it may say, as a bare number or before its unit."""
+    own = _amount(cell, "") if is_amount(cell) else None
+    return [*readings(own.number if own and own.unit not in CLOCKS else cell).values()]
 
 
 def warn_of_amounts(columns: Columns, name: str) -> None:

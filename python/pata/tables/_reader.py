@@ -28,6 +28,8 @@ from pata.tables.kinds._kind import Group, Run
 from pata.tables.kinds._registry import kind_for
 from pata.tasks import as_data
 
+_PARTS = "at", "given"  # These sources may hold just the start of a run.
+
 
 class TableReader:
     """Its `roles` have the titles that results and further tables have."""
@@ -76,9 +78,9 @@ class TableReader:
             labels=labels,
             roles=roles,
         )
-        return self._with_known_units(columns)
+        return self._with_known_units(columns, is_whole=name not in _PARTS)
 
-    def _with_known_units(self, columns: Columns) -> Columns:
+    def _with_known_units(self, columns: Columns, *, is_whole: bool) -> Columns:
         """Refuses numbers on another scale than the earlier files', or on none that is known."""
         roles = self.roles
         labels = [*self.configs.labels, *roles.keys[len(roles.config) :]]
@@ -86,7 +88,8 @@ class TableReader:
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
             require_known_clock(columns, name)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
-        self.units.compare(columns, exempt=labels, config=roles.config)
+        axes = (*roles.inputs, roles.time or "") if is_whole else ()
+        self.units.compare(columns, exempt=labels, axes=axes)
         return columns
 
     def measurements(
@@ -100,7 +103,7 @@ class TableReader:
 
     def sheets_together(self, first: Columns, sources: Sequence[Any]) -> list[SheetTasks]:
         """The files of one table, of which the first has been found."""
-        first = self.complete_rows(self._with_known_units(first))
+        first = self.complete_rows(self._with_known_units(first, is_whole=True))
         later: Iterable[Columns] = (
             self.measurements(f"source[{index}]", sources[index], ())
             for index in range(1, len(sources))

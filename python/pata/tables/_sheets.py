@@ -17,6 +17,8 @@ _MOST_ROWS = 20_000_000
 def sheets_of(name: str, source: Any, *, sheet: str | None, encoding: str | None) -> list[Sheet]:
     if hasattr(source, "columns") and hasattr(source, "itertuples"):
         return [frame_sheet(name, source)]
+    if isinstance(source, list) and any(isinstance(own, str | os.PathLike) for own in source):
+        raise InputError(f"{name} takes one table, and not a list of files; put their rows in one")
     if isinstance(source, dict | list):
         is_row = isinstance(source, dict) and not any(
             map(pandas.api.types.is_list_like, source.values())

@@ -7,7 +7,7 @@ from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import Cell, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables._quantities import holds_amounts
+from pata.tables._quantities import holds_amounts, is_amount, numbers_in
 from pata.tables._stated_units import (
     WHOLE_SHEET,
     contradicts_name,
@@ -30,7 +30,7 @@ class Units:
 
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
     conditions: dict[str, str] = field(default_factory=dict)  # such as 28 d, in another line
-    # Of the first file's settings: the least and largest size, and whether it stated their unit.
+    # Of the first file's columns: the least and largest size, and whether it stated their unit.
     sizes: dict[str, tuple[float, float, bool]] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
     notations: Record = field(default_factory=dict)  # that of `Notations`
@@ -70,8 +70,11 @@ class Units:
         examples = [*self.examples.values()]
         return any(is_percentage(examples[place]) for place in places_of(name, [*self.examples]))
 
-    def compare(self, columns: Columns, *, exempt: Container[str], config: Container[str]) -> None:
-        """Refuses numbers that are not on the scale of the earlier ones."""
+    def compare(self, columns: Columns, *, exempt: Container[str], axes: Container[str]) -> None:
+        """Refuses numbers that are not on the scale of the earlier ones.
+
+        axes: the columns along which curves or logs were measured.
+        """
         if (own := columns.conditions.get(WHOLE_SHEET)) is not None:
             self._compare_conditions("", own, columns.sheet.source)
         for name, place in columns.places.items():
@@ -81,51 +84,73 @@ class Units:
                 if cells and (zone := zone_stated(columns, name)):
                     self._compare_conditions(name, zone, where)
                 continue
-            shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
-            shown = "" if self.of_cells.get(name) else shown  # Those are converted.
             key = self._key(name, columns.places)
-            unit = columns.units.get(place) or shown
-            if contradicts_name(columns.title(name), unit.strip("()[] ")):
-                warn(
-                    f"{where} is said to be in {unit}, unlike its name; its numbers count as they "
-                    "stand, so correct whichever is wrong",
-                    DataWarning,
-                )
-            known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
-            # Other words only lead to a warning, below. A clock's cells show their own unit.
-            are_units = any(map(is_unit, (unit, known))) and "hh:" not in unit + known
-            if are_units and not _are_same(unit, known):
-                raise InputError(
-                    f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
-                    "its numbers or, if both are one unit, spell it alike"
-                )
+            unit = self._compare_units(columns, name, key, where)
             if (own := columns.conditions.get(place)) is not None:
                 self._compare_conditions(key, own, where)
             if place in columns.units:
                 self._compare_conditions(f"{key}, factor", factor_in(own or ""), where)
-            if name in config and not self.of_cells.get(name):
-                self._compare_sizes(key, cells, where, is_stated=is_unit(unit))
-            telling = (
-                as_shown(cell)
-                for cell in filter(readings, cells)
-                if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
-            )
-            if (example := next(telling, None)) is None:
-                continue
-            own = self.examples.setdefault(key, example)
-            if is_percentage(example) != is_percentage(own):
-                raise InputError(
-                    f"{where} has {example!r}, where the earlier measurements have such as "
-                    f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
-                )
+            self._compare_percentages(key, cells, where)
+            if self._has_comparable_sizes(key, cells, is_axis=name in axes):
+                is_stated = is_unit(unit) or any(map(is_amount, cells))
+                is_stated = is_stated or bool(unit_of_numbers(columns.title(name), ""))
+                self._compare_sizes(key, cells, where, is_stated=is_stated, is_axis=name in axes)
         self._compare_titles(columns, [name for name in columns.places if name not in exempt])
 
-    def _compare_sizes(self, key: str, cells: list[Cell], where: str, *, is_stated: bool) -> None:
+    def _compare_units(self, columns: Columns, name: str, key: str, where: str) -> str:
+        """Returns what this file states, in a line of units or in its cells' format."""
+        shown = next((c.unit for c in columns.sample(name) if isinstance(c, WithUnit)), "")
+        shown = "" if self.of_cells.get(name) else shown  # Those are converted.
+        unit = columns.units.get(columns.places[name]) or shown
+        if contradicts_name(columns.title(name), unit.strip("()[] ")):
+            warn(
+                f"{where} is said to be in {unit}, unlike its name; its numbers count as they "
+                "stand, so correct whichever is wrong",
+                DataWarning,
+            )
+        known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
+        # Other words only lead to a warning. A clock's cells show their own unit.
+        are_units = any(map(is_unit, (unit, known))) and "hh:" not in unit + known
+        if are_units and not _are_same(unit, known):
+            raise InputError(
+                f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
+                "its numbers or, if both are one unit, spell it alike"
+            )
+        return unit
+
+    def _compare_percentages(self, key: str, cells: list[Cell], where: str) -> None:
+        telling = (
+            as_shown(cell)
+            for cell in filter(readings, cells)
+            if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
+        )
+        if (example := next(telling, None)) is None:
+            return
+        own = self.examples.setdefault(key, example)
+        if is_percentage(example) != is_percentage(own):
+            raise InputError(
+                f"{where} has {example!r}, where the earlier measurements have such as "
+                f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
+            )
+
+    def _has_comparable_sizes(self, key: str, cells: list[Cell], *, is_axis: bool) -> bool:
+        """Amounts are converted, so they only serve as the scale for a later file's settings."""
+        notation = self.of_cells.get(key)
+        if any(map(is_percentage, cells)):
+            return False
+        if any(is_amount(c) or (notation and isinstance(c, WithUnit)) for c in cells):
+            return not (is_axis or key in self.sizes)
+        return notation is None or notation.is_evident
+
+    def _compare_sizes(
+        self, key: str, cells: list[Cell], where: str, *, is_stated: bool, is_axis: bool
+    ) -> None:
         """Where only one of two files states a unit, the numbers may show that they differ."""
-        if not (sizes := [abs(own) for cell in cells for own in readings(cell).values() if own]):
+        if not (sizes := [abs(own) for cell in cells for own in numbers_in(cell) if own]):
             return
         low, high, was_stated = self.sizes.setdefault(key, (min(sizes), max(sizes), is_stated))
-        is_beside = max(sizes) < low or min(sizes) > high
+        # Along an axis, all files begin near zero.
+        is_beside = is_axis or max(sizes) < low or min(sizes) > high
         if is_stated != was_stated and is_beside and not 1 / _APART <= max(sizes) / high <= _APART:
             warn(
                 f"{where} reaches {max(sizes):g}, and the earlier measurements {high:g}, and only "

@@ -24,17 +24,18 @@ _SECONDS = {
 _PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
     r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFHSTUΩ]|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr"
-    r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m)"
+    r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m|Pa[·.* ]?s)"
 )
 _ALIASES = {
     "l": ("L", Fraction(1)),
+    **dict.fromkeys(["Pas", "Pa.s", "Pa*s", "Pa s"], ("Pa·s", Fraction(1))),
     "pa": ("Pa", Fraction(1)),
     **dict.fromkeys(["Bar", "bar"], ("Pa", Fraction(10**5))),
     **dict.fromkeys(["Torr", "torr"], ("Pa", Fraction(101_325, 760))),
     **dict.fromkeys(["Ohm", "ohm"], ("Ω", Fraction(1))),
 }
 _OTHER = re.compile(
-    r"(?i)(?:[°o]|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|mmhg|pp[mb]|phr|dbm?"
+    r"(?i)(?:° ?|o|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|mmhg|pp[mb]|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?|in(?:ch(?:es)?)?|ft|lbs?|oz|mph"
     r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
@@ -89,7 +90,7 @@ def dimension(unit: str) -> Dimension | None:
             return Dimension("s", Fraction(seconds))
     if _OTHER.fullmatch(unit) and (unit[1:] or not unit.islower()):
         return Dimension(
-            re.sub(r"^([°o]|deg ?)(?=[cf]$)|[ .]|s$", "", unit.casefold()), Fraction(1)
+            re.sub(r"^(° ?|o|deg ?)(?=[cf]$)|[ .]|s$", "", unit.casefold()), Fraction(1)
         )
     if match := _METRIC.fullmatch(unit):
         base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
@@ -132,6 +133,7 @@ class Notation:
     gap: str
     is_evident: bool  # Every amount so far had that unit, so a bare number has it too.
     is_stated: bool = False  # by the sheet, for its bare numbers
+    lasts_days: bool = False  # so that 3m may be months
 
     @property
     def counts_in(self) -> str:
@@ -148,6 +150,8 @@ class Notation:
         own = amount_in(text, short_form or self.unit)
         if own is None and support.is_short(text) and unit_ratio(self.unit, "s"):
             raise InputError(f"{text!r} may be hours or minutes; write it in full, as in 0:12:30")
+        if own and own.unit == "m" and self.lasts_days:
+            raise InputError(f"{text!r} {support.MINUTES_OR_MONTHS}")
         own = own and own.beside(self.unit)
         if own is None or (ratio := unit_ratio(own.unit, self.unit)) is None:
             unit = "a unit of time" if self.unit in CLOCKS else self.unit

@@ -74,6 +74,8 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
     tokens = [*pattern.finditer(text)] if notations else []
     if not (used := [*filter(None, map(notation, tokens))]):
         return text
+    if any(token["amount"] and re.search(r"\d,$", text[: token.start()]) for token in tokens):
+        raise InputError(f"{what} {text!r} has a comma in an amount; write 1.5 or 1500")
     amounts = [*filter(None, (amount_in(t["amount"] or "", used[0].unit) for t in tokens))]
     own_sizes, every_size = _sizes(used), _sizes([*used, *amounts])
 

@@ -87,6 +87,9 @@ class TableKind(ABC):
 
     def foresee(self, columns: Columns) -> None:
         """Before the files of a table are read, so that their order changes no time."""
+        for name in filter(None, [*self.roles.inputs, self.roles.time]):
+            clock = self._clock_of(name)
+            clock.unit = clock.unit or self._time_column(columns, name).stated_unit
         for name in self.timed(columns):
             # Any doubt about a stopwatch waits until the files before it have been read.
             column = replace(self._time_column(columns, name), earlier=KNOWN_CLOCK)

@@ -10,10 +10,11 @@ from pata.models import Fit
 from pata.support import Array, Indices, InputError
 from pata.tables._clock import Clock
 from pata.tables._columns import Columns
+from pata.tables._headings import hints_of
 from pata.tables._plausibility import warn_of_disjoint_curves
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
-from pata.tables.kinds._times import require_no_turn
+from pata.tables.kinds._times import require_no_turn, warn_of_next_day
 from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of
 
 _GRID_ROWS = 125
@@ -95,6 +96,9 @@ class SamplesTable(TableKind):
                 raise _incomparable(columns, name, clock)
             for group in groups if period and are_measured else ():
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
+            is_elapsed = "elapsed" in hints_of(columns, name)
+            if period and are_measured and not (self.points[1:] or is_elapsed):
+                warn_of_next_day(columns, name, x[:, index], [group.rows for group in groups])
             if form == "durations" and are_measured and groups:
                 clock.note_curves([x[group.rows, index] for group in groups])
             if form == "stamps" and are_measured:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pata.support import Array, Indices, InputError, Mask
+from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
 from pata.tables._clock import Times
 from pata.tables._columns import Columns
 
@@ -77,6 +77,21 @@ def require_no_turn(
                 "a curve; give the time since each run's start, or read the runs as logs with "
                 "--time and --readings, or else sort the rows by time"
             )
+
+
+def warn_of_next_day(columns: Columns, name: str, values: Array, curves: Sequence[Indices]) -> None:
+    """Times of day that go back may be a later day's, a replicate's, or only out of order."""
+    for rows in curves:
+        if is_newest_first(values[rows]) or starts_at_zero(np.sort(values[rows])):
+            continue
+        for row in rows[1:][np.diff(values[rows]) < 0][:1]:
+            warn(
+                f"{columns.where(row, name)}: the time goes back, and counts as earlier on the "
+                "same day; if it is on a later day, give the time since each run's start, and "
+                "otherwise sort the rows by time",
+                DataWarning,
+            )
+            return
 
 
 def turns(values: Array, period: float) -> Mask:

@@ -1,0 +1,94 @@
+"""The same cells get the same care as a setting, as a curve's input and as a log's time."""
+
+import pandas
+import pytest
+
+import pata
+
+ROLES = {
+    "config": {"config": ["k", "time"], "outputs": "y"},
+    "input": {"config": "k", "inputs": "time", "outputs": "y"},
+    "time": {"config": "k", "time": "time", "readings": "y"},
+}
+pytestmark = pytest.mark.filterwarnings("ignore:.*left out . lines? of units")
+
+
+def frame(times, k=1):
+    return pandas.DataFrame({"k": k, "time": times, "y": [k + n**0.5 for n in range(len(times))]})
+
+
+def file(folder, times, k, unit=None):
+    head, *rows = frame(times, k).to_csv(index=False).splitlines()
+    (path := folder / f"{k}.csv").write_text(
+        "\n".join([head, *[f"-,{unit},MPa"] * bool(unit), *rows])
+    )
+    return path
+
+
+@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("first", [["24h", "7d", "14d"], ["24h", "48h", "96h"], ["1wk", "2wk"]])
+def test_m_beside_days_may_be_months(role, first):
+    with pytest.raises(pata.PataError, match="'1m' may be minutes or months"):
+        pata.Table(frame([*first, "1m", "3m"]), **ROLES[role])
+    with pytest.raises(pata.PataError, match="'1m'"):
+        pata.Table([frame(first), frame(["1m", "3m"], 2)], **ROLES[role])
+
+
+def test_m_beside_hours_is_minutes():
+    table = pata.Table(frame(["15m", "30m", "1h", "24h"]), **ROLES["config"])
+    assert [task.config["time"] for task in table.tasks] == [15, 30, 60, 1440]
+
+
+@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("order", [1, -1])
+def test_bare_seconds_beside_stated_minutes_are_pointed_out(tmp_path, role, order):
+    stated = file(tmp_path, range(5, 60, 5), 1, "min")
+    bare = file(tmp_path, range(300 if role == "config" else 10, 3600, 300), 2)
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        pata.Table([stated, bare][::order], **ROLES[role])
+    pata.Table([stated, file(tmp_path, range(2, 90, 4), 3)][::order], **ROLES[role])
+
+
+def test_bare_minutes_beside_cells_in_hours_are_pointed_out():
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        pata.Table([frame(["0.5 h", "1 h", "2 h"]), frame([30, 60, 120], 2)], **ROLES["config"])
+
+
+@pytest.mark.parametrize("role", ["input", "time"])
+@pytest.mark.parametrize("form", ["{:02}{:02}", "{}.{:02}"])
+def test_a_clock_without_colons_is_refused(role, form):
+    times = [form.format(*divmod(minute, 60)) for minute in range(540, 780, 15)]
+    with pytest.raises(pata.PataError, match="may be a time of day"):
+        pata.Table(frame(times), **ROLES[role])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_any_file_may_state_the_unit_of_time(tmp_path, order):
+    files = (
+        file(tmp_path, [0, 10, 20], 1, "min"),
+        file(tmp_path, ["0:00:00", "0:10:00", "0:20:00"], 2),
+    )
+    for task in pata.Table([*files][::order], **ROLES["input"]).tasks:
+        assert task.data.x.ravel().tolist() == [0, 10, 20]
+
+
+def test_a_curve_that_may_go_on_the_next_day_is_pointed_out():
+    with pytest.warns(pata.DataWarning, match="row 4.*counts as earlier on the same day"):
+        pata.Table(
+            frame(["09:00:00", "10:00:00", "12:00:00", "16:00:00", "08:30:00"]), **ROLES["input"]
+        )
+    pata.Table(frame(["0:30:00", "1:00:00", "4:00:00"] * 2), **ROLES["input"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [(["500 mPa·s", "12 Pa.s"], [500, 12_000]), (["80 °C", "100° C"], [80, 100])],
+)
+def test_more_spellings_of_units(cells, values):
+    assert [t.config["time"] for t in pata.Table(frame(cells), **ROLES["config"]).tasks] == values
+
+
+def test_a_decimal_comma_in_a_rule_is_named():
+    table = pata.Table(frame(["1 h", "2 h", "3 h"]), **ROLES["config"])
+    with pytest.raises(pata.PataError, match="has a comma in an amount"):
+        table.study(constraints=["time <= 1,5 h"])
