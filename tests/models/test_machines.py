@@ -1,5 +1,7 @@
 """Single machines that the terms cannot express, and their linear models."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -25,6 +27,13 @@ def test_two_resonances_are_forecast_to_within_the_noise(resonant):
     assert resonant.findings["noise"] == pytest.approx([0.01], rel=0.3)
     assert "state space" in resonant.describe()
     assert f"{0.406 / (2 * np.pi):.3f}"[:-1] in resonant.describe()  # the lower resonance
+
+
+def test_the_description_has_the_true_gain_and_time_constant():
+    u = steps(0, 300)
+    text = pata.MetaGP().fit([logged(20 + 3 * lag(u, 10), u)]).describe()
+    assert float(re.search(r"steady gain of (\S+) from", text)[1]) == pytest.approx(3, rel=0.02)
+    assert float(re.search(r"Time constants: (\S+)\.", text)[1]) == pytest.approx(10, rel=0.02)
 
 
 def test_the_linear_model_has_the_true_frequency_response(resonant):

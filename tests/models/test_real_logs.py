@@ -223,8 +223,11 @@ def test_a_closed_loop_is_noticed_though_the_logger_rounds(digits, tmp_path):
         controls="u",
         readings="y",
     )
+    task = pata.MetaGP().fit([table.tasks[0].data]).task()
     with pytest.warns(pata.PredictionWarning, match="cannot show the response to 'u'"):
-        pata.MetaGP().fit([table.tasks[0].data]).task().linearize(0)
+        task.linearize(0)
+    with pytest.warns(pata.PredictionWarning, match="cannot show the response to 'u'"):
+        task.simulate([0.0], np.ones((1, 5, 1)))
     pata.report.write(table, tmp_path / "r.html")
     assert "cannot show the response to u" in (tmp_path / "r.html").read_text()
 

@@ -13,6 +13,7 @@ from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import WeighedDown
 from pata.models.recordings._candidates import candidates_for
 from pata.models.recordings._contest import Contest
+from pata.models.recordings._description import behaviour_in_words
 from pata.models.recordings._diagnostics import Diagnostics, diagnose
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._ensemble import TERMS, Ensemble
@@ -124,7 +125,8 @@ class RecordingFamily(FamilyPosterior):
         noises = zip(readings, findings["noise"], strict=True)
         return [
             f"The leading candidate is {next(iter(self.ensemble.models))}.",
-            *dynamics.equations.in_words(dynamics.posterior.weights.mean(axis=0), self.layout),
+            *dynamics.equations.in_words(self.layout),
+            *behaviour_in_words(dynamics),
             *(
                 f"The delay of {name} is {time:.3g}, in the logs' time."
                 + f" The leader has {own:.3g}." * (not np.isclose(own, time))

@@ -110,7 +110,7 @@ class Equations(ABC):
         """With a state for each constant disturbance that may act. It has no noise yet."""
 
     @abstractmethod
-    def in_words(self, weights: Array, layout: Layout) -> list[str]: ...
+    def in_words(self, layout: Layout) -> list[str]: ...
 
     @abstractmethod
     def stored(self) -> Stored:

@@ -84,13 +84,13 @@ class RecordingTask(Task):
 
     def _simulated(self, starts: Array, controls: Array) -> Array:
         dynamics, member = self._dynamics, self._member
+        self._warn_of_blind_controls()
         times = dynamics.equations.units.step * np.arange(controls.shape[1] + 1)
         return dynamics.integrated(member, dynamics.states_at(member, starts), times, controls)
 
     def _linearized(self, control: Array) -> Any:
         point = self._operating_point(control)
-        if excitation := self._ensemble.excitation:
-            excitation.warn_of_blind_controls(self._layout)
+        self._warn_of_blind_controls()
         for index in point.contrary_controls():
             warn(
                 f"in the model, small steps of {self._layout.titles[0][index]} act against large "
@@ -99,6 +99,10 @@ class RecordingTask(Task):
                 PredictionWarning,
             )
         return point.system()
+
+    def _warn_of_blind_controls(self) -> None:
+        if excitation := self._ensemble.excitation:
+            excitation.warn_of_blind_controls(self._layout)
 
     def _operating_point(self, control: Array) -> OperatingPoint:
         units, excitation = self._dynamics.equations.units, self._ensemble.excitation

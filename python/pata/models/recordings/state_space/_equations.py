@@ -12,7 +12,6 @@ from pata.models.core._protocol import Stored
 from pata.models.recordings._grid import even_run, step_means
 from pata.models.recordings._system import Detail, Equations, Start
 from pata.models.recordings._units import Run, Units
-from pata.models.recordings.state_space._description import modes_in_words
 from pata.support import Array
 from pata.tasks import Layout, Recording
 
@@ -165,15 +164,12 @@ class StateSpace(Equations):
         count = self.readings + self.controls
         return replace(self, disturbances=count, state_noise=np.pad(self.state_noise, (0, count)))
 
-    def in_words(self, weights: Array, layout: Layout) -> list[str]:
-        states = slice(self.controls, self.controls + self.order)
-        changes = self.matrix(weights)[self.readings :][: self.order, states]
+    def in_words(self, layout: Layout) -> list[str]:
         units = self.tanh_units
         return [
             f"It is a state-space model of order {self.order}, in steps of {self.step:.3g}:",
             f"  x(t + 1) = A x + B u + c{' + W z' * bool(units)},  y = C x + D u + d"
             + f" + V z,  z = tanh(E x + F u + e), with {units} units" * bool(units),
-            *modes_in_words(1 + np.linalg.eigvals(changes), self.step),
         ]
 
     def stored(self) -> Stored:

@@ -107,7 +107,7 @@ class TermEquations(Equations):
         added = others[: max(fitted + _MOST_NEW_TERMS - len(self.terms), 0)]
         return replace(self, terms=(*self.terms, *added)), len(added)
 
-    def in_words(self, weights: Array, layout: Layout) -> list[str]:
+    def in_words(self, layout: Layout) -> list[str]:
         return terms_in_words(self.structure, self.terms, layout)
 
     def stored(self) -> Stored:
