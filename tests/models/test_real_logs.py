@@ -228,6 +228,8 @@ def test_a_closed_loop_is_noticed_though_the_logger_rounds(digits, tmp_path):
         task.linearize(0)
     with pytest.warns(pata.PredictionWarning, match="cannot show the response to 'u'"):
         task.simulate([0.0], np.ones((1, 5, 1)))
+    with pytest.warns(pata.ValidationWarning, match="these scores hold only for runs under"):
+        table.validate()
     pata.report.write(table, tmp_path / "r.html")
     assert "cannot show the response to u" in (tmp_path / "r.html").read_text()
 

@@ -16,6 +16,7 @@ from pata.support import (
     DataWarning,
     FitWarning,
     Indices,
+    PredictionWarning,
     SettingWarning,
     progress,
     spread_rows,
@@ -118,8 +119,8 @@ class _Rivals:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The whole fit has given these warnings."""
+    """The whole fit has given these warnings, or they are true only of a part of the data."""
     with warnings.catch_warnings():
-        for category in (FitWarning, DataWarning, SettingWarning):
+        for category in (FitWarning, DataWarning, SettingWarning, PredictionWarning):
             warnings.simplefilter("ignore", category)
         yield

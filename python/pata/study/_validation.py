@@ -14,7 +14,7 @@ from pata.study._folds import group_folds, group_labels, has_enough_groups, subj
 from pata.study._metrics import forecast_scale, output_scale, root_mean_square, score_errors
 from pata.study._notebook import html_table
 from pata.study._trials import MODES, Errors, Split, Trials
-from pata.support import LEARNED_RATIO, Z_95, Array, ValidationWarning, warn
+from pata.support import LEARNED_RATIO, Z_95, Array, ValidationWarning, listing, warn
 from pata.tasks import CanonicalOrder, Data, Family, kind_of, runs_of, schema_of
 
 Scores = dict[str, dict[str, dict[str, Any]]]
@@ -170,7 +170,13 @@ def validate(
     along = _coverage_along(family.tasks, zero_shot) if groups else []
     if 0 in logarithms.inputs:
         along = [part | {end: math.exp(part[end]) for end in ("low", "high")} for part in along]
+    findings = whole_fit().findings() if is_ours else {}
     verdicts = _verdicts(scores, along, family)
+    if names := findings.get("unexcited_controls"):
+        verdicts.append(
+            f"the logs cannot show the response to {listing(names)}, so these scores hold only "
+            "for runs under the same kind of controls"
+        )
     for text in verdicts:
         warn(text, ValidationWarning)
     has_learned = any(
@@ -180,7 +186,6 @@ def validate(
         if mode in ("zero_shot", "new_subject")
     )
     importance = whole_fit().importance() if has_learned and is_ours else {}
-    findings = whole_fit().findings() if is_ours else {}
     ends = {i: _aligned(family.tasks[i], own) for i, own in found["model"]["log_end"].items()}
     ahead = ends or found["model"].get("forecast", zero_shot)
     shown = {index: HeldOut(trials.models[index], *ahead[index]) for index in sorted(ahead)}

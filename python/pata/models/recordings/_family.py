@@ -108,8 +108,10 @@ class RecordingFamily(FamilyPosterior):
 
     def findings(self) -> dict[str, Any]:
         equations = self.dynamics.equations
-        delays = self._delay.times
+        delays, excitation = self._delay.times, self.ensemble.excitation
+        blind = excitation.blind_controls() if excitation else []
         return {
+            **({"unexcited_controls": [self.layout.titles[0][k] for k in blind]} if blind else {}),
             "hidden_states": equations.hidden_states,
             "delay": list(delays) if len({*delays}) > 1 else delays[0],
             "noise": (np.sqrt(equations.row_noise) * equations.units.scales).tolist(),
