@@ -25,12 +25,12 @@ def test_the_scores_are_those_of_a_fit_to_the_first_three_quarters():
     log = heater(0)
     t, y, u = log.times, log.readings[:, 0], log.controls[:, 0]
     task = pata.MetaGP().fit([pata.Recording(t[:180], y[:180], u[:180])]).task()
-    mean = task.predict(pata.Recording(t[180:], np.where(t < 200, y, np.nan)[180:], u[180:]))[0]
+    mean = task.predict(pata.Recording(t, np.where(t < 180, y, np.nan), u))[0]
     validation = table_of(log).validate()
     scores = {method: own["log_end"] for method, own in validation.scores.items()}
     assert validation.held_out == "ends"
-    assert scores["model"]["rmse"] == pytest.approx(rms(mean[20:, 0] - y[200:]), rel=1e-3)
-    assert scores["last_reading"]["rmse"] == pytest.approx(rms(y[199] - y[200:]))
+    assert scores["model"]["rmse"] == pytest.approx(rms(mean[180:, 0] - y[180:]), rel=1e-3)
+    assert scores["last_reading"]["rmse"] == pytest.approx(rms(y[179] - y[180:]))
     assert "No new system was tested" in str(validation)
 
 

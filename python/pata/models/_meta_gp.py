@@ -182,7 +182,8 @@ class MetaGP:
 
     @property
     def findings(self) -> dict[str, Any]:
-        """For recordings, the `hidden_states`, `delay` and `noise` in use. If any values were wild,
+        """For recordings, the `hidden_states`, `delay` and `noise` in use, and any controls that
+        are `unexcited_controls`. If any values were wild,
         `weighed_down` lists each one's `task`, `row`, `output`, `value`, `expected` and `where`.
         """
         return self._require_fitted().findings()

@@ -78,7 +78,7 @@ def _at_rows(
         x, label = np.arange(1.0, len(y) + 1), "points, by prediction"
     else:
         y = np.concatenate([kind_of(run).log()[0][-len(run) :] for run in runs_of(task)])
-        first = int(np.isfinite(found.variances).any(axis=1).argmax())
+        first = int(np.isfinite(found.errors).any(axis=1).argmax())
         order, axis = np.arange(len(y))[first : first + _SHOWN_ROWS], kind_of(task).axis([])
         assert axis is not None
         x, label = axis[0][order], axis[1]

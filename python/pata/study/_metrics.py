@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pata.support import Z_95, Array, InputError, offset_and_scale
 from pata.tasks import Data, Task, kind_of, runs_of
@@ -45,7 +46,12 @@ def forecast_scale(tasks: Sequence[Data]) -> Array:
 
 def errors_of(task: Task, data: Data, *, ahead: bool = False) -> tuple[Array, Array]:
     """A model's errors and variances at each point or step. The error is NaN at a gap."""
-    *found, truth = kind_of(data).forecast(task) if ahead else kind_of(data).predicted(task)
+    return errors_in(kind_of(data).forecast(task) if ahead else kind_of(data).predicted(task))
+
+
+def errors_in(predicted: tuple[ArrayLike, ArrayLike, Array]) -> tuple[Array, Array]:
+    """From the mean, the variance and what was measured."""
+    *found, truth = predicted
     mean, variance = (np.asarray(part, dtype=float) for part in found)
     # An own model's column of numbers would broadcast, and its NaN would never lose.
     if mean.shape != truth.shape or variance.shape != truth.shape:

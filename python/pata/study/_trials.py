@@ -4,13 +4,14 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pata.models import Fit, Learner, Model, baselines_for
 from pata.study._folds import spare_subjects
-from pata.study._metrics import errors_of
+from pata.study._metrics import errors_in
 from pata.support import (
     Array,
     DataWarning,
@@ -21,17 +22,26 @@ from pata.support import (
     progress,
     spread_rows,
 )
-from pata.tasks import Data, Family, Task, kind_of
+from pata.tasks import Data, Family, Kind, Task, kind_of
 
 Errors = tuple[Array, Array]  # and their variances
-Split = Callable[[Data], tuple[Data | None, Data] | None]  # into what is given and what is scored
+
+
+class Mode(NamedTuple):
+    """One way to test a model on a task."""
+
+    # Into what is given and what is scored.
+    split: Callable[[Data], tuple[Data | None, Data] | None] = lambda task: (None, task)
+    predict: Callable[[Kind, Task], tuple[Any, Any, Array]] = lambda kind, own: kind.predicted(own)
+
+
 # Errors of one step flatter a model, so those of many steps come first.
-MODES: dict[str, Split] = {
-    "forecast": lambda task: (None, task),
-    "zero_shot": lambda task: (None, task),
-    "few_shot": lambda task: kind_of(task).split_few(),
-    "new_subject": lambda task: (None, task),
-    "log_end": lambda task: kind_of(task).split_end(),
+MODES = {
+    "forecast": Mode(predict=lambda kind, own: kind.forecast(own)),
+    "zero_shot": Mode(),
+    "few_shot": Mode(split=lambda task: kind_of(task).split_few()),
+    "new_subject": Mode(),
+    "log_end": Mode(predict=lambda kind, own: kind.forecast_of_end(own)),
 }
 _FORECAST_WORK, _LEAST_FORECASTS = 5e7, 5
 
@@ -61,13 +71,13 @@ class Trials:
 
     def leave_out_ends(self) -> None:
         """Of all the logs at once, each of which is then forecast as its own system's."""
-        splits = [kind_of(task).split_end() for task in self.family.tasks]
-        starts = [own[0] if own else t for own, t in zip(splits, self.family.tasks, strict=True)]
-        known = Family(starts, self.family.configs, self.family.space)
+        starts = [kind_of(task).without_end() for task in self.family.tasks]
+        tasks = [start or task for start, task in zip(starts, self.family.tasks, strict=True)]
         with _quietly():
-            rivals = _Rivals(self.learner, known, self.features)
-            for index in (index for index, own in enumerate(splits) if own):
-                self._score(rivals, rivals.fit.known_task(index), index, "log_end")
+            rivals = _Rivals(self.learner, replace(self.family, tasks=tasks), self.features)
+            for index in (index for index, start in enumerate(starts) if start):
+                ours = rivals.fit.known_task(index)
+                self._score(rivals, ours, index, "log_end", (None, self.truths[index]))
                 self.models[index] = rivals.fit.model
 
     def _without(self, cases: Mapping[int, Sequence[str]], order: Indices) -> Model:
@@ -78,20 +88,20 @@ class Trials:
             rivals = _Rivals(self.learner, family.subset(kept), self.features[kept])
             for index, modes in cases.items():
                 for mode in modes:
-                    if split := MODES[mode](self.truths[index]):
+                    if split := MODES[mode].split(self.truths[index]):
                         ours = rivals.fit.model.task(config=family.config(index), data=split[0])
-                        self._score(rivals, ours, index, mode)
+                        self._score(rivals, ours, index, mode, split)
         return rivals.fit.model
 
-    def _score(self, rivals: "_Rivals", ours: Task, index: int, mode: str) -> None:
-        if not (split := MODES[mode](self.truths[index])):
-            return
+    def _score(
+        self, rivals: "_Rivals", ours: Task, index: int, mode: str, split: tuple[Data | None, Data]
+    ) -> None:
         given, scored = split
         tasks = {name: make(self.features[index], given) for name, make in rivals.baselines.items()}
         # A prediction holds the usual error bar, and these values may have larger ones.
         extra = (kind_of(scored).squared_bars() - rivals.usual_bars).clip(0)
         for name, task in ({"model": ours} | tasks).items():
-            errors, variances = errors_of(task, scored, ahead=mode == "forecast")
+            errors, variances = errors_in(MODES[mode].predict(kind_of(scored), task))
             self.errors[name][mode][index] = errors, variances + (extra if extra.any() else 0)
 
     def _modes(self, tasks: Indices) -> dict[int, Sequence[str]]:

@@ -13,9 +13,9 @@ from pata.models import OWN, Fit, Learner, Logarithms, Model, baselines_for
 from pata.study._folds import group_folds, group_labels, has_enough_groups, subject_folds, too_few
 from pata.study._metrics import forecast_scale, output_scale, root_mean_square, score_errors
 from pata.study._notebook import html_table
-from pata.study._trials import MODES, Errors, Split, Trials
+from pata.study._trials import MODES, Errors, Mode, Trials
 from pata.support import LEARNED_RATIO, Z_95, Array, ValidationWarning, listing, warn
-from pata.tasks import CanonicalOrder, Data, Family, kind_of, runs_of, schema_of
+from pata.tasks import CanonicalOrder, Data, Family, kind_of, schema_of
 
 Scores = dict[str, dict[str, dict[str, Any]]]
 _LOSING_RATIO = 1.05
@@ -111,7 +111,9 @@ class Validation:
         if self.held_out == "subjects":
             lines.append("Each task was predicted as a new subject of a known group.")
         if self.held_out == "ends":
-            lines.append("The last quarter of each log was forecast. No new system was tested.")
+            lines.append(
+                "The last quarter of each log was forecast in one go. No new system was tested."
+            )
         parts = (
             "{coverage:.2f} ({low:.3g} to {high:.3g})".format(**p) for p in self.coverage_along
         )
@@ -141,7 +143,7 @@ def validate(
     labels = group_labels(table, order)
     by_group = has_enough_groups(labels)
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
-    if not (groups or any(kind_of(task).split_end() for task in family.tasks)):
+    if not (groups or any(kind_of(task).without_end() for task in family.tasks)):
         raise too_few(labels, has_configs=schema is not None)
     logarithms = learner.logarithms.with_floors(family.tasks)
     is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
@@ -186,20 +188,19 @@ def validate(
         if mode in ("zero_shot", "new_subject")
     )
     importance = whole_fit().importance() if has_learned and is_ours else {}
-    ends = {i: _aligned(family.tasks[i], own) for i, own in found["model"]["log_end"].items()}
-    ahead = ends or found["model"].get("forecast", zero_shot)
+    ahead = found["model"].get("forecast") or zero_shot or found["model"]["log_end"]
     shown = {index: HeldOut(trials.models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects" if groups else "ends"
     return Validation(scores, importance, verdicts, len(groups) or 1, along, held, findings, shown)
 
 
 def _rmse_in_units(
-    logarithms: Logarithms, family: Family, found: dict[int, Errors], split: Split
+    logarithms: Logarithms, family: Family, found: dict[int, Errors], mode: Mode
 ) -> dict[str, Any]:
     """For an output on a log scale, it is that of the predicted medians."""
     errors, columns = np.concatenate([own for own, _ in found.values()]), list(logarithms.outputs)
     if columns:
-        scored = (cast(Any, split(family.tasks[index]))[1] for index in found)
+        scored = (cast(Any, mode.split(family.tasks[index]))[1] for index in found)
         truth = np.concatenate([kind_of(own).rows()[1] for own in scored])
         errors[:, columns] = np.exp(truth[:, columns]) * np.expm1(errors[:, columns].clip(max=100))
     named = zip(family.layout.titles[1], errors.T, strict=True)
@@ -213,20 +214,6 @@ def score_rows(validation: Validation) -> list[dict[str, Any]]:
 
 def held_out_predictions(validation: Validation) -> dict[int, HeldOut]:
     return validation._held_out
-
-
-def _aligned(task: Data, errors: Errors) -> Errors:
-    """With a row for each of the task's, where only the ends of its logs were scored."""
-    ends = (kind_of(run).split_end() for run in runs_of(task))
-    is_scored = np.concatenate(
-        [
-            np.arange(len(run)) >= (len(split[0]) if split else len(run))
-            for run, split in zip(runs_of(task), ends, strict=True)
-        ]
-    )
-    found = np.full((2, len(task), errors[0].shape[1]), np.nan)
-    found[:, is_scored] = errors
-    return found[0], found[1]
 
 
 def _coverage_along(tasks: Sequence[Data], found: dict[int, Errors]) -> list[dict[str, float]]:

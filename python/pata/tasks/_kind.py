@@ -183,9 +183,13 @@ class Kind(ABC):
     def split_few(self) -> tuple[Data, Data] | None:
         """What a few-shot prediction is given, and the rest; None if nothing would be left."""
 
-    def split_end(self) -> tuple[Data, Data] | None:
-        """The start and the end of a log, on which a single system can be validated."""
+    def without_end(self) -> Data | None:
+        """The start of a log, if its end is long enough to validate a single system on."""
         return None
+
+    def forecast_of_end(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
+        """As `predicted`, with nothing measured in the rows of `without_end`."""
+        raise NotImplementedError
 
     def squared_bars(self) -> Array:
         """Those of the outputs' error bars, or zero, for each row."""

@@ -196,20 +196,33 @@ class RecordingKind(Kind):
         few, rest = part_of(self.data, slice(half)), part_of(self.data, slice(half, None))
         return (few, rest) if few and rest and half >= _LEAST_ROWS else None
 
-    def split_end(self) -> tuple[Data, Data] | None:
+    def without_end(self) -> Data | None:
         """The end is the last quarter."""
-        cut = len(self.data) - len(self.data) // 4
-        start, end = part_of(self.data, slice(cut)), part_of(self.data, slice(cut, None))
-        return (start, end) if start and end and len(end) >= _LEAST_END else None
+        return part_of(self.data, slice(cut)) if (cut := self._cut()) else None
+
+    def forecast_of_end(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
+        """In one go, from the readings before it."""
+        cut = self._cut()
+        return self._forecasts(task, [(slice(None), cut)] if cut else [])
+
+    def _cut(self) -> int | None:
+        rows = len(self.data) // 4
+        start, end = np.split(np.isfinite(self.data.readings), [len(self.data) - rows])
+        return len(start) if rows >= _LEAST_END and start.any() and end.any() else None
 
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
-        """Forecasts. The readings that they are given are NaN among those measured."""
-        truth = self.data.readings.copy()
-        mean, variance = np.zeros((2, *truth.shape))
-        for rows, given in forecast_windows(len(truth)):
+        return self._forecasts(task, forecast_windows(len(self.data)))
+
+    def _forecasts(
+        self, task: Task, windows: Sequence[tuple[slice, int]]
+    ) -> tuple[ArrayLike, ArrayLike, Array]:
+        """The readings that they are given are NaN among those measured."""
+        truth = np.full(self.data.readings.shape, np.nan)
+        mean, variance = np.zeros_like(truth), np.zeros_like(truth)
+        for rows, given in windows:
             if log := part_of(self.data, rows, given):
                 mean[rows], variance[rows] = cast(RecordingTask, task).predict(log)
-            truth[rows][: given if log else None] = np.nan
+                truth[rows][given:] = self.data.readings[rows][given:]
         angles = list(self.data.angles)
         turns = np.round(np.nan_to_num(mean - truth)[:, angles] / (2 * np.pi))
         mean[:, angles] -= 2 * np.pi * turns

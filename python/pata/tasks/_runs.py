@@ -93,11 +93,13 @@ class RunsKind(Kind):
         """The few are the first run."""
         return self.data[0], as_data("runs", list(self.data)[1:])
 
-    def split_end(self) -> tuple[Data, Data] | None:
-        splits = [kind.split_end() for kind in self._kinds]
-        starts = [own[0] if own else run for own, run in zip(splits, self.data, strict=True)]
-        ends = [own[1] for own in splits if own]
-        return (Runs(starts), Runs(ends)) if ends else None
+    def without_end(self) -> Data | None:
+        starts = [kind.without_end() for kind in self._kinds]
+        pairs = zip(starts, self.data, strict=True)
+        return Runs([start or run for start, run in pairs]) if any(starts) else None
+
+    def forecast_of_end(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
+        return _stacked([kind.forecast_of_end(task) for kind in self._kinds])
 
     def predicted(self, task: Task) -> tuple[ArrayLike, ArrayLike, Array]:
         return _stacked([kind.predicted(task) for kind in self._kinds])
