@@ -82,7 +82,8 @@ def test_a_run_that_lacks_a_reading_is_not_the_best(lost):
     for temp in (20, 30, 40, 50, 60):
         study.tell({"temp": temp}, {"yield": 0.8 * temp, "impurity": 1 + temp / 1000})
     study.tell({"temp": 70}, (whole := {"yield": 56, "impurity": 1.07}) | {lost: np.nan})
-    assert study.best().temp[0] == 60
+    with pytest.warns(pata.PredictionWarning, match="temp=70 is expected to do better"):
+        assert study.best().temp[0] == 60
     study.tell({"temp": 70}, whole)
     assert study.best().temp[0] == 70
 
@@ -91,7 +92,8 @@ def test_a_curve_that_stops_short_of_the_goal_is_not_the_best():
     study, x = pata.Study(pata.Space({"a": (1, 6)}), goal=pata.Maximize(at=9)), np.arange(10.0)
     for a in range(1, 7):
         study.tell({"a": a}, pata.Samples(own := x[: 3 if a == 6 else None], a * np.sqrt(own)))
-    assert study.best().a[0] == 5
+    with pytest.warns(pata.PredictionWarning, match="a=6 is expected to do better"):
+        assert study.best().a[0] == 5
 
 
 @pytest.mark.parametrize(("objectives", "points"), [(2, 9), (3, 20), (5, 12), (8, 40)])
@@ -129,7 +131,8 @@ def test_a_curve_without_points_where_the_goal_looks_is_not_the_best(goal, x, ke
     for a in range(1, 7):
         rows = kept if a == 6 else slice(None)
         study.tell({"a": a}, pata.Samples(x[rows], a + np.linspace(0, 1, len(x))[rows]))
-    assert study.best().a[0] == 5
+    with pytest.warns(pata.PredictionWarning, match="a=6 is expected to do better"):
+        assert study.best().a[0] == 5
 
 
 def test_a_pending_run_that_is_no_longer_allowed_sets_no_record(tmp_path):

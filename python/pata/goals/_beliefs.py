@@ -66,13 +66,13 @@ class Beliefs:
         return np.array(
             [
                 have_readings(self._outputs_of(self.goals[index], lookahead), probe.inputs, family)
-                & ~self._are_ruled_out(self.goals[index])
+                & ~self.are_ruled_out(self.goals[index])
                 for lookahead, probe, indices in self._runs
                 for index in indices
             ]
         )
 
-    def _are_ruled_out(self, goal: Goal) -> Mask:
+    def are_ruled_out(self, goal: Goal) -> Mask:
         """A run that only read <80 sets no record for the highest, whatever the model expects."""
         family = self.situation.family
         if callable(goal.of):

@@ -12,7 +12,7 @@ from pata.goals._beliefs import Beliefs
 from pata.goals._goals import Objective, Within
 from pata.goals._hypervolume import Boxes, is_pareto, undominated_boxes
 from pata.models import Mixture
-from pata.support import Array, DataWarning, Mask, PredictionWarning, warn
+from pata.support import Array, DataWarning, Indices, Mask, PredictionWarning, warn
 from pata.tasks import describe, kind_of
 
 _LIKELY = 0.5
@@ -150,10 +150,30 @@ class Standing:
             return table[[chances.argmax() if chances.max() > _NOTHING else np.argmin(misses)]]
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
+        self._warn_of_unmeasured_rivals()
+        return table[self._winners(numbers)]
+
+    def _winners(self, numbers: list[Mixture]) -> Indices:
+        rows = np.flatnonzero(self.chances(numbers) >= _LIKELY)
         merits = self.merits(numbers, _CAUTION)[rows]
         order = np.argsort(-merits[:, 0], kind="stable")
-        winners = order[:1] if merits.shape[1] == 1 else order[is_pareto(merits[order])]
-        return table[rows[winners]]
+        return rows[order[:1] if merits.shape[1] == 1 else order[is_pareto(merits[order])]]
+
+    def _warn_of_unmeasured_rivals(self) -> None:
+        situation, tasks = self.beliefs.situation, len(self.are_repeatable)
+        are_out = np.any([*map(self.beliefs.are_ruled_out, self.beliefs.goals)], axis=0)
+        is_open = self.are_repeatable & (self.counts_as_record[:tasks] | ~are_out)
+        if (is_record := self.counts_as_record[:tasks][is_open]).all():
+            return
+        told = situation.told[:tasks][is_open]
+        winners = self._winners(self.beliefs.of(told))
+        for row in winners[~is_record[winners]][:1]:
+            warn(
+                f"{describe(situation.domain.config(told[row]))} is expected to do better, but is "
+                "not recommended, as its run lacks readings that the goal needs; measure those, "
+                "or set the goal at inputs that all runs reach",
+                PredictionWarning,
+            )
 
     def _warn_of_broken_sums(self) -> None:
         situation = self.beliefs.situation
