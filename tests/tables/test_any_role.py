@@ -92,3 +92,54 @@ def test_a_decimal_comma_in_a_rule_is_named():
     table = pata.Table(frame(["1 h", "2 h", "3 h"]), **ROLES["config"])
     with pytest.raises(pata.PataError, match="has a comma in an amount"):
         table.study(constraints=["time <= 1,5 h"])
+
+
+def test_curves_that_start_at_other_times_of_day_are_pointed_out():
+    def runs(starts):
+        times = ([f"{start + hour}:00:00" for hour in range(4)] for start in starts)
+        return pandas.concat([frame(own, k) for k, own in enumerate(times)])
+
+    with pytest.warns(pata.DataWarning, match="start at different times of day"):
+        pata.Table(runs([8, 9, 10, 8]), **ROLES["input"])
+    pata.Table(runs([8, 8, 8, 8, 9]), **ROLES["input"])
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_durations_have_the_same_spellings_in_any_role(role):
+    table = pata.Table(frame(["1:30 min", "0:30 h", "1h30", "95:00 min"]), **ROLES[role])
+    data, seconds = table.tasks[0].data, [90, 1800, 5400, 5700]
+    if role == "config":
+        assert [task.config["time"] for task in table.tasks] == seconds
+    else:
+        assert (data.x.ravel() if role == "input" else data.times).tolist() == seconds
+
+
+@pytest.mark.parametrize("letter", "DFHJL")
+def test_whole_numbers_with_the_letter_of_a_unit_are_pointed_out(letter):
+    with pytest.warns(pata.LabelWarning, match="put a space before the unit"):
+        pata.Table(frame([f"{n}{letter}" for n in (5, 10, 20)]), **ROLES["config"])
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("MC (% wb)", "MC (% db)"),
+        ("Moisture content (% w.b.)", "Moisture content (% d.b.)"),
+        ("Display mode,%MC", "Display mode,%DC"),
+        ("Time zone: UTC", "Time zone: UTC+02:00"),
+    ],
+)
+def test_titles_that_differ_in_a_basis_or_a_zone_are_pointed_out(tmp_path, titles):
+    files = [file(tmp_path, [0, 10, 20], k) for k in (1, 2)]
+    for path, title in zip(files, titles, strict=True):
+        path.write_text(f"{title}\n{path.read_text()}")
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        pata.Table(files, **ROLES["input"])
+
+
+def test_a_single_day_that_the_times_do_not_show_is_refused():
+    log = frame(["11:57:00", "11:58:00", "11:59:00", "12:10:00", "12:11:00"])
+    with pytest.raises(pata.PataError, match="days are missing"):
+        pata.Table(log.assign(DOY=[70, 70, 70, 71, 71]), **ROLES["time"])
+    log = frame(["23:57:00", "23:58:00", "23:59:00", "00:00:00", "00:01:00"])
+    pata.Table(log.assign(DOY=[70, 70, 70, 71, 71]), **ROLES["time"])

@@ -105,7 +105,7 @@ from ._stamps import (
     is_dotted as is_dotted,
     is_duration as is_duration,
     is_short as is_short,
-    last_days as last_days,
+    span_days as span_days,
     MINUTES_OR_MONTHS as MINUTES_OR_MONTHS,
     is_time_of_day as is_time_of_day,
     offset_of as offset_of,

@@ -66,6 +66,10 @@ _IN_UNITS = re.compile(
     r"(weeks?|wks?|days?|d|hours?|hrs?|h|min(ute)?s?|m|sec(ond)?s?|[mun]?s) ?)+",
     re.ASCII,
 )
+_CLOCK_WITH_UNIT = re.compile(
+    r"(?P<first>\d{1,5})(?P<rest>(:[0-5]\d){1,2}) ?((?P<minutes>min(ute)?s?)|h|hrs?|hours?)"
+)
+_HOURS_AND_MORE = re.compile(r"\d+ ?h ?[0-5]\d")
 _LONE_M = re.compile(r"[\d.]+ ?m")  # It may be metres, minutes or months.
 _PLAIN_DATES = [
     *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", ".")),
@@ -99,7 +103,7 @@ class Stamps(NamedTuple):
 
 def is_duration(text: str) -> bool:
     """A time of day without a date counts as one."""
-    text = _with_point(text)
+    text = _respelt(text)
     is_length = _LONE_M.fullmatch(text)
     forms = (_CLOCK, _WITH_DAYS, _SHORT, _IN_UNITS, _TIME_OF_DAY)
     return not is_length and any(form.fullmatch(text) for form in forms)
@@ -123,12 +127,12 @@ def is_dotted(text: str) -> bool:
 
 def is_short(text: str) -> bool:
     """Such as 12:30, which may be hours and minutes, or minutes and seconds."""
-    return bool(_SHORT.fullmatch(_with_point(text)))
+    return bool(_SHORT.fullmatch(_respelt(text)))
 
 
 def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: bool) -> Ticks:
     def spelt_out(text: str) -> str:
-        text = _with_point(text)
+        text = _respelt(text)
         if short := _SHORT.fullmatch(text):
             sign, first, second = short.groups()
             return f"{sign}0:{first}:{second}" if has_minutes_first else f"{text}:00"
@@ -140,14 +144,14 @@ def read_durations(texts: Sequence[str], fault: Fault, *, has_minutes_first: boo
         return _of_day(match) if (match := _TIME_OF_DAY.fullmatch(text)) else ""
 
     lone = (row for row, text in enumerate(texts) if _LONE_M.fullmatch(text))
-    if (row := next(lone, None)) is not None and last_days(texts):
+    if (row := next(lone, None)) is not None and span_days(texts):
         raise fault(row, MINUTES_OR_MONTHS)
     return _ticks(pandas.to_timedelta([*map(spelt_out, texts)], errors="coerce"), fault)
 
 
-def last_days(texts: Sequence[str]) -> bool:
+def span_days(texts: Sequence[str]) -> bool:
     """Whether these durations are so long that 3m beside them may be months."""
-    others = [text for text in map(_with_point, texts) if is_duration(text)]
+    others = [text for text in map(_respelt, texts) if is_duration(text)]
     ticks = read_durations(others, lambda *_: InputError(_UNREADABLE), has_minutes_first=False)
     is_long = ticks.any() and ticks[ticks != 0].min() >= DAY
     return bool(is_long) or any(re.search(r"(?<![a-z])[dw]", text) for text in others)
@@ -213,8 +217,14 @@ def _bare_date(text: str) -> str:
     return _SPACED.sub(r"\1\2", _WEEKDAY.sub("", text))
 
 
-def _with_point(text: str) -> str:
-    return re.sub(r",(?=\d)", ".", text)
+def _respelt(text: str) -> str:
+    """A duration with a decimal point, and in full where it is such as 1h30 or 1:30 min."""
+    if own := _CLOCK_WITH_UNIT.fullmatch(text):
+        first, rest = int(own["first"]), own["rest"]
+        if len(rest) > len(":30"):
+            return f"{first}{rest}"
+        return f"{first // 60}:{first % 60:02}{rest}" if own["minutes"] else f"{first}{rest}:00"
+    return re.sub(r",(?=\d)", ".", f"{text} min" if _HOURS_AND_MORE.fullmatch(text) else text)
 
 
 def _parts(text: str) -> tuple[str, str, str]:

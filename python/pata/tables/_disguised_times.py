@@ -64,7 +64,8 @@ def require_no_lost_days(column: TimeColumn) -> None:
     for days in column.columns.beside(column.name, TITLE_OF_DAY_COUNTS):
         if TITLE_OF_DAY_COUNTS.match(days.heading(column.name)) and column.has_times_of_day:
             steps = np.diff(days.numbers(column.name, optional=True))
-            is_lost = (steps > 1) & (np.diff(column.systems) == 0)
+            midnights = np.diff(column.seconds("h:mm")) < 0
+            is_lost = (steps > midnights) & (np.diff(column.systems) == 0)
             for row in np.flatnonzero(is_lost)[:1].tolist():
                 raise InputError(
                     f"{days.where(row + 1, column.name)}: days are missing here, which the times "

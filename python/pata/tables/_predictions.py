@@ -44,7 +44,7 @@ class Predictor:
         if isinstance(at, dict):  # A mistyped name would give the prediction for something else.
             names = [name for name in at if not (roles.time and is_part_of_stamp(str(name)))]
             match_names("at", names, wanted, may_lack=True)
-        columns = reader.find("at", at, [], wanted)
+        columns = reader.find("at", at, [], wanted, is_whole=False)
         lacking = [name for name in kind.points if name not in columns.places]
         if lacking and lacking != list(roles.inputs):
             raise InputError(f"{columns.sheet.source} has no column {lacking[0]!r}")
@@ -110,7 +110,9 @@ class Predictor:
     def _given(self, reader: TableReader, source: Any, *, partial: bool = False) -> list[Entry]:
         """With all the runs of a system as one task."""
         systems: dict[object, list[Entry]] = {}
-        columns = reader.measurements("given", source, reader.roles.keys + reader.roles.sd)
+        columns = reader.measurements(
+            "given", source, reader.roles.keys + reader.roles.sd, is_whole=False
+        )
         for task in reader.tasks(columns, partial=partial):
             systems.setdefault(task.label or tuple(task.config.values()), []).append(task)
         data = [as_data("given", [task.data for task in own]) for own in systems.values()]

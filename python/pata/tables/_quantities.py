@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from pata.support import Array, DataWarning, InputError, LabelWarning, last_days, listing, warn
+from pata.support import Array, DataWarning, InputError, LabelWarning, listing, span_days, warn
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
@@ -18,7 +18,7 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
-_USUAL_UNITS = "ACDHKMNVW"
+_STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?"),
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
@@ -51,8 +51,8 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
     firsts, codes = columns.unique([name])
     cells, form = firsts.cells(name), _short_form(columns, name)
     ratios, bare = [Fraction(1)] * len(cells), {}
-    if unit_ratio(notation.unit, "s") and last_days([*map(text_of, cells)]):
-        notation = replace(notation, lasts_days=True)
+    if unit_ratio(notation.unit, "s") and span_days([*map(text_of, cells)]):
+        notation = replace(notation, spans_days=True)
     try:
         for row, cell in enumerate(cells):
             if isinstance(cell, WithUnit):
@@ -117,7 +117,7 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     labels = [*dict.fromkeys(str(cell) for cell in columns.cells(name) if cell != "")]
     amounts = {own: None if _FRACTION.match(own) else _amount(own, "h:mm") for own in labels}
     found = [*filter(None, amounts.values())]
-    units = Counter(o.unit.lower() for o in found if o.unit in _USUAL_UNITS or not _is_grade(o))
+    units = Counter(o.unit.lower() for o in found if _may_be_amount(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not amounts[o]))
     units.update(
         match["unit"] for match in rough if dimension(match["unit"]) or match["unit"] == '"'
@@ -153,8 +153,17 @@ def _short_form(columns: Columns, name: str) -> str:
     return min(short_forms_of(columns, name), default="")
 
 
+def _may_be_amount(amount: Amount) -> bool:
+    is_unit = dimension(amount.unit) or unit_ratio(amount.unit.lower(), "s")
+    return not _is_grade(amount) or (bool(is_unit) and not _is_steel(amount))
+
+
+def _is_steel(amount: Amount) -> bool:
+    return amount.unit == "L" and amount.number in _STEELS
+
+
 def _is_grade(amount: Amount) -> bool:
-    if amount.unit == "L" and amount.number in ("304", "316", "317", "904"):  # stainless steels
+    if _is_steel(amount):
         return True
     return not amount.gap and str(amount.number).isdecimal() and bool(_GRADE.fullmatch(amount.unit))
 

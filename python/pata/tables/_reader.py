@@ -28,8 +28,6 @@ from pata.tables.kinds._kind import Group, Run
 from pata.tables.kinds._registry import kind_for
 from pata.tasks import as_data
 
-_PARTS = "at", "given"  # These sources may hold just the start of a run.
-
 
 class TableReader:
     """Its `roles` have the titles that results and further tables have."""
@@ -61,7 +59,9 @@ class TableReader:
         optional: Sequence[str] = (),
         *,
         is_results: bool = False,
+        is_whole: bool = True,
     ) -> Columns:
+        """is_whole: false if the source may hold just the start of a run."""
         roles = self.roles
         sheets = sheets_of(
             name, source, sheet=roles.sheet if is_results else None, encoding=roles.encoding
@@ -78,7 +78,7 @@ class TableReader:
             labels=labels,
             roles=roles,
         )
-        return self._with_known_units(columns, is_whole=name not in _PARTS)
+        return self._with_known_units(columns, is_whole=is_whole)
 
     def _with_known_units(self, columns: Columns, *, is_whole: bool) -> Columns:
         """Refuses numbers on another scale than the earlier files', or on none that is known."""
@@ -93,12 +93,18 @@ class TableReader:
         return columns
 
     def measurements(
-        self, name: str, source: Any, optional: Sequence[str], *, is_results: bool = False
+        self,
+        name: str,
+        source: Any,
+        optional: Sequence[str],
+        *,
+        is_results: bool = False,
+        is_whole: bool = True,
     ) -> Columns:
         optional = optional if self.has_header else ()
         required = [own for own in self.roles.used if own not in optional]
         return self.complete_rows(
-            self.find(name, source, required, optional, is_results=is_results)
+            self.find(name, source, required, optional, is_results=is_results, is_whole=is_whole)
         )
 
     def sheets_together(self, first: Columns, sources: Sequence[Any]) -> list[SheetTasks]:

@@ -16,8 +16,12 @@ from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 WHOLE_SHEET = -1  # as the place of what holds for all columns
 _LONGEST_UNIT = 14  # characters
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
-_ON_UNITS = re.compile(r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?)(?: ?[,:=;]| of )([^,;]+)")
+_ON_UNITS = re.compile(
+    r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
+    r"(?: ?[,:=;]| of )([^,;]+)"
+)
 _MAY_BE_UNIT = re.compile(r"(?:\bin |\B\(|\[)([^\s,;()\[\]]+)")  # as in `Stress in MPa`
+_WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  # as in `% w.b.`
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
@@ -77,9 +81,12 @@ def units_named_in(titles: Sequence[list[Cell]]) -> str:
     for cells in titles:
         text = ", ".join(text_of(cell) for cell in cells if cell != "")
         found += [
-            own for own in map(str.strip, _ON_UNITS.findall(text)) if not _EQUIPMENT.search(own)
+            own
+            for own in map(str.strip, _ON_UNITS.findall(text))
+            if _ZONE.match(own) or not _EQUIPMENT.search(own)
         ]
         if not any(map(readings, cells)):  # Or else the unit is that of the line's own value.
+            found += _WITH_BASIS.findall(text)
             found += [
                 own
                 for own in _MAY_BE_UNIT.findall(text)

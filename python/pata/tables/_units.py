@@ -110,8 +110,8 @@ class Units:
             )
         known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
         # Other words only lead to a warning. A clock's cells show their own unit.
-        are_units = any(map(is_unit, (unit, known))) and "hh:" not in unit + known
-        if are_units and not _are_same(unit, known):
+        has_unit = any(map(is_unit, (unit, known))) and "hh:" not in unit + known
+        if has_unit and not _are_same(unit, known):
             raise InputError(
                 f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
                 "its numbers or, if both are one unit, spell it alike"

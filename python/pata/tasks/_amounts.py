@@ -40,7 +40,6 @@ _OTHER = re.compile(
     r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
-_CLOCK_WITH_UNIT = re.compile(r"(\d+(?::\d\d){1,2}) ?(?:(min(?:ute)?s?)|h|hrs?|hours?)")
 
 
 class Amount(NamedTuple):
@@ -63,10 +62,7 @@ class Dimension(NamedTuple):
 
 def amount_in(text: str, short_form: str = "") -> Amount | None:
     """Its unit need not be a known one. 12:30 is an amount only with one of `SHORT_FORMS`."""
-    if clock := _CLOCK_WITH_UNIT.fullmatch(text):
-        own = amount_in(clock[1], "mm:ss" if clock[2] else "h:mm")
-        return own and own._replace(unit="h:mm:ss")  # The next 12:30 may lack the unit.
-    match = _AMOUNT.fullmatch(text := re.sub(r"^(\d+ ?h ?[0-5]\d)$", r"\1 min", text))
+    match = _AMOUNT.fullmatch(text)
     if match and dimension(match[3]):
         return Amount(*match.groups())
     if not support.is_duration(text) or (support.is_short(text) and short_form not in SHORT_FORMS):
@@ -133,7 +129,7 @@ class Notation:
     gap: str
     is_evident: bool  # Every amount so far had that unit, so a bare number has it too.
     is_stated: bool = False  # by the sheet, for its bare numbers
-    lasts_days: bool = False  # so that 3m may be months
+    spans_days: bool = False  # so that 3m may be months
 
     @property
     def counts_in(self) -> str:
@@ -150,7 +146,7 @@ class Notation:
         own = amount_in(text, short_form or self.unit)
         if own is None and support.is_short(text) and unit_ratio(self.unit, "s"):
             raise InputError(f"{text!r} may be hours or minutes; write it in full, as in 0:12:30")
-        if own and own.unit == "m" and self.lasts_days:
+        if own and own.unit == "m" and self.spans_days:
             raise InputError(f"{text!r} {support.MINUTES_OR_MONTHS}")
         own = own and own.beside(self.unit)
         if own is None or (ratio := unit_ratio(own.unit, self.unit)) is None:

@@ -14,7 +14,7 @@ from pata.tables._headings import hints_of
 from pata.tables._plausibility import warn_of_disjoint_curves
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
-from pata.tables.kinds._times import require_no_turn, warn_of_next_day
+from pata.tables.kinds._times import require_no_turn, warn_of_times_of_day
 from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of
 
 _GRID_ROWS = 125
@@ -98,7 +98,7 @@ class SamplesTable(TableKind):
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
             is_elapsed = "elapsed" in hints_of(columns, name)
             if period and are_measured and not (self.points[1:] or is_elapsed):
-                warn_of_next_day(columns, name, x[:, index], [group.rows for group in groups])
+                warn_of_times_of_day(columns, name, x[:, index], [group.rows for group in groups])
             if form == "durations" and are_measured and groups:
                 clock.note_curves([x[group.rows, index] for group in groups])
             if form == "stamps" and are_measured:

@@ -11,6 +11,7 @@ from pata.tables._columns import Columns
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
+_LATE_CURVES = 0.25  # Fewer may just have missed their first reading.
 _SHORT = 8  # rows: so few may rise by chance
 _PAUSE = 100  # steps, at the least: no logger misses so many in the course of a run
 _HOUR = 3600.0
@@ -79,12 +80,13 @@ def require_no_turn(
             )
 
 
-def warn_of_next_day(columns: Columns, name: str, values: Array, curves: Sequence[Indices]) -> None:
-    """Times of day that go back may be a later day's, a replicate's, or only out of order."""
-    for rows in curves:
-        if is_newest_first(values[rows]) or starts_at_zero(np.sort(values[rows])):
-            continue
-        for row in rows[1:][np.diff(values[rows]) < 0][:1]:
+def warn_of_times_of_day(
+    columns: Columns, name: str, values: Array, curves: Sequence[Indices]
+) -> None:
+    """They show neither the day, nor whether curves are to be compared from their own starts."""
+    curves = [own for own in curves if own[1:].size and not starts_at_zero(np.sort(values[own]))]
+    for rows in (own for own in curves if not is_newest_first(values[own])):
+        for row in rows[1:][np.diff(values[rows]) < 0]:
             warn(
                 f"{columns.where(row, name)}: the time goes back, and counts as earlier on the "
                 "same day; if it is on a later day, give the time since each run's start, and "
@@ -92,6 +94,14 @@ def warn_of_next_day(columns: Columns, name: str, values: Array, curves: Sequenc
                 DataWarning,
             )
             return
+    starts = np.array([values[rows].min() for rows in curves])
+    if len(starts) and (starts != np.median(starts)).mean() > _LATE_CURVES:
+        warn(
+            f"{columns.where(curves[starts.argmax()][0], name)}: the curves start at different "
+            "times of day, and are compared at the same times; to compare them from their starts, "
+            "give the time since then, and otherwise put elapsed into the column's name",
+            DataWarning,
+        )
 
 
 def turns(values: Array, period: float) -> Mask:
