@@ -113,3 +113,13 @@ def test_a_model_on_even_steps_answers_at_other_times(resonant):
 def test_bad_input_is_named(resonant, make, message):
     with pytest.raises(pata.PataError, match=message):
         make(resonant.task())
+
+
+def test_a_start_that_is_hard_to_follow_does_not_spoil_the_forecast():
+    def titration(seed, rows):
+        u = np.column_stack([steps(seed + k, rows, hold) for k, hold in enumerate((13, 17))])
+        return 7 + np.arcsinh(30 * lag(u[:, 0] - u[:, 1], 6, delay=1)), u
+
+    task = pata.MetaGP().fit([logged(*titration(0, 500), noise=0.05)]).task()
+    errors = [rms(forecast(task, *titration(seed, 200), 50)[0]) for seed in range(2, 18, 2)]
+    assert max(errors) < 0.1

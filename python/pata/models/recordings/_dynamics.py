@@ -11,7 +11,7 @@ from pata.models.core._contradiction import is_contradicted
 from pata.models.core._task import Gaussian
 from pata.models.recordings._member import Member
 from pata.models.recordings._outages import between_outages
-from pata.models.recordings._starts import Starts, with_likeliest_past
+from pata.models.recordings._starts import Beginning, Starts, with_likeliest_past
 from pata.models.recordings._system import FARTHEST, Detail, Equations, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Parts, WeightPosterior, WeightPrior
@@ -215,16 +215,27 @@ class Dynamics:
     def forecast(self, member: Member, log: Recording, *, has_config: bool) -> tuple[Array, Array]:
         """The readings at every row, in the filter's units, given those that are not NaN."""
         run = self.equations.run(log)
-        known = slice(np.flatnonzero(np.isfinite(run.readings).any(axis=1))[-1] + 1)
-        (run, start, _), *others = self.starts.beginnings(member.equations, member.mean, run)
-        member = self.explain(member, [run.nodes(known)], has_config=has_config, start=start).member
+        found, beginnings = self._explained(member, run, has_config=has_config)
+        # A start that the filter cannot follow is no reason to doubt the weights.
+        if found.prior is not member and (later := run.without_first_readings()):
+            rival = self._explained(member, later, has_config=has_config)
+            found, beginnings = rival if rival[0].prior is member else (found, beginnings)
+        member, ((run, start, _), *others) = found.member, beginnings
         mean, variance = member.smoothed(run, start)
         for other in others:
-            found = member.equations.filter(member.mean, *other[:2], detail=Detail.SMOOTHED)
-            if np.isfinite(found.cost):
-                gaps = (run.at_rows(found.mean) - mean).clip(-FARTHEST, FARTHEST)
-                variance = variance + other.chance * (gaps**2 + run.at_rows(found.variance))
+            path = member.equations.filter(member.mean, *other[:2], detail=Detail.SMOOTHED)
+            if np.isfinite(path.cost):
+                gaps = (run.at_rows(path.mean) - mean).clip(-FARTHEST, FARTHEST)
+                variance = variance + other.chance * (gaps**2 + run.at_rows(path.variance))
         return mean, variance
+
+    def _explained(
+        self, member: Member, run: Run, *, has_config: bool
+    ) -> tuple[Explanation, list[Beginning]]:
+        """Up to the last reading, from the likeliest of the run's beginnings."""
+        known = slice(np.flatnonzero(np.isfinite(run.readings).any(axis=1))[-1] + 1)
+        (run, start, _), *_ = found = self.starts.beginnings(member.equations, member.mean, run)
+        return self.explain(member, [run.nodes(known)], has_config=has_config, start=start), found
 
     @cached_property
     def sizes(self) -> Array:

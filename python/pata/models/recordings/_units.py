@@ -16,6 +16,7 @@ from pata.tasks import Recording, unwrapped, wraps
 LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
 DELAY_STEPS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # to try
 _LEVELS = 1000  # into which a control's range is cut, to find a value that recurs
+_FIRST_READINGS = 8
 _LONGEST_STEP = 3  # usual steps; a longer one is cut up
 _MOST_ADDED_ROWS = 2_000_000
 
@@ -80,6 +81,13 @@ class Run:
             return self
         moved = self.controls + self.early * (controls - self.before)
         return replace(self, controls=moved, before=controls)
+
+    def without_first_readings(self) -> "Run | None":
+        """Those before the logged controls act, and a few more. None if that leaves too few."""
+        first = np.count_nonzero(self.early.any(axis=1)) + _FIRST_READINGS
+        readings = np.where(np.arange(len(self.steps))[:, None] < first, np.nan, self.readings)
+        later = replace(self, readings=readings)
+        return later if 2 * later.count > self.count else None
 
     def at_rows(self, values: Array) -> Array:
         """From values at the nodes, along the last axis but one."""
