@@ -143,3 +143,11 @@ def test_a_single_day_that_the_times_do_not_show_is_refused():
         pata.Table(log.assign(DOY=[70, 70, 70, 71, 71]), **ROLES["time"])
     log = frame(["23:57:00", "23:58:00", "23:59:00", "00:00:00", "00:01:00"])
     pata.Table(log.assign(DOY=[70, 70, 70, 71, 71]), **ROLES["time"])
+
+
+@pytest.mark.parametrize("role", ["input", "time"])
+@pytest.mark.parametrize("factor", [60, 1000, 1 / 60])
+def test_bare_times_on_another_scale_are_pointed_out(role, factor):
+    with pytest.warns(pata.DataWarning, match="if their units differ"):
+        pata.Table([frame(range(9)), frame([factor * t for t in range(9)], 2)], **ROLES[role])
+    pata.Table([frame(range(600)), frame(range(0, 6000, 60), 2)], **ROLES[role])

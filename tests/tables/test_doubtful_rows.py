@@ -213,7 +213,7 @@ def test_a_slow_log_is_read_through_summer_time(start, step):
 
 def test_seconds_and_milliseconds_since_1970_do_not_mix_silently():
     times = [1_700_000_000 + 60 * n for n in range(9)]
-    with pytest.warns(pata.DataWarning, match="others milliseconds"):
+    with pytest.warns(pata.DataWarning, match="if their units differ"):
         logs_of([log(times), log([1000 * t for t in times], a=2)])
 
 

@@ -49,14 +49,14 @@ def test_formats_with_several_unknown_units_are_not_dropped(tmp_path):
     assert pata.Table(path, config="k", outputs="y").tasks[0].config == {"k": 1.5}
 
 
-def test_inches_in_a_format_are_not_pooled_with_millimetres(tmp_path):
+def test_inches_in_a_format_are_converted_to_millimetres(tmp_path):
     book = openpyxl.load_workbook(
         workbook(tmp_path / "a.xlsx", [[(2, "mm"), 1], [(3, "mm"), 2], [0.1, 3]])
     )
     book.active["A4"].number_format = '0.000\\"'
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match=r"'0\.1 in' is not in mm"):
-        pata.Table(tmp_path / "a.xlsx", config="k", outputs="y")
+    table = pata.Table(tmp_path / "a.xlsx", config="k", outputs="y")
+    assert [task.config["k"] for task in table.tasks] == [2, 3, 2.54]
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,12 @@ def test_a_plan_follows_the_log_of_the_only_machine():
     table = pata.Table({"t": times[:50], "y": np.exp(-times[:50] / 30)}, time="t", readings="y")
     found = table.predict({"t": times[50:]})
     np.testing.assert_allclose(found.y_mean, np.exp(-times[50:] / 30), atol=0.01)
+
+
+def test_a_prediction_between_zero_and_the_least_input_is_pointed_out():
+    rows = [(k, x, k * x**2) for k in (1, 2, 3) for x in (0, 2, 4, 6, 8)]
+    frame = dict(zip("kxy", np.transpose(rows), strict=True))
+    table = pata.Table(frame, config="k", inputs="x", outputs="y", log="x,y")
+    table.predict({"k": [2, 2], "x": [0, 3]})
+    with pytest.warns(pata.PredictionWarning, match="count as made at 1,"):
+        table.predict({"k": 2, "x": 1.5})

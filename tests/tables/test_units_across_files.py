@@ -4,8 +4,10 @@ import io
 import warnings
 from contextlib import nullcontext
 
+import openpyxl
 import pandas
 import pytest
+from scipy import constants
 
 import pata
 
@@ -202,3 +204,54 @@ def test_what_a_later_file_says_of_its_scale(tmp_path, top, is_doubtful):
     ]
     with pytest.warns(pata.DataWarning, match="convert them") if is_doubtful else nullcontext():
         assert settings(files, "k") == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [("Thrust unit: g", "Thrust unit: N"), ("Thrust (gf)", "Thrust (kgf)"), ("U (V)", "U (mV)")],
+)
+def test_any_known_unit_in_a_title_is_compared(tmp_path, titles):
+    for k, title in enumerate(titles):
+        (tmp_path / f"{k}.csv").write_text(f"{title}\nk,y\n{k},1\n{k + 2},2\n")
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
+
+
+def test_unknown_units_in_formats_are_compared(tmp_path):
+    for k, unit in enumerate(["dyn", "kdyn"]):
+        book = openpyxl.Workbook()
+        for row in [("k", "y"), (k, 1.5), (k + 2, 2.5)]:
+            book.active.append(row)
+            book.active.cell(book.active.max_row, 2).number_format = f'0.0" {unit}"'
+        book.save(tmp_path / f"{k}.xlsx")
+    with pytest.warns(pata.DataWarning, match="is headed 'kdyn'"):
+        pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "factor"),
+    [
+        (["1 mm", "1 inch"], constants.inch * 1e3),
+        (["1 m", "10 ft"], constants.foot * 10),
+        (["1 g", "1 oz"], constants.ounce * 1e3),
+        (["1 g", "1 lb"], constants.pound * 1e3),
+        (["1 N", "1 kgf"], constants.kgf),
+        (["1 N", "1 lbf"], constants.lbf),
+        (["1 Pa", "1 psi"], constants.psi),
+        (["1 Pa", "1 atm"], constants.atm),
+        (["1 km/h", "1 mph"], constants.mph * 3.6),
+        (["1 km/h", "1 knot"], constants.knot * 3.6),
+    ],
+)
+def test_customary_units_are_converted(cells, factor):
+    first, second = pata.Table({"k": cells, "y": [1, 2]}, config="k", outputs="y").tasks
+    assert second.config["k"] / first.config["k"] == pytest.approx(factor)
+
+
+def test_a_rule_between_inches_and_millimetres_is_pointed_out():
+    rows = {"d (in)": [5, 7, 9, 6], "duct (mm)": [200, 190, 260, 240], "y": [1, 2, 3, 4]}
+    table = pata.Table(rows, config=["d (in)", "duct (mm)"], outputs="y")
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        table.study(constraints="`d (in)` <= `duct (mm)`")
+    picks = table.suggest(3, constraints="`d (in)` + 2 mm <= `duct (mm)`")
+    assert (25.4 * picks["d (in)"] + 2 <= picks["duct (mm)"] + 1e-6).all()

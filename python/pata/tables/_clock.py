@@ -117,15 +117,9 @@ class Clock:
     def note(self, times: Times, source: str) -> None:
         """These times have been measured."""
         form, step = times.form, _usual_step(times.values) or self.usual_step
-        is_mixed = "numbers" in (forms := {self.form, form}) and len(forms - {None}) > 1
+        is_mixed = self.form is not None and (self.form == "numbers") != (form == "numbers")
         earlier, self.usual_step = self.usual_step or step, step
         differs = max(step, earlier) > _OTHER_UNIT * min(step, earlier)
-        if differs and forms == {"numbers"} and times.values.min() > EPOCH:
-            warn(
-                f"{source} steps by {step:g} and the earlier times by {earlier:g}; if some count "
-                "seconds since 1970 and others milliseconds, convert them to one unit",
-                DataWarning,
-            )
         if differs and is_mixed:
             warn(
                 f"{source} steps by {step:g} and the earlier times by {earlier:g}, as numbers "

@@ -83,15 +83,11 @@ def units_named_in(titles: Sequence[list[Cell]]) -> str:
         found += [
             own
             for own in map(str.strip, _ON_UNITS.findall(text))
-            if _ZONE.match(own) or not _EQUIPMENT.search(own)
+            if _ZONE.match(own) or is_unit(own) or not _EQUIPMENT.search(own)
         ]
         if not any(map(readings, cells)):  # Or else the unit is that of the line's own value.
             found += _WITH_BASIS.findall(text)
-            found += [
-                own
-                for own in _MAY_BE_UNIT.findall(text)
-                if dimension(own) and (own[1:] or own.islower())
-            ]
+            found += [own for own in _MAY_BE_UNIT.findall(text) if dimension(own)]
     return ", ".join(dict.fromkeys(found))
 
 

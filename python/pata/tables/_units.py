@@ -20,7 +20,7 @@ from pata.tables._stated_units import (
 )
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
-_APART = 20  # times: a third of what parts minutes from seconds
+_APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -76,7 +76,10 @@ class Units:
         axes: the columns along which curves or logs were measured.
         """
         if (own := columns.conditions.get(WHOLE_SHEET)) is not None:
-            self._compare_conditions("", own, columns.sheet.source)
+            known = self.conditions.setdefault("", own)
+            ours, theirs = ({*map(plain_spelling, text.split(", "))} for text in (own, known))
+            if ours - theirs and theirs - ours:
+                self._compare_conditions("", own, columns.sheet.source)
         for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
@@ -86,13 +89,14 @@ class Units:
                 continue
             key = self._key(name, columns.places)
             unit = self._compare_units(columns, name, key, where)
-            if (own := columns.conditions.get(place)) is not None:
+            unknown = None if is_unit(unit) or is_missing(unit) or "hh:" in unit else unit
+            if (own := columns.conditions.get(place, unknown)) is not None:
                 self._compare_conditions(key, own, where)
             if place in columns.units:
                 self._compare_conditions(f"{key}, factor", factor_in(own or ""), where)
             self._compare_percentages(key, cells, where)
             if self._has_comparable_sizes(key, cells, is_axis=name in axes):
-                is_stated = is_unit(unit) or any(map(is_amount, cells))
+                is_stated = is_unit(unit) or bool(own) or any(map(is_amount, cells))
                 is_stated = is_stated or bool(unit_of_numbers(columns.title(name), ""))
                 self._compare_sizes(key, cells, where, is_stated=is_stated, is_axis=name in axes)
         self._compare_titles(columns, [name for name in columns.places if name not in exempt])
@@ -145,7 +149,7 @@ class Units:
     def _compare_sizes(
         self, key: str, cells: list[Cell], where: str, *, is_stated: bool, is_axis: bool
     ) -> None:
-        """Where only one of two files states a unit, the numbers may show that they differ."""
+        """Unless both files state a unit, the numbers may show that they differ."""
         if not (sizes := [abs(own) for cell in cells for own in numbers_in(cell) if own]):
             return
         low, high, was_stated = self.sizes.setdefault(key, (min(sizes), max(sizes), is_stated))
@@ -155,6 +159,15 @@ class Units:
             warn(
                 f"{where} reaches {max(sizes):g}, and the earlier measurements {high:g}, and only "
                 "one of them states a unit; both count in that, so convert them if they differ",
+                DataWarning,
+            )
+        ratios = min(sizes) / low, max(sizes) / high
+        is_scaled = min(ratios) > _FAR_APART or max(ratios) < 1 / _FAR_APART
+        if is_axis and is_scaled and not (is_stated or was_stated):
+            warn(
+                f"{where} goes from {min(sizes):g} to {max(sizes):g}, and the earlier measurements "
+                f"from {low:g} to {high:g}; if their units differ, convert them, and otherwise "
+                "state the unit in the column's name",
                 DataWarning,
             )
 

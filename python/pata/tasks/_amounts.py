@@ -34,10 +34,28 @@ _ALIASES = {
     **dict.fromkeys(["Torr", "torr"], ("Pa", Fraction(101_325, 760))),
     **dict.fromkeys(["Ohm", "ohm"], ("Ω", Fraction(1))),
 }
+_INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0.00980665")
+_CUSTOMARY = {  # in lower case, each with its metric unit
+    r"in(ch(es)?)?": ("m", _INCH),
+    r"ft|f(oo|ee)t": ("m", 12 * _INCH),
+    r"lbs?": ("g", _POUND),
+    r"oz": ("g", _POUND / 16),
+    r"gf": ("N", _GRAVITY),
+    r"kgf": ("N", 1000 * _GRAVITY),
+    r"lbf": ("N", _POUND * _GRAVITY),
+    r"psi": ("Pa", _POUND * _GRAVITY / _INCH**2),
+    r"ksi": ("Pa", 1000 * _POUND * _GRAVITY / _INCH**2),
+    r"atm": ("Pa", Fraction(101_325)),
+    r"mmhg": ("Pa", Fraction("133.322387415")),
+    r"mph": ("m/s", 63_360 * _INCH / 3600),
+    r"kph": ("m/s", Fraction(1000, 3600)),
+    r"(knot|kt)s?": ("m/s", Fraction(1852, 3600)),
+    r"cp": ("Pa·s", Fraction(1, 1000)),
+}
 _OTHER = re.compile(
-    r"(?i)(?:° ?|o|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]?|barg|atm|mmhg|pp[mb]|phr|dbm?"
-    r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?|in(?:ch(?:es)?)?|ft|lbs?|oz|mph"
-    r"|kph|(?:knot|kt)s?|hp|cp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
+    r"(?i)(?:° ?|o|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]|barg|pp[mb]|phr|dbm?"
+    r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
+    r"|hp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
 
@@ -84,6 +102,9 @@ def dimension(unit: str) -> Dimension | None:
     for form, seconds in _SECONDS.items():
         if re.fullmatch(form, unit.casefold() if unit[1:] else unit):
             return Dimension("s", Fraction(seconds))
+    for form, own in _CUSTOMARY.items():
+        if re.fullmatch(form, unit.casefold()):
+            return Dimension(*own)
     if _OTHER.fullmatch(unit) and (unit[1:] or not unit.islower()):
         return Dimension(
             re.sub(r"^(° ?|o|deg ?)(?=[cf]$)|[ .]|s$", "", unit.casefold()), Fraction(1)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pata.models import Fit
-from pata.support import Array, Indices, InputError
+from pata.support import Array, Indices, InputError, PredictionWarning, warn
 from pata.tables._clock import Clock
 from pata.tables._columns import Columns
 from pata.tables._headings import hints_of
@@ -51,6 +51,7 @@ class SamplesTable(TableKind):
             asked = [(np.full(len(grid), system.group.rows[0]), grid) for system in systems]
         else:
             x = self._inputs(columns, [system.group for system in systems], are_measured=False)
+            self._warn_of_inputs_near_zero(fit, columns, x)
             asked = [(system.group.rows, x[system.group.rows]) for system in systems]
         found = {}
         schema = None if fit.family.space is None else schema_of(fit.family.space)
@@ -69,6 +70,19 @@ class SamplesTable(TableKind):
             Predicted(rows, x, *(found.get(index) or systems[index].task(fit).predict(x)))
             for index, (rows, x) in enumerate(asked)
         ]
+
+    def _warn_of_inputs_near_zero(self, fit: Fit, columns: Columns, x: Array) -> None:
+        for index, name in (own for own in enumerate(self.points) if own[1] in self.roles.log):
+            seen = np.concatenate([kind_of(task).rows()[0][:, index] for task in fit.family.tasks])
+            least = seen.min(where=seen > 0, initial=np.inf)
+            is_between = (x[:, index] > 0) & (x[:, index] < least) & (seen == 0).any()
+            for row in np.flatnonzero(is_between)[:1].tolist():
+                warn(
+                    f"{columns.where(row, name)}: on a log scale the measurements at zero count "
+                    f"as made at {least / 2:g}, so predictions below {least:g} may be quite "
+                    "wrong; leave out those rows, or the log scale",
+                    PredictionWarning,
+                )
 
     def written(self, columns: Columns, rows: Indices, points: Array) -> dict[str, Any]:
         content = super().written(columns, rows, points)
