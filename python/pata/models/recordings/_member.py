@@ -73,7 +73,7 @@ class Member:
             raise NumericalError(
                 "the equations diverge on this log; are its units those of the others?"
             )
-        mean, chol = self.mean + self.root @ point, np.linalg.cholesky(self._precision(found))
+        mean, chol = self.mean + self.root @ point, _root_of(self._precision(found))
         spread = np.linalg.solve(chol, self.root.T)
         shown, expected = self._balance(mean, runs, start).sum(axis=1)
         is_far = point @ point > 2 * len(point) + 15
@@ -181,3 +181,10 @@ class Member:
             else:
                 length /= 4
         return point, found
+
+
+def _root_of(precision: Array) -> Array:
+    try:
+        return np.linalg.cholesky(precision)
+    except np.linalg.LinAlgError:  # The sensitivities have grown beyond all precision.
+        raise NumericalError("the equations are unstable on this log") from None
