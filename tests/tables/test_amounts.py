@@ -151,7 +151,7 @@ def test_minutes_that_a_spreadsheet_took_for_hours_are_pointed_out():
 
 @pytest.mark.parametrize("form", ["mm.ss", "mm:ss", "h.mm", "hh.mm"])
 def test_times_with_a_dot_do_not_pass_for_decimals(form):
-    with pytest.raises(ValueError, match="would pass for a decimal"):
+    with pytest.raises(ValueError, match="would pass for a plain number"):
         table([0.45, 1.15], name := f"k ({form})")
     assert values(["0.45", "1.15"], name, categorical=[name]) == ["0.45", "1.15"]
     for length in ("k (mm.sec-1)", "h.mm"):

@@ -151,3 +151,77 @@ def test_bare_times_on_another_scale_are_pointed_out(role, factor):
     with pytest.warns(pata.DataWarning, match="if their units differ"):
         pata.Table([frame(range(9)), frame([factor * t for t in range(9)], 2)], **ROLES[role])
     pata.Table([frame(range(600)), frame(range(0, 6000, 60), 2)], **ROLES[role])
+
+
+@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("clock", ["hh:mm", "h:mm"])
+def test_a_clocks_unit_hides_no_other(tmp_path, role, clock):
+    files = [
+        file(tmp_path, ["0:15", "0:30", "1:00"], 1, clock),
+        file(tmp_path, [15, 30, 60], 2, "min"),
+        file(tmp_path, [0.25, 0.5, 1], 3, "h"),
+    ]
+    with pytest.raises(pata.PataError, match="is in h, but the earlier measurements are in min"):
+        pata.Table(files, **ROLES[role])
+    for order in (1, -1):
+        tasks = pata.Table(files[:2][::order], **ROLES[role]).tasks
+        times = [
+            t.config["time"]
+            if role == "config"
+            else t.data.x[0, 0]
+            if role == "input"
+            else t.data.times[1]
+            for t in tasks
+        ]
+        assert times[: len(times) // 2] == times[len(times) // 2 :]
+
+
+@pytest.mark.parametrize(
+    ("unit", "cells"),
+    [("hr.min", ["00.45", "01.00"]), ("h.min", [0.45, 1]), ("hhmm", ["0045", "0100"])],
+)
+def test_hours_and_minutes_pass_for_no_number(tmp_path, unit, cells):
+    path = file(tmp_path, cells, 1, unit)
+    with pytest.raises(pata.PataError, match="would pass for a plain number"):
+        pata.Table(path, **ROLES["config"])
+    assert pata.Table(path, **ROLES["input"]).tasks[0].data.x.ravel().tolist() == [2700, 3600]
+
+
+def test_a_short_time_after_a_file_of_bare_minutes_is_refused(tmp_path):
+    files = [file(tmp_path, [10, 60], 1, "min"), file(tmp_path, ["0:45", "1:30"], 2, "min")]
+    with pytest.raises(pata.PataError, match="may be hours or minutes"):
+        pata.Table(files, **ROLES["config"])
+
+
+def test_a_number_with_and_without_a_leading_zero_is_pointed_out(tmp_path):
+    for files in (
+        [file(tmp_path, ["06", "6", "10"], 1)],
+        [file(tmp_path, ["06", "04"], 2), file(tmp_path, ["6", "10"], 3)],
+    ):
+        with pytest.warns(pata.LabelWarning, match="06 and 6 count as one number"):
+            pata.Table(files, **ROLES["config"])
+
+
+def test_durations_that_a_frame_has_as_dates_are_pointed_out():
+    cells = ["08:00:00", "1900-01-01 06:00:00", "1900-01-02 00:00:00"]
+    with pytest.warns(pata.LabelWarning, match="count as categories"):
+        pata.Table(frame(cells), **ROLES["config"])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Temperatures in deg {0}\n{2}",
+        "Temperatures in degrees {0}\n{2}",
+        "Temperatures: °{0}\n{2}",
+        "Degrees {1}\n{2}",
+        "{2}\n\nSettings\nTemperature unit,°{0}\n",
+    ],
+)
+def test_degrees_are_compared_however_they_are_spelt(tmp_path, form):
+    files = [file(tmp_path, [0, 10, 20], k) for k in (1, 2)]
+    for path, word in zip(files, ["Celsius", "Fahrenheit"], strict=True):
+        path.write_text(form.format(word[0], word, path.read_text()))
+    with pytest.warns(pata.DataWarning) as caught:
+        pata.Table(files, **ROLES["input"])
+    assert any("is headed" in str(own.message) for own in caught)

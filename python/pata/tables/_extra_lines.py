@@ -31,8 +31,9 @@ def without_extra_lines(table: Placement) -> Placement:
     """With a warning for each kind of line that goes."""
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
-    table = _without_unmade_reads(_without_notes(_without_blocks(table), titles))
-    table = _without_units(table, [cells for _, cells in titles[:-1]])
+    rows, table = table.rows, _without_unmade_reads(_without_notes(_without_blocks(table), titles))
+    footers = [cells for number, cells in rows if table.rows and number > table.rows[-1][0]]
+    table = _without_units(table, [cells for _, cells in titles[:-1]], footers)
     table = without_totals(_without_voided_rows(_without_limits(table)))
     _require_no_inner_title(table)
     warn_of_odd_rows(table)
@@ -256,7 +257,9 @@ def _without_limits(table: Placement) -> Placement:
     )
 
 
-def _without_units(table: Placement, titles: list[list[Cell]]) -> Placement:
+def _without_units(
+    table: Placement, titles: list[list[Cell]], footers: list[list[Cell]]
+) -> Placement:
     """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names.
 
     The units above the names are noted too.
@@ -276,6 +279,6 @@ def _without_units(table: Placement, titles: list[list[Cell]]) -> Placement:
     ]
     lines = [*table.sheet.lower_levels, *units, *above]
     conditions = conditions_in(lines) | (
-        {WHOLE_SHEET: own} if (own := units_named_in(titles)) else {}
+        {WHOLE_SHEET: own} if (own := units_named_in(titles, footers)) else {}
     )
     return replace(table, units=units_in(lines), conditions=conditions)

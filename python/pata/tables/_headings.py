@@ -16,7 +16,7 @@ _IN_HEADING = {
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
-    "hh.mm": r"((?<![a-z])h|[^a-z])h\.mm(?![a-z.])",
+    "hh.mm": r"(?<![a-z])(hh?|hours?|hrs?)\.(mm|mins?)(?![a-z.^⁻-])",
     "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss?|secs?)\b(?![-^⁻])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
@@ -95,13 +95,16 @@ def seconds_in_unit(columns: Columns, name: str) -> float | None:
 
 
 def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:
-    """Under a heading of a clock's form, 1.30 is no decimal. Only a time's reader knows hh.mm."""
+    """Under a heading of a clock's form, 1.30 is no decimal. Only a time's reader knows it."""
     hints = hints_of(columns, name)
-    if not hints & {"h:mm", "mm:ss", "mm.ss", "hh.mm"} or (is_time and "hh.mm" in hints):
+    if not hints & {"h:mm", "mm:ss", "mm.ss", *WITHOUT_COLONS} or (
+        is_time and hints & WITHOUT_COLONS
+    ):
         return
+    is_packed = hints & {"hhmm", "hhmmss"}
     for cell in columns.sample(name):
-        if any(value % 1 for value in readings(cell).values()):
+        if any(value >= 100 if is_packed else value % 1 for value in readings(cell).values()):
             raise InputError(
                 f"{columns.sheet.source}, column {columns.title(name)!r}: {cell!r} would pass for "
-                "a decimal; convert such times to one unit, under a name that says so"
+                "a plain number; convert such times to one unit, under a name that says so"
             )

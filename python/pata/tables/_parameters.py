@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
-from pata.support import InputError, as_number, is_number
-from pata.tables._cells import as_cell
+from pata.support import InputError, LabelWarning, as_number, is_number, warn
+from pata.tables._cells import as_cell, text_of
 from pata.tables._choices import Range
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
@@ -40,6 +40,7 @@ class ConfigReader:
     def __init__(self, roles: Roles, units: Units) -> None:
         self._roles, self._units = roles, units
         self._is_settled: set[str] = set()  # whether their cells carry a unit
+        self._spellings: dict[str, set[str]] = {}  # of whole numbers
         self._numbers: dict[str, dict[str, float]] = {
             name: {} for name in roles.log + roles.integer
         }
@@ -161,9 +162,11 @@ class ConfigReader:
         if notation := self._units.of_cells.get(name):
             values, self._units.of_cells[name] = read_amounts(columns, name, notation)
         elif stated and has_amounts:
-            values = read_amounts(columns, name, stated)[0]
+            earlier = filter(None, self._numbers.get(name, {}).values())
+            values = read_amounts(columns, name, stated, least=min(earlier, default=0.0))[0]
         else:
             values = columns.numbers(name)
+            _warn_of_leading_zeros(columns, name, self._spellings.setdefault(name, set()))
         known = self._numbers.setdefault(name, {})
         if name in self._roles.log:
             columns.require(name, values, values < 0, "has no logarithm")
@@ -183,6 +186,21 @@ class ConfigReader:
             raise InputError(f"low is {low}; on a log scale it cannot be negative")
         least = min((value for value in (low, *seen) if value > 0), default=high / 100)
         return Dose(max(low, 0), high, least / 2)
+
+
+def _warn_of_leading_zeros(columns: Columns, name: str, earlier: set[str]) -> None:
+    """A kiln's cone 06 is not its cone 6. This file's spellings join the `earlier` ones."""
+    texts = {text for text in map(text_of, columns.sample(name)) if text.isdecimal()} - earlier
+    earlier |= texts
+    for text in sorted(own for own in earlier if own[0] == "0" and own.lstrip("0") in earlier):
+        if texts & {text, text.lstrip("0")}:
+            warn(
+                f"{columns.sheet.source}, column {columns.title(name)!r}: {text} and "
+                f"{text.lstrip('0')} count as one number; if they differ, name the column in "
+                "--categorical",
+                LabelWarning,
+            )
+            return
 
 
 def _is_range_of_labels(bounds: Any, labels: Sequence[Any]) -> bool:

@@ -12,7 +12,13 @@ from pata.support import Array, DataWarning, InputError, LabelWarning, listing, 
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
-from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours, short_forms_of
+from pata.tables._headings import (
+    TYPED_AS_HOURS,
+    are_typed_as_hours,
+    hints_of,
+    seconds_in_unit,
+    short_forms_of,
+)
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
@@ -22,7 +28,7 @@ _STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?"),
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
-    "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+"),
+    "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d"),
 }
 _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
 
@@ -46,17 +52,25 @@ def notation_among(cells: Sequence[Cell], form: str = "") -> Notation | None:
     return Notation(least.unit, least.gap, is_evident=are_alike)
 
 
-def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array, Notation]:
-    """With the notation that holds after them."""
+def read_amounts(
+    columns: Columns, name: str, notation: Notation, *, least: float = 0.0
+) -> tuple[Array, Notation]:
+    """With the notation that holds after them. `least` is that of any earlier bare numbers."""
     firsts, codes = columns.unique([name])
     cells, form = firsts.cells(name), _short_form(columns, name)
+    firsts_of_clocks = [int(own[1]) for cell in cells if (own := re.match(r"(\d+):", str(cell)))]
+    if form not in hints_of(columns, name) and max(firsts_of_clocks, default=least) < least:
+        form = ""  # Beside 10 to 60 minutes, 1:00 may be an hour.
     ratios, bare = [Fraction(1)] * len(cells), {}
+    seconds = seconds_in_unit(columns, name) if notation.unit in CLOCKS else None
     if unit_ratio(notation.unit, "s") and span_days([*map(text_of, cells)]):
         notation = replace(notation, spans_days=True)
     try:
         for row, cell in enumerate(cells):
             if isinstance(cell, WithUnit):
                 ratios[row] = notation.parts(f"{cell:g} {cell.unit}")[1]
+            elif seconds and readings(cell):
+                ratios[row] = Fraction(repr(seconds))
             elif (numbers := readings(cell)) and not is_percentage(cell):
                 bare[row] = next(iter(numbers.values()))
             elif not is_missing(cell):

@@ -22,6 +22,10 @@ _ON_UNITS = re.compile(
 )
 _MAY_BE_UNIT = re.compile(r"(?:\bin |\B\(|\[)([^\s,;()\[\]]+)")  # as in `Stress in MPa`
 _WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  # as in `% w.b.`
+_DEGREES = re.compile(
+    r"(?i)(?<![\w.])(?<!\d )(?:(?:° ?|deg(?:rees?)?\.? ?)[cf]|celsius|fahrenheit)\b"
+)
+_CLOCK = re.compile(r"(?i)(?<![a-z])(hh?:mm|mm?:ss)")
 _EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
@@ -75,18 +79,19 @@ def are_units(cells: list[Cell]) -> bool:
     return 2 * sum(map(is_unit, texts)) > len(texts)
 
 
-def units_named_in(titles: Sequence[list[Cell]]) -> str:
-    """By lines above a table such as `Temperature unit: °F`."""
+def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) -> str:
+    """By lines above or under a table, such as `Temperature unit: °F`."""
     found = []
-    for cells in titles:
+    for cells in (*titles, *footers):
         text = ", ".join(text_of(cell) for cell in cells if cell != "")
         found += [
             own
             for own in map(str.strip, _ON_UNITS.findall(text))
             if _ZONE.match(own) or is_unit(own) or not _EQUIPMENT.search(own)
         ]
-        if not any(map(readings, cells)):  # Or else the unit is that of the line's own value.
-            found += _WITH_BASIS.findall(text)
+        # Or else the unit is that of the line's own value, or of another block's column.
+        if cells in titles and not any(map(readings, cells)):
+            found += _WITH_BASIS.findall(text) + _DEGREES.findall(text)
             found += [own for own in _MAY_BE_UNIT.findall(text) if dimension(own)]
     return ", ".join(dict.fromkeys(found))
 
@@ -163,6 +168,8 @@ def zone_stated(columns: Columns, name: str) -> str:
 
 def plain_spelling(unit: str) -> str:
     """Letter case counts only where it tells milli from mega."""
+    if (degrees := dimension(unit.strip("()[] "))) and degrees.base in ("c", "f"):
+        return degrees.base
     unit = re.sub(r"^M(?=[A-Z\u03a9\u2126])", "mega", re.sub(r"[\s()\[\].]", "", unit))
     unit = unit.casefold().replace("°", "deg").removeprefix("deg").replace("\u03bc", "u")
     own = dimension(unit)
@@ -201,6 +208,11 @@ def _words_at(columns: Columns, place: int) -> list[str]:
     """Each once. Numbers there count devices, as in "unit 3"."""
     cells = replace(columns, places={"": place}).unique([""])[0].cells("")
     return [text_of(cell) for cell in cells if not (is_missing(cell) or readings(cell))]
+
+
+def is_clock(unit: str) -> bool:
+    """Such as hh:mm, or mm:ss.s."""
+    return bool(_CLOCK.search(unit))
 
 
 def is_unit(text: str) -> bool:

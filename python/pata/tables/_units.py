@@ -12,6 +12,7 @@ from pata.tables._stated_units import (
     WHOLE_SHEET,
     contradicts_name,
     factor_in,
+    is_clock,
     is_unit,
     plain_spelling,
     unit_in_name,
@@ -64,7 +65,8 @@ class Units:
         ):
             notation = replace(of_cells, is_evident=False)
         self.of_cells[name] = notation
-        self.stated.setdefault(name, notation.unit)
+        if not is_clock(notation.unit):
+            self.stated.setdefault(name, notation.unit)
 
     def is_in_percent(self, name: str) -> bool:
         examples = [*self.examples.values()]
@@ -89,7 +91,7 @@ class Units:
                 continue
             key = self._key(name, columns.places)
             unit = self._compare_units(columns, name, key, where)
-            unknown = None if is_unit(unit) or is_missing(unit) or "hh:" in unit else unit
+            unknown = unit if unit and not is_unit(unit) else None
             if (own := columns.conditions.get(place, unknown)) is not None:
                 self._compare_conditions(key, own, where)
             if place in columns.units:
@@ -112,10 +114,11 @@ class Units:
                 "stand, so correct whichever is wrong",
                 DataWarning,
             )
-        known = self.stated.setdefault(key, unit) if not is_missing(unit) else unit
-        # Other words only lead to a warning. A clock's cells show their own unit.
-        has_unit = any(map(is_unit, (unit, known))) and "hh:" not in unit + known
-        if has_unit and not _are_same(unit, known):
+        if is_missing(unit) or is_clock(unit):  # A clock's cells show their own unit.
+            return ""
+        known = self.stated.setdefault(key, unit)
+        # Other words only lead to a warning.
+        if any(map(is_unit, (unit, known))) and not _are_same(unit, known):
             raise InputError(
                 f"{where} is in {unit}, but the earlier measurements are in {known}; convert "
                 "its numbers or, if both are one unit, spell it alike"

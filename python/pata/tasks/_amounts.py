@@ -35,7 +35,7 @@ _ALIASES = {
     **dict.fromkeys(["Ohm", "ohm"], ("Ω", Fraction(1))),
 }
 _INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0.00980665")
-_CUSTOMARY = {  # in lower case, each with its metric unit
+_CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in(ch(es)?)?": ("m", _INCH),
     r"ft|f(oo|ee)t": ("m", 12 * _INCH),
     r"lbs?": ("g", _POUND),
@@ -50,11 +50,13 @@ _CUSTOMARY = {  # in lower case, each with its metric unit
     r"mph": ("m/s", 63_360 * _INCH / 3600),
     r"kph": ("m/s", Fraction(1000, 3600)),
     r"(knot|kt)s?": ("m/s", Fraction(1852, 3600)),
+    r"(° ?|o|deg(rees?)?\.? ?)c|celsius": ("c", Fraction(1)),
+    r"(° ?|o|deg(rees?)?\.? ?)f|fahrenheit": ("f", Fraction(1)),
     r"cp": ("Pa·s", Fraction(1, 1000)),
 }
 _OTHER = re.compile(
-    r"(?i)(?:° ?|o|deg ?)?[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]|barg|pp[mb]|phr|dbm?"
-    r"|(?:wt|vol|mol|at)\.? ?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
+    r"(?i)[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]|barg|pp[mb]|phr|dbm?"
+    r"|(?:wt|vol|mol|at)\.?[ -]?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
     r"|hp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
@@ -106,9 +108,7 @@ def dimension(unit: str) -> Dimension | None:
         if re.fullmatch(form, unit.casefold()):
             return Dimension(*own)
     if _OTHER.fullmatch(unit) and (unit[1:] or not unit.islower()):
-        return Dimension(
-            re.sub(r"^(° ?|o|deg ?)(?=[cf]$)|[ .]|s$", "", unit.casefold()), Fraction(1)
-        )
+        return Dimension(re.sub(r"[ .-]|s$", "", unit.casefold()), Fraction(1))
     if match := _METRIC.fullmatch(unit):
         base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
         return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
