@@ -16,7 +16,8 @@ _IN_HEADING = {
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
-    "hh.mm": r"(?<![a-z])(hh?|hours?|hrs?)\.(mm|mins?)(?![a-z.^⁻-])",
+    # On its own, h.mm is rather a height in millimetres.
+    "hh.mm": r"(?<![a-z])(?!^h\.mm)(hh?|hours?|hrs?)\.(mm|mins?)(?![a-z.^⁻-])",
     "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss?|secs?)\b(?![-^⁻])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
