@@ -123,3 +123,12 @@ def test_a_start_that_is_hard_to_follow_does_not_spoil_the_forecast():
     task = pata.MetaGP().fit([logged(*titration(0, 500), noise=0.05)]).task()
     errors = [rms(forecast(task, *titration(seed, 200), 50)[0]) for seed in range(2, 18, 2)]
     assert max(errors) < 0.1
+
+
+def test_a_sensor_that_does_not_show_the_sign_is_learned():
+    def speed(u):
+        return np.abs(signal.lfilter([0, 0.25], [1, -1.3, 0.55], u))
+
+    u, other = (steps(seed, 400, hold=4, low=-1) for seed in (0, 1))
+    task = pata.MetaGP().fit([logged(speed(u), u, seed=2)]).task()
+    assert rms(forecast(task, speed(other), other, 30)[0]) < 0.15 * speed(other).std()

@@ -214,10 +214,10 @@ class Dynamics:
 
     def forecast(self, member: Member, log: Recording, *, has_config: bool) -> tuple[Array, Array]:
         """The readings at every row, in the filter's units, given those that are not NaN."""
-        run = self.equations.run(log)
-        found, beginnings = self._explained(member, run, has_config=has_config)
+        whole = self.equations.run(log)
+        found, beginnings = self._explained(member, whole, has_config=has_config)
         # A start that the filter cannot follow is no reason to doubt the weights.
-        if found.prior is not member and (later := run.without_first_readings()):
+        if found.prior is not member and (later := whole.without_first_readings()):
             rival = self._explained(member, later, has_config=has_config)
             found, beginnings = rival if rival[0].prior is member else (found, beginnings)
         member, ((run, start, _), *others) = found.member, beginnings
@@ -227,6 +227,9 @@ class Dynamics:
             if np.isfinite(path.cost):
                 gaps = (run.at_rows(path.mean) - mean).clip(-FARTHEST, FARTHEST)
                 variance = variance + other.chance * (gaps**2 + run.at_rows(path.variance))
+        if run.count < whole.count:
+            passed_over = whole.at_rows(np.where(np.isnan(run.readings), whole.readings, np.nan))
+            return _updated(mean, variance, passed_over, member.equations.row_noise)
         return mean, variance
 
     def _explained(
@@ -246,6 +249,12 @@ class Dynamics:
         gaps = means - (mean := np.average(means, axis=0, weights=weights))
         spreads = covariances + gaps[:, :, None] * gaps[:, None]
         return Member(self.equations, mean, np.average(spreads, axis=0, weights=weights))
+
+
+def _updated(mean: Array, variance: Array, readings: Array, noise: Array) -> tuple[Array, Array]:
+    """Each row by its own reading, if it has one. The variance includes the noise."""
+    gains = np.isfinite(readings) * (1 - noise / variance)
+    return mean + gains * np.nan_to_num(readings - mean), variance - gains * (variance - noise)
 
 
 def logs_of(data: Data) -> Sequence[Recording]:

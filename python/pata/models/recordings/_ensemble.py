@@ -48,7 +48,7 @@ class Ensemble:
         """From those of the models. Up to the last reading, ARX is only in reserve."""
         given = int(np.flatnonzero(np.isfinite(log.readings).any(axis=1))[-1]) + 1
         means, variances = map(np.array, zip(*forecasts.values(), strict=True))
-        trust = self.shares([*forecasts])[:, None] / (1 + _excess(variances))
+        trust = self.shares([*forecasts])[:, None] / (1 + _excess(variances, given))
         mean, variance = mixed(trust[:, :, None], means, variances)
         factor, novelty = self.stack.variance_factor, self._novelty(variances[0, given:])
         units, features = self.leader.equations.units, within(features, self.leader.parts.anchors)
@@ -72,7 +72,7 @@ class Ensemble:
         means, variances = map(np.array, zip(ours, linear, strict=True))
         share, is_ahead = self.stack.weight(LINEAR), np.arange(means.shape[1]) >= given
         weights = np.where(is_ahead, [[1 - share], [share * novelty]], [[1], [0]])
-        weights = weights + _excess(variances[::-1]) + [[1e-300], [0]]
+        weights = weights + _excess(variances[::-1], given) + [[1e-300], [0]]
         return mixed(weights[:, :, None], means, variances)
 
     def shares(self, names: list[str]) -> Array:
@@ -80,6 +80,8 @@ class Ensemble:
         return weights / weights.sum()
 
 
-def _excess(variances: Array) -> Array:
+def _excess(variances: Array, given: int) -> Array:
     """Over one, the data's own, so far along each forecast. That much weight goes to the others."""
-    return np.maximum.accumulate(variances.max(axis=2) - 1, axis=1).clip(0)
+    excess = (variances.max(axis=2) - 1).clip(0)
+    excess[:, given:] = np.maximum.accumulate(excess[:, given:], axis=1)
+    return excess

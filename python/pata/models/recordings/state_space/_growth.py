@@ -1,4 +1,4 @@
-"""Makes the models that a search tries: a linear one from a subspace, and more units for any."""
+"""Makes the models that a search tries: linear ones to start from, and more units for any."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,6 +43,32 @@ def linear_fit(
     return normalised(
         SimulationFit(equations, runs, prior, np.tile(weights, (len(runs), 1)), np.ones(len(runs)))
     )
+
+
+def laguerre_fit(
+    blank: StateSpace,
+    lags: int,
+    time_constant: float,
+    runs: Sequence[Sequence[Run]],
+    prior: WeightPrior,
+) -> SimulationFit:
+    """Each control passes through Laguerre filters, as in Wiener's model of a nonlinear system
+    (Schetzen, *The Volterra and Wiener Theories of Nonlinear Systems*). The readings are zero.
+    """
+    pole = np.exp(-1 / time_constant)
+    below = np.subtract.outer(np.arange(lags), np.arange(lags)) - 1
+    transition = np.tril((1 - pole**2) * (-pole) ** below.clip(0), -1) + pole * np.eye(lags)
+    gains = np.sqrt(1 - pole**2) * (-pole) ** np.arange(lags)[:, None]
+    order, each = lags * blank.controls, np.eye(blank.controls)
+    centre = np.zeros((blank.readings + order, blank.controls + order + 1))
+    centre[blank.readings :, :-1] = np.hstack(
+        [np.kron(each, gains), np.kron(each, transition) - np.eye(order)]
+    )
+    equations = replace(
+        blank, order=order, centre=centre, scales=np.ones(centre.shape), state_noise=np.zeros(order)
+    )
+    weights = np.zeros((len(runs), equations.size))
+    return normalised(SimulationFit(equations, runs, prior, weights, np.ones(len(runs))))
 
 
 def normalised(fit: SimulationFit) -> SimulationFit:

@@ -25,6 +25,7 @@ from pata.models.recordings.state_space._equations import StateSpace
 from pata.models.recordings.state_space._fit import SimulationFit, step_work
 from pata.models.recordings.state_space._growth import (
     MOST_DENSE,
+    laguerre_fit,
     linear_fit,
     normalised,
     with_units,
@@ -39,6 +40,10 @@ _VALUES_PER_WEIGHT = 4
 _VALUES_PER_TIE = 300  # for each state, to go on past orders that tie
 _UNITS = 6  # are added at a time
 _FIRST_STEPS, _LINEAR_STEPS, _FINAL_STEPS = 12, 20, 60
+_BANK_LAGS, _BANK_PACES = (
+    (2, 3, 4),
+    (0.5, 1.25),
+)  # Their time constants are about the readings' pace.
 _BETTER = 0.97  # of the held-out error, for a larger model to be preferred
 _SMALL_CHANGE = 0.1  # of a reading's spread, in one step of a log that can be thinned
 
@@ -146,6 +151,7 @@ class Search:
         """At which starts are sought. Noise hides slow modes from a few neighbouring rows."""
         return sorted({1, max(2 * self._slowness // self._blank.stride, 1)})
 
+    @cached_property
     def _delays(self) -> list[Delay]:
         held = self.known_delay.held if self.known_delay else Delay().held
         if self.problem.settings.delays:
@@ -160,6 +166,16 @@ class Search:
             found.append(Delay(tuple((blank.step * steps).tolist()), held))
         return [*{tuple(own.each(blank.controls)): own for own in reversed(found)}.values()][::-1]
 
+    @property
+    def _given_delay(self) -> Delay:
+        return Delay(self.problem.settings.delays or (0.0,))
+
+    @property
+    def _trial_order(self) -> int:
+        """A small one, at which delays are compared."""
+        orders = self._orders()
+        return max((own for own in orders if own <= self._blank.readings + 2), default=orders[0])
+
     def _orders(self) -> Sequence[int]:
         wanted = self.problem.settings.hidden_states
         return ORDERS if wanted is None else [self._blank.readings + wanted]
@@ -167,11 +183,9 @@ class Search:
     @cached_property
     def _linear_models(self) -> list[Entrant]:
         """One for each order. A small model takes lag for delay, so the best one judges it anew."""
-        orders, count = self._orders(), self._blank.readings
-        trial = [order for order in orders if order <= count + 2][-1:] or orders[:1]
-        tried = [own for delay in self._delays() for own in self._linear(trial[0], delay)]
+        tried = [own for delay in self._delays for own in self._linear(self._trial_order, delay)]
         if not tried:
-            return self._linear(orders[0], Delay(self.problem.settings.delays or (0.0,)))
+            return self._linear(self._orders()[0], self._given_delay)
         found = self._ladder(self._with_finer_delay(_first_of_best(tried)).fit)
         if found and (other := self._with_shorter_delay(best := _first_of_best(found))) is not best:
             return [*self._ladder(other.fit), other]
@@ -242,6 +256,8 @@ class Search:
         """Every small order that is not far behind, or else the best. Cheap ones start again."""
         fits = [own.fit for own in linear if own.error < 2 * best.error]
         fits = [fit for fit in fits if fit.equations.order <= MOST_DENSE or fit is best.fit]
+        if not self._is_long:
+            fits += [*self._with_other_delays(best), *self._filter_banks()]
         left = _SEARCH_WORK / 3
         for seed, fit in itertools.product(range(self._field.starts), fits):
             for count in (_UNITS, _UNITS // 2):
@@ -250,6 +266,29 @@ class Search:
                     if (left := left - _FIRST_STEPS * grown.work) > 0:
                         yield grown
                     break
+
+    def _with_other_delays(self, best: Entrant) -> list[SimulationFit]:
+        """One step shorter, and the other guesses. A linear model that fits badly may miss it."""
+        own, count = best.fit.equations, self._blank.controls
+        if self.problem.settings.delays:
+            return []
+        times = own.delay.each(count)
+        shorter = own.delay._replace(times=tuple((times - own.step).clip(0).tolist()))
+        delays = {tuple(other.each(count)): other for other in (shorter, *self._delays[1:])}
+        delays.pop(tuple(times), None)
+        order = min(own.order, self._trial_order)
+        return [rival.fit for delay in delays.values() for rival in self._linear(order, delay)]
+
+    def _filter_banks(self) -> list[SimulationFit]:
+        """Starts that owe nothing to a linear model, which sees nothing of an even response."""
+        blank = replace(self._blank, delay=self._given_delay)
+        runs, pace = self._search_runs(blank), max(self.problem.units.time / blank.step, 1)
+        starts = (
+            partial(laguerre_fit, blank, lags, share * pace, runs, self._prior)
+            for lags, share in itertools.product(_BANK_LAGS, _BANK_PACES)
+            if (order := lags * blank.controls) in self._orders() and order <= MOST_DENSE
+        )
+        return [fit for start in starts for fit in _attempt(start)]
 
     def _raced(self, fits: list[SimulationFit]) -> list[Entrant]:
         steps, ranked = _FIRST_STEPS, []
