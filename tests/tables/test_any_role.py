@@ -225,3 +225,42 @@ def test_degrees_are_compared_however_they_are_spelt(tmp_path, form):
     with pytest.warns(pata.DataWarning) as caught:
         pata.Table(files, **ROLES["input"])
     assert any("is headed" in str(own.message) for own in caught)
+
+
+@pytest.mark.parametrize("role", ["input", "time"])
+def test_a_packed_clock_may_have_fractions(tmp_path, role):
+    seconds = [tick / 10 for tick in range(100, 1300)]
+    cells = [f"10{58 + int(s // 60):02}{s % 60:05.2f}".replace("1060", "1100", 1) for s in seconds]
+    data = pata.Table(file(tmp_path, cells, 1, "hhmmss.ss"), **ROLES[role]).tasks[0].data
+    times = data.times if role == "time" else data.x.ravel()
+    assert times - 39_480 == pytest.approx(seconds)
+    with pytest.raises(pata.PataError, match="may be a time of day"):
+        pata.Table(file(tmp_path, cells, 1), **ROLES[role])
+    with pytest.raises(pata.PataError, match="is no time as hhmmss"):
+        pata.Table(file(tmp_path, [105810, 105875], 1, "hhmmss"), **ROLES[role])
+
+
+@pytest.mark.parametrize(
+    "form", ["Drag in {0},Tank,2\n{1}", "Drag: {0}\n{1}", "{1}\nAll forces in {0}.\n"]
+)
+@pytest.mark.parametrize("units", [("N", "lbf"), ("newtons", "pounds"), ("kn", "m/s")])
+def test_units_are_compared_wherever_a_note_has_them(tmp_path, form, units):
+    files = [file(tmp_path, [0, 10, 20], k) for k in (1, 2)]
+    for path, unit in zip(files, units, strict=True):
+        path.write_text(form.format(unit, path.read_text()))
+    with pytest.warns(pata.DataWarning) as caught:
+        pata.Table(files, **ROLES["input"])
+    assert any("is headed" in str(own.message) for own in caught)
+
+
+def test_bare_numbers_under_an_unknown_unit_are_not_taken_for_the_cells():
+    frames = [
+        pandas.DataFrame({"v (fps)": own, "y": [1, 2]}) for own in (["1 m/s", "2 m/s"], [3, 4])
+    ]
+    with pytest.raises(pata.PataError, match="3 needs its unit"):
+        pata.Table(frames, config=["v (fps)"], outputs="y")
+
+
+def test_feet_and_inches_are_pointed_out():
+    with pytest.warns(pata.LabelWarning, match="count as categories"):
+        pata.Table(frame(["5 ft 6 in", "6 ft", "6 ft 3 in", "7 ft 1 in"]), **ROLES["config"])

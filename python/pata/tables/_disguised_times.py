@@ -6,7 +6,12 @@ import numpy as np
 
 from pata.support import DAY, SECOND, Indices, InputError
 from pata.tables._cells import LAYOUT_ROWS, text_of
-from pata.tables._headings import TITLE_OF_DAY_COUNTS, TITLE_OF_TIMES, TITLE_WITH_DATE
+from pata.tables._headings import (
+    TITLE_OF_DAY_COUNTS,
+    TITLE_OF_TIMES,
+    TITLE_WITH_DATE,
+    WITHOUT_COLONS,
+)
 from pata.tables._stated_units import unit_in_name
 from pata.tables._time_column import TIME_DIGITS, TimeColumn, clock_digits
 
@@ -25,12 +30,34 @@ _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
 def require_no_disguise(column: TimeColumn) -> None:
     """Of a column of plain numbers. A curve's input is a time only by its name."""
     _require_no_packed_dates(column)
+    _require_declared_clock(column)
     title = column.columns.title(column.name).casefold()
     is_named = TITLE_OF_TIMES.match(title) or "clock" in column.hints
     if column.takes_dates or (is_named and not column.stated_unit):
         _require_colons(column)
+        _require_no_skips(column)
     if column.takes_dates:
         _require_no_fractions_of_days(column)
+
+
+def _require_declared_clock(column: TimeColumn) -> None:
+    for form in column.hints & WITHOUT_COLONS:
+        for row, cell in enumerate(column.columns.cells(column.name)):
+            if not TIME_DIGITS.fullmatch(clock_digits(cell, column.hints)):
+                raise column.fault(row, f"is no time as {form}, which the column's name says")
+
+
+def _require_no_skips(column: TimeColumn) -> None:
+    """Of numbers that go from 59 straight to the next hundred, however finely they step."""
+    times = column.columns.numbers(column.name)
+    steps = np.diff(times)
+    if "elapsed" in column.hints or not (steps > 0).any() or (times % 100 >= 60).any():
+        return
+    usual = np.median(steps[steps > 0])
+    is_skip = (np.diff(times // 100) == 1) & (np.abs(steps - 40 - usual) < usual) & (usual < 10)
+    for row in np.flatnonzero(is_skip & (times.min() >= 100))[:1].tolist():
+        text = "may be a time of day; put hhmmss or hhmm into the column's name, or else elapsed"
+        raise column.fault(row + 1, text)
 
 
 def _require_no_fractions_of_days(column: TimeColumn) -> None:
@@ -84,7 +111,7 @@ def _require_colons(column: TimeColumn) -> None:
         raise column.fault(0, "may be a date and a time; write it as 2024-03-01 14:30:00")
     for form in ("hhmm", "hhmmss", "hh.mm"):
         digits = [clock_digits(text, {form}) for text in whole]
-        if not (digits and all(map(TIME_DIGITS.fullmatch, digits))):
+        if not (digits and all(own.isdecimal() and TIME_DIGITS.fullmatch(own) for own in digits)):
             continue
         numbers = np.array(digits, dtype=int) // (1 if form == "hhmmss" else 100)
         clock = numbers - 40 * (numbers // 100) - 2400 * (numbers // 10_000)

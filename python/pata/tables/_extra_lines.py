@@ -12,14 +12,9 @@ from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
-from pata.tables._stated_units import (
-    WHOLE_SHEET,
-    are_units,
-    conditions_in,
-    units_in,
-    units_named_in,
-)
+from pata.tables._stated_units import WHOLE_SHEET, are_units, conditions_in, units_in
 from pata.tables._statistics import SPEC, TOTAL
+from pata.tables._titles import units_named_in
 from pata.tables._totals import without_totals
 
 _ZERO_TIME = re.compile(r"0?0:00:00")

@@ -27,6 +27,7 @@ _FRACTION = re.compile(r"[\d -]+/\d")
 _STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?"),
+    "ft": re.compile(r"\d+ ?(ft|') ?[\d.]+ ?(in|\")?"),
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
     "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d"),
 }

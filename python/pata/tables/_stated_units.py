@@ -16,20 +16,11 @@ from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 WHOLE_SHEET = -1  # as the place of what holds for all columns
 _LONGEST_UNIT = 14  # characters
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
-_ON_UNITS = re.compile(
-    r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
-    r"(?: ?[,:=;]| of )([^,;]+)"
-)
-_MAY_BE_UNIT = re.compile(r"(?:\bin |\B\(|\[)([^\s,;()\[\]]+)")  # as in `Stress in MPa`
-_WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  # as in `% w.b.`
-_DEGREES = re.compile(
-    r"(?i)(?<![\w.])(?<!\d )(?:(?:° ?|deg(?:rees?)?\.? ?)[cf]|celsius|fahrenheit)\b"
-)
 _CLOCK = re.compile(r"(?i)(?<![a-z])(hh?:mm|mm?:ss)")
-_EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
+EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
-_ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
+ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
 _FACTOR = re.compile(r"(?<!\w)[x*\u00d7] ?\d[\d.,^eE-]*(?<!,)")
 _VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
@@ -49,6 +40,11 @@ def unit_in_name(name: str) -> NamedUnit | None:
     match = _END_OF_NAME.search(name)
     unit = (match["fenced"] or match["word"]).strip() if match else ""
     return NamedUnit(unit, bool(match["fenced"])) if match and dimension(unit) else None
+
+
+def has_unknown_unit(name: str) -> bool:
+    """Whether a name ends in brackets around what may be the symbol of one."""
+    return not unit_in_name(name) and bool(re.search(r"[(\[][^\W\d][\w/]{1,2}[)\]]$", name))
 
 
 def unit_of_numbers(name: str, stated: str) -> str:
@@ -79,23 +75,6 @@ def are_units(cells: list[Cell]) -> bool:
     return 2 * sum(map(is_unit, texts)) > len(texts)
 
 
-def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) -> str:
-    """By lines above or under a table, such as `Temperature unit: °F`."""
-    found = []
-    for cells in (*titles, *footers):
-        text = ", ".join(text_of(cell) for cell in cells if cell != "")
-        found += [
-            own
-            for own in map(str.strip, _ON_UNITS.findall(text))
-            if _ZONE.match(own) or is_unit(own) or not _EQUIPMENT.search(own)
-        ]
-        # Or else the unit is that of the line's own value, or of another block's column.
-        if cells in titles and not any(map(readings, cells)):
-            found += _WITH_BASIS.findall(text) + _DEGREES.findall(text)
-            found += [own for own in _MAY_BE_UNIT.findall(text) if dimension(own)]
-    return ", ".join(dict.fromkeys(found))
-
-
 def factor_in(conditions: str) -> str:
     """Such as x0.001, by which a column's numbers are to be multiplied."""
     return match[0] if (match := _FACTOR.search(conditions)) else "x1"
@@ -114,7 +93,7 @@ def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
         for place, text in enumerate(texts):
             if is_missing(own := units.get(place, "")) or (is_unit(text) and not is_unit(own)):
                 units[place] = text
-    return {p: own for p, own in units.items() if is_unit(own) or not _EQUIPMENT.search(own)}
+    return {p: own for p, own in units.items() if is_unit(own) or not EQUIPMENT.search(own)}
 
 
 def conditions_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
@@ -147,7 +126,7 @@ def with_columns_of_units(
                 "unit",
                 DataWarning,
             )
-        elif len(units) == 1 and (are_known or not _EQUIPMENT.search(units[0])):
+        elif len(units) == 1 and (are_known or not EQUIPMENT.search(units[0])):
             # An unknown word may name equipment, so it only ever leads to a warning.
             conditions.setdefault(columns.places[name], units[0])
             stated |= {columns.places[name]: units[0]} if are_known else {}
@@ -158,7 +137,7 @@ def zone_stated(columns: Columns, name: str) -> str:
     """Of a column of stamps, by a line under its name or by a column that has just one."""
     if not is_time(columns.sample(name)[0]):
         return ""
-    if zone := _ZONE.search(columns.conditions.get(columns.places[name], "")):
+    if zone := ZONE.search(columns.conditions.get(columns.places[name], "")):
         return zone[0]
     titles = (fold(text_of(title)) for title in columns.header or ())
     places = (place for place, title in enumerate(titles) if _TITLE_OF_ZONES.fullmatch(title))

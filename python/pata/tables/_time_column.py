@@ -60,7 +60,7 @@ _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _DAYS_AS_DATE = re.compile(r"^1900-01-(\d\d)[T ]")
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
-TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d|240000")
+TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d(\.\d+)?|240000")
 
 
 def holds_times(columns: Columns, name: str) -> bool:
@@ -225,7 +225,9 @@ class TimeColumn:
     def _own(self) -> list[str]:
         texts = with_padded_milliseconds(_texts(self.columns.cells(self.name)))
         if self.hints & WITHOUT_COLONS and readings(texts[0]):
-            return [":".join(re.findall("..", clock_digits(text, self.hints))) for text in texts]
+            return [
+                re.sub("^(..)(..)", r"\1:\2:", clock_digits(text, self.hints)) for text in texts
+            ]
         if (blank := _NO_DATE.match(texts[0])) and all(t.startswith(blank[0]) for t in texts):
             return [text.removeprefix(blank[0]) for text in texts]
         if is_duration(texts[0]):  # pandas makes a date of a workbook's 24:00.
@@ -353,10 +355,10 @@ def _dates(columns: Columns, name: str, *, are_titled: bool = False) -> list[str
 
 def clock_digits(cell: Cell, hints: set[str]) -> str:
     """As hhmmss. A spreadsheet drops the zeros at either end of 09.30."""
+    whole, point, rest = text_of(cell).replace(",", ".").partition(".")
     if "hhmmss" in hints:
-        return text_of(cell).zfill(6)
-    hours, _, minutes = text_of(cell).replace(",", ".").partition(".")
-    return f"{text_of(cell):0>4}00" if "hhmm" in hints else f"{hours:0>2}{minutes:0<2}00"
+        return f"{whole:0>6}{point}{rest}"
+    return f"{text_of(cell):0>4}00" if "hhmm" in hints else f"{whole:0>2}{rest:0<2}00"
 
 
 def _unevenness(times: Array) -> tuple[int, float]:

@@ -12,6 +12,7 @@ from pata.tables._stated_units import (
     WHOLE_SHEET,
     contradicts_name,
     factor_in,
+    has_unknown_unit,
     is_clock,
     is_unit,
     plain_spelling,
@@ -60,8 +61,10 @@ class Units:
         if stated and unit_ratio(of_cells.unit, stated.unit):
             is_same = unit_ratio(of_cells.unit, stated.unit) == 1 and of_cells.unit not in CLOCKS
             notation = replace(stated, unit=of_cells.unit, gap=of_cells.gap) if is_same else stated
-        elif (stated and stated.unit[1:]) or any(
-            unit_ratio(of_cells.unit, other) not in (None, 1) for other in others
+        elif (
+            (stated and stated.unit[1:])
+            or has_unknown_unit(name)
+            or any(unit_ratio(of_cells.unit, other) not in (None, 1) for other in others)
         ):
             notation = replace(of_cells, is_evident=False)
         self.of_cells[name] = notation

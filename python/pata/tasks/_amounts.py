@@ -38,8 +38,9 @@ _INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0
 _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in(ch(es)?)?": ("m", _INCH),
     r"ft|f(oo|ee)t": ("m", 12 * _INCH),
-    r"lbs?": ("g", _POUND),
-    r"oz": ("g", _POUND / 16),
+    r"lbs?|pounds?": ("g", _POUND),
+    r"oz|ounces?": ("g", _POUND / 16),
+    r"tonnes?": ("g", Fraction(10**6)),
     r"gf": ("N", _GRAVITY),
     r"kgf": ("N", 1000 * _GRAVITY),
     r"lbf": ("N", _POUND * _GRAVITY),
@@ -54,6 +55,10 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"(° ?|o|deg(rees?)?\.? ?)f|fahrenheit": ("f", Fraction(1)),
     r"cp": ("Pa·s", Fraction(1, 1000)),
 }
+_PREFIX_NAMES = {"nano": "n", "micro": "u", "milli": "m", "centi": "c", "kilo": "k", "mega": "M"}
+_UNIT_NAMES = {"gram": "g", "metre": "m", "meter": "m", "litre": "L", "liter": "L", "newton": "N"}
+_UNIT_NAMES |= {"pascal": "Pa", "volt": "V", "amp": "A", "watt": "W", "joule": "J", "second": "s"}
+_SPELT_OUT = re.compile(f"({'|'.join(_PREFIX_NAMES)})?({'|'.join(_UNIT_NAMES)})s?")
 _OTHER = re.compile(
     r"(?i)[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]|barg|pp[mb]|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.?[ -]?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
@@ -104,6 +109,9 @@ def dimension(unit: str) -> Dimension | None:
     for form, seconds in _SECONDS.items():
         if re.fullmatch(form, unit.casefold() if unit[1:] else unit):
             return Dimension("s", Fraction(seconds))
+    if match := _SPELT_OUT.fullmatch(unit.casefold()):
+        unit = _PREFIX_NAMES.get(match[1], "") + _UNIT_NAMES[match[2]]
+    unit = "knot" if unit == "kn" else unit  # unlike kN
     for form, own in _CUSTOMARY.items():
         if re.fullmatch(form, unit.casefold()):
             return Dimension(*own)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, permutations
@@ -23,7 +24,7 @@ from pata.tasks._amounts import (
 from pata.tasks._expressions import Expression, token_pattern
 
 _UNIT = r"[^\d\s.,:<>=!≤≥≠+*/()\[\]'\"`\u2212\u00d7-][^\s,<>=!≤≥≠+*/()\[\]\u2212\u00d7-]*"
-_ROUNDED = 0.05  # as 0.017 is, for a sixtieth
+_ROUNDED = 0.05  # of a factor, at most
 _COMPARISON = re.compile("[<>=≤≥]")
 _AMOUNT = (
     r"(?<![\w.])(?:(?P<amount>\d+(?::\d\d){1,2}(?:\.\d+)?(?: ?(?:h|min)\b)?"
@@ -143,7 +144,10 @@ def _require_no_conversion(
     """A comparison that converts a column by hand would do so twice."""
     ratios = [float(a / b) for a, b in permutations(sizes, 2)]
     for factor in _factors(tokens):
-        if np.isclose(float(factor), ratios, rtol=_ROUNDED, atol=0).any():
+        # It may be rounded or cut off, as 0.017 and 0.016 are for a sixtieth.
+        digit = 10.0 ** int(Decimal(factor).as_tuple().exponent)
+        gaps = np.abs(float(factor) - np.array(ratios))
+        if (gaps <= np.minimum(0.7 * digit, _ROUNDED * float(factor))).any():
             raise InputError(
                 f"{subject}: pata converts the columns' units itself, so leave out the factor "
                 f"{factor}, and write it as in `x + y <= 8 {unit}`"
