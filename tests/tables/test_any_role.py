@@ -264,3 +264,11 @@ def test_bare_numbers_under_an_unknown_unit_are_not_taken_for_the_cells():
 def test_feet_and_inches_are_pointed_out():
     with pytest.warns(pata.LabelWarning, match="count as categories"):
         pata.Table(frame(["5 ft 6 in", "6 ft", "6 ft 3 in", "7 ft 1 in"]), **ROLES["config"])
+
+
+def test_dates_with_dots_that_may_begin_with_the_year_are_pointed_out():
+    logs = [frame([f"24.03.{day} 09:0{m}:00" for m in range(5)], day) for day in (14, 15)]
+    with pytest.warns(pata.DataWarning, match="counts as of another year"):
+        pata.Table(logs, **ROLES["time"])
+    later = pata.Table(logs, dates="year-first", **ROLES["time"]).tasks[1]
+    assert later.data.times[0] == 86_400

@@ -393,3 +393,11 @@ def test_a_last_row_that_breaks_the_numbering(name, result, is_doubtful):
 def test_rows_of_small_whole_numbers_are_never_statistics(rows):
     tasks = pata.Table(pandas.DataFrame(rows, columns=["k", "y"]), **ROLES).tasks
     assert sum(task.data.y.size for task in tasks) == len(rows)
+
+
+def test_a_last_row_with_another_name_and_its_own_settings_is_pointed_out():
+    rows = [(f"P{n}", n % 4, n // 4, 10 + n) for n in range(16)]
+    frame = pandas.DataFrame([*rows, ("Supplier TDS", 1.5, 2, 20)], columns=[*"nabc"])
+    with pytest.warns(pata.DataWarning, match="'Supplier TDS' stands apart"):
+        pata.Table(frame, config="a,b", outputs="c")
+    pata.Table(frame.replace("Supplier TDS", "Centre"), config="a,b", outputs="c")

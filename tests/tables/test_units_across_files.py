@@ -239,6 +239,7 @@ def test_unknown_units_in_formats_are_compared(tmp_path):
         (["1 N", "1 lbf"], constants.lbf),
         (["1 Pa", "1 psi"], constants.psi),
         (["1 Pa", "1 atm"], constants.atm),
+        (["1 mA/cm²", "1 A/dm²"], 10),
         (["1 km/h", "1 mph"], constants.mph * 3.6),
         (["1 km/h", "1 knot"], constants.knot * 3.6),
     ],
@@ -255,3 +256,28 @@ def test_a_rule_between_inches_and_millimetres_is_pointed_out():
         table.study(constraints="`d (in)` <= `duct (mm)`")
     picks = table.suggest(3, constraints="`d (in)` + 2 mm <= `duct (mm)`")
     assert (25.4 * picks["d (in)"] + 2 <= picks["duct (mm)"] + 1e-6).all()
+
+
+@pytest.mark.parametrize("units", [("ASD", "ASF"), ("microns", "mils"), ("HV", "HRC")])
+def test_a_column_of_several_unknown_units_is_pointed_out(units):
+    rows = {"k": [1, 2, 3, 4], "y": [5, 6, 7, 8], "unit": [*units, *units]}
+    with pytest.warns(pata.DataWarning, match="has several units"):
+        pata.Table(rows, config="k", outputs="y")
+
+
+def titled(folder, *titles):
+    for k, title in enumerate(titles):
+        (folder / f"{k}.csv").write_text(f"{title}\nk,y (µm)\n{k},1\n{k + 2},2\n")
+    return pata.Table(sorted(folder.iterdir()), config="k", outputs=["y (µm)"])
+
+
+@pytest.mark.parametrize("form", ["Thickness in {}", "Thickness ({})"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unknown_unit_in_a_title_is_compared_with_a_known_one(tmp_path, form, order):
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        titled(tmp_path, *map(form.format, ["µm", "mil"][::order]))
+
+
+def test_other_words_in_titles_are_no_units(tmp_path):
+    titled(tmp_path, "Measured in Leeds (Ann)", "Measured in York (Bob)")
+    titled(tmp_path, "Collimator (mm): 0.3", "Anode distance [cm] 10")

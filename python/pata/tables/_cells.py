@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas
@@ -27,6 +27,13 @@ class Formula(str):
 
 class Share(float):
     """A number that a workbook shows in percent."""
+
+
+class NotedUnits(NamedTuple):
+    """What lines above or under a table say, for no column in particular."""
+
+    sure: Sequence[str] = ()  # units and time zones
+    doubtful: Sequence[str] = ()  # unknown words that stand where a unit may
 
 
 class WithUnit(float):

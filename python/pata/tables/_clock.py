@@ -1,5 +1,6 @@
 """Reads a column of times alike in every file of a study."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -226,6 +227,8 @@ class Clock:
                 "an offset from UTC; write both with one, or both without",
             )
         ticks, origin = self._settled(column)
+        if not (is_first or column.named_order or column.hints & self.origins.keys()):
+            _warn_of_years_as_days(column, self.example)
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:
             if self.span and not (self.has_offsets or "UTC" in column.hints):
@@ -318,6 +321,17 @@ def _warn_of_hidden_change(column: TimeColumn, span: Sequence[int], ticks: Ticks
             )
             warn(str(column.fault(int(ticks.argmin()), text)), DataWarning)
             return
+
+
+def _warn_of_years_as_days(column: TimeColumn, earlier: str) -> None:
+    """By custom, 24.03.15 is a year after 24.03.14, but it may well be the next day."""
+    own, other = (re.match(r"(\d\d)\.\d\d\.(\d\d)\b", t) for t in (column.texts[0], earlier))
+    if own and other and own[1] == other[1] and own[2] != other[2]:
+        text = (
+            f"counts as of another year than {earlier!r}; say which part is the day with "
+            "--dates day-first or year-first"
+        )
+        warn(str(column.fault(0, text)), DataWarning)
 
 
 def _usual_step(times: Array) -> float:

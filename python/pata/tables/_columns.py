@@ -19,7 +19,7 @@ from pata.support import (
     may_be_garbled,
     warn,
 )
-from pata.tables._cells import Cell, Rows, Sheet, factorize, text_of
+from pata.tables._cells import Cell, NotedUnits, Rows, Sheet, factorize, text_of
 from pata.tables._csv import unguarded
 from pata.tables._numbers import (
     as_shown,
@@ -35,7 +35,7 @@ from pata.tasks import Origin
 _HINTS = {  # by the first pattern that fits a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
     r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
-    r"\d+(:\d\d)+": "; write it in seconds or, for --config, put mm:ss into the name",
+    r"\d+(:\d\d)+": "; write it as a number like the others, or state their unit in every file",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
     r"[^\d#]+": "; leave the cell empty if it has no value, or state a limit such as >100",
@@ -93,6 +93,7 @@ class Columns:
     # By place, from the lines under the header. A unit may also come from a column of units.
     units: Mapping[int, str] = field(default_factory=dict)
     conditions: Mapping[int, str] = field(default_factory=dict)
+    noted: NotedUnits = field(default_factory=NotedUnits)
 
     @classmethod
     def of(

@@ -12,7 +12,7 @@ from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
-from pata.tables._stated_units import WHOLE_SHEET, are_units, conditions_in, units_in
+from pata.tables._stated_units import are_units, conditions_in, units_in
 from pata.tables._statistics import SPEC, TOTAL
 from pata.tables._titles import units_named_in
 from pata.tables._totals import without_totals
@@ -273,7 +273,5 @@ def _without_units(
         own for own in titles[-2:] if len(own) == table.width and are_units(own) and any(own[1:])
     ]
     lines = [*table.sheet.lower_levels, *units, *above]
-    conditions = conditions_in(lines) | (
-        {WHOLE_SHEET: own} if (own := units_named_in(titles, footers)) else {}
-    )
-    return replace(table, units=units_in(lines), conditions=conditions)
+    noted = units_named_in(titles, footers)
+    return replace(table, units=units_in(lines), conditions=conditions_in(lines), noted=noted)

@@ -62,7 +62,7 @@ def find_columns(
     rows = with_units_spelt_out(table.rows, table.places.values()) if is_workbook else table.rows
     columns = Columns.of(table.sheet, table.header, table.places, rows, decimal)
     columns.warn_of_code_page()
-    return replace(columns, units=table.units, conditions=table.conditions)
+    return replace(columns, units=table.units, conditions=table.conditions, noted=table.noted)
 
 
 def _completed(table: Placement) -> Placement:

@@ -12,6 +12,7 @@ from pata.tables._columns import cells_at
 from pata.tables._pattern import VALUES, Content, content_of
 from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import (
+    CENTRE_POINT,
     CONTROL,
     NO_RUN,
     PREDICTED,
@@ -35,13 +36,15 @@ class Runs:
     def __init__(self, table: Placement, rows: Rows) -> None:
         self._names = {*cells_at(rows, 0)}
         self._forms = {*map(_form_of, self._names)}
-        self._numeric, self._ranges, self._outputs = table.numeric, {}, {}
+        self._numeric, self._ranges, self._outputs, self._levels = table.numeric, {}, {}, {}
         for place in self._numeric:
             values = np.array([*map(number_in, cells_at(rows, place))])
             if len({*(values := values[~np.isnan(values)])}) > 1:
                 self._ranges[place] = values.min() - np.ptp(values), values.max() + np.ptp(values)
                 if place in table.outputs:
                     self._outputs[place] = values
+                elif min(Counter(values).values()) > 1:
+                    self._levels[place] = values
 
     def is_filled(self, cells: list[Cell]) -> bool:
         """Whether it has most of the wanted values, and no word in their place."""
@@ -59,6 +62,12 @@ class Runs:
         values = ((number_in(cells[p]), own) for p, own in self._outputs.items() if p < len(cells))
         is_beyond = any(value < own.min() or value > own.max() for value, own in values)
         return is_beyond and not CONTROL.search(str(cells[0]))
+
+    def is_off_design(self, cells: list[Cell]) -> bool:
+        """Whether it has a level of its own, of a setting whose other levels all recur."""
+        values = ((number_in(cells[p]), own) for p, own in self._levels.items() if p < len(cells))
+        is_planned = CONTROL.search(str(cells[0])) or CENTRE_POINT.search(str(cells[0]))
+        return not is_planned and any(value not in own for value, own in values)
 
     def number_on(self, name: Cell) -> bool:
         """Whether it is a new name of their series, as M07 or M06b is after M06."""
@@ -151,7 +160,8 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_last = rows[-1] + 1 == len(names) and not (is_named or is_series)
         is_last = is_last_word or (is_last and bool(_STANDARD.search(firsts[0])))
         is_record = is_last and is_other and any(map(runs.is_record, own))
-        if is_other + is_apart + is_statistic + (is_far or is_record) > 1:
+        is_unplanned = is_last_word and is_other and any(map(runs.is_off_design, own))
+        if is_other + is_apart + is_statistic + (is_far or is_record or is_unplanned) > 1:
             odd += rows
     outputs = table.outputs
     if odd := [

@@ -6,7 +6,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pata.support import places_of
-from pata.tables._cells import Cell, Rows, Sheet, text_of
+from pata.tables._cells import Cell, NotedUnits, Rows, Sheet, text_of
 from pata.tables._columns import cells_at, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, is_time, readings
 from pata.tables._pattern import Content, Pattern, content_of
@@ -25,6 +25,7 @@ class Placement:
     labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
     units: Mapping[int, str] = field(default_factory=dict)  # by place
     conditions: Mapping[int, str] = field(default_factory=dict)
+    noted: NotedUnits = field(default_factory=NotedUnits)
     roles: Roles | None = None
 
     @property

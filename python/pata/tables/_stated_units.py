@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from itertools import permutations
 from typing import NamedTuple
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
@@ -13,7 +12,6 @@ from pata.tables._numbers import is_missing, is_time, readings
 from pata.tables._statistics import STATISTIC
 from pata.tasks import CLOCKS, amount_in, dimension, unit_ratio
 
-WHOLE_SHEET = -1  # as the place of what holds for all columns
 _LONGEST_UNIT = 14  # characters
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
 _CLOCK = re.compile(r"(?i)(?<![a-z])(hh?:mm|mm?:ss)")
@@ -119,7 +117,7 @@ def with_columns_of_units(
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
         are_known = all(map(is_unit, units))
-        if units[1:] and (are_known or _are_alike(units)):
+        if units[1:] and (are_known or _may_be_units(units)):
             warn(
                 f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
                 f"({listing(units)}), but its numbers count as they stand; convert them to one "
@@ -173,10 +171,10 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
     return min(present, key=lambda own: abs(places[own] - place), default=None)
 
 
-def _are_alike(words: Sequence[str]) -> bool:
-    """Whether some are units beside unknown ones, or are such as Gy and kGy."""
-    is_known = any(is_unit(word) and word[1:] for word in words)
-    return is_known or any(a.endswith(b) for a, b in permutations(words, 2))
+def _may_be_units(words: Sequence[str]) -> bool:
+    """Unless they are all named as equipment is, such as R2 or North."""
+    are_names = all(EQUIPMENT.search(own) or (own.istitle() and own[3:]) for own in words)
+    return any(is_unit(word) and word[1:] for word in words) or not are_names
 
 
 def _has_values(columns: Columns, name: str) -> bool:

@@ -12,7 +12,7 @@ from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import readings
 
 _MEAN, _SUM = (
-    "mean|ave(rage)?|avg|mittelwert|mw|x.?bar|moyenne|promedio|x\u0304",
+    "(mean|average)( value)?|ave|avg|mittelwert|mw|x.?bar|moyenne|promedio|x\u0304",
     "totale?s?|sum(me)?|gesamt|ergebnis",
 )
 _SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|sabs|desv\.? ?est|\u03c3"
@@ -20,6 +20,7 @@ _LEAST, _MOST = "x?min(imum)?", "x?max(imum)?"
 _OTHERS = (
     r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?"
     r"|srel|range|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
+    r"|c\.?o\.?v|[cp]pk"
 )
 _SPECS = (
     r"[lu][sc]l|[uo][gs]g|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"

@@ -4,12 +4,11 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from pata.support import DataWarning, InputError, Record, places_of, warn
-from pata.tables._cells import Cell, WithUnit
+from pata.tables._cells import Cell, NotedUnits, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tables._quantities import holds_amounts, is_amount, numbers_in
 from pata.tables._stated_units import (
-    WHOLE_SHEET,
     contradicts_name,
     factor_in,
     has_unknown_unit,
@@ -32,6 +31,9 @@ class Units:
 
     stated: dict[str, str] = field(default_factory=dict)  # in a line of units
     conditions: dict[str, str] = field(default_factory=dict)  # such as 28 d, in another line
+    factors: dict[str, str] = field(default_factory=dict)  # such as x0.001
+    noted: list[str] = field(default_factory=list)  # These two are those of `NotedUnits`.
+    doubtful: list[str] = field(default_factory=list)
     # Of the first file's columns: the least and largest size, and whether it stated their unit.
     sizes: dict[str, tuple[float, float, bool]] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
@@ -76,29 +78,26 @@ class Units:
         return any(is_percentage(examples[place]) for place in places_of(name, [*self.examples]))
 
     def compare(self, columns: Columns, *, exempt: Container[str], axes: Container[str]) -> None:
-        """Refuses numbers that are not on the scale of the earlier ones.
+        """Refuses numbers that are not on the scale of the earlier ones, and notes what is new.
 
         axes: the columns along which curves or logs were measured.
         """
-        if (own := columns.conditions.get(WHOLE_SHEET)) is not None:
-            known = self.conditions.setdefault("", own)
-            ours, theirs = ({*map(plain_spelling, text.split(", "))} for text in (own, known))
-            if ours - theirs and theirs - ours:
-                self._compare_conditions("", own, columns.sheet.source)
+        self._compare_notes(columns)
         for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
             if not (any(map(readings, cells)) or (cells and holds_amounts(columns, name))):
                 if cells and (zone := zone_stated(columns, name)):
-                    self._compare_conditions(name, zone, where)
+                    _warn_if_unlike(zone, self.conditions.setdefault(name, zone), where)
                 continue
             key = self._key(name, columns.places)
             unit = self._compare_units(columns, name, key, where)
             unknown = unit if unit and not is_unit(unit) else None
             if (own := columns.conditions.get(place, unknown)) is not None:
-                self._compare_conditions(key, own, where)
+                _warn_if_unlike(own, self.conditions.setdefault(key, own), where)
             if place in columns.units:
-                self._compare_conditions(f"{key}, factor", factor_in(own or ""), where)
+                factor = factor_in(own or "")
+                _warn_if_unlike(factor, self.factors.setdefault(key, factor), where)
             self._compare_percentages(key, cells, where)
             if self._has_comparable_sizes(key, cells, is_axis=name in axes):
                 is_stated = is_unit(unit) or bool(own) or any(map(is_amount, cells))
@@ -179,9 +178,8 @@ class Units:
 
     def _compare_titles(self, columns: Columns, names: Sequence[str]) -> None:
         """A unit in a title may be that of any column of its kind."""
-        titled = columns.conditions.get(WHOLE_SHEET) or self.conditions.get("", "")
         units = {name: own.unit for name in names if (own := self.as_stated(name))}
-        for unit in filter(None, titled.split(", ")):
+        for unit in columns.noted.sure or self.noted:
             rivals = {name: own for name, own in units.items() if _are_of_one_kind(own, unit)}
             if rivals and not any(_are_same(own, unit) for own in rivals.values()):
                 name, counted = next(iter(rivals.items()))
@@ -191,19 +189,33 @@ class Units:
                     DataWarning,
                 )
 
-    def _compare_conditions(self, key: str, own: str, where: str) -> None:
-        if not _are_same(known := self.conditions.setdefault(key, own), own):
-            warn(
-                f"{where} is headed {own!r}, and the earlier measurements {known!r}, but their "
-                "numbers count alike; if they should not, convert them, or put what differs into "
-                "a column",
-                DataWarning,
-            )
+    def _compare_notes(self, columns: Columns) -> None:
+        """Each file must name something that the other does not, and one of them a sure unit."""
+        own, known = columns.noted, NotedUnits(self.noted, self.doubtful)
+        ours, theirs = _unshared(own, known), _unshared(known, own)
+        if ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure}:
+            _warn_if_unlike(", ".join(ours), ", ".join(theirs), columns.sheet.source)
+        self.noted, self.doubtful = self.noted or [*own.sure], self.doubtful or [*own.doubtful]
 
     def _key(self, name: str, beside: Container[str]) -> str:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.stated | self.examples if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
+
+
+def _unshared(noted: NotedUnits, other: NotedUnits) -> list[str]:
+    theirs = *other.sure, *other.doubtful
+    return [a for a in (*noted.sure, *noted.doubtful) if not any(_are_same(a, b) for b in theirs)]
+
+
+def _warn_if_unlike(own: str, known: str, where: str) -> None:
+    if not _are_same(known, own):
+        warn(
+            f"{where} is headed {own!r}, and the earlier measurements {known!r}, but their "
+            "numbers count alike; if they should not, convert them, or put what differs into "
+            "a column",
+            DataWarning,
+        )
 
 
 def _are_of_one_kind(unit: str, other: str) -> bool:

@@ -21,7 +21,9 @@ _SECONDS = {
     r"d|days?": 86_400,
     r"(wk|week)s?": 604_800,
 }
-_PREFIXES = dict(zip("pnuμmckKMG", (-12, -9, -6, -6, -3, -2, 3, 3, 6, 9), strict=True)) | {"": 0}
+_PREFIXES = dict(zip("pnuμmcdkKMG", (-12, -9, -6, -6, -3, -2, -1, 3, 3, 6, 9), strict=True)) | {
+    "": 0
+}
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
     r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFHSTUΩ]|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr"
     r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m|Pa[·.* ]?s)"
@@ -37,6 +39,8 @@ _ALIASES = {
 _INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0.00980665")
 _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in(ch(es)?)?": ("m", _INCH),
+    r"thou": ("m", _INCH / 1000),
+    r"microns?": ("m", Fraction(1, 10**6)),
     r"ft|f(oo|ee)t": ("m", 12 * _INCH),
     r"lbs?|pounds?": ("g", _POUND),
     r"oz|ounces?": ("g", _POUND / 16),
@@ -120,7 +124,7 @@ def dimension(unit: str) -> Dimension | None:
     if match := _METRIC.fullmatch(unit):
         base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
         return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
-    if match := re.fullmatch(r"([μmck]?)m([23])", unit):
+    if match := re.fullmatch(r"([μmcdk]?)m([23])", unit):
         return Dimension(f"m{match[2]}", Fraction(10) ** (_PREFIXES[match[1]] * int(match[2])))
     upper, slash, lower = unit.partition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
