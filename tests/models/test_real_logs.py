@@ -223,7 +223,8 @@ def test_a_closed_loop_is_noticed_though_the_logger_rounds(digits, tmp_path):
         controls="u",
         readings="y",
     )
-    task = pata.MetaGP().fit([table.tasks[0].data]).task()
+    task = (model := pata.MetaGP().fit([table.tasks[0].data])).task()
+    assert "cannot show how it responds" in model.describe()
     with pytest.warns(pata.PredictionWarning, match="cannot show the response to 'u'"):
         task.linearize(0)
     with pytest.warns(pata.PredictionWarning, match="cannot show the response to 'u'"):
@@ -263,3 +264,41 @@ def test_a_controller_passes_over_a_glitch_and_follows_a_true_jump(heater, glitc
             applied.append(controller.act([seen])[0])
     assert np.abs(np.array(readings[120 if load else 60 :]) - 21.5).max() < 0.05
     assert controller.data.readings[60, 0] == pytest.approx(21.5 + glitch + load, abs=0.1)
+
+
+def zone(seed, rows, delay):
+    """From mid-run, with a gain of 3."""
+    u = steps(seed, rows + 200, hold=23, low=30, high=70)
+    return 25 + 3 * lag(lag(u, 40, delay), 4)[200:], u[200:]
+
+
+@pytest.fixture(scope="module")
+def late():
+    return pata.MetaGP().fit([logged(*zone(0, 900, 45), noise=0.2)])
+
+
+def test_a_long_dead_time_is_found_in_logs_that_start_in_mid_run(late):
+    assert late.findings["delay"] == pytest.approx(46, abs=1.5)
+    assert rms(forecast(late.task(), *zone(1, 300, 45), 100)[0]) < 0.15
+    assert late.task().linearize(50).step(n=400)[1][0][-1] == pytest.approx(3, rel=0.01)
+
+
+def test_a_controller_plans_past_the_dead_time(late):
+    def cost(y, u):
+        return ((y - 190) ** 2).sum((1, 2)) + 0.01 * (np.diff(u, axis=1) ** 2).sum((1, 2))
+
+    with pytest.raises(pata.PataError, match=r"a control takes 4\d steps to act"):
+        pata.Controller(late.task(), cost, (30, 70), horizon=30)
+    controller, u = pata.Controller(late.task(), cost, (30, 70)), [50.0] * 500
+    for _ in range(200):
+        reading = 25 + 3 * lag(lag([*u, 0], 40, 45), 4)[-1]
+        u.append(controller.act([reading])[0])
+    assert reading == pytest.approx(190, abs=0.5)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_drifting_sensor_is_no_integrator_of_the_machine(seed):
+    y, u = zone(seed, 1000, 2)
+    model = pata.MetaGP().fit([logged(y + np.linspace(-4, 0, 1000), u, noise=0.2)])
+    assert "integrate" not in model.describe()
+    assert model.task().linearize(50).step(n=5000)[1][0][-1] == pytest.approx(3, rel=0.03)

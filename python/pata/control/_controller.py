@@ -27,6 +27,7 @@ from pata.support import (
 )
 from pata.tasks import Data
 
+_HORIZON = 10
 _MARGIN = 3.0  # standard deviations
 _OPEN_LOOP_STEPS = 2  # after any dead time. Later errors will have been corrected by then.
 
@@ -40,7 +41,8 @@ class Controller:
         `states[:, t]` follows `controls[:, t]`; for recordings, the states are the readings. If it
         has a parameter `step`, that is told how many actions came before.
     bounds: (low, high) of the controls, as numbers or one for each control.
-    horizon: how many steps each plan looks ahead.
+    horizon: how many steps each plan looks ahead. It is 10 by default, or 10 beyond a dead time of
+        over five steps. One that ends within the dead time is refused.
     limits: (low, high) of the states, with None or infinity where there is no limit. Plans keep
         three standard deviations of the prediction away from them.
     seed: the same seed and states give the same controls.
@@ -53,16 +55,14 @@ class Controller:
         task: Any,
         cost: Callable[..., ArrayLike],
         bounds: tuple[ArrayLike, ArrayLike],
-        horizon: int = 10,
+        horizon: int | None = None,
         limits: tuple[Any, Any] | None = None,
         seed: int = 0,
     ) -> None:
         require_function("cost", cost, "states", "controls", optional=("step",))
-        self._horizon, self._seed = (
-            as_count("horizon", horizon, most=1000),
-            as_count("seed", seed, least=0),
-        )
+        self._seed = as_count("seed", seed, least=0)
         self._tracker, self._layout = tracker_for(task)
+        self._horizon = _checked_horizon(horizon, self._tracker.dead_steps)
         layout = self._layout
         controls, states = (layout.inputs, layout.outputs) if layout else (None, None)
         if controls == 0:
@@ -171,6 +171,17 @@ class Controller:
         if self._limits is not None and len(self._limits[0]) not in (1, size):
             raise InputError(f"limits has {len(self._limits[0])} values, for {size} states")
         return values
+
+
+def _checked_horizon(horizon: int | None, dead_steps: int) -> int:
+    if horizon is None:
+        return _HORIZON + dead_steps * (2 * dead_steps > _HORIZON)
+    if (steps := as_count("horizon", horizon, most=1000)) <= dead_steps:
+        raise InputError(
+            f"horizon is {steps}, but a control takes {dead_steps} steps to act, so no plan "
+            f"would show its effect; give {dead_steps + _HORIZON}, or leave it out"
+        )
+    return steps
 
 
 def _interval(

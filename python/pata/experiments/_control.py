@@ -12,6 +12,7 @@ from pata.acquisition import TASKS_FOR_A_MODEL
 from pata.control import Controller
 from pata.envs import ControlTask, Trial
 from pata.experiments._folder import STUDY, claimed, require_same
+from pata.models import tracker_for
 from pata.study import MOST_FAILURES, Study, StudyFile, attempt
 from pata.support import Array, DivergedError, InputError, Record, decoding, read_json, write_json
 from pata.tasks import Config, Data
@@ -33,9 +34,8 @@ def trial_on(task: ControlTask, system: Any, config: Config, seed: Sequence[int]
     if system is None:
         return task.run(config, at_random, generator)
     own_seed = int(generator.integers(2**32))
-    controller = Controller(
-        system, task.cost(config), task.bounds, task.horizon, task.limits, own_seed
-    )
+    horizon = max(task.horizon, tracker_for(system)[0].dead_steps + 1)
+    controller = Controller(system, task.cost(config), task.bounds, horizon, task.limits, own_seed)
     return task.run(config, controller.act, generator)
 
 

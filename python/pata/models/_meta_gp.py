@@ -164,9 +164,10 @@ class MetaGP:
         """What was learned, in words: which candidates competed, which won, and by how much."""
         fitted = self._require_fitted()
         ends = zip(fitted.layout.titles[1], *self._bounds[:2], strict=True)
+        tasks = f"{len(fitted)} tasks" if len(fitted) > 1 else "one task"
         return "\n".join(
             [
-                f"A model of {len(fitted)} tasks. The data is {fitted.layout}.",
+                f"A model of {tasks}. The data is {fitted.layout}.",
                 *fitted.describe(),
                 *(
                     f"Weighed down as wild: {cell.where}; the rest predicts {cell.expected:.4g}."

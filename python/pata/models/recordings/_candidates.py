@@ -78,7 +78,8 @@ class _Terms(Candidate):
     def _refitted(self, logs: Logs, nodes: int) -> EquationFit:
         each = zip(self.fit.each, self.fit.weights, logs, strict=True)
         runs = [
-            [with_likeliest_past(own, w, own.run(log)) for log in part] for own, w, part in each
+            [with_likeliest_past(own, w, own.run(log).from_first_reading()) for log in part]
+            for own, w, part in each
         ]
         try:
             return replace(self.fit, runs=sampled(runs, nodes)).improved(_REFITTING_STEPS)

@@ -1,11 +1,11 @@
 """How a system behaves about its usual controls, as an engineer names it."""
 
-import itertools
+from collections.abc import Container
 
 import numpy as np
 from scipy import signal
 
-from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._ensemble import Ensemble
 from pata.models.recordings._linearisation import OperatingPoint
 from pata.support import NumericalError
 
@@ -13,22 +13,34 @@ _MOST_GAINS = 16
 _LASTING = 1e-6  # of itself: a mode that falls by less in a step integrates
 
 
-def behaviour_in_words(dynamics: Dynamics) -> list[str]:
-    """Of the linear model, for a system with the family's mean weights."""
+def behaviour_in_words(ensemble: Ensemble) -> list[str]:
+    """Of the leader's linear model, for a system with the family's mean weights."""
+    dynamics, excitation = ensemble.leader, ensemble.excitation
     units, controls = dynamics.equations.units, dynamics.layout.titles[0]
     control = dynamics.starts.mean[: len(controls)]
+    control = control.clip(*excitation.control_range) if excitation else control
     member = dynamics.known_member(0) if len(dynamics.table) == 1 else dynamics.population
+    blind = excitation.blind_controls() if excitation else []
+    if controls and len(blind) == len(controls):
+        return ["The logs cannot show how it responds to its controls."]
     try:
-        system = OperatingPoint.under(dynamics, member, control).system()
+        point = OperatingPoint.under(dynamics, member, control)
     except NumericalError:
         return ["It has no steady state under the logs' mean controls."]
+    doubts = dict.fromkeys(point.contrary_controls(), "small steps act against large ones here")
+    doubts |= dict.fromkeys(blind, "the logs cannot show it")
     usual = zip(controls, units.control_offsets + units.control_scales * control, strict=True)
     place = ", ".join(f"{name} = {value:.3g}" for name, value in usual)
-    subject = "a typical system" if len(dynamics.table) > 1 else "it"
+    subject, system = (
+        "a typical system" if len(dynamics.table) > 1 else "it",
+        point.system(ensemble.span),
+    )
     return [
         f"Near its steady state{f' at {place}' * bool(place)}, {subject} has:",
         *_modes(system),
-        *_gains(system, *dynamics.layout.titles),
+        *_gains(system, *dynamics.layout.titles, doubts),
+        *(f"  No known gain from {controls[k]}, as {cause}." for k, cause in doubts.items()),
+        *["  A reading that drifts."] * (len(system.A) < len(point.system().A)),
     ]
 
 
@@ -51,11 +63,16 @@ def _modes(system: signal.StateSpace) -> list[str]:
     ] or ["  No mode that lasts longer than a step."]
 
 
-def _gains(system: signal.StateSpace, controls: list[str], readings: list[str]) -> list[str]:
+def _gains(
+    system: signal.StateSpace, controls: list[str], readings: list[str], doubtful: Container[int]
+) -> list[str]:
     """The lasting change of a reading, for one unit of a control. Only a stable system has any."""
     if np.abs(np.linalg.eigvals(system.A)).max(initial=0) > 1 - _LASTING:
         return []
     gains = system.D + system.C @ np.linalg.solve(np.eye(len(system.A)) - system.A, system.B)
-    pairs = zip(itertools.product(readings, controls), gains.ravel(), strict=True)
-    lines = [f"  A steady gain of {gain:.3g} from {u} to {y}." for (y, u), gain in pairs]
+    lines = [
+        f"  A steady gain of {gain:.3g} from {controls[k]} to {readings[p]}."
+        for (p, k), gain in np.ndenumerate(gains)
+        if k not in doubtful
+    ]
     return lines[:_MOST_GAINS] + ["  linearize gives the other gains."] * (len(lines) > _MOST_GAINS)

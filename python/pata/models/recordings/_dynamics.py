@@ -11,7 +11,7 @@ from pata.models.core._contradiction import is_contradicted
 from pata.models.core._task import Gaussian
 from pata.models.recordings._member import Member
 from pata.models.recordings._outages import between_outages
-from pata.models.recordings._starts import Beginning, Starts, with_likeliest_past
+from pata.models.recordings._starts import Starts, with_likeliest_past
 from pata.models.recordings._system import FARTHEST, Detail, Equations, Start
 from pata.models.recordings._units import Run
 from pata.models.recordings._weights import Parts, WeightPosterior, WeightPrior
@@ -214,31 +214,28 @@ class Dynamics:
 
     def forecast(self, member: Member, log: Recording, *, has_config: bool) -> tuple[Array, Array]:
         """The readings at every row, in the filter's units, given those that are not NaN."""
-        whole = self.equations.run(log)
-        found, beginnings = self._explained(member, whole, has_config=has_config)
+        run = self.equations.run(log)
+        mean, variance, is_usual = self._forecast(member, run, has_config=has_config)
         # A start that the filter cannot follow is no reason to doubt the weights.
-        if found.prior is not member and (later := whole.without_first_readings()):
-            rival = self._explained(member, later, has_config=has_config)
-            found, beginnings = rival if rival[0].prior is member else (found, beginnings)
-        member, ((run, start, _), *others) = found.member, beginnings
+        if not is_usual and (later := run.past_its_start()):
+            *moments, is_usual = self._forecast(member, later, has_config=has_config)
+            if is_usual:
+                mean[-len(later.rows) :], variance[-len(later.rows) :] = moments
+        return mean, variance
+
+    def _forecast(self, prior: Member, run: Run, *, has_config: bool) -> tuple[Array, Array, bool]:
+        """And whether that prior explains the readings."""
+        known = slice(np.flatnonzero(np.isfinite(run.readings).any(axis=1))[-1] + 1)
+        (run, start, _), *others = self.starts.beginnings(prior.equations, prior.mean, run)
+        found = self.explain(prior, [run.nodes(known)], has_config=has_config, start=start)
+        member = found.member
         mean, variance = member.smoothed(run, start)
         for other in others:
             path = member.equations.filter(member.mean, *other[:2], detail=Detail.SMOOTHED)
             if np.isfinite(path.cost):
                 gaps = (run.at_rows(path.mean) - mean).clip(-FARTHEST, FARTHEST)
                 variance = variance + other.chance * (gaps**2 + run.at_rows(path.variance))
-        if run.count < whole.count:
-            passed_over = whole.at_rows(np.where(np.isnan(run.readings), whole.readings, np.nan))
-            return _updated(mean, variance, passed_over, member.equations.row_noise)
-        return mean, variance
-
-    def _explained(
-        self, member: Member, run: Run, *, has_config: bool
-    ) -> tuple[Explanation, list[Beginning]]:
-        """Up to the last reading, from the likeliest of the run's beginnings."""
-        known = slice(np.flatnonzero(np.isfinite(run.readings).any(axis=1))[-1] + 1)
-        (run, start, _), *_ = found = self.starts.beginnings(member.equations, member.mean, run)
-        return self.explain(member, [run.nodes(known)], has_config=has_config, start=start), found
+        return mean, variance, found.prior is prior and not member.is_surprised
 
     @cached_property
     def sizes(self) -> Array:
@@ -249,12 +246,6 @@ class Dynamics:
         gaps = means - (mean := np.average(means, axis=0, weights=weights))
         spreads = covariances + gaps[:, :, None] * gaps[:, None]
         return Member(self.equations, mean, np.average(spreads, axis=0, weights=weights))
-
-
-def _updated(mean: Array, variance: Array, readings: Array, noise: Array) -> tuple[Array, Array]:
-    """Each row by its own reading, if it has one. The variance includes the noise."""
-    gains = np.isfinite(readings) * (1 - noise / variance)
-    return mean + gains * np.nan_to_num(readings - mean), variance - gains * (variance - noise)
 
 
 def logs_of(data: Data) -> Sequence[Recording]:

@@ -36,6 +36,12 @@ class Ensemble:
         """The name of the model that a controller plans with."""
         return TERMS if self.terms_steer else next(iter(self.models))
 
+    @property
+    def span(self) -> float | None:
+        """For how long the longest log ran."""
+        step = self.leader.equations.units.step
+        return self.excitation.steps * step if self.excitation else None
+
     def for_measured_systems(self) -> "Ensemble":
         """Equations learn from a system's own logs, which a contest on new ones left out."""
         return self if self.held_out_variance is None else self.with_arx_in_reserve()

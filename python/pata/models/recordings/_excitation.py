@@ -22,6 +22,7 @@ from pata.support import Array, Fields, InputError, Mask, PredictionWarning, lis
 from pata.tasks import Layout, Recording
 
 _LAGS, _SLOW_LAGS = 8, 2
+_SPANS = 3  # of the slowest lag, in the longest log
 _LEAST_ERROR = 0.01  # of the readings' spread: no model is trusted to show finer detail
 _BLIND = 1 / 4  # of the readings' variance
 _GAIN_VARIANCE = 4  # A model that the logs leave open may be as far off as the truth, either way.
@@ -51,7 +52,7 @@ class Excitation:
     def of(cls, logs: Sequence[Recording], units: Units, error: float) -> "Excitation":
         """`error` is that of the forecasts which were held out."""
         runs = [even_run(log, units, Delay()) for log in logs]
-        constants = np.geomspace(0.3, max(max(len(run.steps) for run in runs) / 3, 1), _LAGS)
+        constants = np.geomspace(0.3, max(max(len(run.steps) for run in runs) / _SPANS, 1), _LAGS)
         noise = max(error, _LEAST_ERROR) ** 2
         gram = np.sum(
             [_gram(_bands(run.controls, constants), run, constants, noise) for run in runs], axis=0
@@ -67,13 +68,21 @@ class Excitation:
         )
         return cls(constants, gram, np.array(noise), *ranges)
 
+    @property
+    def steps(self) -> float:
+        """Of the longest log."""
+        return float(_SPANS * self.time_constants[-1])
+
+    def _covariance(self, gram: Array) -> Array:
+        """Of the gains."""
+        return np.linalg.inv(gram / float(self.noise) + np.eye(len(gram)) / _GAIN_VARIANCE)
+
     def variance(self, dynamics: Dynamics, log: Recording, given: int, mean: Array) -> Array:
         """What it adds to each reading's, from the row `given` on. Much of it gets a warning."""
         units, noise = dynamics.equations.units, float(self.noise)
         run = even_run(log, units, Delay(dynamics.equations.delay.times))
         bands = _bands(run.controls, self.time_constants)
-        gram = self.gram + _gram(bands, run, self.time_constants, noise)
-        covariance = np.linalg.inv(gram / noise + np.eye(len(gram)) / _GAIN_VARIANCE)
+        covariance = self._covariance(self.gram + _gram(bands, run, self.time_constants, noise))
         bands = _with_mildest_start(bands, covariance, self.time_constants)
         beyond = self.beyond(run.controls)
         unseen, outside = run.at_rows(
@@ -107,7 +116,7 @@ class Excitation:
     def blind_controls(self) -> list[int]:
         """Those whose step response the logs leave open."""
         count, noise = self.control_range.shape[1], float(self.noise)
-        covariance = np.linalg.inv(self.gram / noise + np.eye(len(self.gram)) / _GAIN_VARIANCE)
+        covariance = self._covariance(self.gram)
         rows = self.time_constants[:-_SLOW_LAGS, None]  # No log shows times as long as itself.
         bands = np.diff(1 - np.exp(-rows / self.time_constants), append=0)
         blocks = (covariance[1 + k :: count, 1 + k :: count] for k in range(count))

@@ -128,11 +128,12 @@ class RecordingFamily(FamilyPosterior):
         return [
             f"The leading candidate is {next(iter(self.ensemble.models))}.",
             *dynamics.equations.in_words(self.layout),
-            *behaviour_in_words(dynamics),
+            *behaviour_in_words(self.ensemble),
             *(
                 f"The delay of {name} is {time:.3g}, in the logs' time."
-                + f" The leader has {own:.3g}." * (not np.isclose(own, time))
+                + f" The leading candidate uses {own:.3g}." * (not np.isclose(own, time))
                 for name, time, own in delays
+                if name not in findings.get("unexcited_controls", ())
             ),
             *(f"The noise in {name} has a standard deviation of {sd:.3g}." for name, sd in noises),
             *[f"A controller uses {TERMS}."] * self.ensemble.terms_steer,

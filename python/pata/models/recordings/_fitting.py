@@ -9,6 +9,7 @@ import numpy as np
 from pata.models.core._competition import LEAST_GROUPS
 from pata.models.core._encoding import Encoding
 from pata.models.core._settings import ModelSettings
+from pata.models.recordings._dead_time import DeadTimes, dead_times, without_lead
 from pata.models.recordings._dynamics import Dynamics, WeightFit, stretches_of
 from pata.models.recordings._held_out import FOLDS, Logs, Split, without_ends, without_systems
 from pata.models.recordings._linear_rival import unstable_horizon
@@ -29,6 +30,7 @@ class Problem:
     order: Indices  # of the systems, whatever order the user gave them in
     parts: Parts
     units: Units
+    dead_times: DeadTimes
 
     @classmethod
     def of(
@@ -53,7 +55,9 @@ class Problem:
             )
         parts = Parts.of(encoding, encoding.features(table))
         units = Units.of([log for own in logs for log in own])
-        return cls(settings, logs, layout, table, order.tasks, parts, units)
+        dead = dead_times([log for i in order.tasks for log in logs[i]], units, settings.delays)
+        logs = [[without_lead(log, dead.lead) for log in own] for own in logs]
+        return cls(settings, logs, layout, table, order.tasks, parts, units, dead)
 
     @property
     def known_noise(self) -> Array | None:
@@ -73,7 +77,7 @@ class Problem:
     def split(self) -> Split:
         """For a search, which can afford only one."""
         if not self.has_systems:
-            return without_ends(self.logs, self.order, self.horizon)
+            return without_ends(self.logs, self.order, self.horizon, self.dead_times.lead)
         count = min(len(self._distinct) // 3, FOLDS)
         return without_systems(self.logs, self._labels, self._spread(count), self.horizon)
 
@@ -102,7 +106,9 @@ class Problem:
         return self._distinct[np.unique(spread_rows(len(self._distinct), count))].tolist()
 
     def terms(self, nodes: int) -> EquationFit:
-        return find_equations(self.logs, self.units, self.order, self.parts, self.settings, nodes)
+        return find_equations(
+            self.logs, self.units, self.order, self.parts, self.settings, self.dead_times, nodes
+        )
 
     def dynamics(self, fit: WeightFit) -> Dynamics:
         return Dynamics.of(fit, self.layout, self.table)

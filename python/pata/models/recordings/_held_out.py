@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from pata.models.recordings._dead_time import without_lead
 from pata.models.recordings._system import Detail, Equations
 from pata.support import Array, Indices, Mask, spread_rows
 from pata.tasks import Recording, part_of
@@ -35,7 +36,7 @@ class Case(NamedTuple):
         starts = np.arange(self.given, len(self.log), _SHORT)
         found = []
         for start in starts[np.unique(spread_rows(len(starts), _SHORT_CASES))].tolist():
-            given = min(start, _MOST_GIVEN)
+            given = min(start, max(self.given, _MOST_GIVEN))
             found += _case(self.system, self.log, slice(start - given, start + _SHORT), given)
         return found
 
@@ -50,8 +51,11 @@ class Split(NamedTuple):
         return np.array([not own for own in self.kept])
 
 
-def without_ends(logs: Logs, order: Indices, horizon: int | None) -> Split:
-    """The last quarter of each log is held out. Long forecasts show what short ones hide."""
+def without_ends(logs: Logs, order: Indices, horizon: int | None, lead: float) -> Split:
+    """The last quarter of each log is held out. Long forecasts show what short ones hide.
+
+    lead: for how long each case has the controls from before its readings.
+    """
     kept, cases = [list(own) for own in logs], []
     held = sum(len(log) // 4 for own in logs for log in own)
     length = horizon or int(np.clip(held // 3 + 1, _SHORTEST, _LONGEST))
@@ -62,7 +66,9 @@ def without_ends(logs: Logs, order: Indices, horizon: int | None) -> Split:
                 continue
             kept[system][place], given = start, min(cut, _MOST_GIVEN)
             for first in range(cut, len(log), length):
-                cases += _case(system, log, slice(first - given, first + length), given)
+                top = int(np.searchsorted(log.times, log.times[first - given] - lead))
+                found = _case(system, log, slice(top, first + length), first - top)
+                cases += [own._replace(log=without_lead(own.log, lead)) for own in found]
     count = min(_MOST_CASES, max(FOLDS * _SHORTEST // max(min(length, held // len(logs)), 1), 3))
     return Split(
         kept, [cases[i] for i in np.unique(spread_rows(len(cases), count))] if cases else []
@@ -77,7 +83,9 @@ def without_systems(
     for system in systems:
         log = logs[system][0]
         rows = min(len(log), int(np.clip(len(log) // 4, _SHORTEST, _LONGEST)))
-        given = min(rows // 5 + 1, _MOST_GIVEN)
+        given = min(rows // 5 + 1, _MOST_GIVEN) + int(
+            np.isfinite(log.readings).any(axis=1).argmax()
+        )
         for first in range(0, rows - given, horizon or rows)[:FOLDS]:
             end = first + given + horizon if horizon else rows
             cases += _case(system, log, slice(first, end), given)
@@ -89,12 +97,13 @@ def simulation_error(each: Sequence[Equations], weights: Array, cases: Sequence[
     squares: list[Array] = []
     for case in cases:
         equations = each[case.system]
-        run = equations.run(case.hidden)
+        run = equations.run(case.hidden).from_first_reading()
         start = equations.centred_start(weights[case.system], run)
         found = equations.filter(weights[case.system], run, start, detail=Detail.PATH)
-        errors = run.at_rows(found.mean) - equations.units.scaled_readings(case.log)
+        truth = equations.units.scaled_readings(case.log)[case.given :]
+        errors = run.at_rows(found.mean)[-len(truth) :] - truth
         errors = errors if np.isfinite(found.cost) else 0 * errors + DIVERGED
-        squares.append(np.minimum(np.abs(errors[case.given :]), DIVERGED) ** 2)
+        squares.append(np.minimum(np.abs(errors), DIVERGED) ** 2)
     return float(np.sqrt(np.nanmean(np.concatenate(squares))))
 
 

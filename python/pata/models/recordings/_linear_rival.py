@@ -85,7 +85,11 @@ class LinearSearch:
         return even_run(log, self.units, self.delay)
 
     def _logs(self, logs: Logs) -> list[tuple[int, Log]]:
-        runs = ((system, self._run(log)) for system, own in enumerate(logs) for log in own)
+        runs = (
+            (system, self._run(log).from_first_reading())
+            for system, own in enumerate(logs)
+            for log in own
+        )
         return [(system, (filled(run.readings), run.controls)) for system, run in runs]
 
     def _fitted(self, known: list[tuple[int, Log]], variant: Variant) -> ARX:

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import signal
+from scipy import linalg, signal
 
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
@@ -14,6 +14,7 @@ from pata.support import Array, NumericalError
 _SETTLING_STEPS, _NEWTON_STEPS = 2000, 30
 _NUDGE, _STEADY = 1e-5, 1e-8
 _INTEGRATES, _ALL_BUT_INTEGRATES = 1e-6, 1e-2
+_DRIFT_SHARE = 0.2  # of a reading's largest gain
 _RESPONSE_STEPS = 50
 _FAR = 30  # standard deviations
 
@@ -74,9 +75,11 @@ class OperatingPoint:
         moves = enumerate(np.eye(len(self.control)))
         return [k for k, move in moves if response(_NUDGE * move) @ response(move) < 0]
 
-    def system(self) -> signal.StateSpace:
+    def system(self, span: float | None = None) -> signal.StateSpace:
         """From changes of the controls to changes of the readings, in the user's units. Its last
         states hold the controls that are on their way through the delay.
+
+        span: for how long the logs ran. With it, a state that only stands for drift is left out.
         """
         equations, size = self.member.equations, len(self.state)
         units, own = equations.units, equations.machine_states
@@ -85,11 +88,14 @@ class OperatingPoint:
         slopes[:, size:] /= units.control_scales
         delays = np.round(equations.delay.each(len(self.control)) / equations.step, 6)
         shift, entry, exit_, direct = _delay_lines(delays)
-        gains, feedthrough = slopes[:own, size:], slopes[size:, size:]
+        a, b, c = slopes[:own, :own], slopes[:own, size:], slopes[size:, :own]
+        if span and len(self.control):
+            a, b, c = _without_drift(a, b, c, span / equations.step)
+        feedthrough = slopes[size:, size:]
         return signal.StateSpace(
-            np.block([[slopes[:own, :own], gains @ exit_], [np.zeros((len(shift), own)), shift]]),
-            np.vstack([gains @ direct, entry]),
-            np.hstack([slopes[size:, :own], feedthrough @ exit_]),
+            np.block([[a, b @ exit_], [np.zeros((len(shift), len(a))), shift]]),
+            np.vstack([b @ direct, entry]),
+            np.hstack([c, feedthrough @ exit_]),
             feedthrough @ direct,
             dt=equations.step,
         )
@@ -102,6 +108,20 @@ class OperatingPoint:
         found = np.hstack(self.dynamics.one_step(self.member, points[:, :size], points[:, size:]))
         ahead, behind = np.split(found[1:], 2)
         return found[0, :size], (ahead - behind).T / (2 * _NUDGE)
+
+
+def _without_drift(a: Array, b: Array, c: Array, steps: float) -> tuple[Array, Array, Array]:
+    """Without a mode that outlasts so many steps, if the controls hardly move it in that time."""
+    poles, left, right = linalg.eig(a, left=True)
+    is_slow = np.abs(poles - 1) < 1 / steps
+    if is_slow.sum() != 1 or len(a) == 1 or (np.abs(poles[~is_slow]) >= 1).any():
+        return a, b, c
+    w, v = left[:, is_slow].real, right[:, is_slow].real
+    slow, basis = v @ w.T @ b / (w.T @ v), linalg.null_space(w.T)
+    rest = basis.T @ a @ basis, basis.T @ (b - slow), c @ basis
+    gains = rest[2] @ np.linalg.solve(np.eye(len(a) - 1) - rest[0], rest[1])
+    is_drift = steps * np.abs(c @ slow) < _DRIFT_SHARE * np.abs(gains).max(axis=1, keepdims=True)
+    return rest if is_drift.all() else (a, b, c)
 
 
 def _delay_lines(delays: Array) -> tuple[Array, Array, Array, Array]:

@@ -98,7 +98,7 @@ class RecordingTask(Task):
                 "and choose a control at which the system responds steadily",
                 PredictionWarning,
             )
-        return point.system()
+        return point.system(self._ensemble.span)
 
     def _warn_of_blind_controls(self) -> None:
         if excitation := self._ensemble.excitation:

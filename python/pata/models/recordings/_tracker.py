@@ -45,8 +45,11 @@ class EquationTracker(Tracker):
 
     @property
     def dead_steps(self) -> int:
-        period = self._planned_times(1)[1] - self.times[-1]
-        return int(np.ceil(self._member.equations.delay.longest / period - 1e-6))
+        return int(np.ceil(self._member.equations.delay.longest / self._period - 1e-6))
+
+    @property
+    def _period(self) -> float:
+        return float(np.median(np.diff(self.times[-8:]))) if self.times[1:] else self._units.step
 
     def paths(self, controls: Array) -> Array:
         past = self._recent_controls()
@@ -172,8 +175,7 @@ class EquationTracker(Tracker):
         )
 
     def _planned_times(self, steps: int) -> Array:
-        period = np.median(np.diff(self.times[-8:])) if len(self.times) > 1 else self._units.step
-        return self.times[-1] + period * np.arange(steps + 1)
+        return self.times[-1] + self._period * np.arange(steps + 1)
 
     def _checked_time(self, time: float | None) -> float:
         if time is None:

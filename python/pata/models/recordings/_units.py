@@ -16,7 +16,7 @@ from pata.tasks import Recording, unwrapped, wraps
 LEAST_NOISE = 1e-7  # of a reading's variance; the errors of integration are about as large
 DELAY_STEPS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80, 100, 128)  # to try
 _LEVELS = 1000  # into which a control's range is cut, to find a value that recurs
-_FIRST_READINGS = 8
+_SETTLING_NODES = 8
 _LONGEST_STEP = 3  # usual steps; a longer one is cut up
 _MOST_ADDED_ROWS = 2_000_000
 
@@ -82,12 +82,16 @@ class Run:
         moved = self.controls + self.early * (controls - self.before)
         return replace(self, controls=moved, before=controls)
 
-    def without_first_readings(self) -> "Run | None":
-        """Those before the logged controls act, and a few more. None if that leaves too few."""
-        first = np.count_nonzero(self.early.any(axis=1)) + _FIRST_READINGS
-        readings = np.where(np.arange(len(self.steps))[:, None] < first, np.nan, self.readings)
-        later = replace(self, readings=readings)
-        return later if 2 * later.count > self.count else None
+    def from_first_reading(self) -> "Run":
+        first = int(np.isfinite(self.readings).any(axis=1).argmax())
+        return self.nodes(slice(first, None)) if first else self
+
+    def past_its_start(self) -> "Run | None":
+        """From a little after its logged controls act. None if that leaves too few readings."""
+        first = np.count_nonzero(self.early.any(axis=1)) + _SETTLING_NODES
+        later = self.nodes(slice(first, None))
+        is_enough = np.isfinite(later.readings).any(axis=1).sum() > _SETTLING_NODES
+        return later.from_first_reading() if is_enough else None
 
     def at_rows(self, values: Array) -> Array:
         """From values at the nodes, along the last axis but one."""

@@ -161,8 +161,12 @@ class Search:
         for stride in self._strides if blank.controls else ():
             steps = stride * likely_delays(thinned(runs, stride))
             found.append(Delay(tuple((blank.step * steps).tolist())))
-        if self.known_delay and blank.controls:
-            steps = np.floor(self.known_delay.each(blank.controls) / blank.step + 1e-6)
+        for known in (
+            filter(None, (self.problem.dead_times.delay, self.known_delay))
+            if blank.controls
+            else ()
+        ):
+            steps = np.floor(known.each(blank.controls) / blank.step + 1e-6)
             found.append(Delay(tuple((blank.step * steps).tolist()), held))
         return [*{tuple(own.each(blank.controls)): own for own in reversed(found)}.values()][::-1]
 
@@ -353,4 +357,4 @@ def _first_of_best(entrants: Sequence[Entrant]) -> Entrant:
 
 
 def _runs(equations: StateSpace, logs: Logs) -> list[list[Run]]:
-    return [[equations.run(log) for log in own] for own in logs]
+    return [[equations.run(log).from_first_reading() for log in own] for own in logs]

@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from pata.models.core._settings import ModelSettings
+from pata.models.recordings._dead_time import DeadTimes
+from pata.models.recordings._held_out import Logs
 from pata.models.recordings._sampling import sampled
 from pata.models.recordings._starts import with_likeliest_past
 from pata.models.recordings._units import DELAY_STEPS, Delay, Run, Units
@@ -15,7 +17,7 @@ from pata.models.recordings.terms._equations import TermEquations
 from pata.models.recordings.terms._fit import EquationFit
 from pata.models.recordings.terms._library import Structure
 from pata.support import Array, Indices, NumericalError, spread_rows
-from pata.tasks import Recording, part_of
+from pata.tasks import part_of
 
 _SEARCH_SYSTEMS, _SEARCH_ROWS = 12, 3000
 _MOST_LAGS = 3
@@ -23,17 +25,22 @@ _LAG_COST, _DELAY_COST = 8, 4  # nats
 _COLD = (0.0,)  # the controls before a log
 _SELECTIONS = 6
 _BETTER_FORECAST = 0.8  # of the mean squared error
-Logs = Sequence[Sequence[Recording]]  # of each system
 
 
 def find_equations(
-    logs: Logs, units: Units, order: Indices, parts: Parts, settings: ModelSettings, nodes: int
+    logs: Logs,
+    units: Units,
+    order: Indices,
+    parts: Parts,
+    settings: ModelSettings,
+    dead: DeadTimes,
+    nodes: int,
 ) -> EquationFit:
     """A structure is chosen on a small part of the data, and fitted to up to `nodes` of it."""
     systems = np.unique(order[spread_rows(len(logs), _SEARCH_SYSTEMS)])
     features, is_whole = parts.anchors, len(systems) == len(logs)
     search = _Search(
-        units, _shortened([logs[i] for i in systems]), parts, features[systems], settings
+        units, _shortened([logs[i] for i in systems]), parts, features[systems], settings, dead
     )
     best = search.with_finer_delay(search.best())
     whole = replace(
@@ -61,6 +68,7 @@ class _Search:
     parts: Parts
     features: Array
     settings: ModelSettings
+    dead: DeadTimes
 
     def best(self) -> EquationFit:
         """Lags are added for as long as they earn their cost."""
@@ -191,9 +199,14 @@ class _Search:
 
     def _delays(self) -> Iterator[Delay]:
         if self.settings.delays:
-            yield Delay(self.settings.delays, _COLD)
+            yield Delay(self.settings.delays, self._held)
         elif self.units.control_scales.size:
-            yield from (Delay((time,), _COLD) for time in self._times())
+            yield from (Delay((time,), self._held) for time in self._times())
+            yield from filter(None, [self.dead.delay])
+
+    @property
+    def _held(self) -> tuple[float, ...]:
+        return Delay().held if self.dead.lead else _COLD
 
     def _times(self) -> list[float]:
         rows = np.median([len(log) for own in self.logs for log in own])
@@ -204,7 +217,7 @@ class _Search:
         count = len(self.units.control_scales)
         for control in range(count) if count > 1 and not self.settings.delays else ():
             delay = estimate.equations.delay
-            delay = delay if delay.longest else delay._replace(held=_COLD)
+            delay = delay if delay.longest else delay._replace(held=self._held)
             others = [delay.with_time(control, time, count) for time in (0, *self._times())]
             if (best := self._with_best_delay(estimate, others)) is not estimate:
                 estimate = best.improved(3)
@@ -221,10 +234,12 @@ class _Search:
 
     def with_finer_delay(self, estimate: EquationFit) -> EquationFit:
         best, step, count = estimate, self.units.step, len(self.units.control_scales)
+        if self.dead.delay and not self.settings.delays:
+            best = self._with_best_delay(best, [self.dead.delay])
         for share in (1, 0.5, 0.25) if count and not self.settings.delays else ():
             for group in [range(count), *([k] for k in range(count) if count > 1)]:
                 delay, moved = best.equations.delay, np.isin(np.arange(count), group)
-                times, held = delay.each(count), delay.held if delay.longest else _COLD
+                times, held = delay.each(count), delay.held if delay.longest else self._held
                 move = share * step * max(1, round(times[moved].min() / step / 6)) * moved
                 near = [own for own in (times - move, times + move) if own.min() > -1e-9 * step]
                 best = self._with_best_delay(
@@ -281,7 +296,7 @@ def _hidden(estimate: EquationFit) -> int:
 
 
 def _runs(units: Units, logs: Logs, delay: Delay) -> list[list[Run]]:
-    return [[units.run(log, delay) for log in own] for own in logs]
+    return [[units.run(log, delay).from_first_reading() for log in own] for own in logs]
 
 
 def _shortened(logs: Logs) -> Logs:
