@@ -118,12 +118,14 @@ class Controller:
 
     def _planned(self) -> Array:
         tracker, step = self._tracker, len(self._tracker.controls)
-        guess = np.zeros((self._horizon, len(self._low)))
+        # Later controls would act only beyond the horizon, so they hold the last of these.
+        moves = max(self._horizon - tracker.least_dead_steps, 1)
+        guess = np.zeros((moves, len(self._low)))
         if self._plan is not None:
-            guess = np.vstack([self._plan[1:], self._plan[-1]])
+            guess = self._plan[np.arange(1, moves + 1).clip(max=len(self._plan) - 1)]
         cost = partial(self._cost, step=step) if self._takes_step else self._cost
-        objective = Objective(cost, self._controls, self._safe_limits(guess))
-        planner = Planner(lambda plans: tracker.paths(self._controls(plans)), objective)
+        objective = Objective(cost, self._held, self._safe_limits(guess))
+        planner = Planner(lambda plans: tracker.paths(self._held(plans)), objective)
         generator = np.random.default_rng([self._seed, self._runs, step])
         plan = planner.best(guess, generator, is_first=self._plan is None)
         if not np.isfinite(path := planner.paths(plan[None])).all():
@@ -140,12 +142,17 @@ class Controller:
             return None
         count = _OPEN_LOOP_STEPS + self._tracker.dead_steps
         (low, high), steps = self._limits, np.arange(self._horizon).clip(max=count - 1)
-        spreads = self._tracker.spreads(self._controls(guess[:count]))
+        spreads = self._tracker.spreads(self._held(guess)[:count])
         margins = np.minimum(_MARGIN * spreads[steps], 0.4 * (high - low))
         return low + margins, high - margins
 
     def _controls(self, plans: Array) -> Array:
         return (self._low + (plans + 1) / 2 * (self._high - self._low)).clip(self._low, self._high)
+
+    def _held(self, plans: Array) -> Array:
+        """Their controls, up to the horizon."""
+        steps = np.arange(self._horizon).clip(max=plans.shape[-2] - 1)
+        return self._controls(plans)[..., steps, :]
 
     def _applied(self, given: ArrayLike | None) -> Array | None:
         if not self._tracker.observations:

@@ -37,7 +37,12 @@ class Tracker(ABC):
 
     @property
     def dead_steps(self) -> int:
-        """How many steps pass before a control acts."""
+        """How many steps pass before every control acts."""
+        return 0
+
+    @property
+    def least_dead_steps(self) -> int:
+        """How many steps pass before any control acts."""
         return 0
 
     @abstractmethod

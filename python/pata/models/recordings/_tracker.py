@@ -48,6 +48,11 @@ class EquationTracker(Tracker):
         return int(np.ceil(self._member.equations.delay.longest / self._period - 1e-6))
 
     @property
+    def least_dead_steps(self) -> int:
+        """A reading may follow its control at once, and so show it a step sooner."""
+        return max(int(min(self._member.equations.delay.times) / self._period + 1e-6) - 1, 0)
+
+    @property
     def _period(self) -> float:
         return float(np.median(np.diff(self.times[-8:]))) if self.times[1:] else self._units.step
 
