@@ -290,10 +290,11 @@ def test_a_controller_plans_past_the_dead_time(late):
     with pytest.raises(pata.PataError, match=r"a control takes 4\d steps to act"):
         pata.Controller(late.task(), cost, (30, 70), horizon=30)
     controller, u = pata.Controller(late.task(), cost, (30, 70)), [50.0] * 500
-    for _ in range(200):
-        reading = 25 + 3 * lag(lag([*u, 0], 40, 45), 4)[-1]
-        u.append(controller.act([reading])[0])
-    assert reading == pytest.approx(190, abs=0.5)
+    for _ in range(130):
+        readings = 25 + 3 * lag(lag([*u, 0], 40, 45), 4)
+        u.append(controller.act(readings[-1:])[0])
+    assert readings[-20:] == pytest.approx(190, abs=0.5)
+    assert readings[500:].min() > 174.9
 
 
 @pytest.mark.parametrize("seed", [0, 1])

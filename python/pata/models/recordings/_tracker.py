@@ -10,6 +10,7 @@ from pata.models.core._tracking import Tracker, trajectory_of
 from pata.models.recordings._disturbances import Disturbances
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._member import Member
+from pata.models.recordings._starts import with_likeliest_past
 from pata.models.recordings._system import Start
 from pata.models.recordings._units import Run
 from pata.support import Array, DataWarning, InputError, as_number, warn
@@ -35,6 +36,7 @@ class EquationTracker(Tracker):
         self._stride = round(member.equations.step / self._units.step)
         self._first = 0  # the window's first row
         self._start: Start | None = None  # the state there
+        self._before: Array = np.zeros(dynamics.layout.inputs)  # the scaled controls before the run
         self._state = Start(np.empty(0), np.empty((0, 0)))
         self._doubted = np.zeros((0, dynamics.layout.outputs), bool)  # for each observation
         self._calm_until, self._turns = 0, np.zeros(dynamics.layout.outputs)
@@ -57,14 +59,8 @@ class EquationTracker(Tracker):
         return float(np.median(np.diff(self.times[-8:]))) if self.times[1:] else self._units.step
 
     def paths(self, controls: Array) -> Array:
-        past = self._recent_controls()
-        times = (
-            np.append(
-                self.times[len(self.times) - len(past) - 1 :],
-                self._planned_times(controls.shape[1])[1:],
-            )
-            - self.times[-1]
-        )
+        past, times = self._pending()
+        times = np.append(times, self._planned_times(controls.shape[1])) - self.times[-1]
         both = np.concatenate(
             [np.broadcast_to(past, (len(controls), *past.shape)), controls], axis=1
         )
@@ -72,10 +68,8 @@ class EquationTracker(Tracker):
         return paths + self._turns
 
     def spreads(self, controls: Array) -> Array:
-        past = self._recent_controls()
-        times = np.append(
-            self.times[len(self.times) - len(past) - 1 : -1], self._planned_times(len(controls))
-        )
+        past, times = self._pending()
+        times = np.append(times, self._planned_times(len(controls)))
         log = Recording(
             times,
             np.zeros((len(times), len(self._turns))),
@@ -133,6 +127,9 @@ class EquationTracker(Tracker):
         if start is None:
             equations, weights = self._member.equations, self._member.mean
             run, start, _ = self._dynamics.starts.beginnings(equations, weights, run)[0]
+            self._before = (run := with_likeliest_past(equations, weights, run)).before
+        else:
+            run = run.with_before(self._before)
         if len(run.steps) > 1:
             self._disturbances = self._disturbances.adapted(
                 self._prior, run, start, self._member.mean
@@ -169,6 +166,17 @@ class EquationTracker(Tracker):
             self._first - first
         )
         return replace(run, periods=self._units.is_angle * math.tau / self._units.scales)
+
+    def _pending(self) -> tuple[Array, Array]:
+        """The controls that may still act and their times, with any from before the run."""
+        past = self._recent_controls()
+        times = np.array(self.times[len(self.times) - len(past) - 1 : -1])
+        count = self.dead_steps - len(past)
+        if count <= 0 or len(past) < len(self.controls):
+            return past, times
+        before = self._units.control_offsets + self._units.control_scales * self._before
+        earlier = self.times[0] - self._period * np.arange(count, 0, -1)
+        return np.vstack([np.tile(before, (count, 1)), past]), np.append(earlier, times)
 
     def _recent_controls(self) -> Array:
         """Those that may still act, through the delay."""
