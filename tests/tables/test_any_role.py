@@ -261,9 +261,15 @@ def test_bare_numbers_under_an_unknown_unit_are_not_taken_for_the_cells():
         pata.Table(frames, config=["v (fps)"], outputs="y")
 
 
-def test_feet_and_inches_are_pointed_out():
+def test_amounts_may_have_two_units():
+    for cells, values in [
+        (["5 ft 6 in", "6 ft", "7 ft 1.5 in"], [66, 72, 85.5]),
+        (["12 oz", "1 lb 4 oz", "2 lb"], [12, 20, 32]),
+    ]:
+        tasks = pata.Table(frame(cells), **ROLES["config"]).tasks
+        assert [task.config["time"] for task in tasks] == values
     with pytest.warns(pata.LabelWarning, match="count as categories"):
-        pata.Table(frame(["5 ft 6 in", "6 ft", "6 ft 3 in", "7 ft 1 in"]), **ROLES["config"])
+        pata.Table(frame(["5' 6\"", "6' 0\"", "7' 1\""]), **ROLES["config"])
 
 
 def test_dates_with_dots_that_may_begin_with_the_year_are_pointed_out():
@@ -272,3 +278,17 @@ def test_dates_with_dots_that_may_begin_with_the_year_are_pointed_out():
         pata.Table(logs, **ROLES["time"])
     later = pata.Table(logs, dates="year-first", **ROLES["time"]).tasks[1]
     assert later.data.times[0] == 86_400
+
+
+def test_bare_days_beside_stated_hours_are_pointed_out(tmp_path):
+    files = [file(tmp_path, range(0, 169, 12), 1, "h"), file(tmp_path, range(11), 2)]
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        pata.Table(files, **ROLES["input"])
+
+
+@pytest.mark.parametrize("name", ["Ferm day", "Days"])
+def test_a_count_of_days_beside_times_of_day_is_not_ignored(name):
+    log = frame(["07:00:00", "12:00:00", "17:00:00"] * 3).assign(**{name: sorted([1, 2, 3] * 3)})
+    with pytest.raises(pata.PataError, match="the day changes"):
+        pata.Table(log, **ROLES["time"])
+    assert len(pata.Table(log, task=name, **ROLES["time"]).tasks) == 3

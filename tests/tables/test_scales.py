@@ -149,3 +149,19 @@ def test_a_prediction_between_zero_and_the_least_input_is_pointed_out():
     table.predict({"k": [2, 2], "x": [0, 3]})
     with pytest.warns(pata.PredictionWarning, match="count as made at 1,"):
         table.predict({"k": 2, "x": 1.5})
+
+
+@pytest.mark.parametrize(
+    ("goal", "words"),
+    [(pata.Target(78), "78 means 7800%"), (pata.Maximize("y", at={"t": 72}), "72 seconds")],
+)
+def test_a_stored_study_checks_the_scale_of_a_new_goal(tmp_path, goal, words):
+    rows = [(k, f"{t} h", f"{k * t / 3}%") for k in (1, 2, 3) for t in (24, 48, 72)]
+    table = pata.Table(
+        dict(zip("kty", zip(*rows, strict=True), strict=True)), config="k", inputs="t", outputs="y"
+    )
+    table.study(path=tmp_path / "a.pata")
+    with pytest.warns(pata.SettingWarning, match=words):
+        pata.Study.open(tmp_path / "a.pata", goal=goal)
+    with pytest.warns(pata.SettingWarning, match=words):
+        table.study(goal=goal)

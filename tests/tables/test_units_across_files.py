@@ -281,3 +281,10 @@ def test_an_unknown_unit_in_a_title_is_compared_with_a_known_one(tmp_path, form,
 def test_other_words_in_titles_are_no_units(tmp_path):
     titled(tmp_path, "Measured in Leeds (Ann)", "Measured in York (Bob)")
     titled(tmp_path, "Collimator (mm): 0.3", "Anode distance [cm] 10")
+
+
+def test_a_letter_under_a_name_with_unit_is_no_equipment():
+    rows = pandas.DataFrame({"k": [1, 2, 3, 4], "y": [5, 6, 7, 8], "y_unit": [*"PPGG"]})
+    for source in (rows, [rows[:2], rows[2:]]):
+        with pytest.warns(pata.DataWarning, match="several units|is headed 'G'"):
+            pata.Table(source, config="k", outputs="y")

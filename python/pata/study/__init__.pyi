@@ -7,6 +7,11 @@ from ._commands import (
     tell_sheets as tell_sheets,
 )
 from ._file import StudyFile as StudyFile
+from ._goal_scales import (
+    Scales as Scales,
+    warn_of_goal_scales as warn_of_goal_scales,
+    warn_of_percent as warn_of_percent,
+)
 from ._ledger import Entry as Entry, Event as Event, Ledger as Ledger
 from ._metrics import (
     Scores as Scores,

@@ -20,7 +20,11 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
-from pata.tables._disguised_times import require_no_disguise, require_no_lost_days
+from pata.tables._disguised_times import (
+    require_no_disguise,
+    require_no_lost_days,
+    require_no_nights,
+)
 from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
 from pata.tables._stopwatch import Earlier
@@ -212,6 +216,7 @@ class Clock:
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)
         if column.takes_dates:
             require_no_lost_days(column)
+            require_no_nights(column)
         period = PERIODS[form if len(rows) == len(values) else "h:mm"]
         is_cyclic = ":" in column.texts[0] and values.min() >= 0 and values.max() < period
         return Times(values, "durations", period if is_cyclic else None)

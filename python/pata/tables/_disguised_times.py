@@ -10,11 +10,13 @@ from pata.tables._headings import (
     TITLE_OF_DAY_COUNTS,
     TITLE_OF_TIMES,
     TITLE_WITH_DATE,
+    TITLE_WITH_DAY,
     WITHOUT_COLONS,
 )
 from pata.tables._stated_units import unit_in_name
 from pata.tables._time_column import TIME_DIGITS, TimeColumn, clock_digits
 
+_NIGHT = 6 * 3600  # seconds, at the least
 _DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
 _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
     re.compile(form)
@@ -97,6 +99,24 @@ def require_no_lost_days(column: TimeColumn) -> None:
                 raise InputError(
                     f"{days.where(row + 1, column.name)}: days are missing here, which the times "
                     "do not show; give whole dates, as in 2024-03-01"
+                )
+
+
+def require_no_nights(column: TimeColumn) -> None:
+    """A clock that starts again begins a new run, but a count of days may show a night there."""
+    for days in column.columns.beside(column.name, TITLE_WITH_DAY):
+        is_count = all(text_of(cell).isdecimal() for cell in days.sample(column.name))
+        if is_count and TITLE_WITH_DAY.match(days.heading(column.name)) and column.has_times_of_day:
+            times, counts = (
+                column.seconds("h:mm"),
+                np.diff(days.numbers(column.name, optional=True)),
+            )
+            is_night = (counts > 0) & (np.diff(times) % (DAY / SECOND) > _NIGHT) & (times[1:] > 0)
+            for row in np.flatnonzero(is_night & (np.diff(column.systems) == 0))[:1].tolist():
+                raise InputError(
+                    f"{days.where(row + 1, column.name)}: the day changes, which the times do not "
+                    "show; give whole dates or the time since the start or, if each day is a run "
+                    "of its own, name this column in --task"
                 )
 
 

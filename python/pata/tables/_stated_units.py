@@ -117,14 +117,16 @@ def with_columns_of_units(
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
         are_known = all(map(is_unit, units))
-        if units[1:] and (are_known or _may_be_units(units)):
+        # Under a name such as `gravity unit`, no word names equipment.
+        is_named = fold(text_of(title)).startswith(fold(columns.title(name)))
+        if units[1:] and (are_known or is_named or _may_be_units(units)):
             warn(
                 f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
                 f"({listing(units)}), but its numbers count as they stand; convert them to one "
                 "unit",
                 DataWarning,
             )
-        elif len(units) == 1 and (are_known or not EQUIPMENT.search(units[0])):
+        elif len(units) == 1 and (are_known or is_named or not EQUIPMENT.search(units[0])):
             # An unknown word may name equipment, so it only ever leads to a warning.
             conditions.setdefault(columns.places[name], units[0])
             stated |= {columns.places[name]: units[0]} if are_known else {}

@@ -14,6 +14,7 @@ from pata.tables._clock import Clock
 from pata.tables._predictions import Predictor
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles, Titles
+from pata.tables._scales import scales_of
 from pata.tables._units import Units
 from pata.tables.kinds._registry import KINDS
 from pata.tasks import Config, Integer
@@ -81,6 +82,7 @@ def columns_record(reader: TableReader) -> Record:
         "step": reader.kind.step,
         "clocks": {name: asdict(clock) for name, clock in reader.kind.clocks.items()},
         "units": asdict(reader.units),
+        "scales": scales_of(reader)._asdict(),
     }
 
 

@@ -22,6 +22,7 @@ from pata.study import (
     state_of,
     study_from,
     suggestions,
+    warn_of_goal_scales,
 )
 from pata.support import InputError, places_of, takes_options
 from pata.tables._choices import Choices
@@ -30,7 +31,7 @@ from pata.tables._plausibility import warn_of_ties
 from pata.tables._predictions import Predictor, frame_of
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
-from pata.tables._scales import warn_of_scales
+from pata.tables._scales import warn_of_bounds
 from pata.tables._sheets import sheets_of
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
@@ -116,7 +117,7 @@ class Table:
             warn_of_ties(seen)
         if isinstance(options.get("cost"), str):
             options["cost"] = self._cost(options["cost"], choices.pool)
-        warn_of_scales(self._reader, self._ledger.tasks, choices, options.get("goal"))
+        warn_of_bounds(self._reader, self._ledger.tasks, choices)
         return self._study_in(space, path, options)
 
     @takes_options(Choices, Options, seed=0, goal=None)
@@ -175,7 +176,9 @@ class Table:
         columns = columns_record(reader) | {"has_header": reader.has_header, "is_of_table": True}
         is_noted = path is None or len(self._sheets) > 1
         events = self._events if is_noted else _told(self._sheets, notes_rows=True)[0]
-        return study_from(setup, path, [*events, Event("amend", changes={"columns": columns})])
+        amendment = Event("amend", changes={"columns": columns})
+        warn_of_goal_scales(options.get("goal"), self._ledger.after([amendment]))
+        return study_from(setup, path, [*events, amendment])
 
     def _cost(self, text: str, pool: Any) -> CostColumn | str:
         """The text itself, if no table has a column of that name."""

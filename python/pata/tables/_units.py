@@ -160,15 +160,16 @@ class Units:
         low, high, was_stated = self.sizes.setdefault(key, (min(sizes), max(sizes), is_stated))
         # Along an axis, all files begin near zero.
         is_beside = is_axis or max(sizes) < low or min(sizes) > high
-        if is_stated != was_stated and is_beside and not 1 / _APART <= max(sizes) / high <= _APART:
+        ratios = min(sizes) / low, max(sizes) / high
+        factor = max(min(ratios), 1 / max(ratios)) if is_axis else 1  # of both its ends
+        is_apart = is_beside and not 1 / _APART <= ratios[1] <= _APART
+        if is_stated != was_stated and (is_apart or factor > _APART / 3):
             warn(
                 f"{where} reaches {max(sizes):g}, and the earlier measurements {high:g}, and only "
                 "one of them states a unit; both count in that, so convert them if they differ",
                 DataWarning,
             )
-        ratios = min(sizes) / low, max(sizes) / high
-        is_scaled = min(ratios) > _FAR_APART or max(ratios) < 1 / _FAR_APART
-        if is_axis and is_scaled and not (is_stated or was_stated):
+        if factor > _FAR_APART and not (is_stated or was_stated):
             warn(
                 f"{where} goes from {min(sizes):g} to {max(sizes):g}, and the earlier measurements "
                 f"from {low:g} to {high:g}; if their units differ, convert them, and otherwise "

@@ -44,6 +44,8 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"ft|f(oo|ee)t": ("m", 12 * _INCH),
     r"lbs?|pounds?": ("g", _POUND),
     r"oz|ounces?": ("g", _POUND / 16),
+    r"hl": ("L", Fraction(100)),
+    r"hpa": ("Pa", Fraction(100)),
     r"tonnes?": ("g", Fraction(10**6)),
     r"gf": ("N", _GRAVITY),
     r"kgf": ("N", 1000 * _GRAVITY),
@@ -66,9 +68,10 @@ _SPELT_OUT = re.compile(f"({'|'.join(_PREFIX_NAMES)})?({'|'.join(_UNIT_NAMES)})s
 _OTHER = re.compile(
     r"(?i)[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]|barg|pp[mb]|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.?[ -]?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
-    r"|hp|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
+    r"|hp|gal(?:lon)?s?|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
+_IN_TWO_UNITS = re.compile(r"(\d+) ?([a-z]+) ?(\d+(?:\.\d+)?) ?([a-z]+)")  # as in 1 lb 4 oz
 
 
 class Amount(NamedTuple):
@@ -91,6 +94,13 @@ class Dimension(NamedTuple):
 
 def amount_in(text: str, short_form: str = "") -> Amount | None:
     """Its unit need not be a known one. 12:30 is an amount only with one of `SHORT_FORMS`."""
+    parts = _IN_TWO_UNITS.fullmatch(text)
+    if (
+        parts
+        and not support.is_duration(text)
+        and (ratio := unit_ratio(parts[2], parts[4]) or 0) > 1
+    ):
+        return Amount(float(int(parts[1]) * ratio + Fraction(parts[3])), " ", parts[4])
     match = _AMOUNT.fullmatch(text)
     if match and dimension(match[3]):
         return Amount(*match.groups())
