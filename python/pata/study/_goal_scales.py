@@ -28,7 +28,7 @@ def warn_of_goal_scales(goal: Any, ledger: Ledger) -> None:
     inputs, outputs = ([*map(fold, own)] for own in ledger.layout.titles)
     x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in ledger.tasks), strict=True))
     for own in goals:
-        place = own.of if isinstance(own.of, int | str) else None if own.of else 0
+        place = None if callable(own.of) else own.of or 0
         name = dict[Any, str](enumerate(ledger.layout.titles[1])).get(place, place)
         if isinstance(name, str) and fold(name) in {*scales.in_percent} & {*outputs}:
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]

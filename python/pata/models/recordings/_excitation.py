@@ -26,6 +26,7 @@ _SPANS = 3  # of the slowest lag, in the longest log
 _LEAST_ERROR = 0.01  # of the readings' spread: no model is trusted to show finer detail
 _BLIND = 1 / 4  # of the readings' variance
 _GAIN_VARIANCE = 4  # A model that the logs leave open may be as far off as the truth, either way.
+_HIDDEN_GAIN_VARIANCE = 100  # Feedback may keep the readings ten times as calm as they would be.
 _PAST, _FOLLOWS = 2, 1e-3  # rows that a controller looks back; the share of its variance left over
 _OWN_PAST = 8  # rows, by which a slow control foretells itself
 _EXPLAINED = 0.9  # That share may be left over, if rounding accounts for it.
@@ -75,7 +76,8 @@ class Excitation:
 
     def _covariance(self, gram: Array) -> Array:
         """Of the gains."""
-        return np.linalg.inv(gram / float(self.noise) + np.eye(len(gram)) / _GAIN_VARIANCE)
+        prior = np.where(self.gram.diagonal() == 0, _HIDDEN_GAIN_VARIANCE, _GAIN_VARIANCE)
+        return np.linalg.inv(gram / float(self.noise) + np.diag(1 / prior))
 
     def variance(self, dynamics: Dynamics, log: Recording, given: int, mean: Array) -> Array:
         """What it adds to each reading's, from the row `given` on. Much of it gets a warning."""
