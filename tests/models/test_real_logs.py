@@ -303,3 +303,21 @@ def test_a_drifting_sensor_is_no_integrator_of_the_machine(seed):
     model = pata.MetaGP().fit([logged(y + np.linspace(-4, 0, 1000), u, noise=0.2)])
     assert "integrate" not in model.describe()
     assert model.task().linearize(50).step(n=5000)[1][0][-1] == pytest.approx(3, rel=0.03)
+
+
+@pytest.mark.parametrize("row", [50, 150, 250])
+def test_one_step_shows_the_dead_time_and_the_gain(row):
+    u = np.where(np.arange(500) < row, 60.0, 70.0)
+    model = pata.MetaGP().fit([logged(36 + 0.8 * lag(u - 60, 4, delay=8), u, noise=0.3)])
+    assert model.findings["delay"] == pytest.approx(8, abs=1.5)
+    assert model.task().linearize(65).step(n=100)[1][0][-1] == pytest.approx(0.8, rel=0.03)
+
+
+def test_a_control_that_only_jitters_gets_no_delay_and_no_gain():
+    y, u = zone(0, 600, 8)
+    held = np.random.default_rng(5).normal(50, 0.05, len(u))
+    model = pata.MetaGP().fit([logged(y, np.column_stack([u, held]), noise=0.2)])
+    assert np.max(model.findings["delay"]) < 11
+    assert "No known gain from control[1]" in model.describe()
+    with pytest.warns(pata.PredictionWarning, match="which showed no effect"):
+        model.task().linearize([50, 50])

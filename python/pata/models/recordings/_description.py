@@ -27,8 +27,7 @@ def behaviour_in_words(ensemble: Ensemble) -> list[str]:
         point = OperatingPoint.under(dynamics, member, control)
     except NumericalError:
         return ["It has no steady state under the logs' mean controls."]
-    doubts = dict.fromkeys(point.contrary_controls(), "small steps act against large ones here")
-    doubts |= dict.fromkeys(blind, "the logs cannot show it")
+    doubts = point.doubts(ensemble)
     usual = zip(controls, units.control_offsets + units.control_scales * control, strict=True)
     place = ", ".join(f"{name} = {value:.3g}" for name, value in usual)
     subject, system = (

@@ -58,8 +58,8 @@ class Excitation:
         gram = np.sum(
             [_gram(_bands(run.controls, constants), run, constants, noise) for run in runs], axis=0
         )
-        is_free = np.append(True, np.tile(~_only_follow_readings(runs), _LAGS))
-        gram *= np.outer(is_free, is_free)
+        if _only_follow_readings(runs).any():  # The loop answers the other controls' effects too.
+            gram[1:] = gram[:, 1:] = 0
         ranges = (
             np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
             for values in (

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg, signal
 
 from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._ensemble import Ensemble
 from pata.models.recordings._member import Member
 from pata.models.recordings._system import Detail, Start
 from pata.support import Array, NumericalError
@@ -15,6 +16,12 @@ _SETTLING_STEPS, _NEWTON_STEPS = 2000, 30
 _NUDGE, _STEADY = 1e-5, 1e-8
 _INTEGRATES, _ALL_BUT_INTEGRATES = 1e-6, 1e-2
 _DRIFT_SHARE = 0.2  # of a reading's largest gain
+_JITTER = 0.05  # of a control's size
+CONTRARY = (
+    "small steps act against large ones here, as dry friction or a peak can cause; choose a "
+    "control at which the system responds steadily"
+)
+UNEXCITED = "the logs cannot show it"
 _RESPONSE_STEPS = 50
 _FAR = 30  # standard deviations
 
@@ -62,18 +69,38 @@ class OperatingPoint:
 
     def contrary_controls(self) -> list[int]:
         """Those whose small steps act against their large ones, as dry friction can cause."""
+        moves, response = enumerate(np.eye(len(self.control))), self._response
+        return [k for k, move in moves if (response(_NUDGE * move) * response(move)).sum() < 0]
+
+    def idle_controls(self, ranges: Array, span: float) -> list[int]:
+        """Those that move no reading beyond its noise, within these ranges and that time."""
+        equations = self.member.equations
+        steps, noise = min(round(span / equations.step), _SETTLING_STEPS), equations.row_noise
+        moves = enumerate(np.diag(np.ptp(ranges, axis=0) / 2))
+        return [k for k, move in moves if (self._response(move, steps) ** 2 < noise).all()]
+
+    def _response(self, move: Array, steps: int = _RESPONSE_STEPS) -> Array:
+        """Between a step of the controls one way, and one the other way."""
         equations, start = self.member.equations, Start(self.state, np.diag(0 * self.state))
+        runs = (equations.idle_run(self.control + own, steps) for own in (move, -move))
+        up, down = (
+            equations.filter(self.member.mean, run, start, detail=Detail.PATH).mean for run in runs
+        )
+        return up - down
 
-        def response(move: Array) -> Array:
-            runs = (equations.idle_run(self.control + m, _RESPONSE_STEPS) for m in (move, -move))
-            up, down = (
-                equations.filter(self.member.mean, run, start, detail=Detail.PATH).mean
-                for run in runs
+    def doubts(self, ensemble: Ensemble) -> dict[int, str]:
+        """Why the response to a control is not known, for each one whose response is not."""
+        found = dict.fromkeys(self.contrary_controls(), CONTRARY)
+        if (excitation := ensemble.excitation) is None:
+            return found
+        units = self.member.equations.units
+        for k in self.idle_controls(excitation.control_range, ensemble.span or 0):
+            low, high = (
+                units.control_offsets[k] + units.control_scales[k] * excitation.control_range[:, k]
             )
-            return (up - down).ravel()
-
-        moves = enumerate(np.eye(len(self.control)))
-        return [k for k, move in moves if response(_NUDGE * move) @ response(move) < 0]
+            if high - low < _JITTER * abs(high + low) / 2:
+                found[k] = f"it only went from {low:.4g} to {high:.4g}, which showed no effect"
+        return found | dict.fromkeys(excitation.blind_controls(), UNEXCITED)
 
     def system(self, span: float | None = None) -> signal.StateSpace:
         """From changes of the controls to changes of the readings, in the user's units. Its last

@@ -11,7 +11,7 @@ from pata.models.core._task import Gaussian, Task
 from pata.models.core._tracking import Tracker
 from pata.models.recordings._ensemble import Ensemble, Moments
 from pata.models.recordings._glitches import glitches_in, with_gaps
-from pata.models.recordings._linearisation import OperatingPoint
+from pata.models.recordings._linearisation import UNEXCITED, OperatingPoint
 from pata.models.recordings._member import Member
 from pata.models.recordings._outages import between_outages
 from pata.models.recordings._tracker import EquationTracker
@@ -91,13 +91,10 @@ class RecordingTask(Task):
     def _linearized(self, control: Array) -> Any:
         point = self._operating_point(control)
         self._warn_of_blind_controls()
-        for index in point.contrary_controls():
-            warn(
-                f"in the model, small steps of {self._layout.titles[0][index]} act against large "
-                "ones here, as dry friction or a peak can cause; do not trust this linear model, "
-                "and choose a control at which the system responds steadily",
-                PredictionWarning,
-            )
+        for index, cause in point.doubts(self._ensemble).items():
+            if cause != UNEXCITED:
+                name = self._layout.titles[0][index]
+                warn(f"do not trust this linear model for {name}, as {cause}", PredictionWarning)
         return point.system(self._ensemble.span)
 
     def _warn_of_blind_controls(self) -> None:

@@ -201,7 +201,8 @@ class _Search:
         if self.settings.delays:
             yield Delay(self.settings.delays, self._held)
         elif self.units.control_scales.size:
-            yield from (Delay((time,), self._held) for time in self._times())
+            for held in dict.fromkeys([self._held, Delay().held]):
+                yield from (Delay((time,), held) for time in self._times())
             yield from filter(None, [self.dead.delay])
 
     @property
