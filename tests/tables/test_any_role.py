@@ -292,3 +292,10 @@ def test_a_count_of_days_beside_times_of_day_is_not_ignored(name):
     with pytest.raises(pata.PataError, match="the day changes"):
         pata.Table(log, **ROLES["time"])
     assert len(pata.Table(log, task=name, **ROLES["time"]).tasks) == 3
+
+
+@pytest.mark.parametrize(("form", "step"), [("{}:00:00", 2), ("{}:00.0", 5)])
+def test_a_curves_clock_that_runs_over_from_zero_is_refused(form, step):
+    times = [form.format(t % (12 * step)) for t in range(0, 30 * step, step)]
+    with pytest.raises(pata.PataError, match="seems to pass zero"):
+        pata.Table(frame(times), **ROLES["input"])

@@ -105,8 +105,10 @@ def test_the_likeliest_run_far_from_a_spec_is_the_nearest():
 
 def test_a_setting_far_from_its_range_is_not_predicted_silently():
     table = pata.Table({"k": ["0.5%", "1%", "1.5%"], "y": [1, 2, 3]}, config="k", outputs="y")
-    with pytest.warns(pata.DataWarning, match=r"at\['k'\] is 1.5, far outside"):
+    with pytest.raises(pata.PataError, match="with the sign"):
         table.predict({"k": [0.01, 1.5]})
+    with pytest.warns(pata.DataWarning, match=r"at\['k'\] is 0.14, far outside"):
+        table.predict({"k": [0.01, 0.14]})
     with pytest.warns(pata.SettingWarning, match="1.2 means 120%"):
         table.study(constraints="k - 1.2 <= 0")
     assert table.study(constraints="100 * k <= 1.2").ask()["k"] < 0.0121

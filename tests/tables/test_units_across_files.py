@@ -280,6 +280,7 @@ def test_an_unknown_unit_in_a_title_is_compared_with_a_known_one(tmp_path, form,
 
 def test_other_words_in_titles_are_no_units(tmp_path):
     titled(tmp_path, "Measured in Leeds (Ann)", "Measured in York (Bob)")
+    titled(tmp_path, "Specimen: A", "Specimen: B")
     titled(tmp_path, "Collimator (mm): 0.3", "Anode distance [cm] 10")
 
 
@@ -288,3 +289,26 @@ def test_a_letter_under_a_name_with_unit_is_no_equipment():
     for source in (rows, [rows[:2], rows[2:]]):
         with pytest.warns(pata.DataWarning, match="several units|is headed 'G'"):
             pata.Table(source, config="k", outputs="y")
+
+
+def two_files(folder, order, *texts, **options):
+    for k, text in enumerate(texts[::order]):
+        (folder / f"{k}.txt").write_text(text)
+    return pata.Table(sorted(folder.iterdir()), config="k", outputs="y", **options)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_point_beside_a_file_of_decimal_commas_may_group_thousands(tmp_path, order):
+    texts = "k\ty\n3\t310\n3,5\t550\n4,5\t1.520\n", "k\ty\n5\t2.400\n6\t4.900\n"
+    with pytest.raises(pata.PataError, match="in another may be thousands"):
+        two_files(tmp_path, order, *texts)
+    tasks = two_files(tmp_path, order, *texts, decimal=",").tasks
+    assert max(task.data.y.item() for task in tasks) == 4900
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_small_percentages_without_their_sign_are_refused(tmp_path, order):
+    signed = "k,y\n1,1.9%\n2,1.2%\n"
+    with pytest.raises(pata.PataError, match="with the sign"):
+        two_files(tmp_path, order, signed, "k,y\n3,1.0\n4,0.7\n")
+    two_files(tmp_path, order, signed, "k,y\n3,0.01\n4,0.007\n")

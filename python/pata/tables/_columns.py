@@ -131,6 +131,11 @@ class Columns:
         taken = {-1, width, *self.places.values()}
         return [replace(self, places={name: own}) for own in places if own not in taken]
 
+    @property
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell of the table leaves no doubt about."""
+        return self._store.marks
+
     def sample(self, name: str) -> list[Cell]:
         """All cells of a short column, and some hundreds of a long one."""
         return cells_at(self._store.rows, self.places[name])

@@ -12,7 +12,9 @@ _DECLARED = re.compile(
     r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
     r"(?: ?[,:=;]| of )([^,;]+)"
 )
-_MAY_BE_UNIT = re.compile(r"(?:\bin |\B\(|\[|: (?=\S+$))([^\s,;()\[\]]+)")  # as in `Stress in MPa`
+_MAY_BE_UNIT = re.compile(
+    r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
+)  # as in `Stress in MPa`
 _SYMBOL = re.compile(r"[^\W\d][\w/·°]{,7}")
 _ENDS_IN_VALUE = re.compile(r"[)\]] ?[:=]? *-?[\d.,]+$")
 _WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  # as in `% w.b.`

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import Cell, NotedUnits, WithUnit
 from pata.tables._columns import Columns
-from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
+from pata.tables._numbers import as_shown, is_ambiguous, is_missing, is_percentage, readings
 from pata.tables._quantities import holds_amounts, is_amount, numbers_in
 from pata.tables._stated_units import (
     contradicts_name,
@@ -36,7 +36,9 @@ class Units:
     doubtful: list[str] = field(default_factory=list)
     # Of the first file's columns: the least and largest size, and whether it stated their unit.
     sizes: dict[str, tuple[float, float, bool]] = field(default_factory=dict)
-    examples: dict[str, str] = field(default_factory=dict)  # a percentage, or a number that is none
+    examples: dict[str, str] = field(default_factory=dict)  # the first file's largest number
+    has_decimal_commas: bool = False
+    assumed_decimal: str = ""  # such as 2.400, where its file did not show the mark
     notations: Record = field(default_factory=dict)  # that of `Notations`
 
     @property
@@ -83,6 +85,7 @@ class Units:
         axes: the columns along which curves or logs were measured.
         """
         self._compare_notes(columns)
+        self._compare_marks(columns, [name for name in columns.places if name not in exempt])
         for name, place in columns.places.items():
             cells = [] if name in exempt else columns.sample(name)
             where = f"{columns.sheet.source}, column {columns.title(name)!r}"
@@ -128,15 +131,13 @@ class Units:
         return unit
 
     def _compare_percentages(self, key: str, cells: list[Cell], where: str) -> None:
-        telling = (
-            as_shown(cell)
-            for cell in filter(readings, cells)
-            if is_percentage(cell) or min(map(abs, readings(cell).values())) > _LARGEST_SHARE
-        )
-        if (example := next(telling, None)) is None:
+        if not (numbers := [*filter(readings, cells)]):
             return
+        example = as_shown(max(numbers, key=lambda cell: (is_percentage(cell), _size(cell))))
         own = self.examples.setdefault(key, example)
-        if is_percentage(example) != is_percentage(own):
+        bare, share = sorted((example, own), key=is_percentage)
+        limit = min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE)
+        if is_percentage(share) and not is_percentage(bare) and _size(bare) > limit:
             raise InputError(
                 f"{where} has {example!r}, where the earlier measurements have such as "
                 f"{own!r}; as 50% is 0.5, write all of them with the sign, or all without"
@@ -190,6 +191,24 @@ class Units:
                     DataWarning,
                 )
 
+    def _compare_marks(self, columns: Columns, names: Sequence[str]) -> None:
+        """Beside a file with decimal commas, 2.400 in another may be thousands."""
+        if columns.decimal or columns.sheet.is_frame or columns.sheet.delimiter == ",":
+            return
+        self.has_decimal_commas |= columns.marks == {","}
+        cells = (cell for name in names if not columns.marks for cell in columns.sample(name))
+        doubtful = next(
+            (str(cell) for cell in cells if is_ambiguous(cell) and "." in str(cell)), ""
+        )
+        self.assumed_decimal = self.assumed_decimal or doubtful
+        if self.has_decimal_commas and (
+            doubtful or (columns.marks == {","} and self.assumed_decimal)
+        ):
+            raise InputError(
+                f"{columns.sheet.source}: one file has decimal commas, so {self.assumed_decimal!r} "
+                "in another may be thousands; name the mark, with --decimal . or --decimal ,"
+            )
+
     def _compare_notes(self, columns: Columns) -> None:
         """Each file must name something that the other does not, and one of them a sure unit."""
         own, known = columns.noted, NotedUnits(self.noted, self.doubtful)
@@ -202,6 +221,10 @@ class Units:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.stated | self.examples if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
+
+
+def _size(cell: Cell) -> float:
+    return min(map(abs, readings(cell).values()), default=0.0)
 
 
 def _unshared(noted: NotedUnits, other: NotedUnits) -> list[str]:

@@ -71,8 +71,10 @@ def require_no_turn(
     """On a curve, a time of day would not say which day it is of."""
     rows = rows[::-1] if is_newest_first(values[rows], period) else rows
     is_turn = turns(values[rows], period)
-    for row in rows[1:][is_turn][:1]:
-        if not starts_at_zero(values[rows]) or values[row] < values[rows[0]] / 2:
+    steps = np.diff(values[rows])
+    for row, step in [*zip(rows[1:][is_turn], steps[is_turn], strict=True)][:1]:
+        is_in_step = step + period <= (1 + JITTER) * steps.max()
+        if is_in_step or not starts_at_zero(values[rows]) or values[row] < values[rows[0]] / 2:
             raise InputError(
                 f"{columns.where(row, name)}: the clock seems to pass zero, which is ambiguous for "
                 "a curve; give the time since each run's start, or read the runs as logs with "
