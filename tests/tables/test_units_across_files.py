@@ -312,3 +312,34 @@ def test_small_percentages_without_their_sign_are_refused(tmp_path, order):
     with pytest.raises(pata.PataError, match="with the sign"):
         two_files(tmp_path, order, signed, "k,y\n3,1.0\n4,0.7\n")
     two_files(tmp_path, order, signed, "k,y\n3,0.01\n4,0.007\n")
+
+
+def test_other_units_halfway_down_are_refused(tmp_path):
+    parts = ["k,x,y\nmm,Hz,-\n25,1,0.1\n25,2,0.2\n", "k,x,y\ncm,Hz,-\n7.5,1,0.3\n7.5,2,0.4\n"]
+    (path := tmp_path / "a.csv").write_text(parts[0] + parts[1].removeprefix("k,x,y\n"))
+    frames = [pandas.read_csv(io.StringIO(part)) for part in parts]
+    for source in (path, pandas.concat(frames)):
+        with pytest.raises(pata.PataError, match="goes on in other units"):
+            pata.Table(source, config="k", inputs="x", outputs="y")
+
+
+def test_a_comment_that_may_head_other_data_is_pointed_out(tmp_path):
+    (path := tmp_path / "a.csv").write_text("k,y\n1,5\n2,6\n\n# Spread\nk,y\n1,0.1\n2,0.2\n")
+    with pytest.warns(pata.DataWarning) as caught:
+        pata.Table(path, config="k", outputs="y")
+    assert any("under '# Spread' count as more" in str(own.message) for own in caught)
+
+
+def test_error_bars_count_in_their_outputs_unit():
+    def bars(output, name):
+        rows = {"k": [1, 2], output: [3.1, 3.3], name: [20, 30]}
+        return [
+            t.data.sd.item()
+            for t in pata.Table(rows, config="k", outputs=[output], sd=[name]).tasks
+        ]
+
+    assert bars("T (s)", "SD (ms)") == pytest.approx([0.02, 0.03])
+    assert bars("T (°C)", "SD (K)") == bars("RH (%)", "SD (%)") == bars("T (s)", "SD") == [20, 30]
+    for name in ("SD (%)", "SD (mm)"):
+        with pytest.raises(pata.PataError, match="give the error bars in that unit"):
+            bars("T (s)", name)

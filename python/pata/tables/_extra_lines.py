@@ -1,6 +1,7 @@
 """Leaves out the lines under a header that are no data: units, notes, totals and other blocks."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
@@ -12,7 +13,7 @@ from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._pattern import Content, content_of, has_values, is_lone
 from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
-from pata.tables._stated_units import are_units, conditions_in, units_in
+from pata.tables._stated_units import are_units, conditions_in, is_unit, plain_spelling, units_in
 from pata.tables._statistics import SPEC, TOTAL
 from pata.tables._titles import units_named_in
 from pata.tables._totals import without_totals
@@ -26,6 +27,7 @@ def without_extra_lines(table: Placement) -> Placement:
     """With a warning for each kind of line that goes."""
     _require_one_set_of_units(table)
     titles = table.sheet.rows[: len(table.sheet.rows) - len(table.rows)]
+    _warn_of_commented_titles(table, titles)
     rows, table = table.rows, _without_unmade_reads(_without_notes(_without_blocks(table), titles))
     footers = [cells for number, cells in rows if table.rows and number > table.rows[-1][0]]
     table = _without_units(table, [cells for _, cells in titles[:-1]], footers)
@@ -67,15 +69,43 @@ def block_start(table: Placement) -> int | None:
 
 
 def _require_one_set_of_units(table: Placement) -> None:
-    starts = [row + 1 for row, (_, cells) in enumerate(table.rows) if cells == table.header]
-    if not starts or not (units := units_in((pattern := table.pattern()).units(table.rows))):
+    """Whether or not the header is repeated with them."""
+    if not (table.header and table.rows[1:]):
         return
-    for start in starts:
-        if units_in(pattern.units(table.rows[start:])) not in (units, {}):
-            number = table.rows[start][0]
+    if not (lines := (pattern := table.pattern()).units(table.rows)):
+        return
+    units, end = units_in(lines), block_start(table) or np.inf
+    for row, (number, cells) in enumerate(table.rows):
+        if cells == table.header:
+            is_other = units_in(pattern.units(table.rows[row + 1 :])) not in (units, {})
+            number += 1
+        else:
+            is_other = number < end and cells not in lines and _has_other_units(cells, units)
+        if is_other:
             raise InputError(
-                f"{table.sheet.source}, row {number}: the table goes on in other units; convert "
-                "its numbers, so that each column has one unit"
+                f"{table.sheet.source}, row {table.sheet.row_name(number)}: the table goes on in "
+                "other units; convert its numbers, so that each column has one unit"
+            )
+
+
+def _has_other_units(cells: list[Cell], units: Mapping[int, str]) -> bool:
+    pairs = ((text_of(cell), units.get(place, "")) for place, cell in enumerate(cells))
+    return not has_values(cells) and any(
+        is_unit(own) and is_unit(first) and plain_spelling(own) != plain_spelling(first)
+        for own, first in pairs
+    )
+
+
+def _warn_of_commented_titles(table: Placement, titles: Rows) -> None:
+    """A comment above a repeated header may say that other data follows, or only that more does."""
+    above = [cells for _, cells in titles]
+    for (number, cells), (_, following) in pairwise(table.rows):
+        if following == table.header and is_comment(cells) and cells not in above:
+            warn(
+                f"{table.sheet.source}, row {number}: the rows under {cells[0]!r} count as more "
+                "of the same measurements; if they are not, delete them, or put what differs into "
+                "a column",
+                DataWarning,
             )
 
 

@@ -18,7 +18,7 @@ _IN_HEADING = {
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
     # On its own, h.mm is rather a height in millimetres.
     "hh.mm": r"(?<![a-z])(?!^h\.mm)(hh?|hours?|hrs?)\.(mm|mins?)(?![a-z.^⁻-])",
-    "mm.ss": r"(?<![a-z.:])(mm?|mins?)[.,](ss?|secs?)\b(?![-^⁻])",
+    "mm.ss": r"(?<![a-z.:/])(mm?|mins?)[.,](ss?|secs?)\b(?![-^⁻])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
     "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z])",

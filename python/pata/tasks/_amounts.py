@@ -119,7 +119,7 @@ def amount_in(text: str, short_form: str = "") -> Amount | None:
 
 def dimension(unit: str) -> Dimension | None:
     """None if it is not known."""
-    unit = unicodedata.normalize("NFKC", unit)
+    unit = unicodedata.normalize("NFKC", unit).replace("^", "")
     for form, seconds in _SECONDS.items():
         if re.fullmatch(form, unit.casefold() if unit[1:] else unit):
             return Dimension("s", Fraction(seconds))

@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 
-from pata.support import Array
+from pata.support import Array, InputError
 from pata.tables._columns import Columns
 from pata.tables._numbers import limit_of
 from pata.tables._roles import Roles
+from pata.tables._stated_units import plain_spelling, unit_of_numbers
+from pata.tasks import dimension, unit_ratio
 
 _UNSTATED = re.compile(r"<\s*(lo[dq]|lloq|m?dl)|b[dq]l|blq", re.IGNORECASE)
 
@@ -37,8 +39,27 @@ def outputs_of(
         if name in columns.places:
             bars = columns.numbers(name, optional=True)
             columns.require(name, bars, bars < 0, "is negative, which an error bar cannot be")
-            sd[:, index] = bars
+            sd[:, index] = bars * _factor_of_bars(columns, name, roles.outputs[index])
     return y, sd if roles.sd else None, limits
+
+
+def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
+    """To their output's unit, where the sheet states both."""
+    own, unit = (_unit_of(columns, name) for name in (bars, output))
+    if ratio := unit_ratio(own, unit):
+        return float(ratio)
+    is_relative = own == "%" and "%" not in unit and bool(unit)
+    if is_relative or (dimension(own) and dimension(unit) and plain_spelling(own) != "k"):
+        raise InputError(
+            f"{columns.sheet.source}, column {columns.title(bars)!r} is in {own}, but "
+            f"{columns.title(output)!r} is in {unit}; give the error bars in that unit"
+        )
+    return 1.0
+
+
+def _unit_of(columns: Columns, name: str) -> str:
+    title, stated = columns.title(name), columns.units.get(columns.places[name], "")
+    return unit_of_numbers(title, stated) or "%" * ("%" in title + stated)
 
 
 def _with_limits(columns: Columns, name: str) -> tuple[Array, Array]:
