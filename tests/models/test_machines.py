@@ -132,3 +132,10 @@ def test_a_sensor_that_does_not_show_the_sign_is_learned():
     u, other = (steps(seed, 400, hold=4, low=-1) for seed in (0, 1))
     task = pata.MetaGP().fit([logged(speed(u), u, seed=2)]).task()
     assert rms(forecast(task, speed(other), other, 30)[0]) < 0.15 * speed(other).std()
+
+
+def test_tanh_units_do_not_mimic_a_wandering_sensor():
+    u = np.random.default_rng(1).normal(size=900)
+    wander = np.random.default_rng(2).normal(0, 0.004, 900).cumsum()
+    model = pata.MetaGP().fit([logged(signal.lfilter(*RESONANT, u) + wander, u)])
+    assert "tanh" not in model.describe()

@@ -10,7 +10,7 @@ from pata.models.core._competition import SIMPLE_PRIOR
 from pata.models.recordings._dynamics import Dynamics
 from pata.models.recordings._ensemble import TERMS
 from pata.models.recordings._fitting import Problem
-from pata.models.recordings._held_out import Logs, simulation_error
+from pata.models.recordings._held_out import Logs, simulation_errors
 from pata.models.recordings._sampling import MOST_NODES, SEARCH_NODES, sampled
 from pata.models.recordings._starts import with_likeliest_past
 from pata.models.recordings._units import Delay
@@ -28,6 +28,7 @@ _LEAST_ROWS = 100  # in all, for a state-space model
 # Terms whose forecasts err by less than these shares of the noise and of the readings' variance
 # leave nothing for another model to find.
 _OF_NOISE, _OF_VARIANCE = 1.5, 1e-5
+_SMALL_STEPS = 10  # What a reading does in so many stands for its spread, if that is less.
 
 
 class Candidate(ABC):
@@ -135,8 +136,16 @@ def candidates_for(problem: Problem) -> dict[str, Candidate]:
 
 def _explains_all(terms: EquationFit, problem: Problem) -> bool:
     noise = float(np.mean(terms.noise_scales[:, 0]) * terms.equations.reading_noise.mean())
-    error = simulation_error(terms.each, terms.weights, problem.split.cases)
-    return error**2 <= _OF_NOISE * noise + _OF_VARIANCE
+    errors = simulation_errors(terms.each, terms.weights, problem.split.cases)
+    # The terms may have taken a small resonance for noise, which is not white then.
+    steps = np.concatenate([np.diff(own, axis=0) for own in errors])
+    noise = min(noise, float(np.nanmean(steps**2)) / 2) if np.isfinite(steps).any() else noise
+    # A reading that integrates has a spread far beyond the details of its steps.
+    change = min(_SMALL_STEPS * problem.units.step / problem.units.time, 1)
+    return (
+        float(np.nanmean(np.concatenate(errors) ** 2))
+        <= _OF_NOISE * noise + _OF_VARIANCE * change**2
+    )
 
 
 def _state_spaces(search: Search) -> dict[str, Candidate]:

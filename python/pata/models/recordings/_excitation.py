@@ -97,7 +97,7 @@ class Excitation:
         )[given:].T
         if outside.mean() > _BLIND or self._moves_a_held_control(run.controls):
             self.warn_of_range(dynamics.layout, units, run.controls)
-        elif unseen.mean() > max(_BLIND / 4, 4 * noise):
+        elif unseen.mean() > (noise if self.blind_controls() else max(_BLIND / 4, 4 * noise)):
             warn(
                 "the logs cannot show the response to these controls, so the interval is wide, "
                 f"and may still be too narrow; {_HOW_TO_EXCITE}",

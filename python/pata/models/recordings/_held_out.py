@@ -94,7 +94,13 @@ def without_systems(
 
 def simulation_error(each: Sequence[Equations], weights: Array, cases: Sequence[Case]) -> float:
     """The root mean square of the cases' forecasts, from each system's equations and weights."""
-    squares: list[Array] = []
+    return float(np.sqrt(np.nanmean(np.concatenate(simulation_errors(each, weights, cases)) ** 2)))
+
+
+def simulation_errors(
+    each: Sequence[Equations], weights: Array, cases: Sequence[Case]
+) -> list[Array]:
+    every: list[Array] = []
     for case in cases:
         equations = each[case.system]
         run = equations.run(case.hidden).from_first_reading()
@@ -103,8 +109,8 @@ def simulation_error(each: Sequence[Equations], weights: Array, cases: Sequence[
         truth = equations.units.scaled_readings(case.log)[case.given :]
         errors = run.at_rows(found.mean)[-len(truth) :] - truth
         errors = errors if np.isfinite(found.cost) else 0 * errors + DIVERGED
-        squares.append(np.minimum(np.abs(errors), DIVERGED) ** 2)
-    return float(np.sqrt(np.nanmean(np.concatenate(squares))))
+        every.append(errors.clip(-DIVERGED, DIVERGED))
+    return every
 
 
 def _case(system: int, log: Recording, rows: slice, given: int) -> list[Case]:

@@ -45,6 +45,7 @@ _BANK_LAGS, _BANK_PACES = (
     (0.5, 1.25),
 )  # Their time constants are about the readings' pace.
 _BETTER = 0.97  # of the held-out error, for a larger model to be preferred
+_SLOW_ERRORS = 10  # rows that are worth one independent value
 _SMALL_CHANGE = 0.1  # of a reading's spread, in one step of a log that can be thinned
 
 
@@ -75,7 +76,7 @@ class Search:
         best = _first_of_best(linear)
         if best.error**2 < LEAST_NOISE:
             return [best]
-        ranked = self._raced([*self._nonlinear_starts(linear, best)])
+        ranked = _beyond_drift(best.fit, self._raced([*self._nonlinear_starts(linear, best)]))
         ranked = [self._enlarged(ranked[0]), *ranked[1:]] if ranked else []
         # Fitting on to long logs takes most of the time, so only the first is worth it.
         ranked = ranked[: 1 if self._is_long else None]
@@ -340,6 +341,24 @@ def _with_drift(fit: SimulationFit) -> SimulationFit:
     for _ in range(2):
         fit = fit.without_offsets().with_offsets().improved(_FIRST_STEPS // 2)
     return fit
+
+
+def _beyond_drift(linear: SimulationFit, entrants: list[Entrant]) -> list[Entrant]:
+    """Units can mimic a slow drift, and one of many will do so on the held-out ends too. So where
+    the linear model's errors are slow, they must beat it with drift, by Schwarz's criterion.
+    """
+    if not entrants or linear.correlation_time < _SLOW_ERRORS:
+        return entrants
+
+    def criterion(fit: SimulationFit) -> float:
+        return fit.simulation.cost + fit.equations.size * np.log(fit.count) / 2
+
+    least = min(map(criterion, _attempt(partial(_with_drift, linear))), default=np.inf)
+    return [
+        own
+        for own in entrants
+        if any(criterion(fit) < least for fit in _attempt(own.fit.without_offsets().with_offsets))
+    ]
 
 
 def _attempt(make: Callable[[], SimulationFit]) -> list[SimulationFit]:
