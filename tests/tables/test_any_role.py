@@ -1,5 +1,7 @@
 """The same cells get the same care as a setting, as a curve's input and as a log's time."""
 
+import warnings
+
 import pandas
 import pytest
 
@@ -299,3 +301,30 @@ def test_a_curves_clock_that_runs_over_from_zero_is_refused(form, step):
     times = [form.format(t % (12 * step)) for t in range(0, 30 * step, step)]
     with pytest.raises(pata.PataError, match="seems to pass zero"):
         pata.Table(frame(times), **ROLES["input"])
+
+
+def test_times_of_day_in_a_stated_unit_are_read_on_through_midnight(tmp_path):
+    times = [f"{hour % 24:02}:00" for hour in range(8, 60, 2)]
+    (task,) = pata.Table(file(tmp_path, times, 1, "h"), **ROLES["time"]).tasks
+    assert task.data.times.tolist() == [*range(8, 60, 2)]
+
+
+@pytest.mark.parametrize("role", [{"inputs": "Date"}, {"inputs": "Hour"}, {"time": "Hour"}])
+def test_whole_hours_beside_dates_are_not_lost_silently(role):
+    rows = [(1, f"2024-03-0{day}", hour, day + hour) for day in (1, 2) for hour in range(0, 24, 2)]
+    roles = role | {"readings" if "time" in role else "outputs": "y"}
+    with pytest.warns(pata.DataWarning, match="which does not count"):
+        pata.Table(pandas.DataFrame(rows, columns=["k", "Date", "Hour", "y"]), config="k", **roles)
+
+
+def test_hours_of_light_and_dark_are_not_added_up():
+    with warnings.catch_warnings(action="ignore", category=pata.LabelWarning):
+        table = pata.Table(frame(["8h 16h", "12h 12h", "16h 8h"]), **ROLES["config"])
+    assert [task.config["time"] for task in table.tasks] == ["8h 16h", "12h 12h", "16h 8h"]
+
+
+def test_a_short_plan_whose_time_never_advances_is_refused():
+    log = frame([f"2024-03-01 08:{row // 6:02}" for row in range(60)]).assign(u=[0, 1, 1] * 20)
+    table = pata.Table(log, controls="u", **ROLES["time"])
+    with pytest.raises(pata.PataError, match="never advances"):
+        table.predict({"k": [1] * 4, "time": ["2024-03-01 08:10"] * 4, "u": [1] * 4})

@@ -343,3 +343,9 @@ def test_error_bars_count_in_their_outputs_unit():
     for name in ("SD (%)", "SD (mm)"):
         with pytest.raises(pata.PataError, match="give the error bars in that unit"):
             bars("T (s)", name)
+
+
+def test_a_later_files_error_bars_count_in_the_first_ones_unit(tmp_path):
+    texts = "k,y,e\n-,g,mg\n1,3.1,5\n2,3.2,6\n", "k,y,e\n3,3.3,7\n"
+    tasks = two_files(tmp_path, 1, *texts, sd="e").tasks
+    assert [task.data.sd.item() for task in tasks] == pytest.approx([0.005, 0.006, 0.007])

@@ -69,6 +69,7 @@ _IN_UNITS = re.compile(
 _CLOCK_WITH_UNIT = re.compile(
     r"(?P<first>\d{1,5})(?P<rest>(:[0-5]\d){1,2}) ?((?P<minutes>min(ute)?s?)|h|hrs?|hours?)"
 )
+_TWICE_IN_HOURS = re.compile(r"([\d.]+ ?h[a-z]* ?){2}")  # such as those of light and of dark
 _HOURS_AND_MORE = re.compile(r"\d+ ?h ?[0-5]\d")
 _LONE_M = re.compile(r"[\d.]+ ?m")  # It may be metres, minutes or months.
 _PLAIN_DATES = [
@@ -104,9 +105,9 @@ class Stamps(NamedTuple):
 def is_duration(text: str) -> bool:
     """A time of day without a date counts as one."""
     text = _respelt(text)
-    is_length = _LONE_M.fullmatch(text)
+    is_other = _LONE_M.fullmatch(text) or _TWICE_IN_HOURS.fullmatch(text)
     forms = (_CLOCK, _WITH_DAYS, _SHORT, _IN_UNITS, _TIME_OF_DAY)
-    return not is_length and any(form.fullmatch(text) for form in forms)
+    return not is_other and any(form.fullmatch(text) for form in forms)
 
 
 def is_time_of_day(text: str) -> bool:

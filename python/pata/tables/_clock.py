@@ -24,6 +24,7 @@ from pata.tables._disguised_times import (
     require_no_disguise,
     require_no_lost_days,
     require_no_nights,
+    warn_of_split_hours,
 )
 from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
 from pata.tables._numbers import readings
@@ -95,6 +96,8 @@ class Clock:
         columns, name = column.columns, column.name
         if self.form is None:
             self.unit = column.stated_unit or self.unit
+        if not column.is_asked:
+            warn_of_split_hours(column)
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
         if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
             if self.form is None:

@@ -4,14 +4,17 @@ import re
 
 import numpy as np
 
-from pata.support import DAY, SECOND, Indices, InputError
+from pata.support import DAY, SECOND, DataWarning, Indices, InputError, warn
 from pata.tables._cells import LAYOUT_ROWS, text_of
 from pata.tables._headings import (
+    TITLE_OF_DATES,
     TITLE_OF_DAY_COUNTS,
+    TITLE_OF_HOURS,
     TITLE_OF_TIMES,
     TITLE_WITH_DATE,
     TITLE_WITH_DAY,
     WITHOUT_COLONS,
+    names_dates,
 )
 from pata.tables._stated_units import unit_in_name
 from pata.tables._time_column import TIME_DIGITS, TimeColumn, clock_digits
@@ -86,6 +89,28 @@ def _require_no_packed_dates(column: TimeColumn) -> None:
     texts = [*{text_of(cell) for cell in column.columns.sample(column.name)}]
     if texts and any(all(map(form.fullmatch, texts)) for form in _PACKED_DATES):
         raise column.fault(0, "may be a date; write it as 2024-03-01, or else rename its column")
+
+
+def warn_of_split_hours(column: TimeColumn) -> None:
+    """Whole hours beside dates are not joined to them, as times of day are."""
+    columns, name = column.columns, column.name
+    is_hours = bool(TITLE_OF_HOURS.match(columns.heading(name)))
+    if not (is_hours or names_dates(columns, name)):
+        return
+    titles = TITLE_OF_DATES if is_hours else TITLE_OF_HOURS
+    for other in (own for own in columns.beside(name, titles) if titles.match(own.heading(name))):
+        hours = map(text_of, (columns if is_hours else other).sample(name))
+        if all(own.isdecimal() and int(own) <= 24 for own in hours):
+            rows = {
+                *zip(column.systems.tolist(), columns.cells(name), other.cells(name), strict=True)
+            }
+            if len(rows) > len({row[:2] for row in rows}):
+                warn(
+                    f"{columns.sheet.source}: rows with the same {columns.title(name)!r} differ in "
+                    f"{other.title(name)!r}, which does not count; if it should, give whole stamps "
+                    "such as 2024-03-01 06:00",
+                    DataWarning,
+                )
 
 
 def require_no_lost_days(column: TimeColumn) -> None:

@@ -35,6 +35,7 @@ TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
 TITLE_WITH_DATE = re.compile(r"(?<![a-z])(date|fecha)\b|(?<!above )(?<!below )(?<!from )datum")
 TITLE_WITH_DAY = re.compile(r".*(?<![a-z])(days?|tage?)(?![a-z])")
 TITLE_OF_DAY_COUNTS = re.compile(r"doy|j(ulian)?[ _]?day|day[ _]?of[ _]?year")
+TITLE_OF_HOURS = re.compile(r"(hours?|hr|stunde)( of day)?\W*$")
 TITLE_OF_HALVES = re.compile(r"am\W?pm")
 TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 TYPED_AS_HOURS = (

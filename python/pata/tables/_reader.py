@@ -90,7 +90,7 @@ class TableReader:
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()
         self.units.compare(columns, exempt=labels, axes=axes)
-        return columns
+        return self.units.completed(columns)
 
     def measurements(
         self,

@@ -108,6 +108,18 @@ class Units:
                 self._compare_sizes(key, cells, where, is_stated=is_stated, is_axis=name in axes)
         self._compare_titles(columns, [name for name in columns.places if name not in exempt])
 
+    def completed(self, columns: Columns) -> Columns:
+        """With the earlier files' units for the bare numbers that it states none for."""
+        keys = {p: self._key(name, columns.places) for name, p in columns.places.items()}
+        earlier = {
+            place: self.stated[key]
+            for place, key in keys.items()
+            if key in self.stated
+            and not self.of_cells.get(key)
+            and is_missing(columns.units.get(place, ""))
+        }
+        return replace(columns, units={**columns.units, **earlier})
+
     def _compare_units(self, columns: Columns, name: str, key: str, where: str) -> str:
         """Returns what this file states, in a line of units or in its cells' format."""
         shown = next((c.unit for c in columns.sample(name) if isinstance(c, WithUnit)), "")

@@ -149,7 +149,8 @@ class RecordingTable(TableKind):
                 raise own.missing(run[0], roles.controls[column])
             is_first = _begins_sample(Log(times[run], readings[run], controls[run]))
             samples = times[run][is_first]
-            if len(samples) > _MOST_REPLICATES and not np.ptp(samples):
+            most = _MOST_REPLICATES if np.isfinite(readings[run]).any() else 1  # A plan has none.
+            if len(samples) > most and not np.ptp(samples):
                 raise InputError(
                     f"{own.where(run[0], clock)}: the time never advances in {len(run)} rows; if "
                     "a spreadsheet has rounded it, save it with all its digits"
