@@ -127,6 +127,7 @@ def test_whole_numbers_with_the_letter_of_a_unit_are_pointed_out(letter):
     [
         ("MC (% wb)", "MC (% db)"),
         ("Moisture content (% w.b.)", "Moisture content (% d.b.)"),
+        ("Speed unit:,km/h", "Speed unit:,mph"),
         ("Display mode,%MC", "Display mode,%DC"),
         ("Time zone: UTC", "Time zone: UTC+02:00"),
     ],
@@ -328,3 +329,20 @@ def test_a_short_plan_whose_time_never_advances_is_refused():
     table = pata.Table(log, controls="u", **ROLES["time"])
     with pytest.raises(pata.PataError, match="never advances"):
         table.predict({"k": [1] * 4, "time": ["2024-03-01 08:10"] * 4, "u": [1] * 4})
+
+
+def test_a_later_files_dates_that_rise_only_in_another_order_are_pointed_out():
+    first = frame(["06/01/2025", "20/02/2025", "15/04/2025"])
+    with pytest.warns(pata.DataWarning, match="rise only if month-first"):
+        pata.Table(
+            [first, frame(["1/6/2025", "2/3/2025", "3/3/2025", "4/7/2025"], 2)], **ROLES["input"]
+        )
+
+
+def test_a_plan_from_zero_within_a_log_over_midnight_is_pointed_out():
+    stamps = pandas.date_range("2025-03-04 23:58", periods=80, freq="2s")
+    log = frame(stamps.strftime("%H:%M:%S")).assign(Date=stamps.strftime("%Y-%m-%d"), u=[0, 1] * 40)
+    plan = {"k": [1, 1], "time": ["0:00:00", "0:00:02"], "u": [1, 1]}
+    with pytest.warns(pata.PataWarning) as caught:
+        pata.Table(log, controls="u", **ROLES["time"]).predict(plan)
+    assert any("begins at midnight, within the log" in str(own.message) for own in caught)

@@ -401,3 +401,11 @@ def test_a_last_row_with_another_name_and_its_own_settings_is_pointed_out():
     with pytest.warns(pata.DataWarning, match="'Supplier TDS' stands apart"):
         pata.Table(frame, config="a,b", outputs="c")
     pata.Table(frame.replace("Supplier TDS", "Centre"), config="a,b", outputs="c")
+
+
+@pytest.mark.parametrize(("name", "place"), [("Resolution", 0), ("Offset", 0), ("3 sigma", 8)])
+def test_a_line_of_another_kind_at_either_end_is_pointed_out(name, place):
+    rows = [(f"P-0{n}", 10 * n, 0.1 * n) for n in range(1, 9)]
+    rows.insert(place, (name, 0.1, 0.001))
+    with pytest.warns(pata.DataWarning, match="stands apart"):
+        pata.Table(pandas.DataFrame(rows, columns=[*"npw"]), config="p", outputs="w")

@@ -167,3 +167,17 @@ def test_a_stored_study_checks_the_scale_of_a_new_goal(tmp_path, goal, words):
         pata.Study.open(tmp_path / "a.pata", goal=goal)
     with pytest.warns(pata.SettingWarning, match=words):
         table.study(goal=goal)
+
+
+def test_a_limit_that_fits_the_data_only_as_a_percentage_is_pointed_out():
+    rows = {"k": ["0.2%", "4%", "12%"], "y": ["0.5%", "1.2%", "2.25%"]}
+    table = pata.Table(rows, config="k", outputs="y")
+    for options in ({"goal": pata.Within(high=1)}, {"bounds": {"k": (0, 0.5)}}):
+        with pytest.warns(pata.SettingWarning, match="is in percent"):
+            table.study(**options)
+    table.study(bounds={"k": (0, 0.2)}, goal=pata.Within(high=0.01))
+
+
+def test_relative_error_bars_are_refused():
+    with pytest.raises(pata.PataError, match="has percentages"):
+        pata.Table({"k": [1, 2], "y": [0.2, 0.9], "e": ["2%"] * 2}, config="k", outputs="y", sd="e")

@@ -41,10 +41,14 @@ def warn_of_goal_scales(goal: Any, ledger: Ledger) -> None:
 
 def warn_of_percent(name: str, ends: Iterable[Any], measured: Iterable[Any]) -> None:
     """Of bounds or a goal's values, for a column in percent."""
-    sizes = (abs(own) for own in measured if is_number(own) and np.isfinite(own))
-    largest = _FAR * max(sizes, default=0) or 1
-    ends = [end for end in ends if end != 1]  # All of it is a natural bound.
-    for end in [end for end in ends if is_number(end) and abs(end) > largest][:1]:
+    sizes = [abs(own) for own in measured if is_number(own) and np.isfinite(own)]
+    low, high = min(sizes, default=0), max(sizes, default=0)
+
+    def is_doubtful(end: float) -> bool:
+        fits_as_percent = end > 2 * high and low <= end / 100 <= high
+        return fits_as_percent or (end != 1 and end > (_FAR * high or 1))  # All is a natural bound.
+
+    for end in [end for end in ends if is_number(end) and is_doubtful(abs(end))][:1]:
         warn(
             f"{name!r} is in percent, so {end:g} means {100 * end:g}%; if you meant {end:g}%, "
             f"give {end / 100:g}",

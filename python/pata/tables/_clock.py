@@ -237,6 +237,7 @@ class Clock:
         ticks, origin = self._settled(column)
         if not (is_first or column.named_order or column.hints & self.origins.keys()):
             _warn_of_years_as_days(column, self.example)
+            _warn_of_other_order(column, ticks)
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:
             if self.span and not (self.has_offsets or "UTC" in column.hints):
@@ -340,6 +341,21 @@ def _warn_of_years_as_days(column: TimeColumn, earlier: str) -> None:
             "--dates day-first or year-first"
         )
         warn(str(column.fault(0, text)), DataWarning)
+
+
+def _warn_of_other_order(column: TimeColumn, ticks: Ticks) -> None:
+    """A file from another country may show its own order only by its rows being sorted."""
+
+    def is_sorted(own: Ticks) -> bool:
+        return bool((np.diff(own)[np.diff(column.systems) == 0] >= 0).all())
+
+    if not (is_sorted(ticks) or is_sorted(-ticks)):
+        for order in [order for order, own in column.stamps.ticks.items() if is_sorted(own)][:1]:
+            text = (
+                f"begins dates that were read like the earlier ones, but rise only if {order}; if "
+                "they are that, write all dates as 2024-03-01"
+            )
+            warn(str(column.fault(0, text)), DataWarning)
 
 
 def _usual_step(times: Array) -> float:

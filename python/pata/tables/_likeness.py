@@ -148,6 +148,7 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_last_word = is_last_word and (
             is_span or not forms[rows[0]] or (is_word and not is_series)
         )
+        is_first_word = rows[0] == 0 and is_word and not (is_named or is_series)
         is_far = any(map(runs.is_far, own))
         firsts = [str(cells[0]) for cells in own]
         is_statistic = not is_named and any(map(statistic_in, firsts))
@@ -159,8 +160,10 @@ def warn_of_odd_rows(table: Placement) -> None:
         is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
         is_last = rows[-1] + 1 == len(names) and not (is_named or is_series)
         is_last = is_last_word or (is_last and bool(_STANDARD.search(firsts[0])))
-        is_record = is_last and is_other and any(map(runs.is_record, own))
-        is_unplanned = is_last_word and is_other and any(map(runs.is_off_design, own))
+        is_record = (is_last or is_first_word) and is_other and any(map(runs.is_record, own))
+        is_unplanned = (
+            (is_first_word or is_last_word) and is_other and any(map(runs.is_off_design, own))
+        )
         if is_other + is_apart + is_statistic + (is_far or is_record or is_unplanned) > 1:
             odd += rows
     outputs = table.outputs

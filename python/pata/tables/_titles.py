@@ -10,7 +10,7 @@ from pata.tasks import dimension
 
 _DECLARED = re.compile(
     r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
-    r"(?: ?[,:=;]| of )([^,;]+)"
+    r"(?:[ ,:=;]*[,:=;]| of )([^,;]+)"
 )
 _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"

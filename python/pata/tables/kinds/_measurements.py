@@ -6,7 +6,7 @@ import numpy as np
 
 from pata.support import Array, InputError
 from pata.tables._columns import Columns
-from pata.tables._numbers import limit_of
+from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
 from pata.tables._stated_units import plain_spelling, unit_of_numbers
 from pata.tasks import dimension, unit_ratio
@@ -48,6 +48,12 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
     own, unit = (_unit_of(columns, name) for name in (bars, output))
     if ratio := unit_ratio(own, unit):
         return float(ratio)
+    has_signs, output_has = (any(map(is_percentage, columns.sample(n))) for n in (bars, output))
+    if has_signs and not output_has:
+        raise InputError(
+            f"{columns.sheet.source}, column {columns.title(bars)!r} has percentages, unlike "
+            f"{columns.title(output)!r}; give the error bars as numbers in that column's unit"
+        )
     is_relative = own == "%" and "%" not in unit and bool(unit)
     if is_relative or (dimension(own) and dimension(unit) and plain_spelling(own) != "k"):
         raise InputError(

@@ -64,6 +64,12 @@ class RecordingTable(TableKind):
                 times, whole = log.times, log
                 if np.isnan(log.readings).all():
                     history, times = self._leading_up(system, asked, times, columns.sheet.source)
+                    if asked.period and log.times[0] == 0 and times[0] < history.times[-1]:
+                        warn(
+                            f"{columns.sheet.source} begins at midnight, within the log; if it is "
+                            "to follow the log, go on from that log's last time",
+                            DataWarning,
+                        )
                     whole = _joined(history, log._replace(times=times))
                 with warnings.catch_warnings():
                     if whole is not log:  # Its glitches have been named, by their rows in the file.
