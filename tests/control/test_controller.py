@@ -169,3 +169,21 @@ def test_the_terms_steer_where_a_state_space_model_is_only_a_little_ahead(tmp_pa
     for _ in range(40):
         applied.append(controller.act([reading := lfilter(*plant, [*applied, 0.0])[-1]])[0])
     assert abs(reading - 0.3) < 0.03
+
+
+def test_the_default_horizon_outlasts_an_inverse_response():
+    def plant(u):
+        return 2 * lfilter([0, 0.1], [1, -0.9], u) - lfilter([0, 0.5], [1, -0.5], u)
+
+    rng = np.random.default_rng(0)
+    u = rng.uniform(-1, 1, 40).repeat(10)
+    model = pata.MetaGP().fit([pata.Recording(np.arange(400), rng.normal(plant(u), 0.01), u)])
+
+    def cost(y, u):
+        return ((y - 0.5) ** 2).sum((1, 2)) + 30 * (np.diff(u, axis=1) ** 2).sum((1, 2))
+
+    controller, applied = pata.Controller(model.task(), cost, (-1, 1)), []
+    for _ in range(100):
+        reading = plant([*applied, 0])[-1]
+        applied.append(controller.act([reading])[0])
+    assert reading == pytest.approx(0.5, abs=0.05)

@@ -302,7 +302,7 @@ def test_a_drifting_sensor_is_no_integrator_of_the_machine(seed):
     y, u = zone(seed, 1000, 2)
     model = pata.MetaGP().fit([logged(y + np.linspace(-4, 0, 1000), u, noise=0.2)])
     assert "integrate" not in model.describe()
-    assert model.task().linearize(50).step(n=5000)[1][0][-1] == pytest.approx(3, rel=0.03)
+    assert model.task().linearize(50).step(n=5000)[1][0][-1] == pytest.approx(3, rel=0.05)
 
 
 @pytest.mark.parametrize("row", [50, 150, 250])

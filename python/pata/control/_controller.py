@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from pata.control._objective import Objective
 from pata.control._planner import Planner
-from pata.models import tracker_for
+from pata.models import Tracker, tracker_for
 from pata.support import (
     Array,
     ColumnNames,
@@ -41,8 +41,8 @@ class Controller:
         `states[:, t]` follows `controls[:, t]`; for recordings, the states are the readings. If it
         has a parameter `step`, that is told how many actions came before.
     bounds: (low, high) of the controls, as numbers or one for each control.
-    horizon: how many steps each plan looks ahead. It is 10 by default, or 10 beyond a dead time of
-        over five steps. One that ends within the dead time is refused.
+    horizon: how many steps each plan looks ahead. It is 10 by default, or 10 beyond a dead time or
+        inverse response of over five steps. One that ends within the dead time is refused.
     limits: (low, high) of the states, with None or infinity where there is no limit. Plans keep
         three standard deviations of the prediction away from them.
     seed: the same seed and states give the same controls.
@@ -62,7 +62,7 @@ class Controller:
         require_function("cost", cost, "states", "controls", optional=("step",))
         self._seed = as_count("seed", seed, least=0)
         self._tracker, self._layout = tracker_for(task)
-        self._horizon = _checked_horizon(horizon, self._tracker.dead_steps)
+        self._horizon = _checked_horizon(horizon, self._tracker)
         layout = self._layout
         controls, states = (layout.inputs, layout.outputs) if layout else (None, None)
         if controls == 0:
@@ -180,9 +180,11 @@ class Controller:
         return values
 
 
-def _checked_horizon(horizon: int | None, dead_steps: int) -> int:
+def _checked_horizon(horizon: int | None, tracker: Tracker) -> int:
+    dead_steps = tracker.dead_steps
     if horizon is None:
-        return _HORIZON + dead_steps * (2 * dead_steps > _HORIZON)
+        lead = dead_steps + tracker.misleading_steps()
+        return _HORIZON + lead * (2 * lead > _HORIZON)
     if (steps := as_count("horizon", horizon, most=1000)) <= dead_steps:
         raise InputError(
             f"horizon is {steps}, but a control takes {dead_steps} steps to act, so no plan "

@@ -40,6 +40,10 @@ class Tracker(ABC):
         """How many steps pass before every control acts."""
         return 0
 
+    def misleading_steps(self) -> int:
+        """For how many steps a control seems to act the other way than it does in the end."""
+        return 0
+
     @property
     def least_dead_steps(self) -> int:
         """How many steps pass before any control acts."""

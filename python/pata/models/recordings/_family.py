@@ -136,6 +136,8 @@ class RecordingFamily(FamilyPosterior):
                 if name not in findings.get("unexcited_controls", ())
             ),
             *(f"The noise in {name} has a standard deviation of {sd:.3g}." for name, sd in noises),
+            *["With such controls, the noise may be far larger."]
+            * ("unexcited_controls" in findings),
             *[f"A controller uses {TERMS}."] * self.ensemble.terms_steer,
             "",
             *self.ensemble.stack.table(

@@ -142,7 +142,8 @@ def _warn_of_flat_stretch(name: str, log: Recording) -> None:
             flat = np.flatnonzero(own == level)
             gaps = np.abs(log.controls - log.controls[flat[len(flat) // 2]])
             is_alike = gaps <= np.ptp(log.controls, axis=0) / 10
-            if not any(_is_usual(own == level, rows) for rows in is_alike.T):
+            is_stretch = (np.diff(np.flatnonzero(own[np.isfinite(own)] == level)) == 1).any()
+            if is_stretch and not any(_is_usual(own == level, rows) for rows in is_alike.T):
                 warn(
                     f"{_place(name, log, flat[0], column)} begins a stretch of one value far "
                     "from all others, which counts as real; if the sensor had failed, empty it",

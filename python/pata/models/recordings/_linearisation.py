@@ -79,6 +79,19 @@ class OperatingPoint:
         moves = enumerate(np.diag(np.ptp(ranges, axis=0) / 2))
         return [k for k, move in moves if (self._response(move, steps) ** 2 < noise).all()]
 
+    def contrary_steps(self) -> int:
+        """For how long a control's effect so far is against its lasting one, in the reading that
+        it moves most. Dead time that a model only mimics shows so too.
+        """
+        found = 0
+        for move in np.eye(len(self.control)):
+            response = self._response(move / 10)
+            own = response[:, np.abs(response[-1]).argmax()]
+            is_lasting = 0.9 * np.abs(own).max() < abs(own[-1]) < 3 * abs(own[len(own) // 2])
+            if is_lasting:
+                found = max(found, np.flatnonzero(own.cumsum() * own[-1] < 0).max(initial=0))
+        return int(found)
+
     def _response(self, move: Array, steps: int = _RESPONSE_STEPS) -> Array:
         """Between a step of the controls one way, and one the other way."""
         equations, start = self.member.equations, Start(self.state, np.diag(0 * self.state))

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from pata.models.core._tracking import Tracker, trajectory_of
 from pata.models.recordings._disturbances import Disturbances
 from pata.models.recordings._dynamics import Dynamics
+from pata.models.recordings._linearisation import OperatingPoint
 from pata.models.recordings._member import Member
 from pata.models.recordings._starts import with_likeliest_past
 from pata.models.recordings._system import Start
 from pata.models.recordings._units import Run
-from pata.support import Array, DataWarning, InputError, as_number, warn
+from pata.support import Array, DataWarning, InputError, NumericalError, as_number, warn
 from pata.tasks import Data, Recording
 
 _WINDOW = 60  # rows that are fitted anew at each step; past that, half are folded into the prior
@@ -28,6 +29,7 @@ class EquationTracker(Tracker):
 
     def __init__(self, dynamics: Dynamics, member: Member, *, has_config: bool) -> None:
         super().__init__()
+        self._undisturbed = dynamics, member
         dynamics = replace(dynamics, equations=dynamics.equations.with_disturbances())
         self._dynamics, self._has_config = dynamics, has_config
         self._prior = self._member = replace(member, equations=member.equations.with_disturbances())
@@ -53,6 +55,14 @@ class EquationTracker(Tracker):
     def least_dead_steps(self) -> int:
         """A reading may follow its control at once, and so show it a step sooner."""
         return max(int(min(self._member.equations.delay.times) / self._period + 1e-6) - 1, 0)
+
+    def misleading_steps(self) -> int:
+        control = self._dynamics.starts.mean[: self._dynamics.layout.inputs]
+        try:
+            point = OperatingPoint.under(*self._undisturbed, control)
+        except NumericalError:  # Without a steady state, no effect lasts.
+            return 0
+        return point.contrary_steps() * self._stride
 
     @property
     def _period(self) -> float:
