@@ -346,3 +346,10 @@ def test_a_plan_from_zero_within_a_log_over_midnight_is_pointed_out():
     with pytest.warns(pata.PataWarning) as caught:
         pata.Table(log, controls="u", **ROLES["time"]).predict(plan)
     assert any("begins at midnight, within the log" in str(own.message) for own in caught)
+
+
+def test_an_earlier_files_unit_does_not_settle_a_short_clock(tmp_path):
+    files = [file(tmp_path, [15, 30, 60], 1, "min"), file(tmp_path, ["00:15", "00:30", "01:00"], 2)]
+    with pytest.warns(pata.DataWarning, match="was read as hours and minutes"):
+        table = pata.Table(files, **ROLES["input"])
+    assert table.tasks[1].data.x.ravel().tolist() == [15, 30, 60]

@@ -179,5 +179,7 @@ def test_a_limit_that_fits_the_data_only_as_a_percentage_is_pointed_out():
 
 
 def test_relative_error_bars_are_refused():
-    with pytest.raises(pata.PataError, match="has percentages"):
+    with pytest.raises(pata.PataError, match="is relative to"):
+        pata.Table({"k": [1, 2], "y": [20, 90], "%RSD": [4, 1]}, config="k", outputs="y", sd="%RSD")
+    with pytest.raises(pata.PataError, match="is relative to"):
         pata.Table({"k": [1, 2], "y": [0.2, 0.9], "e": ["2%"] * 2}, config="k", outputs="y", sd="e")

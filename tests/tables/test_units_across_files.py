@@ -349,3 +349,14 @@ def test_a_later_files_error_bars_count_in_the_first_ones_unit(tmp_path):
     texts = "k,y,e\n-,g,mg\n1,3.1,5\n2,3.2,6\n", "k,y,e\n3,3.3,7\n"
     tasks = two_files(tmp_path, 1, *texts, sd="e").tasks
     assert [task.data.sd.item() for task in tasks] == pytest.approx([0.005, 0.006, 0.007])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_shares_beside_a_file_in_percent_are_pointed_out(tmp_path, order):
+    values = [0.1, 12, 25, 40, 55, 70, 85, 100.2]
+    texts = (
+        head + "".join(f"{k},{value / scale:.4g}\n" for k, value in enumerate(values, 1))
+        for head, scale in (("k,y\nmg,%\n", 1), ("k,y\n", 100))
+    )
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        two_files(tmp_path, order, *texts)

@@ -1,7 +1,7 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -93,6 +93,7 @@ class Columns:
     # By place, from the lines under the header. A unit may also come from a column of units.
     units: Mapping[int, str] = field(default_factory=dict)
     conditions: Mapping[int, str] = field(default_factory=dict)
+    borrowed: Container[int] = ()  # the places whose units only earlier files state
     noted: NotedUnits = field(default_factory=NotedUnits)
 
     @classmethod

@@ -84,7 +84,7 @@ def short_forms_of(columns: Columns, name: str) -> set[str]:
     bare numbers do, as in 30, 45 and 1:00.
     """
     named = hints_of(columns, name) & {*SHORT_FORMS}
-    unit = seconds_in_unit(columns, name)
+    unit = None if columns.places[name] in columns.borrowed else seconds_in_unit(columns, name)
     if unit and any(any(readings(cell).values()) for cell in columns.sample(name)):
         return named
     return named or {form for form, first in (("h:mm", 3600), ("mm:ss", 60)) if first == unit}

@@ -36,7 +36,7 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
 def _declared(cells: list[Cell]) -> Iterator[str]:
     text = ", ".join(text_of(cell) for cell in cells if cell != "")
     for own in map(str.strip, _DECLARED.findall(text)):
-        if ZONE.match(own) or is_unit(own) or not EQUIPMENT.search(own):
+        if ZONE.match(own) or is_unit(own) or not (EQUIPMENT.search(own) or readings(own)):
             yield own
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import median
 
 from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import Cell, NotedUnits, WithUnit
@@ -22,6 +23,7 @@ from pata.tables._stated_units import (
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
 _APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
+_MANY = 8  # values, which show a column's size even where the two ranges overlap
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 
 
@@ -118,7 +120,7 @@ class Units:
             and not self.of_cells.get(key)
             and is_missing(columns.units.get(place, ""))
         }
-        return replace(columns, units={**columns.units, **earlier})
+        return replace(columns, units={**columns.units, **earlier}, borrowed={*earlier})
 
     def _compare_units(self, columns: Columns, name: str, key: str, where: str) -> str:
         """Returns what this file states, in a line of units or in its cells' format."""
@@ -168,11 +170,13 @@ class Units:
         self, key: str, cells: list[Cell], where: str, *, is_stated: bool, is_axis: bool
     ) -> None:
         """Unless both files state a unit, the numbers may show that they differ."""
-        if not (sizes := [abs(own) for cell in cells for own in numbers_in(cell) if own]):
+        if not (sizes := [abs(own) for cell in cells for own in numbers_in(cell)[:1] if own]):
             return
         low, high, was_stated = self.sizes.setdefault(key, (min(sizes), max(sizes), is_stated))
         # Along an axis, all files begin near zero.
         is_beside = is_axis or max(sizes) < low or min(sizes) > high
+        is_beside = is_beside or (len(sizes) >= _MANY and max(sizes) < high / _FAR_APART)
+        is_beside = is_beside or (len(sizes) >= _MANY and median(sizes) > high * _APART)
         ratios = min(sizes) / low, max(sizes) / high
         factor = max(min(ratios), 1 / max(ratios)) if is_axis else 1  # of both its ends
         is_apart = is_beside and not 1 / _APART <= ratios[1] <= _APART

@@ -53,7 +53,9 @@ class Expression:
             advice += ", with units only where the cells have them" * bool(
                 re.search(r"\d ?[^\W\d]", text)
             )
-            advice += ", with 0.05 for a cell that shows 5%" * ("%" in text)
+            advice += ", with 0.05 for a cell that shows 5% but 5 for one that shows 5" * (
+                "%" in text
+            )
             raise self.error(
                 f"it cannot be read; {advice}, and the names {listing(names)}"
             ) from None

@@ -11,6 +11,7 @@ from pata.tables._roles import Roles
 from pata.tables._stated_units import plain_spelling, unit_of_numbers
 from pata.tasks import dimension, unit_ratio
 
+_RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov)(?![a-z])")
 _UNSTATED = re.compile(r"<\s*(lo[dq]|lloq|m?dl)|b[dq]l|blq", re.IGNORECASE)
 
 
@@ -49,9 +50,9 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
     if ratio := unit_ratio(own, unit):
         return float(ratio)
     has_signs, output_has = (any(map(is_percentage, columns.sample(n))) for n in (bars, output))
-    if has_signs and not output_has:
+    if (has_signs and not output_has) or _RELATIVE.search(columns.title(bars)):
         raise InputError(
-            f"{columns.sheet.source}, column {columns.title(bars)!r} has percentages, unlike "
+            f"{columns.sheet.source}, column {columns.title(bars)!r} is relative to "
             f"{columns.title(output)!r}; give the error bars as numbers in that column's unit"
         )
     is_relative = own == "%" and "%" not in unit and bool(unit)
