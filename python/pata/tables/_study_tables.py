@@ -35,6 +35,8 @@ def tell_table(
     reader, sheets = _reader(state := state_of(study), roles, predicts=False), []
     named = reader.roles.keys[len(reader.roles.config) :]
     optional = [*reader.roles.sd * ("sd" not in roles), *named * ("task" not in roles)]
+    if changes == "replace":  # It may be the units that are being corrected.
+        reader.units.sizes.clear()
     was_asked = state.setup.domain.finder(state.ledger.pending + state.ledger.settled)
     for source in sources:
         columns = reader.measurements("the results", source, optional, is_results=True)
