@@ -98,6 +98,7 @@ from ._progress import progress as progress, still_working as still_working
 from ._stamps import (
     DAY as DAY,
     HOUR as HOUR,
+    MINUTES_OR_MONTHS as MINUTES_OR_MONTHS,
     SECOND as SECOND,
     Stamps as Stamps,
     Ticks as Ticks,
@@ -105,12 +106,11 @@ from ._stamps import (
     is_dotted as is_dotted,
     is_duration as is_duration,
     is_short as is_short,
-    span_days as span_days,
-    MINUTES_OR_MONTHS as MINUTES_OR_MONTHS,
     is_time_of_day as is_time_of_day,
     offset_of as offset_of,
     read_durations as read_durations,
     read_stamps as read_stamps,
+    span_days as span_days,
     write_durations as write_durations,
     write_stamps as write_stamps,
 )
