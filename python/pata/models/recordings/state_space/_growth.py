@@ -52,8 +52,9 @@ def laguerre_fit(
     runs: Sequence[Sequence[Run]],
     prior: WeightPrior,
 ) -> SimulationFit:
-    """Each control passes through Laguerre filters, as in Wiener's model of a nonlinear system
-    (Schetzen, *The Volterra and Wiener Theories of Nonlinear Systems*). The readings are zero.
+    """Each control passes through Laguerre filters, as in Wiener's model of a nonlinear system.
+
+    No reading follows them yet.
     """
     pole = np.exp(-1 / time_constant)
     below = np.subtract.outer(np.arange(lags), np.arange(lags)) - 1
