@@ -345,9 +345,10 @@ def _warn_of_years_as_days(column: TimeColumn, earlier: str) -> None:
 
 def _warn_of_other_order(column: TimeColumn, ticks: Ticks) -> None:
     """A file from another country may show its own order only by its rows being sorted."""
+    is_same_system = np.diff(column.systems) == 0
 
     def is_sorted(own: Ticks) -> bool:
-        return bool((np.diff(own)[np.diff(column.systems) == 0] >= 0).all())
+        return bool((np.diff(own)[is_same_system] >= 0).all())
 
     if not (is_sorted(ticks) or is_sorted(-ticks)):
         for order in [order for order, own in column.stamps.ticks.items() if is_sorted(own)][:1]:

@@ -34,12 +34,14 @@ class DeadTimes(NamedTuple):
 def dead_times(logs: Sequence[Recording], units: Units, given: Sequence[float]) -> DeadTimes:
     """`given` has the delays that the user knows."""
     count, logs = len(units.control_scales), sorted(logs, key=len, reverse=True)[:_LOGS]
+    if not count or units.turns.any():
+        return DeadTimes()
     stride = max(len(logs[0]) // _NODES, 1)
     runs = [even_run(log, units, Delay(), stride) for log in logs]
     banks = [
         _Bank.of(run) for run in runs if len(run.steps) >= max(_LEAST_NODES, 8 * _LAGS * count)
     ]
-    if not (banks and count) or units.turns.any():
+    if not banks:
         return DeadTimes()
     step, nodes = stride * units.step, min(len(bank.readings) for bank in banks)
     steps = np.round(Delay(tuple(given) or (0.0,)).each(count) / step).astype(np.intp)
@@ -74,10 +76,12 @@ def _best_shifts(banks: Sequence["_Bank"], longest: int) -> Indices:
 
 def without_lead(log: Recording, lead: float) -> Recording:
     """With gaps for its readings in that time, unless it has few others."""
+    if not lead:
+        return log
     is_early = log.times < log.times[0] + lead
     readings = np.where(is_early[:, None], np.nan, log.readings)
     is_left = np.isfinite(readings).sum() > np.isfinite(log.readings).sum() / 2
-    return with_readings(log, readings) if lead and is_left else log
+    return with_readings(log, readings) if is_left else log
 
 
 @dataclass(frozen=True)

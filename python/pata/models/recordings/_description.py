@@ -6,11 +6,10 @@ import numpy as np
 from scipy import signal
 
 from pata.models.recordings._ensemble import Ensemble
-from pata.models.recordings._linearisation import OperatingPoint
+from pata.models.recordings._linearisation import INTEGRATES, OperatingPoint
 from pata.support import NumericalError
 
 _MOST_GAINS = 16
-_LASTING = 1e-6  # of itself: a mode that falls by less in a step integrates
 
 
 def behaviour_in_words(ensemble: Ensemble) -> list[str]:
@@ -20,7 +19,7 @@ def behaviour_in_words(ensemble: Ensemble) -> list[str]:
     control = dynamics.starts.mean[: len(controls)]
     control = control.clip(*excitation.control_range) if excitation else control
     member = dynamics.known_member(0) if len(dynamics.table) == 1 else dynamics.population
-    blind = excitation.blind_controls() if excitation else []
+    blind = excitation.blind_controls if excitation else []
     if controls and len(blind) == len(controls):
         return ["The logs cannot show how it responds to its controls."]
     try:
@@ -28,7 +27,7 @@ def behaviour_in_words(ensemble: Ensemble) -> list[str]:
     except NumericalError:
         return ["It has no steady state under the logs' mean controls."]
     doubts = point.doubts(ensemble)
-    usual = zip(controls, units.control_offsets + units.control_scales * control, strict=True)
+    usual = zip(controls, units.unscaled_controls(control), strict=True)
     place = ", ".join(f"{name} = {value:.3g}" for name, value in usual)
     subject, system = (
         "a typical system" if len(dynamics.table) > 1 else "it",
@@ -47,7 +46,7 @@ def _modes(system: signal.StateSpace) -> list[str]:
     """Those that die within a step are left out."""
     poles = np.linalg.eigvals(system.A).astype(complex)
     rates = np.log(poles[(poles.imag >= 0) & (np.abs(poles) > 1 / np.e)])
-    is_lasting = (rates.imag == 0) & (rates.real > -_LASTING)
+    is_lasting = (rates.imag == 0) & (rates.real > -INTEGRATES)
     rates = np.array(sorted(rates[~is_lasting] / system.dt, key=abs))
     lags = [f"{-1 / rate.real:.3g}" for rate in rates if not rate.imag]
     swings = [
@@ -66,7 +65,7 @@ def _gains(
     system: signal.StateSpace, controls: list[str], readings: list[str], doubtful: Container[int]
 ) -> list[str]:
     """The lasting change of a reading, for one unit of a control. Only a stable system has any."""
-    if np.abs(np.linalg.eigvals(system.A)).max(initial=0) > 1 - _LASTING:
+    if np.abs(np.linalg.eigvals(system.A)).max(initial=0) > 1 - INTEGRATES:
         return []
     gains = system.D + system.C @ np.linalg.solve(np.eye(len(system.A)) - system.A, system.B)
     lines = [

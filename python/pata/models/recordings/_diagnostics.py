@@ -98,7 +98,7 @@ def diagnose(ensemble: Ensemble, tasks: Sequence[Data]) -> Diagnostics:
         ]
     is_cut = any(sum(map(len, logs_of(tasks[index]))) > _MOST_ROWS for index in members)
     counts = min(len(control), _MOST_COLUMNS), min(dynamics.layout.outputs, _MOST_COLUMNS)
-    blind = ensemble.excitation.blind_controls() if ensemble.excitation else []
+    blind = ensemble.excitation.blind_controls if ensemble.excitation else []
     return Diagnostics(systems, control, *counts, _MOST_ROWS if is_cut else None, blind)
 
 

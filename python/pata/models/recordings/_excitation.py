@@ -10,6 +10,7 @@ forecast's variance. So does all that lies beyond the logged ranges.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -97,7 +98,7 @@ class Excitation:
         )[given:].T
         if outside.mean() > _BLIND or self._moves_a_held_control(run.controls):
             self.warn_of_range(dynamics.layout, units, run.controls)
-        elif unseen.mean() > (noise if self.blind_controls() else max(_BLIND / 4, 4 * noise)):
+        elif unseen.mean() > (noise if self.blind_controls else max(_BLIND / 4, 4 * noise)):
             warn(
                 "the logs cannot show the response to these controls, so the interval is wide, "
                 f"and may still be too narrow; {_HOW_TO_EXCITE}",
@@ -115,6 +116,7 @@ class Excitation:
             (self.beyond(control) ** 2).sum() > _BLIND or self._moves_a_held_control(control)
         )
 
+    @cached_property
     def blind_controls(self) -> list[int]:
         """Those whose step response the logs leave open."""
         count, noise = self.control_range.shape[1], float(self.noise)
@@ -126,7 +128,7 @@ class Excitation:
         return np.flatnonzero(unseen > max(_BLIND / 16, 4 * noise)).tolist()
 
     def warn_of_blind_controls(self, layout: Layout) -> None:
-        if names := [layout.titles[0][index] for index in self.blind_controls()]:
+        if names := [layout.titles[0][index] for index in self.blind_controls]:
             warn(
                 f"the logs cannot show the response to {listing(names)}, so the model may have it "
                 f"quite wrong; {_HOW_TO_EXCITE}",

@@ -109,7 +109,7 @@ class RecordingFamily(FamilyPosterior):
     def findings(self) -> dict[str, Any]:
         equations = self.dynamics.equations
         delays, excitation = self._delay.times, self.ensemble.excitation
-        blind = excitation.blind_controls() if excitation else []
+        blind = excitation.blind_controls if excitation else []
         return {
             **({"unexcited_controls": [self.layout.titles[0][k] for k in blind]} if blind else {}),
             "hidden_states": equations.hidden_states,

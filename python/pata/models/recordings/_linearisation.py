@@ -14,7 +14,7 @@ from pata.support import Array, NumericalError
 
 _SETTLING_STEPS, _NEWTON_STEPS = 2000, 30
 _NUDGE, _STEADY = 1e-5, 1e-8
-_INTEGRATES, _ALL_BUT_INTEGRATES = 1e-6, 1e-2
+INTEGRATES, _ALL_BUT_INTEGRATES = 1e-6, 1e-2
 _DRIFT_SHARE = 0.2  # of a reading's largest gain
 _JITTER = 0.05  # of a control's size
 CONTRARY = (
@@ -34,7 +34,7 @@ class OperatingPoint:
     member: Member
     control: Array
     state: Array
-    slowest: float = _INTEGRATES  # A mode that changes by less in a step has no steady state.
+    slowest: float = INTEGRATES  # A mode that changes by less in a step has no steady state.
 
     @classmethod
     def under(cls, dynamics: Dynamics, member: Member, control: Array) -> "OperatingPoint":
@@ -44,7 +44,7 @@ class OperatingPoint:
         run = equations.idle_run(control, _SETTLING_STEPS)
         settled = equations.filter(member.mean, run, start).last[0]
         states = (settled, usual) if np.abs(settled).max() < _FAR else (usual,)
-        for slowest, state in itertools.product((_INTEGRATES, _ALL_BUT_INTEGRATES), states):
+        for slowest, state in itertools.product((INTEGRATES, _ALL_BUT_INTEGRATES), states):
             if point := cls(dynamics, member, control, state, slowest).steadied():
                 return point
         raise NumericalError(
@@ -72,12 +72,11 @@ class OperatingPoint:
         moves, response = enumerate(np.eye(len(self.control))), self._response
         return [k for k, move in moves if (response(_NUDGE * move) * response(move)).sum() < 0]
 
-    def idle_controls(self, ranges: Array, span: float) -> list[int]:
-        """Those that move no reading beyond its noise, within these ranges and that time."""
+    def _is_idle(self, move: Array, span: float) -> bool:
+        """Whether that move of the controls leaves every reading within its noise, for so long."""
         equations = self.member.equations
-        steps, noise = min(round(span / equations.step), _SETTLING_STEPS), equations.row_noise
-        moves = enumerate(np.diag(np.ptp(ranges, axis=0) / 2))
-        return [k for k, move in moves if (self._response(move, steps) ** 2 < noise).all()]
+        steps = min(round(span / equations.step), _SETTLING_STEPS)
+        return bool((self._response(move, steps) ** 2 < equations.row_noise).all())
 
     def contrary_steps(self) -> int:
         """For how long a control's effect so far is against its lasting one, in the reading that
@@ -106,14 +105,13 @@ class OperatingPoint:
         found = dict.fromkeys(self.contrary_controls(), CONTRARY)
         if (excitation := ensemble.excitation) is None:
             return found
-        units = self.member.equations.units
-        for k in self.idle_controls(excitation.control_range, ensemble.span or 0):
-            low, high = (
-                units.control_offsets[k] + units.control_scales[k] * excitation.control_range[:, k]
-            )
-            if high - low < _JITTER * abs(high + low) / 2:
+        ranges = self.member.equations.units.unscaled_controls(excitation.control_range).T
+        moves = np.diag(np.ptp(excitation.control_range, axis=0) / 2)
+        for k, (low, high) in enumerate(ranges):
+            is_jitter = high - low < _JITTER * abs(high + low) / 2
+            if is_jitter and self._is_idle(moves[k], ensemble.span or 0):
                 found[k] = f"it only went from {low:.4g} to {high:.4g}, which showed no effect"
-        return found | dict.fromkeys(excitation.blind_controls(), UNEXCITED)
+        return found | dict.fromkeys(excitation.blind_controls, UNEXCITED)
 
     def system(self, span: float | None = None) -> signal.StateSpace:
         """From changes of the controls to changes of the readings, in the user's units. Its last

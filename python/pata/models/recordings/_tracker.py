@@ -184,7 +184,7 @@ class EquationTracker(Tracker):
         count = self.dead_steps - len(past)
         if count <= 0 or len(past) < len(self.controls):
             return past, times
-        before = self._units.control_offsets + self._units.control_scales * self._before
+        before = self._units.unscaled_controls(self._before)
         earlier = self.times[0] - self._period * np.arange(count, 0, -1)
         return np.vstack([np.tile(before, (count, 1)), past]), np.append(earlier, times)
 

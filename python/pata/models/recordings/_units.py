@@ -164,6 +164,9 @@ class Units:
     def scaled_controls(self, controls: Array) -> Array:
         return (controls - self.control_offsets) / self.control_scales
 
+    def unscaled_controls(self, scaled: Array) -> Array:
+        return self.control_offsets + self.control_scales * scaled
+
     def controls_before(self, first: Array, delay: Delay) -> Array:
         """The usual ones before a log, from those of its first row. Both are scaled."""
         zero = self.scaled_controls(0 * self.control_offsets)
