@@ -58,7 +58,7 @@ def outcome(source, **options):
 def row_by_row(source, **options):
     with pytest.MonkeyPatch.context() as patch:
         for module in ("_delimited", "_frames"):
-            patch.setattr(f"pata.tables.{module}.LONG_TABLE", 10**6)
+            patch.setattr(f"pata.tables.files.{module}.LONG_TABLE", 10**6)
         return outcome(source, **options)
 
 

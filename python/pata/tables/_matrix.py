@@ -9,9 +9,9 @@ import numpy as np
 
 from pata.support import Array, DataWarning, InputError, warn
 from pata.tables._cells import WHOLE_LINE, Sheet, text_of
-from pata.tables._layout import find_columns
 from pata.tables._numbers import is_error, readings
-from pata.tables._sheets import sheets_of
+from pata.tables.files._sheets import sheets_of
+from pata.tables.layout._search import find_columns
 
 # T_1 may well be a torque, so a bare t takes only a unit.
 _CLOCK = re.compile(r"|t ?([(\[/].*)?|(time|timestamp|step|index)([ _(\[/].*)?", re.IGNORECASE)

@@ -10,15 +10,15 @@ from pata.tables._choices import Range
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
 from pata.tables._numbers import is_missing, readings
-from pata.tables._quantities import (
+from pata.tables._roles import Roles
+from pata.tables.units._amounts import (
     holds_amounts,
     notation_among,
     notation_of,
     read_amounts,
     warn_of_amounts,
 )
-from pata.tables._roles import Roles
-from pata.tables._units import Units
+from pata.tables.units._record import Units
 from pata.tasks import (
     Choice,
     Config,

@@ -21,10 +21,10 @@ from pata.support import (
     warn,
 )
 from pata.tables._cells import Cell, as_cell
-from pata.tables._headings import is_part_of_stamp
 from pata.tables._reader import TableReader
-from pata.tables._time_column import holds_times
 from pata.tables.kinds._kind import Group, System
+from pata.tables.times._column import holds_times
+from pata.tables.times._headings import is_part_of_stamp
 from pata.tasks import Choice, Config, Parameter, Schema, as_data, with_limits_valued
 
 

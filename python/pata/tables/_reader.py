@@ -13,19 +13,19 @@ from pata.study import Entry, SheetTasks
 from pata.support import InputError, Mask, as_path
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
-from pata.tables._headings import require_known_clock, require_no_dotted_times
 from pata.tables._labels import Labels
-from pata.tables._layout import find_columns
 from pata.tables._numbers import is_missing, readings
 from pata.tables._parameters import ConfigReader
 from pata.tables._plausibility import warn_of_far_settings, warn_of_lone_rows
-from pata.tables._quantities import is_amount
 from pata.tables._roles import Roles
-from pata.tables._sheets import sheets_of
-from pata.tables._stated_units import with_columns_of_units
-from pata.tables._units import Units
+from pata.tables.files._sheets import sheets_of
 from pata.tables.kinds._kind import Group, Run
 from pata.tables.kinds._registry import kind_for
+from pata.tables.layout._search import find_columns
+from pata.tables.times._headings import require_known_clock, require_no_dotted_times
+from pata.tables.units._amounts import is_amount
+from pata.tables.units._record import Units
+from pata.tables.units._spelling import with_columns_of_units
 from pata.tasks import as_data
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from pata.acquisition import CostColumn, cost_record
 from pata.study import Changes, Event, State, Study, state_of, tell_sheets
 from pata.support import DataWarning, InputError, Record, by_name, places_of, warn
-from pata.tables._clock import Clock
 from pata.tables._predictions import Predictor
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles, Titles
 from pata.tables._scales import scales_of
-from pata.tables._units import Units
 from pata.tables.kinds._registry import KINDS
+from pata.tables.times._clock import Clock
+from pata.tables.units._record import Units
 from pata.tasks import Config, Integer
 
 

@@ -26,16 +26,16 @@ from pata.study import (
 )
 from pata.support import InputError, places_of, takes_options
 from pata.tables._choices import Choices
-from pata.tables._layout import find_columns
 from pata.tables._plausibility import warn_of_ties
 from pata.tables._predictions import Predictor, frame_of
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
 from pata.tables._scales import warn_of_bounds
-from pata.tables._sheets import sheets_of
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
-from pata.tables._units import Units
+from pata.tables.files._sheets import sheets_of
+from pata.tables.layout._search import find_columns
+from pata.tables.units._record import Units
 from pata.tasks import Config, Data, Layout, Pool, Schema, Space, pool_within, runs_of
 
 

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, NamedTuple
 
 from pata.models import Fit
 from pata.support import Array, Indices
-from pata.tables._clock import Clock, Form, Times
 from pata.tables._columns import Columns
-from pata.tables._fractions import fractions_beside
 from pata.tables._roles import Roles
-from pata.tables._stopwatch import KNOWN_CLOCK
-from pata.tables._time_column import TimeColumn
+from pata.tables.times._clock import Clock, Form, Times
+from pata.tables.times._column import TimeColumn
+from pata.tables.times._fractions import fractions_beside
+from pata.tables.times._stopwatch import KNOWN_CLOCK
 from pata.tasks import MOST_TASK_ROWS, Config, Data, Kind, Names, require_task_rows
 
 

@@ -8,7 +8,7 @@ from pata.support import Array, InputError
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
-from pata.tables._stated_units import plain_spelling, unit_of_numbers
+from pata.tables.units._spelling import plain_spelling, unit_of_numbers
 from pata.tasks import dimension, unit_ratio
 
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov)(?![a-z])")

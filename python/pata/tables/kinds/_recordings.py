@@ -9,10 +9,10 @@ import numpy as np
 
 from pata.models import Fit
 from pata.support import Array, DataWarning, FitWarning, Indices, InputError, Mask, warn
-from pata.tables._clock import EPOCH, Form, Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._times import pauses, read_on, split_runs, spread, starts_at_zero, turns
+from pata.tables.times._clock import EPOCH, Form, Times
 from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
 _MOST_REPLICATES = 4  # More rows than this at each time are rather from a fast logger.

@@ -8,13 +8,13 @@ import numpy as np
 
 from pata.models import Fit
 from pata.support import Array, Indices, InputError, PredictionWarning, warn
-from pata.tables._clock import Clock
 from pata.tables._columns import Columns
-from pata.tables._headings import hints_of
 from pata.tables._plausibility import warn_of_disjoint_curves
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
 from pata.tables.kinds._times import require_no_turn, warn_of_times_of_day
+from pata.tables.times._clock import Clock
+from pata.tables.times._headings import hints_of
 from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of
 
 _GRID_ROWS = 125

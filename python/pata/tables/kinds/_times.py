@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
-from pata.tables._clock import Times
 from pata.tables._columns import Columns
+from pata.tables.times._clock import Times
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order

@@ -6,10 +6,10 @@ import numpy as np
 
 from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, listing, warn
-from pata.tables._clock import EPOCH, Times
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._times import JITTER, is_newest_first, read_on, split_runs, spread
+from pata.tables.times._clock import EPOCH, Times
 from pata.tasks import TrajectoryKind, placed, unwrapped_trajectory
 
 _UNEVEN = 0.01  # of a step: beyond this, the difference shows in the model's errors

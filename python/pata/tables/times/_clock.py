@@ -20,17 +20,17 @@ from pata.support import (
     write_durations,
     write_stamps,
 )
-from pata.tables._disguised_times import (
+from pata.tables._numbers import readings
+from pata.tables.times._column import PERIODS, TimeColumn
+from pata.tables.times._disguises import (
     require_no_disguise,
     require_no_lost_days,
     require_no_nights,
     warn_of_split_hours,
 )
-from pata.tables._headings import TYPED_AS_HOURS, are_typed_as_hours
-from pata.tables._numbers import readings
-from pata.tables._stopwatch import Earlier
-from pata.tables._summer_time import in_utc, leads_between, local_time, may_change_between
-from pata.tables._time_column import PERIODS, TimeColumn
+from pata.tables.times._headings import TYPED_AS_HOURS, are_typed_as_hours
+from pata.tables.times._stopwatch import Earlier
+from pata.tables.times._summer_time import in_utc, leads_between, local_time, may_change_between
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
 EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.

@@ -9,8 +9,6 @@ import numpy as np
 from pata.support import DataWarning, fold, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import cells_at
-from pata.tables._likeness import LEAST_RUNS, Runs, warn_of_rows_under
-from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import (
     CENTRE_POINT,
     CONTROL,
@@ -21,7 +19,9 @@ from pata.tables._statistics import (
     is_statistic_of,
     number_in,
 )
-from pata.tables._subtotals import subtotals, warn_of_statistics
+from pata.tables.layout._likeness import LEAST_RUNS, Runs, warn_of_rows_under
+from pata.tables.layout._placement import Placement, is_value, stem_of
+from pata.tables.layout._subtotals import subtotals, warn_of_statistics
 
 _NUMBERED = re.compile(r"\d")
 _THREE_DIGITS = re.compile(r"[1-9]([.,]?\d){2}")

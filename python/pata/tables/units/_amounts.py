@@ -12,14 +12,14 @@ from pata.support import Array, DataWarning, InputError, LabelWarning, listing, 
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
-from pata.tables._headings import (
+from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
+from pata.tables.times._headings import (
     TYPED_AS_HOURS,
     are_typed_as_hours,
     hints_of,
     seconds_in_unit,
     short_forms_of,
 )
-from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.

@@ -9,14 +9,14 @@ import numpy as np
 
 from pata.support import DataWarning, InputError, fold, listing, warn
 from pata.tables._cells import Cell, Rows, text_of
-from pata.tables._likeness import Runs, warn_of_odd_rows, warn_of_predictions
 from pata.tables._numbers import is_error, is_missing, readings
-from pata.tables._pattern import Content, content_of, has_values, is_lone
-from pata.tables._placement import Placement, is_comment, is_value, places_named, stem_of
-from pata.tables._stated_units import are_units, conditions_in, is_unit, plain_spelling, units_in
 from pata.tables._statistics import SPEC, TOTAL
-from pata.tables._titles import units_named_in
-from pata.tables._totals import without_totals
+from pata.tables.layout._likeness import Runs, warn_of_odd_rows, warn_of_predictions
+from pata.tables.layout._pattern import Content, content_of, has_values, is_lone
+from pata.tables.layout._placement import Placement, is_comment, is_value, places_named, stem_of
+from pata.tables.layout._totals import without_totals
+from pata.tables.units._spelling import are_units, conditions_in, is_unit, plain_spelling, units_in
+from pata.tables.units._titles import units_named_in
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
 _LIMIT = re.compile(r"LO[DQR]|M[DR]L|(?i:(detection|reporting) limits?|limits? of \w+)")

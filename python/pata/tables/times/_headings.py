@@ -5,7 +5,7 @@ import re
 from pata.support import Array, InputError
 from pata.tables._columns import Columns
 from pata.tables._numbers import readings
-from pata.tables._stated_units import unit_of_numbers
+from pata.tables.units._spelling import unit_of_numbers
 from pata.tasks import SHORT_FORMS, unit_ratio
 
 _IN_HEADING = {

@@ -15,9 +15,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
-from pata.tables import _archives
 from pata.tables._cells import Formula, Sheet, filled
-from pata.tables._number_formats import TELLING_STYLE, with_format
+from pata.tables.files import _archives
+from pata.tables.files._number_formats import TELLING_STYLE, with_format
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 5_000_000

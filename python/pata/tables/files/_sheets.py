@@ -7,9 +7,9 @@ import pandas
 
 from pata.support import InputError, as_path, decode_as, read_bytes
 from pata.tables._cells import Sheet
-from pata.tables._delimited import text_sheets
-from pata.tables._frames import frame_sheet
-from pata.tables._workbooks import is_workbook, workbook_sheets
+from pata.tables.files._delimited import text_sheets
+from pata.tables.files._frames import frame_sheet
+from pata.tables.files._workbooks import is_workbook, workbook_sheets
 
 _MOST_ROWS = 20_000_000
 

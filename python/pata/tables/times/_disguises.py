@@ -6,7 +6,8 @@ import numpy as np
 
 from pata.support import DAY, SECOND, DataWarning, Indices, InputError, warn
 from pata.tables._cells import LAYOUT_ROWS, text_of
-from pata.tables._headings import (
+from pata.tables.times._column import TIME_DIGITS, TimeColumn, clock_digits
+from pata.tables.times._headings import (
     TITLE_OF_DATES,
     TITLE_OF_DAY_COUNTS,
     TITLE_OF_HOURS,
@@ -16,8 +17,7 @@ from pata.tables._headings import (
     WITHOUT_COLONS,
     names_dates,
 )
-from pata.tables._stated_units import unit_in_name
-from pata.tables._time_column import TIME_DIGITS, TimeColumn, clock_digits
+from pata.tables.units._spelling import unit_in_name
 
 _NIGHT = 6 * 3600  # seconds, at the least
 _DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"

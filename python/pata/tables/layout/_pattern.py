@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._numbers import is_error, is_missing, is_time, limit_of, readings
-from pata.tables._stated_units import is_unit
+from pata.tables.units._spelling import is_unit
 
 _SAMPLE = 30  # rows
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pata.tables._cells import Cell, NotedUnits, text_of
 from pata.tables._numbers import readings
-from pata.tables._stated_units import EQUIPMENT, ZONE, is_unit
+from pata.tables.units._spelling import EQUIPMENT, ZONE, is_unit
 from pata.tasks import dimension
 
 _DECLARED = re.compile(

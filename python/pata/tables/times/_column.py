@@ -30,8 +30,10 @@ from pata.support import (
 from pata.tables._cells import LONG_TABLE, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
-from pata.tables._fractions import with_padded_milliseconds
-from pata.tables._headings import (
+from pata.tables._numbers import is_missing, readings
+from pata.tables._roles import DATE_ORDERS
+from pata.tables.times._fractions import with_padded_milliseconds
+from pata.tables.times._headings import (
     TITLE_OF_DAYS,
     TITLE_OF_HALVES,
     TITLE_OF_TIMES,
@@ -41,11 +43,9 @@ from pata.tables._headings import (
     seconds_in_unit,
     short_forms_of,
 )
-from pata.tables._numbers import is_missing, readings
-from pata.tables._roles import DATE_ORDERS
-from pata.tables._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
-from pata.tables._summer_time import zone_shown
-from pata.tables._swapped_dates import check_for_swapped_dates
+from pata.tables.times._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
+from pata.tables.times._summer_time import zone_shown
+from pata.tables.times._swapped_dates import check_for_swapped_dates
 from pata.tasks import amount_in, dimension
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero

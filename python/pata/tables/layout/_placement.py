@@ -9,9 +9,9 @@ from pata.support import places_of
 from pata.tables._cells import Cell, NotedUnits, Rows, Sheet, text_of
 from pata.tables._columns import cells_at, warn_of_rows
 from pata.tables._numbers import is_error, is_missing, is_time, readings
-from pata.tables._pattern import Content, Pattern, content_of
 from pata.tables._roles import Roles
 from pata.tables._statistics import statistic_in
+from pata.tables.layout._pattern import Content, Pattern, content_of
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,6 @@ import numpy as np
 from pata.support import DataWarning, listing, warn
 from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
-from pata.tables._pattern import VALUES, Content, content_of
-from pata.tables._placement import Placement, is_value, stem_of
 from pata.tables._statistics import (
     CENTRE_POINT,
     CONTROL,
@@ -21,6 +19,8 @@ from pata.tables._statistics import (
     number_in,
     statistic_in,
 )
+from pata.tables.layout._pattern import VALUES, Content, content_of
+from pata.tables.layout._placement import Placement, is_value, stem_of
 from pata.tasks import has_a_word
 
 LEAST_RUNS = 3  # above their totals

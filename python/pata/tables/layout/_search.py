@@ -7,14 +7,14 @@ from dataclasses import replace
 from pata.support import ASSUMED_CODE_PAGE, InputError, did_you_mean, listing, may_be_garbled
 from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
 from pata.tables._columns import Columns
-from pata.tables._extra_lines import block_start, without_extra_lines
 from pata.tables._numbers import is_error, is_missing, readings
-from pata.tables._pattern import Content, content_of
-from pata.tables._placement import Placement, is_comment, is_value, places_named
-from pata.tables._quantities import with_units_spelt_out
 from pata.tables._roles import Roles
-from pata.tables._stated_units import are_units
-from pata.tables._subtotals import subtotals
+from pata.tables.layout._extra_lines import block_start, without_extra_lines
+from pata.tables.layout._pattern import Content, content_of
+from pata.tables.layout._placement import Placement, is_comment, is_value, places_named
+from pata.tables.layout._subtotals import subtotals
+from pata.tables.units._amounts import with_units_spelt_out
+from pata.tables.units._spelling import are_units
 
 _HEADER_ROWS = 200  # How far down a header may be.
 

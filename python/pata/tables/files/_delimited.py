@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from pata.tables._bulk import split_regular
 from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, WHITESPACE, WHOLE_LINE, Sheet, filled
+from pata.tables.files._bulk import split_regular
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _BLANK = "\n \t;,|"

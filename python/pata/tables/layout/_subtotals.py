@@ -10,7 +10,6 @@ import numpy as np
 from pata.support import Array, DataWarning, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import cells_at
-from pata.tables._placement import Placement, is_value
 from pata.tables._statistics import (
     EXTREME,
     STATISTIC,
@@ -20,6 +19,7 @@ from pata.tables._statistics import (
     number_in,
     statistic_in,
 )
+from pata.tables.layout._placement import Placement, is_value
 
 _OF_LABEL = [  # as in "oak Total" and "Mean (oak)"
     re.compile(rf"(?P<label>.+?)[ _:-]+(?P<name>{STATISTIC.pattern}|result)", re.IGNORECASE),

@@ -8,8 +8,8 @@ from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import Cell, NotedUnits, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_ambiguous, is_missing, is_percentage, readings
-from pata.tables._quantities import holds_amounts, is_amount, numbers_in
-from pata.tables._stated_units import (
+from pata.tables.units._amounts import holds_amounts, is_amount, numbers_in
+from pata.tables.units._spelling import (
     contradicts_name,
     factor_in,
     has_unknown_unit,

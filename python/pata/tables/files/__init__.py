@@ -1,0 +1,1 @@
+"""Opens text files, workbooks and data frames as sheets of cells."""

@@ -1,0 +1,1 @@
+"""Reads stamps and durations, alike in all files of a study."""

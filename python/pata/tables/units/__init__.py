@@ -1,0 +1,1 @@
+"""What files state of their columns' units, and whether they agree."""
