@@ -360,3 +360,52 @@ def test_shares_beside_a_file_in_percent_are_pointed_out(tmp_path, order):
     )
     with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
         two_files(tmp_path, order, *texts)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("unit", "values", "is_doubtful"),
+    [
+        ("°C", (77, 95), True),
+        ("°C", (298, 308), True),
+        ("°C", (45, 60), False),
+        ("kg", (77, 95), 0),
+    ],
+)
+def test_a_file_without_a_unit_may_be_in_other_degrees(tmp_path, order, unit, values, is_doubtful):
+    texts = f"k,y\n{unit},%\n20,1\n40,2\n", "k,y\n{},1.5\n{},1.7\n".format(*values)
+    with pytest.warns(pata.DataWarning, match="only one") if is_doubtful else nullcontext():
+        two_files(tmp_path, order, *texts)
+
+
+def test_letters_in_titles_are_units_only_if_they_are_of_one_kind(tmp_path):
+    titled(tmp_path, "Series (A)", "Series (C)")
+    with pytest.warns(pata.DataWarning, match="is headed 'F'"):
+        titled(tmp_path, "Bath (C)", "Bath (F)")
+
+
+@pytest.mark.parametrize(
+    ("own", "other"), [("t", "t (h)"), ("t (h)", "t"), ("t [h]", "T_min"), ("t", "t / Gy")]
+)
+def test_a_column_is_not_passed_over_for_the_unit_in_its_name(own, other):
+    rows = {"k": [1, 1, 2, 2], own: [0, 1, 0, 1], "y": [1, 2, 2, 4]}
+    table = pata.Table(rows, config="k", inputs=[own], outputs="y")
+    with pytest.raises(pata.PataError, match="but one named"):
+        table.predict(pandas.DataFrame({"k": [1.5], other: [0.5]}))
+
+
+def test_hours_of_light_and_dark_stay_labels():
+    assert settings({"k": ["14:10 h", "12:12 h"], "y": [1, 2]}, "k") == ["14:10 h", "12:12 h"]
+
+
+def test_a_stamped_log_counts_in_the_unit_of_an_earlier_one(tmp_path):
+    first = file(tmp_path, "a.csv", "t,y\nmin,K\n0,1\n1,2\n2,3\n")
+    stamps = "".join(f"2024-03-01 10:00:{second:02},{second}\n" for second in (0, 15, 30))
+    tasks = pata.Table([first, file(tmp_path, "b.csv", "t,y\n" + stamps)], time="t", readings="y")
+    assert tasks.tasks[1].data.times.tolist() == [0, 0.25, 0.5]
+
+
+def test_a_stopwatch_is_read_on_in_a_stated_unit():
+    rows = {"t (min)": ["59:00", "59:30", "00:00", "00:30"], "y": [1, 2, 3, 4]}
+    [task] = pata.Table(rows, time="t (min)", readings="y").tasks
+    assert task.data.times.tolist() == [59, 59.5, 60, 60.5]

@@ -1,7 +1,7 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -30,6 +30,7 @@ from pata.tables._numbers import (
     marks_shown,
     readings,
 )
+from pata.tables.units._heading import Heading
 from pata.tasks import Origin
 
 _HINTS = {  # by the first pattern that fits a cell that is no number
@@ -90,10 +91,7 @@ class Columns:
     decimal: str | None
     _store: _Store
     _kept: Indices  # rows of the store
-    # By place, from the lines under the header. A unit may also come from a column of units.
-    units: Mapping[int, str] = field(default_factory=dict)
-    conditions: Mapping[int, str] = field(default_factory=dict)
-    borrowed: Container[int] = ()  # the places whose units only earlier files state
+    headings: Mapping[int, Heading] = field(default_factory=dict)  # by place
     noted: NotedUnits = field(default_factory=NotedUnits)
 
     @classmethod
@@ -116,9 +114,8 @@ class Columns:
         """A column that was asked for by number goes by its header, if there is one."""
         return (self.header and unguarded(text_of(self.header[self.places[name]]))) or name
 
-    def heading(self, name: str) -> str:
-        """Its title and its unit, in lower case."""
-        return f"{self.title(name)} {self.units.get(self.places[name], '')}".casefold()
+    def heading(self, name: str) -> Heading:
+        return replace(self.headings.get(self.places[name], Heading()), name=self.title(name))
 
     def beside(self, name: str, titles: re.Pattern[str]) -> list["Columns"]:
         """With an unwanted column in its place: each neighbour, then any with such a title."""

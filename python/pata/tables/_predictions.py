@@ -23,7 +23,7 @@ from pata.support import (
 from pata.tables._cells import Cell, as_cell
 from pata.tables._reader import TableReader
 from pata.tables.kinds._kind import Group, System
-from pata.tables.times._column import holds_times
+from pata.tables.times._column import has_stamps_or_durations
 from pata.tables.times._headings import is_part_of_stamp
 from pata.tasks import Choice, Config, Parameter, Schema, as_data, with_limits_valued
 
@@ -67,7 +67,7 @@ class Predictor:
         systems = systems.assign(**{name: firsts.cells(name) for name in with_units}).iloc[owners]
         points = kind.written(columns, rows, x)
         for name in columns.places if columns.sheet.is_frame else ():
-            if name in points and holds_times(columns, name):
+            if name in points and has_stamps_or_durations(columns, name):
                 points[name] = _as_given(at, columns.title(name), points[name])
             elif reader.units.of_cells.get(name):
                 systems[name] = _as_given(at, columns.title(name), systems[name].tolist())

@@ -25,7 +25,7 @@ from pata.tables.layout._search import find_columns
 from pata.tables.times._headings import require_known_clock, require_no_dotted_times
 from pata.tables.units._amounts import is_amount
 from pata.tables.units._record import Units
-from pata.tables.units._spelling import with_columns_of_units
+from pata.tables.units._unit_columns import with_columns_of_units
 from pata.tasks import as_data
 
 
@@ -89,8 +89,7 @@ class TableReader:
             require_known_clock(columns, name)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()
-        self.units.compare(columns, exempt=labels, axes=axes)
-        return self.units.completed(columns)
+        return self.units.admit(columns, labels=labels, axes=axes)
 
     def measurements(
         self,

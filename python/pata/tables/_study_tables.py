@@ -1,7 +1,6 @@
 """Reads tables for a study, which knows the names of their columns: to predict, or to tell."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -36,7 +35,7 @@ def tell_table(
     named = reader.roles.keys[len(reader.roles.config) :]
     optional = [*reader.roles.sd * ("sd" not in roles), *named * ("task" not in roles)]
     if changes == "replace":  # It may be the units that are being corrected.
-        reader.units.sizes.clear()
+        reader.units.forget_sizes()
     was_asked = state.setup.domain.finder(state.ledger.pending + state.ledger.settled)
     for source in sources:
         columns = reader.measurements("the results", source, optional, is_results=True)
@@ -83,7 +82,7 @@ def columns_record(reader: TableReader) -> Record:
         "sd": dict(zip(roles.outputs, roles.sd, strict=False)),
         "step": reader.kind.step,
         "clocks": {name: asdict(clock) for name, clock in reader.kind.clocks.items()},
-        "units": asdict(reader.units),
+        "units": reader.units.record,
         "scales": scales_of(reader)._asdict(),
     }
 
@@ -112,7 +111,7 @@ def _reader(state: State, given: dict[str, Any], *, predicts: bool) -> TableRead
             found, sd=Titles(by_name("the study", stored["sd"], found.outputs).values())
         )
     labels = [*dict.fromkeys(task.label for task in state.ledger.tasks if task.label)]
-    units = Units(**deepcopy(stored.get("units", {})))
+    units = Units.from_record(stored.get("units", {}))
     reader = TableReader(found, units, takes_gaps=state.setup.learner.takes_gaps, labels=labels)
     reader.kind.step, reader.has_header = stored.get("step"), stored.get("has_header", True)
     clocks = stored.get("clocks", {})

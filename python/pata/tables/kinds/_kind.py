@@ -89,7 +89,7 @@ class TableKind(ABC):
         """Before the files of a table are read, so that their order changes no time."""
         for name in filter(None, [*self.roles.inputs, self.roles.time]):
             clock = self._clock_of(name)
-            clock.unit = clock.unit or self._time_column(columns, name).stated_unit
+            clock.unit = clock.unit or self._time_column(columns, name).unit_seconds
         for name in self.timed(columns):
             # Any doubt about a stopwatch waits until the files before it have been read.
             column = replace(self._time_column(columns, name), earlier=KNOWN_CLOCK)
@@ -131,7 +131,7 @@ class TableKind(ABC):
             return content
         if (column := self._time_column(columns, name)).holds_times:
             return {name: None} | content | self._as_written(columns.only(rows), name)
-        if name in content and (self.clocks[""].unit or column.stated_unit):
+        if name in content and (self.clocks[""].unit or column.unit_seconds):
             content[name] = columns.only(rows).numbers(name)
         return content
 
@@ -151,8 +151,10 @@ class TableKind(ABC):
     def _time_column(self, columns: Columns, name: str) -> TimeColumn:
         """On a curve, a time of day may well be what its systems are compared at."""
         roles, clock = self.roles, self._clock_of(name)
-        takes_dates = name == roles.time and clock.may_have_dates
-        return TimeColumn(columns, name, roles.dates, takes_dates, roles.keys, clock.earlier)
+        column = TimeColumn(columns, name, roles.dates, keys=roles.keys, earlier=clock.earlier)
+        if name != roles.time:
+            return column
+        return replace(column, takes_dates=clock.may_have_dates, is_of_log=True)
 
     def _clock_of(self, name: str) -> Clock:
         # A study has one time, whatever a sheet calls it.

@@ -8,7 +8,7 @@ from pata.support import Array, InputError
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
-from pata.tables.units._spelling import plain_spelling, unit_of_numbers
+from pata.tables.units._spelling import plain_spelling
 from pata.tasks import dimension, unit_ratio
 
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov)(?![a-z])")
@@ -65,8 +65,8 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
 
 
 def _unit_of(columns: Columns, name: str) -> str:
-    title, stated = columns.title(name), columns.units.get(columns.places[name], "")
-    return unit_of_numbers(title, stated) or "%" * ("%" in title + stated)
+    heading = columns.heading(name)
+    return heading.unit or "%" * ("%" in heading.text)
 
 
 def _with_limits(columns: Columns, name: str) -> tuple[Array, Array]:

@@ -103,7 +103,7 @@ class SamplesTable(TableKind):
         x = np.empty((len(columns), len(self.points)))
         for index, name in enumerate(self.points if len(columns) else ()):
             self._require_comparable(columns, name, are_measured=are_measured)
-            x[:, index], form, period = self.times(columns, name, are_asked=not are_measured)
+            x[:, index], form, period, _ = self.times(columns, name, are_asked=not are_measured)
             clock = self.clocks[name]
             clock.form = clock.form or form
             if form not in (clock.form, "numbers"):
@@ -126,7 +126,7 @@ class SamplesTable(TableKind):
         column = self._time_column(columns, name)
         if (clock := self._clock(name)) is None or column.holds_times:
             return
-        takes_numbers = column.stated_unit or (":" in clock.example and not are_measured)
+        takes_numbers = column.unit_seconds or (":" in clock.example and not are_measured)
         if not (takes_numbers and clock.form == "durations"):
             raise _incomparable(columns, name, clock)
 

@@ -22,10 +22,8 @@ _UNITS_OF_NUMBERS = (1e6, 1e3, 1 / 1440, 1 / 86400)  # The last are in a spreads
 
 def read_on(columns: Columns, name: str, times: Times, rows: Indices) -> Array:
     """The times of these rows, counted on where a clock without a date passes midnight."""
-    if times.form == "numbers" and times.period:  # times of day, in a column's stated unit
-        unit = _DAY / times.period
-        seconds = Times((times.values * unit).round(9), "durations", _DAY)
-        return read_on(columns, name, seconds, rows) / unit
+    if times.unit and times.period:
+        return read_on(columns, name, times.as_durations(times.unit), rows) / times.unit
     values = times.values[rows]
     if is_newest_first(values, times.period):
         return read_on(columns, name, times, rows[::-1])[::-1]

@@ -11,11 +11,13 @@ from pata.support import DataWarning, InputError, fold, listing, warn
 from pata.tables._cells import Cell, Rows, text_of
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._statistics import SPEC, TOTAL
-from pata.tables.layout._likeness import Runs, warn_of_odd_rows, warn_of_predictions
+from pata.tables.layout._likeness import Runs, warn_of_predictions
+from pata.tables.layout._odd_rows import warn_of_odd_rows
 from pata.tables.layout._pattern import Content, content_of, has_values, is_lone
 from pata.tables.layout._placement import Placement, is_comment, is_value, places_named, stem_of
 from pata.tables.layout._totals import without_totals
-from pata.tables.units._spelling import are_units, conditions_in, is_unit, plain_spelling, units_in
+from pata.tables.units._heading import headings_in, units_in
+from pata.tables.units._spelling import are_same, are_units, is_unit
 from pata.tables.units._titles import units_named_in
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
@@ -91,8 +93,7 @@ def _require_one_set_of_units(table: Placement) -> None:
 def _has_other_units(cells: list[Cell], units: Mapping[int, str]) -> bool:
     pairs = ((text_of(cell), units.get(place, "")) for place, cell in enumerate(cells))
     return not has_values(cells) and any(
-        is_unit(own) and is_unit(first) and plain_spelling(own) != plain_spelling(first)
-        for own, first in pairs
+        is_unit(own) and is_unit(first) and not are_same(own, first) for own, first in pairs
     )
 
 
@@ -304,4 +305,4 @@ def _without_units(
     ]
     lines = [*table.sheet.lower_levels, *units, *above]
     noted = units_named_in(titles, footers)
-    return replace(table, units=units_in(lines), conditions=conditions_in(lines), noted=noted)
+    return replace(table, headings=headings_in(lines), noted=noted)

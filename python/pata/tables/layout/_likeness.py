@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import groupby
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from pata.tables._columns import cells_at
 from pata.tables._statistics import (
     CENTRE_POINT,
     CONTROL,
-    NO_RUN,
     PREDICTED,
     QUANTILE,
     STATISTIC,
@@ -21,12 +19,9 @@ from pata.tables._statistics import (
 )
 from pata.tables.layout._pattern import VALUES, Content, content_of
 from pata.tables.layout._placement import Placement, is_value, stem_of
-from pata.tasks import has_a_word
 
 LEAST_RUNS = 3  # above their totals
-_MOST_ODD_ROWS = 6  # in one place; more are a series of their own
-_WORD = "a word"
-_STANDARD = re.compile(r"\d{3}")  # as in EN 590; a new series begins with S1
+WORD = "a word"  # the form of all names without a number
 _CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
@@ -35,7 +30,7 @@ class Runs:
 
     def __init__(self, table: Placement, rows: Rows) -> None:
         self._names = {*cells_at(rows, 0)}
-        self._forms = {*map(_form_of, self._names)}
+        self._forms = {*map(form_of, self._names)}
         self._numeric, self._ranges, self._outputs, self._levels = table.numeric, {}, {}, {}
         for place in self._numeric:
             values = np.array([*map(number_in, cells_at(rows, place))])
@@ -71,14 +66,14 @@ class Runs:
 
     def number_on(self, name: Cell) -> bool:
         """Whether it is a new name of their series, as M07 or M06b is after M06."""
-        return _is_numbered(name) and _form_of(name) in self._forms and name not in self._names
+        return _is_numbered(name) and form_of(name) in self._forms and name not in self._names
 
     def may_include(self, cells: list[Cell]) -> bool:
         """A row that is numbered like them, or has a name and values like theirs."""
         if self.number_on(name := cells[0]):
             return True
-        is_new_series = _CODE.fullmatch(str(name)) and _form_of(name) not in self._forms
-        if not is_new_series and (_is_numbered(name) or _form_of(name) not in self._forms):
+        is_new_series = _CODE.fullmatch(str(name)) and form_of(name) not in self._forms
+        if not is_new_series and (_is_numbered(name) or form_of(name) not in self._forms):
             return False
         return len(self._ranges) > 1 and self._is_plain(cells) and not self.is_far(cells)
 
@@ -114,74 +109,6 @@ def warn_of_rows_under(table: Placement, totals: set[int]) -> None:
         )
 
 
-def warn_of_odd_rows(table: Placement) -> None:
-    """A few rows may be no runs, if two things set them off from the others: an empty line, the
-    form of their names, the name of a statistic, or values far from the rest.
-    """
-    if len(table.rows) <= _MOST_ODD_ROWS or 0 in table.numeric or table.sheet.bulk is not None:
-        return
-    names = cells_at(table.rows, 0)
-    forms, counts = [*map(_form_of, names)], Counter(names)
-    usual = Counter(forms).most_common(1)[0][0]
-    is_named, odd = table.gives_labels(0), []
-    parts = np.cumsum([*map(table.is_set_apart, range(len(names)))])
-    are_labels = is_named and 2 * len(counts) <= len(names)  # A lone one is then of another form.
-    others = [
-        form != usual or (are_labels and (counts[n] == 1 or bool(NO_RUN.search(str(n)))))
-        for form, n in zip(forms, names, strict=True)
-    ]
-    for (_, is_other), group in groupby(range(len(names)), lambda i: (parts[i], others[i])):
-        rows = [*group]
-        is_shared = sum(counts[name] for name in {names[row] for row in rows}) > len(rows)
-        if len(rows) > min(_MOST_ODD_ROWS, len(names) // 3) or is_shared:
-            continue
-        if not is_other and usual != _WORD:
-            continue
-        own = [table.rows[row][1] for row in rows]
-        runs = Runs(table, table.rows[: rows[0]] + table.rows[rows[-1] + 1 :])
-        if not all(map(runs.is_filled, own)):
-            continue
-        is_word = forms[rows[0]] == _WORD or has_a_word(str(names[rows[0]]))
-        is_series = forms[rows[0]] != _WORD and forms.count(forms[rows[0]]) > 1
-        is_span = forms[rows[0]].count("#") > usual.count("#") > 0  # such as M01-M06
-        is_last_word = rows[-1] + 1 == len(names) and not is_named
-        is_last_word = is_last_word and (
-            is_span or not forms[rows[0]] or (is_word and not is_series)
-        )
-        is_first_word = rows[0] == 0 and is_word and not (is_named or is_series)
-        is_far = any(map(runs.is_far, own))
-        firsts = [str(cells[0]) for cells in own]
-        is_statistic = not is_named and any(map(statistic_in, firsts))
-        is_statistic = is_statistic or (
-            is_other and not is_named and all(map(QUANTILE.fullmatch, firsts))
-        )
-        is_statistic = is_statistic or any(map(NO_RUN.search, firsts))
-        # Empty lines also part the days of a campaign, with their own names for the runs.
-        is_apart = table.is_set_apart(rows[0]) and (is_far or is_statistic or is_last_word)
-        is_last = rows[-1] + 1 == len(names) and not (is_named or is_series)
-        is_last = is_last_word or (is_last and bool(_STANDARD.search(firsts[0])))
-        is_record = (is_last or is_first_word) and is_other and any(map(runs.is_record, own))
-        is_unplanned = (
-            (is_first_word or is_last_word) and is_other and any(map(runs.is_off_design, own))
-        )
-        if is_other + is_apart + is_statistic + (is_far or is_record or is_unplanned) > 1:
-            odd += rows
-    outputs = table.outputs
-    if odd := [
-        row
-        for row in odd
-        if not outputs or any(is_value(cells_at([table.rows[row]], p)[0]) for p in outputs)
-    ]:
-        numbers = listing(table.sheet.row_name(table.rows[row][0]) for row in odd[:21])
-        subject = "it" if names[odd[0]] == "" else repr(names[odd[0]])
-        warn(
-            f"{table.sheet.source}, row {numbers}: {subject} stands apart from the other "
-            "runs, but counts as a measurement; delete it if it is none, and otherwise name and "
-            "place it like them",
-            DataWarning,
-        )
-
-
 def warn_of_predictions(table: Placement) -> None:
     """Of rows that have results, although a cell that the model never sees calls them predicted."""
     found = [
@@ -200,17 +127,17 @@ def warn_of_predictions(table: Placement) -> None:
         )
 
 
-def _form_of(name: Cell) -> str:
+def form_of(name: Cell) -> str:
     """What the names of one series share."""
     if name == "" or is_value(name):
         return "#" * (name != "")
     # What follows the last number may mark a repeat, as in M06b.
     match = re.fullmatch(r"(.*\d)(\D*)", str(name), re.DOTALL)
     if match is None:
-        return _WORD
+        return WORD
     stem = match[1] if stem_of(match[1]) else match[0]
     return re.sub(r"[^\w#]", "", re.sub(r"\d+", "#", stem.replace("#", "")))
 
 
 def _is_numbered(name: Cell) -> bool:
-    return not is_value(name) and _form_of(name) not in ("", _WORD)
+    return not is_value(name) and form_of(name) not in ("", WORD)

@@ -12,6 +12,7 @@ from pata.tables._numbers import is_error, is_missing, is_time, readings
 from pata.tables._roles import Roles
 from pata.tables._statistics import statistic_in
 from pata.tables.layout._pattern import Content, Pattern, content_of
+from pata.tables.units._heading import Heading
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,7 @@ class Placement:
     places: dict[str, int]
     rows: Rows
     labels: Mapping[str, Container[Cell]] = field(default_factory=dict)  # known ones, by column
-    units: Mapping[int, str] = field(default_factory=dict)  # by place
-    conditions: Mapping[int, str] = field(default_factory=dict)
+    headings: Mapping[int, Heading] = field(default_factory=dict)  # by place
     noted: NotedUnits = field(default_factory=NotedUnits)
     roles: Roles | None = None
 

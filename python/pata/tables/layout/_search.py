@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
-from pata.support import ASSUMED_CODE_PAGE, InputError, did_you_mean, listing, may_be_garbled
+from pata.support import (
+    ASSUMED_CODE_PAGE,
+    InputError,
+    did_you_mean,
+    listing,
+    may_be_garbled,
+    places_of,
+)
 from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_error, is_missing, readings
@@ -14,7 +21,7 @@ from pata.tables.layout._pattern import Content, content_of
 from pata.tables.layout._placement import Placement, is_comment, is_value, places_named
 from pata.tables.layout._subtotals import subtotals
 from pata.tables.units._amounts import with_units_spelt_out
-from pata.tables.units._spelling import are_units
+from pata.tables.units._spelling import are_units, without_unit
 
 _HEADER_ROWS = 200  # How far down a header may be.
 
@@ -51,6 +58,7 @@ def find_columns(
     table = replace(max(found, key=_plausibility), labels=labels or {}, roles=roles)
     if len(set(table.places.values())) < len(table.places):
         raise InputError(f"{table.sheet.source}: two of {[*table.places]} are the same column")
+    _require_no_namesake(table, optional)
     table = _completed(table)
     if table.sheet.fault:
         raise InputError(table.sheet.fault)
@@ -62,7 +70,20 @@ def find_columns(
     rows = with_units_spelt_out(table.rows, table.places.values()) if is_workbook else table.rows
     columns = Columns.of(table.sheet, table.header, table.places, rows, decimal)
     columns.warn_of_code_page()
-    return replace(columns, units=table.units, conditions=table.conditions, noted=table.noted)
+    return replace(columns, headings=table.headings, noted=table.noted)
+
+
+def _require_no_namesake(table: Placement, optional: Sequence[str]) -> None:
+    """A column that may be absent must not be passed over for the unit in its name."""
+    others = [
+        text_of(c) for p, c in enumerate(table.header or ()) if p not in table.places.values()
+    ]
+    for name in (name for name in optional if name not in table.places):
+        for place in places_of(without_unit(name), [*map(without_unit, others)]):
+            raise InputError(
+                f"{table.sheet.source} has no column {name!r}, but one named {others[place]!r}; "
+                "give it that name and that column's unit, or else quite another name"
+            )
 
 
 def _completed(table: Placement) -> Placement:

@@ -42,6 +42,14 @@ class Times(NamedTuple):
     values: Array  # Stamps and durations are in seconds.
     form: Form
     period: float | None = None  # after which their clock may show zero again
+    unit: float | None = None  # in seconds, of numbers that were stamps or durations
+
+    def as_numbers(self, unit: float) -> "Times":
+        return Times(self.values / unit, "numbers", self.period and self.period / unit, unit)
+
+    def as_durations(self, unit: float) -> "Times":
+        period = self.period and round(self.period * unit)
+        return Times((self.values * unit).round(9), "durations", period)
 
 
 @dataclass
@@ -95,7 +103,7 @@ class Clock:
     def read(self, column: TimeColumn) -> Times:
         columns, name = column.columns, column.name
         if self.form is None:
-            self.unit = column.stated_unit or self.unit
+            self.unit = column.unit_seconds or self.unit
         if not column.is_asked:
             warn_of_split_hours(column)
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
@@ -107,17 +115,8 @@ class Clock:
             if not column.is_asked:
                 self._settle_stopwatch(column)
             times = self._durations(column) if column.has_durations else self._stamps(column)
-        if self.unit and self.form in (None, "numbers") and times.form == "durations":
-            is_of_day = times.period == PERIODS["h:mm"]
-            period = PERIODS["h:mm"] / self.unit if is_of_day else None
-            return Times(times.values / self.unit, "numbers", period)
-        is_brief = times.form == "numbers" and times.values.max(initial=0) < EPOCH
-        if (
-            (unit := column.stated_unit or self.unit)
-            and is_brief
-            and self.form not in (None, "numbers")
-        ):
-            return Times(times.values * unit, "durations")
+        if converted := self._like_earlier(times, column):
+            return converted
         if column.is_asked:
             self._warn_of_plan(column, times)
         return times
@@ -157,6 +156,16 @@ class Clock:
         order, origin = next(iter(self.origins.items()))
         zone = None if self.lead is None else self.zone
         return write_stamps(origin - (self.lead or 0) + ticks, self.example, order, zone)
+
+    def _like_earlier(self, times: Times, column: TimeColumn) -> Times | None:
+        """A stated unit links plain numbers to durations, and to the stamps of a log."""
+        if self.form in (None, "numbers"):
+            is_later_log = self.form and column.is_of_log and times.form == "stamps"
+            is_linked = times.form == "durations" or is_later_log
+            return times.as_numbers(self.unit) if self.unit and is_linked else None
+        is_brief = times.form == "numbers" and times.values.max(initial=0) < EPOCH
+        unit = column.unit_seconds or self.unit
+        return times.as_durations(unit) if unit and is_brief else None
 
     def _warn_of_plan(self, column: TimeColumn, times: Times) -> None:
         """Of times to predict at that may count in another unit than the measured ones."""
@@ -213,7 +222,7 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        if ("mm:ss" in column.hints or column.stated_unit) and not column.is_asked:
+        if ("mm:ss" in column.hints or column.unit_seconds) and not column.is_asked:
             full = values * [text.count(":") == 2 for text in column.texts]
             if are_typed_as_hours(column.columns, column.name, full):
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)

@@ -40,7 +40,6 @@ from pata.tables.times._headings import (
     WITHOUT_COLONS,
     hints_of,
     names_dates,
-    seconds_in_unit,
     short_forms_of,
 )
 from pata.tables.times._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
@@ -63,15 +62,15 @@ _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d(\.\d+)?|240000")
 
 
-def holds_times(columns: Columns, name: str) -> bool:
+def has_stamps_or_durations(columns: Columns, name: str) -> bool:
     """Whether the column is of stamps or durations, and not of plain numbers."""
     first = columns.first_cell(name) if len(columns) else ""
     if not readings(first):
         amount = amount_in(str(first))
         own = amount and amount.unit != "m" and dimension(amount.unit)
         return bool(re.search(r"\d", str(first))) and not (own and own.base != "s")
-    later = columns.sample(name)[: None if seconds_in_unit(columns, name) else 9]
-    is_known = text_of(first) == "0" or seconds_in_unit(columns, name)
+    later = columns.sample(name)[: None if columns.heading(name).unit_seconds else 9]
+    is_known = text_of(first) == "0" or columns.heading(name).unit_seconds
     if is_known and any(is_duration(cell) for cell in later if isinstance(cell, str)):
         return True
     if (hints := hints_of(columns, name)) & WITHOUT_COLONS:
@@ -99,6 +98,7 @@ class TimeColumn:
     keys: Sequence[str] = ()  # the columns that tell systems apart
     earlier: Earlier = field(default_factory=Earlier)
     is_asked: bool = False  # for a prediction, and not measured
+    is_of_log: bool = False  # and no input of a curve
 
     @cached_property
     def hints(self) -> set[str]:
@@ -107,14 +107,13 @@ class TimeColumn:
     @property
     def holds_times(self) -> bool:
         """A spreadsheet's day numbers are stamps only with the times of day beside them."""
-        return holds_times(self.columns, self.name) or (
+        return has_stamps_or_durations(self.columns, self.name) or (
             len(self.columns) > 0 and self.times_beside is not None
         )
 
     @property
-    def stated_unit(self) -> float | None:
-        """In seconds."""
-        return seconds_in_unit(self.columns, self.name)
+    def unit_seconds(self) -> float | None:
+        return self.columns.heading(self.name).unit_seconds
 
     @cached_property
     def times_beside(self) -> Columns | None:
@@ -122,13 +121,16 @@ class TimeColumn:
         twin = re.escape(self.columns.title(self.name).casefold().replace("date", "time"))
         titles = re.compile(rf"{TITLE_OF_TIMES.pattern}|{twin}\s*$")
         for beside in self.columns.beside(self.name, titles):
-            is_titled = beside.header is None or titles.match(beside.heading(self.name))
+            is_titled = beside.header is None or titles.match(beside.heading(self.name).text)
             if not (dates := _dates(self.columns, self.name)):
                 continue
             if not (is_titled or self._tells_rows_apart(beside, dates)):
                 continue
             # Several rows of a log on one date need their times, even if those are unreadable.
-            is_needed = self.takes_dates and beside.heading(self.name).strip() in ("time", "zeit")
+            is_needed = self.takes_dates and beside.heading(self.name).text.strip() in (
+                "time",
+                "zeit",
+            )
             is_needed = is_needed and self._shares_dates(dates)
             if is_needed or TimeColumn(beside, self.name, None).has_times_of_day:
                 return beside
@@ -232,7 +234,7 @@ class TimeColumn:
             return [text.removeprefix(blank[0]) for text in texts]
         if is_duration(texts[0]):  # pandas makes a date of a workbook's 24:00.
             texts = [_DAYS_AS_DATE.sub(r"\1 days ", text) for text in texts]
-        if (unit := self.stated_unit) and any(map(is_duration, texts)):
+        if (unit := self.unit_seconds) and any(map(is_duration, texts)):
             return [*map(partial(_as_duration, unit), texts)]
         if "0" in texts and any(map(is_duration, texts[:9])):  # Zero needs no unit.
             return ["0 s" if text == "0" else text for text in texts]

@@ -38,7 +38,7 @@ def require_no_disguise(column: TimeColumn) -> None:
     _require_declared_clock(column)
     title = column.columns.title(column.name).casefold()
     is_named = TITLE_OF_TIMES.match(title) or "clock" in column.hints
-    if column.takes_dates or (is_named and not column.stated_unit):
+    if column.takes_dates or (is_named and not column.unit_seconds):
         _require_colons(column)
         _require_no_skips(column)
     if column.takes_dates:
@@ -68,7 +68,7 @@ def _require_no_skips(column: TimeColumn) -> None:
 def _require_no_fractions_of_days(column: TimeColumn) -> None:
     """A spreadsheet shows 18:00 as 0.75 once the cell has lost its format."""
     title = column.columns.title(column.name).casefold()
-    if not TITLE_OF_TIMES.match(title) or "elapsed" in column.hints or column.stated_unit:
+    if not TITLE_OF_TIMES.match(title) or "elapsed" in column.hints or column.unit_seconds:
         return
     if not (len(times := column.columns.numbers(column.name)) and times[0] > 0 and times.max() < 1):
         return
@@ -94,11 +94,13 @@ def _require_no_packed_dates(column: TimeColumn) -> None:
 def warn_of_split_hours(column: TimeColumn) -> None:
     """Whole hours beside dates are not joined to them, as times of day are."""
     columns, name = column.columns, column.name
-    is_hours = bool(TITLE_OF_HOURS.match(columns.heading(name)))
+    is_hours = bool(TITLE_OF_HOURS.match(columns.heading(name).text))
     if not (is_hours or names_dates(columns, name)):
         return
     titles = TITLE_OF_DATES if is_hours else TITLE_OF_HOURS
-    for other in (own for own in columns.beside(name, titles) if titles.match(own.heading(name))):
+    for other in (
+        own for own in columns.beside(name, titles) if titles.match(own.heading(name).text)
+    ):
         hours = map(text_of, (columns if is_hours else other).sample(name))
         if all(own.isdecimal() and int(own) <= 24 for own in hours):
             rows = {
@@ -116,7 +118,7 @@ def warn_of_split_hours(column: TimeColumn) -> None:
 def require_no_lost_days(column: TimeColumn) -> None:
     """Times of day are read on through one midnight, and a count of days may show more."""
     for days in column.columns.beside(column.name, TITLE_OF_DAY_COUNTS):
-        if TITLE_OF_DAY_COUNTS.match(days.heading(column.name)) and column.has_times_of_day:
+        if TITLE_OF_DAY_COUNTS.match(days.heading(column.name).text) and column.has_times_of_day:
             steps = np.diff(days.numbers(column.name, optional=True))
             midnights = np.diff(column.seconds("h:mm")) < 0
             is_lost = (steps > midnights) & (np.diff(column.systems) == 0)
@@ -131,7 +133,11 @@ def require_no_nights(column: TimeColumn) -> None:
     """A clock that starts again begins a new run, but a count of days may show a night there."""
     for days in column.columns.beside(column.name, TITLE_WITH_DAY):
         is_count = all(text_of(cell).isdecimal() for cell in days.sample(column.name))
-        if is_count and TITLE_WITH_DAY.match(days.heading(column.name)) and column.has_times_of_day:
+        if (
+            is_count
+            and TITLE_WITH_DAY.match(days.heading(column.name).text)
+            and column.has_times_of_day
+        ):
             times, counts = (
                 column.seconds("h:mm"),
                 np.diff(days.numbers(column.name, optional=True)),

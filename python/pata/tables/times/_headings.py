@@ -5,8 +5,7 @@ import re
 from pata.support import Array, InputError
 from pata.tables._columns import Columns
 from pata.tables._numbers import readings
-from pata.tables.units._spelling import unit_of_numbers
-from pata.tasks import SHORT_FORMS, unit_ratio
+from pata.tasks import SHORT_FORMS
 
 _IN_HEADING = {
     "day-first": r"dd?\Wmm?\Wyy",
@@ -47,7 +46,7 @@ TYPED_AS_HOURS = (
 def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
     long = seconds[seconds >= 3600]
-    is_of_minutes = "mm:ss" in hints_of(columns, name) or seconds_in_unit(columns, name) == 60
+    is_of_minutes = "mm:ss" in hints_of(columns, name) or columns.heading(name).unit_seconds == 60
     if any("day" in str(cell) for cell in columns.sample(name)):  # as pandas' own durations have
         return False
     return bool(is_of_minutes and len(long) and not (long % 60).any())
@@ -65,12 +64,12 @@ def names_dates(columns: Columns, name: str) -> bool:
 
 
 def hints_of(columns: Columns, name: str) -> set[str]:
-    heading = columns.heading(name)
+    heading = columns.heading(name).text
     return {key for key, form in _IN_HEADING.items() if re.search(form, heading)}
 
 
 def require_known_clock(columns: Columns, name: str) -> None:
-    form = _OTHER_CLOCK.search(columns.heading(name))
+    form = _OTHER_CLOCK.search(columns.heading(name).text)
     if form and any(":" in str(cell) for cell in columns.sample(name)):
         raise InputError(
             f"{columns.sheet.source}, column {columns.title(name)!r}: pata does not read times as "
@@ -84,17 +83,11 @@ def short_forms_of(columns: Columns, name: str) -> set[str]:
     bare numbers do, as in 30, 45 and 1:00.
     """
     named = hints_of(columns, name) & {*SHORT_FORMS}
-    unit = None if columns.places[name] in columns.borrowed else seconds_in_unit(columns, name)
+    heading = columns.heading(name)
+    unit = None if heading.is_borrowed else heading.unit_seconds
     if unit and any(any(readings(cell).values()) for cell in columns.sample(name)):
         return named
     return named or {form for form, first in (("h:mm", 3600), ("mm:ss", 60)) if first == unit}
-
-
-def seconds_in_unit(columns: Columns, name: str) -> float | None:
-    """That of its bare numbers, if the sheet states a unit of time."""
-    stated = columns.units.get(columns.places[name], "")
-    ratio = unit_ratio(unit_of_numbers(columns.title(name), stated), "s")
-    return float(ratio) if ratio else None
 
 
 def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:

@@ -13,13 +13,7 @@ from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables.times._headings import (
-    TYPED_AS_HOURS,
-    are_typed_as_hours,
-    hints_of,
-    seconds_in_unit,
-    short_forms_of,
-)
+from pata.tables.times._headings import TYPED_AS_HOURS, are_typed_as_hours, hints_of, short_forms_of
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
@@ -63,7 +57,7 @@ def read_amounts(
     if form not in hints_of(columns, name) and max(firsts_of_clocks, default=least) < least:
         form = ""  # Beside 10 to 60 minutes, 1:00 may be an hour.
     ratios, bare = [Fraction(1)] * len(cells), {}
-    seconds = seconds_in_unit(columns, name) if notation.unit in CLOCKS else None
+    seconds = columns.heading(name).unit_seconds if notation.unit in CLOCKS else None
     if unit_ratio(notation.unit, "s") and span_days([*map(text_of, cells)]):
         notation = replace(notation, spans_days=True)
     try:
@@ -185,7 +179,7 @@ def _is_grade(amount: Amount) -> bool:
 
 def _are_shares(cells: Sequence[Cell]) -> bool:
     """A blend such as 70:20:10 only looks like a duration, and so does a day's light as 16:8."""
-    blends = [str(cell).split(":") for cell in cells]
+    blends = [str(cell).removesuffix("h").strip().split(":") for cell in cells]
     if all(own[-1] == "00" for own in blends):
         return False
     totals = {2: (24, 100)}

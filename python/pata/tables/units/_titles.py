@@ -1,11 +1,13 @@
 """The units and time zones that lines above or under a table state, for no column in particular."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from pata.support import DataWarning, warn
 from pata.tables._cells import Cell, NotedUnits, text_of
 from pata.tables._numbers import readings
-from pata.tables.units._spelling import EQUIPMENT, ZONE, is_unit
+from pata.tables.units._scale import warn_if_unlike
+from pata.tables.units._spelling import EQUIPMENT, ZONE, are_of_one_kind, are_same, is_unit
 from pata.tasks import dimension
 
 _DECLARED = re.compile(
@@ -31,6 +33,36 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found += [own for own in words if dimension(own) or "%" in own]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
     return NotedUnits([*dict.fromkeys(found)], [*dict.fromkeys(others)])
+
+
+def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> None:
+    """Each file must name something that the other does not, and one of them a sure unit."""
+    ours, theirs = _unshared(own, known), _unshared(known, own)
+    letters = all(len(own) == 1 and own.isupper() for own in ours + theirs)  # as in `Series (A)`
+    if letters and not any(are_of_one_kind(a, b) for a in ours for b in theirs):
+        return
+    if ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure}:
+        warn_if_unlike(", ".join(ours), ", ".join(theirs), source)
+
+
+def warn_of_titles_unlike_columns(
+    noted: Sequence[str], units: Mapping[str, str], source: str
+) -> None:
+    """A unit in a title may be that of any column of its kind."""
+    for unit in noted:
+        rivals = {name: own for name, own in units.items() if are_of_one_kind(own, unit)}
+        if rivals and not any(are_same(own, unit) for own in rivals.values()):
+            name, counted = next(iter(rivals.items()))
+            warn(
+                f"{source}: a title states {unit}, but the numbers of {name!r} count in "
+                f"{counted}; if they are in {unit}, convert them",
+                DataWarning,
+            )
+
+
+def _unshared(noted: NotedUnits, other: NotedUnits) -> list[str]:
+    theirs = *other.sure, *other.doubtful
+    return [a for a in (*noted.sure, *noted.doubtful) if not any(are_same(a, b) for b in theirs)]
 
 
 def _declared(cells: list[Cell]) -> Iterator[str]:

@@ -1,0 +1,171 @@
+"""What a file shows of the scale of a column's numbers, and whether two files agree in it."""
+
+from dataclasses import asdict, dataclass, replace
+from statistics import median
+from typing import NamedTuple, Self
+
+from pata.support import DataWarning, InputError, Record, warn
+from pata.tables._cells import Cell, WithUnit
+from pata.tables._columns import Columns
+from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
+from pata.tables.units._amounts import holds_amounts, is_amount, numbers_in
+from pata.tables.units._spelling import are_same, is_clock, is_unit, plain_spelling
+from pata.tables.units._unit_columns import zone_stated
+from pata.tasks import Notation
+
+_APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
+_MANY = 8  # values, which show a column's size even where the two ranges overlap
+_LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+_IN_CELSIUS = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}  # factor and offset
+
+
+class Sizes(NamedTuple):
+    """Of a column's numbers, without their signs and without zeros."""
+
+    least: float
+    median: float
+    largest: float
+    number: int  # of values
+    has_unit: bool  # in its file
+    are_amounts: bool  # Those are converted, so they only serve as the scale for later numbers.
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the file does not show is None."""
+
+    unit: str | None = None  # in a line or a column of units, or in its cells
+    conditions: str | None = None  # such as 28 d, a time zone or an unknown unit
+    factor: str | None = None  # such as x0.001
+    example: str | None = None  # its largest number, or its largest with a percent sign
+    sizes: Sizes | None = None
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        return replace(cls(**record), sizes=record["sizes"] and Sizes(*record["sizes"]))
+
+    @property
+    def record(self) -> Record:
+        return asdict(self) | {"sizes": self.sizes and [*self.sizes]}
+
+    @property
+    def is_in_percent(self) -> bool:
+        return is_percentage(self.example or "")
+
+    def completed_by(self, later: "Scale") -> "Scale":
+        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
+        return Scale(*(other if own is None else own for own, other in pairs))
+
+
+def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
+    """notation: that of the column's earlier cells, if they carried a unit."""
+    cells, heading = columns.sample(name), columns.heading(name)
+    numbers = [*filter(readings, cells)]
+    if not (numbers or (cells and holds_amounts(columns, name))):
+        return Scale(conditions=(cells and zone_stated(columns, name)) or None)
+    shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
+    unit = heading.stated or ("" if notation else shown)  # With a notation, those are converted.
+    unit = "" if is_missing(unit) or is_clock(unit) else unit  # A clock's cells show their own.
+    conditions = heading.conditions or (unit if unit and not is_unit(unit) else None)
+    largest = max(numbers, key=lambda cell: (is_percentage(cell), _size(cell)), default=None)
+    are_amounts = any(map(is_amount, cells)) or bool(notation and shown)
+    has_unit = bool(is_unit(unit) or conditions or are_amounts or heading.unit)
+    is_on_one_scale = are_amounts or notation is None or notation.is_evident
+    values = [abs(own) for cell in cells for own in numbers_in(cell)[:1] if own]
+    sizes = None
+    if values and is_on_one_scale and not is_percentage(largest or ""):
+        sizes = Sizes(min(values), median(values), max(values), len(values), has_unit, are_amounts)
+    example = None if largest is None else as_shown(largest)
+    return Scale(unit or None, conditions, heading.factor, example, sizes)
+
+
+def compare_scales(own: Scale, known: Scale, where: str, *, named: str, is_axis: bool) -> None:
+    """Refuses what is sure to differ from the earlier files, and warns of what may.
+
+    named: the unit in the column's name, if any.
+    is_axis: whether curves or logs were measured along the column.
+    """
+    if own.unit and known.unit:
+        _require_same_unit(own.unit, known.unit, where)
+    for ours, theirs in ((own.conditions, known.conditions), (own.factor, known.factor)):
+        if ours and theirs:
+            warn_if_unlike(ours, theirs, where)
+    if own.example and known.example:
+        _require_same_sign(own.example, known.example, where)
+    if own.sizes and known.sizes and not own.sizes.are_amounts:
+        unit = own.unit or known.unit or named
+        _warn_of_sizes(own.sizes, known.sizes, where, unit=unit, is_axis=is_axis)
+
+
+def warn_if_unlike(own: str, known: str, where: str) -> None:
+    if not are_same(known, own):
+        warn(
+            f"{where} is headed {own!r}, and the earlier measurements {known!r}, but their "
+            "numbers count alike; if they should not, convert them, or put what differs into "
+            "a column",
+            DataWarning,
+        )
+
+
+def _require_same_unit(own: str, known: str, where: str) -> None:
+    """Two words that are both unknown only lead to a warning."""
+    if (is_unit(own) or is_unit(known)) and not are_same(own, known):
+        raise InputError(
+            f"{where} is in {own}, but the earlier measurements are in {known}; convert "
+            "its numbers or, if both are one unit, spell it alike"
+        )
+
+
+def _require_same_sign(own: str, known: str, where: str) -> None:
+    bare, share = sorted((own, known), key=is_percentage)
+    limit = min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE)
+    if is_percentage(share) and not is_percentage(bare) and _size(bare) > limit:
+        raise InputError(
+            f"{where} has {own!r}, where the earlier measurements have such as "
+            f"{known!r}; as 50% is 0.5, write all of them with the sign, or all without"
+        )
+
+
+def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, unit: str, is_axis: bool) -> None:
+    """Unless both files state a unit, the numbers may show that they differ."""
+    ratios = own.least / known.least, own.largest / known.largest
+    factor = max(min(ratios), 1 / max(ratios)) if is_axis else 1  # of both its ends
+    if own.has_unit != known.has_unit:
+        # Along an axis, all files begin near zero.
+        is_apart = (is_axis or _lie_apart(own, known)) and not 1 / _APART <= ratios[1] <= _APART
+        stated, bare = (own, known) if own.has_unit else (known, own)
+        if is_apart or factor > _APART / 3 or _may_be_other_degrees(bare, stated, unit):
+            warn(
+                f"{where} reaches {own.largest:g}, and the earlier measurements "
+                f"{known.largest:g}, and only one of them states a unit; both count in that, so "
+                "convert them if they differ",
+                DataWarning,
+            )
+    elif factor > _FAR_APART and not own.has_unit:
+        warn(
+            f"{where} goes from {own.least:g} to {own.largest:g}, and the earlier measurements "
+            f"from {known.least:g} to {known.largest:g}; if their units differ, convert them, and "
+            "otherwise state the unit in the column's name",
+            DataWarning,
+        )
+
+
+def _lie_apart(own: Sizes, known: Sizes) -> bool:
+    is_tiny, is_huge = own.largest < known.largest / _FAR_APART, own.median > known.largest * _APART
+    return _are_disjoint(own, known) or (own.number >= _MANY and (is_tiny or is_huge))
+
+
+def _are_disjoint(own: Sizes, other: Sizes) -> bool:
+    return own.largest < other.least or own.least > other.largest
+
+
+def _may_be_other_degrees(bare: Sizes, stated: Sizes, unit: str) -> bool:
+    """Whether most numbers lie outside the stated ones, and inside them on another scale."""
+    if (own := _IN_CELSIUS.get(plain_spelling(unit))) is None or not _are_disjoint(bare, stated):
+        return False
+    medians = ((bare.median * a + b - own[1]) / own[0] for a, b in _IN_CELSIUS.values())
+    return any(stated.least <= value <= stated.largest for value in medians)
+
+
+def _size(cell: Cell) -> float:
+    return min(map(abs, readings(cell).values()), default=0.0)

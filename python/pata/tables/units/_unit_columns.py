@@ -1,0 +1,92 @@
+"""Columns that state the unit or the time zone of another column."""
+
+import re
+from collections.abc import Container, Sequence
+from dataclasses import replace
+
+from pata.support import DataWarning, fold, is_duration, listing, warn
+from pata.tables._cells import text_of
+from pata.tables._columns import Columns
+from pata.tables._numbers import is_missing, is_time, readings
+from pata.tables.units._spelling import EQUIPMENT, ZONE, is_unit, plain_spelling
+
+_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
+_TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
+_VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
+_OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
+
+
+def with_columns_of_units(
+    columns: Columns, *, labels: Container[str], outputs: Sequence[str]
+) -> Columns:
+    """They count like a line of units. A meter that sets its own range states several."""
+    headings = dict(columns.headings)
+    for place, title in enumerate(columns.header or ()):
+        if not _TITLE_OF_UNITS.fullmatch(fold(text_of(title))) or place in columns.places.values():
+            continue
+        name = _owner(columns, place, outputs)
+        if name is None or name in labels or not _has_values(columns, name):
+            continue
+        units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
+        are_known = all(map(is_unit, units))
+        # Under a name such as `gravity unit`, no word names equipment.
+        is_named = fold(text_of(title)).startswith(fold(columns.title(name)))
+        if units[1:] and (are_known or is_named or _may_be_units(units)):
+            warn(
+                f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
+                f"({listing(units)}), but its numbers count as they stand; convert them to one "
+                "unit",
+                DataWarning,
+            )
+        elif len(units) == 1 and (are_known or is_named or not EQUIPMENT.search(units[0])):
+            # An unknown word may name equipment, so it only ever leads to a warning.
+            own = columns.heading(name)
+            stated, conditions = units[0] if are_known else own.stated, own.conditions or units[0]
+            headings[columns.places[name]] = replace(own, stated=stated, conditions=conditions)
+    return replace(columns, headings=headings)
+
+
+def zone_stated(columns: Columns, name: str) -> str:
+    """Of a column of stamps, by a line under its name or by a column that has just one."""
+    if not is_time(columns.sample(name)[0]):
+        return ""
+    if zone := ZONE.search(columns.heading(name).conditions or ""):
+        return zone[0]
+    titles = (fold(text_of(title)) for title in columns.header or ())
+    places = (place for place, title in enumerate(titles) if _TITLE_OF_ZONES.fullmatch(title))
+    words = next((_words_at(columns, place) for place in places), [])
+    return words[0] if len(words) == 1 else ""
+
+
+def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
+    """Of a column of units: the one in its title, the numbers before it, or the nearest output."""
+    titles, places = [fold(text_of(title)) for title in columns.header or ()], columns.places
+    names = {own: name for name, own in places.items()}
+    prefix = re.sub(r"[ _]?[^ _]+$", "", titles[place])
+    if prefix and prefix in titles:
+        return names.get(titles.index(prefix))
+    if not prefix and _VALUE.fullmatch("".join(titles[place + 1 : place + 2])):
+        return names.get(place + 1)
+    before = replace(columns, places={"": max(place - 1, 0)})
+    if _has_values(before, "") and (place - 1 in names or not _OF_RESULT.match(titles[place - 1])):
+        return names.get(place - 1)
+    if prefix or not all(map(is_unit, _words_at(columns, place))):
+        return None  # A unit may also be a piece of equipment.
+    present = [own for own in outputs if own in places]
+    return min(present, key=lambda own: abs(places[own] - place), default=None)
+
+
+def _may_be_units(words: Sequence[str]) -> bool:
+    """Unless they are all named as equipment is, such as R2 or North."""
+    are_names = all(EQUIPMENT.search(own) or (own.istitle() and own[3:]) for own in words)
+    return any(is_unit(word) and word[1:] for word in words) or not are_names
+
+
+def _has_values(columns: Columns, name: str) -> bool:
+    return any(readings(cell) or is_duration(text_of(cell)) for cell in columns.sample(name))
+
+
+def _words_at(columns: Columns, place: int) -> list[str]:
+    """Each once. Numbers there count devices, as in "unit 3"."""
+    cells = replace(columns, places={"": place}).unique([""])[0].cells("")
+    return [text_of(cell) for cell in cells if not (is_missing(cell) or readings(cell))]
