@@ -183,3 +183,33 @@ def test_relative_error_bars_are_refused():
         pata.Table({"k": [1, 2], "y": [20, 90], "%RSD": [4, 1]}, config="k", outputs="y", sd="%RSD")
     with pytest.raises(pata.PataError, match="is relative to"):
         pata.Table({"k": [1, 2], "y": [0.2, 0.9], "e": ["2%"] * 2}, config="k", outputs="y", sd="e")
+
+
+def crossing_curves(name, cell):
+    """The highest k is best early on, and the lowest at the end."""
+    rows = [(k, cell(h), k * (48 - h)) for k in (1, 2, 3) for h in (0, 24, 48, 72, 96)]
+    frame = pandas.DataFrame(rows, columns=["k", name, "y"])
+    return pata.Table(frame, config="k", inputs=[name], outputs="y")
+
+
+@pytest.mark.parametrize("at", ["96 h", "4 d", "96:00:00", ["72 h", "96 h"]])
+@pytest.mark.parametrize(("name", "cell"), [("t", "{} h".format), ("t (d)", lambda h: h / 24)])
+def test_a_goal_takes_its_input_with_a_unit(name, cell, at):
+    table, mean = crossing_curves(name, cell), -48 if isinstance(at, str) else -36
+    for place in (at, {name.upper(): at}):
+        best = table.study(goal=pata.Maximize("y", at=place)).best()
+        assert (best.k.item(), best.y_mean.item()) == (1, pytest.approx(mean, abs=1))
+
+
+def test_a_stored_study_takes_a_goal_with_a_unit(tmp_path, capsys):
+    path = tmp_path / "a.pata"
+    crossing_curves("t", "{} h".format).study(path=path, goal=pata.Maximize("y", at="24 h"))
+    assert pata.Study.open(path).best().k.item() == 3
+    assert pata.Study.open(path, goal=pata.Maximize("y", at="4 d")).best().k.item() == 1
+    assert main(["suggest", str(path), "--maximize", "y", "--goal-at", "t=5mm"]) == 2
+    assert "'5mm' is not in s" in capsys.readouterr().err
+
+
+def test_a_goal_with_a_unit_needs_one_in_the_sheet():
+    with pytest.raises(pata.PataError, match="state no unit for 't'"):
+        crossing_curves("t", float).study(goal=pata.Maximize("y", at={"t": "96 h"}))

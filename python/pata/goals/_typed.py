@@ -14,12 +14,7 @@ def typed_goals(
 ) -> list[Goal]:
     if not (highest or lowest or targets or specs):
         raise InputError("--goal-at has no effect without a goal, such as --maximize")
-    for column, value in assignments("--goal-at", at or ()).items():
-        if isinstance(typed_number(value), str):
-            raise InputError(
-                f"--goal-at has {column}={value}; it takes a number, in the unit of the input"
-            )
-    place = _numbers("--goal-at", at) or None
+    place = {n: typed_number(v) for n, v in assignments("--goal-at", at or ()).items()} or None
     goals: list[Goal] = [
         kind(name.strip(), at=place)
         for kind, texts in ((Maximize, highest), (Minimize, lowest))

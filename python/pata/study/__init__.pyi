@@ -9,7 +9,7 @@ from ._commands import (
 from ._file import StudyFile as StudyFile
 from ._goal_scales import (
     Scales as Scales,
-    warn_of_goal_scales as warn_of_goal_scales,
+    goals_on_scale as goals_on_scale,
     warn_of_percent as warn_of_percent,
 )
 from ._ledger import Entry as Entry, Event as Event, Ledger as Ledger

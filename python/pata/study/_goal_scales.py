@@ -1,29 +1,68 @@
-"""Warns of goals that seem to be in another unit than the study's sheets count in."""
+"""Brings goals to the units of the study's sheets, and warns of bare numbers in other units."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from pata.goals import as_goals
+from pata.goals import Goal, as_goals
 from pata.study._ledger import Ledger
-from pata.support import Array, SettingWarning, fold, is_number, warn
-from pata.tasks import kind_of
+from pata.support import Array, InputError, SettingWarning, by_name, fold, is_number, warn
+from pata.tasks import Notation, kind_of
 
 _FAR = 10  # times the largest value that was measured
 
 
 class Scales(NamedTuple):
-    """The columns whose numbers are not those that a sheet shows, by their folded names."""
+    """How the columns of a study's sheets count, by their folded names."""
 
     in_percent: Sequence[str] = ()
-    in_seconds: Sequence[str] = ()
+    in_seconds: Sequence[str] = ()  # although their cells are stamps or durations
     spelt_out: Sequence[str] = ()  # those of them with cells such as 5 min
+    units: Mapping[str, str] = {}  # of the inputs that have a known one
 
 
-def warn_of_goal_scales(goal: Any, ledger: Ledger) -> None:
-    scales = Scales(**ledger.changes.get("columns", {}).get("scales", {}))
-    if not (any(scales) and (goals := as_goals(goal or ())) and ledger.layout):
+def goals_on_scale(goal: Any, ledger: Ledger) -> tuple[Goal, ...]:
+    """With bare numbers for any amounts in their `at`, such as 96 h."""
+    scales, goals = Scales(**ledger.changes.get("columns", {}).get("scales", {})), as_goals(goal)
+    if not ledger.layout:
+        return goals
+    _warn_of_bare_numbers(goals, scales, ledger)
+    names = ledger.layout.titles[0]
+    return tuple(_with_bare_place(own, names, scales.units) for own in goals)
+
+
+def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]) -> Goal:
+    def bare(name: str, at: Any) -> Any:
+        if isinstance(at, list | tuple):
+            return [bare(name, own) for own in at]
+        if not isinstance(at, str):
+            return at
+        if not (unit := units.get(fold(name))):
+            raise InputError(
+                f"the goal is at {name} = {at!r}, but the sheets state no unit for {name!r} that "
+                "pata knows; give a bare number, as that column counts"
+            )
+        return Notation(unit, " ", is_evident=True).value(at.strip())
+
+    if not _has_text(goal.at):
+        return goal
+    if isinstance(goal.at, Mapping):
+        at = by_name("at", goal.at, inputs).items()
+        return replace(cast(Any, goal), at={name: bare(name, own) for name, own in at})
+    return (
+        goal if inputs[1:] or not inputs else replace(cast(Any, goal), at=bare(inputs[0], goal.at))
+    )
+
+
+def _has_text(at: Any) -> bool:
+    parts = at.values() if isinstance(at, Mapping) else at if isinstance(at, list | tuple) else ()
+    return isinstance(at, str) or any(map(_has_text, parts))
+
+
+def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger) -> None:
+    if not ((scales.in_percent or scales.in_seconds) and goals and ledger.layout):
         return
     inputs, outputs = ([*map(fold, own)] for own in ledger.layout.titles)
     x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in ledger.tasks), strict=True))
@@ -66,7 +105,7 @@ def _warn_of_seconds(name: str, at: float, times: Array, *, is_spelt_out: bool) 
         warn(
             f"the goal is at {name} = {at:g} seconds, long before the measurement at "
             f"{later if is_early else times.max():g} seconds; if you meant another unit, "
-            "convert it",
+            "write it, as in 2 h",
             SettingWarning,
         )
 

@@ -13,7 +13,7 @@ from pata.acquisition import Candidates
 from pata.study._choosing import Pick, choose, study_utility
 from pata.study._file import StudyFile
 from pata.study._fits import FitCache
-from pata.study._goal_scales import warn_of_goal_scales
+from pata.study._goal_scales import goals_on_scale
 from pata.study._journal import Journal
 from pata.study._ledger import Event, Ledger, Told
 from pata.study._options import Options
@@ -291,8 +291,9 @@ class Study(StudyReader):
         if isinstance(cost := given.get("cost"), str) and (own := Notations.of_study(record)):
             names = [*schema_of(read_space(record["space"], None)).parameters]
             given = given | {"cost": with_bare_numbers("the cost", cost, names, own)}
+        if given.get("goal"):
+            given = given | {"goal": goals_on_scale(given["goal"], ledger)}
         setup = read_setup(record, file.path, needed | given)
-        warn_of_goal_scales(given.get("goal"), ledger)
 
         def decide(latest: Ledger) -> list[Event]:
             if (old := (first | latest.changes)["space"]) == change["space"]:

@@ -13,12 +13,14 @@ from pata.tasks import Expression
 
 def scales_of(reader: TableReader) -> Scales:
     timed = {fold(n): own for n, own in reader.kind.clocks.items() if n and own.form != "numbers"}
+    stated = {fold(n): own.unit for n in reader.roles.inputs if (own := reader.units.as_stated(n))}
     return Scales(
         in_percent=[
             fold(name) for name in reader.roles.outputs if reader.units.is_in_percent(name)
         ],
         in_seconds=[*timed],
         spelt_out=[name for name, clock in timed.items() if clock.example[-1:].isalpha()],
+        units=stated | {name: "s" for name, clock in timed.items() if clock.form},
     )
 
 

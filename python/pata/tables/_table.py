@@ -19,10 +19,10 @@ from pata.study import (
     Study,
     Validation,
     events_of,
+    goals_on_scale,
     state_of,
     study_from,
     suggestions,
-    warn_of_goal_scales,
 )
 from pata.support import InputError, places_of, takes_options
 from pata.tables._choices import Choices
@@ -172,12 +172,13 @@ class Table:
         )
         if options.get("model") is None:
             options["model"] = self._learner.model
-        setup = Setup(space, Logarithms(*logged), **options)
         columns = columns_record(reader) | {"has_header": reader.has_header, "is_of_table": True}
         is_noted = path is None or len(self._sheets) > 1
         events = self._events if is_noted else _told(self._sheets, notes_rows=True)[0]
         amendment = Event("amend", changes={"columns": columns})
-        warn_of_goal_scales(options.get("goal"), self._ledger.after([amendment]))
+        if options.get("goal"):
+            options["goal"] = goals_on_scale(options["goal"], self._ledger.after([amendment]))
+        setup = Setup(space, Logarithms(*logged), **options)
         return study_from(setup, path, [*events, amendment])
 
     def _cost(self, text: str, pool: Any) -> CostColumn | str:
