@@ -303,7 +303,7 @@ def test_a_row_of_means_may_lack_its_settings_and_a_run_its_result():
 
 def test_curves_of_different_days_get_a_warning():
     days = [log(stamps(f"2024-03-0{day} 08:00", range(0, 9000, 1800)), a=day) for day in (1, 2, 3)]
-    with pytest.warns(pata.DataWarning, match="measured on different dates"):
+    with pytest.warns(pata.DataWarning, match="measured at different times"):
         pata.Table(pandas.concat(days), config="a", inputs="t", outputs="y")
 
 

@@ -139,3 +139,9 @@ def test_an_unknown_name_may_stand_among_the_statistics():
 def test_one_note_that_is_right_by_chance_drops_nothing():
     text = "k,y,note\n1,5.1,\n1,5.3,\n1,5.2,avg of 2\n2,6.0,\n2,6.4,\n2,6.1,\n"
     assert [len(t.data) for t in pata.Table(saved(text), config="k", outputs="y").tasks] == [3, 3]
+
+
+def test_a_rating_of_average_is_no_statistic():
+    body = ["thin", "average", "heavy", "good", "average", "thin", "heavy"]
+    rows = {"k": range(7), "y": [3, 1, 4, 1.5, 9, 2, 6], "body": body}
+    assert len(pata.Table(rows, config="k", outputs="y").tasks) == 7

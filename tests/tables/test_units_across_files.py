@@ -409,3 +409,19 @@ def test_a_stopwatch_is_read_on_in_a_stated_unit():
     rows = {"t (min)": ["59:00", "59:30", "00:00", "00:30"], "y": [1, 2, 3, 4]}
     [task] = pata.Table(rows, time="t (min)", readings="y").tasks
     assert task.data.times.tolist() == [59, 59.5, 60, 60.5]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("k,y\n%,°C", "k,y"), ("Unit: °C\nk,y", "k,y"), ("k,y", "Unit: °F\nk,y")]
+    + [(f"{own}C\nk,y", f"{own}F\nk,y") for own in ("Temperature: ", "Mode,")],
+)
+def test_degrees_on_two_scales_are_pointed_out_where_they_overlap(tmp_path, order, first, second):
+    def rows(factor, offset):
+        return "".join(f"\n{k},{(90 + 20 * k) * factor + offset:g}" for k in range(9)) + "\n"
+
+    with pytest.warns(pata.DataWarning, match="only one of them|is headed"):
+        two_files(tmp_path, order, first + rows(1, 0), second + rows(1.8, 32))
+    if "F" not in second:
+        two_files(tmp_path, order, first + rows(1, 0), second + rows(1.1, 5))

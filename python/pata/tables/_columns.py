@@ -36,7 +36,8 @@ from pata.tasks import Origin
 _HINTS = {  # by the first pattern that fits a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
     r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
-    r"\d+(:\d\d)+": "; write it as a number like the others, or state their unit in every file",
+    r"(\d+ days?,? )?\d+(:\d\d)+(\.\d+)?": "; write it as a number, since a duration can only be a "
+    "time, an input or a setting, and needs a stated unit beside numbers",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
     r"[^\d#]+": "; leave the cell empty if it has no value, or state a limit such as >100",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from datetime import timedelta
 from typing import Any
 
 from pata.support import InputError, LabelWarning, as_number, is_number, warn
@@ -110,6 +111,7 @@ class ConfigReader:
         """Bounds or a step, which may carry a unit where the column has one."""
         if not (notation := self._units.of_all([name]).get(name)):
             return [*typed]
+        typed = [f"{own.total_seconds()} s" if isinstance(own, timedelta) else own for own in typed]
         notation = notation.among(notation.parts(own)[1] for own in typed if isinstance(own, str))
         for number in filter(is_number, typed):
             notation.require_evident(number)

@@ -19,8 +19,8 @@ def warn_of_disjoint_curves(columns: Columns, name: str, stamps: Sequence[Array]
     spans = sorted((own.min(), own.max()) for own in stamps if np.ptp(own))
     if len(spans) > 2 and np.mean([a[1] <= b[0] for a, b in pairwise(spans)]) > 1 / 2:
         warn(
-            f"{columns.sheet.source}, column {columns.title(name)!r}: the systems were measured on "
-            "different dates, and curves over stamps are compared at the same moments, so "
+            f"{columns.sheet.source}, column {columns.title(name)!r}: the systems were measured at "
+            "different times, and curves over stamps are compared at the same moments, so "
             "predictions will be wrong; give the time since each run's start, or read the runs as "
             "logs with --time and --readings",
             DataWarning,

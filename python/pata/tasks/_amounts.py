@@ -106,6 +106,8 @@ def amount_in(text: str, short_form: str = "") -> Amount | None:
         return Amount(*match.groups())
     if not support.is_duration(text) or (support.is_short(text) and short_form not in SHORT_FORMS):
         return Amount(*match.groups()) if match else None
+    if support.is_short(text) and "." in text:  # Only seconds have decimals.
+        short_form = "mm:ss"
     ticks = support.read_durations(
         [text],
         lambda _, fault: InputError(f"{text!r} {fault}"),

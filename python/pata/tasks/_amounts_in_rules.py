@@ -109,8 +109,8 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
                 name, unit = next(t[0] for t in tokens if notation(t) == own), own.counts_in
                 raise InputError(
                     f"{what} {text!r} depends on the unit of {name}; give its numbers units, as "
-                    f"in `{name} <= 8 {unit}` or `5 + 2 * {name} / 1 {unit}`, and pata converts "
-                    "those columns whose units it knows"
+                    f"in `{name} <= 8 {unit}`, and divide each column by its unit where kinds mix, "
+                    f"as in `5 + 2 * {name} / 1 {unit}`"
                 )
     for factor in doubts:
         warn(

@@ -71,7 +71,8 @@ class _Names:
     def lookalikes(self) -> list[int]:
         kinds = self._kinds.items()
         names = {word for word, kind in kinds if SUMMARY.fullmatch(kind) or SUM.fullmatch(word)}
-        if self._has_labels or not names:
+        is_rating = self._has_notes and len(self._words - self._kinds.keys()) > 1
+        if self._has_labels or is_rating or not names:
             return []
         runs = self._runs([*range(len(self._cells))], names)
         named = [run for run in runs if self._cells[run[0]] in names]

@@ -325,7 +325,7 @@ class TimeColumn:
         if len(self.short_rows) < len(self.texts):
             return min(sorted(PERIODS), key=lambda form: _unevenness(self.seconds(form)))
         for form, period in PERIODS.items():
-            steps = np.abs(np.diff(values := self.seconds(form)))
+            steps = np.abs(np.diff(values := self.seconds(form)))[np.diff(self.systems) == 0]
             is_turn = values.max() < period and len(steps) > 1 and steps.max() > period / 2
             if is_turn and period - steps.max() <= 2 * np.sort(steps)[-2] < period / 4:
                 return form

@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
-from pata.support import DAY, SECOND, DataWarning, Indices, InputError, warn
+from pata.support import DAY, SECOND, Array, DataWarning, Indices, InputError, warn
 from pata.tables._cells import LAYOUT_ROWS, text_of
+from pata.tables._numbers import readings
 from pata.tables.times._column import TIME_DIGITS, TimeColumn, clock_digits
 from pata.tables.times._headings import (
     TITLE_OF_DATES,
@@ -38,6 +39,9 @@ def require_no_disguise(column: TimeColumn) -> None:
     _require_declared_clock(column)
     title = column.columns.title(column.name).casefold()
     is_named = TITLE_OF_TIMES.match(title) or "clock" in column.hints
+    is_time = is_named or column.is_of_log
+    if (column.unit_seconds or 0) in (60, 3600) or (is_time and not column.unit_seconds):
+        _require_no_point_for_colon(column)
     if column.takes_dates or (is_named and not column.unit_seconds):
         _require_colons(column)
         _require_no_skips(column)
@@ -50,6 +54,25 @@ def _require_declared_clock(column: TimeColumn) -> None:
         for row, cell in enumerate(column.columns.cells(column.name)):
             if not TIME_DIGITS.fullmatch(clock_digits(cell, column.hints)):
                 raise column.fault(row, f"is no time as {form}, which the column's name says")
+
+
+def _require_no_point_for_colon(column: TimeColumn) -> None:
+    """Of numbers such as 0.45 and 1.00, if their steps are even only on a clock."""
+    cells = column.columns.sample(column.name)[:LAYOUT_ROWS]
+    numbers = np.array([min(own.values()) for own in map(readings, cells) if own])
+    hundredths = np.unique((numbers * 100).round(6))
+    if len(hundredths) < 2 or (hundredths % 1).any() or (hundredths % 100 >= 60).any():
+        return
+    even = _even_steps(hundredths - 40 * (hundredths // 100))
+    # A sampling plan may jump from 0.5 to 1, so from zero one jump shows nothing.
+    by_chance = hundredths[0] < 100 or "elapsed" in column.hints
+    if even > max(_even_steps(hundredths) + by_chance, 3 / 4 * (len(hundredths) - 1)):
+        raise column.fault(
+            int((numbers % 1 > 0).argmax()),
+            "may be a time of day or a duration with a point for a colon; write such times as "
+            "1:30, or put hh.mm into the column's name if they are hours, and otherwise give them "
+            "in seconds",
+        )
 
 
 def _require_no_skips(column: TimeColumn) -> None:
@@ -160,7 +183,7 @@ def _require_colons(column: TimeColumn) -> None:
     whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
     if _end_in_a_clock(whole) and "elapsed" not in column.hints:
         raise column.fault(0, "may be a date and a time; write it as 2024-03-01 14:30:00")
-    for form in ("hhmm", "hhmmss", "hh.mm"):
+    for form in ("hhmm", "hhmmss"):
         digits = [clock_digits(text, {form}) for text in whole]
         if not (digits and all(own.isdecimal() and TIME_DIGITS.fullmatch(own) for own in digits)):
             continue
@@ -170,7 +193,6 @@ def _require_colons(column: TimeColumn) -> None:
         # A sampling plan may jump from 50 to 100, so from zero one jump shows nothing.
         is_even = even > max(as_numbers + (numbers.min() < 100), 3 / 4 * (len(texts) - 1))
         is_padded = any(re.fullmatch(rf"0[1-9]\d{{{len(form) - 2}}}", text) for text in texts)
-        is_padded = is_padded and form != "hh.mm"
         if is_padded or (is_even and "elapsed" not in column.hints):
             advice = "or else drop the zero" if is_padded else "or else elapsed"
             raise column.fault(
@@ -191,7 +213,7 @@ def _end_in_a_clock(texts: list[str]) -> bool:
     return False
 
 
-def _even_steps(times: Indices) -> int:
+def _even_steps(times: Indices | Array) -> int:
     """How many of the steps forward are about the usual one."""
     steps = np.diff(times)[np.diff(times) > 0]
-    return int(np.sum(np.abs(steps / np.median(steps) - 1) <= 1 / 2)) if len(steps) else 0
+    return int(np.sum(np.abs(steps / np.median(steps) - 1) < 1 / 3)) if len(steps) else 0

@@ -28,6 +28,7 @@ _IN_HEADING = {
 _OTHER_CLOCK = re.compile(
     r"(?<![a-z:])((d+|days?):(h+|hrs?)(:\w+)*|(m+|min):(s+|sec):\w+|(s+|sec):(ms|c+|f+))\b"
 )
+_OF_PANDAS = re.compile(r"-?\d+ days \+?\d")
 WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
 TITLE_OF_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|(day|tag)\W*$")
@@ -47,7 +48,7 @@ def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
     long = seconds[seconds >= 3600]
     is_of_minutes = "mm:ss" in hints_of(columns, name) or columns.heading(name).unit_seconds == 60
-    if any("day" in str(cell) for cell in columns.sample(name)):  # as pandas' own durations have
+    if any(_OF_PANDAS.match(str(cell)) for cell in columns.sample(name)):  # Nobody typed those.
         return False
     return bool(is_of_minutes and len(long) and not (long % 60).any())
 
@@ -87,7 +88,7 @@ def short_forms_of(columns: Columns, name: str) -> set[str]:
     unit = None if heading.is_borrowed else heading.unit_seconds
     if unit and any(any(readings(cell).values()) for cell in columns.sample(name)):
         return named
-    return named or {form for form, first in (("h:mm", 3600), ("mm:ss", 60)) if first == unit}
+    return named or {form for form, own in (("h:mm", [3600]), ("mm:ss", [60, 1])) if unit in own}
 
 
 def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:

@@ -20,7 +20,7 @@ _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, a
 _FRACTION = re.compile(r"[\d -]+/\d")
 _STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
 _SCALES = {
-    "ratio": re.compile(r"[\d.]+:\d(\.\d+)?"),
+    "ratio": re.compile(r"[\d.]+:\d(\.\d+)?|1[:/][\d.]+"),
     "ft": re.compile(r"\d+ ?(ft|') ?[\d.]+ ?(in|\")?"),
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
     "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d"),
@@ -74,7 +74,8 @@ def read_amounts(
         for row in bare:
             notation.require_evident(bare[row])
     except InputError as error:
-        way = "" if row in bare else ", or name the column in --categorical"
+        is_label = row not in bare and not is_amount(firsts.cells(name)[row])
+        way = ", or name the column in --categorical" * is_label
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
     values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
     full = values * [str(cell).count(":") == 2 for cell in firsts.cells(name)]
@@ -115,6 +116,11 @@ def is_amount(cell: Cell, short_form: str = "") -> bool:
     return own is not None and dimension(own.unit) is not None
 
 
+def unit_of_amount(cell: Cell) -> str:
+    """Empty if it is none."""
+    return own.unit if is_amount(cell) and (own := _amount(cell, "")) else ""
+
+
 def numbers_in(cell: Cell) -> list[float]:
     """What it may say, as a bare number or before its unit."""
     own = _amount(cell, "") if is_amount(cell) else None
@@ -139,7 +145,7 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     if len(labels) > 2 and 2 * count >= len(labels) and not _are_shares(labels):
         if found and all(map(_is_grade, found)):
             way = "put a space before the unit"
-        elif unit in CLOCKS:
+        elif unit in CLOCKS and not all(map(_SCALES["ratio"].fullmatch, labels)):
             way = "put h:mm or mm:ss into the column's name"
         else:
             way = "write bare numbers, and put the unit into the column's name"

@@ -110,7 +110,7 @@ class Units:
                 "stand, so correct whichever is wrong",
                 DataWarning,
             )
-        compare_scales(own, known, where, named=heading.unit, is_axis=is_axis)
+        compare_scales(own, known, where, is_axis=is_axis)
         if is_axis and own.sizes and own.sizes.are_amounts:  # A clock converts those.
             own = replace(own, sizes=None)
         self.scales[key] = known.completed_by(own)

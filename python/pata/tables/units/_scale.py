@@ -1,14 +1,17 @@
 """What a file shows of the scale of a column's numbers, and whether two files agree in it."""
 
 from dataclasses import asdict, dataclass, replace
+from itertools import starmap
 from statistics import median
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from pata.support import DataWarning, InputError, Record, warn
 from pata.tables._cells import Cell, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables.units._amounts import holds_amounts, is_amount, numbers_in
+from pata.tables.units._amounts import holds_amounts, is_amount, numbers_in, unit_of_amount
 from pata.tables.units._spelling import are_same, is_clock, is_unit, plain_spelling
 from pata.tables.units._unit_columns import zone_stated
 from pata.tasks import Notation
@@ -26,7 +29,8 @@ class Sizes(NamedTuple):
     median: float
     largest: float
     number: int  # of values
-    has_unit: bool  # in its file
+    unit: str  # that its file gives it, known or not
+    titled: str  # a unit that its file gives to no column in particular
     are_amounts: bool  # Those are converted, so they only serve as the scale for later numbers.
 
 
@@ -69,20 +73,22 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     conditions = heading.conditions or (unit if unit and not is_unit(unit) else None)
     largest = max(numbers, key=lambda cell: (is_percentage(cell), _size(cell)), default=None)
     are_amounts = any(map(is_amount, cells)) or bool(notation and shown)
-    has_unit = bool(is_unit(unit) or conditions or are_amounts or heading.unit)
+    of_cells = next(filter(None, map(unit_of_amount, cells)), "")
+    given = heading.unit or unit or conditions or of_cells
+    titled = next((own for own in columns.noted.sure if own[1:] or own in "CFK"), "")
     is_on_one_scale = are_amounts or notation is None or notation.is_evident
     values = [abs(own) for cell in cells for own in numbers_in(cell)[:1] if own]
     sizes = None
     if values and is_on_one_scale and not is_percentage(largest or ""):
-        sizes = Sizes(min(values), median(values), max(values), len(values), has_unit, are_amounts)
+        ends = min(values), median(values), max(values)
+        sizes = Sizes(*ends, len(values), given, titled, are_amounts)
     example = None if largest is None else as_shown(largest)
     return Scale(unit or None, conditions, heading.factor, example, sizes)
 
 
-def compare_scales(own: Scale, known: Scale, where: str, *, named: str, is_axis: bool) -> None:
+def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool) -> None:
     """Refuses what is sure to differ from the earlier files, and warns of what may.
 
-    named: the unit in the column's name, if any.
     is_axis: whether curves or logs were measured along the column.
     """
     if own.unit and known.unit:
@@ -93,8 +99,7 @@ def compare_scales(own: Scale, known: Scale, where: str, *, named: str, is_axis:
     if own.example and known.example:
         _require_same_sign(own.example, known.example, where)
     if own.sizes and known.sizes and not own.sizes.are_amounts:
-        unit = own.unit or known.unit or named
-        _warn_of_sizes(own.sizes, known.sizes, where, unit=unit, is_axis=is_axis)
+        _warn_of_sizes(own.sizes, known.sizes, where, is_axis=is_axis)
 
 
 def warn_if_unlike(own: str, known: str, where: str) -> None:
@@ -126,22 +131,23 @@ def _require_same_sign(own: str, known: str, where: str) -> None:
         )
 
 
-def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, unit: str, is_axis: bool) -> None:
+def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, is_axis: bool) -> None:
     """Unless both files state a unit, the numbers may show that they differ."""
     ratios = own.least / known.least, own.largest / known.largest
     factor = max(min(ratios), 1 / max(ratios)) if is_axis else 1  # of both its ends
-    if own.has_unit != known.has_unit:
+    ours, theirs = (own.unit, known.unit) if own.unit or known.unit else (own.titled, known.titled)
+    if bool(ours) != bool(theirs):
         # Along an axis, all files begin near zero.
         is_apart = (is_axis or _lie_apart(own, known)) and not 1 / _APART <= ratios[1] <= _APART
-        stated, bare = (own, known) if own.has_unit else (known, own)
-        if is_apart or factor > _APART / 3 or _may_be_other_degrees(bare, stated, unit):
+        stated, bare = (own, known) if ours else (known, own)
+        if is_apart or factor > _APART / 3 or _may_be_other_degrees(bare, stated, ours or theirs):
             warn(
                 f"{where} reaches {own.largest:g}, and the earlier measurements "
                 f"{known.largest:g}, and only one of them states a unit; both count in that, so "
                 "convert them if they differ",
                 DataWarning,
             )
-    elif factor > _FAR_APART and not own.has_unit:
+    elif factor > _FAR_APART and not own.unit:
         warn(
             f"{where} goes from {own.least:g} to {own.largest:g}, and the earlier measurements "
             f"from {known.least:g} to {known.largest:g}; if their units differ, convert them, and "
@@ -152,19 +158,20 @@ def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, unit: str, is_axis: 
 
 def _lie_apart(own: Sizes, known: Sizes) -> bool:
     is_tiny, is_huge = own.largest < known.largest / _FAR_APART, own.median > known.largest * _APART
-    return _are_disjoint(own, known) or (own.number >= _MANY and (is_tiny or is_huge))
-
-
-def _are_disjoint(own: Sizes, other: Sizes) -> bool:
-    return own.largest < other.least or own.least > other.largest
+    is_disjoint = own.largest < known.least or own.least > known.largest
+    return is_disjoint or (own.number >= _MANY and (is_tiny or is_huge))
 
 
 def _may_be_other_degrees(bare: Sizes, stated: Sizes, unit: str) -> bool:
-    """Whether most numbers lie outside the stated ones, and inside them on another scale."""
-    if (own := _IN_CELSIUS.get(plain_spelling(unit))) is None or not _are_disjoint(bare, stated):
+    """Whether the numbers lie far nearer to the stated ones if they are on another scale."""
+    if (own := _IN_CELSIUS.get(plain_spelling(unit))) is None:
         return False
-    medians = ((bare.median * a + b - own[1]) / own[0] for a, b in _IN_CELSIUS.values())
-    return any(stated.least <= value <= stated.largest for value in medians)
+
+    def distance(factor: float, offset: float) -> float:
+        values = (np.array(bare[:3]) * factor + offset - own[1]) / own[0]
+        return float(np.abs(values - stated[:3]).sum())
+
+    return min(starmap(distance, _IN_CELSIUS.values())) < distance(*own) / 3
 
 
 def _size(cell: Cell) -> float:

@@ -18,6 +18,7 @@ _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
 _SYMBOL = re.compile(r"[^\W\d][\w/·°]{,7}")
+_LETTER_OF_DEGREES = re.compile(r"[:,=] ?([CF])(?:,|$)")
 _ENDS_IN_VALUE = re.compile(r"[)\]] ?[:=]? *-?[\d.,]+$")
 _WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  # as in `% w.b.`
 _DEGREES = re.compile(
@@ -32,16 +33,18 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     words = [own for cells in (*titles, *notes) for own in _mentioned(cells)]
     found += [own for own in words if dimension(own) or "%" in own]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
+    others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
     return NotedUnits([*dict.fromkeys(found)], [*dict.fromkeys(others)])
 
 
 def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> None:
     """Each file must name something that the other does not, and one of them a sure unit."""
     ours, theirs = _unshared(own, known), _unshared(known, own)
-    letters = all(len(own) == 1 and own.isupper() for own in ours + theirs)  # as in `Series (A)`
-    if letters and not any(are_of_one_kind(a, b) for a in ours for b in theirs):
-        return
-    if ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure}:
+    if all(len(unit) == 1 and unit.isupper() for unit in ours + theirs):  # as in `Series (A)`
+        differ = any(are_of_one_kind(a, b) for a in ours for b in theirs)
+    else:
+        differ = bool(ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure})
+    if differ:
         warn_if_unlike(", ".join(ours), ", ".join(theirs), source)
 
 
@@ -65,9 +68,12 @@ def _unshared(noted: NotedUnits, other: NotedUnits) -> list[str]:
     return [a for a in (*noted.sure, *noted.doubtful) if not any(are_same(a, b) for b in theirs)]
 
 
+def _text(cells: list[Cell]) -> str:
+    return ", ".join(text_of(cell) for cell in cells if cell != "")
+
+
 def _declared(cells: list[Cell]) -> Iterator[str]:
-    text = ", ".join(text_of(cell) for cell in cells if cell != "")
-    for own in map(str.strip, _DECLARED.findall(text)):
+    for own in map(str.strip, _DECLARED.findall(_text(cells))):
         if ZONE.match(own) or is_unit(own) or not (EQUIPMENT.search(own) or readings(own)):
             yield own
 

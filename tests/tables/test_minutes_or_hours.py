@@ -1,0 +1,71 @@
+"""Times such as 1:30 and 1.30, whose first part may be minutes or hours."""
+
+from datetime import timedelta
+
+import openpyxl
+import pandas
+import pytest
+
+import pata
+from timed_logs import CURVE, LOG, log
+
+
+def times_of(frame, name):
+    return pata.Table(frame, **CURVE | {"inputs": [name]}).tasks[0].data.x[:, 0].tolist()
+
+
+@pytest.mark.parametrize("last", [20, 24, 50])
+@pytest.mark.parametrize("role", ["inputs", "config"])
+@pytest.mark.parametrize("name", ["t (mm:ss)", "t (min)"])
+def test_minutes_that_a_workbook_took_for_hours_are_pointed_out(tmp_path, name, role, last):
+    book = openpyxl.Workbook()
+    for row in [("a", name, "y"), *((1, timedelta(hours=h), h) for h in (2, 5, last))]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(pata.DataWarning, match="headed as minutes"):
+        pata.Table(tmp_path / "a.xlsx", **{"config": "a", "outputs": "y", role: [name]})
+
+
+@pytest.mark.parametrize("step", [2, 10, 15, 30])
+@pytest.mark.parametrize("name", ["Time", "Time (min)", "Elapsed (h)"])
+@pytest.mark.parametrize("mark", ".,")
+def test_a_point_for_a_colon_is_refused(name, step, mark):
+    cells = [f"{t // 60}{mark}{t % 60:02}" for t in range(0, 1800, step)]
+    frame = log(cells).rename(columns={"t": name})
+    for roles in (CURVE | {"inputs": [name]}, LOG | {"time": name}):
+        with pytest.raises(pata.PataError, match="a point for a colon"):
+            pata.Table(frame, **roles)
+
+
+@pytest.mark.parametrize(
+    "times", [[0, 0.25, 0.5, 1, 1.5, 2, 3, 4], [0, 0.1, 0.2, 0.3, 0.4, 0.5, 1, 2], [0, 0.5, 1, 1.5]]
+)
+def test_a_plan_of_samples_has_true_decimals(times):
+    frame = pandas.concat([log(times, a=a) for a in range(4)]).rename(columns={"t": "t (h)"})
+    assert times_of(frame, "t (h)") == times
+
+
+@pytest.mark.parametrize("end", [22, 23])
+def test_the_next_systems_start_is_no_midnight(end):
+    cells = [f"{minute:02}:00" for minute in range(end + 1)]
+    with pytest.warns(pata.DataWarning, match="is ambiguous"):
+        pata.Table(pandas.concat([log(cells, a=1), log(cells, a=2)]), **CURVE)
+
+
+def test_under_seconds_a_clock_shows_minutes_and_seconds():
+    frame = log(["00:00", "00:30", "12:00"]).rename(columns={"t": "t (s)"})
+    assert times_of(frame, "t (s)") == [0, 30, 720]
+
+
+@pytest.mark.parametrize("cells", [["1:15", "1:16.7", "1:17"], ["1/15", "1/16", "1/18"]])
+def test_ratios_stay_labels(cells):
+    with pytest.warns(pata.LabelWarning, match="write bare numbers"):
+        table = pata.Table({"k": cells, "y": [1, 2, 3]}, config="k", outputs="y")
+    assert [task.config["k"] for task in table.tasks] == cells
+
+
+def test_durations_bound_a_column_of_them():
+    rows = {"k": pandas.to_timedelta([2, 3, 5], "min"), "y": [1, 2, 3]}
+    bounds = {"k": (timedelta(minutes=1), pandas.Timedelta("6 min"))}
+    picks = pata.Table(rows, config="k", outputs="y").study(bounds=bounds).ask(6)
+    assert 60 <= min(own["k"] for own in picks) < 120 < 300 < max(own["k"] for own in picks) <= 360
