@@ -1,6 +1,6 @@
 """Times such as 1:30 and 1.30, whose first part may be minutes or hours."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 
 import openpyxl
 import pandas
@@ -67,5 +67,40 @@ def test_ratios_stay_labels(cells):
 def test_durations_bound_a_column_of_them():
     rows = {"k": pandas.to_timedelta([2, 3, 5], "min"), "y": [1, 2, 3]}
     bounds = {"k": (timedelta(minutes=1), pandas.Timedelta("6 min"))}
-    picks = pata.Table(rows, config="k", outputs="y").study(bounds=bounds).ask(6)
+    picks = pata.Table(rows, config="k", outputs="y").study(bounds=bounds).ask_batch(6)
     assert 60 <= min(own["k"] for own in picks) < 120 < 300 < max(own["k"] for own in picks) <= 360
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "roles",
+    [
+        CURVE | {"inputs": "t (min)"},
+        LOG | {"time": "t (min)"},
+        {"config": "t (min)", "outputs": "y"},
+    ],
+)
+def test_hours_beside_another_files_minutes_are_refused(roles, order):
+    def table(*cells):
+        files = [log(own, a=a) for a, own in enumerate(([20, 45, 90], cells))]
+        files = [own.rename(columns={"t": "t (min)"}) for own in files]
+        return pata.Table(files[::order], **roles)
+
+    with pytest.raises(pata.PataError, match="may be hours or minutes"):
+        table("0:20", "0:50", "1:30")
+    assert len(table("20:30", "50:00", "70:00").tasks) >= 2
+
+
+def test_a_time_to_predict_at_may_be_hours():
+    frame = pandas.concat([log([0, 30, 60, 90], a=a) for a in (1, 2)])
+    table = pata.Table(frame.rename(columns={"t": "t (min)"}), **CURVE | {"inputs": "t (min)"})
+    with pytest.raises(pata.PataError, match="may be hours or minutes"):
+        table.predict({"a": 1, "t (min)": "1:00"})
+    assert table.predict({"a": 1, "t (min)": "60:00"}).y_mean.item() == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("cells", [[(1, 5), (1, 10), (1, 40)], [(2, 1), (3, 1)]])
+def test_ratios_that_a_spreadsheet_took_for_times_are_pointed_out(cells):
+    rows = {"k": [time(*own) for own in cells], "y": range(len(cells))}
+    with pytest.warns(pata.DataWarning, match="if they are ratios"):
+        pata.Table(rows, config="k", outputs="y")

@@ -7,7 +7,6 @@ import pytest
 
 import pata
 from pata.cli._main import main
-from pata.support import typed_number
 
 
 @pytest.mark.parametrize("limit", [70, 80, 85])
@@ -38,7 +37,7 @@ def test_bounds_and_goals_that_lack_their_percent_sign_are_pointed_out():
             table.study(**options)
     table.study(bounds={"x": (0, 0.08)}, goal=pata.Within(0.9, None, "y"))
     with pytest.raises(pata.PataError, match=r"0\.9 if"):
-        typed_number("8%")
+        pata.Within("8%")
 
 
 def test_a_goal_at_hours_given_as_seconds_is_pointed_out():
@@ -107,7 +106,10 @@ def test_a_setting_far_from_its_range_is_not_predicted_silently():
     table = pata.Table({"k": ["0.5%", "1%", "1.5%"], "y": [1, 2, 3]}, config="k", outputs="y")
     with pytest.raises(pata.PataError, match="with the sign"):
         table.predict({"k": [0.01, 1.5]})
-    with pytest.warns(pata.DataWarning, match=r"at\['k'\] is 0.14, far outside"):
+    with (
+        pytest.warns(pata.DataWarning, match="with the sign"),
+        pytest.warns(pata.DataWarning, match=r"at\['k'\] is 0.14, far outside"),
+    ):
         table.predict({"k": [0.01, 0.14]})
     with pytest.warns(pata.SettingWarning, match="1.2 means 120%"):
         table.study(constraints="k - 1.2 <= 0")
@@ -192,10 +194,12 @@ def crossing_curves(name, cell):
     return pata.Table(frame, config="k", inputs=[name], outputs="y")
 
 
-@pytest.mark.parametrize("at", ["96 h", "4 d", "96:00:00", ["72 h", "96 h"]])
+@pytest.mark.parametrize(
+    "at", ["96 h", "4 d", "96:00:00", pandas.Timedelta("4D"), ["72 h", "96 h"]]
+)
 @pytest.mark.parametrize(("name", "cell"), [("t", "{} h".format), ("t (d)", lambda h: h / 24)])
 def test_a_goal_takes_its_input_with_a_unit(name, cell, at):
-    table, mean = crossing_curves(name, cell), -48 if isinstance(at, str) else -36
+    table, mean = crossing_curves(name, cell), -36 if isinstance(at, list) else -48
     for place in (at, {name.upper(): at}):
         best = table.study(goal=pata.Maximize("y", at=place)).best()
         assert (best.k.item(), best.y_mean.item()) == (1, pytest.approx(mean, abs=1))

@@ -425,3 +425,10 @@ def test_degrees_on_two_scales_are_pointed_out_where_they_overlap(tmp_path, orde
         two_files(tmp_path, order, first + rows(1, 0), second + rows(1.8, 32))
     if "F" not in second:
         two_files(tmp_path, order, first + rows(1, 0), second + rows(1.1, 5))
+
+
+def test_a_pool_of_one_column_may_have_a_line_of_units(tmp_path):
+    table = pata.Table(file(tmp_path, "a.csv", "k,y\ng/L,%\n1,1\n2,4\n"), config="k", outputs="y")
+    assert table.suggest(pool=file(tmp_path, "b.csv", "k\ng/L\n3\n")).k.item() == 3
+    with pytest.raises(pata.PataError, match="is in mg/L"):
+        table.suggest(pool=file(tmp_path, "b.csv", "k\nmg/L\n3\n"))

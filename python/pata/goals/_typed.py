@@ -42,6 +42,8 @@ def typed_ranges(flag: str, given: Typed) -> dict[str, tuple[Any, Any]]:
         if len(ends := spec if isinstance(spec, list) else str(spec).split(":")) != 2:
             raise InputError(f"{flag} has {name}={spec}; it takes LOW:HIGH, LOW: or :HIGH")
         low, high = (typed_number(end) if str(end).strip() else None for end in ends)
+        for end in (end for end in ends if str(end).endswith("%")):
+            as_number(f"{name} of {flag}", end)  # It says how to write a percentage.
         if isinstance(low, str) or isinstance(high, str):
             raise InputError(
                 f"{flag} has {name}={spec}; it takes bare numbers, in the column's unit"

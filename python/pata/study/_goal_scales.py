@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -37,6 +38,8 @@ def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]
     def bare(name: str, at: Any) -> Any:
         if isinstance(at, list | tuple):
             return [bare(name, own) for own in at]
+        if isinstance(at, timedelta | np.timedelta64):
+            at = f"{np.timedelta64(at, 'us') / np.timedelta64(1, 's')} s"
         if not isinstance(at, str):
             return at
         if not (unit := units.get(fold(name))):
@@ -46,7 +49,7 @@ def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]
             )
         return Notation(unit, " ", is_evident=True).value(at.strip())
 
-    if not _has_text(goal.at):
+    if not _has_amount(goal.at):
         return goal
     if isinstance(goal.at, Mapping):
         at = by_name("at", goal.at, inputs).items()
@@ -56,9 +59,9 @@ def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]
     )
 
 
-def _has_text(at: Any) -> bool:
+def _has_amount(at: Any) -> bool:
     parts = at.values() if isinstance(at, Mapping) else at if isinstance(at, list | tuple) else ()
-    return isinstance(at, str) or any(map(_has_text, parts))
+    return isinstance(at, str | timedelta | np.timedelta64) or any(map(_has_amount, parts))
 
 
 def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger) -> None:
@@ -85,7 +88,7 @@ def warn_of_percent(name: str, ends: Iterable[Any], measured: Iterable[Any]) -> 
 
     def is_doubtful(end: float) -> bool:
         fits_as_percent = end > 2 * high and low <= end / 100 <= high
-        return fits_as_percent or (end != 1 and end > (_FAR * high or 1))  # All is a natural bound.
+        return fits_as_percent or end > min(_FAR * high or 1, max(2 * high, 1))
 
     for end in [end for end in ends if is_number(end) and is_doubtful(abs(end))][:1]:
         warn(

@@ -103,6 +103,11 @@ def is_number(value: Any) -> bool:
 def as_number(name: str, value: Any, *, above: float = -math.inf, most: float = math.inf) -> float:
     if getattr(value, "ndim", None) == 0:
         value = value.item()
+    if isinstance(value, str) and value.endswith("%"):
+        raise InputError(
+            f"{name} is {value!r}, and takes no percent sign; for 90%, give 0.9 if the column's "
+            "cells show the sign, and 90 if they hold such numbers"
+        )
     if not is_number(value) or not abs(value) <= sys.float_info.max:
         raise InputError(f"{name} is {value!r}; it must be a finite number")
     if not above < value <= most:

@@ -127,11 +127,6 @@ def takes_options(*kinds: type[Declared], **defaults: Any) -> Callable[[Function
 
 def typed_number(value: Any) -> Any:
     """A text that spells a number, as that. The option's check refuses any other."""
-    if isinstance(value, str) and value.endswith("%"):
-        raise InputError(
-            f"{value!r} takes no percent sign; for 90%, give 0.9 if the column's cells show the "
-            "sign, and 90 if they hold such numbers"
-        )
     for kind in (int, float) if isinstance(value, str) else ():
         with suppress(ValueError):
             return kind(value)

@@ -1,11 +1,20 @@
 """Reads configurations from columns, and says what kind of parameter each column is."""
 
+import re
 from collections.abc import Sequence
 from copy import copy
 from datetime import timedelta
 from typing import Any
 
-from pata.support import InputError, LabelWarning, as_number, is_number, warn
+from pata.support import (
+    InputError,
+    LabelWarning,
+    as_number,
+    is_number,
+    places_of,
+    typed_number,
+    warn,
+)
 from pata.tables._cells import as_cell, text_of
 from pata.tables._choices import Range
 from pata.tables._columns import Columns
@@ -28,7 +37,9 @@ from pata.tasks import (
     Notation,
     Parameter,
     Real,
+    converted,
     is_fixed_number,
+    token_pattern,
     uses_units,
     warn_of_mixed_units,
     with_bare_numbers,
@@ -110,7 +121,7 @@ class ConfigReader:
     def amounts(self, name: str, typed: Sequence[Any]) -> list[Any]:
         """Bounds or a step, which may carry a unit where the column has one."""
         if not (notation := self._units.of_all([name]).get(name)):
-            return [*typed]
+            return [self._of_percent(own, [name]) if _has_sign(own) else own for own in typed]
         typed = [f"{own.total_seconds()} s" if isinstance(own, timedelta) else own for own in typed]
         notation = notation.among(notation.parts(own)[1] for own in typed if isinstance(own, str))
         for number in filter(is_number, typed):
@@ -119,6 +130,7 @@ class ConfigReader:
 
     def with_bare_numbers(self, what: str, text: str) -> str:
         names, every = self._roles.config, self._units.of_all(self._roles.config)
+        text = self._without_percent(what, text)
         if uses_units(text, names, self._units.of_cells):
             return with_bare_numbers(what, text, names, every)
         warn_of_mixed_units(what, text, names, every)
@@ -131,6 +143,30 @@ class ConfigReader:
         if name in self.labels or min(values) == max(values):
             return Choice(list(dict.fromkeys(values)))
         return self._range(name, min(values), max(values), values)
+
+    def _without_percent(self, what: str, text: str) -> str:
+        names = self._roles.config
+        pattern = re.compile(rf"{token_pattern(names)}|(?<![\w.])(?P<percent>[\d.]+ ?%)")
+        tokens = [*pattern.finditer(text)]
+        spelt = (token["bare"] or token["fenced"] or "" for token in tokens)
+        used = [names[place] for own in spelt for place in places_of(own, names)]
+        try:
+            return pattern.sub(
+                lambda own: repr(self._of_percent(own[0], used)) if own["percent"] else own[0], text
+            )
+        except InputError as error:
+            raise InputError(f"{what} {text!r}: {error}") from None
+
+    def _of_percent(self, text: str, names: Sequence[str]) -> float:
+        """As those columns count it."""
+        units = {*map(self._units.percent_of, names)}
+        if len(units) != 1 or (unit := units.pop()) is None:
+            raise InputError(
+                f"{text!r} needs columns that all have the percent sign, either in their cells or "
+                "in their names; give a bare number, as they count"
+            )
+        number = text.removesuffix("%").strip()
+        return converted(as_number("its number", typed_number(number)), unit)
 
     def _note(self, name: str, notation: Notation) -> None:
         self._units.note(name, notation)
@@ -164,8 +200,7 @@ class ConfigReader:
         if notation := self._units.of_cells.get(name):
             values, self._units.of_cells[name] = read_amounts(columns, name, notation)
         elif stated and has_amounts:
-            earlier = filter(None, self._numbers.get(name, {}).values())
-            values = read_amounts(columns, name, stated, least=min(earlier, default=0.0))[0]
+            values = read_amounts(columns, name, stated)[0]
         else:
             values = columns.numbers(name)
             _warn_of_leading_zeros(columns, name, self._spellings.setdefault(name, set()))
@@ -188,6 +223,10 @@ class ConfigReader:
             raise InputError(f"low is {low}; on a log scale it cannot be negative")
         least = min((value for value in (low, *seen) if value > 0), default=high / 100)
         return Dose(max(low, 0), high, least / 2)
+
+
+def _has_sign(typed: Any) -> bool:
+    return isinstance(typed, str) and typed.endswith("%")
 
 
 def _warn_of_leading_zeros(columns: Columns, name: str, earlier: set[str]) -> None:

@@ -1,14 +1,18 @@
 """Notes which columns count otherwise than they show, and warns of bounds that overlook it."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from pata.models import Learner
 from pata.study import Entry, Scales, warn_of_percent
-from pata.support import fold
+from pata.support import fold, places_of
 from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
-from pata.tasks import Expression
+from pata.tasks import Expression, kind_of
+
+_RULE = "the constraint"
 
 
 def scales_of(reader: TableReader) -> Scales:
@@ -24,33 +28,34 @@ def scales_of(reader: TableReader) -> Scales:
     )
 
 
+def warn_of_output_bounds(reader: TableReader, tasks: Sequence[Entry], learner: Learner) -> None:
+    names = reader.roles.outputs
+    for key, *ends in (learner.settings and learner.settings.output_bounds) or ():
+        for place in places_of(key, names) if isinstance(key, str) else [key] * (key < len(names)):
+            if tasks and reader.units.is_in_percent(names[place]):
+                values = np.concatenate([kind_of(task.data).rows()[1][:, place] for task in tasks])
+                # All is a natural bound, however small the values are.
+                warn_of_percent(names[place], [end for end in ends if end != 1], values)
+
+
 def warn_of_bounds(reader: TableReader, tasks: Sequence[Entry], choices: Choices) -> None:
-    names = {fold(name): name for name in reader.roles.config if reader.units.is_in_percent(name)}
-    bounds = [
-        *(
-            (n, ends)
-            for n, ends in (choices.bounds or {}).items()
-            if isinstance(ends, tuple | list)
-        ),
-        *(
-            (n, [end])
-            for text in choices.constraints
-            if names
-            for n, end in _implied_bounds(reader, text)
-        ),
-    ]
-    for name, ends in bounds:
-        if own := names.get(fold(name)):
-            warn_of_percent(name, ends, [task.config[own] for task in tasks])
-
-
-def _implied_bounds(reader: TableReader, text: str) -> list[tuple[str, float]]:
-    """Those of a constraint's comparisons that have one parameter, if any is in percent."""
+    """Of bare numbers in bounds, steps and constraints, for columns whose cells are in percent."""
     names = reader.roles.config
-    rule = Expression(
-        "the constraint", reader.configs.with_bare_numbers("the constraint", text), names
-    )
-    if not any(reader.units.is_in_percent(name) for name in rule.used):
-        return []
-    forms = [form for form in rule.differences() if np.count_nonzero(form[:-1]) == 1]
-    return [(names[np.abs(form[:-1]).argmax()], -form[-1] / form[:-1].sum()) for form in forms]
+    if not (in_percent := [n for n in names if reader.units.is_in_percent(n)]):
+        return
+    values = np.array([[t.config[name] for name in in_percent] for t in tasks], dtype=float)
+    values = values.reshape(len(tasks), len(in_percent))
+    for name, ends in [*(choices.bounds or {}).items(), *(choices.step or {}).items()]:
+        for place in places_of(name, in_percent):
+            warn_of_percent(
+                name, ends if isinstance(ends, tuple | list) else [ends], values[:, place]
+            )
+    is_other = np.isin(names, in_percent, invert=True)
+    for text in (own for own in choices.constraints if not re.search(r"\d ?%", own)):
+        rule = Expression(_RULE, reader.configs.with_bare_numbers(_RULE, text), names)
+        for form in rule.differences() if {*rule.used} & {*in_percent} else ():
+            factors = form[:-1][~is_other]
+            if factors.any() and not form[:-1][is_other].any():
+                weights = np.abs(factors) / np.abs(factors).max()
+                limit = abs(form[-1]) / np.abs(factors).max()
+                warn_of_percent(in_percent[weights.argmax()], [limit], np.abs(values) @ weights)

@@ -30,7 +30,7 @@ from pata.tables._plausibility import warn_of_ties
 from pata.tables._predictions import Predictor, frame_of
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
-from pata.tables._scales import warn_of_bounds
+from pata.tables._scales import warn_of_bounds, warn_of_output_bounds
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
 from pata.tables.files._sheets import sheets_of
@@ -112,12 +112,12 @@ class Table:
             and seen.count(seen[0]) == len(seen)
         ):
             raise InputError("the table has one configuration, so no ranges; give bounds or a pool")
+        warn_of_bounds(self._reader, self._ledger.tasks, choices)
         space = space_of(self._reader, seen, choices)
         if choices.pool is None and not choices.constraints:
             warn_of_ties(seen)
         if isinstance(options.get("cost"), str):
             options["cost"] = self._cost(options["cost"], choices.pool)
-        warn_of_bounds(self._reader, self._ledger.tasks, choices)
         return self._study_in(space, path, options)
 
     @takes_options(Choices, Options, seed=0, goal=None)
@@ -179,6 +179,7 @@ class Table:
         if options.get("goal"):
             options["goal"] = goals_on_scale(options["goal"], self._ledger.after([amendment]))
         setup = Setup(space, Logarithms(*logged), **options)
+        warn_of_output_bounds(reader, self._ledger.tasks, setup.learner)
         return study_from(setup, path, [*events, amendment])
 
     def _cost(self, text: str, pool: Any) -> CostColumn | str:

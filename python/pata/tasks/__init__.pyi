@@ -16,7 +16,7 @@ from ._amounts_in_rules import (
 )
 from ._canonical import CanonicalOrder as CanonicalOrder
 from ._constraints import Constraints as Constraints
-from ._expressions import Expression as Expression
+from ._expressions import Expression as Expression, token_pattern as token_pattern
 from ._family import (
     Family as Family,
     as_probe as as_probe,

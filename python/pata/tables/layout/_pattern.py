@@ -143,7 +143,7 @@ class Pattern:
             return False
         # A word in the only column of numbers, beside a label, is more likely a mistake.
         is_bare = self.width > 1 and sum(not is_missing(cell) for cell in cells) <= 1
-        are_known = sum(is_unit(text_of(cell)) for cell in cells) > 1
+        are_known = sum(is_unit(text_of(cell)) for cell in cells) >= min(self.width, 2)
         return len(units) > 1 or is_bare or are_known or str(units[0])[0] in "(["
 
     def _has_name_for_time(self, cells: list[Cell]) -> bool:

@@ -210,8 +210,8 @@ class Clock:
             )
         if rows and not (shown or self.short_form):
             text = (
-                "is ambiguous, and was read as hours and minutes; if it is minutes and seconds, "
-                "put mm:ss into the column's name, and otherwise h:mm"
+                "is ambiguous, and was read as hours and minutes; put h:mm or mm:ss into the "
+                "column's name, or write it in full, as in 0:12:30"
             )
             warn(str(column.fault(rows[0], text)), DataWarning)
             self.is_short_form_assumed = True

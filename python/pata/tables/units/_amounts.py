@@ -18,6 +18,7 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
+_TYPED_RATIOS = re.compile(r"01:\d\d:00"), re.compile(r"\d\d:01:00")
 _STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?|1[:/][\d.]+"),
@@ -47,15 +48,10 @@ def notation_among(cells: Sequence[Cell], form: str = "") -> Notation | None:
     return Notation(least.unit, least.gap, is_evident=are_alike)
 
 
-def read_amounts(
-    columns: Columns, name: str, notation: Notation, *, least: float = 0.0
-) -> tuple[Array, Notation]:
-    """With the notation that holds after them. `least` is that of any earlier bare numbers."""
+def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array, Notation]:
+    """With the notation that holds after them."""
     firsts, codes = columns.unique([name])
     cells, form = firsts.cells(name), _short_form(columns, name)
-    firsts_of_clocks = [int(own[1]) for cell in cells if (own := re.match(r"(\d+):", str(cell)))]
-    if form not in hints_of(columns, name) and max(firsts_of_clocks, default=least) < least:
-        form = ""  # Beside 10 to 60 minutes, 1:00 may be an hour.
     ratios, bare = [Fraction(1)] * len(cells), {}
     seconds = columns.heading(name).unit_seconds if notation.unit in CLOCKS else None
     if unit_ratio(notation.unit, "s") and span_days([*map(text_of, cells)]):
@@ -74,7 +70,7 @@ def read_amounts(
         for row in bare:
             notation.require_evident(bare[row])
     except InputError as error:
-        is_label = row not in bare and not is_amount(firsts.cells(name)[row])
+        is_label = row not in bare and len(cells) > 1
         way = ", or name the column in --categorical" * is_label
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
     values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
@@ -86,7 +82,29 @@ def read_amounts(
         warn(
             f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
         )
+    _warn_of_ratios(firsts, name)
     return values[codes], notation
+
+
+def _warn_of_ratios(columns: Columns, name: str) -> None:
+    """A spreadsheet takes a typed 1:10 or 3:1 for a time of day."""
+    cells = [*map(str, columns.cells(name))]
+    is_of_times = hints_of(columns, name) or columns.heading(name).unit_seconds
+    if cells[1:] and not is_of_times and any(all(map(f.fullmatch, cells)) for f in _TYPED_RATIOS):
+        warn(
+            f"{columns.where(0, name)}: {listing(cells[:3])} count as times; if they are ratios "
+            "such as 1:10, write them as plain numbers, and otherwise put h:mm into the column's "
+            "name",
+            DataWarning,
+        )
+
+
+def implied_time(columns: Columns, name: str) -> str:
+    """The longest time such as 1:30, if only the column's unit says what its parts are."""
+    form = _short_form(columns, name)
+    cells = columns.sample(name) if form and form not in hints_of(columns, name) else []
+    shorts = [text for text in map(text_of, cells) if re.fullmatch(r"\d+:\d\d", text)]
+    return max(shorts, key=lambda text: [*map(int, text.split(":"))], default="")
 
 
 def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Self
 
 from pata.support import DataWarning, InputError, Record, places_of, warn
@@ -73,6 +74,12 @@ class Units:
 
     def is_in_percent(self, name: str) -> bool:
         return self._scale(self._key(name, ())).is_in_percent
+
+    def percent_of(self, name: str) -> Fraction | None:
+        """What 1% is in a column: a hundredth if its cells show the sign, and 1 if its heading."""
+        if self.is_in_percent(name):
+            return Fraction(1, 100)
+        return Fraction(1) if "%" in self._heading(name).text else None
 
     def forget_sizes(self) -> None:
         self.scales = {name: replace(own, sizes=None) for name, own in self.scales.items()}

@@ -11,10 +11,16 @@ from pata.support import DataWarning, InputError, Record, warn
 from pata.tables._cells import Cell, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables.units._amounts import holds_amounts, is_amount, numbers_in, unit_of_amount
+from pata.tables.units._amounts import (
+    holds_amounts,
+    implied_time,
+    is_amount,
+    numbers_in,
+    unit_of_amount,
+)
 from pata.tables.units._spelling import are_same, is_clock, is_unit, plain_spelling
 from pata.tables.units._unit_columns import zone_stated
-from pata.tasks import Notation
+from pata.tasks import Notation, unit_ratio
 
 _APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
@@ -43,6 +49,7 @@ class Scale:
     factor: str | None = None  # such as x0.001
     example: str | None = None  # its largest number, or its largest with a percent sign
     sizes: Sizes | None = None
+    implied_time: str | None = None  # its longest such as 1:30, which only its unit explains
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
@@ -83,7 +90,14 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
         ends = min(values), median(values), max(values)
         sizes = Sizes(*ends, len(values), given, titled, are_amounts)
     example = None if largest is None else as_shown(largest)
-    return Scale(unit or None, conditions, heading.factor, example, sizes)
+    return Scale(
+        unit or None,
+        conditions,
+        heading.factor,
+        example,
+        sizes,
+        implied_time(columns, name) or None,
+    )
 
 
 def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool) -> None:
@@ -98,6 +112,9 @@ def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool) -> No
             warn_if_unlike(ours, theirs, where)
     if own.example and known.example:
         _require_same_sign(own.example, known.example, where)
+    for clock, bare in ((own, known), (known, own)):
+        if clock.implied_time and bare.example and bare.sizes:
+            _require_one_reading(clock.implied_time, bare.sizes, where)
     if own.sizes and known.sizes and not own.sizes.are_amounts:
         _warn_of_sizes(own.sizes, known.sizes, where, is_axis=is_axis)
 
@@ -121,14 +138,30 @@ def _require_same_unit(own: str, known: str, where: str) -> None:
         )
 
 
+def _require_one_reading(time: str, bare: Sizes, where: str) -> None:
+    """Beside 30 and 45 minutes, 1:00 may be an hour, and beside 0.5 hours, 20:00 minutes."""
+    first, second = map(int, time.split(":"))
+    ratio = (first + second / 60) / bare.largest
+    ratio = ratio if unit_ratio(bare.unit, "h") == 1 else ratio and 1 / ratio
+    if ratio**2 > 60:  # It then fits better as the other one.
+        raise InputError(
+            f"{where}: {time!r} may be hours or minutes beside numbers up to {bare.largest:g}; "
+            "write such times in full, as in 0:12:30"
+        )
+
+
 def _require_same_sign(own: str, known: str, where: str) -> None:
     bare, share = sorted((own, known), key=is_percentage)
-    limit = min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE)
-    if is_percentage(share) and not is_percentage(bare) and _size(bare) > limit:
-        raise InputError(
-            f"{where} has {own!r}, where the earlier measurements have such as "
-            f"{known!r}; as 50% is 0.5, write all of them with the sign, or all without"
-        )
+    if not is_percentage(share) or is_percentage(bare):
+        return
+    text = (
+        f"{where} has {own!r}, where the earlier measurements have such as {known!r}; as 50% is "
+        "0.5, write all of them with the sign, or all without"
+    )
+    if _size(bare) > min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE):
+        raise InputError(text)
+    if _size(bare) > 2 * _size(share) > 0:
+        warn(text, DataWarning)
 
 
 def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, is_axis: bool) -> None:

@@ -11,7 +11,7 @@ from pata.tables.units._spelling import EQUIPMENT, ZONE, are_of_one_kind, are_sa
 from pata.tasks import dimension
 
 _DECLARED = re.compile(
-    r"(?i)(?<![a-z])(?:units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
+    r"(?i)(?<![a-z])(?:[xy]?units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
     r"(?:[ ,:=;]*[,:=;]| of )([^,;]+)"
 )
 _MAY_BE_UNIT = re.compile(
@@ -32,6 +32,7 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found = [own for cells in (*titles, *footers) for own in _declared(cells)]
     words = [own for cells in (*titles, *notes) for own in _mentioned(cells)]
     found += [own for own in words if dimension(own) or "%" in own]
+    found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
     others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
     return NotedUnits([*dict.fromkeys(found)], [*dict.fromkeys(others)])

@@ -1,0 +1,72 @@
+"""Settings in percent, whose cells show the sign or whose name does."""
+
+import pandas
+import pytest
+
+import pata
+from pata.cli._main import main
+
+RED, BLUE = [0.5, 1, 3, 0.5, 2, 3], [0.5, 0.5, 2.5, 2.5, 2, 0.5]
+
+
+def dyes(has_signs):
+    names = ["red", "blue"] if has_signs else ["red (%)", "blue (%)"]
+    columns = ([f"{v}%" if has_signs else v for v in own] for own in (RED, BLUE))
+    y = [r + 2 * b for r, b in zip(RED, BLUE, strict=True)]
+    return pandas.DataFrame({**dict(zip(names, columns, strict=True)), "y": y}), names
+
+
+@pytest.mark.filterwarnings("ignore:3 of the measured configurations")
+@pytest.mark.parametrize("has_signs", [True, False])
+def test_bounds_steps_and_rules_take_the_sign(has_signs):
+    (frame, (red, blue)), percent = dyes(has_signs), 0.01 if has_signs else 1
+    study = pata.Table(frame, config=[red, blue], outputs="y").study(
+        bounds={red: ("0.5%", "4 %")},
+        step={red: "0.5%"},
+        constraints=f"`{red}` + `{blue}` <= 3%",
+        goal=pata.Maximize(),
+    )
+    assert study.best()[[red, blue]].values.tolist() == [[0.5 * percent, 2.5 * percent]]
+    for pick in study.ask_batch(3):
+        assert pick[red] + pick[blue] <= 3.000001 * percent
+        assert round(2 * pick[red] / percent, 9) in range(1, 9)
+
+
+def test_a_command_takes_the_sign(tmp_path, capsys):
+    dyes(True)[0].to_csv(path := tmp_path / "a.csv", index=False)
+    roles = ["--config", "red,blue", "--outputs", "y"]
+    assert main(["suggest", str(path), *roles, "--bounds", "red=3.5%:3.6%", "--json"]) == 0
+    assert '"red": 0.03' in capsys.readouterr().out
+
+
+def test_the_sign_needs_a_column_in_percent():
+    table = pata.Table({"k": [1, 2, 3], "y": [1, 2, 3]}, config="k", outputs="y")
+    for options in ({"bounds": {"k": ("1%", "5%")}}, {"constraints": "k <= 2%"}):
+        with pytest.raises(pata.PataError, match="needs columns that all have the percent sign"):
+            table.study(**options)
+
+
+@pytest.mark.parametrize("rule", ["red + blue <= 3", "2 * red + blue <= 4", "red - blue <= 1"])
+def test_a_rule_without_the_sign_is_pointed_out(rule):
+    with pytest.warns(pata.SettingWarning, match="is in percent"):
+        pata.Table(dyes(True)[0], config="red,blue", outputs="y").study(constraints=rule)
+
+
+def test_limits_on_outputs_without_the_sign_are_pointed_out():
+    rows = {"k": [1, 2, 3], "y": ["9%", "3%", "1.3%"]}
+    with pytest.warns(pata.SettingWarning, match="1 means 100%"):
+        pata.Table(rows, config="k", outputs="y").study(goal=pata.Within(high=1))
+    for high in (1, 100):
+        model = pata.MetaGP(output_bounds={"y": (0, high)})
+        table = pata.Table(rows, config="k", outputs="y", model=model)
+        if high == 1:
+            table.study()
+    with pytest.warns(pata.SettingWarning, match="100 means 10000%"):
+        table.study()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_bare_numbers_well_above_the_shares_are_pointed_out(order):
+    files = [pandas.DataFrame({"k": k, "y": [1, 2]}) for k in ([0.05, 0.3], ["1%", "4%"])]
+    with pytest.warns(pata.DataWarning, match="with the sign"):
+        pata.Table(files[::order], config="k", outputs="y")
