@@ -39,3 +39,16 @@ def test_a_held_out_value_is_judged_by_its_own_error_bar():
     frame = {"x": x, "y": np.random.default_rng(0).normal(10 * x, bars), "bar": bars}
     found = pata.Table(frame, config="x", outputs="y", sd="bar").validate()
     assert found.scores["model"]["zero_shot"]["coverage"] >= 0.9
+
+
+def test_actual_settings_that_scatter_about_one_set_point_leave_together():
+    def error(jitter, folds):
+        points = np.repeat([(a, b) for a in range(3) for b in range(3)], 3, axis=0)
+        y, noise = np.sin(3 * points).sum(axis=1), np.random.default_rng(0).normal(size=(3, 27))
+        a, b = points.T + jitter * noise[:2]
+        table = pata.Table({"a": a, "b": b, "y": y + noise[2] / 100}, config="a,b", outputs="y")
+        with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
+            return table.validate(folds=folds).scores["model"]["zero_shot"]["rmse"]
+
+    assert error(0.002, 9) == pytest.approx(error(0, 9), rel=0.5)
+    assert error(0.3, 27) > 0  # Settings that merely lie near each other leave one by one.

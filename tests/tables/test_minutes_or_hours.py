@@ -1,5 +1,6 @@
 """Times such as 1:30 and 1.30, whose first part may be minutes or hours."""
 
+from contextlib import nullcontext
 from datetime import time, timedelta
 
 import openpyxl
@@ -104,3 +105,14 @@ def test_ratios_that_a_spreadsheet_took_for_times_are_pointed_out(cells):
     rows = {"k": [time(*own) for own in cells], "y": range(len(cells))}
     with pytest.warns(pata.DataWarning, match="if they are ratios"):
         pata.Table(rows, config="k", outputs="y")
+
+
+@pytest.mark.parametrize("form", ["h:mm", "hh:mm", "mm:ss", "h:mm:ss"])
+def test_a_workbooks_format_shows_seconds_that_were_taken_for_minutes(tmp_path, form):
+    book = openpyxl.Workbook()
+    for row in [("y", "t (mm:ss)"), (1, time(0, 15)), (2, time(0, 30))]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = form
+    book.save(tmp_path / "a.xlsx")
+    with nullcontext() if "ss" in form else pytest.warns(pata.DataWarning, match="as minutes"):
+        pata.Table(tmp_path / "a.xlsx", config="t (mm:ss)", outputs="y")

@@ -70,3 +70,19 @@ def test_bare_numbers_well_above_the_shares_are_pointed_out(order):
     files = [pandas.DataFrame({"k": k, "y": [1, 2]}) for k in ([0.05, 0.3], ["1%", "4%"])]
     with pytest.warns(pata.DataWarning, match="with the sign"):
         pata.Table(files[::order], config="k", outputs="y")
+
+
+@pytest.mark.parametrize("share", ["20% * {}", "{} * (20%)", "{} / 500%"])
+@pytest.mark.parametrize("has_signs", [True, False])
+def test_a_factor_takes_no_sign(has_signs, share):
+    frame, (red, blue) = dyes(has_signs)
+    with pytest.raises(pata.PataError, match="write a factor without"):
+        pata.Table(frame, config=[red, blue], outputs="y").study(
+            constraints=f"`{red}` <= " + share.format(f"`{blue}`")
+        )
+
+
+def test_a_condition_in_a_name_is_no_unit():
+    table = pata.Table({"wet at 50% RH": [0.01, 0.03], "y": [1, 2]}, config=1, outputs="y")
+    with pytest.raises(pata.PataError, match="needs columns"):
+        table.study(constraints="`wet at 50% RH` <= 2%")

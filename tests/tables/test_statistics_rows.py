@@ -145,3 +145,15 @@ def test_a_rating_of_average_is_no_statistic():
     body = ["thin", "average", "heavy", "good", "average", "thin", "heavy"]
     rows = {"k": range(7), "y": [3, 1, 4, 1.5, 9, 2, 6], "body": body}
     assert len(pata.Table(rows, config="k", outputs="y").tasks) == 7
+
+
+@pytest.mark.parametrize("shot", ["{}", "S{}"])
+@pytest.mark.parametrize("word", ["Range", "Spannweite", "Cpk", "R", "Ø"])
+def test_any_word_that_ends_each_group_of_numbered_runs_is_pointed_out(word, shot):
+    rows = []
+    for k in (1, 2, 3):
+        rows += [(shot.format(n), k, 20 + k + n / 10) for n in (1, 2, 3)] + [(word, k, 0.2)]
+    is_known = word in ("Range", "Spannweite")
+    with pytest.warns(pata.DataWarning, match="left out 3" if is_known else "like statistics"):
+        table = pata.Table(pandas.DataFrame(rows, columns=[*"nky"]), config="k", outputs="y")
+    assert sum(len(task.data) for task in table.tasks) == (9 if is_known else 12)

@@ -453,3 +453,9 @@ def test_a_change_of_summer_time_between_two_files_is_pointed_out(order):
 def test_durations_past_a_day_as_pandas_reads_them_from_a_workbook():
     cells = [time(12), time(18), datetime(1900, 1, 1), datetime(1900, 1, 2, 6)]
     assert_times(log(cells), np.array([12, 18, 24, 54]) * 3600)
+
+
+def test_curves_of_different_hours_get_a_warning_in_files_of_their_own():
+    files = [log(stamps(f"2024-03-01 0{a}:00", range(5)), a=a) for a in range(3)]
+    with pytest.warns(pata.DataWarning, match="measured at different times"):
+        pata.Table(files, **CURVE)

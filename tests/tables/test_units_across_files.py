@@ -432,3 +432,21 @@ def test_a_pool_of_one_column_may_have_a_line_of_units(tmp_path):
     assert table.suggest(pool=file(tmp_path, "b.csv", "k\ng/L\n3\n")).k.item() == 3
     with pytest.raises(pata.PataError, match="is in mg/L"):
         table.suggest(pool=file(tmp_path, "b.csv", "k\nmg/L\n3\n"))
+
+
+def test_error_bars_in_a_unit_that_cannot_be_compared_are_pointed_out():
+    def bars(output, name):
+        rows = {"k": [1, 2], output: [3.1, 3.3], name: [20, 30]}
+        return pata.Table(rows, config="k", outputs=[output], sd=[name]).tasks[0].data.sd.item()
+
+    assert bars("warp_mm", "sd_um") == pytest.approx(0.02)
+    assert bars("y (mm)", "SD (n=3)") == bars("y (mm)", "SD (y)") == bars("y (HV)", "SD (HV)") == 20
+    for pair in (("y (in)", "SD (mil)"), ("y (mm)", "SD (1/100 mm)"), ("y (%)", "SD (‰)")):
+        with pytest.warns(pata.DataWarning, match="convert them if they are not"):
+            bars(*pair)
+
+
+def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
+    with pytest.warns(pata.DataWarning) as caught:
+        settings(file(tmp_path, "a.csv", "k,y\n1,5\n2,6\n\n# Reference\n1,0.1\n2,0.2\n"), "k")
+    assert any("under '# Reference' count as more" in str(own.message) for own in caught)

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from pata.support import Array, Indices, InputError, as_count, spread_rows
 from pata.tasks import Data
@@ -10,16 +13,43 @@ from pata.tasks import Data
 _ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
+_NEIGHBOURS = 10  # They link a cluster of any size, in linear memory.
+_NEAR, _APART = 0.05, 5  # a share of the ranges; and radii, to the next cluster
 
 
-def group_labels(table: Array, order: Indices) -> Indices:
+def group_labels(table: Array, features: Array, order: Indices) -> Indices:
     """Tasks of one configuration have one label. Without configurations, each has its own.
 
     The labels count up along the `order`.
     """
+    keys: list[object] = [tuple(own) or row for row, own in enumerate(table)]
+    if table.size and (clusters := _near_copies(features)) is not None:
+        keys = clusters.tolist()
     known: dict[object, int] = {}
-    labels = [known.setdefault(tuple(table[row]) or row, len(known)) for row in order.tolist()]
+    labels = [known.setdefault(keys[row], len(known)) for row in order.tolist()]
     return np.array(labels, np.intp)[order.argsort()]
+
+
+def _near_copies(features: Array) -> Indices | None:
+    """A cluster for each task, if most lie in tight ones, as a machine's actual settings do."""
+    points, places = np.unique(features, axis=0, return_inverse=True)
+    if len(points) < 2 * _LEAST:
+        return None
+    points = points / np.where((spans := np.ptp(points, axis=0)) > 0, spans, 1)
+    gaps, others = KDTree(points).query(points, min(_NEIGHBOURS, len(points)))
+    rows, columns = np.nonzero(gaps <= _NEAR)
+    links = coo_array((np.ones(len(rows)), (rows, others[rows, columns])), (len(points),) * 2)
+    count, clusters = connected_components(links, directed=False)
+    sizes, centres = np.bincount(clusters), np.zeros((count, points.shape[1]))
+    if np.count_nonzero(sizes > 1) < _LEAST:
+        return None
+    np.add.at(centres, clusters, points / sizes[clusters, None])
+    radii = np.zeros(count)
+    np.maximum.at(radii, clusters, np.linalg.norm(points - centres[clusters], axis=1))
+    is_tight = (sizes > 1) & (_APART * radii < KDTree(centres).query(centres, 2)[0][:, 1])
+    if np.count_nonzero(is_tight) < _LEAST or 2 * sizes[is_tight].sum() <= len(points):
+        return None
+    return np.where(is_tight[clusters], clusters, count + np.arange(len(points)))[places.ravel()]
 
 
 def has_enough_groups(labels: Indices) -> bool:

@@ -140,7 +140,7 @@ def validate(
         table if schema is None else schema.features(table),
         CanonicalOrder.of(family.tasks, schema, table).tasks,
     )
-    labels = group_labels(table, order)
+    labels = group_labels(table, features, order)
     by_group = has_enough_groups(labels)
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
     if not (groups or any(kind_of(task).without_end() for task in family.tasks)):

@@ -25,6 +25,10 @@ class Formula(str):
     """A spreadsheet's formula whose result the file does not hold."""
 
 
+class HoursAndMinutes(str):
+    """A time in full, which a workbook shows as 1:30."""
+
+
 class Share(float):
     """A number that a workbook shows in percent."""
 
@@ -97,7 +101,7 @@ def as_cell(value: Any) -> Cell:
             return ""
         if isinstance(value, int | float) and not isinstance(value, bool):
             return value if abs(value) <= sys.float_info.max else math.inf
-    elif isinstance(value, Formula):
+    elif isinstance(value, Formula | HoursAndMinutes):
         return value
     return str(value).translate(_INVISIBLE).strip()
 

@@ -150,10 +150,15 @@ class ConfigReader:
         tokens = [*pattern.finditer(text)]
         spelt = (token["bare"] or token["fenced"] or "" for token in tokens)
         used = [names[place] for own in spelt for place in places_of(own, names)]
+
+        def bare(token: re.Match[str]) -> str:
+            beside = text[: token.start()].rstrip("( ")[-1:] + text[token.end() :].lstrip(") ")[:1]
+            if token["percent"] and {*beside} & {*"*/\u00d7"}:
+                raise InputError("write a factor without the percent sign, as 0.2 for 20%")
+            return repr(self._of_percent(token[0], used)) if token["percent"] else token[0]
+
         try:
-            return pattern.sub(
-                lambda own: repr(self._of_percent(own[0], used)) if own["percent"] else own[0], text
-            )
+            return pattern.sub(bare, text)
         except InputError as error:
             raise InputError(f"{what} {text!r}: {error}") from None
 

@@ -1,6 +1,6 @@
 """Warns of what reads well, but is probably not what the user meant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,9 +14,9 @@ _LEAST_LEVELS, _FACTOR = 4, 5  # A slipped digit is a factor of ten, less the ot
 _ROUNDING = 0.005  # of a parameter's spread
 
 
-def warn_of_disjoint_curves(columns: Columns, name: str, stamps: Sequence[Array]) -> None:
+def warn_of_disjoint_curves(columns: Columns, name: str, ends: Iterable[list[float]]) -> None:
     """Curves are compared at the same moments, so runs of other days teach each other nothing."""
-    spans = sorted((own.min(), own.max()) for own in stamps if np.ptp(own))
+    spans = sorted(own for own in ends if np.ptp(own))
     if len(spans) > 2 and np.mean([a[1] <= b[0] for a, b in pairwise(spans)]) > 1 / 2:
         warn(
             f"{columns.sheet.source}, column {columns.title(name)!r}: the systems were measured at "

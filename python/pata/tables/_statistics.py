@@ -19,7 +19,7 @@ _SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|sabs|desv\.? ?e
 _LEAST, _MOST = "x?min(imum)?", "x?max(imum)?"
 _OTHERS = (
     r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?"
-    r"|srel|range|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
+    r"|srel|range|spannweite|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
     r"|c\.?o\.?v|[cp]pk"
 )
 _SPECS = (
@@ -34,6 +34,7 @@ _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     _SD: [np.std, partial(np.std, ddof=1)],
     _LEAST: [np.min],
     _MOST: [np.max],
+    "range|spannweite": [np.ptp],
     "count": [len],
     "quartile": [partial(np.quantile, q=0.25), partial(np.quantile, q=0.75)],
     "result": [np.mean, np.median, np.sum],

@@ -107,8 +107,10 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
             plain, doubled = (_meaning(Expression(what, rewritten(b), names)) for b in ("", base))
             if not np.allclose(plain, doubled, atol=0):
                 name, unit = next(t[0] for t in tokens if notation(t) == own), own.counts_in
+                name = name.strip("`")
                 raise InputError(
-                    f"{what} {text!r} depends on the unit of {name}; give its numbers units, as "
+                    f"{what} {text!r} depends on the unit of {name}; see that all its columns "
+                    "state their units, give its numbers units, as "
                     f"in `{name} <= 8 {unit}`, and divide each column by its unit where kinds mix, "
                     f"as in `5 + 2 * {name} / 1 {unit}`"
                 )

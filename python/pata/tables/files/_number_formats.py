@@ -6,9 +6,10 @@ from itertools import groupby, pairwise
 
 from pata.tables._cells import Share, WithUnit
 
-# In a workbook's styles: the built-in percentages, and any format with a sign or a text of its own.
+# In a workbook's styles: percentages, h:mm, and any format with a sign or a text of its own.
 TELLING_STYLE = re.compile(
-    rb"""numFmtId="(9|10)"|formatCode=('|"[^"]*(%|&quot;|\[\$[^-]|\\[^-/.,: ()]))"""
+    rb"""numFmtId="(9|10|20)"|formatCode="hh?:mm[";]"""
+    rb"""|formatCode=('|"[^"]*(%|&quot;|\[\$[^-]|\\[^-/.,: ()]))"""
 )
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|General|.')
 _DIGITS = ("0", "#", "?", "General")

@@ -15,7 +15,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from pata.support import InputError, listing, places_of
-from pata.tables._cells import Formula, Sheet, filled
+from pata.tables._cells import Formula, HoursAndMinutes, Sheet, filled
 from pata.tables.files import _archives
 from pata.tables.files._number_formats import TELLING_STYLE, with_format
 
@@ -81,6 +81,8 @@ def _as_meant(value: Any) -> Any:
 
 
 def _with_format(cell: Any) -> Any:
+    if isinstance(cell.value, time) and re.fullmatch("hh?:mm(;@)?", cell.number_format or ""):
+        return HoursAndMinutes(cell.value)
     is_number = type(cell.value) in (int, float)
     return with_format(cell.value, cell.number_format or "") if is_number else cell.value
 

@@ -4,14 +4,15 @@ import re
 
 import numpy as np
 
-from pata.support import Array, InputError
+from pata.support import Array, DataWarning, InputError, places_of, warn
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
-from pata.tables.units._spelling import plain_spelling
+from pata.tables.units._spelling import are_same, plain_spelling, without_unit
 from pata.tasks import dimension, unit_ratio
 
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov)(?![a-z])")
+_OF_STATISTIC = re.compile(r"(?i)\bn ?=|sigma|\u03c3|\b(sd|sem?|std|abs\w*)\b|^±$")
 _UNSTATED = re.compile(r"<\s*(lo[dq]|lloq|m?dl)|b[dq]l|blq", re.IGNORECASE)
 
 
@@ -46,7 +47,8 @@ def outputs_of(
 
 def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
     """To their output's unit, where the sheet states both."""
-    own, unit = (_unit_of(columns, name) for name in (bars, output))
+    own, unit = (columns.heading(name).said for name in (bars, output))
+    own = "" if _OF_STATISTIC.search(own) or places_of(own, [without_unit(output)]) else own
     if ratio := unit_ratio(own, unit):
         return float(ratio)
     has_signs, output_has = (any(map(is_percentage, columns.sample(n))) for n in (bars, output))
@@ -61,12 +63,15 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
             f"{columns.sheet.source}, column {columns.title(bars)!r} is in {own}, but "
             f"{columns.title(output)!r} is in {unit}; give the error bars in that unit"
         )
+    is_kelvin = plain_spelling(own) == "k" and plain_spelling(unit) == "c"
+    if own and unit and not (are_same(own, unit) or is_kelvin or (own == "%" and "%" in unit)):
+        warn(
+            f"{columns.sheet.source}, column {columns.title(bars)!r} is headed {own!r}, but its "
+            f"numbers count in {unit}, as those of {columns.title(output)!r} do; convert them if "
+            "they are not",
+            DataWarning,
+        )
     return 1.0
-
-
-def _unit_of(columns: Columns, name: str) -> str:
-    heading = columns.heading(name)
-    return heading.unit or "%" * ("%" in heading.text)
 
 
 def _with_limits(columns: Columns, name: str) -> tuple[Array, Array]:

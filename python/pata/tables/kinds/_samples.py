@@ -116,7 +116,9 @@ class SamplesTable(TableKind):
             if form == "durations" and are_measured and groups:
                 clock.note_curves([x[group.rows, index] for group in groups])
             if form == "stamps" and are_measured:
-                warn_of_disjoint_curves(columns, name, [x[group.rows, index] for group in groups])
+                for group in groups:
+                    clock.note_span(group.label or str(group.config), x[group.rows, index])
+                warn_of_disjoint_curves(columns, name, clock.curve_spans.values())
             if name in self.roles.log:
                 columns.require(name, x[:, index], x[:, index] < 0, "has no logarithm")
         return x

@@ -98,10 +98,13 @@ def _has_other_units(cells: list[Cell], units: Mapping[int, str]) -> bool:
 
 
 def _warn_of_commented_titles(table: Placement, titles: Rows) -> None:
-    """A comment above a repeated header may say that other data follows, or only that more does."""
+    """One that begins a new part may say that other data follows, or only that more does."""
     above = [cells for _, cells in titles]
-    for (number, cells), (_, following) in pairwise(table.rows):
-        if following == table.header and is_comment(cells) and cells not in above:
+    for index, ((number, cells), (_, following)) in enumerate(pairwise(table.rows)):
+        if not is_comment(cells) or cells in above:
+            continue
+        is_title = is_lone(cells) and table.is_set_apart(index) and not is_comment(following)
+        if following == table.header or (is_title and table.pattern().fits(following)):
             warn(
                 f"{table.sheet.source}, row {number}: the rows under {cells[0]!r} count as more "
                 "of the same measurements; if they are not, delete them, or put what differs into "

@@ -10,7 +10,9 @@ import numpy as np
 from pata.support import Array, DataWarning, listing, warn
 from pata.tables._cells import text_of
 from pata.tables._columns import cells_at
+from pata.tables._numbers import is_missing
 from pata.tables._statistics import (
+    CONTROL,
     EXTREME,
     STATISTIC,
     SUM,
@@ -36,12 +38,14 @@ def subtotals(table: Placement) -> set[int]:
 
 def warn_of_statistics(table: Placement) -> None:
     """Of rows that are named and placed like them, in a column that gives the model no labels."""
-    for rows in filter(None, (column.lookalikes() for column in _columns(table))):
+    for rows in filter(
+        None, (column.lookalikes() or column.ends_of_counts() for column in _columns(table))
+    ):
         names = listing(table.sheet.row_name(table.rows[row][0]) for row in rows[:21])
         warn(
             f"{table.sheet.source}: some rows are named like statistics, but count as "
-            f"measurements, as their values do not bear that out: row {names}; delete any rows "
-            "of statistics",
+            f"measurements, as their values do not show that: row {names}; delete any rows of "
+            "statistics",
             DataWarning,
         )
         return
@@ -56,6 +60,7 @@ class _Names:
 
     def __init__(self, table: Placement, place: int) -> None:
         self._table, self._cells = table, cells_at(table.rows, place)
+        self._place = place
         self._words = {own for own in {*self._cells} if isinstance(own, str) and _WORD.match(own)}
         self._has_labels = place in table.places.values()
         self._has_notes = place > max(table.places.values())
@@ -79,6 +84,26 @@ class _Names:
         rows = [row for run in named for row in run]
         is_each_once = all(len({self._cells[row] for row in run}) == len(run) for run in named)
         return rows if len(named) > 1 and is_each_once and not self._split_groups(named) else []
+
+    def ends_of_counts(self) -> list[int]:
+        """Rows whose word, whatever it is, keeps following replicates that are numbered."""
+        words = {own for own in self._words if not (is_missing(own) or CONTROL.search(own))}
+        words = {own for own in words if not own[-1].isdecimal()}
+        if self._has_notes or not words or self._table.gives_labels(self._place):
+            return []
+        runs = self._runs([*range(len(self._cells))], words)
+        ends = [
+            run
+            for above, run in pairwise(runs)
+            if self._cells[run[0]] in words and self._are_numbered_replicates(above)
+        ]
+        counts = Counter(self._cells[row] for run in ends for row in run)
+        return [row for run in ends for row in run if counts[self._cells[row]] > 1]
+
+    def _are_numbered_replicates(self, rows: list[int]) -> bool:
+        numbers = [re.search(r"\d+$", text_of(self._cells[row])) for row in rows]
+        steps = {int(b[0]) - int(a[0]) if a and b else 0 for a, b in pairwise(numbers)}
+        return steps == {1}
 
     def _after_labels(self) -> set[str]:
         """Names such as "oak Total", if half of those of one statistic are what they say."""

@@ -66,6 +66,7 @@ class Clock:
     foreseen: dict[str, list[str]] = field(default_factory=dict)
     has_offsets: bool = False
     span: list[int] = field(default_factory=list)  # the earliest and latest stamp, from the origin
+    curve_spans: dict[str, list[float]] = field(default_factory=dict)  # by system, in seconds
     zone: str | None = None  # whose summer time the local times have shown
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
@@ -139,6 +140,10 @@ class Clock:
         """These have been measured. Their shortest step counts, as curves are often uneven."""
         steps = np.concatenate([np.diff(np.unique(own)) for own in curves])
         self.usual_step = float(steps.min()) if len(steps) else self.usual_step
+
+    def note_span(self, system: str, seconds: Array) -> None:
+        ends = [*self.curve_spans.get(system, ()), float(seconds.min()), float(seconds.max())]
+        self.curve_spans[system] = [min(ends), max(ends)]
 
     def rounded(self, seconds: Array) -> Array:
         """Points of a grid, without digits that nobody would write."""
@@ -245,7 +250,8 @@ class Clock:
             )
         ticks, origin = self._settled(column)
         if not (is_first or column.named_order or column.hints & self.origins.keys()):
-            _warn_of_years_as_days(column, self.example)
+            if abs(int(ticks[0]) - origin) > 300 * DAY:
+                _warn_of_years_as_days(column, self.example)
             _warn_of_other_order(column, ticks)
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:

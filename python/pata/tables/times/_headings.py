@@ -3,6 +3,7 @@
 import re
 
 from pata.support import Array, InputError
+from pata.tables._cells import HoursAndMinutes
 from pata.tables._columns import Columns
 from pata.tables._numbers import readings
 from pata.tasks import SHORT_FORMS
@@ -46,7 +47,10 @@ TYPED_AS_HOURS = (
 
 def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
-    long = seconds[seconds >= 3600]
+    shows_no_seconds = "mm:ss" in hints_of(columns, name) and any(
+        isinstance(cell, HoursAndMinutes) for cell in columns.sample(name)
+    )
+    long = seconds[seconds >= (60 if shows_no_seconds else 3600)]
     is_of_minutes = "mm:ss" in hints_of(columns, name) or columns.heading(name).unit_seconds == 60
     if any(_OF_PANDAS.match(str(cell)) for cell in columns.sample(name)):  # Nobody typed those.
         return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import is_missing
 from pata.tables._statistics import STATISTIC
-from pata.tables.units._spelling import EQUIPMENT, is_unit, unit_in_name
+from pata.tables.units._spelling import EQUIPMENT, end_of_name, is_unit, unit_in_name
 from pata.tasks import CLOCKS, dimension, unit_ratio
 
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
@@ -33,6 +33,18 @@ class Heading:
             return "" if stated in CLOCKS or self.contradicts_name else stated
         named = unit_in_name(self.name)
         return named.unit if named and named.is_sure and named.unit not in CLOCKS else ""
+
+    @property
+    def said(self) -> str:
+        """What stands in the place of its unit, whether or not pata knows it."""
+        if not (is_missing(stated := self.bare_stated) or STATISTIC.fullmatch(stated)):
+            return stated
+        return "%" if self.is_in_percent else end_of_name(self.name)
+
+    @property
+    def is_in_percent(self) -> bool:
+        """Unlike `moisture at 50% RH`."""
+        return bool(re.search(r"(?<!\d)(?<!\d )%", self.name)) or "%" in self.bare_stated
 
     @property
     def bare_stated(self) -> str:

@@ -79,7 +79,7 @@ class Units:
         """What 1% is in a column: a hundredth if its cells show the sign, and 1 if its heading."""
         if self.is_in_percent(name):
             return Fraction(1, 100)
-        return Fraction(1) if "%" in self._heading(name).text else None
+        return Fraction(1) if self._heading(name).is_in_percent else None
 
     def forget_sizes(self) -> None:
         self.scales = {name: replace(own, sizes=None) for name, own in self.scales.items()}

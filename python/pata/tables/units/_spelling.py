@@ -34,11 +34,16 @@ def has_unknown_unit(name: str) -> bool:
     return not unit_in_name(name) and bool(re.search(r"[(\[][^\W\d][\w/]{1,2}[)\]]$", name))
 
 
+def end_of_name(name: str) -> str:
+    """A known unit, or whatever brackets hold there."""
+    match, named = _END_OF_NAME.search(name), unit_in_name(name)
+    return named.unit if named else ((match and match["fenced"]) or "").strip()
+
+
 def without_unit(name: str) -> str:
-    """`hold` for `hold (min)`, whether or not pata knows what the brackets hold."""
+    """`hold` for `hold (min)`."""
     match = _END_OF_NAME.search(name)
-    has_unit = match and (match["fenced"] or unit_in_name(name))
-    return (name[: match.start()].strip() or name) if match and has_unit else name
+    return (name[: match.start()].strip() or name) if match and end_of_name(name) else name
 
 
 def is_unit(text: str) -> bool:
