@@ -455,7 +455,10 @@ def test_durations_past_a_day_as_pandas_reads_them_from_a_workbook():
     assert_times(log(cells), np.array([12, 18, 24, 54]) * 3600)
 
 
-def test_curves_of_different_hours_get_a_warning_in_files_of_their_own():
-    files = [log(stamps(f"2024-03-01 0{a}:00", range(5)), a=a) for a in range(3)]
-    with pytest.warns(pata.DataWarning, match="measured at different times"):
-        pata.Table(files, **CURVE)
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%H:%M:%S"])
+@pytest.mark.parametrize("parts", [1, 2, 6])
+def test_curves_of_different_hours_get_one_warning_however_they_are_filed(form, parts):
+    runs = [log(stamps(f"2024-03-01 1{a}:00", range(5), form), a=a) for a in range(6)]
+    with pytest.warns(pata.DataWarning, match="at different times") as caught:
+        pata.Table([pandas.concat(runs[part::parts]) for part in range(parts)], **CURVE)
+    assert len(caught) == 1

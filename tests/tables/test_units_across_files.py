@@ -10,6 +10,7 @@ import pytest
 from scipy import constants
 
 import pata
+from pata.cli._main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*left out . lines? of units")
 
@@ -450,3 +451,48 @@ def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
     with pytest.warns(pata.DataWarning) as caught:
         settings(file(tmp_path, "a.csv", "k,y\n1,5\n2,6\n\n# Reference\n1,0.1\n2,0.2\n"), "k")
     assert any("under '# Reference' count as more" in str(own.message) for own in caught)
+
+
+@pytest.mark.parametrize(
+    "units", ["µmol/min/mg nmol/min/mg", "OD/min mOD/min", "µkat nkat", "s-1 min-1", "AU mAU"]
+)
+def test_rates_and_prefixes_in_titles_are_compared(tmp_path, units):
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        titled(tmp_path, *map("Rates in {}".format, units.split()))
+
+
+@pytest.mark.parametrize(
+    ("cells", "factor"),
+    [(["1 µM", "1 mmol/L"], 1000), (["1 mg/dL", "1 g/L"], 100), (["1 fmol", "1 pmol"], 1000)],
+)
+def test_concentrations_are_converted(cells, factor):
+    assert settings({"k": cells, "y": [1, 2]}, "k") == [1, factor]
+
+
+@pytest.mark.parametrize("names", [("a (mM)", "b (µmol/L)"), ("a_mM", "b_uM")])
+def test_a_rule_between_concentrations_is_pointed_out(names):
+    rows = {names[0]: [1, 2, 3, 5], names[1]: [900, 400, 4000, 2000], "y": [1, 2, 3, 4]}
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        pata.Table(rows, config=names, outputs="y").study(constraints="`{}` <= `{}`".format(*names))
+
+
+def test_a_column_of_units_may_be_named_without_a_gap():
+    with pytest.warns(pata.DataWarning, match="'k' has several units"):
+        settings({"k": [250, 1], "ConcUnits": ["µM", "mM"], "y": [1, 2]}, "k")
+    settings({"k": [250, 1], "Subunit": ["alpha", "beta"], "y": [1, 2]}, "k")
+
+
+def test_letter_case_counts_in_a_names_unit():
+    files = [pandas.DataFrame({f"k ({unit})": [1, 2], "y": [3, 4]}) for unit in ("mPa", "MPa")]
+    with pytest.raises(pata.PataError, match="is in another unit"):
+        settings(files, "k (mPa)")
+
+
+def test_a_goal_needs_its_unit_once_the_sheets_have_two(tmp_path):
+    first = file(tmp_path, "a.csv", "k,t,y\n1,0:00:00,0\n1,1:00:00,1\n2,0:00:00,0\n2,1:00:00,2\n")
+    pata.Table(first, config="k", inputs="t", outputs="y").study(path=(path := tmp_path / "s.pata"))
+    assert main(["tell", str(path), str(file(tmp_path, "b.csv", "k,t,y\n-,min,-\n3,60,3\n"))]) == 0
+    with pytest.raises(pata.PataError, match="in several units"):
+        pata.Study.open(path, goal=pata.Maximize(at={"t": 60}))
+    best = pata.Study.open(path, goal=pata.Maximize(at={"t": "60 min"})).best()
+    assert best.y_mean.item() > 1.5

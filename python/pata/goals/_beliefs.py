@@ -8,7 +8,7 @@ import numpy as np
 
 from pata.acquisition import Situation
 from pata.goals._goals import Goal
-from pata.goals._readings import have_readings
+from pata.goals._readings import have_readings, limits_at
 from pata.models import DRAWS, Lookahead, Mixture
 from pata.support import Array, Mask, spread_rows
 from pata.tasks import Probe, kind_of
@@ -67,6 +67,7 @@ class Beliefs:
             [
                 have_readings(self._outputs_of(self.goals[index], lookahead), probe.inputs, family)
                 & ~self.are_ruled_out(self.goals[index])
+                & ~self._are_undecided(index)
                 for lookahead, probe, indices in self._runs
                 for index in indices
             ]
@@ -80,6 +81,19 @@ class Beliefs:
         column = goal._column(family.layout)
         found = [kind_of(task).lies_outside(column, *goal._sought) for task in family.tasks]
         return np.array(found, bool)
+
+    def limits(self, index: int) -> tuple[Array, Array]:
+        """As `limits_at`, for that goal."""
+        goal, family = self.goals[index], self.situation.family
+        if callable(goal.of):
+            return (np.full(len(family.tasks), np.nan),) * 2
+        probe = next(probe for _, probe, indices in self._runs if index in indices)
+        return limits_at(goal._column(family.layout), probe.inputs, family)
+
+    def _are_undecided(self, index: int) -> Mask:
+        """A run that read >3 may lie on either side of a target or of a spec's end at 4."""
+        (least, most), goal = self.limits(index), self.goals[index]
+        return np.any([(least < end) & (end < most) for end in goal._sought], axis=0)
 
     def _outputs_of(self, goal: Goal, lookahead: Lookahead) -> Sequence[int]:
         """A function needs those that change its value when they are taken from other runs."""

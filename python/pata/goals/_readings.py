@@ -24,6 +24,28 @@ def have_readings(columns: Sequence[int], wanted: Array, family: Family) -> Mask
     return found
 
 
+def limits_at(column: int, wanted: Array, family: Family) -> tuple[Array, Array]:
+    """For each task: the least and the most that its readings nearest to those inputs allow.
+
+    Both are NaN unless most of those readings are limits.
+    """
+    ends = np.full((len(family.tasks), 2), np.nan)
+    for index, kind in enumerate(map(kind_of, family.tasks)):
+        (x, y), (stated, sides) = kind.rows(), (own[:, column] for own in kind.limits())
+        if not sides.any():
+            continue
+        rows = np.flatnonzero(np.isfinite(y[:, column]))
+        if x.shape[1]:
+            spans = np.ptp(x, axis=0) + 1e-300
+            rows = rows[scipy.spatial.KDTree(x[rows] / spans).query(wanted / spans)[1]]
+        if (sides[rows] > 0).mean() > 1 / 2:
+            ends[index] = stated[rows][sides[rows] > 0].min(), np.inf
+        elif (sides[rows] < 0).mean() > 1 / 2:
+            most = np.nan_to_num(stated[rows][sides[rows] < 0]).max()
+            ends[index] = 0 if most >= 0 else -np.inf, most  # A trace is never negative.
+    return ends[:, 0], ends[:, 1]
+
+
 def _come_near(curves: list[Array], wanted: Array) -> Mask:
     """About as near as the nearest curve does. Inputs count by rank, which suits any scale."""
     levels = [*map(np.unique, np.concatenate(curves).T)]

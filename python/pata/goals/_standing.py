@@ -151,7 +151,8 @@ class Standing:
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         self._warn_of_unmeasured_rivals()
-        return table[self._winners(numbers)]
+        self._warn_of_equal_limits(winners := table[self._winners(numbers)])
+        return winners
 
     def _winners(self, numbers: list[Mixture]) -> Indices:
         rows = np.flatnonzero(self.chances(numbers) >= _LIKELY)
@@ -174,6 +175,22 @@ class Standing:
                 "or set the goal at inputs that all runs reach",
                 PredictionWarning,
             )
+
+    def _warn_of_equal_limits(self, winners: Array) -> None:
+        tasks = len(self.are_repeatable)
+        told = self.beliefs.situation.told[:tasks]
+        for index, goal in enumerate(self.beliefs.goals):
+            least, most = self.beliefs.limits(index)
+            is_open = (most == np.inf) if goal._sought[0] == np.inf else (least <= 0)
+            rivals = distinct(told[is_open & self.counts_as_record[:tasks]])
+            is_extreme = abs(goal._sought[0]) == np.inf and isinstance(goal, Objective)
+            if is_extreme and len(rivals) > 1 and not is_new(winners, rivals).all():
+                warn(
+                    f"{len(rivals)} configurations have only a limit for "
+                    f"{self.beliefs.names[index]!r}, so the readings do not show which of them is "
+                    "best; measure them within the instrument's range",
+                    PredictionWarning,
+                )
 
     def _warn_of_broken_sums(self) -> None:
         situation = self.beliefs.situation

@@ -21,6 +21,7 @@ class Scales(NamedTuple):
     in_percent: Sequence[str] = ()
     in_seconds: Sequence[str] = ()  # although their cells are stamps or durations
     spelt_out: Sequence[str] = ()  # those of them with cells such as 5 min
+    also_stated: Sequence[str] = ()  # those of them that a later sheet gave in another unit
     units: Mapping[str, str] = {}  # of the inputs that have a known one
 
 
@@ -76,6 +77,11 @@ def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger)
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]
             warn_of_percent(name, ends, y[:, outputs.index(fold(name))])
         for name, at in _places(own.at, ledger.layout.titles[0]):
+            if fold(name) in scales.also_stated and at:
+                raise InputError(
+                    f"the goal is at {name} = {at:g}, but the sheets count {name!r} in several "
+                    "units; write the one that you mean, as in 90 s or 2 h"
+                )
             if fold(name) in {*scales.in_seconds} & {*inputs}:
                 times = x[:, inputs.index(fold(name))]
                 _warn_of_seconds(name, at, times, is_spelt_out=fold(name) in scales.spelt_out)

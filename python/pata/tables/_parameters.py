@@ -133,7 +133,7 @@ class ConfigReader:
         text = self._without_percent(what, text)
         if uses_units(text, names, self._units.of_cells):
             return with_bare_numbers(what, text, names, every)
-        warn_of_mixed_units(what, text, names, every)
+        warn_of_mixed_units(what, text, names, self._units.of_suffixes(names))
         return text  # It counts in the columns' own units, as their bare numbers do.
 
     def spanning(self, name: str, values: Sequence[Any]) -> Parameter:

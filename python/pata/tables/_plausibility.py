@@ -1,7 +1,6 @@
 """Warns of what reads well, but is probably not what the user meant."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,19 +11,6 @@ from pata.tasks import Config
 
 _LEAST_LEVELS, _FACTOR = 4, 5  # A slipped digit is a factor of ten, less the others' spread.
 _ROUNDING = 0.005  # of a parameter's spread
-
-
-def warn_of_disjoint_curves(columns: Columns, name: str, ends: Iterable[list[float]]) -> None:
-    """Curves are compared at the same moments, so runs of other days teach each other nothing."""
-    spans = sorted(own for own in ends if np.ptp(own))
-    if len(spans) > 2 and np.mean([a[1] <= b[0] for a, b in pairwise(spans)]) > 1 / 2:
-        warn(
-            f"{columns.sheet.source}, column {columns.title(name)!r}: the systems were measured at "
-            "different times, and curves over stamps are compared at the same moments, so "
-            "predictions will be wrong; give the time since each run's start, or read the runs as "
-            "logs with --time and --readings",
-            DataWarning,
-        )
 
 
 def warn_of_lone_rows(columns: Columns, groups: Sequence[Group]) -> None:

@@ -25,7 +25,7 @@ from pata.tables._reader import TableReader
 from pata.tables.kinds._kind import Group, System
 from pata.tables.times._column import has_stamps_or_durations
 from pata.tables.times._headings import is_part_of_stamp
-from pata.tasks import Choice, Config, Parameter, Schema, as_data, with_limits_valued
+from pata.tasks import Choice, Config, Parameter, Schema, as_data, kind_of, with_limits_valued
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class Predictor:
         parts = kind.predict(self.state.fit(), columns, [self._system(g, known) for g in groups])
         order = np.concatenate([part.rows for part in parts]).argsort(kind="stable")
         rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
+        self._warn_of_saturation(mean)
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
         firsts = columns.only(np.array([group.rows[0] for group in groups]))
         with_units = filter(reader.units.of_cells.get, groups[0].config)
@@ -98,6 +99,23 @@ class Predictor:
                 values = [config[name] for config in configs]
                 for end in sorted({min(values), max(values)}):
                     Schema({name: parameter}).warn_if_far(np.array([end]), "at")
+
+    def _warn_of_saturation(self, mean: Array) -> None:
+        """Above the instrument's range, the model has only seen what stands for the limits."""
+        kinds = [*map(kind_of, self.state.family.tasks)]
+        if not any(own.limits()[1].max(initial=0) > 0 for own in kinds):
+            return
+        y = np.concatenate([own.rows()[1] for own in kinds])
+        stated, sides = map(np.concatenate, zip(*(own.limits() for own in kinds), strict=True))
+        for column, name in enumerate(self.reader.roles.measured):
+            limit = stated[:, column].min(where=sides[:, column] > 0, initial=np.inf)
+            known = np.nanmax(y[:, column], where=sides[:, column] == 0, initial=limit)
+            if (mean[:, column] > known).any():
+                warn(
+                    f"{name!r} is predicted above {known:g}, where its readings are only limits, "
+                    "so it may lie far above the interval",
+                    PredictionWarning,
+                )
 
     def _unit(self, name: str) -> Config:
         """A column for it, if any parameter's cells carry one."""

@@ -10,7 +10,7 @@ from pata.study import Entry, Scales, warn_of_percent
 from pata.support import fold, places_of
 from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
-from pata.tasks import Expression, kind_of
+from pata.tasks import Expression, kind_of, unit_ratio
 
 _RULE = "the constraint"
 
@@ -23,7 +23,8 @@ def scales_of(reader: TableReader) -> Scales:
             fold(name) for name in reader.roles.outputs if reader.units.is_in_percent(name)
         ],
         in_seconds=[*timed],
-        spelt_out=[name for name, clock in timed.items() if clock.example[-1:].isalpha()],
+        spelt_out=[n for n, own in timed.items() if own.example[-1:].isalpha()],
+        also_stated=[n for n in timed if unit_ratio(stated.get(n, "s"), "s") != 1],
         units=stated | {name: "s" for name, clock in timed.items() if clock.form},
     )
 

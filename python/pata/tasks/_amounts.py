@@ -21,15 +21,18 @@ _SECONDS = {
     r"d|days?": 86_400,
     r"(wk|week)s?": 604_800,
 }
-_PREFIXES = dict(zip("pnuμmcdkKMG", (-12, -9, -6, -6, -3, -2, -1, 3, 3, 6, 9), strict=True)) | {
-    "": 0
-}
+_PREFIXES = dict(
+    zip([*"fpnuμmcdkKMG", ""], (-15, -12, -9, -6, -6, -3, -2, -1, 3, 3, 6, 9, 0), strict=True)
+)
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
-    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??)([mgslLMAVWNJKFHSTUΩ]|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr"
-    r"|Hz|[Oo]hm|[AW]h|eV|Da|N·?m|Pa[·.* ]?s)"
+    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??|d(?=[lL])|f(?=mol|M))"
+    r"([mgslLMAVWNJKFHSTUΩ]|IU|kat|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr|Hz"
+    r"|[Oo]hm|[AW]h|eV|Da|N·?m|Pa[·.* ]?s)"
 )
 _ALIASES = {
     "l": ("L", Fraction(1)),
+    "M": ("mol/L", Fraction(1)),
+    "IU": ("U", Fraction(1)),
     **dict.fromkeys(["Pas", "Pa.s", "Pa*s", "Pa s"], ("Pa·s", Fraction(1))),
     "pa": ("Pa", Fraction(1)),
     **dict.fromkeys(["Bar", "bar"], ("Pa", Fraction(10**5))),
@@ -142,7 +145,7 @@ def dimension(unit: str) -> Dimension | None:
         return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
     if match := re.fullmatch(r"([μmcdk]?)m([23])", unit):
         return Dimension(f"m{match[2]}", Fraction(10) ** (_PREFIXES[match[1]] * int(match[2])))
-    upper, slash, lower = unit.partition("/")
+    upper, slash, lower = unit.rpartition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
         bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well
         return Dimension(f"{top.base}/{bottom.base}".replace("N/m2", "Pa"), top.size / bottom.size)

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -43,9 +43,10 @@ def uses_units(text: str, names: Sequence[str], notations: Notations) -> bool:
     )
 
 
-def warn_of_mixed_units(what: str, text: str, names: Sequence[str], notations: Notations) -> None:
+def warn_of_mixed_units(
+    what: str, text: str, names: Sequence[str], units: Mapping[str, str]
+) -> None:
     """Of a comparison without units. In `a <= 5 * b`, the 5 may be a ratio, or be in mL/L."""
-    units = {name: own.unit for name in names if (own := notations.get(name))}
     if not _COMPARISON.search(text) or len({*units.values()}) < 2:
         return
     rule = Expression(what, text, names)
@@ -58,7 +59,8 @@ def warn_of_mixed_units(what: str, text: str, names: Sequence[str], notations: N
         if not np.allclose(own / other, float(ratio or 1), atol=0):
             warn(
                 f"{what} {text!r} takes the numbers as they stand, with {a!r} in {units[a]} and "
-                f"{b!r} in {units[b]}; to have them converted, give its limit a unit or add "
+                f"{b!r} in {units[b]}; to have them converted, state both units in brackets "
+                "or in a line of units, and give its limit a unit or add "
                 f"`+ 0 {units[b]}` where it has none, and "
                 f"otherwise divide each by its unit, as in `{a} / 1 {units[a]}`",
                 SettingWarning,

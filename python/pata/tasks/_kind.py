@@ -199,6 +199,11 @@ class Kind(ABC):
         """Whether all its readings of that output are limits that put it outside this range."""
         return False
 
+    def limits(self) -> tuple[Array, Array]:
+        """For each of `rows`: any stated limit, and -1 or 1 for a value below or above it."""
+        none = np.zeros_like(self.rows()[1])
+        return none, none
+
     def without_limits(self, stated: Data) -> Data:
         """With gaps where `stated`, which has the same rows, has a limit such as <0.1."""
         return self.data

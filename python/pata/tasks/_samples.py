@@ -184,6 +184,10 @@ class SamplesKind(Kind):
         is_out = ((sides < 0) & (stated <= low)) | ((sides > 0) & (stated >= high))
         return bool(len(is_out) and is_out.all())
 
+    def limits(self) -> tuple[Array, Array]:
+        limits = self.data._measured()[2]
+        return limits[..., 0], limits[..., 1]
+
     def without_limits(self, stated: Data) -> Data:
         if not (is_limit := cast(Samples, stated)._measured()[2][..., 1] != 0).any():
             return self.data

@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 
 from pata.models import Fit
-from pata.support import Array, Indices, InputError, PredictionWarning, warn
+from pata.support import Array, DataWarning, Indices, InputError, PredictionWarning, warn
 from pata.tables._columns import Columns
-from pata.tables._plausibility import warn_of_disjoint_curves
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
-from pata.tables.kinds._times import require_no_turn, warn_of_times_of_day
+from pata.tables.kinds._times import (
+    disjoint_curves,
+    require_no_turn,
+    starts_at_zero,
+    unlike_starts,
+    warn_of_times_going_back,
+)
 from pata.tables.times._clock import Clock
 from pata.tables.times._headings import hints_of
 from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of
@@ -111,14 +116,13 @@ class SamplesTable(TableKind):
             for group in groups if period and are_measured else ():
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
             is_elapsed = "elapsed" in hints_of(columns, name)
-            if period and are_measured and not (self.points[1:] or is_elapsed):
-                warn_of_times_of_day(columns, name, x[:, index], [group.rows for group in groups])
+            is_of_day = bool(period) and not (self.points[1:] or is_elapsed)
+            if is_of_day and are_measured:
+                warn_of_times_going_back(columns, name, x[:, index], [g.rows for g in groups])
+            if (is_of_day or form == "stamps") and are_measured:
+                _compare_spans(columns, name, clock, groups, x[:, index])
             if form == "durations" and are_measured and groups:
                 clock.note_curves([x[group.rows, index] for group in groups])
-            if form == "stamps" and are_measured:
-                for group in groups:
-                    clock.note_span(group.label or str(group.config), x[group.rows, index])
-                warn_of_disjoint_curves(columns, name, clock.curve_spans.values())
             if name in self.roles.log:
                 columns.require(name, x[:, index], x[:, index] < 0, "has no logarithm")
         return x
@@ -142,6 +146,21 @@ class OutcomeTable(SamplesTable):
     def _is_new(self, system: System) -> bool:
         """The model knows a measured system by its configuration alone."""
         return system.data is None or system.place is not None
+
+
+def _compare_spans(
+    columns: Columns, name: str, clock: Clock, groups: Sequence[Group], times: Array
+) -> None:
+    """With those of the earlier files, unless they have had the warning."""
+    doubt = disjoint_curves if clock.form == "stamps" else unlike_starts
+    was_doubtful = doubt([*clock.curve_spans.values()])
+    for group in groups:
+        own = np.sort(times[group.rows])
+        if len(own) > 1:
+            start = 0.0 if clock.form != "stamps" and starts_at_zero(own) else own[0]
+            clock.note_span(group.label or str(group.config), np.array([start, own[-1]]))
+    if not was_doubtful and (text := doubt([*clock.curve_spans.values()])):
+        warn(f"{columns.sheet.source}, column {columns.title(name)!r}: {text}", DataWarning)
 
 
 def _incomparable(columns: Columns, name: str, clock: Clock) -> InputError:

@@ -84,10 +84,10 @@ def require_no_turn(
             )
 
 
-def warn_of_times_of_day(
+def warn_of_times_going_back(
     columns: Columns, name: str, values: Array, curves: Sequence[Indices]
 ) -> None:
-    """They show neither the day, nor whether curves are to be compared from their own starts."""
+    """Times of day do not show the day."""
     curves = [own for own in curves if own[1:].size and not starts_at_zero(np.sort(values[own]))]
     for rows in (own for own in curves if not is_newest_first(values[own])):
         for row in rows[1:][np.diff(values[rows]) < 0]:
@@ -98,14 +98,29 @@ def warn_of_times_of_day(
                 DataWarning,
             )
             return
-    starts = np.array([values[rows].min() for rows in curves])
-    if len(starts) and (starts != np.median(starts)).mean() > _LATE_CURVES:
-        warn(
-            f"{columns.where(curves[starts.argmax()][0], name)}: the curves start at different "
-            "times of day, and are compared at the same times; to compare them from their starts, "
-            "give the time since then, and otherwise put elapsed into the column's name",
-            DataWarning,
-        )
+
+
+def unlike_starts(spans: Sequence[list[float]]) -> str:
+    """What speaks against comparing curves at the same times of day, if anything does."""
+    starts = np.array([start for start, _ in spans if start])
+    if not (len(starts) and (starts != np.median(starts)).mean() > _LATE_CURVES):
+        return ""
+    return (
+        "the curves start at different times of day, and are compared at the same times; to "
+        "compare them from their starts, give the time since then, and otherwise put elapsed into "
+        "the column's name"
+    )
+
+
+def disjoint_curves(spans: Sequence[list[float]]) -> str:
+    """The same for stamps. Runs of other days teach each other nothing."""
+    if len(spans) < 3 or np.mean([a[1] <= b[0] for a, b in pairwise(sorted(spans))]) <= 1 / 2:
+        return ""
+    return (
+        "the systems were measured at different times, and curves over stamps are compared at the "
+        "same moments, so predictions will be wrong; give the time since each run's start, or read "
+        "the runs as logs with --time and --readings"
+    )
 
 
 def turns(values: Array, period: float) -> Mask:

@@ -103,7 +103,7 @@ def _warn_of_commented_titles(table: Placement, titles: Rows) -> None:
     for index, ((number, cells), (_, following)) in enumerate(pairwise(table.rows)):
         if not is_comment(cells) or cells in above:
             continue
-        is_title = is_lone(cells) and table.is_set_apart(index) and not is_comment(following)
+        is_title = not has_values(cells) and table.is_set_apart(index) and not is_comment(following)
         if following == table.header or (is_title and table.pattern().fits(following)):
             warn(
                 f"{table.sheet.source}, row {number}: the rows under {cells[0]!r} count as more "

@@ -55,6 +55,11 @@ class Units:
                 found[name] = own
         return found
 
+    def of_suffixes(self, names: Sequence[str]) -> dict[str, str]:
+        """The units by `of_all`, and otherwise those that names such as `hold_min` may end in."""
+        every, named = self.of_all(names), {name: unit_in_name(name) for name in names}
+        return {n: own.unit for n in names if (own := every.get(n) or named[n])}
+
     def note(self, name: str, of_cells: Notation) -> None:
         """A column counts in its stated unit, whatever its cells are in."""
         stated, named, notation = self.as_stated(name), unit_in_name(name), of_cells
@@ -111,6 +116,9 @@ class Units:
         heading, known = columns.heading(name), self._scale(key)
         own = scale_of(columns, name, self.of_cells.get(name))
         where = f"{columns.sheet.source}, column {heading.name!r}"
+        named, known_name = unit_in_name(heading.name), unit_in_name(key)
+        if named and known_name and unit_ratio(named.unit, known_name.unit) not in (None, 1):
+            raise InputError(f"{where} is in another unit than {key!r}; convert its numbers")
         if own.unit and heading.contradicts_name:
             warn(
                 f"{where} is said to be in {own.unit}, unlike its name; its numbers count as they "

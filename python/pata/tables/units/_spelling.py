@@ -69,6 +69,12 @@ def are_same(unit: str, other: str) -> bool:
     return plain_spelling(unit) == plain_spelling(other) or unit_ratio(unit, other) == 1
 
 
+def differ_in_prefix(unit: str, other: str) -> bool:
+    """As OD and mOD do, although pata knows neither."""
+    stems = ({own, re.sub(r"^[pnuµμmk](?=..)", "", own)} for own in (unit, other))
+    return unit != other and bool(set.intersection(*stems))
+
+
 def are_of_one_kind(unit: str, other: str) -> bool:
     are_degrees = {plain_spelling(unit), plain_spelling(other)} <= {"c", "f", "k"}
     return are_degrees or unit_ratio(unit, other) is not None

@@ -7,7 +7,14 @@ from pata.support import DataWarning, warn
 from pata.tables._cells import Cell, NotedUnits, text_of
 from pata.tables._numbers import readings
 from pata.tables.units._scale import warn_if_unlike
-from pata.tables.units._spelling import EQUIPMENT, ZONE, are_of_one_kind, are_same, is_unit
+from pata.tables.units._spelling import (
+    EQUIPMENT,
+    ZONE,
+    are_of_one_kind,
+    are_same,
+    differ_in_prefix,
+    is_unit,
+)
 from pata.tasks import dimension
 
 _DECLARED = re.compile(
@@ -18,6 +25,7 @@ _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
 _SYMBOL = re.compile(r"[^\W\d][\w/·°]{,7}")
+_RATE = re.compile(r"\S+/(s|min|h|d)\b\S*|(s|min|h|d)\^?(-1|⁻¹)")
 _LETTER_OF_DEGREES = re.compile(r"[:,=] ?([CF])(?:,|$)")
 _ENDS_IN_VALUE = re.compile(r"[)\]] ?[:=]? *-?[\d.,]+$")
 _WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  # as in `% w.b.`
@@ -31,7 +39,7 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     notes = [cells for cells in footers if sum(cell != "" for cell in cells) == 1]
     found = [own for cells in (*titles, *footers) for own in _declared(cells)]
     words = [own for cells in (*titles, *notes) for own in _mentioned(cells)]
-    found += [own for own in words if dimension(own) or "%" in own]
+    found += [own for own in words if dimension(own) or "%" in own or _RATE.fullmatch(own)]
     found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
     others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
@@ -45,6 +53,7 @@ def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> Non
         differ = any(are_of_one_kind(a, b) for a in ours for b in theirs)
     else:
         differ = bool(ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure})
+        differ = differ or any(differ_in_prefix(a, b) for a in ours for b in theirs)
     if differ:
         warn_if_unlike(", ".join(ours), ", ".join(theirs), source)
 

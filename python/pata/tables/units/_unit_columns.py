@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
-from pata.tables._cells import text_of
+from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, is_time, readings
 from pata.tables.units._spelling import EQUIPMENT, ZONE, is_unit, plain_spelling
@@ -22,7 +22,7 @@ def with_columns_of_units(
     """They count like a line of units. A meter that sets its own range states several."""
     headings = dict(columns.headings)
     for place, title in enumerate(columns.header or ()):
-        if not _TITLE_OF_UNITS.fullmatch(fold(text_of(title))) or place in columns.places.values():
+        if not _TITLE_OF_UNITS.fullmatch(_words(title)) or place in columns.places.values():
             continue
         name = _owner(columns, place, outputs)
         if name is None or name in labels or not _has_values(columns, name):
@@ -60,7 +60,7 @@ def zone_stated(columns: Columns, name: str) -> str:
 
 def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
     """Of a column of units: the one in its title, the numbers before it, or the nearest output."""
-    titles, places = [fold(text_of(title)) for title in columns.header or ()], columns.places
+    titles, places = [*map(_words, columns.header or ())], columns.places
     names = {own: name for name, own in places.items()}
     prefix = re.sub(r"[ _]?[^ _]+$", "", titles[place])
     if prefix and prefix in titles:
@@ -74,6 +74,11 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
         return None  # A unit may also be a piece of equipment.
     present = [own for own in outputs if own in places]
     return min(present, key=lambda own: abs(places[own] - place), default=None)
+
+
+def _words(title: Cell) -> str:
+    """In lower case, and apart even if it is such as ConcUnit."""
+    return fold(re.sub("(?<=[a-z])(?=Unit)", " ", text_of(title)))
 
 
 def _may_be_units(words: Sequence[str]) -> bool:
