@@ -86,3 +86,22 @@ def test_a_condition_in_a_name_is_no_unit():
     table = pata.Table({"wet at 50% RH": [0.01, 0.03], "y": [1, 2]}, config=1, outputs="y")
     with pytest.raises(pata.PataError, match="needs columns"):
         table.study(constraints="`wet at 50% RH` <= 2%")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("rows", ["50%,0.15", "0.7,15%"])
+def test_bare_numbers_under_a_name_in_percent_are_pointed_out(tmp_path, order, rows):
+    for name, own in (("a", "10%,17%\n60%,20%"), ("b", rows)):
+        (tmp_path / f"{name}.csv").write_text(f"k (%),y (%)\n{own}\n")
+    with pytest.warns(pata.DataWarning, match="with the sign"):
+        pata.Table(sorted(tmp_path.iterdir())[::order], config="k (%)", outputs="y (%)")
+
+
+def test_error_bars_in_percent_count_as_their_output_does():
+    def bar(name, cell):
+        rows = {"k": [1, 2, 3], "y (%)": ["15%", "17%", "20%"], name: [cell] * 3}
+        return pata.Table(rows, config="k", outputs="y (%)", sd=name).tasks[0].data.sd.item()
+
+    assert [bar("SD (%)", 0.3), bar("SD", "0.3%"), bar("SD", 0.003)] == pytest.approx([0.003] * 3)
+    with pytest.warns(pata.DataWarning, match="larger than any value"):
+        bar("SD", 0.3)

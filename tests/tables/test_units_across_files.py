@@ -496,3 +496,24 @@ def test_a_goal_needs_its_unit_once_the_sheets_have_two(tmp_path):
         pata.Study.open(path, goal=pata.Maximize(at={"t": 60}))
     best = pata.Study.open(path, goal=pata.Maximize(at={"t": "60 min"})).best()
     assert best.y_mean.item() > 1.5
+
+
+def test_angstroms_are_a_length():
+    assert settings({"k (Å)": ["50 nm", 600], "y": [1, 2]}, "k (Å)") == [500, 600]
+
+
+@pytest.mark.parametrize("unit", ["mA cm-2", "mA·cm⁻²", "mA.cm^-2"])
+def test_a_negative_power_is_a_division(tmp_path, unit):
+    first = f"k,y\nV,{unit}\n1,20\n2,22\n"
+    two_files(tmp_path, 1, first, "k,y\nV,mA/cm2\n3,21\n")
+    for other in ("A m-2", "mA"):
+        with pytest.warns(pata.DataWarning, match=f"a title states {other}"):
+            two_files(tmp_path, 1, first, f"Units: {other}\nk,y\n3,21\n")
+
+
+def test_a_cost_that_adds_minutes_to_hours_is_pointed_out():
+    rows = {"a (min)": [10, 20, 60, 40], "b (h)": [1, 3, 2, 0.5], "y": [1, 2, 3, 4]}
+    table = pata.Table(rows, config=["a (min)", "b (h)"], outputs="y")
+    table.study(cost="2 * `a (min)` + 30 * `b (h)`")
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        table.study(cost="`a (min)` + `b (h)`")

@@ -89,7 +89,7 @@ class TableReader:
             require_known_clock(columns, name)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()
-        return self.units.admit(columns, labels=labels, axes=axes)
+        return self.units.admit(columns, labels=labels, axes=axes, settings=roles.config)
 
     def measurements(
         self,

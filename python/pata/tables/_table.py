@@ -103,7 +103,8 @@ class Table:
         choices, seen = Choices.taken_from(options), [task.config for task in self._ledger.tasks]
         if not self._reader.roles.config:
             raise InputError(
-                "there is nothing to choose without config columns; predict and validate still work"
+                "there is nothing to choose without config columns; use the table's own predict "
+                "and validate"
             )
         if (
             choices.pool is None

@@ -43,6 +43,7 @@ _INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0
 _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in(ch(es)?)?": ("m", _INCH),
     r"thou": ("m", _INCH / 1000),
+    r"å|[aå]ngstr[oö]ms?": ("m", Fraction(1, 10**10)),
     r"microns?": ("m", Fraction(1, 10**6)),
     r"ft|f(oo|ee)t": ("m", 12 * _INCH),
     r"yds?|yards?": ("m", 36 * _INCH),
@@ -78,6 +79,7 @@ _OTHER = re.compile(
     r"|hp|gal(?:lon)?s?|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
+_NEGATIVE_POWER = re.compile(r"(.+)[ ·.*]([^\W\d]+)[\u2212-]([123])")  # as in mA cm-2
 _IN_TWO_UNITS = re.compile(r"(\d+) ?([a-z]+) ?(\d+(?:\.\d+)?) ?([a-z]+)")  # as in 1 lb 4 oz
 
 
@@ -129,6 +131,8 @@ def amount_in(text: str, short_form: str = "") -> Amount | None:
 def dimension(unit: str) -> Dimension | None:
     """None if it is not known."""
     unit = unicodedata.normalize("NFKC", unit).replace("^", "")
+    if match := _NEGATIVE_POWER.fullmatch(unit):
+        return dimension(f"{match[1]}/{match[2]}{match[3].strip('1')}")
     for form, seconds in _SECONDS.items():
         if re.fullmatch(form, unit.casefold() if unit[1:] else unit):
             return Dimension("s", Fraction(seconds))

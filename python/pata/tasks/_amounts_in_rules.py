@@ -46,23 +46,27 @@ def uses_units(text: str, names: Sequence[str], notations: Notations) -> bool:
 def warn_of_mixed_units(
     what: str, text: str, names: Sequence[str], units: Mapping[str, str]
 ) -> None:
-    """Of a comparison without units. In `a <= 5 * b`, the 5 may be a ratio, or be in mL/L."""
-    if not _COMPARISON.search(text) or len({*units.values()}) < 2:
+    """Of a text without units. In `a <= 5 * b`, the 5 may be a ratio, or be in mL/L.
+
+    A cost's factors are prices, so only a plain sum is in doubt there.
+    """
+    if len({*units.values()}) < 2:
         return
     rule = Expression(what, text, names)
     for a, b in combinations([name for name in units if name in rule.used], 2):
-        ratio = unit_ratio(units[a], units[b])
-        if ratio in (None, 1) or not isinstance(rule.tree, ast.Compare):
+        if (ratio := unit_ratio(units[a], units[b])) in (None, 1):
             continue
-        factors = np.abs(rule.differences()[:, [names.index(a), names.index(b)]])
+        is_rule = isinstance(rule.tree, ast.Compare)
+        forms = rule.differences() if is_rule else rule.linear_form()[None]
+        factors = np.abs(forms[:, [names.index(a), names.index(b)]])
         own, other = factors[factors.all(axis=1)].T
-        if not np.allclose(own / other, float(ratio or 1), atol=0):
+        is_converted = np.allclose(own / other, float(ratio or 1), atol=0)
+        if not is_converted and (is_rule or (own == other).all()):
             warn(
                 f"{what} {text!r} takes the numbers as they stand, with {a!r} in {units[a]} and "
-                f"{b!r} in {units[b]}; to have them converted, state both units in brackets "
-                "or in a line of units, and give its limit a unit or add "
-                f"`+ 0 {units[b]}` where it has none, and "
-                f"otherwise divide each by its unit, as in `{a} / 1 {units[a]}`",
+                f"{b!r} in {units[b]}; where brackets or a line state both units, an amount such "
+                f"as + 0 {units[b]} has them converted, and so has a division of each by its "
+                f"unit, as in / 1 {units[a]}",
                 SettingWarning,
             )
             return
@@ -109,12 +113,12 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
             plain, doubled = (_meaning(Expression(what, rewritten(b), names)) for b in ("", base))
             if not np.allclose(plain, doubled, atol=0):
                 name, unit = next(t[0] for t in tokens if notation(t) == own), own.counts_in
-                name = name.strip("`")
+                example = f"5 + 2 * {name} / 1 {unit}"
+                if _COMPARISON.search(text):
+                    example = f'{name} <= 8 {unit}" or, where kinds mix, "{name} / 1 {unit} <= ...'
                 raise InputError(
                     f"{what} {text!r} depends on the unit of {name}; see that all its columns "
-                    "state their units, give its numbers units, as "
-                    f"in `{name} <= 8 {unit}`, and divide each column by its unit where kinds mix, "
-                    f"as in `5 + 2 * {name} / 1 {unit}`"
+                    f'state their units, and give its numbers units, as in "{example}"'
                 )
     for factor in doubts:
         warn(

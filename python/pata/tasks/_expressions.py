@@ -50,7 +50,7 @@ class Expression:
             self.tree = ast.parse(code, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             advice = "write it as in 2 * a + b, with a decimal point"
-            advice += ", with units only where the cells have them" * bool(
+            advice += ", with only such units as pata knows for its columns" * bool(
                 re.search(r"\d ?[^\W\d]", text)
             )
             advice += ", with 0.05 for a cell that shows 5% but 5 for one that shows 5" * (

@@ -42,7 +42,18 @@ def outputs_of(
             bars = columns.numbers(name, optional=True)
             columns.require(name, bars, bars < 0, "is negative, which an error bar cannot be")
             sd[:, index] = bars * _factor_of_bars(columns, name, roles.outputs[index])
+            _warn_of_huge_bars(columns, name, y[:, index], sd[:, index])
     return y, sd if roles.sd else None, limits
+
+
+def _warn_of_huge_bars(columns: Columns, name: str, values: Array, bars: Array) -> None:
+    is_given = np.isfinite(values + bars)
+    if is_given.sum() > 2 and np.median(bars[is_given]) > np.abs(values[is_given]).max() > 0:
+        warn(
+            f"{columns.sheet.source}, column {columns.title(name)!r}: most error bars are larger "
+            "than any value; check that they are in their output's unit, with any percent sign",
+            DataWarning,
+        )
 
 
 def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
@@ -57,6 +68,8 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
             f"{columns.sheet.source}, column {columns.title(bars)!r} is relative to "
             f"{columns.title(output)!r}; give the error bars as numbers in that column's unit"
         )
+    if output_has and not has_signs and columns.heading(bars).is_in_percent:
+        return 0.01
     is_relative = own == "%" and "%" not in unit and bool(unit)
     if is_relative or (dimension(own) and dimension(unit) and plain_spelling(own) != "k"):
         raise InputError(

@@ -165,9 +165,10 @@ def _compare_spans(
 
 def _incomparable(columns: Columns, name: str, clock: Clock) -> InputError:
     known = "numbers" if clock.form == "numbers" else f"times such as {clock.example!r}"
+    way = ", or state their unit in all files, as in t (h)" * (clock.form != "stamps")
     return InputError(
         f"{columns.where(0, name)}: {columns.first_cell(name)!r} cannot be compared with the "
-        f"earlier measurements, which have {known}; write it in that way"
+        f"earlier measurements, which have {known}; write it in that way{way}"
     )
 
 

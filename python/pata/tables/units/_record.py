@@ -89,7 +89,14 @@ class Units:
     def forget_sizes(self) -> None:
         self.scales = {name: replace(own, sizes=None) for name, own in self.scales.items()}
 
-    def admit(self, columns: Columns, *, labels: Container[str], axes: Container[str]) -> Columns:
+    def admit(
+        self,
+        columns: Columns,
+        *,
+        labels: Container[str],
+        axes: Container[str],
+        settings: Container[str],
+    ) -> Columns:
         """Compares a file with the earlier ones, and gives it their units where it states none.
 
         axes: the columns along which curves or logs were measured.
@@ -104,7 +111,7 @@ class Units:
         headings = dict(columns.headings)
         for name in names:
             key, heading = self._key(name, columns.places), columns.heading(name)
-            self._compare(columns, name, key, is_axis=name in axes)
+            self._compare(columns, name, key, is_axis=name in axes, is_setting=name in settings)
             is_bare = is_missing(heading.stated or "") and not self.of_cells.get(key)
             if is_bare and (unit := self.scales[key].unit):
                 headings[columns.places[name]] = replace(heading, stated=unit, is_borrowed=True)
@@ -112,7 +119,9 @@ class Units:
         warn_of_titles_unlike_columns(columns.noted.sure or self.noted.sure, units, source)
         return replace(columns, headings=headings)
 
-    def _compare(self, columns: Columns, name: str, key: str, *, is_axis: bool) -> None:
+    def _compare(
+        self, columns: Columns, name: str, key: str, *, is_axis: bool, is_setting: bool
+    ) -> None:
         heading, known = columns.heading(name), self._scale(key)
         own = scale_of(columns, name, self.of_cells.get(name))
         where = f"{columns.sheet.source}, column {heading.name!r}"
@@ -125,7 +134,9 @@ class Units:
                 "stand, so correct whichever is wrong",
                 DataWarning,
             )
-        compare_scales(own, known, where, is_axis=is_axis)
+        # Under a name with %, only suggestions and frames made from workbooks hold shares.
+        shares = int(is_setting or columns.sheet.is_frame) if heading.is_in_percent else 2
+        compare_scales(own, known, where, is_axis=is_axis, shares=shares)
         if is_axis and own.sizes and own.sizes.are_amounts:  # A clock converts those.
             own = replace(own, sizes=None)
         self.scales[key] = known.completed_by(own)

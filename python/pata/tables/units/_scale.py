@@ -100,10 +100,11 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     )
 
 
-def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool) -> None:
+def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool, shares: float) -> None:
     """Refuses what is sure to differ from the earlier files, and warns of what may.
 
     is_axis: whether curves or logs were measured along the column.
+    shares: up to how many times the largest percentage a bare number is taken for a share.
     """
     if own.unit and known.unit:
         _require_same_unit(own.unit, known.unit, where)
@@ -111,7 +112,7 @@ def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool) -> No
         if ours and theirs:
             warn_if_unlike(ours, theirs, where)
     if own.example and known.example:
-        _require_same_sign(own.example, known.example, where)
+        _require_same_sign(own.example, known.example, where, shares)
     for clock, bare in ((own, known), (known, own)):
         if clock.implied_time and bare.example and bare.sizes:
             _require_one_reading(clock.implied_time, bare.sizes, where)
@@ -150,7 +151,7 @@ def _require_one_reading(time: str, bare: Sizes, where: str) -> None:
         )
 
 
-def _require_same_sign(own: str, known: str, where: str) -> None:
+def _require_same_sign(own: str, known: str, where: str, shares: float) -> None:
     bare, share = sorted((own, known), key=is_percentage)
     if not is_percentage(share) or is_percentage(bare):
         return
@@ -160,7 +161,7 @@ def _require_same_sign(own: str, known: str, where: str) -> None:
     )
     if _size(bare) > min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE):
         raise InputError(text)
-    if _size(bare) > 2 * _size(share) > 0:
+    if _size(share) and _size(bare) > shares * _size(share):
         warn(text, DataWarning)
 
 

@@ -31,7 +31,7 @@ def unit_in_name(name: str) -> NamedUnit | None:
 
 def has_unknown_unit(name: str) -> bool:
     """Whether a name ends in brackets around what may be the symbol of one."""
-    return not unit_in_name(name) and bool(re.search(r"[(\[][^\W\d][\w/]{1,2}[)\]]$", name))
+    return not unit_in_name(name) and bool(re.search(r"[(\[][^\W\d][\w/]{,2}[)\]]$", name))
 
 
 def end_of_name(name: str) -> str:
@@ -76,8 +76,10 @@ def differ_in_prefix(unit: str, other: str) -> bool:
 
 
 def are_of_one_kind(unit: str, other: str) -> bool:
+    """As min and h are, or mA and A/m2."""
     are_degrees = {plain_spelling(unit), plain_spelling(other)} <= {"c", "f", "k"}
-    return are_degrees or unit_ratio(unit, other) is not None
+    bases = {own and own.base.partition("/")[0] for own in map(dimension, (unit, other))}
+    return are_degrees or (len(bases) == 1 and None not in bases)
 
 
 def plain_spelling(unit: str) -> str:
