@@ -1,5 +1,7 @@
 """Goals whose readings are limits, such as >3."""
 
+import numpy as np
+import openpyxl
 import pandas
 import pytest
 
@@ -17,7 +19,9 @@ def test_a_limit_meets_only_a_spec_that_all_values_beyond_it_meet(saturated):
     def best(low, high):
         return sorted(saturated.study(goal=pata.Within(low, high, at={"t": 30})).best().e)
 
-    assert best(2.5, 4) == [9]
+    for low, high, found in ((2.5, 4, [9]), (3.05, None, [14, 20, 30])):
+        with pytest.warns(pata.PredictionWarning, match="limits that leave it open"):
+            assert best(low, high) == found
     assert best(2.5, None) == [9, 14, 20, 30]
 
 
@@ -31,3 +35,35 @@ def test_a_prediction_above_the_instruments_range_is_pointed_out(saturated):
     saturated.predict({"e": 9, "t": 15})
     with pytest.warns(pata.PredictionWarning, match="its readings are only limits"):
         saturated.predict({"e": 20, "t": 30})
+
+
+def test_a_limit_that_meets_a_spec_outweighs_the_model():
+    generator = np.random.default_rng(0)
+    dose, time = generator.uniform(0.3, 3, 24).round(1), generator.integers(5, 60, 24)
+    kill = 0.07 * dose * time + generator.normal(0, 0.1, 24)
+    harm = 8 * dose + 0.5 * time + generator.normal(0, 0.3, 24)
+    rows = {"c": dose, "t": time, "kill": [">4" if k > 4 else k for k in kill], "harm": harm}
+    goals = [pata.Minimize("harm"), pata.Within(low=4, of="kill")]
+    best = pata.Table(rows, config="c,t", outputs="kill,harm").study(goal=goals).best()
+    assert best.harm_mean.item() == pytest.approx(harm[kill > 4].min(), abs=0.5)
+    assert best.chance_within.item() == 1
+
+
+def test_a_coarse_limit_is_no_trace():
+    values = ["<10"] * 7 + [11, 12.1, 13.4]
+    table = pata.Table({"x": range(10), "y": values}, config="x", outputs="y")
+    with pytest.warns(pata.PredictionWarning, match="is predicted below 10"):
+        table.predict({"x": 0})
+    with pytest.warns(pata.PredictionWarning, match="limits that leave it open"):
+        assert table.study(goal=pata.Within(high=5)).best().x.max() < 7
+
+
+def test_a_sign_beside_its_number_is_never_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("x", "y"), (1, 1.1), (2, 3.1), (3, 4)]:
+        book.active.append(row)
+    book.active["B4"].number_format = '">"0.0'
+    book.save(tmp_path / "a.xlsx")
+    assert pata.Table(tmp_path / "a.xlsx", config="x", outputs="y").tasks[2].data.y.item() > 4
+    with pytest.warns(pata.DataWarning, match="signs in column 'sign' do not count"):
+        pata.Table({"x": [1, 2], "sign": ["", ">"], "y": [1, 4]}, config="x", outputs="y")

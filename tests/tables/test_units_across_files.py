@@ -401,7 +401,9 @@ def test_hours_of_light_and_dark_stay_labels():
 
 def test_a_stamped_log_counts_in_the_unit_of_an_earlier_one(tmp_path):
     first = file(tmp_path, "a.csv", "t,y\nmin,K\n0,1\n1,2\n2,3\n")
-    stamps = "".join(f"2024-03-01 10:00:{second:02},{second}\n" for second in (0, 15, 30))
+    stamps = "".join(
+        f"2024-03-01 10:00:{second:02},{1.5 + second / 20}\n" for second in (0, 15, 30)
+    )
     tasks = pata.Table([first, file(tmp_path, "b.csv", "t,y\n" + stamps)], time="t", readings="y")
     assert tasks.tasks[1].data.times.tolist() == [0, 0.25, 0.5]
 
@@ -443,7 +445,7 @@ def test_error_bars_in_a_unit_that_cannot_be_compared_are_pointed_out():
     assert bars("warp_mm", "sd_um") == pytest.approx(0.02)
     assert bars("y (mm)", "SD (n=3)") == bars("y (mm)", "SD (y)") == bars("y (HV)", "SD (HV)") == 20
     for pair in (("y (in)", "SD (mil)"), ("y (mm)", "SD (1/100 mm)"), ("y (%)", "SD (‰)")):
-        with pytest.warns(pata.DataWarning, match="convert them if they are not"):
+        with pytest.warns(pata.DataWarning, match="convert them if they are not in that"):
             bars(*pair)
 
 
@@ -517,3 +519,89 @@ def test_a_cost_that_adds_minutes_to_hours_is_pointed_out():
     table.study(cost="2 * `a (min)` + 30 * `b (h)`")
     with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
         table.study(cost="`a (min)` + `b (h)`")
+
+
+@pytest.mark.parametrize(
+    ("units", "factor"), [("kN,N", 1e-3), ("N,mN", 1e-3), ("min,s", 1 / 60), ("h,min", 1 / 60)]
+)
+def test_a_unit_that_is_spelt_like_a_statistic_converts_error_bars(tmp_path, units, factor):
+    [task, _] = two_files(tmp_path, 1, f"k,y,e\nmm,{units}\n1,3,2\n2,4,2\n", sd="e").tasks
+    assert task.data.sd.item() == pytest.approx(2 * factor)
+
+
+def test_error_bars_in_percent_of_a_pure_number_are_not_taken_as_they_stand(tmp_path):
+    with pytest.raises(pata.PataError, match="is in %"):
+        two_files(tmp_path, 1, "k,y,e\nmm,-,%\n1,1.1,0.5\n2,1.2,0.5\n", sd="e")
+    with pytest.warns(pata.DataWarning, match="is headed '%'"):
+        two_files(tmp_path, 1, "k,y,e (%)\n1,1.1,0.5\n2,1.2,0.5\n", sd="e (%)")
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        ("{} units", "SI English"),
+        ("Force Units {}", "N lbf"),
+        ("Y_Unit_Label,{}\nX0,0\nEnd", "N lbf"),
+    ],
+)
+def test_any_title_that_speaks_of_units_is_compared(tmp_path, form, words):
+    own, other = map(form.format, words.split())
+    titled(tmp_path, own, own)
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        titled(tmp_path, own, other)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_in_centimetres_beside_one_in_millimetres_is_pointed_out(tmp_path, order):
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        two_files(tmp_path, order, "k,y\nmm,N\n100,1\n200,2\n", "k,y\n13,1.3\n20,2\n")
+
+
+def test_a_curves_input_takes_amounts_in_its_stated_unit():
+    rows = {
+        "k": [1, 1, 1, 2, 2, 2],
+        "a (deg)": [0, "5°", "10 degrees"] * 2,
+        "y": [0, 1, 2, 0, 2, 4],
+    }
+    table = pata.Table(rows, config="k", inputs="a (deg)", outputs="y")
+    assert table.tasks[0].data.x.ravel().tolist() == [0, 5, 10]
+    found = table.predict({"k": 2, "a (deg)": f"{constants.degree * 5} rad"})
+    assert found.y_mean.item() == pytest.approx(2, abs=0.1)
+
+
+def test_a_delay_beside_logs_in_two_units_is_pointed_out(tmp_path):
+    minutes = file(tmp_path, "a.csv", "k,t,u,y\nkg,min,V,K\n1,0,0,1\n1,1,1,2\n1,2,0,3\n")
+    stamps = "".join(f"2,2024-03-01 10:0{own}:00,{own % 2},{own}\n" for own in range(3))
+    files = [minutes, file(tmp_path, "b.csv", "k,t,u,y\n" + stamps)]
+    roles = {"config": "k", "time": "t", "controls": "u", "readings": "y"}
+    pata.Table(files, **roles, model=pata.MetaGP(delay=4)).study()
+    with pytest.warns(pata.SettingWarning, match="counts in seconds"):
+        pata.Table(files[::-1], **roles, model=pata.MetaGP(delay=4)).study()
+
+
+def test_a_block_of_numbers_without_a_title_is_pointed_out(tmp_path):
+    rows = "k,y\n" + "".join(f"{100 + 10 * k},{20 + k}\n" for k in range(8))
+    settings(file(tmp_path, "a.csv", f"{rows}\n190,29\n200,30\n"), "k")
+    with pytest.warns(pata.DataWarning, match="row 11, 12: .* stands apart"):
+        settings(file(tmp_path, "a.csv", f"{rows}\n0.99,0.001\n0.002,1.01\n"), "k")
+
+
+@pytest.mark.parametrize("title", ["Units", "U/M", "Unidades", "MeasureUnitCode"])
+def test_a_column_of_units_shows_by_its_cells(title):
+    def sheet(k, unit):
+        return pandas.DataFrame({"k": [k, k + 1], "y": [3 * k, 4], "Dilution": 1, title: unit})
+
+    settings([sheet(1, "µg/L"), sheet(3, "µg/L")], "k")
+    for source in ([sheet(1, "µg/L"), sheet(3, "mg/L")], sheet(1, ["µg/L", "mg/L"])):
+        with pytest.warns(pata.DataWarning, match="several units|is headed"):
+            settings(source, "k")
+
+
+@pytest.mark.parametrize(
+    "units", ["m3/h|L/s", "gal|L", "ppm|ppb", "mg/L|ppb", "MGD|gpm", "mg/L as N|µg/L as N"]
+)
+def test_a_rule_between_units_of_one_kind_is_pointed_out(units):
+    a, b = (f"{name} ({unit})" for name, unit in zip("ab", units.split("|"), strict=True))
+    table = pata.Table({a: [1, 2, 3, 5], b: [9, 4, 40, 20], "y": range(4)}, config="1-2", outputs=3)
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        table.study(constraints=f"`{a}` <= 0.5 * `{b}`")

@@ -67,7 +67,7 @@ class Beliefs:
             [
                 have_readings(self._outputs_of(self.goals[index], lookahead), probe.inputs, family)
                 & ~self.are_ruled_out(self.goals[index])
-                & ~self._are_undecided(index)
+                & ~self.are_undecided(index)
                 for lookahead, probe, indices in self._runs
                 for index in indices
             ]
@@ -90,7 +90,7 @@ class Beliefs:
         probe = next(probe for _, probe, indices in self._runs if index in indices)
         return limits_at(goal._column(family.layout), probe.inputs, family)
 
-    def _are_undecided(self, index: int) -> Mask:
+    def are_undecided(self, index: int) -> Mask:
         """A run that read >3 may lie on either side of a target or of a spec's end at 4."""
         (least, most), goal = self.limits(index), self.goals[index]
         return np.any([(least < end) & (end < most) for end in goal._sought], axis=0)

@@ -70,6 +70,20 @@ class Standing:
         own = [goal._chance(number) for goal, number in self._paired(numbers, Within)]
         return np.prod([np.ones(len(numbers[0].means)), *own], axis=0)
 
+    def chances_of(self, table: Array, numbers: list[Mixture], *, hopes: bool = False) -> Array:
+        """As `chances`, but a run's own limit may settle a spec, as >4 does one of at least 4.
+
+        hopes: whether a limit that leaves the spec open counts as meeting it.
+        """
+        told, found = self.beliefs.situation.told[: len(self.are_repeatable)], np.ones(len(table))
+        for index, (goal, number) in enumerate(zip(self.beliefs.goals, numbers, strict=True)):
+            if isinstance(goal, Within):
+                (least, most), (low, high) = self.beliefs.limits(index), goal._sought
+                meets = (low <= least) & (most <= high) | hopes & self.beliefs.are_undecided(index)
+                is_sure = ~is_new(table, told[meets]) & is_new(table, told[~meets])
+                found *= np.where(is_sure, 1, goal._chance(number))
+        return found
+
     def merits(self, numbers: list[Mixture], caution: float = 0.0) -> Array:
         """(n, objectives)"""
         pairs = self._paired(numbers, Objective)
@@ -114,7 +128,9 @@ class Standing:
         for name, number in zip(self.beliefs.names, numbers, strict=True):
             columns |= {f"{name}_mean": number.mean, f"{name}_sd": number.sd}
         return columns | (
-            {"chance_within": self.chances(numbers)} if self._paired(numbers, Within) else {}
+            {"chance_within": self.chances_of(table, numbers)}
+            if self._paired(numbers, Within)
+            else {}
         )
 
     @cached_property
@@ -131,6 +147,7 @@ class Standing:
         situation = self.beliefs.situation
         table = distinct(situation.told[self.counts_as_record])
         self._warn_of_broken_sums()
+        undecided = self._likely_by_limits()
         if len(table) == 0:
             cause = "each lies outside the bounds, the constraints or the pool's options and ranges"
             if self.are_repeatable.any():
@@ -138,8 +155,10 @@ class Standing:
             warn(f"no run can be recommended: {cause}", PredictionWarning)
             return table
         numbers = self.beliefs.of(table)
-        chances = self.chances(numbers)
-        if len(rows := np.flatnonzero(chances >= _LIKELY)) == 0:
+        chances = self.chances_of(table, numbers)
+        if len(rows := np.flatnonzero(chances >= _LIKELY)) == 0 and len(undecided):
+            return undecided
+        if len(rows) == 0:
             warn(
                 "no configuration that was measured is likely to meet the spec; this is the "
                 f"likeliest, with a chance of {chances.max():.0%}",
@@ -151,11 +170,11 @@ class Standing:
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         self._warn_of_unmeasured_rivals()
-        self._warn_of_equal_limits(winners := table[self._winners(numbers)])
+        self._warn_of_equal_limits(winners := table[self._winners(table, numbers)])
         return winners
 
-    def _winners(self, numbers: list[Mixture]) -> Indices:
-        rows = np.flatnonzero(self.chances(numbers) >= _LIKELY)
+    def _winners(self, table: Array, numbers: list[Mixture]) -> Indices:
+        rows = np.flatnonzero(self.chances_of(table, numbers) >= _LIKELY)
         merits = self.merits(numbers, _CAUTION)[rows]
         order = np.argsort(-merits[:, 0], kind="stable")
         return rows[order[:1] if merits.shape[1] == 1 else order[is_pareto(merits[order])]]
@@ -167,7 +186,7 @@ class Standing:
         if (is_record := self.counts_as_record[:tasks][is_open]).all():
             return
         told = situation.told[:tasks][is_open]
-        winners = self._winners(self.beliefs.of(told))
+        winners = self._winners(told, self.beliefs.of(told))
         for row in winners[~is_record[winners]][:1]:
             warn(
                 f"{describe(situation.domain.config(told[row]))} is expected to do better, but is "
@@ -175,6 +194,24 @@ class Standing:
                 "or set the goal at inputs that all runs reach",
                 PredictionWarning,
             )
+
+    def _likely_by_limits(self) -> Array:
+        """With a warning: those that may meet the specs, though their limits leave it open."""
+        beliefs, tasks = self.beliefs, len(self.are_repeatable)
+        specs = (index for index, goal in enumerate(beliefs.goals) if isinstance(goal, Within))
+        is_open = np.any([np.zeros(tasks, bool), *map(beliefs.are_undecided, specs)], axis=0)
+        is_open &= self.are_repeatable & ~self.counts_as_record[:tasks]
+        if len(table := distinct(beliefs.situation.told[:tasks][is_open])):
+            table = table[self.chances_of(table, beliefs.of(table), hopes=True) >= _LIKELY]
+        if len(table):
+            warn(
+                f"{len(table)} of the measured configurations, such as "
+                f"{describe(beliefs.situation.domain.config(table[0]))}, may meet the spec, but "
+                "their readings are limits that leave it open; measure them within the "
+                "instrument's range",
+                PredictionWarning,
+            )
+        return table
 
     def _warn_of_equal_limits(self, winners: Array) -> None:
         tasks = len(self.are_repeatable)

@@ -1,6 +1,7 @@
 """Splits a family's tasks into the groups that a validation leaves out in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -8,11 +9,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from pata.support import Array, Indices, InputError, as_count, spread_rows
-from pata.tasks import Data
+from pata.tasks import Data, Schema
 
 _ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
+_IDLE = 0.05  # a share of the importance
 _NEIGHBOURS = 10  # They link a cluster of any size, in linear memory.
 _NEAR, _APART = 0.05, 5  # a share of the ranges; and radii, to the next cluster
 
@@ -50,6 +52,25 @@ def _near_copies(features: Array) -> Indices | None:
     if np.count_nonzero(is_tight) < _LEAST or 2 * sizes[is_tight].sum() <= len(points):
         return None
     return np.where(is_tight[clusters], clusters, count + np.arange(len(points)))[places.ravel()]
+
+
+def idle_covariates(
+    schema: Schema, table: Array, labels: Indices, importance: Mapping[str, float]
+) -> list[str]:
+    """Parameters such as a logged room temperature, if only they keep replicates in other folds."""
+    is_idle = np.array(
+        [
+            importance.get(name, 1) < _IDLE and 4 * len(np.unique(column)) > len(column)
+            for name, column in zip(schema.parameters, table.T, strict=True)
+        ]
+    )
+    if not is_idle.any():
+        return []
+    rest = np.where(is_idle, table[0], table)
+    count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
+    # With few levels of the rest, the others are rather what the study varies.
+    are_twins = 2 * _LEAST <= count <= (labels.max() + 1) / 2
+    return [*compress(schema.parameters, is_idle & are_twins)]
 
 
 def has_enough_groups(labels: Indices) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from pata.goals import Goal, as_goals
 from pata.study._ledger import Ledger
 from pata.support import Array, InputError, SettingWarning, by_name, fold, is_number, warn
-from pata.tasks import Notation, kind_of
+from pata.tasks import Notation, duration_as_text, kind_of
 
 _FAR = 10  # times the largest value that was measured
 
@@ -39,9 +38,7 @@ def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]
     def bare(name: str, at: Any) -> Any:
         if isinstance(at, list | tuple):
             return [bare(name, own) for own in at]
-        if isinstance(at, timedelta | np.timedelta64):
-            at = f"{np.timedelta64(at, 'us') / np.timedelta64(1, 's')} s"
-        if not isinstance(at, str):
+        if not isinstance(at := duration_as_text(at), str):
             return at
         if not (unit := units.get(fold(name))):
             raise InputError(
@@ -62,7 +59,7 @@ def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]
 
 def _has_amount(at: Any) -> bool:
     parts = at.values() if isinstance(at, Mapping) else at if isinstance(at, list | tuple) else ()
-    return isinstance(at, str | timedelta | np.timedelta64) or any(map(_has_amount, parts))
+    return isinstance(duration_as_text(at), str) or any(map(_has_amount, parts))
 
 
 def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger) -> None:

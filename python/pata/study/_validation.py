@@ -10,7 +10,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from pata.models import OWN, Fit, Learner, Logarithms, Model, baselines_for
-from pata.study._folds import group_folds, group_labels, has_enough_groups, subject_folds, too_few
+from pata.study._folds import (
+    group_folds,
+    group_labels,
+    has_enough_groups,
+    idle_covariates,
+    subject_folds,
+    too_few,
+)
 from pata.study._metrics import forecast_scale, output_scale, root_mean_square, score_errors
 from pata.study._notebook import html_table
 from pata.study._trials import MODES, Errors, Mode, Trials
@@ -179,8 +186,6 @@ def validate(
             f"the logs cannot show the response to {listing(names)}, so these scores hold only "
             "for runs under the same kind of controls"
         )
-    for text in verdicts:
-        warn(text, ValidationWarning)
     has_learned = any(
         ours["nrmse"]
         < LEARNED_RATIO * scores[next(iter(baselines_for(family.layout)))][mode]["nrmse"]
@@ -188,6 +193,13 @@ def validate(
         if mode in ("zero_shot", "new_subject")
     )
     importance = whole_fit().importance() if has_learned and is_ours else {}
+    if schema and (names := idle_covariates(schema, table, labels, importance)):
+        verdicts.append(
+            f"most tasks have a twin that differs only in {listing(names)}, which hardly matters, "
+            "so these scores flatter new settings of the rest; leave out what nobody set"
+        )
+    for text in verdicts:
+        warn(text, ValidationWarning)
     ahead = found["model"].get("forecast") or zero_shot or found["model"]["log_end"]
     shown = {index: HeldOut(trials.models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects" if groups else "ends"

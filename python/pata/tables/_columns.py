@@ -40,7 +40,7 @@ _HINTS = {  # by the first pattern that fits a cell that is no number
     "time, an input or a setting, and needs a stated unit beside numbers",
     r"[\d.]+ ?[-\u2013] ?[\d.]+": "; write a range as one number, such as its middle",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
-    r"(?i)n[./]? ?d\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
+    r"(?i)n[./]? ?[dn]\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",
     r"[^\d#]+": "; leave the cell empty if it has no value, or state a limit such as >100",
 }
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from copy import copy
-from datetime import timedelta
 from typing import Any
 
 from pata.support import (
@@ -38,6 +37,7 @@ from pata.tasks import (
     Parameter,
     Real,
     converted,
+    duration_as_text,
     is_fixed_number,
     token_pattern,
     uses_units,
@@ -122,7 +122,7 @@ class ConfigReader:
         """Bounds or a step, which may carry a unit where the column has one."""
         if not (notation := self._units.of_all([name]).get(name)):
             return [self._of_percent(own, [name]) if _has_sign(own) else own for own in typed]
-        typed = [f"{own.total_seconds()} s" if isinstance(own, timedelta) else own for own in typed]
+        typed = [*map(duration_as_text, typed)]
         notation = notation.among(notation.parts(own)[1] for own in typed if isinstance(own, str))
         for number in filter(is_number, typed):
             notation.require_evident(number)

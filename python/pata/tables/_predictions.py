@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, cast
 
 import numpy as np
@@ -60,7 +61,7 @@ class Predictor:
         parts = kind.predict(self.state.fit(), columns, [self._system(g, known) for g in groups])
         order = np.concatenate([part.rows for part in parts]).argsort(kind="stable")
         rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
-        self._warn_of_saturation(mean)
+        self._warn_of_limits(mean)
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
         firsts = columns.only(np.array([group.rows[0] for group in groups]))
         with_units = filter(reader.units.of_cells.get, groups[0].config)
@@ -100,20 +101,23 @@ class Predictor:
                 for end in sorted({min(values), max(values)}):
                     Schema({name: parameter}).warn_if_far(np.array([end]), "at")
 
-    def _warn_of_saturation(self, mean: Array) -> None:
-        """Above the instrument's range, the model has only seen what stands for the limits."""
+    def _warn_of_limits(self, mean: Array) -> None:
+        """Beyond a limit, the model has only seen what stands for it. For a trace that will do."""
         kinds = [*map(kind_of, self.state.family.tasks)]
-        if not any(own.limits()[1].max(initial=0) > 0 for own in kinds):
+        if not any(own.limits()[1].any() for own in kinds):
             return
         y = np.concatenate([own.rows()[1] for own in kinds])
         stated, sides = map(np.concatenate, zip(*(own.limits() for own in kinds), strict=True))
-        for column, name in enumerate(self.reader.roles.measured):
-            limit = stated[:, column].min(where=sides[:, column] > 0, initial=np.inf)
-            known = np.nanmax(y[:, column], where=sides[:, column] == 0, initial=limit)
-            if (mean[:, column] > known).any():
+        is_open = ~np.isnan(stated) & ((sides > 0) | ~np.isclose(y, stated / 2, atol=0))
+        for (column, name), side in product(enumerate(self.reader.roles.measured), (1, -1)):
+            own, values = sides[:, column], side * y[:, column]
+            limits = side * stated[(own == side) & is_open[:, column], column]
+            known = np.nanmax(values, where=own == 0, initial=limits.min(initial=np.inf))
+            if (side * mean[:, column] > known).any():
+                way = "above" if side > 0 else "below"
                 warn(
-                    f"{name!r} is predicted above {known:g}, where its readings are only limits, "
-                    "so it may lie far above the interval",
+                    f"{name!r} is predicted {way} {side * known:g}, where its readings are only "
+                    f"limits, so it may lie far {way} the interval",
                     PredictionWarning,
                 )
 

@@ -25,7 +25,7 @@ from pata.tables.layout._search import find_columns
 from pata.tables.times._headings import require_known_clock, require_no_dotted_times
 from pata.tables.units._amounts import is_amount
 from pata.tables.units._record import Units
-from pata.tables.units._unit_columns import with_columns_of_units
+from pata.tables.units._unit_columns import warn_of_column_of_signs, with_columns_of_units
 from pata.tasks import as_data
 
 
@@ -88,6 +88,7 @@ class TableReader:
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
             require_known_clock(columns, name)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
+        warn_of_column_of_signs(columns)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()
         return self.units.admit(columns, labels=labels, axes=axes, settings=roles.config)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pata.models import Learner
 from pata.study import Entry, Scales, warn_of_percent
-from pata.support import fold, places_of
+from pata.support import SettingWarning, fold, places_of, warn
 from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
 from pata.tasks import Expression, kind_of, unit_ratio
@@ -27,6 +27,18 @@ def scales_of(reader: TableReader) -> Scales:
         also_stated=[n for n in timed if unit_ratio(stated.get(n, "s"), "s") != 1],
         units=stated | {name: "s" for name, clock in timed.items() if clock.form},
     )
+
+
+def warn_of_delay(reader: TableReader, learner: Learner) -> None:
+    clock, stated = reader.kind.clocks.get(""), reader.units.as_stated(reader.roles.time or "")
+    is_in_seconds = clock is not None and clock.form != "numbers"
+    has_delay = learner.settings is not None and any(learner.settings.delays or ())
+    if has_delay and is_in_seconds and stated and unit_ratio(stated.unit, "s") != 1:
+        warn(
+            f"the delay counts in seconds, as the first log's stamps do, and not in {stated.unit}; "
+            "convert it, or name a log in that unit first",
+            SettingWarning,
+        )
 
 
 def warn_of_output_bounds(reader: TableReader, tasks: Sequence[Entry], learner: Learner) -> None:

@@ -30,7 +30,7 @@ from pata.tables._plausibility import warn_of_ties
 from pata.tables._predictions import Predictor, frame_of
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
-from pata.tables._scales import warn_of_bounds, warn_of_output_bounds
+from pata.tables._scales import warn_of_bounds, warn_of_delay, warn_of_output_bounds
 from pata.tables._spaces import space_of
 from pata.tables._study_tables import columns_record, with_costs
 from pata.tables.files._sheets import sheets_of
@@ -181,6 +181,7 @@ class Table:
             options["goal"] = goals_on_scale(options["goal"], self._ledger.after([amendment]))
         setup = Setup(space, Logarithms(*logged), **options)
         warn_of_output_bounds(reader, self._ledger.tasks, setup.learner)
+        warn_of_delay(reader, setup.learner)
         return study_from(setup, path, [*events, amendment])
 
     def _cost(self, text: str, pool: Any) -> CostColumn | str:

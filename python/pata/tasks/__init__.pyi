@@ -7,6 +7,7 @@ from ._amounts import (
     amount_in as amount_in,
     converted as converted,
     dimension as dimension,
+    duration_as_text as duration_as_text,
     unit_ratio as unit_ratio,
 )
 from ._amounts_in_rules import (

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
 
@@ -52,6 +53,8 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"yd2": ("m2", (36 * _INCH) ** 2),
     r"lbs?|pounds?": ("g", _POUND),
     r"oz|ounces?": ("g", _POUND / 16),
+    r"ppm": ("ppb", Fraction(1000)),
+    r"lpm": ("L/s", Fraction(1, 60)),
     r"hl": ("L", Fraction(100)),
     r"hpa": ("Pa", Fraction(100)),
     r"tonnes?": ("g", Fraction(10**6)),
@@ -67,6 +70,9 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"(knot|kt)s?": ("m/s", Fraction(1852, 3600)),
     r"(° ?|o|deg(rees?)?\.? ?)c|celsius": ("c", Fraction(1)),
     r"(° ?|o|deg(rees?)?\.? ?)f|fahrenheit": ("f", Fraction(1)),
+    r"°|deg(ree)?s?": ("°", Fraction(1)),
+    r"rad(ians?)?": ("°", Fraction(180 / np.pi)),
+    r"msecs?": ("s", Fraction(1, 1000)),
     r"cp": ("Pa·s", Fraction(1, 1000)),
 }
 _PREFIX_NAMES = {"nano": "n", "micro": "u", "milli": "m", "centi": "c", "kilo": "k", "mega": "M"}
@@ -74,10 +80,11 @@ _UNIT_NAMES = {"gram": "g", "metre": "m", "meter": "m", "litre": "L", "liter": "
 _UNIT_NAMES |= {"pascal": "Pa", "volt": "V", "amp": "A", "watt": "W", "joule": "J", "second": "s"}
 _SPELT_OUT = re.compile(f"({'|'.join(_PREFIX_NAMES)})?({'|'.join(_UNIT_NAMES)})s?")
 _OTHER = re.compile(
-    r"(?i)[cf]|°|deg(?:ree)?s?|rad|rpm|psi[ag]|barg|pp[mb]|phr|dbm?"
+    r"(?i)[cf]|rpm|psi[ag]|barg|ppb|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.?[ -]?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
-    r"|hp|gal(?:lon)?s?|sccm|[gl]pm|(?:month|year|layer|cycle)s?|pass(?:es)?"
+    r"|hp|gal(?:lon)?s?|sccm|gpm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
+_AKIN = {"gal": "L", "gallon": "L", "gpm": "L/s", "sccm": "L/s", "ppb": "g/L", "hp": "W"}
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
 _NEGATIVE_POWER = re.compile(r"(.+)[ ·.*]([^\W\d]+)[\u2212-]([123])")  # as in mA cm-2
 _IN_TWO_UNITS = re.compile(r"(\d+) ?([a-z]+) ?(\d+(?:\.\d+)?) ?([a-z]+)")  # as in 1 lb 4 oz
@@ -128,6 +135,13 @@ def amount_in(text: str, short_form: str = "") -> Amount | None:
     return Amount(float(ticks[0] / support.SECOND), "", unit)
 
 
+def duration_as_text(value: Any) -> Any:
+    """Anything else stays as it is."""
+    if not isinstance(value, timedelta | np.timedelta64):
+        return value
+    return f"{np.timedelta64(value, 'us') / np.timedelta64(1, 's')} s"
+
+
 def dimension(unit: str) -> Dimension | None:
     """None if it is not known."""
     unit = unicodedata.normalize("NFKC", unit).replace("^", "")
@@ -148,7 +162,8 @@ def dimension(unit: str) -> Dimension | None:
         base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
         return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
     if match := re.fullmatch(r"([μmcdk]?)m([23])", unit):
-        return Dimension(f"m{match[2]}", Fraction(10) ** (_PREFIXES[match[1]] * int(match[2])))
+        size = Fraction(10) ** (_PREFIXES[match[1]] * int(match[2]))
+        return Dimension("m2", size) if match[2] == "2" else Dimension("L", 1000 * size)
     upper, slash, lower = unit.rpartition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
         bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well
@@ -160,6 +175,12 @@ def unit_ratio(unit: str, to: str) -> Fraction | None:
     """None if the one cannot be converted to the other."""
     own, other = dimension(unit), dimension(to)
     return own.size / other.size if own and other and own.base == other.base else None
+
+
+def may_be_akin(unit: str, other: str) -> bool:
+    """Whether two units may measure one thing, as mg/L and ppm do. An unknown one may."""
+    bases = [own and _AKIN.get(own.base, own.base) for own in map(dimension, (unit, other))]
+    return None in bases or bases[0] == bases[1]
 
 
 def typed_value(number: str | float, text: str) -> float:

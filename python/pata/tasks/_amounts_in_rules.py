@@ -18,6 +18,7 @@ from pata.tasks._amounts import (
     amount_in,
     converted,
     dimension,
+    may_be_akin,
     typed_value,
     unit_ratio,
 )
@@ -54,19 +55,24 @@ def warn_of_mixed_units(
         return
     rule = Expression(what, text, names)
     for a, b in combinations([name for name in units if name in rule.used], 2):
-        if (ratio := unit_ratio(units[a], units[b])) in (None, 1):
+        ratio = unit_ratio(units[a], units[b])
+        if ratio == 1 or units[a] == units[b] or not may_be_akin(units[a], units[b]):
             continue
         is_rule = isinstance(rule.tree, ast.Compare)
         forms = rule.differences() if is_rule else rule.linear_form()[None]
         factors = np.abs(forms[:, [names.index(a), names.index(b)]])
         own, other = factors[factors.all(axis=1)].T
-        is_converted = np.allclose(own / other, float(ratio or 1), atol=0)
+        is_converted = np.allclose(own / other, float(ratio or np.nan), atol=0)
         if not is_converted and (is_rule or (own == other).all()):
+            way = (
+                f"where brackets or a line state both units, an amount such as + 0 {units[b]} has "
+                f"them converted, and so has a division of each by its unit, as in / 1 {units[a]}"
+                if ratio
+                else "see that its factors allow for that"
+            )
             warn(
                 f"{what} {text!r} takes the numbers as they stand, with {a!r} in {units[a]} and "
-                f"{b!r} in {units[b]}; where brackets or a line state both units, an amount such "
-                f"as + 0 {units[b]} has them converted, and so has a division of each by its "
-                f"unit, as in / 1 {units[a]}",
+                f"{b!r} in {units[b]}; {way}",
                 SettingWarning,
             )
             return

@@ -5,17 +5,21 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 
 from pata.tables._cells import Share, WithUnit
+from pata.tables._numbers import as_shown
 
 # In a workbook's styles: percentages, h:mm, and any format with a sign or a text of its own.
 TELLING_STYLE = re.compile(
     rb"""numFmtId="(9|10|20)"|formatCode="hh?:mm[";]"""
-    rb"""|formatCode=('|"[^"]*(%|&quot;|\[\$[^-]|\\[^-/.,: ()]))"""
+    rb"""|formatCode=('|"[^"]*(%|&quot;|&[lg]t;|\[\$[^-]|\\[^-/.,: ()]))"""
 )
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|General|.')
+_SIGN_OF_LIMIT = re.compile(r'["\\]?([<>≤≥])')
 _DIGITS = ("0", "#", "?", "General")
 
 
-def with_format(number: float, form: str) -> float:
+def with_format(number: float, form: str) -> float | str:
+    if (sign := _SIGN_OF_LIMIT.match(form)) and ";" not in form:
+        return sign[1] + as_shown(Share(number) if _unit_of(form) is None else number)
     if (unit := _unit_of(form)) is None:
         return Share(number)
     return WithUnit.of(number, unit) if unit else number

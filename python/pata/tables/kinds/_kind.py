@@ -13,7 +13,8 @@ from pata.tables.times._clock import Clock, Form, Times
 from pata.tables.times._column import TimeColumn
 from pata.tables.times._fractions import fractions_beside
 from pata.tables.times._stopwatch import KNOWN_CLOCK
-from pata.tasks import MOST_TASK_ROWS, Config, Data, Kind, Names, require_task_rows
+from pata.tables.units._amounts import holds_amounts, read_amounts
+from pata.tasks import MOST_TASK_ROWS, Config, Data, Kind, Names, Notation, require_task_rows
 
 
 class Group(NamedTuple):
@@ -99,6 +100,14 @@ class TableKind(ABC):
 
     def times(self, columns: Columns, name: str, *, are_asked: bool = False) -> Times:
         column = replace(self._time_column(columns, name), is_asked=are_asked)
+        unit = columns.heading(name).unit
+        if (
+            unit
+            and not (column.unit_seconds or column.holds_times)
+            and holds_amounts(columns, name)
+        ):
+            stated = Notation(unit, " ", is_evident=True, is_stated=True)
+            return Times(read_amounts(columns, name, stated)[0], "numbers")
         times = self._clock_of(name).read(self._parsed.pop((id(columns), name), column))
         if name != self.roles.time:
             return times

@@ -13,7 +13,7 @@ from pata.tasks import dimension, unit_ratio
 
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov)(?![a-z])")
 _OF_STATISTIC = re.compile(r"(?i)\bn ?=|sigma|\u03c3|\b(sd|sem?|std|abs\w*)\b|^±$")
-_UNSTATED = re.compile(r"<\s*(lo[dq]|lloq|m?dl)|b[dq]l|blq", re.IGNORECASE)
+_UNSTATED = re.compile(r"<\s*(lo[dqr]|lloq|m?[dr]l|pql)|b[dq]l|blq", re.IGNORECASE)
 
 
 def outputs_of(
@@ -70,6 +70,8 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
         )
     if output_has and not has_signs and columns.heading(bars).is_in_percent:
         return 0.01
+    is_pure = columns.heading(output).bare_stated in ("-", "1")
+    unit = "pure numbers" if is_pure else unit
     is_relative = own == "%" and "%" not in unit and bool(unit)
     if is_relative or (dimension(own) and dimension(unit) and plain_spelling(own) != "k"):
         raise InputError(
@@ -77,11 +79,12 @@ def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
             f"{columns.title(output)!r} is in {unit}; give the error bars in that unit"
         )
     is_kelvin = plain_spelling(own) == "k" and plain_spelling(unit) == "c"
-    if own and unit and not (are_same(own, unit) or is_kelvin or (own == "%" and "%" in unit)):
+    is_alike = are_same(own, unit) or is_kelvin or (own == "%" and ("%" in unit or output_has))
+    if own and (unit or own == "%") and not is_alike:
         warn(
             f"{columns.sheet.source}, column {columns.title(bars)!r} is headed {own!r}, but its "
-            f"numbers count in {unit}, as those of {columns.title(output)!r} do; convert them if "
-            "they are not",
+            f"numbers count in the unit of {columns.title(output)!r}; convert them if they are "
+            "not in that",
             DataWarning,
         )
     return 1.0

@@ -48,9 +48,12 @@ class Runs:
         return Content.WORD not in found and 2 * count > len(self._numeric)
 
     def is_far(self, cells: list[Cell]) -> bool:
-        """Whether a value lies outside its column by more than that spreads."""
-        values = ((number_in(c), self._ranges[p]) for p, c in enumerate(cells) if p in self._ranges)
-        return any(value < low or value > high for value, (low, high) in values)
+        return self.far_share(cells) > 0
+
+    def far_share(self, cells: list[Cell]) -> float:
+        """Of its values, those that lie outside their column by more than that spreads."""
+        values = [(number_in(c), self._ranges[p]) for p, c in enumerate(cells) if p in self._ranges]
+        return sum(v < low or v > high for v, (low, high) in values) / max(len(values), 1)
 
     def is_record(self, cells: list[Cell]) -> bool:
         """Whether it beats them all in some output, as a target does, and is no control."""

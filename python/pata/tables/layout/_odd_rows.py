@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from pata.support import DataWarning, listing, warn
-from pata.tables._cells import Cell
+from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
 from pata.tables._statistics import NO_RUN, QUANTILE, statistic_in
 from pata.tables.layout._likeness import WORD, Runs, form_of
@@ -22,9 +22,11 @@ _STANDARD = re.compile(r"\d{3}")  # as in EN 590; a new series begins with S1
 
 
 def warn_of_odd_rows(table: Placement) -> None:
-    if len(table.rows) <= _MOST_ROWS or 0 in table.numeric or table.sheet.bulk is not None:
+    if len(table.rows) <= _MOST_ROWS or table.sheet.bulk is not None:
         return
-    odd = [table.rows[row] for own in _stretches(table) if own.is_odd for row in own.rows]
+    stretches = () if 0 in table.numeric else _stretches(table)
+    odd = [table.rows[row] for own in stretches if own.is_odd for row in own.rows]
+    odd = odd or _untitled_block(table)
     outputs = table.outputs
     odd = [r for r in odd if not outputs or any(is_value(cells_at([r], p)[0]) for p in outputs)]
     if odd:
@@ -109,6 +111,13 @@ class _Stretch:
     def _others(self) -> Runs:
         rows = self.table.rows
         return Runs(self.table, rows[: self.rows[0]] + rows[self.rows[-1] + 1 :])
+
+
+def _untitled_block(table: Placement) -> Rows:
+    """The rows under the last empty line, if they are few, and far off in most of their values."""
+    top = max(filter(table.is_set_apart, range(len(table.rows))), default=0)
+    runs, below = Runs(table, table.rows[:top]), table.rows[top:]
+    return below if len(below) <= top and all(runs.far_share(c) > 1 / 2 for _, c in below) else []
 
 
 def _stretches(table: Placement) -> Iterator[_Stretch]:

@@ -37,7 +37,8 @@ class Heading:
     @property
     def said(self) -> str:
         """What stands in the place of its unit, whether or not pata knows it."""
-        if not (is_missing(stated := self.bare_stated) or STATISTIC.fullmatch(stated)):
+        stated = self.bare_stated
+        if dimension(stated) or not (is_missing(stated) or STATISTIC.fullmatch(stated)):
             return stated
         return "%" if self.is_in_percent else end_of_name(self.name)
 

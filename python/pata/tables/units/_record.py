@@ -12,7 +12,7 @@ from pata.tables._columns import Columns
 from pata.tables._numbers import is_ambiguous, is_missing
 from pata.tables.units._heading import Heading
 from pata.tables.units._scale import Scale, compare_scales, scale_of
-from pata.tables.units._spelling import has_unknown_unit, is_clock, unit_in_name
+from pata.tables.units._spelling import has_unknown_unit, is_clock, is_unit, unit_in_name
 from pata.tables.units._titles import warn_of_other_titles, warn_of_titles_unlike_columns
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
@@ -56,9 +56,10 @@ class Units:
         return found
 
     def of_suffixes(self, names: Sequence[str]) -> dict[str, str]:
-        """The units by `of_all`, and otherwise those that names such as `hold_min` may end in."""
-        every, named = self.of_all(names), {name: unit_in_name(name) for name in names}
-        return {n: own.unit for n in names if (own := every.get(n) or named[n])}
+        """The units by `of_all`, and otherwise what may be one, as in `hold_min` or `q (MGD)`."""
+        every, said = self.of_all(names), {name: self._heading(name).said for name in names}
+        units = {name: own.unit if (own := every.get(name)) else said[name] for name in names}
+        return {n: own for n, own in units.items() if is_unit(own) or (own and has_unknown_unit(n))}
 
     def note(self, name: str, of_cells: Notation) -> None:
         """A column counts in its stated unit, whatever its cells are in."""

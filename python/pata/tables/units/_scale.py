@@ -23,6 +23,7 @@ from pata.tables.units._unit_columns import zone_stated
 from pata.tasks import Notation, unit_ratio
 
 _APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
+_HALF_A_DIGIT = 5  # times: half of what parts mm from cm
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 _IN_CELSIUS = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}  # factor and offset
@@ -168,20 +169,25 @@ def _require_same_sign(own: str, known: str, where: str, shares: float) -> None:
 def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, is_axis: bool) -> None:
     """Unless both files state a unit, the numbers may show that they differ."""
     ratios = own.least / known.least, own.largest / known.largest
-    factor = max(min(ratios), 1 / max(ratios)) if is_axis else 1  # of both its ends
+    factor = max(min(ratios), 1 / max(ratios))  # of both its ends
+    factor = factor if is_axis or _lie_apart(own, known) else 1
     ours, theirs = (own.unit, known.unit) if own.unit or known.unit else (own.titled, known.titled)
     if bool(ours) != bool(theirs):
         # Along an axis, all files begin near zero.
         is_apart = (is_axis or _lie_apart(own, known)) and not 1 / _APART <= ratios[1] <= _APART
         stated, bare = (own, known) if ours else (known, own)
-        if is_apart or factor > _APART / 3 or _may_be_other_degrees(bare, stated, ours or theirs):
+        if (
+            is_apart
+            or factor > _HALF_A_DIGIT
+            or _may_be_other_degrees(bare, stated, ours or theirs)
+        ):
             warn(
                 f"{where} reaches {own.largest:g}, and the earlier measurements "
                 f"{known.largest:g}, and only one of them states a unit; both count in that, so "
                 "convert them if they differ",
                 DataWarning,
             )
-    elif factor > _FAR_APART and not own.unit:
+    elif is_axis and factor > _FAR_APART and not own.unit:
         warn(
             f"{where} goes from {own.least:g} to {own.largest:g}, and the earlier measurements "
             f"from {known.least:g} to {known.largest:g}; if their units differ, convert them, and "

@@ -49,7 +49,11 @@ def without_unit(name: str) -> str:
 def is_unit(text: str) -> bool:
     """A known one, or a short text that looks like one."""
     text = text.strip("()[] ")
-    is_short = len(text) <= _LONGEST_UNIT and text.count(" ") <= 1 and not amount_in(text)
+    is_short = (
+        len(text) <= _LONGEST_UNIT
+        and text.count(" ") <= 1 + (" as " in text)
+        and not amount_in(text)
+    )
     is_alike = is_short and re.search(r"[%°]|[^\W\d]/[^\W\d]", text)
     return bool(dimension(text) or is_alike) and not is_missing(text)
 

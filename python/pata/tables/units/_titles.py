@@ -21,6 +21,7 @@ _DECLARED = re.compile(
     r"(?i)(?<![a-z])(?:[xy]?units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
     r"(?:[ ,:=;]*[,:=;]| of )([^,;]+)"
 )
+_OF_UNITS = re.compile(r"(?i)\bunits\b|\w*unit_label")
 _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
@@ -53,7 +54,9 @@ def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> Non
         differ = any(are_of_one_kind(a, b) for a in ours for b in theirs)
     else:
         differ = bool(ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure})
-        differ = differ or any(differ_in_prefix(a, b) for a in ours for b in theirs)
+        differ = differ or any(
+            differ_in_prefix(a, b) or are_of_one_kind(a, b) for a in ours for b in theirs
+        )
     if differ:
         warn_if_unlike(", ".join(ours), ", ".join(theirs), source)
 
@@ -83,7 +86,10 @@ def _text(cells: list[Cell]) -> str:
 
 
 def _declared(cells: list[Cell]) -> Iterator[str]:
-    for own in map(str.strip, _DECLARED.findall(_text(cells))):
+    found = _DECLARED.findall(text := _text(cells))
+    if not found and _OF_UNITS.search(text):  # as in `SI units`
+        yield from re.findall(r"(?<!\w)[^\W\d_]+(?!\w)", _OF_UNITS.sub("", text))
+    for own in map(str.strip, found):
         if ZONE.match(own) or is_unit(own) or not (EQUIPMENT.search(own) or readings(own)):
             yield own
 

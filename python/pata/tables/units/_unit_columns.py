@@ -3,12 +3,20 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
 from pata.tables._cells import Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, is_time, readings
-from pata.tables.units._spelling import EQUIPMENT, ZONE, is_unit, plain_spelling
+from pata.tables.units._spelling import (
+    EQUIPMENT,
+    ZONE,
+    are_of_one_kind,
+    differ_in_prefix,
+    is_unit,
+    plain_spelling,
+)
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
@@ -20,14 +28,20 @@ def with_columns_of_units(
     columns: Columns, *, labels: Container[str], outputs: Sequence[str]
 ) -> Columns:
     """They count like a line of units. A meter that sets its own range states several."""
-    headings = dict(columns.headings)
+    headings, unowned = dict(columns.headings), []
     for place, title in enumerate(columns.header or ()):
-        if not _TITLE_OF_UNITS.fullmatch(_words(title)) or place in columns.places.values():
+        if place in columns.places.values():
             continue
-        name = _owner(columns, place, outputs)
-        if name is None or name in labels or not _has_values(columns, name):
+        is_titled = _TITLE_OF_UNITS.fullmatch(_words(title))
+        if not (is_titled or _holds_units(columns, place)):
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
+        name = _owner(columns, place, outputs) if is_titled else None
+        if name is None and _holds_units(columns, place):
+            _warn_of_unowned_units(columns, text_of(title), units)
+            unowned += units
+        if name is None or name in labels or not _has_values(columns, name):
+            continue
         are_known = all(map(is_unit, units))
         # Under a name such as `gravity unit`, no word names equipment.
         is_named = fold(text_of(title)).startswith(fold(columns.title(name)))
@@ -43,7 +57,42 @@ def with_columns_of_units(
             own = columns.heading(name)
             stated, conditions = units[0] if are_known else own.stated, own.conditions or units[0]
             headings[columns.places[name]] = replace(own, stated=stated, conditions=conditions)
-    return replace(columns, headings=headings)
+    noted = columns.noted._replace(doubtful=[*columns.noted.doubtful, *unowned])
+    return replace(columns, headings=headings, noted=noted)
+
+
+def warn_of_column_of_signs(columns: Columns) -> None:
+    """A lab's database keeps the < of a limit apart from its number."""
+    for place, title in enumerate(columns.header or ()):
+        cells = {*replace(columns, places={"": place}).sample("")} - {"", "="}
+        if cells and cells <= {*"<>≤≥", "<=", ">="} and place not in columns.places.values():
+            warn(
+                f"{columns.sheet.source}: the signs in column {text_of(title)!r} do not count; "
+                "put each before its number, as in <0.1",
+                DataWarning,
+            )
+
+
+def _holds_units(columns: Columns, place: int) -> bool:
+    """Whatever its title. Single letters may be anything."""
+    cells = {*map(text_of, replace(columns, places={"": place}).sample(""))}
+    words = [cell for cell in cells if not is_missing(cell)]
+    is_worded = any(word[1:] and word.casefold() not in ("min", "in") for word in words)
+    return is_worded and all(not readings(word) and is_unit(word) for word in words)
+
+
+def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -> None:
+    """Those of one kind, unless the title names a column that is not wanted."""
+    titles = [*map(_words, columns.header or ())]
+    is_of_other = re.sub(r"[ _]?[^ _]+$", "", _words(title)) in {*titles} - {""}
+    pairs = combinations(units, 2)
+    if not is_of_other and any(are_of_one_kind(*own) or differ_in_prefix(*own) for own in pairs):
+        warn(
+            f"{columns.sheet.source}, column {title!r} has several units ({listing(units)}), but "
+            "all numbers count as they stand; convert them to one unit or, if those are of a "
+            "column that you do not use, begin this one's name with that one's",
+            DataWarning,
+        )
 
 
 def zone_stated(columns: Columns, name: str) -> str:
