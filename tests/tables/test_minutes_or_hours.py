@@ -100,7 +100,7 @@ def test_a_time_to_predict_at_may_be_hours():
     assert table.predict({"a": 1, "t (min)": "60:00"}).y_mean.item() == pytest.approx(2, abs=0.1)
 
 
-@pytest.mark.parametrize("cells", [[(1, 5), (1, 10), (1, 40)], [(2, 1), (3, 1)]])
+@pytest.mark.parametrize("cells", [[(1, 5), (1, 40)], [(2, 1), (3, 1)], [(1, 2, 2), (1, 5, 5)]])
 def test_ratios_that_a_spreadsheet_took_for_times_are_pointed_out(cells):
     rows = {"k": [time(*own) for own in cells], "y": range(len(cells))}
     with pytest.warns(pata.DataWarning, match="if they are ratios"):
@@ -116,3 +116,29 @@ def test_a_workbooks_format_shows_seconds_that_were_taken_for_minutes(tmp_path, 
     book.save(tmp_path / "a.xlsx")
     with nullcontext() if "ss" in form else pytest.warns(pata.DataWarning, match="as minutes"):
         pata.Table(tmp_path / "a.xlsx", config="t (mm:ss)", outputs="y")
+
+
+@pytest.mark.parametrize("hours", [(9, 10, 11, 12, 1, 2, 3, 4), (18, 20, 22, 7, 9)])
+def test_a_curves_time_of_day_that_goes_back_is_pointed_out(hours):
+    with pytest.warns(pata.DataWarning, match="the time goes back"):
+        pata.Table(log([f"{hour}:00:00" for hour in hours]), **CURVE)
+
+
+def test_one_long_step_does_not_make_a_morning_zero():
+    curves = [log([f"{a + h}:00:00" for h in (0, 1, 2, 4, 12)], a=a) for a in (3, 4, 5, 6)]
+    with pytest.warns(pata.DataWarning, match="start at different times"):
+        pata.Table(pandas.concat(curves), **CURVE)
+
+
+@pytest.mark.parametrize("parts", [[slice(3)], [slice(2), slice(2, 4)], [slice(2, 4), slice(2)]])
+def test_a_short_time_beside_minutes_in_cells_is_refused(parts):
+    rows = pandas.DataFrame({"t (min)": ["30 min", "45 min", "1:00", "1:15"], "y": range(4)})
+    with pytest.raises(pata.PataError, match="may be hours or minutes"):
+        pata.Table([rows[part] for part in parts], config="t (min)", outputs="y")
+
+
+def test_a_point_for_a_colon_is_refused_in_a_setting():
+    cells = [f"{m // 60}.{m % 60:02}" for m in range(45, 151, 15)]
+    with pytest.raises(pata.PataError, match="a point for a colon"):
+        pata.Table({"t (h)": cells, "y": range(8)}, config="t (h)", outputs="y")
+    pata.Table({"t (h)": [1.2, 1.4, 2], "y": range(3)}, config="t (h)", outputs="y")

@@ -105,3 +105,10 @@ def test_error_bars_in_percent_count_as_their_output_does():
     assert [bar("SD (%)", 0.3), bar("SD", "0.3%"), bar("SD", 0.003)] == pytest.approx([0.003] * 3)
     with pytest.warns(pata.DataWarning, match="larger than any value"):
         bar("SD", 0.3)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_shares_under_a_name_in_percent_are_pointed_out(order):
+    files = [pandas.DataFrame({"k (%)": k, "y": [1, 2]}) for k in ([60, 80], [0.68, 0.71])]
+    with pytest.warns(pata.DataWarning, match="has shares for its percentages"):
+        pata.Table(files[::order], config="k (%)", outputs="y")

@@ -38,6 +38,7 @@ class NotedUnits(NamedTuple):
 
     sure: Sequence[str] = ()  # units and time zones
     doubtful: Sequence[str] = ()  # unknown words that stand where a unit may
+    declared: Sequence[str] = ()  # those of the sure ones that follow a word such as Unit
 
 
 class WithUnit(float):

@@ -36,8 +36,7 @@ from pata.tasks import Origin
 _HINTS = {  # by the first pattern that fits a cell that is no number
     r"\([\d.,]+\)|[\d.,]+-": "; if it is negative, put a minus sign before its digits",
     r"[\d.,]+ [^\d\s]+": "; write bare numbers, all in one unit",
-    r"(\d+ days?,? )?\d+(:\d\d)+(\.\d+)?": "; write it as a number, since a duration can only be a "
-    "time, an input or a setting, and needs a stated unit beside numbers",
+    r"(\d+ days?,? )?\d+(:\d\d)+(\.\d+)?": "; write it as a plain number, in one unit",
     r"[\d.]+ ?[-\u2013] ?[\d.]+": "; write a range as one number, such as its middle",
     r"(?i)n[./]? ?[mb]\.?|not measured": "; leave the cell empty if it was not measured",
     r"(?i)n[./]? ?[dn]\.?": "; write <0.1 or <LOD if nothing was detected, or else leave it empty",

@@ -26,6 +26,7 @@ from pata.tables._reader import TableReader
 from pata.tables.kinds._kind import Group, System
 from pata.tables.times._column import has_stamps_or_durations
 from pata.tables.times._headings import is_part_of_stamp
+from pata.tables.units._amounts import holds_amounts
 from pata.tasks import Choice, Config, Parameter, Schema, as_data, kind_of, with_limits_valued
 
 
@@ -64,14 +65,19 @@ class Predictor:
         self._warn_of_limits(mean)
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
         firsts = columns.only(np.array([group.rows[0] for group in groups]))
-        with_units = filter(reader.units.of_cells.get, groups[0].config)
+        with_units = [
+            name
+            for name in groups[0].config
+            if reader.units.of_cells.get(name)
+            or (name not in reader.configs.labels and holds_amounts(columns, name))
+        ]
         systems = frame_of([self._names(g.label) | g.config for g in groups])
         systems = systems.assign(**{name: firsts.cells(name) for name in with_units}).iloc[owners]
         points = kind.written(columns, rows, x)
         for name in columns.places if columns.sheet.is_frame else ():
             if name in points and has_stamps_or_durations(columns, name):
                 points[name] = _as_given(at, columns.title(name), points[name])
-            elif reader.units.of_cells.get(name):
+            elif name in with_units:
                 systems[name] = _as_given(at, columns.title(name), systems[name].tolist())
         content = points | self._summaries(mean, variance)
         return pandas.concat([systems.reset_index(drop=True), pandas.DataFrame(content)], axis=1)

@@ -22,6 +22,8 @@ from pata.tables.files._sheets import sheets_of
 from pata.tables.kinds._kind import Group, Run
 from pata.tables.kinds._registry import kind_for
 from pata.tables.layout._search import find_columns
+from pata.tables.times._column import TimeColumn
+from pata.tables.times._disguises import require_no_point_for_colon
 from pata.tables.times._headings import require_known_clock, require_no_dotted_times
 from pata.tables.units._amounts import is_amount
 from pata.tables.units._record import Units
@@ -87,6 +89,8 @@ class TableReader:
         for name in (name for name in columns.places if name not in labels):
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
             require_known_clock(columns, name)
+            if name in roles.config and columns.heading(name).unit_seconds in (60, 3600):
+                require_no_point_for_colon(TimeColumn(columns, name, None))
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         warn_of_column_of_signs(columns)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()

@@ -88,12 +88,14 @@ def warn_of_times_going_back(
     columns: Columns, name: str, values: Array, curves: Sequence[Indices]
 ) -> None:
     """Times of day do not show the day."""
-    curves = [own for own in curves if own[1:].size and not starts_at_zero(np.sort(values[own]))]
-    for rows in (own for own in curves if not is_newest_first(values[own])):
-        for row in rows[1:][np.diff(values[rows]) < 0]:
+    for rows in (own for own in curves if own[1:].size and not is_newest_first(values[own])):
+        own = values[rows]
+        goes_back = np.diff(own) < 0
+        is_one_turn = goes_back.sum() == 1 and own[-1] < own[0] and own.min() > 0
+        for row in rows[1:][goes_back & (is_one_turn or not starts_at_zero(np.sort(own)))]:
             warn(
                 f"{columns.where(row, name)}: the time goes back, and counts as earlier on the "
-                "same day; if it is on a later day, give the time since each run's start, and "
+                "same day; if it is later, give the time since each run's start, and "
                 "otherwise sort the rows by time",
                 DataWarning,
             )
@@ -133,8 +135,9 @@ def turns(values: Array, period: float) -> Mask:
 
 
 def starts_at_zero(values: Array) -> bool:
-    """To within a step."""
-    return bool(values[0] <= np.diff(values).max(initial=0))
+    """To within a usual step."""
+    steps = np.diff(values)
+    return bool(values[0] <= (np.median(steps[steps > 0]) if (steps > 0).any() else 0))
 
 
 def is_newest_first(values: Array, period: float | None = None) -> bool:

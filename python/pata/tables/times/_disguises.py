@@ -20,6 +20,7 @@ from pata.tables.times._headings import (
 )
 from pata.tables.units._spelling import unit_in_name
 
+_LEAST_TIMES = 5  # Fewer may step evenly on a clock by chance.
 _NIGHT = 6 * 3600  # seconds, at the least
 _DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
 _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
@@ -41,7 +42,7 @@ def require_no_disguise(column: TimeColumn) -> None:
     is_named = TITLE_OF_TIMES.match(title) or "clock" in column.hints
     is_time = is_named or column.is_of_log
     if (column.unit_seconds or 0) in (60, 3600) or (is_time and not column.unit_seconds):
-        _require_no_point_for_colon(column)
+        require_no_point_for_colon(column)
     if column.takes_dates or (is_named and not column.unit_seconds):
         _require_colons(column)
         _require_no_skips(column)
@@ -56,12 +57,12 @@ def _require_declared_clock(column: TimeColumn) -> None:
                 raise column.fault(row, f"is no time as {form}, which the column's name says")
 
 
-def _require_no_point_for_colon(column: TimeColumn) -> None:
+def require_no_point_for_colon(column: TimeColumn) -> None:
     """Of numbers such as 0.45 and 1.00, if their steps are even only on a clock."""
     cells = column.columns.sample(column.name)[:LAYOUT_ROWS]
     numbers = np.array([min(own.values()) for own in map(readings, cells) if own])
     hundredths = np.unique((numbers * 100).round(6))
-    if len(hundredths) < 2 or (hundredths % 1).any() or (hundredths % 100 >= 60).any():
+    if len(hundredths) < _LEAST_TIMES or (hundredths % 1).any() or (hundredths % 100 >= 60).any():
         return
     even = _even_steps(hundredths - 40 * (hundredths // 100))
     # A sampling plan may jump from 0.5 to 1, so from zero one jump shows nothing.

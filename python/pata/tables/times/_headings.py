@@ -2,8 +2,8 @@
 
 import re
 
-from pata.support import Array, InputError
-from pata.tables._cells import HoursAndMinutes
+from pata.support import Array, InputError, is_duration
+from pata.tables._cells import Cell, HoursAndMinutes
 from pata.tables._columns import Columns
 from pata.tables._numbers import readings
 from pata.tasks import SHORT_FORMS
@@ -85,14 +85,18 @@ def require_known_clock(columns: Columns, name: str) -> None:
 
 def short_forms_of(columns: Columns, name: str) -> set[str]:
     """What a column's name or unit says of 12:30. Its first part counts in a stated unit, unless
-    bare numbers do, as in 30, 45 and 1:00.
+    other cells do, as in 30, 45 min and 1:00.
     """
     named = hints_of(columns, name) & {*SHORT_FORMS}
     heading = columns.heading(name)
     unit = None if heading.is_borrowed else heading.unit_seconds
-    if unit and any(any(readings(cell).values()) for cell in columns.sample(name)):
+    if unit and any(map(_is_counted, columns.sample(name))):
         return named
     return named or {form for form, own in (("h:mm", [3600]), ("mm:ss", [60, 1])) if unit in own}
+
+
+def _is_counted(cell: Cell) -> bool:
+    return any(readings(cell).values()) or (":" not in str(cell) and is_duration(str(cell)))
 
 
 def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:

@@ -18,7 +18,7 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
-_TYPED_RATIOS = re.compile(r"01:\d\d:00"), re.compile(r"\d\d:01:00")
+_TYPED_RATIOS = [*map(re.compile, [r"01:\d\d:00", r"\d\d:01:00", r"0?1:(\d\d):\1"])]
 _STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?|1[:/][\d.]+"),
@@ -125,7 +125,23 @@ def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
 
 def holds_amounts(columns: Columns, name: str) -> bool:
     form = _short_form(columns, name)
-    return any(is_amount(cell, form) for cell in columns.sample(name))
+    return any(is_amount(cell, form) or _shows_known_unit(cell) for cell in columns.sample(name))
+
+
+def _shows_known_unit(cell: Cell) -> bool:
+    return isinstance(cell, WithUnit) and dimension(cell.unit) is not None
+
+
+def longest_time(columns: Columns, name: str) -> float | None:
+    """Of its numbers and its amounts of time but those such as 1:30, in the column's unit."""
+    cells, unit = columns.sample(name), columns.heading(name).unit
+    amounts = filter(None, (_amount(cell, "") for cell in cells if is_amount(cell)))
+    times = [
+        value * float(unit_ratio(own.unit, unit) or 0)
+        for own in amounts
+        for value in readings(own.number).values()
+    ]
+    return max([*times, *(v for cell in cells for v in readings(cell).values())], default=0) or None
 
 
 def is_amount(cell: Cell, short_form: str = "") -> bool:
@@ -153,7 +169,9 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
     units = Counter(o.unit.lower() for o in found if _may_be_amount(o))
     rough = filter(None, (_ROUGH_AMOUNT.fullmatch(o) for o in labels if not amounts[o]))
     units.update(
-        match["unit"] for match in rough if dimension(match["unit"]) or match["unit"] == '"'
+        match["unit"]
+        for match in rough
+        if dimension(match["unit"]) or match["unit"] == '"' or "/" in match[0]
     )
     units.update(kind for kind, form in _SCALES.items() for own in labels if form.fullmatch(own))
     for prefixed in [own for own in units if own[0] in "pnuµμmk" and own[1:]]:

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import is_missing
 from pata.tables._statistics import STATISTIC
-from pata.tables.units._spelling import EQUIPMENT, end_of_name, is_unit, unit_in_name
+from pata.tables.units._spelling import (
+    EQUIPMENT,
+    are_of_one_kind,
+    differ_in_prefix,
+    end_of_name,
+    is_unit,
+    unit_in_name,
+)
 from pata.tasks import CLOCKS, dimension, unit_ratio
 
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
@@ -67,11 +74,15 @@ class Heading:
     def contradicts_name(self) -> bool:
         """A letter in brackets may be that of a factor, as in `speed (A)`, and min a minimum."""
         unit, named = self.bare_stated, unit_in_name(self.name)
-        if not (dimension(unit) and named and named.is_sure):
+        if not (named and named.is_sure):
+            in_name = end_of_name(self.name)
+            is_no_share = in_name == "%" and bool(dimension(unit)) and "%" not in unit
+            return is_no_share or differ_in_prefix(in_name, unit)
+        if not dimension(unit):
             return False
         ratio = unit_ratio(named.unit, unit)
         is_clock = unit in CLOCKS or named.unit in CLOCKS
-        is_clear = len(named.unit) > 1 and named.unit.casefold() != "min"
+        is_clear = named.unit not in (*"ACF", "min", "Min") or are_of_one_kind(named.unit, unit)
         return not is_clock and (is_clear if ratio is None else ratio != 1)
 
 

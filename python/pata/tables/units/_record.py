@@ -12,7 +12,14 @@ from pata.tables._columns import Columns
 from pata.tables._numbers import is_ambiguous, is_missing
 from pata.tables.units._heading import Heading
 from pata.tables.units._scale import Scale, compare_scales, scale_of
-from pata.tables.units._spelling import has_unknown_unit, is_clock, is_unit, unit_in_name
+from pata.tables.units._spelling import (
+    are_of_one_kind,
+    has_unknown_unit,
+    is_clock,
+    is_symbol,
+    is_unit,
+    unit_in_name,
+)
 from pata.tables.units._titles import warn_of_other_titles, warn_of_titles_unlike_columns
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
@@ -69,7 +76,8 @@ class Units:
             is_same = unit_ratio(of_cells.unit, stated.unit) == 1 and of_cells.unit not in CLOCKS
             notation = replace(stated, unit=of_cells.unit, gap=of_cells.gap) if is_same else stated
         elif (
-            (stated and stated.unit[1:])
+            (stated and stated.unit not in (*"ACF",))
+            or (stated and are_of_one_kind(stated.unit, of_cells.unit))
             or has_unknown_unit(name)
             or any(unit_ratio(of_cells.unit, other) not in (None, 1) for other in others)
         ):
@@ -107,6 +115,7 @@ class Units:
             columns.sheet.source,
         )
         warn_of_other_titles(columns.noted, self.noted, source)
+        lone = {*columns.noted.declared} ^ {*self.noted.declared} if self.scales else set()
         self.noted = NotedUnits(*(a or b for a, b in zip(self.noted, columns.noted, strict=True)))
         self._compare_marks(columns, names)
         headings = dict(columns.headings)
@@ -116,8 +125,10 @@ class Units:
             is_bare = is_missing(heading.stated or "") and not self.of_cells.get(key)
             if is_bare and (unit := self.scales[key].unit):
                 headings[columns.places[name]] = replace(heading, stated=unit, is_borrowed=True)
-        units = {name: unit for name in names if (unit := self._heading(name).unit)}
-        warn_of_titles_unlike_columns(columns.noted.sure or self.noted.sure, units, source)
+        keys = (self._key(name, columns.places) for name in names)
+        units = {key: unit for key in keys if (unit := self._unit_said(key))}
+        noted = columns.noted.sure or self.noted.sure
+        warn_of_titles_unlike_columns(noted, units, source, lone=lone)
         return replace(columns, headings=headings)
 
     def _compare(
@@ -129,15 +140,19 @@ class Units:
         named, known_name = unit_in_name(heading.name), unit_in_name(key)
         if named and known_name and unit_ratio(named.unit, known_name.unit) not in (None, 1):
             raise InputError(f"{where} is in another unit than {key!r}; convert its numbers")
-        if own.unit and heading.contradicts_name:
+        is_converted = is_setting or (is_axis and not heading.unit_seconds)
+        # Without a line of units, it is that of the cells' format.
+        if is_converted and not heading.stated and unit_ratio(own.unit or "", heading.unit):
+            own = replace(own, unit=None, sizes=None)
+        if replace(heading, stated=(said := own.unit or own.conditions)).contradicts_name:
             warn(
-                f"{where} is said to be in {own.unit}, unlike its name; its numbers count as they "
+                f"{where} is said to be in {said}, unlike its name; its numbers count as they "
                 "stand, so correct whichever is wrong",
                 DataWarning,
             )
         # Under a name with %, only suggestions and frames made from workbooks hold shares.
         shares = int(is_setting or columns.sheet.is_frame) if heading.is_in_percent else 2
-        compare_scales(own, known, where, is_axis=is_axis, shares=shares)
+        compare_scales(own, known, heading, where, is_axis=is_axis, shares=shares)
         if is_axis and own.sizes and own.sizes.are_amounts:  # A clock converts those.
             own = replace(own, sizes=None)
         self.scales[key] = known.completed_by(own)
@@ -165,6 +180,11 @@ class Units:
 
     def _heading(self, name: str) -> Heading:
         return Heading(name, self._scale(name).unit)
+
+    def _unit_said(self, name: str) -> str:
+        """Known or not."""
+        said = self._heading(name).said or self._scale(name).conditions or ""
+        return said if is_unit(said) or is_symbol(said) else ""
 
     def _key(self, name: str, beside: Container[str]) -> str:
         """Under which the earlier files had it. T and t may be two columns, or one."""

@@ -15,10 +15,12 @@ from pata.tables.units._amounts import (
     holds_amounts,
     implied_time,
     is_amount,
+    longest_time,
     numbers_in,
     unit_of_amount,
 )
-from pata.tables.units._spelling import are_same, is_clock, is_unit, plain_spelling
+from pata.tables.units._heading import Heading
+from pata.tables.units._spelling import are_same, is_clock, is_symbol, is_unit, plain_spelling
 from pata.tables.units._unit_columns import zone_stated
 from pata.tasks import Notation, unit_ratio
 
@@ -50,6 +52,7 @@ class Scale:
     factor: str | None = None  # such as x0.001
     example: str | None = None  # its largest number, or its largest with a percent sign
     sizes: Sizes | None = None
+    longest_time: float | None = None  # of its other cells, if they may be times
     implied_time: str | None = None  # its longest such as 1:30, which only its unit explains
 
     @classmethod
@@ -82,7 +85,7 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     largest = max(numbers, key=lambda cell: (is_percentage(cell), _size(cell)), default=None)
     are_amounts = any(map(is_amount, cells)) or bool(notation and shown)
     of_cells = next(filter(None, map(unit_of_amount, cells)), "")
-    given = heading.unit or unit or conditions or of_cells
+    given = heading.unit or unit or conditions or of_cells or "%" * heading.is_in_percent
     titled = next((own for own in columns.noted.sure if own[1:] or own in "CFK"), "")
     is_on_one_scale = are_amounts or notation is None or notation.is_evident
     values = [abs(own) for cell in cells for own in numbers_in(cell)[:1] if own]
@@ -91,17 +94,13 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
         ends = min(values), median(values), max(values)
         sizes = Sizes(*ends, len(values), given, titled, are_amounts)
     example = None if largest is None else as_shown(largest)
-    return Scale(
-        unit or None,
-        conditions,
-        heading.factor,
-        example,
-        sizes,
-        implied_time(columns, name) or None,
-    )
+    times = longest_time(columns, name), implied_time(columns, name) or None
+    return Scale(unit or None, conditions, heading.factor, example, sizes, *times)
 
 
-def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool, shares: float) -> None:
+def compare_scales(
+    own: Scale, known: Scale, heading: Heading, where: str, *, is_axis: bool, shares: float
+) -> None:
     """Refuses what is sure to differ from the earlier files, and warns of what may.
 
     is_axis: whether curves or logs were measured along the column.
@@ -112,11 +111,17 @@ def compare_scales(own: Scale, known: Scale, where: str, *, is_axis: bool, share
     for ours, theirs in ((own.conditions, known.conditions), (own.factor, known.factor)):
         if ours and theirs:
             warn_if_unlike(ours, theirs, where)
+    for a, b in ((own, known), (known, own)):  # An unknown word in a column of units
+        if b.unit and not (a.unit or b.conditions) and is_symbol(a.conditions or ""):
+            warn_if_unlike(
+                own.unit or own.conditions or "", known.unit or known.conditions or "", where
+            )
     if own.example and known.example:
         _require_same_sign(own.example, known.example, where, shares)
     for clock, bare in ((own, known), (known, own)):
-        if clock.implied_time and bare.example and bare.sizes:
-            _require_one_reading(clock.implied_time, bare.sizes, where)
+        if clock.implied_time and bare.longest_time:
+            unit = own.unit or known.unit or heading.unit
+            _require_one_reading(clock.implied_time, bare.longest_time, unit, where)
     if own.sizes and known.sizes and not own.sizes.are_amounts:
         _warn_of_sizes(own.sizes, known.sizes, where, is_axis=is_axis)
 
@@ -140,14 +145,14 @@ def _require_same_unit(own: str, known: str, where: str) -> None:
         )
 
 
-def _require_one_reading(time: str, bare: Sizes, where: str) -> None:
+def _require_one_reading(time: str, longest: float, unit: str, where: str) -> None:
     """Beside 30 and 45 minutes, 1:00 may be an hour, and beside 0.5 hours, 20:00 minutes."""
     first, second = map(int, time.split(":"))
-    ratio = (first + second / 60) / bare.largest
-    ratio = ratio if unit_ratio(bare.unit, "h") == 1 else ratio and 1 / ratio
+    ratio = (first + second / 60) / longest
+    ratio = ratio if unit_ratio(unit, "h") == 1 else ratio and 1 / ratio
     if ratio**2 > 60:  # It then fits better as the other one.
         raise InputError(
-            f"{where}: {time!r} may be hours or minutes beside numbers up to {bare.largest:g}; "
+            f"{where}: {time!r} may be hours or minutes beside numbers up to {longest:g}; "
             "write such times in full, as in 0:12:30"
         )
 
@@ -187,6 +192,12 @@ def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, is_axis: bool) -> No
                 "convert them if they differ",
                 DataWarning,
             )
+    elif "%" in ours and factor > _APART:
+        warn(
+            f"{where} reaches {own.largest:g}, and the earlier measurements {known.largest:g}; if "
+            "one of them has shares for its percentages, convert them",
+            DataWarning,
+        )
     elif is_axis and factor > _FAR_APART and not own.unit:
         warn(
             f"{where} goes from {own.least:g} to {own.largest:g}, and the earlier measurements "

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import is_missing
+from pata.tables._statistics import STATISTIC
 from pata.tasks import amount_in, dimension, unit_ratio
 
 _LONGEST_UNIT = 14  # characters
@@ -56,6 +57,11 @@ def is_unit(text: str) -> bool:
     )
     is_alike = is_short and re.search(r"[%°]|[^\W\d]/[^\W\d]", text)
     return bool(dimension(text) or is_alike) and not is_missing(text)
+
+
+def is_symbol(text: str) -> bool:
+    """Such as kGy or HRC: too short for a word that describes a column."""
+    return bool(re.fullmatch(r"[^\W\d_]{1,3}", text)) and not STATISTIC.fullmatch(text)
 
 
 def are_units(cells: list[Cell]) -> bool:

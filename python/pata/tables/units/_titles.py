@@ -1,7 +1,7 @@
 """The units and time zones that lines above or under a table state, for no column in particular."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from pata.support import DataWarning, warn
 from pata.tables._cells import Cell, NotedUnits, text_of
@@ -13,6 +13,7 @@ from pata.tables.units._spelling import (
     are_of_one_kind,
     are_same,
     differ_in_prefix,
+    is_symbol,
     is_unit,
 )
 from pata.tasks import dimension
@@ -44,7 +45,13 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
     others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
-    return NotedUnits([*dict.fromkeys(found)], [*dict.fromkeys(others)])
+    declared = [
+        own
+        for cells in (*titles, *footers)
+        for own in map(str.strip, _DECLARED.findall(_text(cells)))
+        if own in found and not ZONE.match(own) and (is_unit(own) or is_symbol(own))
+    ]
+    return NotedUnits(*([*dict.fromkeys(own)] for own in (found, others, declared)))
 
 
 def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> None:
@@ -62,11 +69,15 @@ def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> Non
 
 
 def warn_of_titles_unlike_columns(
-    noted: Sequence[str], units: Mapping[str, str], source: str
+    noted: Sequence[str], units: Mapping[str, str], source: str, *, lone: Container[str]
 ) -> None:
-    """A unit in a title may be that of any column of its kind."""
+    """A unit in a title may be that of any column of its kind.
+
+    lone: those that only some of the files declare. They may be of any column at all.
+    """
     for unit in noted:
         rivals = {name: own for name, own in units.items() if are_of_one_kind(own, unit)}
+        rivals = rivals or (dict(units) if unit in lone else {})
         if rivals and not any(are_same(own, unit) for own in rivals.values()):
             name, counted = next(iter(rivals.items()))
             warn(
