@@ -195,3 +195,9 @@ def test_the_command_predicts_from_a_study_file(tmp_path, family, capsys):
     assert main([*words, f"gain=2.4,shift=0.5,kind=ash,{point}"]) == 2
     assert "not one of the study's options" in capsys.readouterr().err
     assert study.pending == []
+
+
+def test_a_new_space_does_not_drop_the_constraints_silently(tmp_path):
+    pata.Study(pata.Space({"a": (0, 2)}, constraints="a <= 1"), path=tmp_path / "s.pata")
+    with pytest.warns(pata.SettingWarning, match="drops the constraints 'a <= 1'"):
+        pata.Study.open(tmp_path / "s.pata", space=pata.Space({"a": (0, 3)}))

@@ -9,6 +9,7 @@ import pytest
 import pata
 from exports import saved
 from pata.cli._main import main
+from pata.tasks import runs_of
 
 CURVES = {"config": "kind", "inputs": "x", "outputs": "y"}
 
@@ -289,3 +290,29 @@ def test_a_last_row_without_a_control_was_not_cut_off(gap):
     roles = {"config": "k", "time": "t", "states": "s", "controls": "u"}
     [task] = pata.Table(saved(f"{text}1,40,5.000,{gap}"), **roles).tasks
     assert len(task.data.states) == 41
+
+
+@pytest.mark.parametrize("role", ["readings", "states"])
+def test_two_coarse_stamps_do_not_show_a_rate(role):
+    times = pandas.date_range("2025-03-14 10:00:50", periods=100, freq="200ms")
+    rows = {"t": times.strftime("%Y-%m-%d %H:%M"), "y": range(100), "k": 1}
+    with pytest.warns(pata.DataWarning, match="100 rows share two times"):
+        pata.Table(pandas.DataFrame(rows), config="k", time="t", **{role: "y"})
+
+
+@pytest.mark.parametrize("bursts", [1, 4])
+def test_nanoseconds_beside_the_seconds_time_short_bursts(bursts):
+    ms = np.concatenate([1000 * own + np.r_[200:300:2] for own in range(bursts)])
+    rows = {"sec": 1741950000 + ms // 1000, "nanosec": ms % 1000 * 10**6, "y": np.sin(ms)}
+    first, *_ = runs_of(pata.Table(rows, time="sec", readings="y").tasks[0].data)
+    np.testing.assert_allclose(np.diff(first.times[:50]), 0.002, atol=1e-6)
+
+
+def test_angles_in_degrees_are_refused():
+    with pytest.raises(pata.PataError, match="takes radians"):
+        pata.Table({"t": [0, 1], "q (deg)": [3, 4]}, time="t", readings=2, angles=2)
+
+
+def test_an_instruments_code_among_few_results_is_pointed_out():
+    with pytest.warns(pata.DataWarning, match="9.9e.37 is far from all the other results"):
+        pata.Table({"a": range(5), "y": [2.2, 2.4, 9.9e37, 2.8, 3]}, config="a", outputs="y")

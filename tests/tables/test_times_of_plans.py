@@ -82,3 +82,14 @@ def test_a_plan_is_not_put_at_another_time_unannounced():
         table.predict({"a": [1, 1], "t": [0, 1]}, given=given)
     with pytest.warns(pata.DataWarning, match="long after"):
         table.predict(dated(20, [9, 9.02]).drop(columns="y"))
+
+
+@pytest.mark.parametrize("is_stamped", [False, True])
+def test_a_plan_in_milliseconds_is_pointed_out(is_stamped):
+    seconds = np.arange(40) / 50
+    times = stamps("2024-03-01", seconds, "%Y-%m-%d %H:%M:%S.%f") if is_stamped else seconds
+    table = pata.Table(log(times, y=np.exp(-seconds)), **LOG)
+    plan = log(seconds, y=[1, 0.98, *[None] * 38])
+    table.predict(plan)
+    with pytest.warns(pata.DataWarning, match="steps by 20, and the measured logs by 0.02"):
+        table.predict(plan.assign(t=1000 * seconds))

@@ -29,10 +29,12 @@ from pata.support import (
     InputError,
     PataError,
     Record,
+    SettingWarning,
     StudyWarning,
     as_count,
     as_flag,
     as_path,
+    listing,
     progress,
     takes_options,
     warn,
@@ -46,6 +48,7 @@ from pata.tasks import (
     as_data,
     as_rows,
     read_space,
+    rules_of,
     schema_of,
     with_bare_numbers,
 )
@@ -298,7 +301,13 @@ class Study(StudyReader):
         def decide(latest: Ledger) -> list[Event]:
             if (old := (first | latest.changes)["space"]) == change["space"]:
                 return []
-            _require_room(setup.space, read_space(old, None), latest)
+            _require_room(setup.space, earlier := read_space(old, None), latest)
+            if rules_of(earlier).texts and not rules_of(setup.space).texts:
+                warn(
+                    f"the new space drops the constraints {listing(rules_of(earlier).texts)}; to "
+                    "keep them, open the study again with a space that has them",
+                    SettingWarning,
+                )
             return [Event("amend", changes=change)]
 
         if change:

@@ -10,6 +10,7 @@ from pata.tables.kinds._kind import Group
 from pata.tasks import Config
 
 _LEAST_LEVELS, _FACTOR = 4, 5  # A slipped digit is a factor of ten, less the others' spread.
+_FEW_RESULTS, _HUGE = 8, 100  # rows, and times the largest of the others
 _ROUNDING = 0.005  # of a parameter's spread
 
 
@@ -40,6 +41,18 @@ def warn_of_far_settings(columns: Columns, groups: Sequence[Group], logged: Sequ
                 "other settings; check it, since suggestions reach that far unless you give bounds",
                 DataWarning,
             )
+
+
+def warn_of_far_results(columns: Columns, name: str, values: Array) -> None:
+    """Among too few of them for the model to tell a wild one, such as an instrument's 9.9e37."""
+    levels = np.unique(values[np.isfinite(values)])
+    far = _far_value(levels) if len(values) < _FEW_RESULTS else None
+    if far is not None and abs(far) > _HUGE * np.abs(levels[levels != far]).max():
+        warn(
+            f"{columns.where(int((values == far).argmax()), name)}: {far:g} is far from all the "
+            "other results, but counts; empty the cell if it is a slip or an instrument's code",
+            DataWarning,
+        )
 
 
 def _far_value(levels: Array) -> float | None:

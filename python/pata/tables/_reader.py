@@ -28,7 +28,7 @@ from pata.tables.times._headings import require_known_clock, require_no_dotted_t
 from pata.tables.units._amounts import is_amount
 from pata.tables.units._record import Units
 from pata.tables.units._unit_columns import warn_of_column_of_signs, with_columns_of_units
-from pata.tasks import as_data
+from pata.tasks import as_data, unit_ratio
 
 
 class TableReader:
@@ -46,7 +46,7 @@ class TableReader:
     def for_one_question(self) -> "TableReader":
         """What its files settle about the clocks and the units does not outlast it."""
         reader = copy(self)
-        reader.kind = replace(self.kind, clocks=deepcopy(self.kind.clocks))
+        reader.kind = replace(self.kind, clocks=deepcopy(self.kind.clocks), is_for_question=True)
         reader.units = deepcopy(self.units)
         reader.configs = self.configs.with_units(reader.units)
         if clock := reader.kind.clocks.get(""):
@@ -94,7 +94,14 @@ class TableReader:
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         warn_of_column_of_signs(columns)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()
-        return self.units.admit(columns, labels=labels, axes=axes, settings=roles.config)
+        columns = self.units.admit(columns, labels=labels, axes=axes, settings=roles.config)
+        for name in (name for name in roles.angles if name in columns.places):
+            if unit_ratio(unit := columns.heading(name).said, "°") == 1:
+                raise InputError(
+                    f"{columns.sheet.source}, column {columns.title(name)!r} is in {unit}, but "
+                    "--angles takes radians; convert it or, if it never wraps, leave that flag out"
+                )
+        return columns
 
     def measurements(
         self,

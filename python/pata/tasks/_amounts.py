@@ -28,13 +28,14 @@ _PREFIXES = dict(
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
     r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??|d(?=[lL])|f(?=mol|M))"
     r"([mgslLMAVWNJKFHSTUΩ]|IU|kat|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr|Hz"
-    r"|[Oo]hm|[AW]h|eV|Da|N·?m|Pa[·.* ]?s)"
+    r"|[Oo]hm|[AW]h|eV|Da|N[·.* -]?m|Pa[·.* ]?s)"
 )
 _ALIASES = {
     "l": ("L", Fraction(1)),
     "M": ("mol/L", Fraction(1)),
     "IU": ("U", Fraction(1)),
     **dict.fromkeys(["Pas", "Pa.s", "Pa*s", "Pa s"], ("Pa·s", Fraction(1))),
+    **dict.fromkeys(["Nm", "N.m", "N*m", "N m", "N-m"], ("N·m", Fraction(1))),
     "pa": ("Pa", Fraction(1)),
     **dict.fromkeys(["Bar", "bar"], ("Pa", Fraction(10**5))),
     **dict.fromkeys(["Torr", "torr"], ("Pa", Fraction(101_325, 760))),

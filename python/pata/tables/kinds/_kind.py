@@ -60,6 +60,7 @@ class TableKind(ABC):
     clocks: dict[str, Clock] = field(default_factory=dict)  # of the time, or of each input
     last_form: Form | None = None  # of the times of the measurements that were read last
     last_period: float | None = None  # of their clock
+    is_for_question: bool = False  # Its files are not told.
     # What `foresee` has parsed, until it is read: by the `id` of its table, and by its name.
     _parsed: dict[tuple[int, str], TimeColumn] = field(default_factory=dict, init=False)
 
@@ -111,7 +112,10 @@ class TableKind(ABC):
         times = self._clock_of(name).read(self._parsed.pop((id(columns), name), column))
         if name != self.roles.time:
             return times
-        return times._replace(values=times.values + fractions_beside(columns, name, times.values))
+        times = times._replace(values=times.values + fractions_beside(columns, name, times.values))
+        if self.is_for_question:
+            self._clock_of(name).warn_of_other_step(times, columns.sheet.source)
+        return times
 
     def measured_times(self, columns: Columns) -> Times:
         times = self.times(columns, self.roles.time or "")

@@ -11,7 +11,15 @@ from pata.models import Fit
 from pata.support import Array, DataWarning, FitWarning, Indices, InputError, Mask, warn
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._times import pauses, read_on, split_runs, spread, starts_at_zero, turns
+from pata.tables.kinds._times import (
+    pauses,
+    read_on,
+    split_runs,
+    spread,
+    starts_at_zero,
+    turns,
+    warn_of_unknown_rate,
+)
 from pata.tables.times._clock import EPOCH, Form, Times
 from pata.tasks import Recording, RecordingKind, named_recording, placed, runs_of
 
@@ -161,6 +169,7 @@ class RecordingTable(TableKind):
                     f"{own.where(run[0], clock)}: the time never advances in {len(run)} rows; if "
                     "a spreadsheet has rounded it, save it with all its digits"
                 )
+            warn_of_unknown_rate(own, clock, samples, run[0])
             is_doubtful = not _is_dated(read.form, samples) and _look_like_replicates(samples)
             stamped, samples = samples, spread(samples, are_seconds=read.form != "numbers")
             if is_doubtful or _are_bunched(stamped, samples):

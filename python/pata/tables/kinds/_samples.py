@@ -9,6 +9,7 @@ import numpy as np
 from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, PredictionWarning, warn
 from pata.tables._columns import Columns
+from pata.tables._plausibility import warn_of_far_results
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._measurements import outputs_of
 from pata.tables.kinds._times import (
@@ -37,6 +38,9 @@ class SamplesTable(TableKind):
     def runs(self, columns: Columns, groups: Sequence[Group]) -> list[Run]:
         x, runs = self._inputs(columns, groups, are_measured=True), []
         y, *others = outputs_of(columns, self.roles, takes_gaps=self.takes_gaps)
+        for name, values in zip(self.roles.outputs, y.T, strict=True):
+            if not self.points and name not in self.roles.log:
+                warn_of_far_results(columns, name, values)
         for group in groups:
             rows = group.rows
             if self.points and not (np.diff(x[rows, 0]) > 0).all():

@@ -165,6 +165,16 @@ def spread(times: Array, *, are_seconds: bool) -> Array:
     return times + tick * (places + late) / slots.repeat(counts)
 
 
+def warn_of_unknown_rate(columns: Columns, name: str, times: Array, row: int) -> None:
+    """Only the rows of a time between two others show how many there are to a digit."""
+    if len(times) > _SHORT and len(np.unique(times)) == 2:
+        warn(
+            f"{columns.where(row, name)}: {len(times)} rows share two times, which do not show "
+            "their step, so it is a guess; save the times with all their digits",
+            DataWarning,
+        )
+
+
 def _last_digit(steps: Array, others: Sequence[float]) -> float:
     """A decimal place, or one of the other units if the times count up in that."""
     usual = np.median(steps) if len(steps) else np.inf

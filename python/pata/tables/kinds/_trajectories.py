@@ -8,7 +8,14 @@ from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, listing, warn
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._times import JITTER, is_newest_first, read_on, split_runs, spread
+from pata.tables.kinds._times import (
+    JITTER,
+    is_newest_first,
+    read_on,
+    split_runs,
+    spread,
+    warn_of_unknown_rate,
+)
 from pata.tables.times._clock import EPOCH, Times
 from pata.tasks import TrajectoryKind, placed, unwrapped_trajectory
 
@@ -115,6 +122,7 @@ def _sample_times(columns: Columns, name: str, times: Times, groups: Sequence[Gr
         if times.form != "numbers" or values[rows[0]] > EPOCH:
             for run in np.split(rows, np.flatnonzero(np.diff(values[rows]) < 0) + 1):
                 if np.ptp(values[run]) and not np.diff(values[run]).all():
+                    warn_of_unknown_rate(columns, name, values[run], run[0])
                     values[run] = _evened(spread(values[run], are_seconds=times.form != "numbers"))
     return values
 

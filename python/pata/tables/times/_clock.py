@@ -35,6 +35,8 @@ from pata.tables.times._summer_time import in_utc, leads_between, local_time, ma
 Form = Literal["numbers", "durations", "stamps", "mixed"]
 EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.
 _OTHER_UNIT = 30  # times the step: half of what parts minutes from seconds
+_OTHER_PREFIX = 500  # and half of what parts seconds from milliseconds
+_SPARSE_PLAN = 10  # rows, which may just be the moments at which something changes
 _READ_AGAIN = "make the study again from all your files at once"
 
 
@@ -135,6 +137,17 @@ class Clock:
                 DataWarning,
             )
         self.form = form if self.form in (None, form) else "mixed"
+
+    def warn_of_other_step(self, times: Times, source: str) -> None:
+        """Of a new log or a plan in bare numbers. A plan may well be somewhat coarser."""
+        step, usual = _usual_step(times.values), self.usual_step
+        is_far = max(step, usual) > _OTHER_PREFIX * min(step, usual) > 0
+        if is_far and times.form == "numbers" and len(times.values) > _SPARSE_PLAN:
+            warn(
+                f"{source} steps by {step:g}, and the measured logs by {usual:g}; if its times "
+                "have another unit, convert them",
+                DataWarning,
+            )
 
     def note_curves(self, curves: Sequence[Array]) -> None:
         """These have been measured. Their shortest step counts, as curves are often uneven."""

@@ -14,7 +14,9 @@ _WITH_FRACTION = re.compile(r"(.*:\d\d[.,])(\d{1,3})")
 
 
 def fractions_beside(columns: Columns, name: str, seconds: Array) -> Array | float:
-    """From a column such as `nanosec`, if the steps are clearly more even with it than without."""
+    """From a column such as `nanosec`, if the steps are clearly more even with it, or if it
+    has that very name and rises wherever rows share a second.
+    """
     steps = np.abs(np.diff(seconds))
     if len(steps) < 2 or (seconds % 1).any():
         return 0.0
@@ -26,7 +28,10 @@ def fractions_beside(columns: Columns, name: str, seconds: Array) -> Array | flo
             if beside.header and cells and all(re.fullmatch(r"\d+(\.0)?", str(c)) for c in cells):
                 parts = np.array(cells, dtype=float) / per_second
                 whole, joined = (np.diff(own)[is_usual].var() for own in (seconds, seconds + parts))
-                if parts.max() < 1 and joined < _MORE_EVEN * whole:
+                within = np.sign(np.diff(parts)[steps == 0])
+                is_named = "nano" in beside.title(name).casefold()  # A pulse may be in ms or ns.
+                orders_rows = is_named and len(within) > len(steps) / 2 and abs(within.mean()) == 1
+                if parts.max() < 1 and (joined < _MORE_EVEN * whole or orders_rows):
                     return parts
     return 0.0
 
