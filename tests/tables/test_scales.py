@@ -217,3 +217,10 @@ def test_a_stored_study_takes_a_goal_with_a_unit(tmp_path, capsys):
 def test_a_goal_with_a_unit_needs_one_in_the_sheet():
     with pytest.raises(pata.PataError, match="state no unit for 't'"):
         crossing_curves("t", float).study(goal=pata.Maximize("y", at={"t": "96 h"}))
+
+
+def test_a_goal_far_below_an_inputs_first_value_is_pointed_out():
+    table = crossing_curves("d (µm)", lambda h: 20 * h)
+    table.study(goal=pata.Maximize(at="0.8 mm"))
+    with pytest.warns(pata.SettingWarning, match="0.8 µm, far below the measurement at 480"):
+        table.study(goal=pata.Maximize(at=0.8))

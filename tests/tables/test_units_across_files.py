@@ -605,3 +605,18 @@ def test_a_rule_between_units_of_one_kind_is_pointed_out(units):
     table = pata.Table({a: [1, 2, 3, 5], b: [9, 4, 40, 20], "y": range(4)}, config="1-2", outputs=3)
     with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
         table.study(constraints=f"`{a}` <= 0.5 * `{b}`")
+
+
+@pytest.mark.parametrize("form", ["Hardness in {}", "Hardness ({})", "Test method: {}"])
+@pytest.mark.parametrize("scales", [("HRC", "HRA"), ("HV10", "HRC")])
+def test_scales_of_hardness_are_units(tmp_path, form, scales):
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        titled(tmp_path, *map(form.format, scales))
+    with pytest.warns(pata.DataWarning, match="has several units"):
+        settings({"k": [1, 2], "y": [45, 65], "Scale": scales}, "k")
+
+
+@pytest.mark.parametrize("gap", ["", " "])
+def test_steels_of_the_h_band_are_no_inductances(gap):
+    grades = [f"{own}{gap}H" for own in (4140, 4340, 8620)]
+    assert settings({"k": grades, "y": [1, 2, 3]}, "k") == grades

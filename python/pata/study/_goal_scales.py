@@ -63,7 +63,7 @@ def _has_amount(at: Any) -> bool:
 
 
 def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger) -> None:
-    if not ((scales.in_percent or scales.in_seconds) and goals and ledger.layout):
+    if not (any(scales) and goals and ledger.layout):
         return
     inputs, outputs = ([*map(fold, own)] for own in ledger.layout.titles)
     x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in ledger.tasks), strict=True))
@@ -82,6 +82,8 @@ def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger)
             if fold(name) in {*scales.in_seconds} & {*inputs}:
                 times = x[:, inputs.index(fold(name))]
                 _warn_of_seconds(name, at, times, is_spelt_out=fold(name) in scales.spelt_out)
+            elif fold(name) in scales.units:
+                _warn_of_small_place(name, at, x[:, inputs.index(fold(name))], scales.units)
 
 
 def warn_of_percent(name: str, ends: Iterable[Any], measured: Iterable[Any]) -> None:
@@ -112,6 +114,16 @@ def _warn_of_seconds(name: str, at: float, times: Array, *, is_spelt_out: bool) 
             f"the goal is at {name} = {at:g} seconds, long before the measurement at "
             f"{later if is_early else times.max():g} seconds; if you meant another unit, "
             "write it, as in 2 h",
+            SettingWarning,
+        )
+
+
+def _warn_of_small_place(name: str, at: float, measured: Array, units: Mapping[str, str]) -> None:
+    """It lies close to the measured range, so nothing else would call it far."""
+    if 0 < _FAR * at < (least := measured.min(where=measured > 0, initial=measured.max())):
+        warn(
+            f"the goal is at {name} = {at:g} {units[fold(name)]}, far below the measurement at "
+            f"{least:g}; if you meant another unit, write it",
             SettingWarning,
         )
 

@@ -85,6 +85,7 @@ _OTHER = re.compile(
     r"|(?:wt|vol|mol|at)\.?[ -]?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
     r"|hp|gal(?:lon)?s?|sccm|gpm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
+_HARDNESS = re.compile(r"HR[A-K]|HR\d\d[NT]|H(V|K|BW?)( ?[\d.]+)?|Shore [AD]")
 _AKIN = {"gal": "L", "gallon": "L", "gpm": "L/s", "sccm": "L/s", "ppb": "g/L", "hp": "W"}
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
 _NEGATIVE_POWER = re.compile(r"(.+)[ ·.*]([^\W\d]+)[\u2212-]([123])")  # as in mA cm-2
@@ -148,6 +149,8 @@ def dimension(unit: str) -> Dimension | None:
     unit = unicodedata.normalize("NFKC", unit).replace("^", "")
     if match := _NEGATIVE_POWER.fullmatch(unit):
         return dimension(f"{match[1]}/{match[2]}{match[3].strip('1')}")
+    if _HARDNESS.fullmatch(unit):  # Its scales are of one kind, but do not convert.
+        return Dimension(f"hardness/{unit.replace(' ', '')}", Fraction(1))
     for form, seconds in _SECONDS.items():
         if re.fullmatch(form, unit.casefold() if unit[1:] else unit):
             return Dimension("s", Fraction(seconds))

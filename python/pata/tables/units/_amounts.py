@@ -210,7 +210,8 @@ def _may_be_amount(amount: Amount) -> bool:
 
 
 def _is_steel(amount: Amount) -> bool:
-    return amount.unit == "L" and amount.number in _STEELS
+    is_h_band = amount.unit == "H" and bool(re.fullmatch(r"\d{4}", str(amount.number)))  # 4140 H
+    return is_h_band or (amount.unit == "L" and amount.number in _STEELS)
 
 
 def _is_grade(amount: Amount) -> bool:

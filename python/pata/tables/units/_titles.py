@@ -26,6 +26,7 @@ _OF_UNITS = re.compile(r"(?i)\bunits\b|\w*unit_label")
 _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
+_IN_CAPITALS = re.compile(r": ([A-Z]{2,}\d*)$")  # Most are initials, so only known ones count.
 _SYMBOL = re.compile(r"[^\W\d][\w/·°]{,7}")
 _RATE = re.compile(r"\S+/(s|min|h|d)\b\S*|(s|min|h|d)\^?(-1|⁻¹)")
 _LETTER_OF_DEGREES = re.compile(r"[:,=] ?([CF])(?:,|$)")
@@ -89,7 +90,8 @@ def warn_of_titles_unlike_columns(
 
 def _unshared(noted: NotedUnits, other: NotedUnits) -> list[str]:
     theirs = *other.sure, *other.doubtful
-    return [a for a in (*noted.sure, *noted.doubtful) if not any(are_same(a, b) for b in theirs)]
+    ours = dict.fromkeys((*noted.sure, *noted.doubtful))
+    return [a for a in ours if not any(are_same(a, b) for b in theirs)]
 
 
 def _text(cells: list[Cell]) -> str:
@@ -112,4 +114,5 @@ def _mentioned(cells: list[Cell]) -> Iterator[str]:
         is_beside_number = any(map(readings, filled[max(index - 1, 0) : index + 2]))
         if not (is_beside_number or _ENDS_IN_VALUE.search(text)):
             yield from _WITH_BASIS.findall(text) + _DEGREES.findall(text)
+            yield from filter(dimension, _IN_CAPITALS.findall(text))
             yield from (own.rstrip(".") for own in _MAY_BE_UNIT.findall(text))
