@@ -55,11 +55,12 @@ def test_the_code_of_an_open_sensor_is_a_gap(code, count):
     np.testing.assert_allclose(task.predict(plan).mean[:, 0], truth[70:], atol=0.3)
 
 
-def test_a_code_among_the_controls_is_pointed_out():
+@pytest.mark.parametrize("code", [-9999, -6999, 7999, -99.9])
+def test_a_code_among_the_controls_is_pointed_out(code):
     u = steps(0, 100)
     with pytest.warns(pata.FitWarning) as caught:
-        pata.MetaGP().fit([logged(lag(u, 5), np.where(np.arange(100) == 40, -9999, u))])
-    assert "is -9999 at the time 40" in str(caught[0].message)
+        pata.MetaGP().fit([logged(lag(u, 5), np.where(np.arange(100) == 40, code, u))])
+    assert f"is {code} at the time 40" in str(caught[0].message)
 
 
 @pytest.mark.parametrize("idle", [0.0, 3.0])

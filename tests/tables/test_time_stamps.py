@@ -462,3 +462,29 @@ def test_curves_of_different_hours_get_one_warning_however_they_are_filed(form, 
     with pytest.warns(pata.DataWarning, match="at different times") as caught:
         pata.Table([pandas.concat(runs[part::parts]) for part in range(parts)], **CURVE)
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("cells", [[10, 30, 60], ["0000", "0600", "1800"], ["N", "S", "W"]])
+def test_a_column_that_tells_rows_of_one_time_apart_is_pointed_out(cells):
+    days = np.repeat(stamps("2024-03-01", 86400 * np.arange(5), "%Y-%m-%d"), 3)
+    with pytest.warns(pata.DataWarning, match="with the same 't' differ in 'other'"):
+        logs_of(log(days, other=cells * 5))
+
+
+def test_samples_may_be_numbered_within_their_second():
+    times = np.arange(20) / 4
+    assert_times(log(stamps("2024-03-01", times), sample=[*range(4)] * 5), times)
+
+
+def test_a_count_of_days_shows_lost_ones_under_any_name():
+    hours = np.r_[:30, 78:120]
+    frame = log([f"{hour % 24}:00:00" for hour in hours])
+    frame.insert(1, "DAP", 20 + hours // 24)
+    with pytest.raises(pata.PataError, match="days are missing here"):
+        logs_of(frame)
+
+
+def test_dates_that_lie_among_the_earlier_ones_only_in_another_order_are_pointed_out():
+    first = log([f"{day:02}/06/2025" for day in (3, 5, 10, 13)])
+    with pytest.warns(pata.DataWarning, match="lie among them only if month-first"):
+        pata.Table([first, log([f"06/{day:02}/2025" for day in (3, 5, 10)], a=2)], **CURVE)

@@ -456,7 +456,8 @@ def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "units", ["µmol/min/mg nmol/min/mg", "OD/min mOD/min", "µkat nkat", "s-1 min-1", "AU mAU"]
+    "units",
+    ["µmol/min/mg nmol/min/mg", "OD/min mOD/min", "µkat nkat", "s-1 min-1", "AU mAU", "t/ha bu/ac"],
 )
 def test_rates_and_prefixes_in_titles_are_compared(tmp_path, units):
     with pytest.warns(pata.DataWarning, match="is headed"):

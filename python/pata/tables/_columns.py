@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,14 @@ class Columns:
     def sample(self, name: str) -> list[Cell]:
         """All cells of a short column, and some hundreds of a long one."""
         return cells_at(self._store.rows, self.places[name])
+
+    def unwanted(self, rows: Indices) -> Iterator[tuple[str, list[Cell]]]:
+        """Each other column's title, and its cells in those rows as far as they are in `sample`."""
+        kept = takewhile(lambda own: own < len(self._store.rows), self._kept[rows].tolist())
+        read = [self._store.rows[own] for own in kept]
+        for place, title in enumerate(self.header or ()):
+            if place not in self.places.values():
+                yield text_of(title), cells_at(read, place)
 
     def row_name(self, row: int) -> Any:
         return self.sheet.row_name(int(self._store.numbers[self._kept[row]]))

@@ -114,7 +114,10 @@ def _codes_among(levels: Array) -> list[float]:
 def _warn_of_coded_controls(name: str, log: Recording) -> None:
     """What the control really was there, nobody can tell."""
     for column, own in enumerate(log.controls.T):
-        codes = _codes_among(levels := np.unique(own))
+        levels = np.unique(own)
+        # It only leads to a warning, so a logger's 6999 or -99 counts too.
+        nines = [v for v in levels[[0, -1]] if re.fullmatch(r"-?\d?99+(\.9+)?", f"{v:.10g}")]
+        codes = np.union1d(_codes_among(levels), nines).tolist()
         rest = np.setdiff1d(levels, codes)
         for code in codes if len(rest) > 1 else ():
             if np.abs(rest - code).min() > _FAR_CODE * np.ptp(rest):

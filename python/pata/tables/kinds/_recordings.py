@@ -12,6 +12,7 @@ from pata.support import Array, DataWarning, FitWarning, Indices, InputError, Ma
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._times import (
+    column_of_ties,
     pauses,
     read_on,
     split_runs,
@@ -172,7 +173,14 @@ class RecordingTable(TableKind):
             warn_of_unknown_rate(own, clock, samples, run[0])
             is_doubtful = not _is_dated(read.form, samples) and _look_like_replicates(samples)
             stamped, samples = samples, spread(samples, are_seconds=read.form != "numbers")
-            if is_doubtful or _are_bunched(stamped, samples):
+            if title := column_of_ties(own, stamped, run[is_first]):
+                warn(
+                    f"{own.sheet.source}: rows with the same {own.title(clock)!r} differ in "
+                    f"{title!r}, but were taken to follow each other evenly; name that column in "
+                    "--config or --task or, if it is a part of the time, give whole stamps",
+                    DataWarning,
+                )
+            elif is_doubtful or _are_bunched(stamped, samples):
                 row = run[is_first][1:][np.diff(stamped) == 0][0]
                 warn(
                     f"{own.where(row, clock)}: times occur several times, so their rows were taken "

@@ -6,7 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
+from pata.tables._cells import LAYOUT_ROWS
 from pata.tables._columns import Columns
+from pata.tables._statistics import number_in
 from pata.tables.times._clock import Times
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
@@ -173,6 +175,21 @@ def warn_of_unknown_rate(columns: Columns, name: str, times: Array, row: int) ->
             "their step, so it is a guess; save the times with all their digits",
             DataWarning,
         )
+
+
+def column_of_ties(columns: Columns, times: Array, rows: Indices) -> str | None:
+    """One such as a depth or an hour, whose few values tell apart the rows of each time."""
+    if not (steps := np.diff(times)).any() or steps.all():
+        return None
+    for title, cells in columns.unwanted(rows[:LAYOUT_ROWS]):
+        counts = np.unique(own := times[: len(cells)], return_counts=True)[1]
+        tells_apart = len({*zip(own.tolist(), cells, strict=True)}) == len(cells)
+        if tells_apart and len(counts) > 2 and 1 < len({*cells}) <= counts.max():
+            # A logger may number its samples within each second.
+            numbers = np.diff([*map(number_in, cells)])[np.diff(own) == 0]
+            if not ((numbers > 0).all() and np.median(steps[steps > 0]) <= 1):
+                return title
+    return None
 
 
 def _last_digit(steps: Array, others: Sequence[float]) -> float:

@@ -265,7 +265,7 @@ class Clock:
         if not (is_first or column.named_order or column.hints & self.origins.keys()):
             if abs(int(ticks[0]) - origin) > 300 * DAY:
                 _warn_of_years_as_days(column, self.example)
-            _warn_of_other_order(column, ticks)
+            _warn_of_other_order(column, ticks, [origin + end for end in self.span])
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:
             if self.span and not (self.has_offsets or "UTC" in column.hints):
@@ -371,20 +371,31 @@ def _warn_of_years_as_days(column: TimeColumn, earlier: str) -> None:
         warn(str(column.fault(0, text)), DataWarning)
 
 
-def _warn_of_other_order(column: TimeColumn, ticks: Ticks) -> None:
-    """A file from another country may show its own order only by its rows being sorted."""
+def _warn_of_other_order(column: TimeColumn, ticks: Ticks, span: Sequence[int]) -> None:
+    """A file from another country may show its own order only by its rows being sorted, or by
+    their lying among the earlier times.
+    """
     is_same_system = np.diff(column.systems) == 0
 
     def is_sorted(own: Ticks) -> bool:
         return bool((np.diff(own)[is_same_system] >= 0).all())
 
-    if not (is_sorted(ticks) or is_sorted(-ticks)):
-        for order in [order for order, own in column.stamps.ticks.items() if is_sorted(own)][:1]:
+    def is_within(own: Ticks) -> bool:
+        return bool(span and np.ptp(own) >= DAY and span[0] <= own.min() and own.max() <= span[1])
+
+    for has_sign, is_shown, sign in (
+        (is_sorted(ticks) or is_sorted(-ticks), is_sorted, "rise"),
+        (is_within(ticks), is_within, "lie among them"),
+    ):
+        for order in (
+            o for o, own in column.stamps.ticks.items() if not has_sign and is_shown(own)
+        ):
             text = (
-                f"begins dates that were read like the earlier ones, but rise only if {order}; if "
-                "they are that, write all dates as 2024-03-01"
+                f"begins dates that were read like the earlier ones, but {sign} only if {order}; "
+                "if they are that, write all dates as 2024-03-01"
             )
             warn(str(column.fault(0, text)), DataWarning)
+            return
 
 
 def _usual_step(times: Array) -> float:

@@ -126,7 +126,7 @@ def warn_of_split_hours(column: TimeColumn) -> None:
         own for own in columns.beside(name, titles) if titles.match(own.heading(name).text)
     ):
         hours = map(text_of, (columns if is_hours else other).sample(name))
-        if all(own.isdecimal() and int(own) <= 24 for own in hours):
+        if all(own.isdecimal() and int(own) <= 2400 for own in hours):
             rows = {
                 *zip(column.systems.tolist(), columns.cells(name), other.cells(name), strict=True)
             }
@@ -142,10 +142,17 @@ def warn_of_split_hours(column: TimeColumn) -> None:
 def require_no_lost_days(column: TimeColumn) -> None:
     """Times of day are read on through one midnight, and a count of days may show more."""
     for days in column.columns.beside(column.name, TITLE_OF_DAY_COUNTS):
-        if TITLE_OF_DAY_COUNTS.match(days.heading(column.name).text) and column.has_times_of_day:
+        is_titled = TITLE_OF_DAY_COUNTS.match(days.heading(column.name).text)
+        is_whole = all(text_of(cell).isdecimal() for cell in days.sample(column.name))
+        if (is_titled or is_whole) and len(days) > 1 and column.has_times_of_day:
             steps = np.diff(days.numbers(column.name, optional=True))
-            midnights = np.diff(column.seconds("h:mm")) < 0
+            moves = np.diff(column.seconds("h:mm"))
+            midnights = moves < 0
+            # Under any name, it counts days if it mostly changes just at midnight.
+            is_turn = midnights & (moves % (DAY / SECOND) <= np.median(moves))
+            is_counter = (steps[is_turn] == 1).sum() >= max((steps[~is_turn] != 0).sum(), 2)
             is_lost = (steps > midnights) & (np.diff(column.systems) == 0)
+            is_lost &= bool(is_titled or is_counter)
             for row in np.flatnonzero(is_lost)[:1].tolist():
                 raise InputError(
                     f"{days.where(row + 1, column.name)}: days are missing here, which the times "

@@ -10,9 +10,9 @@ from pata.tables._statistics import STATISTIC
 from pata.tables.units._spelling import (
     EQUIPMENT,
     are_of_one_kind,
-    differ_in_prefix,
     end_of_name,
     is_unit,
+    look_related,
     unit_in_name,
 )
 from pata.tasks import CLOCKS, dimension, unit_ratio
@@ -77,7 +77,7 @@ class Heading:
         if not (named and named.is_sure):
             in_name = end_of_name(self.name)
             is_no_share = in_name == "%" and bool(dimension(unit)) and "%" not in unit
-            return is_no_share or differ_in_prefix(in_name, unit)
+            return is_no_share or look_related(in_name, unit)
         if not dimension(unit):
             return False
         ratio = unit_ratio(named.unit, unit)

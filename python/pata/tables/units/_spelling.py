@@ -12,6 +12,7 @@ _LONGEST_UNIT = 14  # characters
 _CLOCK = re.compile(r"(?i)(?<![a-z])(hh?:mm|mm?:ss)")
 EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
+_QUOTIENTS = re.compile(r"[a-z]\w*/[a-z]\w* [a-z]\w*/[a-z]\w*")
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
 )
@@ -79,10 +80,12 @@ def are_same(unit: str, other: str) -> bool:
     return plain_spelling(unit) == plain_spelling(other) or unit_ratio(unit, other) == 1
 
 
-def differ_in_prefix(unit: str, other: str) -> bool:
-    """As OD and mOD do, although pata knows neither."""
+def look_related(unit: str, other: str) -> bool:
+    """As OD and mOD do, or t/ha and t/ac, although pata knows none of them."""
     stems = ({own, re.sub(r"^[pnuµμmk](?=..)", "", own)} for own in (unit, other))
-    return unit != other and bool(set.intersection(*stems))
+    return unit != other and bool(
+        set.intersection(*stems) or _QUOTIENTS.fullmatch(f"{unit} {other}")
+    )
 
 
 def are_of_one_kind(unit: str, other: str) -> bool:

@@ -12,9 +12,9 @@ from pata.tables.units._spelling import (
     ZONE,
     are_of_one_kind,
     are_same,
-    differ_in_prefix,
     is_symbol,
     is_unit,
+    look_related,
 )
 from pata.tasks import dimension
 
@@ -63,7 +63,7 @@ def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> Non
     else:
         differ = bool(ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure})
         differ = differ or any(
-            differ_in_prefix(a, b) or are_of_one_kind(a, b) for a in ours for b in theirs
+            look_related(a, b) or are_of_one_kind(a, b) for a in ours for b in theirs
         )
     if differ:
         warn_if_unlike(", ".join(ours), ", ".join(theirs), source)

@@ -13,8 +13,8 @@ from pata.tables.units._spelling import (
     EQUIPMENT,
     ZONE,
     are_of_one_kind,
-    differ_in_prefix,
     is_unit,
+    look_related,
     plain_spelling,
 )
 
@@ -86,7 +86,7 @@ def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -
     titles = [*map(_words, columns.header or ())]
     is_of_other = re.sub(r"[ _]?[^ _]+$", "", _words(title)) in {*titles} - {""}
     pairs = combinations(units, 2)
-    if not is_of_other and any(are_of_one_kind(*own) or differ_in_prefix(*own) for own in pairs):
+    if not is_of_other and any(are_of_one_kind(*own) or look_related(*own) for own in pairs):
         warn(
             f"{columns.sheet.source}, column {title!r} has several units ({listing(units)}), but "
             "all numbers count as they stand; convert them to one unit or, if those are of a "
