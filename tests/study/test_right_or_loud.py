@@ -201,3 +201,9 @@ def test_a_new_space_does_not_drop_the_constraints_silently(tmp_path):
     pata.Study(pata.Space({"a": (0, 2)}, constraints="a <= 1"), path=tmp_path / "s.pata")
     with pytest.warns(pata.SettingWarning, match="drops the constraints 'a <= 1'"):
         pata.Study.open(tmp_path / "s.pata", space=pata.Space({"a": (0, 3)}))
+
+
+def test_a_small_setting_is_not_rounded_to_half_its_size():
+    rows = {"a": [0, 0.02, 0.05, 0.1, 0.25, 1, 3, 6], "y": [3, 4, 5, 6, 6.5, 6.9, 8, 9]}
+    table = pata.Table(rows, config="a", outputs="y")
+    assert table.study(goal=pata.Maximize(), constraints="a <= 0.05").best().a.item() == 0.05

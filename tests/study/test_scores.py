@@ -54,9 +54,10 @@ def test_actual_settings_that_scatter_about_one_set_point_leave_together():
     assert error(0.3, 27) > 0  # Settings that merely lie near each other leave one by one.
 
 
-def test_a_logged_condition_that_keeps_replicates_apart_is_pointed_out():
+@pytest.mark.parametrize("effect", [0, 0.4])
+def test_a_logged_condition_that_keeps_replicates_apart_is_pointed_out(effect):
     generator = np.random.default_rng(0)
     a, noise = np.linspace(0, 3, 10).repeat(3), generator.normal(size=(2, 30))
-    rows = {"a": a, "room": 20 + noise[0], "y": np.sin(2 * a) + noise[1] / 100}
+    rows = {"a": a, "room": 20 + noise[0], "y": np.sin(2 * a) + [effect, 0.01] @ noise}
     with pytest.warns(pata.ValidationWarning, match="differs only in 'room'"):
         pata.Table(rows, config="a,room", outputs="y").validate()

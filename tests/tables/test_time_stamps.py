@@ -250,6 +250,7 @@ def test_a_gap_is_not_taken_for_summer_time(start, seconds, title):
     assert_times(log(stamps(start, seconds)).rename(columns={"t": title}), seconds, time=title)
 
 
+@pytest.mark.filterwarnings("ignore:.*begin at very different times")
 def test_the_order_of_files_changes_no_time():
     def local(start, rows, a):
         moments = pandas.date_range(start, periods=rows, freq="30min", tz="Europe/Berlin")
@@ -488,3 +489,27 @@ def test_dates_that_lie_among_the_earlier_ones_only_in_another_order_are_pointed
     first = log([f"{day:02}/06/2025" for day in (3, 5, 10, 13)])
     with pytest.warns(pata.DataWarning, match="lie among them only if month-first"):
         pata.Table([first, log([f"06/{day:02}/2025" for day in (3, 5, 10)], a=2)], **CURVE)
+
+
+@pytest.mark.parametrize(("cell", "mark"), [("1,000 h", "."), ("1.000 h", ",")])
+def test_a_duration_follows_the_tables_decimal_mark(cell, mark):
+    assert_times(log(["0 h", "500 h", cell]), [0, 1.8e6, 3.6e6], decimal=mark)
+    assert_times(log(["0 h", "0.5 h".replace(".", cell[1]), cell]), [0, 1800, 3600])
+
+
+def test_a_lone_duration_with_a_doubtful_mark_is_refused():
+    with pytest.raises(pata.PataError, match="could be 1000 or 1"):
+        logs_of(log(["0 h", "500 h", "1,000 h"]))
+
+
+def test_months_that_look_like_decimals_are_refused():
+    frame = log(["01.2024", "07.2024", "01.2025"]).rename(columns={"t": "Date"})
+    with pytest.raises(pata.PataError, match="may be a date"):
+        pata.Table(frame, **CURVE | {"inputs": "Date"})
+
+
+def test_curves_that_overlap_but_begin_far_apart_get_a_warning():
+    days = [np.arange(0, 361, 60) + start for start in (0, 0, 0, 240, 240)]
+    curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
+    with pytest.warns(pata.DataWarning, match="begin at very different times"):
+        pata.Table(pandas.concat(curves), **CURVE)

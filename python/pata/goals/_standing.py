@@ -206,8 +206,8 @@ class Standing:
         if len(table):
             warn(
                 f"{len(table)} of the measured configurations, such as "
-                f"{describe(beliefs.situation.domain.config(table[0]))}, may meet the spec, but "
-                "their readings are limits that leave it open; measure them within the "
+                f"{describe(beliefs.situation.domain.config(table[0]))}, cannot be judged by the "
+                "spec, as their readings are limits that leave it open; measure them within the "
                 "instrument's range",
                 PredictionWarning,
             )

@@ -1,6 +1,6 @@
 """Splits a family's tasks into the groups that a validation leaves out in turn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -9,12 +9,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from pata.support import Array, Indices, InputError, as_count, spread_rows
-from pata.tasks import Data, Schema
+from pata.tasks import Choice, Data, Schema
 
 _ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
-_IDLE = 0.05  # a share of the importance
 _NEIGHBOURS = 10  # They link a cluster of any size, in linear memory.
 _NEAR, _APART = 0.05, 5  # a share of the ranges; and radii, to the next cluster
 
@@ -54,23 +53,19 @@ def _near_copies(features: Array) -> Indices | None:
     return np.where(is_tight[clusters], clusters, count + np.arange(len(points)))[places.ravel()]
 
 
-def idle_covariates(
-    schema: Schema, table: Array, labels: Indices, importance: Mapping[str, float]
-) -> list[str]:
+def scattered_covariates(schema: Schema, table: Array, labels: Indices) -> list[str]:
     """Parameters such as a logged room temperature, if only they keep replicates in other folds."""
-    is_idle = np.array(
-        [
-            importance.get(name, 1) < _IDLE and 4 * len(np.unique(column)) > len(column)
-            for name, column in zip(schema.parameters, table.T, strict=True)
-        ]
-    )
-    if not is_idle.any():
-        return []
-    rest = np.where(is_idle, table[0], table)
-    count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
-    # With few levels of the rest, the others are rather what the study varies.
-    are_twins = 2 * _LEAST <= count <= (labels.max() + 1) / 2
-    return [*compress(schema.parameters, is_idle & are_twins)]
+    levels = np.array([len(np.unique(column)) for column in table.T])
+    is_number = np.array([not isinstance(own, Choice) for own in schema.parameters.values()])
+    for least in sorted({*levels[4 * levels > len(table)].tolist()}, reverse=True):
+        is_scattered = levels >= least
+        rest = np.where(is_scattered, table[0], table)
+        count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
+        # With few settings of the rest, or only options, the others are what the study varies.
+        are_twins = 2 * _LEAST <= count <= min((labels.max() + 1) / 2, least)
+        if are_twins and (is_number & ~is_scattered).any():
+            return [*compress(schema.parameters, is_scattered)]
+    return []
 
 
 def has_enough_groups(labels: Indices) -> bool:

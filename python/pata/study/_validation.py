@@ -14,7 +14,7 @@ from pata.study._folds import (
     group_folds,
     group_labels,
     has_enough_groups,
-    idle_covariates,
+    scattered_covariates,
     subject_folds,
     too_few,
 )
@@ -193,10 +193,10 @@ def validate(
         if mode in ("zero_shot", "new_subject")
     )
     importance = whole_fit().importance() if has_learned and is_ours else {}
-    if schema and (names := idle_covariates(schema, table, labels, importance)):
+    if schema and (names := scattered_covariates(schema, table, labels)):
         verdicts.append(
-            f"most tasks have a twin that differs only in {listing(names)}, which hardly matters, "
-            "so these scores flatter new settings of the rest; leave out what nobody set"
+            f"most tasks have a twin that differs only in {listing(names)}, so these scores "
+            "flatter new settings of the rest; make it an input, or leave out what nobody set"
         )
     for text in verdicts:
         warn(text, ValidationWarning)

@@ -118,8 +118,15 @@ def unlike_starts(spans: Sequence[list[float]]) -> str:
 
 def disjoint_curves(spans: Sequence[list[float]]) -> str:
     """The same for stamps. Runs of other days teach each other nothing."""
-    if len(spans) < 3 or np.mean([a[1] <= b[0] for a, b in pairwise(sorted(spans))]) <= 1 / 2:
+    if len(spans) < 3:
         return ""
+    if np.mean([a[1] <= b[0] for a, b in pairwise(sorted(spans))]) <= 1 / 2:
+        starts, lengths = np.array(spans)[:, 0], np.ptp(spans, axis=1)
+        is_apart = np.abs(starts - np.median(starts)) > np.median(lengths) / 2
+        return (
+            "the systems begin at very different times, and are compared at the same moments; if "
+            "their age counts, give the time since each one's start"
+        ) * bool(is_apart.mean() > _LATE_CURVES)
     return (
         "the systems were measured at different times, and curves over stamps are compared at the "
         "same moments, so predictions will be wrong; give the time since each run's start, or read "

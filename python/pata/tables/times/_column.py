@@ -30,7 +30,7 @@ from pata.support import (
 from pata.tables._cells import LONG_TABLE, Cell, text_of
 from pata.tables._columns import Columns
 from pata.tables._csv import unguarded
-from pata.tables._numbers import is_missing, readings
+from pata.tables._numbers import is_ambiguous, is_missing, readings
 from pata.tables._roles import DATE_ORDERS
 from pata.tables.times._fractions import with_padded_milliseconds
 from pata.tables.times._headings import (
@@ -55,6 +55,7 @@ _DATE_DIGITS = re.compile(  # 20240301, with any hours, minutes and seconds
 # A spreadsheet's days from 2018 to 2036. None of them could be a date without its first zero.
 _DAY_NUMBERS, _DAY_ZERO = range(43_200, 50_000), np.datetime64("1899-12-30")
 _ORDINAL = re.compile(r"^(day|week|hour) ?(\d+)$", re.IGNORECASE)
+_COUNT_AND_UNIT = re.compile(r"(-?\d+(?:[.,]\d+)?) ?([A-Za-z]+)\.?")
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _DAYS_AS_DATE = re.compile(r"^1900-01-(\d\d)[T ]")
@@ -226,6 +227,7 @@ class TimeColumn:
     @cached_property
     def _own(self) -> list[str]:
         texts = with_padded_milliseconds(_texts(self.columns.cells(self.name)))
+        texts = texts if ":" in texts[0] else self._without_groups(texts)
         if self.hints & WITHOUT_COLONS and readings(texts[0]):
             return [
                 re.sub("^(..)(..)", r"\1:\2:", clock_digits(text, self.hints)) for text in texts
@@ -242,6 +244,18 @@ class TimeColumn:
             if _HALF.fullmatch(text_of(beside.first_cell(self.name))) and is_time_of_day(texts[0]):
                 return [*map("{} {}".format, texts, beside.cells(self.name))]
         return texts
+
+    def _without_groups(self, texts: list[str]) -> list[str]:
+        """The table's decimal mark says what 1,000 h is."""
+        parts = [*map(_COUNT_AND_UNIT.fullmatch, texts)]
+        if not any(own and is_ambiguous(own[1]) for own in parts):
+            return texts
+        counts: list[Cell] = [own[1] if own else "" for own in parts]
+        values = self.columns.parsed(self.name, counts, optional=True)
+        return [
+            f"{value:.12g} {own[2]}" if own and is_ambiguous(own[1]) else text
+            for text, own, value in zip(texts, parts, values, strict=True)
+        ]
 
     @property
     def has_durations(self) -> bool:

@@ -29,6 +29,7 @@ _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
         rf"({_DAY}|\d){_MONTH}{_YEAR}",
         rf"({_MONTH}|\d){_DAY}{_YEAR}",
         rf"\d\d{_MONTH}{_DAY}",
+        r"(0?[1-9]|1[012])\.(19|20)\d\d?",
         r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[012])\.?",
     )
 ]
