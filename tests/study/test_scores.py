@@ -54,10 +54,20 @@ def test_actual_settings_that_scatter_about_one_set_point_leave_together():
     assert error(0.3, 27) > 0  # Settings that merely lie near each other leave one by one.
 
 
-@pytest.mark.parametrize("effect", [0, 0.4])
+@pytest.mark.parametrize("effect", [0, 0.3])
 def test_a_logged_condition_that_keeps_replicates_apart_is_pointed_out(effect):
     generator = np.random.default_rng(0)
     a, noise = np.linspace(0, 3, 10).repeat(3), generator.normal(size=(2, 30))
     rows = {"a": a, "room": 20 + noise[0], "y": np.sin(2 * a) + [effect, 0.01] @ noise}
     with pytest.warns(pata.ValidationWarning, match="differs only in 'room'"):
         pata.Table(rows, config="a,room", outputs="y").validate()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_design_with_one_setting_in_steps_has_no_twins(seed):
+    generator = np.random.default_rng(seed)
+    (a, b), steps = generator.random((2, 20)), generator.integers(0, 7, 20) / 6
+    rows = {"a": a, "b": b, "c": steps, "y": a + b + steps + generator.normal(0, 0.02, 20)}
+    with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
+        found = pata.Table(rows, config="a,b,c", outputs="y").validate().warnings
+    assert not any("twin" in text for text in found)

@@ -236,6 +236,8 @@ def test_unknown_units_in_formats_are_compared(tmp_path):
         (["1 m", "10 ft"], constants.foot * 10),
         (["1 g", "1 oz"], constants.ounce * 1e3),
         (["1 g", "1 lb"], constants.pound * 1e3),
+        (["1 dNm", "1 lbf.in"], 10 * constants.lbf * constants.inch),
+        (["1 N·m", "1 ft-lb"], constants.lbf * constants.foot),
         (["1 N", "1 kgf"], constants.kgf),
         (["1 N", "1 lbf"], constants.lbf),
         (["1 Pa", "1 psi"], constants.psi),
@@ -457,7 +459,15 @@ def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
 
 @pytest.mark.parametrize(
     "units",
-    ["µmol/min/mg nmol/min/mg", "OD/min mOD/min", "µkat nkat", "s-1 min-1", "AU mAU", "t/ha bu/ac"],
+    [
+        "µmol/min/mg nmol/min/mg",
+        "OD/min mOD/min",
+        "µkat nkat",
+        "s-1 min-1",
+        "AU mAU",
+        "t/ha bu/ac",
+        "dNm lb-in",
+    ],
 )
 def test_rates_and_prefixes_in_titles_are_compared(tmp_path, units):
     with pytest.warns(pata.DataWarning, match="is headed"):

@@ -1,6 +1,6 @@
 """Splits a family's tasks into the groups that a validation leaves out in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -14,6 +14,7 @@ from pata.tasks import Choice, Data, Schema
 _ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
+_MINOR = 1 / 4  # of the importance. Tasks that differ in more are no twins.
 _NEIGHBOURS = 10  # They link a cluster of any size, in linear memory.
 _NEAR, _APART = 0.05, 5  # a share of the ranges; and radii, to the next cluster
 
@@ -53,7 +54,9 @@ def _near_copies(features: Array) -> Indices | None:
     return np.where(is_tight[clusters], clusters, count + np.arange(len(points)))[places.ravel()]
 
 
-def scattered_covariates(schema: Schema, table: Array, labels: Indices) -> list[str]:
+def scattered_covariates(
+    schema: Schema, table: Array, labels: Indices, importance: Mapping[str, float]
+) -> list[str]:
     """Parameters such as a logged room temperature, if only they keep replicates in other folds."""
     levels = np.array([len(np.unique(column)) for column in table.T])
     is_number = np.array([not isinstance(own, Choice) for own in schema.parameters.values()])
@@ -63,8 +66,10 @@ def scattered_covariates(schema: Schema, table: Array, labels: Indices) -> list[
         count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
         # With few settings of the rest, or only options, the others are what the study varies.
         are_twins = 2 * _LEAST <= count <= min((labels.max() + 1) / 2, least)
-        if are_twins and (is_number & ~is_scattered).any():
-            return [*compress(schema.parameters, is_scattered)]
+        names = [*compress(schema.parameters, is_scattered)]
+        is_minor = sum(importance.get(name, 1) for name in names) < _MINOR
+        if are_twins and is_minor and (is_number & ~is_scattered).any():
+            return names
     return []
 
 

@@ -193,7 +193,7 @@ def validate(
         if mode in ("zero_shot", "new_subject")
     )
     importance = whole_fit().importance() if has_learned and is_ours else {}
-    if schema and (names := scattered_covariates(schema, table, labels)):
+    if schema and (names := scattered_covariates(schema, table, labels, importance)):
         verdicts.append(
             f"most tasks have a twin that differs only in {listing(names)}, so these scores "
             "flatter new settings of the rest; make it an input, or leave out what nobody set"

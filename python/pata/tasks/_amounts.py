@@ -26,7 +26,7 @@ _PREFIXES = dict(
     zip([*"fpnuμmcdkKMG", ""], (-15, -12, -9, -6, -6, -3, -2, -1, 3, 3, 6, 9, 0), strict=True)
 )
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
-    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??|d(?=[lL])|f(?=mol|M))"
+    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??|d(?=[lLN])|f(?=mol|M))"
     r"([mgslLMAVWNJKFHSTUΩ]|IU|kat|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr|Hz"
     r"|[Oo]hm|[AW]h|eV|Da|N[·.* -]?m|Pa[·.* ]?s)"
 )
@@ -62,6 +62,8 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"gf": ("N", _GRAVITY),
     r"kgf": ("N", 1000 * _GRAVITY),
     r"lbf": ("N", _POUND * _GRAVITY),
+    r"lbf?[·.* -]?in|in[·.* -]?lb[fs]?": ("N·m", _POUND * _GRAVITY * _INCH),
+    r"lbf?[·.* -]?ft|ft[·.* -]?lb[fs]?": ("N·m", 12 * _POUND * _GRAVITY * _INCH),
     r"psi": ("Pa", _POUND * _GRAVITY / _INCH**2),
     r"ksi": ("Pa", 1000 * _POUND * _GRAVITY / _INCH**2),
     r"atm": ("Pa", Fraction(101_325)),

@@ -82,7 +82,7 @@ def are_same(unit: str, other: str) -> bool:
 
 def look_related(unit: str, other: str) -> bool:
     """As OD and mOD do, or t/ha and t/ac, although pata knows none of them."""
-    stems = ({own, re.sub(r"^[pnuµμmk](?=..)", "", own)} for own in (unit, other))
+    stems = ({own, re.sub(r"^[pnuµμmcdk](?=..)", "", own)} for own in (unit, other))
     return unit != other and bool(
         set.intersection(*stems) or _QUOTIENTS.fullmatch(f"{unit} {other}")
     )
