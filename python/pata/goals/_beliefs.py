@@ -82,17 +82,22 @@ class Beliefs:
         found = [kind_of(task).lies_outside(column, *goal._sought) for task in family.tasks]
         return np.array(found, bool)
 
-    def limits(self, index: int) -> tuple[Array, Array]:
-        """As `limits_at`, for that goal."""
-        goal, family = self.goals[index], self.situation.family
-        if callable(goal.of):
-            return (np.full(len(family.tasks), np.nan),) * 2
-        probe = next(probe for _, probe, indices in self._runs if index in indices)
-        return limits_at(goal._column(family.layout), probe.inputs, family)
+    @cached_property
+    def limits(self) -> dict[int, tuple[Array, Array]]:
+        """As `limits_at`, by the goal's index."""
+        family = self.situation.family
+        none = np.full(len(family.tasks), np.nan)
+        return {
+            index: (none, none)
+            if callable((goal := self.goals[index]).of)
+            else limits_at(goal._column(family.layout), probe.inputs, family)
+            for _, probe, indices in self._runs
+            for index in indices
+        }
 
     def are_undecided(self, index: int) -> Mask:
         """A run that read >3 may lie on either side of a target or of a spec's end at 4."""
-        (least, most), goal = self.limits(index), self.goals[index]
+        (least, most), goal = self.limits[index], self.goals[index]
         return np.any([(least < end) & (end < most) for end in goal._sought], axis=0)
 
     def _outputs_of(self, goal: Goal, lookahead: Lookahead) -> Sequence[int]:

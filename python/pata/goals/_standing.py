@@ -78,7 +78,7 @@ class Standing:
         told, found = self.beliefs.situation.told[: len(self.are_repeatable)], np.ones(len(table))
         for index, (goal, number) in enumerate(zip(self.beliefs.goals, numbers, strict=True)):
             if isinstance(goal, Within):
-                (least, most), (low, high) = self.beliefs.limits(index), goal._sought
+                (least, most), (low, high) = self.beliefs.limits[index], goal._sought
                 meets = (low <= least) & (most <= high) | hopes & self.beliefs.are_undecided(index)
                 is_sure = ~is_new(table, told[meets]) & is_new(table, told[~meets])
                 found *= np.where(is_sure, 1, goal._chance(number))
@@ -217,7 +217,7 @@ class Standing:
         tasks = len(self.are_repeatable)
         told = self.beliefs.situation.told[:tasks]
         for index, goal in enumerate(self.beliefs.goals):
-            least, most = self.beliefs.limits(index)
+            least, most = self.beliefs.limits[index]
             is_open = (most == np.inf) if goal._sought[0] == np.inf else (least <= 0)
             rivals = distinct(told[is_open & self.counts_as_record[:tasks]])
             is_extreme = abs(goal._sought[0]) == np.inf and isinstance(goal, Objective)

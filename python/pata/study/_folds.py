@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+import scipy
 
 from pata.support import Array, Indices, InputError, as_count, spread_rows
 from pata.tasks import Choice, Data, Schema
@@ -38,17 +36,21 @@ def _near_copies(features: Array) -> Indices | None:
     if len(points) < 2 * _LEAST:
         return None
     points = points / np.where((spans := np.ptp(points, axis=0)) > 0, spans, 1)
-    gaps, others = KDTree(points).query(points, min(_NEIGHBOURS, len(points)))
+    gaps, others = scipy.spatial.KDTree(points).query(points, min(_NEIGHBOURS, len(points)))
     rows, columns = np.nonzero(gaps <= _NEAR)
-    links = coo_array((np.ones(len(rows)), (rows, others[rows, columns])), (len(points),) * 2)
-    count, clusters = connected_components(links, directed=False)
+    links = scipy.sparse.coo_array(
+        (np.ones(len(rows)), (rows, others[rows, columns])), (len(points),) * 2
+    )
+    count, clusters = scipy.sparse.csgraph.connected_components(links, directed=False)
     sizes, centres = np.bincount(clusters), np.zeros((count, points.shape[1]))
     if np.count_nonzero(sizes > 1) < _LEAST:
         return None
     np.add.at(centres, clusters, points / sizes[clusters, None])
     radii = np.zeros(count)
     np.maximum.at(radii, clusters, np.linalg.norm(points - centres[clusters], axis=1))
-    is_tight = (sizes > 1) & (_APART * radii < KDTree(centres).query(centres, 2)[0][:, 1])
+    is_tight = (sizes > 1) & (
+        _APART * radii < scipy.spatial.KDTree(centres).query(centres, 2)[0][:, 1]
+    )
     if np.count_nonzero(is_tight) < _LEAST or 2 * sizes[is_tight].sum() <= len(points):
         return None
     return np.where(is_tight[clusters], clusters, count + np.arange(len(points)))[places.ravel()]
@@ -62,13 +64,14 @@ def scattered_covariates(
     is_number = np.array([not isinstance(own, Choice) for own in schema.parameters.values()])
     for least in sorted({*levels[4 * levels > len(table)].tolist()}, reverse=True):
         is_scattered = levels >= least
-        rest = np.where(is_scattered, table[0], table)
-        count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
-        # With few settings of the rest, or only options, the others are what the study varies.
-        are_twins = 2 * _LEAST <= count <= min((labels.max() + 1) / 2, least)
         names = [*compress(schema.parameters, is_scattered)]
         is_minor = sum(importance.get(name, 1) for name in names) < _MINOR
-        if are_twins and is_minor and (is_number & ~is_scattered).any():
+        # With only options for the rest, or few settings, the others are what the study varies.
+        if not (is_minor and (is_number & ~is_scattered).any()):
+            continue
+        rest = np.where(is_scattered, table[0], table)
+        count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
+        if 2 * _LEAST <= count <= min((labels.max() + 1) / 2, least):
             return names
     return []
 

@@ -1,6 +1,5 @@
 """Reads a column of times alike in every file of a study."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -9,7 +8,6 @@ import numpy as np
 
 from pata.support import (
     DAY,
-    HOUR,
     SECOND,
     Array,
     DataWarning,
@@ -29,8 +27,14 @@ from pata.tables.times._disguises import (
     warn_of_split_hours,
 )
 from pata.tables.times._headings import TYPED_AS_HOURS, are_typed_as_hours
+from pata.tables.times._later_stamps import (
+    median_step,
+    warn_of_hidden_change,
+    warn_of_other_order,
+    warn_of_years_as_days,
+)
 from pata.tables.times._stopwatch import Earlier
-from pata.tables.times._summer_time import in_utc, leads_between, local_time, may_change_between
+from pata.tables.times._summer_time import in_utc, leads_between, local_time
 
 Form = Literal["numbers", "durations", "stamps", "mixed"]
 EPOCH = 1e9  # Numbers beyond this count from 1970, and not from the start of a run.
@@ -126,7 +130,7 @@ class Clock:
 
     def note(self, times: Times, source: str) -> None:
         """These times have been measured."""
-        form, step = times.form, _usual_step(times.values) or self.usual_step
+        form, step = times.form, median_step(times.values) or self.usual_step
         is_mixed = self.form is not None and (self.form == "numbers") != (form == "numbers")
         earlier, self.usual_step = self.usual_step or step, step
         differs = max(step, earlier) > _OTHER_UNIT * min(step, earlier)
@@ -140,7 +144,7 @@ class Clock:
 
     def warn_of_other_step(self, times: Times, source: str) -> None:
         """Of a new log or a plan in bare numbers. A plan may well be somewhat coarser."""
-        step, usual = _usual_step(times.values), self.usual_step
+        step, usual = median_step(times.values), self.usual_step
         is_far = max(step, usual) > _OTHER_PREFIX * min(step, usual) > 0
         if is_far and times.form == "numbers" and len(times.values) > _SPARSE_PLAN:
             warn(
@@ -188,7 +192,7 @@ class Clock:
     def _warn_of_plan(self, column: TimeColumn, times: Times) -> None:
         """Of times to predict at that may count in another unit than the measured ones."""
         step, usual, are_numbers = (
-            _usual_step(times.values),
+            median_step(times.values),
             self.usual_step,
             times.form == "numbers",
         )
@@ -264,12 +268,12 @@ class Clock:
         ticks, origin = self._settled(column)
         if not (is_first or column.named_order or column.hints & self.origins.keys()):
             if abs(int(ticks[0]) - origin) > 300 * DAY:
-                _warn_of_years_as_days(column, self.example)
-            _warn_of_other_order(column, ticks, [origin + end for end in self.span])
+                warn_of_years_as_days(column, self.example)
+            warn_of_other_order(column, ticks, [origin + end for end in self.span])
         self.zone = self.zone or column.zone(ticks)
         if self.has_offsets or not self.zone:
             if self.span and not (self.has_offsets or "UTC" in column.hints):
-                _warn_of_hidden_change(column, [origin + end for end in self.span], ticks)
+                warn_of_hidden_change(column, [origin + end for end in self.span], ticks)
             since = [*self.span, int(ticks.min()) - origin, int(ticks.max()) - origin]
             self.span = [min(since), max(since)]
             return Times((ticks - origin) / SECOND, "stamps")
@@ -336,72 +340,6 @@ class Clock:
             )
         self.origins = origins
         return pairs[0]
-
-
-def _warn_of_hidden_change(column: TimeColumn, span: Sequence[int], ticks: Ticks) -> None:
-    """Between one file's last stamp and the next one's first, no step shows whether the clock was
-    set.
-    """
-    # Only a plan may begin well after the times that it continues.
-    reach = DAY / 2 if column.is_asked else HOUR + 2 * _usual_step(ticks / 1.0)
-    for last, first in ((span[1], int(ticks.min())), (int(ticks.max()), span[0])):
-        is_near = (
-            -HOUR <= first - last < min(reach, DAY / 2)
-        )  # In autumn, what follows has an earlier stamp.
-        is_near = is_near and (last == span[1] or not column.is_asked)
-        if is_near and may_change_between(
-            min(first, last), max(first, last + HOUR * (first <= last))
-        ):
-            text = (
-                "meets the earlier times at a change of summer time, and counts as if the clock "
-                "was not set; if it was, write all stamps with their offsets from UTC"
-            )
-            warn(str(column.fault(int(ticks.argmin()), text)), DataWarning)
-            return
-
-
-def _warn_of_years_as_days(column: TimeColumn, earlier: str) -> None:
-    """By custom, 24.03.15 is a year after 24.03.14, but it may well be the next day."""
-    own, other = (re.match(r"(\d\d)\.\d\d\.(\d\d)\b", t) for t in (column.texts[0], earlier))
-    if own and other and own[1] == other[1] and own[2] != other[2]:
-        text = (
-            f"counts as of another year than {earlier!r}; say which part is the day with "
-            "--dates day-first or year-first"
-        )
-        warn(str(column.fault(0, text)), DataWarning)
-
-
-def _warn_of_other_order(column: TimeColumn, ticks: Ticks, span: Sequence[int]) -> None:
-    """A file from another country may show its own order only by its rows being sorted, or by
-    their lying among the earlier times.
-    """
-    is_same_system = np.diff(column.systems) == 0
-
-    def is_sorted(own: Ticks) -> bool:
-        return bool((np.diff(own)[is_same_system] >= 0).all())
-
-    def is_within(own: Ticks) -> bool:
-        return bool(span and np.ptp(own) >= DAY and span[0] <= own.min() and own.max() <= span[1])
-
-    for has_sign, is_shown, sign in (
-        (is_sorted(ticks) or is_sorted(-ticks), is_sorted, "rise"),
-        (is_within(ticks), is_within, "lie among them"),
-    ):
-        for order in (
-            o for o, own in column.stamps.ticks.items() if not has_sign and is_shown(own)
-        ):
-            text = (
-                f"begins dates that were read like the earlier ones, but {sign} only if {order}; "
-                "if they are that, write all dates as 2024-03-01"
-            )
-            warn(str(column.fault(0, text)), DataWarning)
-            return
-
-
-def _usual_step(times: Array) -> float:
-    """Or zero, if they are all one."""
-    steps = np.diff(np.unique(times))
-    return float(np.median(steps)) if len(steps) else 0.0
 
 
 def _style(column: TimeColumn) -> str:

@@ -47,11 +47,12 @@ TYPED_AS_HOURS = (
 
 def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
-    shows_no_seconds = "mm:ss" in hints_of(columns, name) and any(
+    is_named = "mm:ss" in hints_of(columns, name)
+    shows_no_seconds = is_named and any(
         isinstance(cell, HoursAndMinutes) for cell in columns.sample(name)
     )
     long = seconds[seconds >= (60 if shows_no_seconds else 3600)]
-    is_of_minutes = "mm:ss" in hints_of(columns, name) or columns.heading(name).unit_seconds == 60
+    is_of_minutes = is_named or columns.heading(name).unit_seconds == 60
     if any(_OF_PANDAS.match(str(cell)) for cell in columns.sample(name)):  # Nobody typed those.
         return False
     return bool(is_of_minutes and len(long) and not (long % 60).any())

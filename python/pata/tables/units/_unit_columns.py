@@ -33,11 +33,11 @@ def with_columns_of_units(
         if place in columns.places.values():
             continue
         is_titled = _TITLE_OF_UNITS.fullmatch(_words(title))
-        if not (is_titled or _holds_units(columns, place)):
+        if not ((holds_units := _holds_units(columns, place)) or is_titled):
             continue
         units = [*{plain_spelling(word): word for word in _words_at(columns, place)}.values()]
         name = _owner(columns, place, outputs) if is_titled else None
-        if name is None and _holds_units(columns, place):
+        if name is None and holds_units:
             _warn_of_unowned_units(columns, text_of(title), units)
             unowned += units
         if name is None or name in labels or not _has_values(columns, name):
@@ -84,7 +84,7 @@ def _holds_units(columns: Columns, place: int) -> bool:
 def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -> None:
     """Those of one kind, unless the title names a column that is not wanted."""
     titles = [*map(_words, columns.header or ())]
-    is_of_other = re.sub(r"[ _]?[^ _]+$", "", _words(title)) in {*titles} - {""}
+    is_of_other = _before_last_word(_words(title)) in {*titles} - {""}
     pairs = combinations(units, 2)
     if not is_of_other and any(are_of_one_kind(*own) or look_related(*own) for own in pairs):
         warn(
@@ -111,7 +111,7 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
     """Of a column of units: the one in its title, the numbers before it, or the nearest output."""
     titles, places = [*map(_words, columns.header or ())], columns.places
     names = {own: name for name, own in places.items()}
-    prefix = re.sub(r"[ _]?[^ _]+$", "", titles[place])
+    prefix = _before_last_word(titles[place])
     if prefix and prefix in titles:
         return names.get(titles.index(prefix))
     if not prefix and _VALUE.fullmatch("".join(titles[place + 1 : place + 2])):
@@ -128,6 +128,10 @@ def _owner(columns: Columns, place: int, outputs: Sequence[str]) -> str | None:
 def _words(title: Cell) -> str:
     """In lower case, and apart even if it is such as ConcUnit."""
     return fold(re.sub("(?<=[a-z])(?=Unit)", " ", text_of(title)))
+
+
+def _before_last_word(words: str) -> str:
+    return re.sub(r"[ _]?[^ _]+$", "", words)
 
 
 def _may_be_units(words: Sequence[str]) -> bool:
