@@ -117,3 +117,18 @@ def test_a_margin_is_no_answer_to_feasible(answer):
 def test_any_truth_value_is_an_answer_to_feasible(form):
     space = pata.Space(SHARES, feasible=lambda config: form(config["p"] < 30))
     assert drawn(space, 8)[:, 0].max() < 30
+
+
+@pytest.mark.parametrize("limit", [380, 301.7, 333.33])
+def test_a_run_at_a_limit_is_not_suggested_again(limit):
+    space = pata.Space({"c": (283, 447), "t": (11, 40)}, constraints=[f"c <= {limit}", "t == 20"])
+    study = pata.Study(space, goal=pata.Maximize(), seed=0)
+    for c in np.linspace(283, limit, 5):
+        study.tell({"c": c, "t": 20}, c)
+    picks = study.ask_batch(3)
+    assert all(pick["t"] == 20 and pick["c"] < limit - 1e-6 for pick in picks)
+
+
+def test_a_ratio_in_a_constraint_gets_advice():
+    with pytest.raises(pata.PataError, match=r"write a / b <= 2 as a <= 2 \* b"):
+        pata.Space(SHARES, constraints=["p / q <= 0.45"])

@@ -1,5 +1,6 @@
 """A space's linear constraints, as a matrix on the values of its parameters."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,7 @@ from pata.tasks._schema import Schema
 
 _TOLERANCE, _STRICT = 1e-9, 1e-5  # of how much a constraint's sum varies over the ranges
 _SECONDS = 20.0
+_DIGITS = 11  # of a range
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,10 @@ class Constraints:
     def with_unit(self, table: Array, z: Array) -> Array:
         table = table.copy()
         for column, p, own in zip(self.columns, self.parameters, z.round(13).T, strict=True):
-            table[:, column] = settable(p, p.low + own * (p.high - p.low))
+            # Without a solver's noise, so that 380 at a limit equals the 380 that was measured.
+            digits = _DIGITS - math.ceil(math.log10(span := p.high - p.low))
+            values = (p.low + own * span).round(min(digits, 300)) + 0.0
+            table[:, column] = settable(p, np.select([own <= 0, own >= 1], [p.low, p.high], values))
         return table
 
     def excess(self, z: Array) -> Array:

@@ -121,4 +121,6 @@ class Expression:
                     return a * b[-1] if isinstance(sign, ast.Mult) else a / b[-1]
                 if isinstance(sign, ast.Mult) and not a[:-1].any():
                     return a[-1] * b
+                if isinstance(sign, ast.Div):
+                    raise self.error("it must be linear, so write a / b <= 2 as a <= 2 * b")
         raise self.error("it must be linear: a sum of numbers times parameters")
