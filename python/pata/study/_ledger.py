@@ -52,6 +52,7 @@ class Event:
     changes: Record | None = None
     file: str | None = None  # of a sheet; a data frame has none
     rows: tuple[int, ...] | None = None  # their digests
+    batch: list[list[int]] | None = None  # those of what dates or names them
 
 
 @dataclass
@@ -69,6 +70,7 @@ class Ledger:
     revision: int = 0  # how often the tasks or the space have changed
     changes: Record = field(default_factory=dict)  # to the setup's record
     sheets: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by file, the latest last
+    batches: dict[str, list[list[int]]] = field(default_factory=dict)  # of those sheets
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
@@ -105,6 +107,8 @@ class Ledger:
             others = {file: rows for file, rows in self.sheets.items() if file != event.file}
             own = {event.file or f"{FRAME}{self.events}>": event.rows} if event.rows else {}
             self.sheets = others | own
+            if event.batch is not None:
+                self.batches = self.batches | dict.fromkeys(own, event.batch)
         elif event.changes is not None:
             self.revision += "space" in event.changes
             self.changes = self.changes | event.changes

@@ -24,7 +24,7 @@ from pata.tasks import (
     space_record,
 )
 
-_EVENT = Fields(Event, "kind config settles task label changes file")
+_EVENT = Fields(Event, "kind config settles task label changes file batch")
 
 
 def setup_record(setup: Setup) -> Record:

@@ -31,7 +31,7 @@ class Run:
         self.kind = kind_of(data).layout.kind
         self._inputs, self._values = kind_of(data).keyed_rows()
         config = sorted((n, float(v) if is_number(v) else v) for n, v in task.config.items())
-        own, contents = _digests(self._inputs, _digest(config)), _digests(self._values, 0)
+        own, contents = _digests(self._inputs, digest(config)), _digests(self._values, 0)
         self.keys, self.contents, self.rows = (
             own.tolist(),
             contents.tolist(),
@@ -77,7 +77,7 @@ class Run:
         return False
 
     def notes_under(self, label: str | None) -> list[int]:
-        return (np.array(self.rows, np.uint64) ^ np.uint64(_digest(label))).tolist()
+        return (np.array(self.rows, np.uint64) ^ np.uint64(digest(label))).tolist()
 
     def may_be(self, other: "Run") -> bool:
         """A run without a label may be of any system of its configuration."""
@@ -176,7 +176,7 @@ def on_known_clocks(news: Sequence[Run], olds: Sequence[Run], period: float | No
     return [*map(aligned, news)]
 
 
-def _digest(value: object) -> int:
+def digest(value: object) -> int:
     return int.from_bytes(hashlib.sha256(ascii(value).encode()).digest()[:8])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from pata.study._batches import Batch, batch_record, is_further_batch
 from pata.study._comparison import UNNOTED, Comparison
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._rows import Run, RunCache, holds_logarithms, on_known_clocks
@@ -18,6 +19,7 @@ from pata.study._sheet_messages import (
     remark_on_lookalikes,
 )
 from pata.study._sheet_records import corrected_records, droppable, other_holders
+from pata.study._shifts import warn_of_shift
 from pata.study._update import Update
 from pata.support import DataWarning, InputError, stretches, warn
 
@@ -34,6 +36,7 @@ class SheetTasks(NamedTuple):
     tasks: list[Entry]
     is_dated: bool = False  # Its logs count from the study's own origin.
     period: float | None = None  # after which their clock shows zero again
+    batch: Batch | None = None
 
 
 def events_of(
@@ -55,6 +58,9 @@ def events_of(
     olds = runs.of(live) + runs.of(removed, is_removed=True)
     if changes == "new" and beside is not None and _is_unchanged(ledger, file, news):
         changes = "refuse"  # The flag was meant for another file.
+    is_open = changes in ("refuse", "together") and file not in ledger.sheets
+    if is_open and sheet.batch and is_further_batch(ledger, sheet.batch, news, olds):
+        changes = "new"
     if changes != "new" and not sheet.is_dated:
         news = on_known_clocks(news, olds, sheet.period)
     found = Comparison(
@@ -94,6 +100,9 @@ def events_of(
     events = update.events()
     if changes not in ("new", "keep") and not are_replicates:
         remark_on_lookalikes(sheet.name, ledger, found, runs, may_refuse=changes == "refuse")
+    if changes != "replace":
+        fresh = {id(new.task): new.task for new in news if found.fresh(new)}
+        warn_of_shift(sheet.name, ledger.tasks, [*fresh.values()])
     if changes == "replace" and beside is None and not events:
         remark_on_idle_replace(sheet.name, found)
     _require_one_config_each(sheet.name, ledger.after(events))
@@ -109,9 +118,11 @@ def events_of(
     if file != sheet.file:  # It has moved.
         records |= {name: () for name in found.versions if name == file}
     records.pop(sheet.file, None)
+    events += [Event("sheet", file=name, rows=own) for name, own in records.items()]
     if sorted(rows) != sorted(ledger.sheets.get(sheet.file or "", ())):
-        records[sheet.file] = tuple(rows)
-    return events + [Event("sheet", file=name, rows=own) for name, own in records.items()]
+        batch = batch_record(sheet.batch or {})
+        events.append(Event("sheet", file=sheet.file, rows=tuple(rows), batch=batch))
+    return events
 
 
 def _is_unchanged(ledger: Ledger, file: str | None, news: list[Run]) -> bool:

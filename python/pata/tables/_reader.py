@@ -11,6 +11,7 @@ import numpy as np
 
 from pata.study import Entry, SheetTasks
 from pata.support import InputError, Mask, as_path
+from pata.tables._batches import batch_of
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
 from pata.tables._labels import Labels
@@ -140,6 +141,7 @@ class TableReader:
             tasks,
             is_dated=clock is not None and clock.form == "stamps",
             period=self.kind.last_period,
+            batch=None if self.kind.kind.is_dynamical else batch_of(columns),
         )
 
     def tasks(self, columns: Columns, *, partial: bool = False) -> list[Entry]:

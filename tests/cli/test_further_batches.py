@@ -1,0 +1,78 @@
+"""A further sheet of runs, beside the earlier ones: are they copies, and are they on one scale?"""
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+from pata.cli._main import main
+
+pytestmark = pytest.mark.usefixtures("own_folder")
+ROLES = {"config": "water", "outputs": "y"}
+
+
+def season(rng, year, levels=(150, 300, 450, 600), noise=0.3):
+    water = np.tile(levels, 3)
+    y = (11 - 11 * np.exp(-water / 220) + rng.normal(0, noise, len(water))).round(1)
+    return pandas.DataFrame({"Year": year, "water": water, "y": y})
+
+
+def saved(frame, name):
+    frame.to_csv(name, index=False)
+    return name
+
+
+def count(tasks):
+    return sum(task.data.y.size for task in tasks)
+
+
+@pytest.mark.parametrize("levels", [(150, 300, 450, 600), (200, 300, 400, 500)])
+def test_coarse_results_of_another_year_all_count(levels):
+    for rng in map(np.random.default_rng, range(20)):
+        seasons = [season(rng, 2024, noise=0.15), season(rng, 2025, levels, noise=0.15)]
+        assert count(pata.Table(seasons, **ROLES).tasks) == 24
+
+
+def test_a_study_remembers_the_years_of_its_sheets(capsys):
+    first = season(np.random.default_rng(0), 2024)
+    study = pata.Table(saved(first, "a.csv"), **ROLES).study(path="s.pata")
+    second = first.assign(Year=2025, y=first.y + 0.01 * (first.index > 5))
+    assert main(["tell", "s.pata", saved(second.assign(Year=2024), "b.csv")]) == 2
+    capsys.readouterr()
+    for name in [saved(second, "b.csv"), "b.csv", "a.csv"]:
+        assert main(["tell", "s.pata", name]) == 0
+        assert count(study.tasks) == 24
+    assert capsys.readouterr().err == ""
+
+
+def test_a_copy_under_another_year_counts_once():
+    first = season(np.random.default_rng(0), 2024)
+    with pytest.warns(pata.DataWarning, match="count once"):
+        assert count(pata.Table([first, first.assign(Year=2025)], **ROLES).tasks) == 12
+
+
+def cubes(rng, mixes):
+    rows = [(*mix, age) for mix in rng.uniform(1, 2, (mixes, 3)) for age in (1, 3, 7, 28)]
+    frame = pandas.DataFrame(rows, columns=[*"abc", "age"])
+    strength = 20 * np.sqrt(frame.a / frame.b) * np.log(1 + frame.age)
+    return frame.assign(y=strength * rng.normal(1, 0.03, len(frame)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("factor", [0.145, 3.28, 10, 145])
+def test_results_on_another_scale_are_pointed_out(seed, factor):
+    rng, roles = np.random.default_rng(seed), {"config": "a,b,c", "inputs": "age", "outputs": "y"}
+    first, second = cubes(rng, 10), cubes(rng, 5)
+    assert len(pata.Table([first, second], **roles).tasks) == 15
+    with pytest.warns(pata.DataWarning, match=r"source\[1\]: 'y' is about") as given:
+        pata.Table([first, second.assign(y=factor * second.y)], **roles)
+    assert float(str(given[0].message).split()[4]) == pytest.approx(factor, rel=0.25)
+
+
+@pytest.mark.parametrize("change", [{"a": 9}, {"kind": "new"}])
+def test_other_results_at_other_settings_are_no_surprise(change):
+    rng = np.random.default_rng(0)
+    first, second = (cubes(rng, count).assign(kind="old") for count in (10, 5))
+    second = second.assign(y=10 * second.y, **change)
+    table = pata.Table([first, second], config="a,b,c,kind", inputs="age", outputs="y")
+    assert len(table.tasks) == 15
