@@ -263,3 +263,29 @@ def test_merged_cells_in_ods(tmp_path):
     with zipfile.ZipFile(path) as archive:
         assert b"rows-spanned" in archive.read("content.xml")
     assert read(path) == EXPECTED
+
+
+def test_the_formats_and_strikes_of_xls_count(tmp_path):
+    page = (old := xlwt.Workbook()).add_sheet("runs")
+    for row, (age, form) in enumerate([("age", None), (18, '0" h"'), (3, '0" d"'), (7, '0" d"')]):
+        page.write(row + 1, 1, age, xlwt.easyxf("", form))
+        page.write(row + 1, 2, row or "y", xlwt.easyxf("font: struck_out on" * (row == 2)))
+    old.save(tmp_path / "a.xls")
+    with pytest.warns(pata.DataWarning, match="row 4: cells are struck"):
+        tasks = pata.Table(tmp_path / "a.xls", config="age", outputs="y").tasks
+    assert [task.config["age"] for task in tasks] == [18, 72, 168]
+
+
+def test_the_formats_of_ods_count(tmp_path):
+    path = ods_of(tmp_path / "a.ods", [["age", "y"], [18, 11], [3.25, 12], [7, 13]])
+    for number, shown in [("18", "18 h"), ("3.25", "3,3 d"), ("7", "7 d"), ("11", "&lt;11")]:
+        path = edited(path, (f"<text:p>{number}<", f"<text:p>{shown}<"))
+    tasks = pata.Table(path, config="age", outputs="y").tasks
+    assert [task.config["age"] for task in tasks] == [18, 78, 168]
+    assert tasks[0].data.y.item() < 11
+
+
+def test_a_second_table_that_pandas_has_renamed_is_refused():
+    with pytest.raises(pata.PataError, match="look like a second table"):
+        read(pandas.concat([FRAME, FRAME.add_suffix(".1")], axis=1))
+    assert read(FRAME.assign(**{"level.1": 0})) == EXPECTED

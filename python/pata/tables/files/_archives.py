@@ -14,6 +14,9 @@ _VALUE_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^<>/]*><(?:v|is)>')
 _ODS_ERROR = re.compile(rb"<table:table-cell( [^<>]*)>(?=<text:p>(#[A-Z]|Err:))")
 _ODS_VALUE = re.compile(rb' (?:office|calcext):[\w-]*value[\w-]*="[^"]*"')
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_SHOWN = re.compile(r"([<>≤≥]?) ?-?\d[\d.,'\s]*(?:[eE][+-]\d+)?(.*)")
+_ODS_TELLING = re.compile(rb'value-type="(float|percentage)"[^<>]*>\s*<text:p>[\d.,+ E-]*+[^<]')
 _ODS_TEXT = re.compile(rb'(office:value-type="string") office:value="[^"]*"')
 
 
@@ -44,21 +47,40 @@ def with_plain_texts(archive: zipfile.ZipFile) -> bytes:
 
 def ods_merges(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int, int]]:
     """The top row, bottom row and place of each cell that is merged downwards, from zero."""
-    if b"number-rows-spanned" not in (xml := archive.read("content.xml")):
+    if b"number-rows-spanned" in (xml := archive.read("content.xml")):
+        for rows, places, cell in _ods_cells(xml, title):
+            if (height := _count(cell, "rows-spanned")) > 1:
+                yield rows[0], rows[0] + height - 1, places[0]
+
+
+def ods_formats(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int, str]]:
+    """The row and place of each number that shows a sign or a unit, and Excel's format for that."""
+    if not _ODS_TELLING.search(xml := archive.read("content.xml")):
         return
+    is_scaled = b"display-factor" in xml  # In thousands, its text is not the number's unit.
+    for rows, places, cell in _ods_cells(xml, title):
+        kind = cell.get(f"{_ODS_OFFICE}value-type")
+        shown = _SHOWN.fullmatch("".join(t for p in cell.iterfind("{*}p") for t in p.itertext()))
+        if shown and (kind == "percentage" or (kind == "float" and not is_scaled)):
+            form = shown[1] + (
+                "0%" if kind == "percentage" else "0" + re.sub("(.)", r"\\\1", shown[2])
+            )
+            yield from ((row, place, form) for row in rows for place in places)
 
-    def count(element: ElementTree.Element, name: str) -> int:
-        return int(element.get(f"{_ODS_TABLE}number-{name}", 1))
 
+def _ods_cells(xml: bytes, title: str) -> Iterator[tuple[range, range, ElementTree.Element]]:
+    """Each with the rows and places that it fills, from zero."""
     tables = ElementTree.fromstring(xml).iter(f"{_ODS_TABLE}table")
-    table, top = next(own for own in tables if own.get(f"{_ODS_TABLE}name") == title), 0
+    table, rows = next(own for own in tables if own.get(f"{_ODS_TABLE}name") == title), range(0)
     for row in table.iter(f"{_ODS_TABLE}table-row"):
-        place = 0
+        rows, places = range(rows.stop, rows.stop + _count(row, "rows-repeated")), range(0)
         for cell in row:
-            if (height := count(cell, "rows-spanned")) > 1:
-                yield top, top + height - 1, place
-            place += count(cell, "columns-repeated")
-        top += count(row, "rows-repeated")
+            places = range(places.stop, places.stop + _count(cell, "columns-repeated"))
+            yield rows, places, cell
+
+
+def _count(element: ElementTree.Element, name: str) -> int:
+    return int(element.get(f"{_ODS_TABLE}number-{name}", 1))
 
 
 def xlsx_areas(archive: zipfile.ZipFile, name: str) -> Iterator[int]:

@@ -1,14 +1,15 @@
 """The sheets of a spreadsheet's file.
 
 openpyxl reads xlsx, as it tells errors and formulas from empty cells, and streams the rows.
-python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods.
+python-calamine reads the formats that openpyxl cannot: xls, xlsb and ods. It gives no formats of
+cells, so those of xls come from xlrd.
 """
 
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
@@ -80,16 +81,15 @@ def _as_meant(value: Any) -> Any:
     return value
 
 
-def _with_format(cell: Any) -> Any:
-    if isinstance(cell.value, time) and re.fullmatch("hh?:mm(;@)?", cell.number_format or ""):
-        return HoursAndMinutes(cell.value)
-    is_number = type(cell.value) in (int, float)
-    return with_format(cell.value, cell.number_format or "") if is_number else cell.value
+def _with_format(value: Any, form: str) -> Any:
+    if isinstance(value, time) and re.fullmatch("hh?:mm(;@)?", form):
+        return HoursAndMinutes(value)
+    return with_format(value, form) if type(value) in (int, float) else value
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
     if content.startswith(_OLD_EXCEL):
-        return _OtherWorkbook(content)
+        return _Xls(content)
     archive = _archives.opened(content)
     entries = {entry.filename: entry.file_size for entry in archive.infolist()}
     if sum(entries.values()) > _MOST_UNZIPPED:
@@ -99,7 +99,7 @@ def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWo
         )
     if "content.xml" in entries:
         _require_room(_archives.ods_areas(archive))
-        return _OtherWorkbook(_archives.with_plain_texts(archive), ods=archive)
+        return _Ods(archive)
     if "xl/workbook.bin" in entries:
         return _OtherWorkbook(content)
     for name in _sheet_parts(archive, wanted):
@@ -177,7 +177,8 @@ class _Xlsx:
         """Bare values are quicker to read, so formats are looked at only if any shows a unit."""
         if not self._has_telling_styles:
             return sheet.iter_rows(values_only=True)
-        return (tuple(map(_with_format, row)) for row in sheet.iter_rows())
+        rows = sheet.iter_rows()
+        return (tuple(_with_format(c.value, c.number_format or "") for c in row) for row in rows)
 
     def _complete(self, page: Page, xml: bytes) -> None:
         """A program that writes a formula leaves its result empty, or zero throughout."""
@@ -215,20 +216,20 @@ class _Xlsx:
 
 
 class _OtherWorkbook:
-    def __init__(self, content: bytes, *, ods: zipfile.ZipFile | None = None) -> None:
+    def __init__(self, content: bytes) -> None:
         from python_calamine import CalamineWorkbook
 
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        self._ods, self.titles = ods, self._book.sheet_names
+        self.titles = self._book.sheet_names
 
-    def struck(self, _title: str) -> frozenset[tuple[int, int]]:
+    def struck(self, _title: str, /) -> frozenset[tuple[int, int]]:
         """Its reader shows no fonts."""
         return frozenset()
 
     def page(self, title: str) -> Page:
         from python_calamine import CellError
 
-        sheet = self._book.get_sheet_by_name(title, load_merged_cells=self._ods is None)
+        sheet = self._book.get_sheet_by_name(title)
         last_row, last_place = sheet.end or (0, 0)
         _require_room([(last_row + 1) * (last_place + 1)])
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -236,10 +237,54 @@ class _OtherWorkbook:
             number: [cell.value if isinstance(cell, CellError) else cell for cell in row]
             for number, row in enumerate(rows, start=1)
         }
-        if self._ods is None:
-            merges = [(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
-        else:
-            merges = [*_archives.ods_merges(self._ods, title)]
-        for top, bottom, left in merges:
+        for row, place, form in self._formats(title):
+            page[row + 1][place] = _with_format(page[row + 1][place], form)
+        for top, bottom, left in self._merges(title):
             _fill_merged(page, top + 1, bottom + 1, left)
         return page
+
+    def _formats(self, _title: str, /) -> Iterable[tuple[int, int, str]]:
+        """The row and place of cells, from zero, each with its format. Its reader shows none."""
+        return ()
+
+    def _merges(self, title: str) -> Iterable[tuple[int, int, int]]:
+        """The top row, bottom row and place of each, from zero."""
+        ranges = self._book.get_sheet_by_name(title, load_merged_cells=True).merged_cell_ranges
+        return [(top, bottom, left) for (top, left), (bottom, _) in ranges]
+
+
+class _Ods(_OtherWorkbook):
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        super().__init__(_archives.with_plain_texts(archive))
+        self._archive = archive
+
+    def _formats(self, title: str, /) -> Iterable[tuple[int, int, str]]:
+        return _archives.ods_formats(self._archive, title)
+
+    def _merges(self, title: str) -> Iterable[tuple[int, int, int]]:
+        return _archives.ods_merges(self._archive, title)
+
+
+class _Xls(_OtherWorkbook):
+    def __init__(self, content: bytes) -> None:
+        import xlrd
+
+        super().__init__(content)
+        self._styled = xlrd.open_workbook(
+            file_contents=content, formatting_info=True, on_demand=True, logfile=io.StringIO()
+        )
+
+    def struck(self, title: str, /) -> frozenset[tuple[int, int]]:
+        fonts = [self._styled.font_list[own.font_index] for own in self._styled.xf_list]
+        cells = self._styles(title) if any(font.struck_out for font in fonts) else ()
+        return frozenset((row + 1, place) for row, place, own in cells if fonts[own].struck_out)
+
+    def _formats(self, title: str, /) -> Iterable[tuple[int, int, str]]:
+        known = (self._styled.format_map.get(own.format_key) for own in self._styled.xf_list)
+        forms = [(own and own.format_str) or "" for own in known]
+        return ((row, place, forms[style]) for row, place, style in self._styles(title))
+
+    def _styles(self, title: str) -> Iterator[tuple[int, int, int]]:
+        """The row, the place and the style of each cell that holds anything."""
+        for row, cells in enumerate(self._styled.sheet_by_name(title).get_rows()):
+            yield from ((row, p, own.xf_index) for p, own in enumerate(cells) if own.value != "")

@@ -59,6 +59,7 @@ def find_columns(
     if len(set(table.places.values())) < len(table.places):
         raise InputError(f"{table.sheet.source}: two of {[*table.places]} are the same column")
     _require_no_namesake(table, optional)
+    _require_no_renamed_twins(table)
     table = _completed(table)
     if table.sheet.fault:
         raise InputError(table.sheet.fault)
@@ -84,6 +85,17 @@ def _require_no_namesake(table: Placement, optional: Sequence[str]) -> None:
                 f"{table.sheet.source} has no column {name!r}, but one named {others[place]!r}; "
                 "give it that name and that column's unit, or else quite another name"
             )
+
+
+def _require_no_renamed_twins(table: Placement) -> None:
+    """pandas reads a second table beside the first as the columns `a.1`, `b.1` and so on."""
+    titles = [*map(text_of, table.header or ())]
+    twins = [f"{titles[place]}.1" for place in table.places.values() if titles]
+    if twins[1:] and {*twins} <= {*titles}:
+        raise InputError(
+            f"{table.sheet.source} also has the columns {listing(twins)}, which look like a second "
+            "table; put its rows under the first one's, or delete it"
+        )
 
 
 def _completed(table: Placement) -> Placement:
