@@ -65,6 +65,7 @@ NO_RUN = re.compile(
 CENTRE_POINT = re.compile(r"(?i)cent[er]{2}|zentr|\bmid|mitte\b|\bcp\b")
 CONTROL = re.compile(
     r"(?i)contr?ol|ctrl|blank|\bref|standard|baseline|untreated|\bcheck\b|repeat|redo|confirm"
+    r"|re-?(run|test)|replic|duplic|validation|verif"
 )
 PREDICTED = re.compile(  # A note that compares a prediction with the result is on a real run.
     r"(?i)(?:(?=.*\b(not|never|un\w+|to be)\b)"

@@ -1,22 +1,13 @@
 """Whether a row is one of a table's runs, by its name and its values."""
 
 import re
-from collections import Counter
 
 import numpy as np
 
 from pata.support import DataWarning, listing, warn
 from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
-from pata.tables._statistics import (
-    CENTRE_POINT,
-    CONTROL,
-    PREDICTED,
-    QUANTILE,
-    STATISTIC,
-    number_in,
-    statistic_in,
-)
+from pata.tables._statistics import PREDICTED, QUANTILE, STATISTIC, number_in, statistic_in
 from pata.tables.layout._pattern import VALUES, Content, content_of
 from pata.tables.layout._placement import Placement, is_value, stem_of
 
@@ -31,15 +22,11 @@ class Runs:
     def __init__(self, table: Placement, rows: Rows) -> None:
         self._names = {*cells_at(rows, 0)}
         self._forms = {*map(form_of, self._names)}
-        self._numeric, self._ranges, self._outputs, self._levels = table.numeric, {}, {}, {}
+        self._numeric, self._ranges = table.numeric, {}
         for place in self._numeric:
             values = np.array([*map(number_in, cells_at(rows, place))])
             if len({*(values := values[~np.isnan(values)])}) > 1:
                 self._ranges[place] = values.min() - np.ptp(values), values.max() + np.ptp(values)
-                if place in table.outputs:
-                    self._outputs[place] = values
-                elif min(Counter(values).values()) > 1:
-                    self._levels[place] = values
 
     def is_filled(self, cells: list[Cell]) -> bool:
         """Whether it has most of the wanted values, and no word in their place."""
@@ -54,18 +41,6 @@ class Runs:
         """Of its values, those that lie outside their column by more than that spreads."""
         values = [(number_in(c), self._ranges[p]) for p, c in enumerate(cells) if p in self._ranges]
         return sum(v < low or v > high for v, (low, high) in values) / max(len(values), 1)
-
-    def is_record(self, cells: list[Cell]) -> bool:
-        """Whether it beats them all in some output, as a target does, and is no control."""
-        values = ((number_in(cells[p]), own) for p, own in self._outputs.items() if p < len(cells))
-        is_beyond = any(value < own.min() or value > own.max() for value, own in values)
-        return is_beyond and not CONTROL.search(str(cells[0]))
-
-    def is_off_design(self, cells: list[Cell]) -> bool:
-        """Whether it has a level of its own, of a setting whose other levels all recur."""
-        values = ((number_in(cells[p]), own) for p, own in self._levels.items() if p < len(cells))
-        is_planned = CONTROL.search(str(cells[0])) or CENTRE_POINT.search(str(cells[0]))
-        return not is_planned and any(value not in own for value, own in values)
 
     def number_on(self, name: Cell) -> bool:
         """Whether it is a new name of their series, as M07 or M06b is after M06."""

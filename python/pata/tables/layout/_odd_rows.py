@@ -12,7 +12,7 @@ import numpy as np
 from pata.support import DataWarning, listing, warn
 from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
-from pata.tables._statistics import NO_RUN, QUANTILE, statistic_in
+from pata.tables._statistics import CENTRE_POINT, CONTROL, NO_RUN, QUANTILE, statistic_in
 from pata.tables.layout._likeness import WORD, Runs, form_of
 from pata.tables.layout._placement import Placement, is_value
 from pata.tasks import has_a_word
@@ -71,11 +71,12 @@ class _Stretch:
 
     @property
     def _looks_like_a_target(self) -> bool:
-        """At an end of the table, it beats all the runs or lies off their design."""
+        """It stands at an end of the table, and is not named as a kind of real run is."""
         is_at_end = self._is_footer or (self.rows[0] == 0 and self._is_lone and self._has_word)
         is_standard = self._is_last and self._is_lone and bool(_STANDARD.search(self._name))
-        is_record = (is_at_end or is_standard) and any(map(self._others.is_record, self._cells))
-        return is_record or (is_at_end and any(map(self._others.is_off_design, self._cells)))
+        names = [str(cells[0]) for cells in self._cells]
+        are_runs = all(CONTROL.search(name) or CENTRE_POINT.search(name) for name in names)
+        return (is_at_end or is_standard) and not are_runs
 
     @property
     def _is_footer(self) -> bool:
