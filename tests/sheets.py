@@ -1,4 +1,4 @@
-"""Small sheets, with a space for each new line, and what a study holds of them."""
+"""Small sheets, most with a space for each new line, and what a study holds of them."""
 
 from pathlib import Path
 
@@ -27,3 +27,24 @@ def held(study):
 
 def whole(rows, roles):
     return held(pata.Table(write(rows, "whole.csv"), config="a", **roles))
+
+
+def file(folder, name, text):
+    (path := folder / name).write_text(text)
+    return path
+
+
+def settings(source, name):
+    return [task.config[name] for task in pata.Table(source, config=[name], outputs="y").tasks]
+
+
+def titled(folder, *titles):
+    for k, title in enumerate(titles):
+        (folder / f"{k}.csv").write_text(f"{title}\nk,y (µm)\n{k},1\n{k + 2},2\n")
+    return pata.Table(sorted(folder.iterdir()), config="k", outputs=["y (µm)"])
+
+
+def two_files(folder, order, *texts, **options):
+    for k, text in enumerate(texts[::order]):
+        (folder / f"{k}.txt").write_text(text)
+    return pata.Table(sorted(folder.iterdir()), config="k", outputs="y", **options)

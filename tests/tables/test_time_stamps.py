@@ -250,7 +250,7 @@ def test_a_gap_is_not_taken_for_summer_time(start, seconds, title):
     assert_times(log(stamps(start, seconds)).rename(columns={"t": title}), seconds, time=title)
 
 
-@pytest.mark.filterwarnings("ignore:.*begin at very different times")
+@pytest.mark.filterwarnings("ignore:.*begin at different times")
 def test_the_order_of_files_changes_no_time():
     def local(start, rows, a):
         moments = pandas.date_range(start, periods=rows, freq="30min", tz="Europe/Berlin")
@@ -511,5 +511,12 @@ def test_months_that_look_like_decimals_are_refused():
 def test_curves_that_overlap_but_begin_far_apart_get_a_warning():
     days = [np.arange(0, 361, 60) + start for start in (0, 0, 0, 240, 240)]
     curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
-    with pytest.warns(pata.DataWarning, match="begin at very different times"):
+    with pytest.warns(pata.DataWarning, match="begin at different times"):
+        pata.Table(pandas.concat(curves), **CURVE)
+
+
+def test_curves_that_each_keep_their_own_schedule_get_a_warning():
+    days = [np.array([1, 3, 7, 28]) + 2 * start for start in range(6)]
+    curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
+    with pytest.warns(pata.DataWarning, match="begin at different times"):
         pata.Table(pandas.concat(curves), **CURVE)

@@ -7,21 +7,12 @@ from contextlib import nullcontext
 import openpyxl
 import pandas
 import pytest
-from scipy import constants
 
 import pata
 from pata.cli._main import main
+from sheets import file, settings, titled, two_files
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*left out . lines? of units")
-
-
-def file(folder, name, text):
-    (path := folder / name).write_text(text)
-    return path
-
-
-def settings(source, name):
-    return [task.config[name] for task in pata.Table(source, config=[name], outputs="y").tasks]
 
 
 @pytest.mark.parametrize(
@@ -229,49 +220,11 @@ def test_unknown_units_in_formats_are_compared(tmp_path):
         pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
 
 
-@pytest.mark.parametrize(
-    ("cells", "factor"),
-    [
-        (["1 mm", "1 inch"], constants.inch * 1e3),
-        (["1 m", "10 ft"], constants.foot * 10),
-        (["1 g", "1 oz"], constants.ounce * 1e3),
-        (["1 g", "1 lb"], constants.pound * 1e3),
-        (["1 dNm", "1 lbf.in"], 10 * constants.lbf * constants.inch),
-        (["1 N·m", "1 ft-lb"], constants.lbf * constants.foot),
-        (["1 N", "1 kgf"], constants.kgf),
-        (["1 N", "1 lbf"], constants.lbf),
-        (["1 Pa", "1 psi"], constants.psi),
-        (["1 Pa", "1 atm"], constants.atm),
-        (["1 mA/cm²", "1 A/dm²"], 10),
-        (["1 km/h", "1 mph"], constants.mph * 3.6),
-        (["1 km/h", "1 knot"], constants.knot * 3.6),
-    ],
-)
-def test_customary_units_are_converted(cells, factor):
-    first, second = pata.Table({"k": cells, "y": [1, 2]}, config="k", outputs="y").tasks
-    assert second.config["k"] / first.config["k"] == pytest.approx(factor)
-
-
-def test_a_rule_between_inches_and_millimetres_is_pointed_out():
-    rows = {"d (in)": [5, 7, 9, 6], "duct (mm)": [200, 190, 260, 240], "y": [1, 2, 3, 4]}
-    table = pata.Table(rows, config=["d (in)", "duct (mm)"], outputs="y")
-    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
-        table.study(constraints="`d (in)` <= `duct (mm)`")
-    picks = table.suggest(3, constraints="`d (in)` + 2 mm <= `duct (mm)`")
-    assert (25.4 * picks["d (in)"] + 2 <= picks["duct (mm)"] + 1e-6).all()
-
-
 @pytest.mark.parametrize("units", [("ASD", "ASF"), ("microns", "mils"), ("HV", "HRC")])
 def test_a_column_of_several_unknown_units_is_pointed_out(units):
     rows = {"k": [1, 2, 3, 4], "y": [5, 6, 7, 8], "unit": [*units, *units]}
     with pytest.warns(pata.DataWarning, match="has several units"):
         pata.Table(rows, config="k", outputs="y")
-
-
-def titled(folder, *titles):
-    for k, title in enumerate(titles):
-        (folder / f"{k}.csv").write_text(f"{title}\nk,y (µm)\n{k},1\n{k + 2},2\n")
-    return pata.Table(sorted(folder.iterdir()), config="k", outputs=["y (µm)"])
 
 
 @pytest.mark.parametrize("form", ["Thickness in {}", "Thickness ({})"])
@@ -292,12 +245,6 @@ def test_a_letter_under_a_name_with_unit_is_no_equipment():
     for source in (rows, [rows[:2], rows[2:]]):
         with pytest.warns(pata.DataWarning, match="several units|is headed 'G'"):
             pata.Table(source, config="k", outputs="y")
-
-
-def two_files(folder, order, *texts, **options):
-    for k, text in enumerate(texts[::order]):
-        (folder / f"{k}.txt").write_text(text)
-    return pata.Table(sorted(folder.iterdir()), config="k", outputs="y", **options)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -331,27 +278,6 @@ def test_a_comment_that_may_head_other_data_is_pointed_out(tmp_path):
     with pytest.warns(pata.DataWarning) as caught:
         pata.Table(path, config="k", outputs="y")
     assert any("under '# Spread' count as more" in str(own.message) for own in caught)
-
-
-def test_error_bars_count_in_their_outputs_unit():
-    def bars(output, name):
-        rows = {"k": [1, 2], output: [3.1, 3.3], name: [20, 30]}
-        return [
-            t.data.sd.item()
-            for t in pata.Table(rows, config="k", outputs=[output], sd=[name]).tasks
-        ]
-
-    assert bars("T (s)", "SD (ms)") == pytest.approx([0.02, 0.03])
-    assert bars("T (°C)", "SD (K)") == bars("RH (%)", "SD (%)") == bars("T (s)", "SD") == [20, 30]
-    for name in ("SD (%)", "SD (mm)"):
-        with pytest.raises(pata.PataError, match="give the error bars in that unit"):
-            bars("T (s)", name)
-
-
-def test_a_later_files_error_bars_count_in_the_first_ones_unit(tmp_path):
-    texts = "k,y,e\n-,g,mg\n1,3.1,5\n2,3.2,6\n", "k,y,e\n3,3.3,7\n"
-    tasks = two_files(tmp_path, 1, *texts, sd="e").tasks
-    assert [task.data.sd.item() for task in tasks] == pytest.approx([0.005, 0.006, 0.007])
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -397,10 +323,6 @@ def test_a_column_is_not_passed_over_for_the_unit_in_its_name(own, other):
         table.predict(pandas.DataFrame({"k": [1.5], other: [0.5]}))
 
 
-def test_hours_of_light_and_dark_stay_labels():
-    assert settings({"k": ["14:10 h", "12:12 h"], "y": [1, 2]}, "k") == ["14:10 h", "12:12 h"]
-
-
 def test_a_stamped_log_counts_in_the_unit_of_an_earlier_one(tmp_path):
     first = file(tmp_path, "a.csv", "t,y\nmin,K\n0,1\n1,2\n2,3\n")
     stamps = "".join(
@@ -439,18 +361,6 @@ def test_a_pool_of_one_column_may_have_a_line_of_units(tmp_path):
         table.suggest(pool=file(tmp_path, "b.csv", "k\nmg/L\n3\n"))
 
 
-def test_error_bars_in_a_unit_that_cannot_be_compared_are_pointed_out():
-    def bars(output, name):
-        rows = {"k": [1, 2], output: [3.1, 3.3], name: [20, 30]}
-        return pata.Table(rows, config="k", outputs=[output], sd=[name]).tasks[0].data.sd.item()
-
-    assert bars("warp_mm", "sd_um") == pytest.approx(0.02)
-    assert bars("y (mm)", "SD (n=3)") == bars("y (mm)", "SD (y)") == bars("y (HV)", "SD (HV)") == 20
-    for pair in (("y (in)", "SD (mil)"), ("y (mm)", "SD (1/100 mm)"), ("y (%)", "SD (‰)")):
-        with pytest.warns(pata.DataWarning, match="convert them if they are not in that"):
-            bars(*pair)
-
-
 def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
     with pytest.warns(pata.DataWarning) as caught:
         settings(file(tmp_path, "a.csv", "k,y\n1,5\n2,6\n\n# Reference\n1,0.1\n2,0.2\n"), "k")
@@ -472,21 +382,6 @@ def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
 def test_rates_and_prefixes_in_titles_are_compared(tmp_path, units):
     with pytest.warns(pata.DataWarning, match="is headed"):
         titled(tmp_path, *map("Rates in {}".format, units.split()))
-
-
-@pytest.mark.parametrize(
-    ("cells", "factor"),
-    [(["1 µM", "1 mmol/L"], 1000), (["1 mg/dL", "1 g/L"], 100), (["1 fmol", "1 pmol"], 1000)],
-)
-def test_concentrations_are_converted(cells, factor):
-    assert settings({"k": cells, "y": [1, 2]}, "k") == [1, factor]
-
-
-@pytest.mark.parametrize("names", [("a (mM)", "b (µmol/L)"), ("a_mM", "b_uM")])
-def test_a_rule_between_concentrations_is_pointed_out(names):
-    rows = {names[0]: [1, 2, 3, 5], names[1]: [900, 400, 4000, 2000], "y": [1, 2, 3, 4]}
-    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
-        pata.Table(rows, config=names, outputs="y").study(constraints="`{}` <= `{}`".format(*names))
 
 
 def test_a_column_of_units_may_be_named_without_a_gap():
@@ -511,10 +406,6 @@ def test_a_goal_needs_its_unit_once_the_sheets_have_two(tmp_path):
     assert best.y_mean.item() > 1.5
 
 
-def test_angstroms_are_a_length():
-    assert settings({"k (Å)": ["50 nm", 600], "y": [1, 2]}, "k (Å)") == [500, 600]
-
-
 @pytest.mark.parametrize("unit", ["mA cm-2", "mA·cm⁻²", "mA.cm^-2"])
 def test_a_negative_power_is_a_division(tmp_path, unit):
     first = f"k,y\nV,{unit}\n1,20\n2,22\n"
@@ -522,29 +413,6 @@ def test_a_negative_power_is_a_division(tmp_path, unit):
     for other in ("A m-2", "mA"):
         with pytest.warns(pata.DataWarning, match=f"a title states {other}"):
             two_files(tmp_path, 1, first, f"Units: {other}\nk,y\n3,21\n")
-
-
-def test_a_cost_that_adds_minutes_to_hours_is_pointed_out():
-    rows = {"a (min)": [10, 20, 60, 40], "b (h)": [1, 3, 2, 0.5], "y": [1, 2, 3, 4]}
-    table = pata.Table(rows, config=["a (min)", "b (h)"], outputs="y")
-    table.study(cost="2 * `a (min)` + 30 * `b (h)`")
-    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
-        table.study(cost="`a (min)` + `b (h)`")
-
-
-@pytest.mark.parametrize(
-    ("units", "factor"), [("kN,N", 1e-3), ("N,mN", 1e-3), ("min,s", 1 / 60), ("h,min", 1 / 60)]
-)
-def test_a_unit_that_is_spelt_like_a_statistic_converts_error_bars(tmp_path, units, factor):
-    [task, _] = two_files(tmp_path, 1, f"k,y,e\nmm,{units}\n1,3,2\n2,4,2\n", sd="e").tasks
-    assert task.data.sd.item() == pytest.approx(2 * factor)
-
-
-def test_error_bars_in_percent_of_a_pure_number_are_not_taken_as_they_stand(tmp_path):
-    with pytest.raises(pata.PataError, match="is in %"):
-        two_files(tmp_path, 1, "k,y,e\nmm,-,%\n1,1.1,0.5\n2,1.2,0.5\n", sd="e")
-    with pytest.warns(pata.DataWarning, match="is headed '%'"):
-        two_files(tmp_path, 1, "k,y,e (%)\n1,1.1,0.5\n2,1.2,0.5\n", sd="e (%)")
 
 
 @pytest.mark.parametrize(
@@ -566,18 +434,6 @@ def test_any_title_that_speaks_of_units_is_compared(tmp_path, form, words):
 def test_a_file_in_centimetres_beside_one_in_millimetres_is_pointed_out(tmp_path, order):
     with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
         two_files(tmp_path, order, "k,y\nmm,N\n100,1\n200,2\n", "k,y\n13,1.3\n20,2\n")
-
-
-def test_a_curves_input_takes_amounts_in_its_stated_unit():
-    rows = {
-        "k": [1, 1, 1, 2, 2, 2],
-        "a (deg)": [0, "5°", "10 degrees"] * 2,
-        "y": [0, 1, 2, 0, 2, 4],
-    }
-    table = pata.Table(rows, config="k", inputs="a (deg)", outputs="y")
-    assert table.tasks[0].data.x.ravel().tolist() == [0, 5, 10]
-    found = table.predict({"k": 2, "a (deg)": f"{constants.degree * 5} rad"})
-    assert found.y_mean.item() == pytest.approx(2, abs=0.1)
 
 
 def test_a_delay_beside_logs_in_two_units_is_pointed_out(tmp_path):
@@ -608,16 +464,6 @@ def test_a_column_of_units_shows_by_its_cells(title):
             settings(source, "k")
 
 
-@pytest.mark.parametrize(
-    "units", ["m3/h|L/s", "gal|L", "ppm|ppb", "mg/L|ppb", "MGD|gpm", "mg/L as N|µg/L as N"]
-)
-def test_a_rule_between_units_of_one_kind_is_pointed_out(units):
-    a, b = (f"{name} ({unit})" for name, unit in zip("ab", units.split("|"), strict=True))
-    table = pata.Table({a: [1, 2, 3, 5], b: [9, 4, 40, 20], "y": range(4)}, config="1-2", outputs=3)
-    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
-        table.study(constraints=f"`{a}` <= 0.5 * `{b}`")
-
-
 @pytest.mark.parametrize("form", ["Hardness in {}", "Hardness ({})", "Test method: {}"])
 @pytest.mark.parametrize("scales", [("HRC", "HRA"), ("HV10", "HRC")])
 def test_scales_of_hardness_are_units(tmp_path, form, scales):
@@ -627,7 +473,15 @@ def test_scales_of_hardness_are_units(tmp_path, form, scales):
         settings({"k": [1, 2], "y": [45, 65], "Scale": scales}, "k")
 
 
-@pytest.mark.parametrize("gap", ["", " "])
-def test_steels_of_the_h_band_are_no_inductances(gap):
-    grades = [f"{own}{gap}H" for own in (4140, 4340, 8620)]
-    assert settings({"k": grades, "y": [1, 2, 3]}, "k") == grades
+@pytest.mark.parametrize("units", [["h", "d", "d"], ["min", "min", "h"]])
+def test_a_column_of_letters_may_hold_units_of_time(units):
+    with pytest.warns(pata.DataWarning, match="'basis' has several units"):
+        settings({"k": [18, 3, 7], "basis": units, "y": [1, 2, 3]}, "k")
+
+
+def test_curves_in_hours_beside_curves_in_days_are_pointed_out():
+    days = pandas.DataFrame({"k": 1, "age": [1, 3, 7, 28], "y": [9, 20, 30, 40]})
+    with pytest.warns(pata.DataWarning, match="'age' goes from 24 to 672"):
+        pata.Table(
+            [days, days.assign(k=2, age=24 * days.age)], config="k", inputs="age", outputs="y"
+        )

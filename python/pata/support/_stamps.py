@@ -19,7 +19,7 @@ Fault = Callable[[int, str], InputError]  # from a row, and what is wrong with i
 SECOND, HOUR, DAY = 10**9, 3600 * 10**9, 86400 * 10**9
 _YEARS = 1899, 2150  # Spreadsheets count from the first, and a difference must fit into 64 bits.
 _UNREADABLE = (
-    "is neither a number nor a time such as 2024-03-01 14:30:00 or 1:30:00, "
+    "is neither a number nor a time such as 7 d, 1:30:00 or 2024-03-01 14:30:00, "
     f"in the years {_YEARS[0]} to {_YEARS[1]}"
 )
 MINUTES_OR_MONTHS = "may be minutes or months; write it in min, or in days"

@@ -121,10 +121,12 @@ def disjoint_curves(spans: Sequence[list[float]]) -> str:
     if len(spans) < 3:
         return ""
     if np.mean([a[1] <= b[0] for a, b in pairwise(sorted(spans))]) <= 1 / 2:
-        starts, lengths = np.array(spans)[:, 0], np.ptp(spans, axis=1)
-        is_apart = np.abs(starts - np.median(starts)) > np.median(lengths) / 2
+        delays = (spans - np.median(spans, axis=0)) / np.median(np.ptp(spans, axis=1))
+        # Where the end moves with the start, each system keeps to a schedule of its own.
+        is_scheduled = np.abs(delays[:, 1] - delays[:, 0]) < np.abs(delays[:, 0]) / 4
+        is_apart = np.abs(delays[:, 0]) > np.where(is_scheduled, 1 / 20, 1 / 2)
         return (
-            "the systems begin at very different times, and are compared at the same moments; if "
+            "the systems begin at different times, and are compared at the same moments; if "
             "their age counts, give the time since each one's start"
         ) * bool(is_apart.mean() > _LATE_CURVES)
     return (

@@ -19,7 +19,7 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
 _TYPED_RATIOS = [*map(re.compile, [r"01:\d\d:00", r"\d\d:01:00", r"0?1:(\d\d):\1"])]
-_STEELS = "304", "316", "317", "904"  # which are stainless, and end in L
+_MATERIAL = re.compile(r"(304|316|317|904)L|\d{4}H|[345]2[.,]5[LNR]")  # steels and cements
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?|1[:/][\d.]+"),
     "ft": re.compile(r"\d+ ?(ft|') ?[\d.]+ ?(in|\")?"),
@@ -206,16 +206,15 @@ def _short_form(columns: Columns, name: str) -> str:
 
 def _may_be_amount(amount: Amount) -> bool:
     is_unit = dimension(amount.unit) or unit_ratio(amount.unit.lower(), "s")
-    return not _is_grade(amount) or (bool(is_unit) and not _is_steel(amount))
+    return not _is_grade(amount) or (bool(is_unit) and not _is_material(amount))
 
 
-def _is_steel(amount: Amount) -> bool:
-    is_h_band = amount.unit == "H" and bool(re.fullmatch(r"\d{4}", str(amount.number)))  # 4140 H
-    return is_h_band or (amount.unit == "L" and amount.number in _STEELS)
+def _is_material(amount: Amount) -> bool:
+    return bool(_MATERIAL.fullmatch(f"{amount.number}{amount.unit}"))
 
 
 def _is_grade(amount: Amount) -> bool:
-    if _is_steel(amount):
+    if _is_material(amount):
         return True
     return not amount.gap and str(amount.number).isdecimal() and bool(_GRADE.fullmatch(amount.unit))
 

@@ -25,6 +25,7 @@ from pata.tables.units._unit_columns import zone_stated
 from pata.tasks import Notation, unit_ratio
 
 _APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
+_OTHER_TIME = 16  # times: two thirds of what parts days from hours
 _HALF_A_DIGIT = 5  # times: half of what parts mm from cm
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
 _LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
@@ -198,7 +199,7 @@ def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, is_axis: bool) -> No
             "one of them has shares for its percentages, convert them",
             DataWarning,
         )
-    elif is_axis and factor > _FAR_APART and not own.unit:
+    elif is_axis and factor > _OTHER_TIME and not own.unit:
         warn(
             f"{where} goes from {own.least:g} to {own.largest:g}, and the earlier measurements "
             f"from {known.least:g} to {known.largest:g}; if their units differ, convert them, and "

@@ -74,11 +74,12 @@ def warn_of_column_of_signs(columns: Columns) -> None:
 
 
 def _holds_units(columns: Columns, place: int) -> bool:
-    """Whatever its title. Single letters may be anything."""
+    """Whatever its title. Single letters may be anything, unless they are such as h and d."""
     cells = {*map(text_of, replace(columns, places={"": place}).sample(""))}
     words = [cell for cell in cells if not is_missing(cell)]
     is_worded = any(word[1:] and word.casefold() not in ("min", "in") for word in words)
-    return is_worded and all(not readings(word) and is_unit(word) for word in words)
+    are_times = len(words) > 1 and {*words} <= {"s", "min", "h", "d"}
+    return (is_worded or are_times) and all(not readings(word) and is_unit(word) for word in words)
 
 
 def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -> None:

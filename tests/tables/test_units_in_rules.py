@@ -1,0 +1,41 @@
+"""Constraints and costs between columns that have different units."""
+
+import pytest
+
+import pata
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*left out . lines? of units")
+
+
+def test_a_rule_between_inches_and_millimetres_is_pointed_out():
+    rows = {"d (in)": [5, 7, 9, 6], "duct (mm)": [200, 190, 260, 240], "y": [1, 2, 3, 4]}
+    table = pata.Table(rows, config=["d (in)", "duct (mm)"], outputs="y")
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        table.study(constraints="`d (in)` <= `duct (mm)`")
+    picks = table.suggest(3, constraints="`d (in)` + 2 mm <= `duct (mm)`")
+    assert (25.4 * picks["d (in)"] + 2 <= picks["duct (mm)"] + 1e-6).all()
+
+
+@pytest.mark.parametrize("names", [("a (mM)", "b (µmol/L)"), ("a_mM", "b_uM")])
+def test_a_rule_between_concentrations_is_pointed_out(names):
+    rows = {names[0]: [1, 2, 3, 5], names[1]: [900, 400, 4000, 2000], "y": [1, 2, 3, 4]}
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        pata.Table(rows, config=names, outputs="y").study(constraints="`{}` <= `{}`".format(*names))
+
+
+def test_a_cost_that_adds_minutes_to_hours_is_pointed_out():
+    rows = {"a (min)": [10, 20, 60, 40], "b (h)": [1, 3, 2, 0.5], "y": [1, 2, 3, 4]}
+    table = pata.Table(rows, config=["a (min)", "b (h)"], outputs="y")
+    table.study(cost="2 * `a (min)` + 30 * `b (h)`")
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        table.study(cost="`a (min)` + `b (h)`")
+
+
+@pytest.mark.parametrize(
+    "units", ["m3/h|L/s", "gal|L", "ppm|ppb", "mg/L|ppb", "MGD|gpm", "mg/L as N|µg/L as N"]
+)
+def test_a_rule_between_units_of_one_kind_is_pointed_out(units):
+    a, b = (f"{name} ({unit})" for name, unit in zip("ab", units.split("|"), strict=True))
+    table = pata.Table({a: [1, 2, 3, 5], b: [9, 4, 40, 20], "y": range(4)}, config="1-2", outputs=3)
+    with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
+        table.study(constraints=f"`{a}` <= 0.5 * `{b}`")
