@@ -76,3 +76,13 @@ def test_other_results_at_other_settings_are_no_surprise(change):
     second = second.assign(y=10 * second.y, **change)
     table = pata.Table([first, second], config="a,b,c,kind", inputs="age", outputs="y")
     assert len(table.tasks) == 15
+
+
+@pytest.mark.parametrize(("names", "corrected"), [("Sample ID", 12), ("Sample ID", 4), ("Note", 4)])
+def test_a_corrected_export_with_a_new_date_is_no_further_batch(names, corrected, capsys):
+    first = season(np.random.default_rng(0), 2024, np.arange(4) * 90 + 100, noise=1)
+    first = first.rename(columns={"Year": "Date"}).assign(**{names: range(12)}, y=7.31 * first.y)
+    second = first.assign(Date=2025, y=first.y * np.where(first.index < corrected, 1.12, 1))
+    pata.Table(saved(first, "a.csv"), **ROLES).study(path="s.pata")
+    main(["tell", "s.pata", saved(second, "b.csv")])
+    assert "--replace" in capsys.readouterr().err

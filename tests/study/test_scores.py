@@ -71,3 +71,13 @@ def test_a_design_with_one_setting_in_steps_has_no_twins(seed):
     with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
         found = pata.Table(rows, config="a,b,c", outputs="y").validate().warnings
     assert not any("twin" in text for text in found)
+
+
+def test_twins_that_differ_in_a_weighed_mass_are_pointed_out():
+    rng = np.random.default_rng(0)
+    t, c = np.repeat([rng.integers(25, 56, 12), rng.integers(1, 9, 12)], 3, axis=1)
+    mass = rng.normal(20, 0.4, 36).round(2)
+    q = 0.18 * mass + rng.normal(0, 0.05, 12).repeat(3)
+    table = pata.Table({"t": t, "c": c, "mass": mass, "q": q}, config="t,c,mass", outputs="q")
+    with warnings.catch_warnings(action="ignore"):
+        assert "a twin that differs only in 'mass'" in str(table.validate())

@@ -6,6 +6,10 @@ Replicates that are measured coarsely look much like a corrected copy of the ear
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+import scipy
+
+from pata.study._comparison import Row
 from pata.study._ledger import Ledger
 from pata.study._rows import Run, digest
 
@@ -24,11 +28,10 @@ def is_further_batch(
     """Whether it names its runs otherwise than each sheet that has some of their settings."""
     own = {digest(title): {*map(digest, cells)} for title, cells in batch.items()}
     keys = Counter(key for new in news for key in new.keys)
-    rows = Counter(row for new in news for row in new.rows)
     met = {
-        note: (key, row)
+        old.notes[row]: (old, row)
         for old in olds
-        for note, key, row in zip(old.notes, old.keys, old.rows, strict=True)
+        for row, key in enumerate(old.keys)
         if key in keys
     }
     if not met or not met.keys() <= set[int]().union(*ledger.sheets.values()):
@@ -36,11 +39,26 @@ def is_further_batch(
     for name, notes in ledger.sheets.items():
         if not (theirs := [met[note] for note in notes if note in met]):
             continue
-        comparable = (keys & Counter(key for key, _ in theirs)).total()
-        equal = rows & Counter(row for _, row in theirs)
-        # A copy may have been dated or numbered anew.
-        is_copy = len(equal) >= _VARIED and equal.total() > _COPIED * comparable
         columns = (column for column in ledger.batches.get(name, ()) if column[0] in own)
-        if is_copy or not any(own[title].isdisjoint(ends) for title, *ends in columns):
+        if not any(own[title].isdisjoint(ends) for title, *ends in columns):
             return False
+        if _is_copy(theirs, [(new, row) for new in news for row in range(len(new.rows))]):
+            return False  # It has been dated or numbered anew.
     return True
+
+
+def _is_copy(olds: Sequence[Row], news: Sequence[Row]) -> bool:
+    """Chance makes more results differ by one last digit than it makes equal."""
+    keys = [Counter(run.keys[row] for run, row in own) for own in (olds, news)]
+    rows = [Counter(run.rows[row] for run, row in own) for own in (olds, news)]
+    if len(equal := rows[0] & rows[1]) < _VARIED:
+        return False
+    distinct = [{run.rows[row]: (run, row) for run, row in own}.values() for own in (olds, news)]
+    every = [*distinct[0], *distinct[1]]
+    values = np.nan_to_num([run.outputs[row] for run, row in every])
+    digits = [np.diff(np.unique(own)).min(initial=np.inf) for own in values.T]
+    places = np.unique(np.array([run.keys[r] for run, r in every], np.uint64), return_inverse=True)
+    old, new = np.split(np.column_stack([2 * places[1], values / digits]), [len(distinct[0])])
+    close = scipy.spatial.KDTree(old).query_ball_point(new, 1.5, p=np.inf, return_length=True)
+    near = close.sum() - len(equal)
+    return len(equal) > 2 * near or equal.total() > _COPIED * (keys[0] & keys[1]).total()

@@ -12,7 +12,8 @@ from pata.tasks import Choice, Data, Schema
 _ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
-_MINOR = 1 / 4  # of the importance. Tasks that differ in more are no twins.
+_MINOR = 1 / 4  # of the importance. Tasks that differ in more are twins only if slightly.
+_SLIGHT = 0.07  # of a value
 _NEIGHBOURS = 10  # They link a cluster of any size, in linear memory.
 _NEAR, _APART = 0.05, 5  # a share of the ranges; and radii, to the next cluster
 
@@ -67,13 +68,21 @@ def scattered_covariates(
         names = [*compress(schema.parameters, is_scattered)]
         is_minor = sum(importance.get(name, 1) for name in names) < _MINOR
         # With only options for the rest, or few settings, the others are what the study varies.
-        if not (is_minor and (is_number & ~is_scattered).any()):
+        if not (is_number & ~is_scattered).any():
             continue
         rest = np.where(is_scattered, table[0], table)
-        count = group_labels(rest, schema.features(rest), np.arange(len(rest))).max() + 1
-        if 2 * _LEAST <= count <= min((labels.max() + 1) / 2, least):
+        groups = group_labels(rest, schema.features(rest), np.arange(len(rest)))
+        are_few = 2 * _LEAST <= groups.max() + 1 <= min((labels.max() + 1) / 2, least)
+        if are_few and (is_minor or _is_slight(table[:, is_scattered], groups)):
             return names
     return []
+
+
+def _is_slight(values: Array, groups: Indices) -> bool:
+    """Whether they scatter within the groups as weighed masses do, and not as chosen levels."""
+    parts = [own for group in np.unique(groups) if len(own := values[groups == group]) > 1]
+    spread = np.median([own.std(axis=0, ddof=1) for own in parts], axis=0)
+    return bool((spread < _SLIGHT * np.abs(values).mean(axis=0)).all())
 
 
 def has_enough_groups(labels: Indices) -> bool:

@@ -12,6 +12,7 @@ _RUN = "run|sample|specimen|batch|lot|plot|plate|test|trial|exp(eriment)?|sampli
 _TITLE = re.compile(
     rf"year|season|week|date|datum|jahr|id|({_RUN})[ _]?(date|id|n[or]\.?|number|#)?"
 )
+_OF_SAMPLES = re.compile(r"id |sample(?![ _]?date)|specimen(?![ _]?date)")
 
 
 def batch_of(columns: Columns) -> dict[str, list[str]]:
@@ -22,4 +23,5 @@ def batch_of(columns: Columns) -> dict[str, list[str]]:
             texts = map(text_of, replace(columns, places={"": place}).sample(""))
             if cells := [text for text in dict.fromkeys(texts) if not is_missing(text)]:
                 found[f"{title} {re.sub(r'[0-9]+', '#', cells[0])}"] = cells
-    return found
+    # An export of the same samples may bear a new date.
+    return {title: own for title, own in found.items() if _OF_SAMPLES.match(title)} or found
