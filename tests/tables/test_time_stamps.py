@@ -520,3 +520,28 @@ def test_curves_that_each_keep_their_own_schedule_get_a_warning():
     curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
     with pytest.warns(pata.DataWarning, match="begin at different times"):
         pata.Table(pandas.concat(curves), **CURVE)
+
+
+def test_days_that_look_like_hours_are_refused():
+    frame = log([f"{hours // 24}:{hours % 24:02}:00" for hours in range(0, 100, 6)])
+    with pytest.raises(pata.PataError, match="may be days, hours and minutes"):
+        logs_of(frame)
+    named = frame.rename(columns={"t": "t (h:mm:ss)"})
+    assert pata.Table(named, **CURVE | {"inputs": "t (h:mm:ss)"}).tasks[0].data.x[1] == 360
+
+
+def test_a_slower_rate_during_rests_is_no_pause():
+    cycle = np.r_[:60, 60:1260:120]
+    assert_times(log(seconds := np.concatenate([cycle + 1260 * k for k in range(4)])), seconds)
+    assert len(logs_of(log(np.append(seconds, seconds + 10**6)))) == 2
+
+
+@pytest.mark.parametrize("is_stamped", [False, True])
+def test_a_clock_that_restarts_beside_one_that_goes_on_is_pointed_out(is_stamped):
+    def with_total(seconds):
+        total = stamps("2024-03-01", seconds) if is_stamped else seconds
+        return log(np.arange(30) % 10).assign(**{"Total Time": total})
+
+    with pytest.warns(pata.DataWarning, match="'Total Time' goes on"):
+        logs_of(with_total(np.arange(30)))
+    assert len(logs_of(with_total(np.arange(30) + np.arange(30) // 10 * 60))) == 3

@@ -19,6 +19,7 @@ from pata.tables.kinds._times import (
     spread,
     starts_at_zero,
     turns,
+    warn_of_step_clock,
     warn_of_unknown_rate,
 )
 from pata.tables.times._clock import EPOCH, Form, Times
@@ -157,6 +158,7 @@ class RecordingTable(TableKind):
             runs = [times.argsort(kind="stable")]
         else:
             runs = split_runs(own, clock, times, np.arange(len(rows)), is_log=True)
+        warn_of_step_clock(own, clock, runs)
         _warn_of_summaries(own, clock, read._replace(values=times), runs)
         for run in runs:
             held = _held(controls[run])

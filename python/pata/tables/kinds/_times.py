@@ -1,5 +1,6 @@
 """Cuts a system's rows into runs by their times, and gives each row a time of its own."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,12 +11,15 @@ from pata.tables._cells import LAYOUT_ROWS
 from pata.tables._columns import Columns
 from pata.tables._statistics import number_in
 from pata.tables.times._clock import Times
+from pata.tables.times._column import TimeColumn
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
 _LATE_CURVES = 0.25  # Fewer may just have missed their first reading.
 _SHORT = 8  # rows: so few may rise by chance
 _PAUSE = 100  # steps, at the least: no logger misses so many in the course of a run
+_SLOW = 3  # steps of that rate
+_TITLE_OF_CLOCKS = re.compile(r".*(time|zeit|date)")
 _HOUR = 3600.0
 _DAY = 24 * _HOUR
 _UNITS_OF_SECONDS = (_DAY, _HOUR, 60.0)
@@ -244,17 +248,42 @@ def split_runs(
     return runs
 
 
+def warn_of_step_clock(columns: Columns, name: str, runs: Sequence[Indices]) -> None:
+    """A cycler's clock starts again at each step, while another column runs on."""
+    for other in columns.beside(name, _TITLE_OF_CLOCKS) if runs[1:] else ():
+        if not _TITLE_OF_CLOCKS.match(other.title(name).casefold()):
+            continue
+        try:
+            steps = np.diff(TimeColumn(other, name, None).moments)
+        except InputError:  # Nobody asked for that column.
+            continue
+        is_restart = np.isin(np.arange(1, len(columns)), [run[0] for run in runs])
+        is_unbroken = steps[is_restart].max(initial=0) <= (1 + JITTER) * steps[~is_restart].max()
+        if is_unbroken and steps.min() >= 0 < np.median(steps):
+            warn(
+                f"{columns.where(runs[1][0], name)}: the time starts again, which begins another "
+                f"run, but {other.title(name)!r} goes on; if it is one run, give that to --time, "
+                "and otherwise name the runs in a --task column",
+                DataWarning,
+            )
+            return
+
+
 def pauses(times: Array) -> Indices:
     """The rows at which a log resumes after a pause longer than the stretches on both sides."""
     steps = np.diff(times)
     if not steps.any():
         return np.empty(0, np.intp)
     starts = np.flatnonzero(steps > _PAUSE * np.median(steps[steps > 0])) + 1
+    parts = np.split(times, starts)
+    # Single rows between long steps show a slower rate, as a logger has during a rest.
+    is_lone = np.diff(starts) == 1
+    slow = np.median(steps[starts[1:][is_lone] - 1]) if is_lone.sum() > 1 else 0
     is_pause = [
         max(len(a), len(b)) >= _SHORT
         and min(np.ptp(b), a[-1] - times[0]) > 0  # One moment is no run.
-        and b[0] - a[-1] > max(np.ptp(a), np.ptp(b))
-        for a, b in pairwise(np.split(times, starts))
+        and b[0] - a[-1] > max(np.ptp(a), np.ptp(b), _SLOW * slow)
+        for a, b in pairwise(parts)
     ]
     return starts[np.array(is_pause, bool)]
 

@@ -21,6 +21,7 @@ from pata.support import (
 from pata.tables._numbers import readings
 from pata.tables.times._column import PERIODS, TimeColumn
 from pata.tables.times._disguises import (
+    require_no_days_as_hours,
     require_no_disguise,
     require_no_lost_days,
     require_no_nights,
@@ -244,6 +245,7 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
+        require_no_days_as_hours(column)
         if ("mm:ss" in column.hints or column.unit_seconds) and not column.is_asked:
             full = values * [text.count(":") == 2 for text in column.texts]
             if are_typed_as_hours(column.columns, column.name, full):

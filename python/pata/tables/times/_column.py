@@ -324,6 +324,15 @@ class TimeColumn:
     def seconds(self, short_form: str) -> Array:
         return read_durations(self.texts, self.fault, has_minutes_first=short_form == "mm:ss") / 1e9
 
+    @property
+    def moments(self) -> Array:
+        """In any unit, and under any reading that is possible."""
+        if not self.holds_times:
+            return self.columns.numbers(self.name)
+        if self.has_durations:
+            return self.seconds(self.short_form() or "h:mm")
+        return self.stamps.ticks[self.likely_orders([*self.stamps.ticks])[0]] / SECOND
+
     def short_form(self) -> str | None:
         """Whether 12:30 is h:mm or mm:ss, if the column shows it.
 

@@ -140,6 +140,21 @@ def warn_of_split_hours(column: TimeColumn) -> None:
                 )
 
 
+def require_no_days_as_hours(column: TimeColumn) -> None:
+    """Of times such as 1:18:00 and 2:00:00, which step evenly only as days, hours and minutes."""
+    found = [re.fullmatch(r"(\d+):([01]\d|2[0-3]):(\d\d)", t) for t in column.texts[:LAYOUT_ROWS]]
+    if len(found) < _LEAST_TIMES or not all(found) or "h:mm:ss" in column.hints:
+        return
+    parts = np.array([own.groups() for own in found if own], int)
+    as_days, as_hours = (_even_steps(np.unique(parts @ [60 * own, 60, 1])) for own in (24, 60))
+    if as_days > max(as_hours + 1, 3 / 4 * (len(np.unique(parts, axis=0)) - 1)):
+        raise column.fault(
+            int(parts[:, 0].argmax()),
+            "may be days, hours and minutes; write such times as 1d 02:30:00, and otherwise put "
+            "h:mm:ss into the column's name",
+        )
+
+
 def require_no_lost_days(column: TimeColumn) -> None:
     """Times of day are read on through one midnight, and a count of days may show more."""
     for days in column.columns.beside(column.name, TITLE_OF_DAY_COUNTS):

@@ -14,6 +14,7 @@ _IN_HEADING = {
     "year-first": r"yy\Wmm\Wdd",
     "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
     "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
+    "h:mm:ss": r"h:mm?:s",
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
     # On its own, h.mm is rather a height in millimetres.
