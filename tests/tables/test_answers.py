@@ -152,3 +152,15 @@ def test_many_rows_at_once_give_what_each_does_alone(roles):
         np.testing.assert_allclose(
             [found.y_mean[row], found.y_sd[row] ** 2], np.ravel(alone), rtol=1e-6
         )
+
+
+def test_a_question_long_before_the_first_sample_gets_a_warning():
+    rows = [(k, t, 1 - np.exp(-k * t / 500)) for k in (1, 2, 3, 4) for t in (60, 120, 360, 720)]
+    table = pata.Table(
+        pandas.DataFrame(rows, columns=[*"kty"]), config="k", inputs="t", outputs="y"
+    )
+    table.predict({"k": 2, "t": 45})
+    with pytest.warns(pata.PredictionWarning, match="t = 15 is less than half"):
+        table.predict({"k": 2, "t": 15})
+    with pytest.warns(pata.PredictionWarning, match="t = 8 is less than half"):
+        table.suggest(goal=pata.Target(0.8, at=8))

@@ -21,6 +21,7 @@ from pata.tasks import Data, Samples, cell_name
 
 Curves = SampledFamily[CurveOutput]
 _EMBEDDING_POINTS = 200
+_WIDE = 50  # times the least input. In a wider range, that is as good as zero.
 
 
 def unit_inputs(family: Curves, x: Array, own: Data | None = None) -> Array:
@@ -34,6 +35,17 @@ def unit_inputs(family: Curves, x: Array, own: Data | None = None) -> Array:
         warn(
             f"{family.layout.titles[0][column]} = {x[row, column]:g} lies farther beyond the "
             "measured inputs than their whole range; what is predicted there only continues a "
+            "trend, and may be far outside its interval",
+            PredictionWarning,
+        )
+    # Towards zero a curve may change far faster, however short that stretch is.
+    first = extent.low + extent.span * seen.min(axis=0)
+    is_early = (x >= 0) & (2 * x < first) & (first < extent.span) & (extent.span < _WIDE * first)
+    is_early[:, [*logarithms.inputs]] = False
+    for row, column in np.argwhere(is_early & ~is_far.any())[:1]:
+        warn(
+            f"{family.layout.titles[0][column]} = {x[row, column]:g} is less than half of the "
+            f"least measured input, {first[column]:g}; what is predicted there only continues a "
             "trend, and may be far outside its interval",
             PredictionWarning,
         )
