@@ -1,5 +1,6 @@
 """Which cells are amounts, and how their units convert."""
 
+import pandas
 import pytest
 from scipy import constants
 
@@ -70,3 +71,23 @@ def test_steels_of_the_h_band_are_no_inductances(gap):
 def test_classes_of_cement_are_no_forces(form):
     classes = [form.format(own) for own in (32, 42, 52)]
     assert settings({"k": classes, "y": [1, 2, 3]}, "k") == classes
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["100 mcg", "1 mg"], [100, 1000]),
+        (["1 kp", "1 N"], [9.80665, 1]),
+        (["2 AHr", "5 mAh"], [2000, 5]),
+    ],
+)
+def test_other_spellings_of_units_convert(cells, expected):
+    assert settings({"k": cells, "y": [1, 2]}, "k") == expected
+
+
+@pytest.mark.parametrize(
+    "cells", [["C/20", "C/5", "1C"], pandas.date_range("2026-01-05", periods=3)]
+)
+def test_rates_that_stay_labels_are_pointed_out(cells):
+    with pytest.warns(pata.LabelWarning, match="count as categories"):
+        settings({"k": cells, "y": [1, 2, 3]}, "k")

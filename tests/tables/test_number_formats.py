@@ -92,3 +92,22 @@ def test_a_sign_in_a_format_is_a_unit_too(tmp_path, unit):
     assert pata.Table(first, config="k", outputs="y").tasks[0].config == {"k": 15}
     with pytest.raises(ValueError, match=f"is in g/kg, but the earlier measurements are in {unit}"):
         pata.Table([first, second], config="y", outputs="k")
+
+
+def formatted(path, numbers, forms):
+    book = openpyxl.Workbook()
+    book.active.append(["k", "y"])
+    for number, form in zip(numbers, forms, strict=True):
+        book.active.append([number, 1])
+        book.active.cell(book.active.max_row, 1).number_format = form
+    book.save(path)
+    return [task.config["k"] for task in pata.Table(path, config="k", outputs="y").tasks]
+
+
+def test_a_text_before_the_digits_counts_where_it_changes_the_number(tmp_path):
+    path = tmp_path / "a.xlsx"
+    with pytest.raises(pata.PataError, match="'C/20' is not in C"):
+        formatted(path, [20, 10, 1], ['"C/"0', '"C/"0', '0"C"'])
+    assert formatted(path, [20, 10], ['"C/"0'] * 2) == ["C/20", "C/10"]
+    assert formatted(path, [7, 2], ['"Day "0', '"Week "0']) == ["Day 7", "Week 2"]
+    assert formatted(path, [7, 2], ['"pH "0.0'] * 2) == [7, 2]

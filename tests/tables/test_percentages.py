@@ -112,3 +112,14 @@ def test_shares_under_a_name_in_percent_are_pointed_out(order):
     files = [pandas.DataFrame({"k (%)": k, "y": [1, 2]}) for k in ([60, 80], [0.68, 0.71])]
     with pytest.warns(pata.DataWarning, match="has shares for its percentages"):
         pata.Table(files[::order], config="k (%)", outputs="y")
+
+
+def test_bounds_in_percent_fit_a_unit_such_as_percent_by_weight():
+    table = pata.Table({"k (wt%)": [1, 2, 4], "y": [3, 1, 2]}, config=["k (wt%)"], outputs="y")
+    assert 2 <= table.suggest(bounds={"k (wt%)": ("2%", "3%")}).iloc[0, 0] <= 3
+
+
+def test_a_ratio_takes_no_percent_sign():
+    table = pata.Table({"a %": [1, 2], "b %": [9, 7], "y": [3, 1]}, config="a %,b %", outputs="y")
+    with pytest.raises(pata.PataError, match="write a factor without the percent sign"):
+        table.suggest(constraints="`a %` / `b %` <= 3%")

@@ -80,7 +80,7 @@ def test_unknown_words_in_a_column_of_units_refuse_nothing():
     assert settings(sheet(["North", "South"]), "k") == [1, 2]
     with pytest.warns(pata.DataWarning, match="several units"):
         settings(sheet(["Gy", "kGy"]), "k")
-    for first, second in (("Gy", "kGy"), ("N", "kp"), ("kp", "N")):
+    for first, second in (("Gy", "kGy"), ("N", "gw"), ("gw", "N")):
         with pytest.warns(pata.DataWarning, match=f"headed '{second}', and the earlier"):
             settings([sheet(first), sheet(second, 7)], "k")
 
@@ -485,3 +485,24 @@ def test_curves_in_hours_beside_curves_in_days_are_pointed_out():
         pata.Table(
             [days, days.assign(k=2, age=24 * days.age)], config="k", inputs="age", outputs="y"
         )
+
+
+@pytest.mark.parametrize(
+    "form", ["{} Dissolved", "Result type,{} Dissolved", "Report: net {} found"]
+)
+@pytest.mark.parametrize("units", [("%", "mg"), ("Percent", "Milligrams")])
+def test_a_unit_among_the_words_of_a_title_is_compared(tmp_path, form, units):
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        titled(tmp_path, *map(form.format, units))
+    titled(tmp_path, "Second run in Bar 2, 150 mg tablets", "Day shift, 95 % RH, cycles as usual")
+
+
+@pytest.mark.parametrize("units", [("M", "m"), ("mM", "mm"), ("mS", "ms"), ("pA", "Pa")])
+def test_letter_case_tells_known_units_apart(tmp_path, units):
+    with pytest.raises(pata.PataError, match="but the earlier measurements are in"):
+        two_files(tmp_path, 1, *(f"k,y\n{own},g\n1,3\n2,4\n" for own in units))
+
+
+def test_sizes_go_by_the_files_decimal_mark(tmp_path):
+    texts = "k,y\nmm,g\n1,3\n2,4\n", "k;y\n2,455;3,5\n1,755;4,5\n"
+    assert two_files(tmp_path, 1, *texts).tasks[2].config == {"k": 2.455}

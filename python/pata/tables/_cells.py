@@ -42,14 +42,20 @@ class NotedUnits(NamedTuple):
 
 
 class WithUnit(float):
-    """A number that a workbook shows with a unit."""
+    """A number that a workbook shows with a unit, or else after a text such as Day."""
 
     unit: str
+    prefix: str
 
     @classmethod
-    def of(cls, value: float, unit: str) -> "WithUnit":
-        (number := cls(value)).unit = unit
+    def of(cls, value: float, unit: str, prefix: str) -> "WithUnit":
+        number = cls(value)
+        number.unit, number.prefix = unit, prefix
         return number
+
+    @property
+    def spelt_out(self) -> str:
+        return f"{text_of(self)} {self.unit}" if self.unit else self.prefix + text_of(self)
 
 
 class Bulk(Protocol):

@@ -228,7 +228,7 @@ class Columns:
         if any(map(is_percentage, sample)):
             return None
         has_marks = any(mark in str(cell) for cell in sample for mark in ".,")
-        mark = self._mark(sample) if has_marks and not self.sheet.is_frame else "."
+        mark = self.mark_among(sample) if has_marks and not self.sheet.is_frame else "."
         if mark is None or (rest := bulk.floats(place, mark)) is None or np.isinf(rest).any():
             return None
         own = [np.nan if is_missing(cell) else readings(cell).get(mark) for cell in sample]
@@ -252,12 +252,12 @@ class Columns:
         warn_of_rows(self.sheet, self._store.numbers[self._kept[unwanted]].tolist(), reason)
         return replace(self, _kept=self._kept[~unwanted])
 
-    def _mark(self, cells: list[Cell]) -> str | None:
+    def mark_among(self, cells: list[Cell]) -> str | None:
         return self.decimal or decimal_mark(cells, lambda: self._store.marks, self.sheet.delimiter)
 
     def parsed(self, name: str, cells: list[Cell], *, optional: bool) -> Array:
         """The numbers in `cells`, which stand for those of that column."""
-        mark = self._mark(cells) if self.decimal or any(map(is_ambiguous, cells)) else "."
+        mark = self.mark_among(cells) if self.decimal or any(map(is_ambiguous, cells)) else "."
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
             found = readings(cell)

@@ -120,8 +120,11 @@ class ConfigReader:
 
     def amounts(self, name: str, typed: Sequence[Any]) -> list[Any]:
         """Bounds or a step, which may carry a unit where the column has one."""
-        if not (notation := self._units.of_all([name]).get(name)):
-            return [self._of_percent(own, [name]) if _has_sign(own) else own for own in typed]
+        notation = self._units.of_all([name]).get(name)
+        if not notation or self._units.percent_of(name):
+            typed = [self._of_percent(own, [name]) if _has_sign(own) else own for own in typed]
+        if not notation:
+            return [*typed]
         typed = [*map(duration_as_text, typed)]
         notation = notation.among(notation.parts(own)[1] for own in typed if isinstance(own, str))
         for number in filter(is_number, typed):
@@ -150,10 +153,14 @@ class ConfigReader:
         tokens = [*pattern.finditer(text)]
         spelt = (token["bare"] or token["fenced"] or "" for token in tokens)
         used = [names[place] for own in spelt for place in places_of(own, names)]
+        before = (
+            text[: own.start()].rstrip("( ") for own in tokens if own["bare"] or own["fenced"]
+        )
+        has_ratio = any(own.endswith("/") for own in before)
 
         def bare(token: re.Match[str]) -> str:
             beside = text[: token.start()].rstrip("( ")[-1:] + text[token.end() :].lstrip(") ")[:1]
-            if token["percent"] and {*beside} & {*"*/\u00d7"}:
+            if token["percent"] and (has_ratio or {*beside} & {*"*/\u00d7"}):
                 raise InputError("write a factor without the percent sign, as 0.2 for 20%")
             return repr(self._of_percent(token[0], used)) if token["percent"] else token[0]
 
@@ -231,7 +238,7 @@ class ConfigReader:
 
 
 def _has_sign(typed: Any) -> bool:
-    return isinstance(typed, str) and typed.endswith("%")
+    return isinstance(typed, str) and bool(re.search(r"\d ?%$", typed))
 
 
 def _warn_of_leading_zeros(columns: Columns, name: str, earlier: set[str]) -> None:

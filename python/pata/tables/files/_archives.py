@@ -15,7 +15,7 @@ _ODS_ERROR = re.compile(rb"<table:table-cell( [^<>]*)>(?=<text:p>(#[A-Z]|Err:))"
 _ODS_VALUE = re.compile(rb' (?:office|calcext):[\w-]*value[\w-]*="[^"]*"')
 _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
-_SHOWN = re.compile(r"([<>≤≥]?) ?-?\d[\d.,'\s]*(?:[eE][+-]\d+)?(.*)")
+_SHOWN = re.compile(r"(1[:/]|\D*?)-?\d[\d.,'\s]*(?:[eE][+-]\d+)?(.*)")
 _ODS_TELLING = re.compile(rb'value-type="(float|percentage)"[^<>]*>\s*<text:p>[\d.,+ E-]*+[^<]')
 _ODS_TEXT = re.compile(rb'(office:value-type="string") office:value="[^"]*"')
 
@@ -62,9 +62,8 @@ def ods_formats(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int
         kind = cell.get(f"{_ODS_OFFICE}value-type")
         shown = _SHOWN.fullmatch("".join(t for p in cell.iterfind("{*}p") for t in p.itertext()))
         if shown and (kind == "percentage" or (kind == "float" and not is_scaled)):
-            form = shown[1] + (
-                "0%" if kind == "percentage" else "0" + re.sub("(.)", r"\\\1", shown[2])
-            )
+            before, after = (re.sub("(.)", r"\\\1", own) for own in shown.groups())
+            form = f"{before}0{'%' if kind == 'percentage' else after}"
             yield from ((row, place, form) for row in rows for place in places)
 
 

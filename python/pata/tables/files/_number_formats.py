@@ -2,9 +2,9 @@
 
 import re
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
-from pata.tables._cells import Share, WithUnit
+from pata.tables._cells import Share, WithUnit, text_of
 from pata.tables._numbers import as_shown
 
 # In a workbook's styles: percentages, h:mm, and any format with a sign or a text of its own.
@@ -22,7 +22,16 @@ def with_format(number: float, form: str) -> float | str:
         return sign[1] + as_shown(Share(number) if _unit_of(form) is None else number)
     if (unit := _unit_of(form)) is None:
         return Share(number)
-    return WithUnit.of(number, unit) if unit else number
+    if (prefix := _prefix_of(form)).rstrip().endswith(("/", ":", "^")):  # C/10 is not ten.
+        return f"{prefix}{text_of(number)} {unit}".rstrip()
+    return WithUnit.of(number, unit, prefix) if unit or prefix else number
+
+
+@lru_cache(maxsize=1024)
+def _prefix_of(form: str) -> str:
+    """The text before its digits, if that has more than signs."""
+    text = _text_of([*takewhile(lambda own: own not in (*_DIGITS, ";"), _TOKEN.findall(form))])
+    return text.lstrip() * any(map(str.isalnum, text))
 
 
 @lru_cache(maxsize=1024)
@@ -41,5 +50,9 @@ def _unit_of(form: str) -> str | None:
 
 def _text_after_digits(tokens: list[str]) -> str:
     rest = tokens[max(place for place, own in enumerate(tokens) if own in _DIGITS) + 1 :]
-    parts = (re.fullmatch(r'"(.*)"|\\(.)|\[\$([^-]*).*\]|( )', own) for own in rest)
-    return "".join("".join(match.groups("")) for match in parts if match).strip(" ()")
+    return _text_of(rest).strip(" ()")
+
+
+def _text_of(tokens: list[str]) -> str:
+    parts = (re.fullmatch(r'"(.*)"|\\(.)|\[\$([^-]*).*\]|([ /:])', own) for own in tokens)
+    return "".join("".join(match.groups("")) for match in parts if match)

@@ -13,7 +13,13 @@ from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
-from pata.tables.times._headings import TYPED_AS_HOURS, are_typed_as_hours, hints_of, short_forms_of
+from pata.tables.times._headings import (
+    TYPED_AS_HOURS,
+    are_typed_as_hours,
+    hints_of,
+    names_dates,
+    short_forms_of,
+)
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
@@ -23,6 +29,8 @@ _MATERIAL = re.compile(r"(304|316|317|904)L|\d{4}H|[345]2[.,]5[LNR]")  # steels 
 _SCALES = {
     "ratio": re.compile(r"[\d.]+:\d(\.\d+)?|1[:/][\d.]+"),
     "ft": re.compile(r"\d+ ?(ft|') ?[\d.]+ ?(in|\")?"),
+    "rate": re.compile(r"C/[\d.]+|[\d.]+ ?C"),
+    "date": re.compile(r"20\d\d-\d\d-\d\d 00:00:00"),  # what a spreadsheet makes of 1/20
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
     "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d"),
 }
@@ -58,7 +66,7 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
         notation = replace(notation, spans_days=True)
     try:
         for row, cell in enumerate(cells):
-            if isinstance(cell, WithUnit):
+            if isinstance(cell, WithUnit) and cell.unit:
                 ratios[row] = notation.parts(f"{cell:g} {cell.unit}")[1]
             elif seconds and readings(cell):
                 ratios[row] = Fraction(repr(seconds))
@@ -111,12 +119,12 @@ def with_units_spelt_out(rows: Rows, places: Iterable[int]) -> Rows:
     """Of a workbook's numbers, in those columns that show several units, such as mg and g."""
     for place in places:
         cells = cells_at(rows, place)
-        units = {cell.unit for cell in cells if isinstance(cell, WithUnit)}
+        units = {c.unit or c.prefix for c in cells if isinstance(c, WithUnit)}
         if units and (
             any(unit_ratio(u, min(units)) != 1 for u in units - {min(units)})
             or any(map(is_amount, cells))
         ):
-            spelt = (f"{text_of(c)} {c.unit}" if isinstance(c, WithUnit) else c for c in cells)
+            spelt = (c.spelt_out if isinstance(c, WithUnit) else c for c in cells)
             rows = [
                 (n, [*r[:place], c, *r[place + 1 :]]) for (n, r), c in zip(rows, spelt, strict=True)
             ]
@@ -155,10 +163,11 @@ def unit_of_amount(cell: Cell) -> str:
     return own.unit if is_amount(cell) and (own := _amount(cell, "")) else ""
 
 
-def numbers_in(cell: Cell) -> list[float]:
-    """What it may say, as a bare number or before its unit."""
+def numbers_in(cell: Cell, mark: str) -> list[float]:
+    """What it may say, as a bare number or before its unit, and first under that decimal mark."""
     own = _amount(cell, "") if is_amount(cell) else None
-    return [*readings(own.number if own and own.unit not in CLOCKS else cell).values()]
+    found = readings(own.number if own and own.unit not in CLOCKS else cell)
+    return [found[own] for own in sorted(found, key=mark.__ne__)]
 
 
 def warn_of_amounts(columns: Columns, name: str) -> None:
@@ -178,7 +187,8 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
         if sum(other.endswith(prefixed[1:]) for other in units) > 1:
             units[prefixed[1:]] += units.pop(prefixed)
     unit, count = max(units.items(), key=lambda pair: pair[1], default=("", 0))
-    if len(labels) > 2 and 2 * count >= len(labels) and not _are_shares(labels):
+    is_meant = unit == "date" and names_dates(columns, name)
+    if len(labels) > 2 and not is_meant and 2 * count >= len(labels) and not _are_shares(labels):
         if found and all(map(_is_grade, found)):
             way = "put a space before the unit"
         elif unit in CLOCKS and not all(map(_SCALES["ratio"].fullmatch, labels)):
@@ -194,7 +204,7 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
 
 
 def _amount(cell: Cell, short_form: str) -> Amount | None:
-    if isinstance(cell, WithUnit):
+    if isinstance(cell, WithUnit) and cell.unit:
         return Amount(text_of(cell), " ", cell.unit)
     own = None if readings(cell) else amount_in(unguarded(str(cell)), short_form)
     return own if own and readings(own.number) else None

@@ -79,7 +79,7 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     numbers = [*filter(readings, cells)]
     if not (numbers or (cells and holds_amounts(columns, name))):
         return Scale(conditions=(cells and zone_stated(columns, name)) or None)
-    shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit)), "")
+    shown = next((cell.unit for cell in cells if isinstance(cell, WithUnit) and cell.unit), "")
     unit = heading.stated or ("" if notation else shown)  # With a notation, those are converted.
     unit = "" if is_missing(unit) or is_clock(unit) else unit  # A clock's cells show their own.
     conditions = heading.conditions or (unit if unit and not is_unit(unit) else None)
@@ -89,7 +89,8 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     given = heading.unit or unit or conditions or of_cells or "%" * heading.is_in_percent
     titled = next((own for own in columns.noted.sure if own[1:] or own in "CFK"), "")
     is_on_one_scale = are_amounts or notation is None or notation.is_evident
-    values = [abs(own) for cell in cells for own in numbers_in(cell)[:1] if own]
+    mark = columns.mark_among(cells) or "."
+    values = [abs(own) for cell in cells for own in numbers_in(cell, mark)[:1] if own]
     sizes = None
     if values and is_on_one_scale and not is_percentage(largest or ""):
         ends = min(values), median(values), max(values)

@@ -77,6 +77,9 @@ def is_clock(unit: str) -> bool:
 
 
 def are_same(unit: str, other: str) -> bool:
+    """Letter case tells known units apart, as it does mM from mm."""
+    if dimension(unit) and dimension(other) and not are_of_one_kind(unit, other):
+        return False
     return plain_spelling(unit) == plain_spelling(other) or unit_ratio(unit, other) == 1
 
 

@@ -27,6 +27,9 @@ _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
 _IN_CAPITALS = re.compile(r": ([A-Z]{2,}\d*)$")  # Most are initials, so only known ones count.
+_WORD = re.compile(r"(?<![^\s(])(?<!\d )(%|[^\W\d_]{2,}(?:/\w+)?)(?![^\s)])")  # after no number
+_PERCENT = re.compile(r"(?i)\bper ?cent(age)?\b")
+_WORDY = {"s", "month", "year", "layer", "cycle", "pas", "passe", "°"}
 _SYMBOL = re.compile(r"[^\W\d][\w/·°]{,7}")
 _RATE = re.compile(r"\S+/(s|min|h|d)\b\S*|(s|min|h|d)\^?(-1|⁻¹)")
 _LETTER_OF_DEGREES = re.compile(r"[:,=] ?([CF])(?:,|$)")
@@ -107,6 +110,13 @@ def _declared(cells: list[Cell]) -> Iterator[str]:
             yield own
 
 
+def _is_plainly_unit(word: str) -> bool:
+    """As in `mg Dissolved`. Those of time and such as `in` or `Bar` are ordinary words too."""
+    own = dimension(word)
+    is_spelt_so = not (word.isupper() or word.istitle()) or len(word) > len("pounds")
+    return word == "%" or bool(own and own.base not in _WORDY and is_spelt_so and word != "in")
+
+
 def _mentioned(cells: list[Cell]) -> Iterator[str]:
     """A unit beside a number is that of the line's own value."""
     filled = [cell for cell in cells if cell != ""]
@@ -114,5 +124,6 @@ def _mentioned(cells: list[Cell]) -> Iterator[str]:
         is_beside_number = any(map(readings, filled[max(index - 1, 0) : index + 2]))
         if not (is_beside_number or _ENDS_IN_VALUE.search(text)):
             yield from _WITH_BASIS.findall(text) + _DEGREES.findall(text)
+            yield from filter(_is_plainly_unit, _WORD.findall(_PERCENT.sub("%", text)))
             yield from filter(dimension, _IN_CAPITALS.findall(text))
             yield from (own.rstrip(".") for own in _MAY_BE_UNIT.findall(text))
