@@ -81,3 +81,16 @@ def test_twins_that_differ_in_a_weighed_mass_are_pointed_out():
     table = pata.Table({"t": t, "c": c, "mass": mass, "q": q}, config="t,c,mass", outputs="q")
     with warnings.catch_warnings(action="ignore"):
         assert "a twin that differs only in 'mass'" in str(table.validate())
+
+
+def test_the_rmse_of_a_log_output_is_that_of_the_predicted_means():
+    rng, roles = np.random.default_rng(0), {"config": "k", "outputs": "y", "log": "y"}
+    frame = pandas.DataFrame({"k": range(7), "y": np.exp(np.arange(7) / 3 + rng.normal(0, 0.4, 7))})
+    with warnings.catch_warnings(action="ignore"):
+        own = pata.Table(frame, **roles).validate().scores["model"]["zero_shot"]["rmse"]
+        each = pandas.concat(pata.Table(frame.drop(k), **roles).predict({"k": k}) for k in range(7))
+    of_means, of_medians = (
+        np.sqrt(np.mean((own.to_numpy() - frame.y) ** 2))
+        for own in (each.y_mean, np.sqrt(each.y_low * each.y_high))
+    )
+    assert abs(own - of_means) < min(0.05 * own, abs(own - of_medians))

@@ -209,12 +209,13 @@ def validate(
 def _rmse_in_units(
     logarithms: Logarithms, family: Family, found: dict[int, Errors], mode: Mode
 ) -> dict[str, Any]:
-    """For an output on a log scale, it is that of the predicted medians."""
-    errors, columns = np.concatenate([own for own, _ in found.values()]), list(logarithms.outputs)
-    if columns:
+    """For an output on a log scale, it is that of the means, which `predict` gives too."""
+    errors, variances = map(np.concatenate, zip(*found.values(), strict=True))
+    if columns := list(logarithms.outputs):
         scored = (cast(Any, mode.split(family.tasks[index]))[1] for index in found)
         truth = np.concatenate([kind_of(own).rows()[1] for own in scored])
-        errors[:, columns] = np.exp(truth[:, columns]) * np.expm1(errors[:, columns].clip(max=100))
+        gaps = (errors + variances / 2)[:, columns].clip(max=100)
+        errors[:, columns] = np.exp(truth[:, columns]) * np.expm1(gaps)
     named = zip(family.layout.titles[1], errors.T, strict=True)
     by_output = {name: root_mean_square(own) for name, own in named if np.isfinite(own).any()}
     return {"rmse": root_mean_square(errors), "rmse_by_output": by_output}
