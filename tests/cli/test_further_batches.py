@@ -1,5 +1,7 @@
 """A further sheet of runs, beside the earlier ones: are they copies, and are they on one scale?"""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas
 import pytest
@@ -69,13 +71,37 @@ def test_results_on_another_scale_are_pointed_out(seed, factor):
     assert float(str(given[0].message).split()[4]) == pytest.approx(factor, rel=0.25)
 
 
-@pytest.mark.parametrize("change", [{"a": 9}, {"kind": "new"}])
-def test_other_results_at_other_settings_are_no_surprise(change):
+@pytest.mark.parametrize(
+    ("change", "factor", "is_doubtful"),
+    [
+        ({"a": 9}, 2.5, False),
+        ({"a": 9}, 1 / 9.81, True),
+        ({"kind": "new"}, 10, False),
+        ({"kind": "new"}, 1000, True),
+        ({"age": 0.2}, 0.1, False),
+        ({"age": 15}, 0.2, False),
+        ({}, -1, True),
+    ],
+)
+def test_results_at_other_settings_may_differ_more(change, factor, is_doubtful):
     rng = np.random.default_rng(0)
     first, second = (cubes(rng, count).assign(kind="old") for count in (10, 5))
-    second = second.assign(y=10 * second.y, **change)
-    table = pata.Table([first, second], config="a,b,c,kind", inputs="age", outputs="y")
-    assert len(table.tasks) == 15
+    second = second.assign(y=factor * second.y, **change)
+    for sign in (1, -1):
+        with pytest.warns(pata.DataWarning, match="is about") if is_doubtful else nullcontext():
+            sheets = [own.assign(y=sign * own.y) for own in (first, second)]
+            pata.Table(sheets, config="a,b,c,kind", inputs="age", outputs="y")
+
+
+@pytest.mark.parametrize("factor", [0.1, 10, 1000])
+@pytest.mark.filterwarnings("ignore:.*(contradicts|weighed down)")
+def test_given_points_on_another_scale_are_pointed_out(factor):
+    rng = np.random.default_rng(0)
+    table = pata.Table(cubes(rng, 10), config="a,b,c", inputs="age", outputs="y")
+    new = cubes(rng, 1)
+    table.predict(new[3:].drop(columns="y"), given=new[:3])
+    with pytest.warns(pata.FitWarning, match="check that its unit is theirs"):
+        table.predict(new[3:].drop(columns="y"), given=new[:3].assign(y=factor * new.y))
 
 
 @pytest.mark.parametrize(("names", "corrected"), [("Sample ID", 12), ("Sample ID", 4), ("Note", 4)])

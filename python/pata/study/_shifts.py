@@ -14,47 +14,73 @@ from pata.tasks import kind_of, runs_of
 
 _LEAST_SYSTEMS, _LEAST_ROWS = 5, 3  # earlier ones, and new ones
 _MOST_SYSTEMS, _MOST_ROWS = 100, 12  # that are compared, and of each
-_MARGIN = 0.25  # of a range. Further out, nothing shows what to expect.
-_SHIFTED = 0.8  # of the new systems
+_MARGIN = 0.25  # of a setting's range, within which the earlier runs show what to expect
+_NEAR = 0.05  # of an input's ranks
+_FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
+_HUGE = 50  # times: no setting or option makes that likely
+_MOST = 0.8
 
 
 class _Rows(NamedTuple):
     systems: Indices
     labels: Indices  # a number for each option, in a column for each choice
-    points: Array  # the settings that are numbers, and then the inputs
+    settings: Array  # that are numbers
+    inputs: Array
     outputs: Array
 
 
 def warn_of_shift(name: str, olds: Sequence[Entry], news: Sequence[Entry]) -> None:
-    """By a factor of two at least, and by far more than any earlier system differs from others."""
-    if len(olds) < _LEAST_SYSTEMS or not news:
+    if (
+        len(olds) < _LEAST_ROWS
+        or not news
+        or (layout := kind_of(olds[0].data).layout).kind.is_dynamical
+    ):
         return
     olds, news = ([own[i] for i in _spread(len(own), _MOST_SYSTEMS)] for own in (olds, news))
-    layout = kind_of(olds[0].data).layout
-    if layout.kind.is_dynamical:
-        return
     rows = _rows([*olds, *news])
-    is_old = rows.systems < len(olds)
-    low, high = rows.points[is_old].min(axis=0), rows.points[is_old].max(axis=0)
-    is_inside = np.abs(rows.points - rows.points.clip(low, high)) <= _MARGIN * (high - low)
-    is_known = np.hstack([is_inside, np.isin(rows.labels, rows.labels[is_old])]).all(axis=1)
-    gaps = _distances(rows, is_old)
     for title, values in zip(layout.titles[1], rows.outputs.T, strict=True):
-        is_judged = is_known & (values > 0)
-        shifts = _shifts(rows.systems, np.where(is_judged, values, np.nan), gaps, is_old)
-        usual, own = (part[np.isfinite(part)] for part in np.split(shifts, [len(olds)]))
-        if len(usual) < _LEAST_SYSTEMS or not len(own) or is_judged[~is_old].sum() < _LEAST_ROWS:
-            continue
-        shift = np.median(own)
-        # The median of several systems strays less than a single one does.
-        bound = max(np.log(2), np.abs(usual).max() * max(1, 3 / np.sqrt(len(own))))
-        if abs(shift) > bound and (own / shift > 1 / 2).mean() >= _SHIFTED:
+        is_known = np.nan_to_num(values) != 0
+        own = _Rows(*(part[is_known] for part in rows._replace(outputs=values)))
+        is_old = own.systems < len(olds)
+        if min(is_old.sum(), (~is_old).sum()) >= _LEAST_ROWS and (factor := _factor(own, is_old)):
             warn(
-                f"{name}: {title!r} is about {np.exp(shift):.3g} times what earlier runs gave at "
-                "similar settings, and counts as it stands; if its unit or the set-up differs, "
-                "convert it, or put the difference into a column",
+                f"{name}: {title!r} is about {factor:.3g} times what the nearest earlier runs "
+                "gave, and counts as it stands; if its unit or the set-up differs, convert it, or "
+                "put the difference into a column",
                 DataWarning,
             )
+
+
+def _factor(rows: _Rows, is_old: Mask) -> float | None:
+    """If the new systems differ alike, and by far more than any earlier one does from others."""
+    gaps, values = _distances(rows, is_old), rows.outputs
+    ratios = values / values[is_old][gaps.argmin(axis=1)]
+    sign = np.sign(np.median(ratios[~is_old]))
+    is_judged = np.isfinite(gaps.min(axis=1)) & (is_old | (ratios * sign > 0))
+    if abs(np.sign(values[is_old]).mean()) < _MOST or (is_judged & ~is_old).sum() < _LEAST_ROWS:
+        return None
+    usual, own = (
+        _medians(rows.systems[part], np.log(np.abs(ratios[part])))
+        for part in (is_judged & is_old, is_judged & ~is_old)
+    )
+    if len(usual) < _LEAST_ROWS:
+        return None
+    shift, spread = np.median(own), np.abs(usual).max()
+    bound = max(np.log(_HUGE), 3 * spread)
+    if len(usual) >= _LEAST_SYSTEMS and np.isin(rows.labels, rows.labels[is_old]).all():
+        is_far = _lie_beyond(rows.settings[~is_old], rows.settings[is_old])
+        # The median of several systems strays less than a single one does.
+        least = (1 + is_far / 2) * spread * max(1, 3 / np.sqrt(len(own)))
+        bound = min(bound, max(np.log(_FACTORS[is_far]), least))
+    is_shifted = abs(shift) > bound and (own / shift > 1 / 2).mean() >= _MOST
+    is_mirrored = (ratios[~is_old] < 0).mean() >= _MOST
+    return float(sign * np.exp(shift)) if is_shifted or is_mirrored else None
+
+
+def _lie_beyond(news: Array, olds: Array) -> bool:
+    """Whether most do, in some setting."""
+    gaps = np.abs(news - news.clip(olds.min(axis=0), olds.max(axis=0)))
+    return bool((gaps > _MARGIN * np.ptp(olds, axis=0)).any(axis=1).mean() > 1 / 2)
 
 
 def _rows(tasks: Sequence[Entry]) -> _Rows:
@@ -66,30 +92,33 @@ def _rows(tasks: Sequence[Entry]) -> _Rows:
         labels = np.tile(
             [codes.setdefault((n, config[n]), len(codes)) for n in choices], (count, 1)
         )
-        points = np.hstack([np.tile([config[name] for name in names], (count, 1)), x[kept]])
-        parts.append((np.full(count, system), labels, points, y[kept]))
+        settings = np.tile([config[name] for name in names], (count, 1))
+        parts.append((np.full(count, system), labels, settings, x[kept], y[kept]))
     return _Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _distances(rows: _Rows, is_old: Mask) -> Array:
-    """From each row to each earlier one. They go by ranks, which suit any scale."""
-    gaps = np.zeros((len(is_old), is_old.sum()))
-    for column in rows.points.T:
+    """From each row to each earlier one of another system. They go by ranks, which suit any scale.
+
+    They are infinite from a row at inputs where no earlier curve has a point.
+    """
+    gaps, is_stray = np.zeros((len(is_old), is_old.sum())), np.zeros(len(is_old), bool)
+    for place, column in enumerate([*rows.inputs.T, *rows.settings.T]):
         levels = np.unique(column[is_old])
         ranks = np.interp(column, levels, np.linspace(0, 1, len(levels)))
-        gaps += (ranks[:, None] - ranks[is_old]) ** 2
+        gaps += (own := np.abs(ranks[:, None] - ranks[is_old])) ** 2
+        if place < rows.inputs.shape[1]:
+            margin = _NEAR * np.abs(column)
+            is_stray |= (column < levels[0] - margin) | (column > levels[-1] + margin)
+            is_stray |= own.min(axis=1) > _NEAR
     for options in rows.labels.T:
         gaps += options[:, None] != options[is_old]
-    return np.where(rows.systems[:, None] == rows.systems[is_old], np.inf, gaps)
+    is_own = rows.systems[:, None] == rows.systems[is_old]
+    return np.where(is_own | is_stray[:, None], np.inf, gaps)
 
 
-def _shifts(systems: Indices, values: Array, gaps: Array, is_old: Mask) -> Array:
-    """For each system, the logarithm of its usual ratio to the nearest rows. NaN without any."""
-    gaps = np.where(np.isnan(values[is_old]), np.inf, gaps)
-    ratios = np.log(values) - np.log(values[is_old][gaps.argmin(axis=1)])
-    ratios[np.isinf(gaps.min(axis=1))] = np.nan
-    parts = (own[np.isfinite(own)] for own in np.split(ratios, np.bincount(systems).cumsum()[:-1]))
-    return np.array([np.median(own) if len(own) else np.nan for own in parts])
+def _medians(systems: Indices, values: Array) -> Array:
+    return np.array([np.median(values[systems == own]) for own in np.unique(systems)])
 
 
 def _spread(count: int, most: int) -> Indices:

@@ -13,6 +13,7 @@ from pata.models.core._sampled_family import SampledFamily, SampledTask
 from pata.models.core._task import Gaussian
 from pata.models.core._wild_values import warn_of_wild
 from pata.models.curves._conditional import Conditional
+from pata.models.curves._doubts import warn_of_early_inputs, warn_of_other_scale
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._thinning import averaged
 from pata.models.curves._wild_points import wild_among
@@ -21,7 +22,6 @@ from pata.tasks import Data, Samples, cell_name
 
 Curves = SampledFamily[CurveOutput]
 _EMBEDDING_POINTS = 200
-_WIDE = 50  # times the least input. In a wider range, that is as good as zero.
 
 
 def unit_inputs(family: Curves, x: Array, own: Data | None = None) -> Array:
@@ -38,17 +38,8 @@ def unit_inputs(family: Curves, x: Array, own: Data | None = None) -> Array:
             "trend, and may be far outside its interval",
             PredictionWarning,
         )
-    # Towards zero a curve may change far faster, however short that stretch is.
-    first = extent.low + extent.span * seen.min(axis=0)
-    is_early = (x >= 0) & (2 * x < first) & (first < extent.span) & (extent.span < _WIDE * first)
-    is_early[:, [*logarithms.inputs]] = False
-    for row, column in np.argwhere(is_early & ~is_far.any())[:1]:
-        warn(
-            f"{family.layout.titles[0][column]} = {x[row, column]:g} is less than half of the "
-            f"least measured input, {first[column]:g}; what is predicted there only continues a "
-            "trend, and may be far outside its interval",
-            PredictionWarning,
-        )
+    if not is_far.any():
+        warn_of_early_inputs(family.measured, x, seen.min(axis=0))
     return unit
 
 
@@ -68,6 +59,7 @@ def points_of(family: Curves, data: Data | None, draws: Draws | None = None) -> 
         gp = output.moved if draws and len(draws.table) == 1 else output.any_configuration
         slips = wild_among(gp, output.moved.points, output.extent, features, own)
         found.append(slips.weighed(own))
+        warn_of_other_scale(measured, column, own)
         wild += [cell_name("data", data, row, column) for row in np.sort(rows[slips.rows]).tolist()]
     warn_of_wild(wild)
     return found
