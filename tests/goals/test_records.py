@@ -223,7 +223,8 @@ def test_a_whole_number_is_no_rounded_bound():
     study = pata.Study(pata.Space({"c": (0, 99.9)}), goal=pata.Maximize())
     for c in (0, 30, 60, 100):
         study.tell({"c": c}, c)
-    assert study.best().c[0] == 60
+    with pytest.warns(pata.PredictionWarning, match="c=100 .* just outside"):
+        assert study.best().c[0] == 60
 
 
 def test_replicates_may_each_measure_one_goal():

@@ -164,3 +164,37 @@ def test_a_question_long_before_the_first_sample_gets_a_warning():
         table.predict({"k": 2, "t": 15})
     with pytest.warns(pata.PredictionWarning, match="t = 8 is less than half"):
         table.suggest(goal=pata.Target(0.8, at=8))
+
+
+LINE = {"k": [1.999, 3, 4, 5, 6], "y": [2, 3, 4, 5, 6]}
+
+
+def test_a_better_run_that_just_misses_a_limit_is_named():
+    table = pata.Table(LINE, config="k", outputs="y")
+    with pytest.warns(pata.PredictionWarning, match="k=1.999 .* lies just outside"):
+        assert table.study(goal=pata.Minimize(), constraints="k >= 2").best().k.item() == 3
+    assert table.study(goal=pata.Minimize(), constraints="k >= 2.5").best().k.item() == 3
+    assert table.study(goal=pata.Maximize(), constraints="k >= 2").best().k.item() == 6
+
+
+def test_a_better_run_beyond_the_first_sheets_range_is_named():
+    study = pata.Table(LINE, config="k", outputs="y").study(goal=pata.Minimize())
+    study.tell({"k": 1}, 1)
+    with pytest.warns(pata.PredictionWarning, match="k=1 .* lies outside the study's ranges"):
+        study.best()
+
+
+def test_a_function_needs_the_points_that_it_reads():
+    rows = [(k, t, k * t) for k in range(1, 7) for t in range(8) if k < 6 or t < 5]
+    table = pata.Table(
+        pandas.DataFrame(rows, columns=[*"kty"]), config="k", inputs="t", outputs="y"
+    )
+    assert table.study(goal=pata.Maximize(lambda y: y[2, 0])).best().k.item() == 6
+    with pytest.warns(pata.PredictionWarning, match="lacks readings"):
+        assert table.study(goal=pata.Maximize(lambda y: y[-1, 0])).best().k.item() == 5
+
+
+def test_a_share_as_the_goal_of_percentages_is_pointed_out():
+    table = pata.Table({"k": [1, 2, 3], "y": [77, 85, 93]}, config="k", outputs="y")
+    with pytest.warns(pata.SettingWarning, match="if you meant 86%, give 86"):
+        table.study(goal=pata.Within(low=0.86))

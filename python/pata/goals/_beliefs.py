@@ -14,6 +14,7 @@ from pata.support import Array, Mask, spread_rows
 from pata.tasks import Probe, kind_of
 
 _CHUNK_VALUES = 2**21
+_TRIED_POINTS = 64
 _TRIED_RUNS = 32
 _DENSE = 3 / 2  # times the usual number of points
 
@@ -65,7 +66,7 @@ class Beliefs:
         family = self.situation.fit.trusted()
         return np.array(
             [
-                have_readings(self._outputs_of(self.goals[index], lookahead), probe.inputs, family)
+                have_readings(*self._needs_of(self.goals[index], lookahead, probe), family)
                 & ~self.are_ruled_out(self.goals[index])
                 & ~self.are_undecided(index)
                 for lookahead, probe, indices in self._runs
@@ -100,20 +101,28 @@ class Beliefs:
         (least, most), goal = self.limits[index], self.goals[index]
         return np.any([(least < end) & (end < most) for end in goal._sought], axis=0)
 
-    def _outputs_of(self, goal: Goal, lookahead: Lookahead) -> Sequence[int]:
-        """A function needs those that change its value when they are taken from other runs."""
-        family = self.situation.family
+    def _needs_of(self, goal: Goal, lookahead: Lookahead, probe: Probe) -> tuple[list[int], Array]:
+        """Its outputs and inputs. A function needs those that change it if other runs give them."""
+        family, told = self.situation.family, self.situation.told
         if not callable(goal.of):
-            return [goal._column(family.layout)]
-        columns = np.arange(family.layout.outputs)
-        if not any(np.isnan(kind_of(task).rows()[1]).any() for task in family.tasks):
-            return columns.tolist()
-        told = self.situation.told
+            return [goal._column(family.layout)], probe.inputs
+        columns, points = np.arange(family.layout.outputs), np.arange(len(probe.inputs))
+        results = [kind_of(task).rows()[1] for task in family.tasks]
+        has_gaps = any(np.isnan(own).any() for own in results)
+        are_uneven = not family.layout.kind.is_dynamical and len({*map(len, results)}) > 1
+        if not (has_gaps or are_uneven):
+            return columns.tolist(), probe.inputs
         runs = np.concatenate(lookahead.sample(told[spread_rows(len(told), _TRIED_RUNS)], 2))
         values = goal._values(runs, family.layout)
-        mixed = (np.where(columns == column, runs[::-1], runs) for column in columns)
-        return [
-            c for c, own in enumerate(mixed) if (goal._values(own, family.layout) != values).any()
+
+        def matters(is_swapped: Mask) -> bool:
+            mixed = np.where(is_swapped, runs[::-1], runs)
+            return bool((goal._values(mixed, family.layout) != values).any())
+
+        tried = np.unique(spread_rows(len(points), _TRIED_POINTS)) if are_uneven else points[:0]
+        needed = [own for own in tried if runs.ndim == 3 and matters(points[:, None] == own)]
+        return [c for c in columns.tolist() if matters(columns == c)], probe.inputs[
+            needed or points
         ]
 
     @cached_property

@@ -13,12 +13,13 @@ from pata.goals._goals import Objective, Within
 from pata.goals._hypervolume import Boxes, is_pareto, undominated_boxes
 from pata.models import Mixture
 from pata.support import Array, DataWarning, Indices, Mask, PredictionWarning, warn
-from pata.tasks import describe, kind_of
+from pata.tasks import WEIGHING_ERROR, describe, kind_of
 
 _LIKELY = 0.5
 _NOTHING = 1e-12  # Chances below this have too few digits to be ranked.
 _CAUTION = 0.5  # standard deviations that count against a recommendation
 _ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
+_AT_LIMIT = 1e-4  # of a range. A run at 40 is no near miss of < 40.
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
 
 
@@ -142,8 +143,11 @@ class Standing:
         are_measured = [~is_new(told, told[:tasks][own]) for own in self.beliefs.are_measured]
         return np.all(are_measured, axis=0) & np.pad(self.are_repeatable, (0, len(told) - tasks))
 
-    def best(self) -> Array:
-        """The best record, their Pareto set, or for specs alone all that meet them."""
+    def best(self, are_later: Mask) -> Array:
+        """The best record, their Pareto set, or for specs alone all that meet them.
+
+        are_later: the tasks that a table's study was told after it had taken its ranges.
+        """
         situation = self.beliefs.situation
         table = distinct(situation.told[self.counts_as_record])
         self._warn_of_broken_sums()
@@ -170,6 +174,7 @@ class Standing:
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         self._warn_of_unmeasured_rivals()
+        self._warn_of_excluded_rivals(are_later)
         self._warn_of_equal_limits(winners := table[self._winners(table, numbers)])
         return winners
 
@@ -192,6 +197,27 @@ class Standing:
                 f"{describe(situation.domain.config(told[row]))} is expected to do better, but is "
                 "not recommended, as its run lacks readings that the goal needs; measure those, "
                 "or set the goal at inputs that all runs reach",
+                PredictionWarning,
+            )
+
+    def _warn_of_excluded_rivals(self, are_later: Mask) -> None:
+        """Of those that the user can hardly have meant to exclude."""
+        situation, tasks = self.beliefs.situation, len(self.are_repeatable)
+        if self.are_repeatable.all():
+            return
+        domain, told = situation.whole_domain, situation.told[:tasks]
+        features = domain.schema.features(told)
+        gaps = np.abs(domain.schema.features(domain.nearest(features)) - features).max(axis=1)
+        is_doubtful = (gaps > _AT_LIMIT) & (are_later | (gaps <= WEIGHING_ERROR))
+        is_doubtful &= ~domain.break_sums(told)  # Those have been named.
+        is_rival = is_doubtful & ~self.are_repeatable & self.beliefs.are_measured.all(axis=0)
+        rows = np.flatnonzero(is_rival | self.counts_as_record[:tasks])
+        winners = rows[self._winners(told[rows], self.beliefs.of(told[rows]))]
+        for row in winners[is_rival[winners]][:1]:
+            warn(
+                f"{describe(domain.config(told[row]))} is expected to do better, but is not "
+                f"recommended, as it lies {'just ' * bool(gaps[row] <= WEIGHING_ERROR)}outside the "
+                "study's ranges or constraints; widen those if it may be run",
                 PredictionWarning,
             )
 

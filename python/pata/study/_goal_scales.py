@@ -63,16 +63,17 @@ def _has_amount(at: Any) -> bool:
 
 
 def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger) -> None:
-    if not (any(scales) and goals and ledger.layout):
+    if not (goals and ledger.layout and "columns" in ledger.changes):
         return
     inputs, outputs = ([*map(fold, own)] for own in ledger.layout.titles)
     x, y = map(np.concatenate, zip(*(kind_of(t.data).rows() for t in ledger.tasks), strict=True))
     for own in goals:
         place = None if callable(own.of) else own.of or 0
         name = dict[Any, str](enumerate(ledger.layout.titles[1])).get(place, place)
-        if isinstance(name, str) and fold(name) in {*scales.in_percent} & {*outputs}:
+        if isinstance(name, str) and fold(name) in outputs:
+            check = warn_of_percent if fold(name) in scales.in_percent else _warn_of_shares
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]
-            warn_of_percent(name, ends, y[:, outputs.index(fold(name))])
+            check(name, ends, y[:, outputs.index(fold(name))])
         for name, at in _places(own.at, ledger.layout.titles[0]):
             if fold(name) in scales.also_stated and at:
                 raise InputError(
@@ -101,6 +102,20 @@ def warn_of_percent(name: str, ends: Iterable[Any], measured: Iterable[Any]) -> 
             f"give {end / 100:g}",
             SettingWarning,
         )
+
+
+def _warn_of_shares(name: str, ends: Iterable[Any], measured: Array) -> None:
+    """Of a goal's values, for a column of bare numbers that may be percentages."""
+    values = measured[np.nan_to_num(measured) > 0]
+    low, high = values.min(initial=np.inf), values.max(initial=0)
+    for end in (own for own in ends if is_number(own) and own <= 1):
+        if 4 * end < low and low / 2 <= 100 * end <= 2 * high <= 220:
+            warn(
+                f"the goal has {name!r} at {end:g}, but its values go from {low:g} to {high:g}; "
+                f"if you meant {100 * end:g}%, give {100 * end:g}",
+                SettingWarning,
+            )
+            return
 
 
 def _warn_of_seconds(name: str, at: float, times: Array, *, is_spelt_out: bool) -> None:
