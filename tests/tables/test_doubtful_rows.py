@@ -412,3 +412,9 @@ def test_a_line_of_another_kind_at_either_end_is_pointed_out(name, place):
     rows.insert(place, (name, 0.1, 0.001))
     with pytest.warns(pata.DataWarning, match="stands apart"):
         pata.Table(pandas.DataFrame(rows, columns=[*"npw"]), config="p", outputs="w")
+
+
+def test_a_last_row_of_limits_is_pointed_out():
+    runs = "".join(f"R{n},{n},{n + 10}\n" for n in range(1, 9))
+    with pytest.warns(pata.DataWarning, match="'Acceptance criteria' stands apart"):
+        results(saved(f"name,k,y\n{runs}\nAcceptance criteria,4.5,>15\n"))

@@ -91,3 +91,7 @@ def test_other_spellings_of_units_convert(cells, expected):
 def test_rates_that_stay_labels_are_pointed_out(cells):
     with pytest.warns(pata.LabelWarning, match="count as categories"):
         settings({"k": cells, "y": [1, 2, 3]}, "k")
+
+
+def test_m_under_a_unit_of_time_is_minutes():
+    assert settings({"Wait (h)": ["15m", "30m"], "y": [1, 2]}, "Wait (h)") == [0.25, 0.5]

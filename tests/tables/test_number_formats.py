@@ -111,3 +111,15 @@ def test_a_text_before_the_digits_counts_where_it_changes_the_number(tmp_path):
     assert formatted(path, [20, 10], ['"C/"0'] * 2) == ["C/20", "C/10"]
     assert formatted(path, [7, 2], ['"Day "0', '"Week "0']) == ["Day 7", "Week 2"]
     assert formatted(path, [7, 2], ['"pH "0.0'] * 2) == [7, 2]
+
+
+@pytest.mark.parametrize("form", ["[h]:mm:ss.000", "mm:ss.000", "hh:mm:ss.00"])
+def test_times_keep_what_is_finer_than_a_millisecond(tmp_path, form):
+    book = openpyxl.Workbook()
+    book.active.append(["t", "y"])
+    for row in range(9):
+        book.active.append([row / 2000 / 86400, row % 3])
+        book.active.cell(row + 2, 1).number_format = form
+    book.save(tmp_path / "a.xlsx")
+    [task] = pata.Table(tmp_path / "a.xlsx", time="t", readings="y").tasks
+    assert task.data.times.tolist() == [row / 2000 for row in range(9)]

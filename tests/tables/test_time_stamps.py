@@ -545,3 +545,10 @@ def test_a_clock_that_restarts_beside_one_that_goes_on_is_pointed_out(is_stamped
     with pytest.warns(pata.DataWarning, match="'Total Time' goes on"):
         logs_of(with_total(np.arange(30)))
     assert len(logs_of(with_total(np.arange(30) + np.arange(30) // 10 * 60))) == 3
+
+
+@pytest.mark.parametrize("step", [90, 150])
+def test_minutes_and_seconds_with_a_point_show_at_any_step(step):
+    frame = log([f"{s // 60}.{s % 60:02}" for s in range(0, 10 * step, step)])
+    with pytest.raises(pata.PataError, match="a point for a colon"):
+        logs_of(frame)

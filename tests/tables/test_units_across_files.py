@@ -398,7 +398,9 @@ def test_letter_case_counts_in_a_names_unit():
 
 def test_a_goal_needs_its_unit_once_the_sheets_have_two(tmp_path):
     first = file(tmp_path, "a.csv", "k,t,y\n1,0:00:00,0\n1,1:00:00,1\n2,0:00:00,0\n2,1:00:00,2\n")
-    pata.Table(first, config="k", inputs="t", outputs="y").study(path=(path := tmp_path / "s.pata"))
+    pata.Table(first, config="k", inputs="t", outputs="y").study(
+        path=(path := tmp_path / "s.pata"), bounds={"k": (1, 3)}
+    )
     assert main(["tell", str(path), str(file(tmp_path, "b.csv", "k,t,y\n-,min,-\n3,60,3\n"))]) == 0
     with pytest.raises(pata.PataError, match="in several units"):
         pata.Study.open(path, goal=pata.Maximize(at={"t": 60}))
@@ -506,3 +508,34 @@ def test_letter_case_tells_known_units_apart(tmp_path, units):
 def test_sizes_go_by_the_files_decimal_mark(tmp_path):
     texts = "k,y\nmm,g\n1,3\n2,4\n", "k;y\n2,455;3,5\n1,755;4,5\n"
     assert two_files(tmp_path, 1, *texts).tasks[2].config == {"k": 2.455}
+
+
+def test_the_word_of_is_no_scale_of_temperature(tmp_path):
+    two_files(tmp_path, 1, "Effect of a flow meter\nk,y\n°C,mm\n1,3\n2,4\n")
+    with pytest.warns(pata.DataWarning, match="is headed '°F'"):
+        two_files(tmp_path, 1, *(f"Effect of pH (in °{own})\nk,y\n{ord(own)},3\n" for own in "CF"))
+
+
+@pytest.mark.parametrize("form", ["10^{}", "x10^{}", "1e{}", "1E+0{}"])
+def test_a_power_of_ten_is_part_of_a_unit(tmp_path, form):
+    def headed(*powers):
+        texts = (f"k,y\nh,{own} cells/mL\n{k},3\n{k + 2},4\n" for k, own in enumerate(powers))
+        return two_files(tmp_path, 1, *texts)
+
+    assert len(headed("10⁶", form.format(6)).tasks) == 4
+    with pytest.raises(pata.PataError, match="but the earlier measurements are in"):
+        headed("10⁶", form.format(5))
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        two_files(tmp_path, 1, *(f"VCD in {form.format(n)} cells/mL\nk,y\n{n},3\n" for n in (6, 5)))
+
+
+@pytest.mark.parametrize("units", [["E6", "E5"], ["1e6", "1e5"], [1e6, 1e5]])
+def test_a_column_of_units_may_hold_powers_of_ten(units):
+    with pytest.warns(pata.DataWarning, match="has several units"):
+        settings({"k": [1, 2], "y": [17, 133], "Unit": units}, "k")
+
+
+def test_a_line_of_units_outranks_a_symbol_in_the_name(tmp_path):
+    path = file(tmp_path, "a.csv", "Draught (T),y\nmm,N\n280,3\n320,4\n")
+    table, bounds = pata.Table(path, config="1", outputs="y"), {"Draught (T)": ("0.3 m", "0.31 m")}
+    assert 300 <= table.suggest(bounds=bounds).iloc[0, 0] <= 310

@@ -54,3 +54,17 @@ def test_error_bars_in_percent_of_a_pure_number_are_not_taken_as_they_stand(tmp_
         two_files(tmp_path, 1, "k,y,e\nmm,-,%\n1,1.1,0.5\n2,1.2,0.5\n", sd="e")
     with pytest.warns(pata.DataWarning, match="is headed '%'"):
         two_files(tmp_path, 1, "k,y,e (%)\n1,1.1,0.5\n2,1.2,0.5\n", sd="e (%)")
+
+
+@pytest.mark.parametrize("name", ["u (kN, 1\u03c3)", "SD (kN, n=3)", "SD (n=3; kN)"])
+def test_error_bars_keep_their_unit_beside_a_statistic(name):
+    frame = {"k": [1, 2], "y (N)": [4000, 4200], name: [0.5, 0.5]}
+    table = pata.Table(frame, config="k", outputs=["y (N)"], sd=[name])
+    assert table.tasks[0].data.sd.item() == 500
+
+
+@pytest.mark.parametrize("name", ["SD_pct", "u rel", "u (%, 1\u03c3)"])
+def test_relative_error_bars_go_by_many_names(name):
+    frame = {"k": [1, 2], "y (N)": [40, 42], name: [0.5, 0.5]}
+    with pytest.raises(pata.PataError, match="give the error bars"):
+        pata.Table(frame, config="k", outputs=["y (N)"], sd=[name])

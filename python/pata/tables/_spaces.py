@@ -92,5 +92,9 @@ def _stepped(parameter: Parameter, step: float, *, from_zero: bool) -> Parameter
         if step % 1:
             raise InputError(f"{step:g} is not a whole number, as its values are")
         parameter = Real(parameter.low, parameter.high, log=parameter.log)
+    if step > parameter.high - parameter.low:
+        raise InputError(
+            f"{step:g} is over its whole range, {parameter.low:g} to {parameter.high:g}"
+        )
     first = float(math.ceil(parameter.low / step - 1e-9) * Decimal(repr(step)))
     return replace(parameter, low=first if from_zero else parameter.low, step=step)

@@ -74,7 +74,7 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"kph": ("m/s", Fraction(1000, 3600)),
     r"(knot|kt)s?": ("m/s", Fraction(1852, 3600)),
     r"(° ?|o|deg(rees?)?\.? ?)c|celsius": ("c", Fraction(1)),
-    r"(° ?|o|deg(rees?)?\.? ?)f|fahrenheit": ("f", Fraction(1)),
+    r"(° ?|deg(rees?)?\.? ?)f|fahrenheit": ("f", Fraction(1)),
     r"°|deg(ree)?s?": ("°", Fraction(1)),
     r"rad(ians?)?": ("°", Fraction(180 / np.pi)),
     r"msecs?": ("s", Fraction(1, 1000)),
@@ -160,7 +160,7 @@ def dimension(unit: str) -> Dimension | None:
             return Dimension("s", Fraction(seconds))
     if match := _SPELT_OUT.fullmatch(unit.casefold()):
         unit = _PREFIX_NAMES.get(match[1], "") + _UNIT_NAMES[match[2]]
-    unit = "knot" if unit == "kn" else unit  # unlike kN
+    unit = {"kn": "knot", "oF": "°F"}.get(unit, unit)  # unlike kN, and the word of
     for form, own in _CUSTOMARY.items():
         if re.fullmatch(form, unit.casefold()):
             return Dimension(*own)

@@ -10,7 +10,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -26,6 +26,7 @@ _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+_FINE_TIME = re.compile(r"[\[\]hms:]+s\]?\.0+(;@)?")
 _STRIKE = re.compile(rb'[<:]strike(?! val="(0|false)")')
 
 Page = dict[int, list[Any]]  # the rows that hold anything, by their number
@@ -82,9 +83,15 @@ def _as_meant(value: Any) -> Any:
 
 
 def _with_format(value: Any, form: str) -> Any:
+    if _FINE_TIME.fullmatch(form) and type(value) in (int, float):
+        return timedelta(days=value) if "[" in form or not 0 <= value < 1 else _time_of_day(value)
     if isinstance(value, time) and re.fullmatch("hh?:mm(;@)?", form):
         return HoursAndMinutes(value)
     return with_format(value, form) if type(value) in (int, float) else value
+
+
+def _time_of_day(days: float) -> time:
+    return (datetime.min + timedelta(days=days)).time()
 
 
 def _opened(path: Path, content: bytes, wanted: str | None) -> "_Xlsx | _OtherWorkbook":
@@ -142,6 +149,7 @@ def _fill_merged(page: Page, top: int, bottom: int, place: int) -> None:
 class _Xlsx:
     def __init__(self, content: bytes) -> None:
         import openpyxl
+        from openpyxl.styles.numbers import BUILTIN_FORMATS_MAX_SIZE
 
         self._archive = _archives.opened(content)
         self._book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -150,7 +158,14 @@ class _Xlsx:
             self._archive.read(n) for n in self._archive.namelist() if n.endswith("styles.xml")
         ]
         self._has_strikes = any(map(_STRIKE.search, styles))
-        self._has_telling_styles = any(map(TELLING_STYLE.search, styles))
+        # openpyxl would round these to milliseconds.
+        forms, styled = self._book._number_formats, enumerate(self._book._cell_styles)
+        fine = {
+            BUILTIN_FORMATS_MAX_SIZE + p for p, f in enumerate(forms) if _FINE_TIME.fullmatch(f)
+        }
+        coarse = {place for place, own in styled if own.numFmtId not in fine}
+        self._book._date_formats = coarse.intersection(self._book._date_formats)
+        self._has_telling_styles = bool(fine) or any(map(TELLING_STYLE.search, styles))
 
     def page(self, title: str) -> Page:
         sheet, page, width = self._book[title], {}, 0

@@ -8,10 +8,10 @@ from pata.support import Array, DataWarning, InputError, places_of, warn
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
-from pata.tables.units._spelling import are_same, plain_spelling, without_unit
+from pata.tables.units._spelling import are_same, is_unit, plain_spelling, without_unit
 from pata.tasks import dimension, unit_ratio
 
-_RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov)(?![a-z])")
+_RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov|rel(ative)?)(?![a-z])")
 _OF_STATISTIC = re.compile(r"(?i)\bn ?=|sigma|\u03c3|\b(sd|sem?|std|abs\w*)\b|^±$")
 _UNSTATED = re.compile(r"<\s*(lo[dqr]|lloq|m?[dr]l|pql)|b[dq]l|blq", re.IGNORECASE)
 
@@ -59,7 +59,9 @@ def _warn_of_huge_bars(columns: Columns, name: str, values: Array, bars: Array) 
 def _factor_of_bars(columns: Columns, bars: str, output: str) -> float:
     """To their output's unit, where the sheet states both."""
     own, unit = (columns.heading(name).said for name in (bars, output))
-    own = "" if _OF_STATISTIC.search(own) or places_of(own, [without_unit(output)]) else own
+    if _OF_STATISTIC.search(own):  # as in `kgf, n=3`
+        own = next(filter(is_unit, map(str.strip, re.split("[,;()]", own))), "")
+    own = "" if places_of(own, [without_unit(output)]) else own
     if ratio := unit_ratio(own, unit):
         return float(ratio)
     has_signs, output_has = (any(map(is_percentage, columns.sample(n))) for n in (bars, output))

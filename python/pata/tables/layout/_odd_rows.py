@@ -14,7 +14,8 @@ from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
 from pata.tables._statistics import CENTRE_POINT, CONTROL, NO_RUN, QUANTILE, statistic_in
 from pata.tables.layout._likeness import WORD, Runs, form_of
-from pata.tables.layout._placement import Placement, is_value
+from pata.tables.layout._pattern import has_values
+from pata.tables.layout._placement import Placement
 from pata.tasks import has_a_word
 
 _MOST_ROWS = 6  # in one place; more are a series of their own
@@ -28,7 +29,7 @@ def warn_of_odd_rows(table: Placement) -> None:
     odd = [table.rows[row] for own in stretches if own.is_odd for row in own.rows]
     odd = odd or _untitled_block(table)
     outputs = table.outputs
-    odd = [r for r in odd if not outputs or any(is_value(cells_at([r], p)[0]) for p in outputs)]
+    odd = [r for r in odd if not outputs or has_values([cells_at([r], p)[0] for p in outputs])]
     if odd:
         numbers = listing(table.sheet.row_name(number) for number, _ in odd[:21])
         subject = "it" if (name := odd[0][1][0]) == "" else repr(name)

@@ -65,10 +65,11 @@ def require_no_point_for_colon(column: TimeColumn) -> None:
     hundredths = np.unique((numbers * 100).round(6))
     if len(hundredths) < _LEAST_TIMES or (hundredths % 1).any() or (hundredths % 100 >= 60).any():
         return
-    even = _even_steps(hundredths - 40 * (hundredths // 100))
+    even = _even_steps(on_clock := hundredths - 40 * (hundredths // 100))
+    is_exact = np.ptp(np.diff(on_clock)) == 0 and np.count_nonzero(np.diff(hundredths, 2)) > 2
     # A sampling plan may jump from 0.5 to 1, so from zero one jump shows nothing.
     by_chance = hundredths[0] < 100 or "elapsed" in column.hints
-    if even > max(_even_steps(hundredths) + by_chance, 3 / 4 * (len(hundredths) - 1)):
+    if is_exact or even > max(_even_steps(hundredths) + by_chance, 3 / 4 * (len(hundredths) - 1)):
         raise column.fault(
             int((numbers % 1 > 0).argmax()),
             "may be a time of day or a duration with a point for a colon; write such times as "

@@ -32,22 +32,25 @@ _SCALES = {
     "rate": re.compile(r"C/[\d.]+|[\d.]+ ?C"),
     "date": re.compile(r"20\d\d-\d\d-\d\d 00:00:00"),  # what a spreadsheet makes of 1/20
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),
-    "duration": re.compile(r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d"),
+    "duration": re.compile(
+        r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d|(Day|Week) \d+"
+    ),
 }
 _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
 
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
     """None unless most cells are numbers with a known unit. The others are then slips."""
-    return notation_among(columns.unique([name])[0].cells(name), _short_form(columns, name))
+    cells = columns.unique([name])[0].cells(name)
+    return notation_among(cells, _short_form(columns, name), columns.heading(name).unit)
 
 
-def notation_among(cells: Sequence[Cell], form: str = "") -> Notation | None:
+def notation_among(cells: Sequence[Cell], form: str = "", stated: str = "") -> Notation | None:
     cells = [cell for cell in cells if not (is_missing(cell) or 0 in readings(cell).values())]
     found = [own for cell in cells if (own := _amount(cell, form)) and dimension(own.unit)]
     if 2 * len(found) <= len(cells) or all(map(_is_grade, found)) or _are_shares(cells):
         return None
-    time = next((own.unit for own in found if unit_ratio(own.unit, "s")), "")
+    time = next((own.unit for own in found if unit_ratio(own.unit, "s")), stated)
     found = [own.beside(time) for own in found]
     least = min(found, key=lambda o: (o.unit not in CLOCKS, unit_ratio(o.unit, found[0].unit) or 1))
     are_alike = all(

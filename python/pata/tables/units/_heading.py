@@ -52,7 +52,10 @@ class Heading:
     @property
     def is_in_percent(self) -> bool:
         """Unlike `moisture at 50% RH`."""
-        return bool(re.search(r"(?<!\d)(?<!\d )%", self.name)) or "%" in self.bare_stated
+        return (
+            bool(re.search(r"(?<!\d)(?<!\d )%|[ _(]p(ct|ercent)\b", self.name))
+            or "%" in self.bare_stated
+        )
 
     @property
     def bare_stated(self) -> str:
@@ -82,7 +85,9 @@ class Heading:
             return False
         ratio = unit_ratio(named.unit, unit)
         is_clock = unit in CLOCKS or named.unit in CLOCKS
-        is_clear = named.unit not in (*"ACF", "min", "Min") or are_of_one_kind(named.unit, unit)
+        is_clear = not re.fullmatch("[ACFHT]|[Mm]in", named.unit) or are_of_one_kind(
+            named.unit, unit
+        )
         return not is_clock and (is_clear if ratio is None else ratio != 1)
 
 

@@ -1,6 +1,7 @@
 """Tells units from other words, and one spelling of a unit from another."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from pata.tables._cells import Cell, text_of
@@ -13,6 +14,10 @@ _CLOCK = re.compile(r"(?i)(?<![a-z])(hh?:mm|mm?:ss)")
 EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+$")  # R2, PBR-A
 ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
 _QUOTIENTS = re.compile(r"[a-z]\w*/[a-z]\w* [a-z]\w*/[a-z]\w*")
+_POWER = re.compile(  # of ten: 10^6, x10⁶, 1e6 or E6
+    r"(?i)(?<![\w.])(?:[x*\u00d7] ?)?(?:10(?:\^|e|(?=[⁰-⁹¹²³⁻]))|1e|^e(?=\d\b))"
+    r"\+?0?([-⁻]?[\d⁰-⁹¹²³]+)"
+)
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
 )
@@ -48,9 +53,23 @@ def without_unit(name: str) -> str:
     return (name[: match.start()].strip() or name) if match and end_of_name(name) else name
 
 
+def powers_in(text: str) -> list[str]:
+    """Those of ten that stand before a unit, each spelt as 10^6."""
+    return [_spelt_power(own) for own in _POWER.finditer(text) if "/" in text[own.end() :][:12]]
+
+
+def is_power(text: str) -> bool:
+    return bool(_POWER.fullmatch(text))
+
+
+def _spelt_power(match: re.Match[str]) -> str:
+    return "10^" + unicodedata.normalize("NFKC", match[1]).replace("\u2212", "-")
+
+
 def is_unit(text: str) -> bool:
     """A known one, or a short text that looks like one."""
     text = text.strip("()[] ")
+    text = _POWER.sub("", text).strip() if powers_in(text) else text
     is_short = (
         len(text) <= _LONGEST_UNIT
         and text.count(" ") <= 1 + (" as " in text)
@@ -102,6 +121,7 @@ def plain_spelling(unit: str) -> str:
     """Letter case counts only where it tells milli from mega."""
     if (degrees := dimension(unit.strip("()[] "))) and degrees.base in ("c", "f"):
         return degrees.base
+    unit = _POWER.sub(_spelt_power, unit)
     unit = re.sub(r"^M(?=[A-Z\u03a9\u2126])", "mega", re.sub(r"[\s()\[\].]", "", unit))
     unit = unit.casefold().replace("°", "deg").removeprefix("deg").replace("\u03bc", "u")
     own = dimension(unit)

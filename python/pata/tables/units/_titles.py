@@ -15,6 +15,7 @@ from pata.tables.units._spelling import (
     is_symbol,
     is_unit,
     look_related,
+    powers_in,
 )
 from pata.tasks import dimension
 
@@ -48,6 +49,9 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found += [own for own in words if dimension(own) or "%" in own or _RATE.fullmatch(own)]
     found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
+    found += [own for cells in titles for own in powers_in(_text(cells))]
+    prose = (_PERCENT.sub("%", text_of(cell)) for cells in titles for cell in cells)
+    others += [own for text in prose for own in _WORD.findall(text) if _is_plainly_unit(own)]
     others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
     declared = [
         own
@@ -65,6 +69,7 @@ def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> Non
         differ = any(are_of_one_kind(a, b) for a in ours for b in theirs)
     else:
         differ = bool(ours and theirs and {*ours, *theirs} & {*own.sure, *known.sure})
+        differ = differ or all(any(map(_is_plainly_unit, own)) for own in (ours, theirs))
         differ = differ or any(
             look_related(a, b) or are_of_one_kind(a, b) for a in ours for b in theirs
         )
@@ -124,6 +129,5 @@ def _mentioned(cells: list[Cell]) -> Iterator[str]:
         is_beside_number = any(map(readings, filled[max(index - 1, 0) : index + 2]))
         if not (is_beside_number or _ENDS_IN_VALUE.search(text)):
             yield from _WITH_BASIS.findall(text) + _DEGREES.findall(text)
-            yield from filter(_is_plainly_unit, _WORD.findall(_PERCENT.sub("%", text)))
             yield from filter(dimension, _IN_CAPITALS.findall(text))
             yield from (own.rstrip(".") for own in _MAY_BE_UNIT.findall(text))

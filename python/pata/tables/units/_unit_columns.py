@@ -13,6 +13,7 @@ from pata.tables.units._spelling import (
     EQUIPMENT,
     ZONE,
     are_of_one_kind,
+    is_power,
     is_unit,
     look_related,
     plain_spelling,
@@ -42,7 +43,7 @@ def with_columns_of_units(
             unowned += units
         if name is None or name in labels or not _has_values(columns, name):
             continue
-        are_known = all(map(is_unit, units))
+        are_known = all(is_unit(own) or is_power(own) for own in units)
         # Under a name such as `gravity unit`, no word names equipment.
         is_named = fold(text_of(title)).startswith(fold(columns.title(name)))
         if units[1:] and (are_known or is_named or _may_be_units(units)):
@@ -148,4 +149,5 @@ def _has_values(columns: Columns, name: str) -> bool:
 def _words_at(columns: Columns, place: int) -> list[str]:
     """Each once. Numbers there count devices, as in "unit 3"."""
     cells = replace(columns, places={"": place}).unique([""])[0].cells("")
-    return [text_of(cell) for cell in cells if not (is_missing(cell) or readings(cell))]
+    texts = (re.sub("^1(000+)$", lambda m: f"1e{len(m[1])}", text_of(cell)) for cell in cells)
+    return [own for own in texts if is_power(own) or not (is_missing(own) or readings(own))]
