@@ -290,3 +290,13 @@ def test_a_smooth_plain_result_is_learned_closely():
     model = pata.MetaGP().fit(truth(*known.T).tolist(), configs[0])
     errors = [model.task(c).predict().mean.item() for c in configs[1]] - truth(*new.T)
     assert np.sqrt(np.mean(errors**2)) < 0.03 * truth(*new.T).std()
+
+
+def test_exact_curves_are_unsure_between_their_shared_inputs():
+    x, shape = [0, 31, 61, 123, 152, 183], np.array([200, 350, 480, 450, 360, 220])
+    sizes = np.arange(150, 400, 50)
+    tasks = [pata.Samples(x, (size * shape * 0.024).round()) for size in sizes]
+    model = pata.MetaGP().fit(tasks, [{"u": size} for size in sizes])
+    mean, variance = np.squeeze(model.task({"u": 210}).predict([31, 92]))
+    assert (np.abs(mean - 210 * 0.024 * np.array([350, 520])) < 2 * np.sqrt(variance)).all()
+    assert variance[0] < 5**2

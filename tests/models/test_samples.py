@@ -43,6 +43,7 @@ def test_uncertainty_grows_outside_the_space(model):
     assert (np.diff([task.predict(X).variance.mean() for task in tasks]) > 0).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*check that its unit")
 def test_adapting_leaves_the_model_alone(model):
     before = model.task(config=UNSEEN).predict(X)
     with pytest.warns(pata.PataWarning, match="contradicts"):

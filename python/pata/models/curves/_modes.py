@@ -1,11 +1,13 @@
 """Predicts a curve as a blend of the measured ones, through their principal components."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pata.models.core._configuration_gp import ConfigurationGP, Rows
 from pata.models.core._configuration_kernel import MEASURED_NOISE, SIMULATED_NOISE, Hyperprior
+from pata.models.curves._interpolation import BetweenPoints
 from pata.models.curves._structured_gp import OutputScale, StructuredGP
 from pata.support import Array, Indices, spread_rows
 
@@ -104,19 +106,26 @@ class Modes:
         rest = self.gp.moments(features, x)[1] - noise
         spreads = np.sqrt(variances)[:, :, None] * modes
         own = (spreads * (self._correlations @ spreads)).sum(axis=1)
+        own += self._between.variance(x)
         return mean + scores @ modes, own + self.rest_share * rest + noise
 
     def covariance(self, features: Array, x: Array, other: Array) -> Array:
         own = self.basis(x)[1].T @ self.score_covariance(features) @ self.basis(other)[1]
+        own += self._between.covariance(x, other)
         return own + self.rest_share * self.gp.covariance(features, x, other)
 
     def joints(self, features: Array, x: Array, *, is_rough: bool = False) -> tuple[Array, Array]:
         (mean, modes), (scores, variances) = self.basis(x), self.scores(features)
         spreads = np.sqrt(variances)[:, :, None] * modes
         own = spreads.transpose(0, 2, 1) @ self._correlations @ spreads
+        own += self._between.covariance(x, x)
         return mean + scores @ modes, own + self.rest_share * self.gp.joints(
             features, x, is_rough=is_rough
         )[1]
+
+    @cached_property
+    def _between(self) -> BetweenPoints:
+        return BetweenPoints(self.gp)
 
     def score_covariance(self, features: Array) -> Array:
         """Of one new task, (M, M)."""

@@ -111,7 +111,7 @@ class StructuredGP:
         )
         return replace(self, values=self.values | best)
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         """Whether the data has next to no noise, as that of a simulator."""
         return bool(self.noise(self.points.x).mean() <= _LITTLE_NOISE)
