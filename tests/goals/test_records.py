@@ -256,3 +256,15 @@ def test_a_function_needs_only_the_outputs_that_it_uses():
     for x in range(6):
         study.tell({"x": x}, [x, np.nan if x == 5 else x**2])
     assert study.best().x[0] == 5
+
+
+@pytest.mark.parametrize("is_bound", [False, True])
+@pytest.mark.parametrize(
+    ("limit", "best", "text"), [(0.494, 0.47, "outside"), (0.499, 0.5, "beyond")]
+)
+def test_no_run_passes_a_limit_without_a_word(is_bound, limit, best, text):
+    charges = [0.15, 0.275, 0.47, 0.5, 0.85, 2]
+    table = pata.Table({"m": charges, "y": np.log(charges)}, config="m", outputs="y")
+    rule = {"bounds": {"m": (-1, limit)}} if is_bound else {"constraints": f"m <= {limit}"}
+    with pytest.warns(pata.PredictionWarning, match=f"m=0.5 .*lies just {text}"):
+        assert table.study(goal=pata.Maximize(), **rule).best().m.item() == best

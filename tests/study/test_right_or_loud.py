@@ -206,4 +206,5 @@ def test_a_new_space_does_not_drop_the_constraints_silently(tmp_path):
 def test_a_small_setting_is_not_rounded_to_half_its_size():
     rows = {"a": [0, 0.02, 0.05, 0.1, 0.25, 1, 3, 6], "y": [3, 4, 5, 6, 6.5, 6.9, 8, 9]}
     table = pata.Table(rows, config="a", outputs="y")
-    assert table.study(goal=pata.Maximize(), constraints="a <= 0.05").best().a.item() == 0.05
+    with pytest.warns(pata.PredictionWarning, match="just outside"):
+        assert table.study(goal=pata.Maximize(), constraints="a <= 0.05").best().a.item() == 0.05

@@ -87,6 +87,16 @@ class Domain:
         gaps = np.abs(self.schema.features(nearest) - self.schema.features(table))
         return self._accepted(table, inside & (gaps <= WEIGHING_ERROR).all(axis=1))
 
+    def pass_limits(self, table: Array) -> Mask:
+        """Whether rows lie beyond a bound or an inequality, however slightly."""
+        found = np.zeros(len(table), bool)
+        if linear := self._rules.linear:
+            found |= linear.excess(linear.unit(table))[:, ~linear.is_equality].any(axis=1)
+        for values, own in zip(table.T, self.schema.parameters.values(), strict=True):
+            if not isinstance(own, Choice):
+                found |= np.abs(values.clip(own.low, own.high) - values) > 1e-7 * np.abs(values)
+        return found
+
     def break_sums(self, table: Array) -> Mask:
         return self._rules.sums_broken_by_runs(table)
 

@@ -148,6 +148,16 @@ class Standing:
 
         are_later: the tasks that a table's study was told after it had taken its ranges.
         """
+        table, domain = self._best(are_later), self.beliefs.situation.whole_domain
+        for row in table[domain.pass_limits(table)][:1]:
+            warn(
+                f"{describe(domain.config(row))} lies just beyond a bound or a constraint, and "
+                "counts as rounded; keep to the limit when you run it again",
+                PredictionWarning,
+            )
+        return table
+
+    def _best(self, are_later: Mask) -> Array:
         situation = self.beliefs.situation
         table = distinct(situation.told[self.counts_as_record])
         self._warn_of_broken_sums()

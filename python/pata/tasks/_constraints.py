@@ -122,7 +122,6 @@ class Constraints:
         # A difference must not depend on where the scale has its zero.
         totals = np.where(is_total, np.abs(values) @ factors, spans @ factors)
         of_totals = (errors @ factors).clip(WEIGHING_ERROR * totals, COARSEST_ROUNDING * totals)
-        finer = np.minimum(finer, COARSEST_ROUNDING * np.abs(values))  # 0.1 is no rounded 0.05.
         of_limits = np.minimum(finer, WEIGHING_ERROR * spans) @ factors
         return self.excess(z) > np.where(self.is_equality, of_totals, of_limits * ~self.is_strict)
 

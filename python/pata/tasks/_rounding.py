@@ -6,6 +6,7 @@ from pata.support import Array
 
 WEIGHING_ERROR = 0.01  # of a total that is to be met exactly, or of a parameter's range
 COARSEST_ROUNDING = 0.05  # of a total. Round shares that miss it by more were not rounded.
+_THREE_DIGITS = 0.005  # of a value
 _MOST_DECIMALS = 12
 
 
@@ -19,6 +20,6 @@ def rounding_errors(table: Array) -> Array:
 
 
 def decimal_rounding_errors(table: Array) -> Array:
-    """The same, but none for a row of whole numbers: at a limit, 100 is no rounded 99.9."""
+    """For each value at a limit. It has three digits, and 100 is no rounded 99.9."""
     errors = rounding_errors(table)
-    return errors * (errors < 1 / 2)
+    return np.minimum(errors * (errors < 1 / 2), _THREE_DIGITS * np.abs(table))
