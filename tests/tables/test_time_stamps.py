@@ -552,3 +552,35 @@ def test_minutes_and_seconds_with_a_point_show_at_any_step(step):
     frame = log([f"{s // 60}.{s % 60:02}" for s in range(0, 10 * step, step)])
     with pytest.raises(pata.PataError, match="a point for a colon"):
         logs_of(frame)
+
+
+@pytest.mark.parametrize("form", ["%d.%m.%Y %H:%M", "%Y-%m-%d %H:%M"])
+def test_the_end_of_an_interval_is_no_offset(form):
+    seconds = 900 * np.arange(12)
+    starts, ends = (
+        stamps("2024-01-15 06:00", seconds, form),
+        stamps("2024-01-15 06:15", seconds, "%H:%M"),
+    )
+    with pytest.raises(pata.PataError, match="looks like an interval"):
+        logs_of(log([*map("{}-{}".format, starts, ends)]))
+    assert_times(log([f"{own}-06:00" for own in starts]), seconds)
+
+
+def test_a_grid_between_months_is_written_with_its_days():
+    months = ["2023-10", "2023-11", "2023-12", "2024-01"]
+    table = pata.Table(pandas.concat(log(months, a=a) for a in (1, 2, 3)), **CURVE)
+    assert table.predict({"a": 2}).t.is_unique
+
+
+@pytest.mark.parametrize("form", ["%m.%Y", "%Y%m"])
+def test_months_are_no_numbers_under_any_name(form):
+    months = pandas.date_range("2023-10", periods=6, freq="MS").strftime(form)
+    with pytest.raises(pata.PataError, match="may be a date"):
+        pata.Table(log(months), **CURVE)
+
+
+def test_one_stamp_of_a_clock_that_was_reset_is_named():
+    times = [*stamps("2024-01-15 06:00", 900 * np.arange(40))]
+    times[20] = "2000-01-01 00:00:00"
+    with pytest.raises(pata.PataError, match=r"row 20, .* far from those of the rows around"):
+        logs_of(log(times))

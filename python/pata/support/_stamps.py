@@ -28,7 +28,8 @@ _TIME = (
     r"(?P<time>(?:[01]?\d|2[0-3]|24(?=[0:]+$)):[0-5]\d)(?::(?P<seconds>[0-5]\d|60)"
     r"(?:[.,:](?P<fraction>(?<!:)\d+|\d{3}))?)?\s?(?:(?P<half>[ap])\.?\s?m\.?)?"
 )
-_NAMED_OFFSETS = {"CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03", "BST": "+01"}
+_NAMED_OFFSETS = {"CET": "+01", "CEST": "+02", "MEZ": "+01", "MESZ": "+02"}
+_NAMED_OFFSETS |= {"EET": "+02", "EEST": "+03", "BST": "+01"}
 _NAMED_OFFSETS |= {"EST": "-05", "EDT": "-04", "CST": "-06", "CDT": "-05", "JST": "+09"}
 _NAMED_OFFSETS |= {"MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"}
 _NAMED_OFFSETS |= {"AEST": "+10", "AEDT": "+11", "NZST": "+12", "NZDT": "+13"}
@@ -42,6 +43,8 @@ _LOCAL_ISO = re.compile(
     r"(?:19|20)\d\d-\d\d-\d\d[T ](?:[01]\d|2[0-3])(?::\d\d(?::[0-5]\d(?:\.\d{1,9})?)?)?", re.ASCII
 )
 _OFFSET_ISO = re.compile(rf"{_LOCAL_ISO.pattern}(?:Z|[+-]\d\d:\d\d)", re.ASCII)
+_INTERVAL = re.compile(r"[T ](\d\d?):(\d\d)(?::00)? ?- ?(\d\d?):(\d\d)$")
+_SAMPLE = 50  # rows
 _USUAL = re.compile(r"([\d./-]{7,9}\d) ((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)", re.ASCII)
 _RESPELT = {  # as C's ctime, file names and cameras write them, and with the time first
     re.compile(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+(?: [A-Z]+)?) (\d{4})"): r"\2 \1 \4 \3",
@@ -159,6 +162,7 @@ def span_days(texts: Sequence[str]) -> bool:
 
 
 def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:
+    _require_no_intervals(texts[:_SAMPLE], fault)
     # Long logs mostly have these, which need no splitting.
     for pattern in (_LOCAL_ISO, _OFFSET_ISO):
         if all(map(pattern.fullmatch, texts)):
@@ -178,6 +182,15 @@ def read_stamps(texts: Sequence[str], fault: Fault) -> Stamps:
         rest = rest - _offsets(offsets, fault)
     ticks = {order: _ticks(own, fault) + rest for order, own in days.items() if not own.hasnans}
     return Stamps(ticks, bool(has_offset[0]))
+
+
+def _require_no_intervals(texts: Sequence[str], fault: Fault) -> None:
+    """In 06:00-06:15 the end would pass for an offset from UTC, but it moves with the start."""
+    found = [match.groups() for match in map(_INTERVAL.search, texts) if match]
+    starts, ends = (np.array(found, int).reshape(-1, 2, 2) @ [60, 1]).T
+    moves_along = (np.diff(ends) != 0) & (np.diff(ends - starts) % (24 * 60) == 0)
+    if 2 * moves_along.sum() > len(moves_along):
+        raise fault(0, "looks like an interval; give only its start or its end")
 
 
 def write_durations(ticks: Ticks, *, has_minutes_first: bool) -> list[str]:
@@ -206,6 +219,7 @@ def write_stamps(ticks: Ticks, example: str, order: str, zone: str | None) -> li
     form = next((f for f in _formats(order) if not _dates([date], f).hasnans), None)
     if (match := _STAMP.fullmatch(example)) is None or not match["date"] or form is None:
         return [own.tz_localize(None).isoformat() + offset for own in moments]
+    form = form if "%d" in form or (moments.day == 1).all() else "%Y-%m-%d"
     if not match["time"] and (moments == moments.normalize()).all():
         return list(moments.strftime(form))
     times = moments.strftime(f"{form}{match['gap'] or ' '}%H:%M:%S")

@@ -15,6 +15,7 @@ from pata.tables.kinds._times import (
     column_of_ties,
     pauses,
     read_on,
+    require_no_stray_time,
     split_runs,
     spread,
     starts_at_zero,
@@ -153,6 +154,7 @@ class RecordingTable(TableKind):
         """Each run with its rows. An empty control keeps its last value."""
         roles, own, clock = self.roles, columns.only(rows), self.points[0]
         times = read_on(columns, clock, read, rows)
+        require_no_stray_time(own, clock, times)
         controls, readings = (signal[rows] for signal in signals)
         if _is_listed_by_sensor(Log(times, readings, controls)):
             runs = [times.argsort(kind="stable")]

@@ -269,6 +269,17 @@ def warn_of_step_clock(columns: Columns, name: str, runs: Sequence[Indices]) -> 
             return
 
 
+def require_no_stray_time(columns: Columns, name: str, times: Array) -> None:
+    """Of a row amid a log whose time lies far from all the others, as after a power cut."""
+    for row in (int(times.argmin()), int(times.argmax())) if len(times) > _SHORT else ():
+        others = np.delete(times, row)
+        if 0 < row < len(others) and np.abs(others - times[row]).min() > np.ptp(others) > 0:
+            raise InputError(
+                f"{columns.where(row, name)}: the time lies far from those of the rows around it; "
+                "correct it, or delete the row"
+            )
+
+
 def pauses(times: Array) -> Indices:
     """The rows at which a log resumes after a pause longer than the stretches on both sides."""
     steps = np.diff(times)

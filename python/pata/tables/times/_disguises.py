@@ -23,13 +23,14 @@ from pata.tables.units._spelling import unit_in_name
 _LEAST_TIMES = 5  # Fewer may step evenly on a clock by chance.
 _NIGHT = 6 * 3600  # seconds, at the least
 _DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
+_PACKED_MONTH = re.compile(rf"(0?[1-9]|1[012])\.(19|20)\d\d?|20[0-3]\d{_MONTH}")
 _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
     re.compile(form)
     for form in (
         rf"({_DAY}|\d){_MONTH}{_YEAR}",
         rf"({_MONTH}|\d){_DAY}{_YEAR}",
         rf"\d\d{_MONTH}{_DAY}",
-        r"(0?[1-9]|1[012])\.(19|20)\d\d?",
+        _PACKED_MONTH,
         r"(0?[1-9]|[12]\d|3[01])\.(0?[1-9]|1[012])\.?",
     )
 ]
@@ -108,13 +109,14 @@ def _require_no_fractions_of_days(column: TimeColumn) -> None:
 
 
 def _require_no_packed_dates(column: TimeColumn) -> None:
-    """Of numbers such as 03062024 or 3.06 under a name such as `Date`."""
+    """Of numbers such as 03062024 or 3.06 under a name such as `Date`, and of several months."""
     title = column.columns.title(column.name)
-    if not TITLE_WITH_DATE.search(title.casefold()) or unit_in_name(title):
-        return
     texts = [*{text_of(cell) for cell in column.columns.sample(column.name)}]
-    if texts and any(all(map(form.fullmatch, texts)) for form in _PACKED_DATES):
-        raise column.fault(0, "may be a date; write it as 2024-03-01, or else rename its column")
+    is_named = TITLE_WITH_DATE.search(title.casefold())
+    has_years = len(texts) >= _LEAST_TIMES and max(map(len, texts)) > len("1.202")
+    forms = _PACKED_DATES if is_named else [_PACKED_MONTH] * has_years
+    if texts and not unit_in_name(title) and any(all(map(own.fullmatch, texts)) for own in forms):
+        raise column.fault(0, "may be a date; write it as 2024-03-01, or else state its unit")
 
 
 def warn_of_split_hours(column: TimeColumn) -> None:
