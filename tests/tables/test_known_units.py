@@ -95,3 +95,24 @@ def test_rates_that_stay_labels_are_pointed_out(cells):
 
 def test_m_under_a_unit_of_time_is_minutes():
     assert settings({"Wait (h)": ["15m", "30m"], "y": [1, 2]}, "Wait (h)") == [0.25, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.2 kÅ", "500 Å"], [1200, 500]),
+        (["1 kΩ/□", "62 ohm/sq"], [1000, 62]),
+        (["1 Ω·m", "2 mohm-cm"], [100_000, 2]),
+        (["1 kWh", "2 MJ"], [3.6, 2]),
+    ],
+)
+def test_products_and_areas_convert(cells, expected):
+    assert settings({"k": cells, "y": [1, 2]}, "k") == expected
+
+
+def test_a_unit_after_a_slash_or_before_a_word():
+    cells = {"y": [1, 2, 3, 4]}
+    times = ["30 s", "45 s", "90 s", 2]
+    assert settings(cells | {"Time/min": times}, "Time/min") == [0.5, 0.75, 1.5, 2]
+    with pytest.raises(pata.PataError, match="needs its unit"):
+        settings(cells | {"Time (min) set": times}, "Time (min) set")

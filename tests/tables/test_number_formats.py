@@ -72,6 +72,7 @@ def test_inches_in_a_format_are_converted_to_millimetres(tmp_path):
         (['0.0" µM"_)', '0.0" mM";\\-0.0" mM"', '0.0E+00" µM"'], [250, 1000, 3]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*only some rows state")
 def test_units_in_the_formats_of_a_workbook(tmp_path, forms, expected):
     book = openpyxl.Workbook()
     book.active.append(["k", "y"])
@@ -123,3 +124,17 @@ def test_times_keep_what_is_finer_than_a_millisecond(tmp_path, form):
     book.save(tmp_path / "a.xlsx")
     [task] = pata.Table(tmp_path / "a.xlsx", time="t", readings="y").tasks
     assert task.data.times.tolist() == [row / 2000 for row in range(9)]
+
+
+def test_a_minus_sign_in_a_format_counts(tmp_path):
+    assert formatted(tmp_path / "a.xlsx", [25, 50], ['"-"0" V"', '\\-0" V"']) == [-25, -50]
+
+
+def test_a_unit_in_only_some_formats_is_pointed_out(tmp_path):
+    with pytest.warns(pata.DataWarning, match="only some rows state k"):
+        formatted(tmp_path / "a.xlsx", [62, 95, 1.4], ["0", "0", '0.0"k"'])
+
+
+def test_times_under_the_name_of_a_ratio_are_pointed_out():
+    with pytest.warns(pata.DataWarning, match="if they are ratios"):
+        pata.Table({"Ar:O2": ["19:01:00", "18:02:00"], "y": [1, 2]}, config="Ar:O2", outputs="y")

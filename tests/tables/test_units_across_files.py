@@ -539,3 +539,22 @@ def test_a_line_of_units_outranks_a_symbol_in_the_name(tmp_path):
     path = file(tmp_path, "a.csv", "Draught (T),y\nmm,N\n280,3\n320,4\n")
     table, bounds = pata.Table(path, config="1", outputs="y"), {"Draught (T)": ("0.3 m", "0.31 m")}
     assert 300 <= table.suggest(bounds=bounds).iloc[0, 0] <= 310
+
+
+@pytest.mark.parametrize("unit", ["Ω/□", "Ω·cm", "Å", "Gy"])
+@pytest.mark.parametrize("title", ["Range", "Units", ""])
+def test_units_that_differ_in_a_prefix_are_pointed_out(unit, title):
+    with pytest.warns(pata.DataWarning, match="has several units"):
+        settings({"k": [1, 2], "y": [62, 5.2], "e": [1, 0.1], title: [unit, f"k{unit}"]}, "k")
+
+
+@pytest.mark.parametrize(("rows", "is_doubtful"), [("0011", True), ("1100", True), ("1000", False)])
+def test_a_unit_that_only_some_rows_state_is_pointed_out(rows, is_doubtful):
+    frame = {"k": [1, 2, 3, 4], "y": [62, 95, 1.4, 5.2], "Unit": ["kΩ" * int(own) for own in rows]}
+    with pytest.warns(pata.DataWarning, match="only some rows") if is_doubtful else nullcontext():
+        settings(frame, "k")
+
+
+def test_a_multiple_of_a_unit_is_compared_with_that_unit(tmp_path):
+    with pytest.warns(pata.DataWarning, match="is headed '100 W'"):
+        two_files(tmp_path, 1, "k,y\nmm,kW\n1,3\n2,4\n", "k,y\nmm,100 W\n3,5\n4,9\n")

@@ -56,7 +56,7 @@ def test_error_bars_in_percent_of_a_pure_number_are_not_taken_as_they_stand(tmp_
         two_files(tmp_path, 1, "k,y,e (%)\n1,1.1,0.5\n2,1.2,0.5\n", sd="e (%)")
 
 
-@pytest.mark.parametrize("name", ["u (kN, 1\u03c3)", "SD (kN, n=3)", "SD (n=3; kN)"])
+@pytest.mark.parametrize("name", ["u (kN, 1\u03c3)", "SD (kN, n=3)", "SD (n=3; kN)", "SD/kN"])
 def test_error_bars_keep_their_unit_beside_a_statistic(name):
     frame = {"k": [1, 2], "y (N)": [4000, 4200], name: [0.5, 0.5]}
     table = pata.Table(frame, config="k", outputs=["y (N)"], sd=[name])

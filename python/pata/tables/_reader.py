@@ -28,7 +28,11 @@ from pata.tables.times._disguises import require_no_point_for_colon
 from pata.tables.times._headings import require_known_clock, require_no_dotted_times
 from pata.tables.units._amounts import is_amount
 from pata.tables.units._record import Units
-from pata.tables.units._unit_columns import warn_of_column_of_signs, with_columns_of_units
+from pata.tables.units._unit_columns import (
+    warn_of_column_of_signs,
+    warn_of_partial_formats,
+    with_columns_of_units,
+)
 from pata.tasks import as_data, unit_ratio
 
 
@@ -90,6 +94,7 @@ class TableReader:
         for name in (name for name in columns.places if name not in labels):
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
             require_known_clock(columns, name)
+            warn_of_partial_formats(columns, name)
             if name in roles.config and columns.heading(name).unit_seconds in (60, 3600):
                 require_no_point_for_colon(TimeColumn(columns, name, None))
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)

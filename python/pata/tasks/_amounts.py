@@ -33,6 +33,7 @@ _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
 _ALIASES = {
     "l": ("L", Fraction(1)),
     "M": ("mol/L", Fraction(1)),
+    "Wh": ("J", Fraction(3600)),
     "IU": ("U", Fraction(1)),
     **dict.fromkeys(["Pas", "Pa.s", "Pa*s", "Pa s"], ("Pa·s", Fraction(1))),
     **dict.fromkeys(["Nm", "N.m", "N*m", "N m", "N-m"], ("N·m", Fraction(1))),
@@ -46,6 +47,8 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in(ch(es)?)?": ("m", _INCH),
     r"thou": ("m", _INCH / 1000),
     r"å|[aå]ngstr[oö]ms?": ("m", Fraction(1, 10**10)),
+    r"kå": ("m", Fraction(1, 10**7)),
+    r"btu": ("J", Fraction("1055.05585262")),
     r"microns?": ("m", Fraction(1, 10**6)),
     r"ft|f(oo|ee)t": ("m", 12 * _INCH),
     r"yds?|yards?": ("m", 36 * _INCH),
@@ -93,6 +96,7 @@ _HARDNESS = re.compile(r"HR[A-K]|HR\d\d[NT]|H(V|K|BW?)( ?[\d.]+)?|Shore [AD]")
 _AKIN = {"gal": "L", "gallon": "L", "gpm": "L/s", "sccm": "L/s", "ppb": "g/L", "hp": "W"}
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
 _NEGATIVE_POWER = re.compile(r"(.+)[ ·.*]([^\W\d]+)[\u2212-]([123])")  # as in mA cm-2
+_OHM_METRE = re.compile(r"(?:Ω|[Oo]hm)[·.* -]?([cm]?m)$")
 _IN_TWO_UNITS = re.compile(r"(\d+) ?([a-z]+) ?(\d+(?:\.\d+)?) ?([a-z]+)")  # as in 1 lb 4 oz
 
 
@@ -151,6 +155,7 @@ def duration_as_text(value: Any) -> Any:
 def dimension(unit: str) -> Dimension | None:
     """None if it is not known."""
     unit = unicodedata.normalize("NFKC", unit).replace("^", "")
+    unit = _OHM_METRE.sub(r"Ω·\1", re.sub(r"(?<=/)(□|square|sq\.)$", "sq", unit))
     if match := _NEGATIVE_POWER.fullmatch(unit):
         return dimension(f"{match[1]}/{match[2]}{match[3].strip('1')}")
     if _HARDNESS.fullmatch(unit):  # Its scales are of one kind, but do not convert.
@@ -172,6 +177,9 @@ def dimension(unit: str) -> Dimension | None:
     if match := re.fullmatch(r"([μmcdk]?)m([23])", unit):
         size = Fraction(10) ** (_PREFIXES[match[1]] * int(match[2]))
         return Dimension("m2", size) if match[2] == "2" else Dimension("L", 1000 * size)
+    if "/" not in unit and len(parts := [*map(dimension, unit.split("·") * ("·" in unit))]) == 2:
+        a, b = parts
+        return a and b and Dimension(f"{a.base}·{b.base}", a.size * b.size)
     upper, slash, lower = unit.rpartition("/")
     if slash and lower.isalnum() and (top := dimension(upper)):
         bottom = dimension(lower) or Dimension(lower, Fraction(1))  # such as rev or well

@@ -24,6 +24,8 @@ def with_format(number: float, form: str) -> float | str:
         return Share(number)
     if (prefix := _prefix_of(form)).rstrip().endswith(("/", ":", "^")):  # C/10 is not ten.
         return f"{prefix}{text_of(number)} {unit}".rstrip()
+    if prefix.strip() == "-":
+        number, prefix = -abs(number), ""
     return WithUnit.of(number, unit, prefix) if unit or prefix else number
 
 
@@ -31,7 +33,7 @@ def with_format(number: float, form: str) -> float | str:
 def _prefix_of(form: str) -> str:
     """The text before its digits, if that has more than signs."""
     text = _text_of([*takewhile(lambda own: own not in (*_DIGITS, ";"), _TOKEN.findall(form))])
-    return text.lstrip() * any(map(str.isalnum, text))
+    return text.lstrip() * (any(map(str.isalnum, text)) or text.strip() == "-")
 
 
 @lru_cache(maxsize=1024)
@@ -54,5 +56,5 @@ def _text_after_digits(tokens: list[str]) -> str:
 
 
 def _text_of(tokens: list[str]) -> str:
-    parts = (re.fullmatch(r'"(.*)"|\\(.)|\[\$([^-]*).*\]|([ /:])', own) for own in tokens)
+    parts = (re.fullmatch(r'"(.*)"|\\(.)|\[\$([^-]*).*\]|([ /:-])', own) for own in tokens)
     return "".join("".join(match.groups("")) for match in parts if match)

@@ -159,12 +159,11 @@ class _Xlsx:
         ]
         self._has_strikes = any(map(_STRIKE.search, styles))
         # openpyxl would round these to milliseconds.
-        forms, styled = self._book._number_formats, enumerate(self._book._cell_styles)
-        fine = {
-            BUILTIN_FORMATS_MAX_SIZE + p for p, f in enumerate(forms) if _FINE_TIME.fullmatch(f)
-        }
-        coarse = {place for place, own in styled if own.numFmtId not in fine}
-        self._book._date_formats = coarse.intersection(self._book._date_formats)
+        inner = vars(self._book)
+        forms = enumerate(inner["_number_formats"], start=BUILTIN_FORMATS_MAX_SIZE)
+        fine = {number for number, form in forms if _FINE_TIME.fullmatch(form)}
+        coarse = {p for p, own in enumerate(inner["_cell_styles"]) if own.numFmtId not in fine}
+        inner["_date_formats"] = coarse.intersection(inner["_date_formats"])
         self._has_telling_styles = bool(fine) or any(map(TELLING_STYLE.search, styles))
 
     def page(self, title: str) -> Page:

@@ -24,10 +24,11 @@ from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _FRACTION = re.compile(r"[\d -]+/\d")
+_RATIO = re.compile(r"(?i)\bratio|verhältnis|[a-z]\w*[:/][a-z]")
 _TYPED_RATIOS = [*map(re.compile, [r"01:\d\d:00", r"\d\d:01:00", r"0?1:(\d\d):\1"])]
 _MATERIAL = re.compile(r"(304|316|317|904)L|\d{4}H|[345]2[.,]5[LNR]")  # steels and cements
 _SCALES = {
-    "ratio": re.compile(r"[\d.]+:\d(\.\d+)?|1[:/][\d.]+"),
+    "ratio": re.compile(r"[\d.]+[:/]\d(\.\d+)?|1[:/][\d.]+"),
     "ft": re.compile(r"\d+ ?(ft|') ?[\d.]+ ?(in|\")?"),
     "rate": re.compile(r"C/[\d.]+|[\d.]+ ?C"),
     "date": re.compile(r"20\d\d-\d\d-\d\d 00:00:00"),  # what a spreadsheet makes of 1/20
@@ -101,7 +102,9 @@ def _warn_of_ratios(columns: Columns, name: str) -> None:
     """A spreadsheet takes a typed 1:10 or 3:1 for a time of day."""
     cells = [*map(str, columns.cells(name))]
     is_of_times = hints_of(columns, name) or columns.heading(name).unit_seconds
-    if cells[1:] and not is_of_times and any(all(map(f.fullmatch, cells)) for f in _TYPED_RATIOS):
+    is_named = _RATIO.search(columns.title(name)) and all(":" in cell for cell in cells)
+    are_typed = is_named or any(all(map(form.fullmatch, cells)) for form in _TYPED_RATIOS)
+    if cells[1:] and not is_of_times and are_typed:
         warn(
             f"{columns.where(0, name)}: {listing(cells[:3])} count as times; if they are ratios "
             "such as 1:10, write them as plain numbers, and otherwise put h:mm into the column's "

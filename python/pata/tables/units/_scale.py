@@ -20,7 +20,14 @@ from pata.tables.units._amounts import (
     unit_of_amount,
 )
 from pata.tables.units._heading import Heading
-from pata.tables.units._spelling import are_same, is_clock, is_symbol, is_unit, plain_spelling
+from pata.tables.units._spelling import (
+    are_of_one_kind,
+    are_same,
+    is_clock,
+    is_symbol,
+    is_unit,
+    plain_spelling,
+)
 from pata.tables.units._unit_columns import zone_stated
 from pata.tasks import Notation, unit_ratio
 
@@ -113,8 +120,13 @@ def compare_scales(
     for ours, theirs in ((own.conditions, known.conditions), (own.factor, known.factor)):
         if ours and theirs:
             warn_if_unlike(ours, theirs, where)
-    for a, b in ((own, known), (known, own)):  # An unknown word in a column of units
-        if b.unit and not (a.unit or b.conditions) and is_symbol(a.conditions or ""):
+    for a, b in ((own, known), (known, own)):  # An unknown word, or such as 100 W
+        is_multiple = b.unit and are_of_one_kind(unit_of_amount(a.conditions or ""), b.unit)
+        if (
+            b.unit
+            and not (a.unit or b.conditions)
+            and (is_multiple or is_symbol(a.conditions or ""))
+        ):
             warn_if_unlike(
                 own.unit or own.conditions or "", known.unit or known.conditions or "", where
             )

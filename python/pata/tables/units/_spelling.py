@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pata.tables._cells import Cell, text_of
@@ -18,6 +19,9 @@ _POWER = re.compile(  # of ten: 10^6, x10⁶, 1e6 or E6
     r"(?i)(?<![\w.])(?:[x*\u00d7] ?)?(?:10(?:\^|e|(?=[⁰-⁹¹²³⁻]))|1e|^e(?=\d\b))"
     r"\+?0?([-⁻]?[\d⁰-⁹¹²³]+)"
 )
+_WITHIN_NAME = re.compile(
+    r"[(\[]([^()\[\]]*[^()\[\]A-Z])[)\]] [^()\[\]]+$|^[^/()\[\]]+/([^A-Zc]|\S{2,})$"
+)
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
 )
@@ -33,7 +37,13 @@ def unit_in_name(name: str) -> NamedUnit | None:
         return NamedUnit(f"{plural[1]}s", is_sure=True)  # as in hour(s), and unlike Time(s)
     match = _END_OF_NAME.search(name)
     unit = (match["fenced"] or match["word"]).strip() if match else ""
-    return NamedUnit(unit, bool(match["fenced"])) if match and dimension(unit) else None
+    if match and dimension(unit):
+        return NamedUnit(unit, bool(match["fenced"]))
+    # `Time/h` is in hours, but `Feed/h` is a rate.
+    inner = (a or b for a, b in _WITHIN_NAME.findall(name))
+    if unit := next(filter(dimension, inner), ""):
+        return NamedUnit(unit, bool(re.fullmatch(r"(?i)(t|(\w+ )?time|zeit)/\w+", name)))
+    return None
 
 
 def has_unknown_unit(name: str) -> bool:
@@ -104,10 +114,16 @@ def are_same(unit: str, other: str) -> bool:
 
 def look_related(unit: str, other: str) -> bool:
     """As OD and mOD do, or t/ha and t/ac, although pata knows none of them."""
-    stems = ({own, re.sub(r"^[pnuµμmcdk](?=..)", "", own)} for own in (unit, other))
+    stems = ({own, re.sub(r"^[pnuµμmcdkMG](?=..)", "", own)} for own in (unit, other))
     return unit != other and bool(
         set.intersection(*stems) or _QUOTIENTS.fullmatch(f"{unit} {other}")
     )
+
+
+def differ_in_prefix(words: Iterable[str]) -> bool:
+    """As Gy, mGy and kGy do. That takes no knowledge of the unit."""
+    stems = [{own, re.sub(r"^[pnuµμmk](?=[^a-z])|^[MG](?=[^a-zA-Z])", "", own)} for own in {*words}]
+    return len(stems) > 1 and bool(set.intersection(*stems))
 
 
 def are_of_one_kind(unit: str, other: str) -> bool:

@@ -6,18 +6,21 @@ from dataclasses import replace
 from itertools import combinations
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
-from pata.tables._cells import Cell, text_of
+from pata.tables._cells import Cell, WithUnit, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, is_time, readings
 from pata.tables.units._spelling import (
     EQUIPMENT,
     ZONE,
     are_of_one_kind,
+    are_same,
+    differ_in_prefix,
     is_power,
     is_unit,
     look_related,
     plain_spelling,
 )
+from pata.tasks import unit_ratio
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
@@ -56,10 +59,33 @@ def with_columns_of_units(
         elif len(units) == 1 and (are_known or is_named or not EQUIPMENT.search(units[0])):
             # An unknown word may name equipment, so it only ever leads to a warning.
             own = columns.heading(name)
+            beside = replace(columns, places={"": place}).sample("")
+            warn_of_partial_unit(columns, name, units[0], [not is_missing(c) for c in beside])
             stated, conditions = units[0] if are_known else own.stated, own.conditions or units[0]
             headings[columns.places[name]] = replace(own, stated=stated, conditions=conditions)
     noted = columns.noted._replace(doubtful=[*columns.noted.doubtful, *unowned])
     return replace(columns, headings=headings, noted=noted)
+
+
+def warn_of_partial_unit(columns: Columns, name: str, unit: str, is_stated: Sequence[bool]) -> None:
+    """A unit that only some rows state may be theirs alone, unless it heads the column.
+
+    is_stated: for each row of the sample.
+    """
+    cells = zip(columns.sample(name), is_stated, strict=True)
+    flags = [own for cell, own in cells if any(readings(cell).values())]
+    if any(flags[1:]) and not all(flags) and not are_same(unit, columns.heading(name).said):
+        warn(
+            f"{columns.sheet.source}, column {columns.title(name)!r}: only some rows state "
+            f"{unit}, but all numbers count alike; convert them to one unit, and state it for all",
+            DataWarning,
+        )
+
+
+def warn_of_partial_formats(columns: Columns, name: str) -> None:
+    units = [cell.unit if isinstance(cell, WithUnit) else "" for cell in columns.sample(name)]
+    if any(units) and not unit_ratio(max(units), columns.heading(name).unit):
+        warn_of_partial_unit(columns, name, max(units), [*map(bool, units)])
 
 
 def warn_of_column_of_signs(columns: Columns) -> None:
@@ -80,6 +106,8 @@ def _holds_units(columns: Columns, place: int) -> bool:
     words = [cell for cell in cells if not is_missing(cell)]
     is_worded = any(word[1:] and word.casefold() not in ("min", "in") for word in words)
     are_times = len(words) > 1 and {*words} <= {"s", "min", "h", "d"}
+    if differ_in_prefix(words):
+        return not any(own[-1].isdigit() for own in words)
     return (is_worded or are_times) and all(not readings(word) and is_unit(word) for word in words)
 
 
@@ -88,7 +116,8 @@ def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -
     titles = [*map(_words, columns.header or ())]
     is_of_other = _before_last_word(_words(title)) in {*titles} - {""}
     pairs = combinations(units, 2)
-    if not is_of_other and any(are_of_one_kind(*own) or look_related(*own) for own in pairs):
+    are_akin = any(are_of_one_kind(*own) or look_related(*own) for own in pairs)
+    if not is_of_other and (are_akin or differ_in_prefix(units)):
         warn(
             f"{columns.sheet.source}, column {title!r} has several units ({listing(units)}), but "
             "all numbers count as they stand; convert them to one unit or, if those are of a "
