@@ -104,11 +104,36 @@ def test_given_points_on_another_scale_are_pointed_out(factor):
         table.predict(new[3:].drop(columns="y"), given=new[:3].assign(y=factor * new.y))
 
 
-@pytest.mark.parametrize(("names", "corrected"), [("Sample ID", 12), ("Sample ID", 4), ("Note", 4)])
+@pytest.mark.parametrize(
+    ("names", "corrected"), [("Sample ID", 12), ("Injection ID", 12), ("Sample ID", 4), ("Note", 4)]
+)
 def test_a_corrected_export_with_a_new_date_is_no_further_batch(names, corrected, capsys):
     first = season(np.random.default_rng(0), 2024, np.arange(4) * 90 + 100, noise=1)
-    first = first.rename(columns={"Year": "Date"}).assign(**{names: range(12)}, y=7.31 * first.y)
-    second = first.assign(Date=2025, y=first.y * np.where(first.index < corrected, 1.12, 1))
+    first = first.rename(columns={"Year": "Test date"}).assign(
+        **{names: range(12)}, y=7.31 * first.y
+    )
+    second = first.assign(
+        **{"Test date": 2025}, y=first.y * np.where(first.index < corrected, 1.12, 1)
+    )
     pata.Table(saved(first, "a.csv"), **ROLES).study(path="s.pata")
     main(["tell", "s.pata", saved(second, "b.csv")])
     assert "--replace" in capsys.readouterr().err
+
+
+def test_two_exports_of_the_same_samples_in_one_table_are_pointed_out():
+    first = season(np.random.default_rng(0), 2024).assign(Sample=[f"S{n}" for n in range(12)])
+    with pytest.warns(pata.DataWarning, match="has the samples of a.csv"):
+        pata.Table([saved(first, "a.csv"), saved(first.assign(y=first.y + 0.55), "b.csv")], **ROLES)
+
+
+@pytest.mark.parametrize(
+    ("factors", "column"), [((1, 0.00981), "y"), ((0.05, 1), "u"), ((0.1, 0.1), ""), ((2, 3), "")]
+)
+def test_a_log_on_another_scale_is_pointed_out(factors, column):
+    def log(size, of_u=1, of_y=1):
+        u = 1000 + 200 * (np.arange(40) // 10)
+        return pandas.DataFrame({"a": size, "t": range(40), "u": of_u * u, "y": of_y * size * u})
+
+    with pytest.warns(pata.DataWarning, match=f"'{column}' is about") if column else nullcontext():
+        logs = [log(8), log(9), log(11), log(10, *factors)]
+        pata.Table(logs, config="a", time="t", controls="u", readings="y")

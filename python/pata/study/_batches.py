@@ -5,6 +5,8 @@ Replicates that are measured coarsely look much like a corrected copy of the ear
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -12,21 +14,28 @@ import scipy
 from pata.study._comparison import Row
 from pata.study._ledger import Ledger
 from pata.study._rows import Run, digest
+from pata.support import DataWarning, warn
 
-Batch = Mapping[str, Sequence[str]]  # the different cells of each column that names or dates runs
 _COPIED, _VARIED = 0.8, 4  # of the rows that can be compared, and different ones among those
 
 
-def batch_record(batch: Batch) -> list[list[int]]:
-    """For each column, the digests of its title and of its first and last cell."""
-    return [[*map(digest, (title, cells[0], cells[-1]))] for title, cells in batch.items()]
+class Batch(NamedTuple):
+    """What a sheet's unused columns say of its runs."""
+
+    cells: Mapping[str, Sequence[str]] = {}  # the different ones of each that names or dates them
+    names_samples: bool = False  # by more than numbers, which may start again in each sheet
+
+    @property
+    def record(self) -> list[list[int]]:
+        """For each column, the digests of its title and of its first and last cell."""
+        return [[*map(digest, (title, own[0], own[-1]))] for title, own in self.cells.items()]
 
 
 def is_further_batch(
     ledger: Ledger, batch: Batch, news: Sequence[Run], olds: Sequence[Run]
 ) -> bool:
     """Whether it names its runs otherwise than each sheet that has some of their settings."""
-    own = {digest(title): {*map(digest, cells)} for title, cells in batch.items()}
+    own = {digest(title): {*map(digest, cells)} for title, cells in batch.cells.items()}
     keys = Counter(key for new in news for key in new.keys)
     met = {
         old.notes[row]: (old, row)
@@ -45,6 +54,17 @@ def is_further_batch(
         if _is_copy(theirs, [(new, row) for new in news for row in range(len(new.rows))]):
             return False  # It has been dated or numbered anew.
     return True
+
+
+def warn_of_same_samples(name: str, ledger: Ledger, batch: Batch, sheets: Sequence[str]) -> None:
+    """sheets: those whose settings it measures all again."""
+    for other in sheets if batch.names_samples else ():
+        if ledger.batches.get(other) == batch.record:
+            warn(
+                f"{name} has the samples of {Path(other).name} with other results, and both count; "
+                "if it corrects that file, give only this one",
+                DataWarning,
+            )
 
 
 def _is_copy(olds: Sequence[Row], news: Sequence[Row]) -> bool:

@@ -93,7 +93,7 @@ def warn_of_percent(name: str, ends: Iterable[Any], measured: Iterable[Any]) -> 
     low, high = min(sizes, default=0), max(sizes, default=0)
 
     def is_doubtful(end: float) -> bool:
-        fits_as_percent = end > 2 * high and low <= end / 100 <= high
+        fits_as_percent = end > 2 * high and low / _FAR <= end / 100 <= high
         return fits_as_percent or end > min(_FAR * high or 1, max(2 * high, 1))
 
     for end in [end for end in ends if is_number(end) and is_doubtful(abs(end))][:1]:

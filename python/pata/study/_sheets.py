@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pata.study._batches import Batch, batch_record, is_further_batch
+from pata.study._batches import Batch, is_further_batch, warn_of_same_samples
 from pata.study._comparison import UNNOTED, Comparison
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._rows import Run, RunCache, holds_logarithms, on_known_clocks
@@ -36,7 +36,7 @@ class SheetTasks(NamedTuple):
     tasks: list[Entry]
     is_dated: bool = False  # Its logs count from the study's own origin.
     period: float | None = None  # after which their clock shows zero again
-    batch: Batch | None = None
+    batch: Batch = Batch()
 
 
 def events_of(
@@ -59,7 +59,7 @@ def events_of(
     if changes == "new" and beside is not None and _is_unchanged(ledger, file, news):
         changes = "refuse"  # The flag was meant for another file.
     is_open = changes in ("refuse", "together") and file not in ledger.sheets
-    if is_open and sheet.batch and is_further_batch(ledger, sheet.batch, news, olds):
+    if is_open and sheet.batch.cells and is_further_batch(ledger, sheet.batch, news, olds):
         changes = "new"
     if changes != "new" and not sheet.is_dated:
         news = on_known_clocks(news, olds, sheet.period)
@@ -85,6 +85,8 @@ def events_of(
             "Table(..., log=...).study(path=...)",
             DataWarning,
         )
+    if changes == "together":
+        warn_of_same_samples(sheet.name, ledger, sheet.batch, found.repeated)
     has_fresh = any(map(found.fresh, news))
     are_replicates = changes == "together" and has_fresh and _are_replicates(sheet.name, found)
     if are_replicates:
@@ -120,8 +122,7 @@ def events_of(
     records.pop(sheet.file, None)
     events += [Event("sheet", file=name, rows=own) for name, own in records.items()]
     if sorted(rows) != sorted(ledger.sheets.get(sheet.file or "", ())):
-        batch = batch_record(sheet.batch or {})
-        events.append(Event("sheet", file=sheet.file, rows=tuple(rows), batch=batch))
+        events.append(Event("sheet", file=sheet.file, rows=tuple(rows), batch=sheet.batch.record))
     return events
 
 

@@ -3,14 +3,14 @@
 That is how another unit or another set-up shows, whatever the sheets say of themselves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pata.study._ledger import Entry
 from pata.support import Array, DataWarning, Indices, Mask, is_number, warn
-from pata.tasks import kind_of, runs_of
+from pata.tasks import Layout, kind_of, runs_of
 
 _LEAST_SYSTEMS, _LEAST_ROWS = 5, 3  # earlier ones, and new ones
 _MOST_SYSTEMS, _MOST_ROWS = 100, 12  # that are compared, and of each
@@ -18,6 +18,7 @@ _MARGIN = 0.25  # of a setting's range, within which the earlier runs show what 
 _NEAR = 0.05  # of an input's ranks
 _FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
 _HUGE = 50  # times: no setting or option makes that likely
+_OF_SIGNALS = 8  # times: a little less than the usual mix-ups of units make
 _MOST = 0.8
 
 
@@ -30,25 +31,51 @@ class _Rows(NamedTuple):
 
 
 def warn_of_shift(name: str, olds: Sequence[Entry], news: Sequence[Entry]) -> None:
-    if (
-        len(olds) < _LEAST_ROWS
-        or not news
-        or (layout := kind_of(olds[0].data).layout).kind.is_dynamical
-    ):
+    if not (olds and news):
         return
     olds, news = ([own[i] for i in _spread(len(own), _MOST_SYSTEMS)] for own in (olds, news))
+    layout = kind_of(olds[0].data).layout
+    compare = _factors_of_signals if layout.kind.is_dynamical else _factors_of_results
+    for title, factor in compare(layout, olds, news):
+        warn(
+            f"{name}: {title!r} is about {factor:.3g} times what the nearest earlier runs gave, "
+            "and counts as it stands; if its unit or the set-up differs, convert it, or put the "
+            "difference into a column",
+            DataWarning,
+        )
+
+
+def _factors_of_signals(
+    layout: Layout, olds: Sequence[Entry], news: Sequence[Entry]
+) -> Iterator[tuple[str, float]]:
+    """By their sizes alone. Where all of them differ alike, the run was only a gentler one."""
+    known, own = (np.array([*map(_sizes, tasks)]) for tasks in (olds, news))
+    size, (inputs, outputs) = np.median(own, axis=0), layout.titles
+    factors = size / size.clip(known.min(axis=0), known.max(axis=0))
+    shifts = np.log(factors)
+    bounds = np.maximum(np.log(_OF_SIGNALS), np.ptp(np.log(known), axis=0))
+    if len(shifts) == 1 or not np.ptp(shifts) < np.log(_OF_SIGNALS) / 2:
+        titles = [*outputs, *inputs[len(inputs) + len(outputs) - len(size) :]]
+        yield from ((titles[p], factors[p]) for p in np.flatnonzero(np.abs(shifts) > bounds))
+
+
+def _sizes(task: Entry) -> Array:
+    """Of its outputs, and then of any controls. NaN for one that stays at zero."""
+    values = np.abs(np.vstack([kind_of(run).keyed_rows()[1] for run in runs_of(task.data)]))
+    parts = (column[column > 0] for column in values.T)
+    return np.array([np.quantile(own, 0.9) if len(own) else np.nan for own in parts])
+
+
+def _factors_of_results(
+    layout: Layout, olds: Sequence[Entry], news: Sequence[Entry]
+) -> Iterator[tuple[str, float]]:
     rows = _rows([*olds, *news])
     for title, values in zip(layout.titles[1], rows.outputs.T, strict=True):
         is_known = np.nan_to_num(values) != 0
         own = _Rows(*(part[is_known] for part in rows._replace(outputs=values)))
         is_old = own.systems < len(olds)
         if min(is_old.sum(), (~is_old).sum()) >= _LEAST_ROWS and (factor := _factor(own, is_old)):
-            warn(
-                f"{name}: {title!r} is about {factor:.3g} times what the nearest earlier runs "
-                "gave, and counts as it stands; if its unit or the set-up differs, convert it, or "
-                "put the difference into a column",
-                DataWarning,
-            )
+            yield title, factor
 
 
 def _factor(rows: _Rows, is_old: Mask) -> float | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pata.study import Entry, SheetTasks
+from pata.study import Batch, Entry, SheetTasks
 from pata.support import InputError, Mask, as_path
 from pata.tables._batches import batch_of
 from pata.tables._cells import text_of
@@ -146,7 +146,7 @@ class TableReader:
             tasks,
             is_dated=clock is not None and clock.form == "stamps",
             period=self.kind.last_period,
-            batch=None if self.kind.kind.is_dynamical else batch_of(columns),
+            batch=Batch() if self.kind.kind.is_dynamical else batch_of(columns),
         )
 
     def tasks(self, columns: Columns, *, partial: bool = False) -> list[Entry]:
