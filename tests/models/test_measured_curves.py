@@ -300,3 +300,11 @@ def test_exact_curves_are_unsure_between_their_shared_inputs():
     mean, variance = np.squeeze(model.task({"u": 210}).predict([31, 92]))
     assert (np.abs(mean - 210 * 0.024 * np.array([350, 520])) < 2 * np.sqrt(variance)).all()
     assert variance[0] < 5**2
+
+
+def test_peaks_that_pass_for_noise_are_pointed_out():
+    rng, x = np.random.default_rng(0), np.arange(0, 10, 0.02)
+    peaks = [80 * np.exp(-(((x - top) / 0.08) ** 2) / 2) for top in np.arange(2.5, 6.5, 0.5)]
+    tasks = [pata.Samples(x, rng.normal(own, 0.05)) for own in peaks]
+    with pytest.warns(pata.FitWarning, match="flattens narrow peaks"):
+        pata.MetaGP().fit(tasks, [{"b": b} for b in range(8)])

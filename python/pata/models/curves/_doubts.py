@@ -1,14 +1,16 @@
-"""Warns of questions and new curves for which the measured curves say little."""
+"""Warns where a model of curves says little: of a question, a new curve or its own data."""
 
 import numpy as np
 import scipy
 
 from pata.models.core._measurements import Measurements, Points
+from pata.models.curves._output import CurveOutput
 from pata.support import Array, FitWarning, PredictionWarning, warn
 
 _WIDE = 50  # times the least input. In a wider range, that is as good as zero.
 _LEAST_CURVES = 5
 _FACTOR = 3
+_DENSE = 50  # points of a curve
 
 
 def warn_of_early_inputs(measured: Measurements, x: Array, starts: Array) -> None:
@@ -47,3 +49,22 @@ def warn_of_other_scale(measured: Measurements, column: int, own: Points) -> Non
                 "smaller than that of any measured curve; check that its unit is theirs",
                 FitWarning,
             )
+
+
+def warn_of_lost_detail(output: CurveOutput, points: Points) -> None:
+    """Of dense curves with narrow peaks, which the fit has taken for noise.
+
+    Second differences show the true noise of a smooth curve.
+    """
+    is_inner = points.tasks[2:] == points.tasks[:-2]
+    if points.x.shape[1] > 1 or is_inner.sum() < _DENSE * len(np.unique(points.tasks)):
+        return
+    scatter = np.diff(points.y, 2)[is_inner].std() / np.sqrt(6)
+    fitted = output.extent.span.item() * np.sqrt(output.noise(points.x).mean())
+    if fitted > max(_FACTOR * scatter, points.y.std() / _FACTOR):
+        warn(
+            f"the curves have details that the model takes for noise of {fitted:.3g}, although "
+            f"their points scatter by only {scatter:.3g}, so it flattens narrow peaks; keep to the "
+            "stretch that matters, or give each peak's place and height as results",
+            FitWarning,
+        )

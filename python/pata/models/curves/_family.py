@@ -12,6 +12,7 @@ from pata.models.core._sampled_family import SampledFamily
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import Wild
+from pata.models.curves._doubts import warn_of_lost_detail
 from pata.models.curves._lookahead import CurveLookahead, moments
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._structured_gp import EVALUATIONS
@@ -35,7 +36,11 @@ class CurveFamily(SampledFamily[CurveOutput]):
         if settings.inference == "exact":
             most, outputs = measured.y.shape
             require_factorisable("exact inference", most, outputs, "Use inference='auto'.")
-        return CurveOutput.fit(measured.encoding, measured.features, points, evaluations, most)
+        output, wild = CurveOutput.fit(
+            measured.encoding, measured.features, points, evaluations, most
+        )
+        warn_of_lost_detail(output, wild.weighed(points))
+        return output, wild
 
     @staticmethod
     def _read_output(
