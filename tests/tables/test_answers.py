@@ -198,3 +198,12 @@ def test_a_share_as_the_goal_of_percentages_is_pointed_out():
     table = pata.Table({"k": [1, 2, 3], "y": [77, 85, 93]}, config="k", outputs="y")
     with pytest.warns(pata.SettingWarning, match="if you meant 86%, give 86"):
         table.study(goal=pata.Within(low=0.86))
+
+
+def test_the_peak_of_a_run_that_stopped_early_is_no_record():
+    rows = [(k, t, k * t**2) for k in range(1, 7) for t in range(3, 11) if k < 6 or t < 9]
+    table = pata.Table(
+        pandas.DataFrame(rows, columns=[*"kty"]), config="k", inputs="t", outputs="y"
+    )
+    with pytest.warns(pata.PredictionWarning, match="lacks readings"):
+        assert table.study(goal=pata.Maximize(lambda y: y.max())).best().k.item() == 5

@@ -116,3 +116,8 @@ def test_a_unit_after_a_slash_or_before_a_word():
     assert settings(cells | {"Time/min": times}, "Time/min") == [0.5, 0.75, 1.5, 2]
     with pytest.raises(pata.PataError, match="needs its unit"):
         settings(cells | {"Time (min) set": times}, "Time (min) set")
+
+
+def test_cells_in_series_are_no_seconds():
+    with pytest.warns(pata.LabelWarning, match="count as categories"):
+        assert settings({"Battery": ["3s", "4s", "6s"], "y": [1, 2, 3]}, "Battery")[0] == "3s"

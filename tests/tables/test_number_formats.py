@@ -1,5 +1,7 @@
 """Units that a workbook's number formats show."""
 
+import datetime
+
 import openpyxl
 import pytest
 
@@ -138,3 +140,14 @@ def test_a_unit_in_only_some_formats_is_pointed_out(tmp_path):
 def test_times_under_the_name_of_a_ratio_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="if they are ratios"):
         pata.Table({"Ar:O2": ["19:01:00", "18:02:00"], "y": [1, 2]}, config="Ar:O2", outputs="y")
+
+
+def test_times_that_were_typed_under_seconds_are_pointed_out(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["k", "t (s)", "y"])
+    for row in range(4):
+        book.active.append([1, datetime.time(*divmod(30 * row, 60)), row])
+        book.active.cell(row + 2, 2).number_format = "h:mm"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
+        pata.Table(tmp_path / "a.xlsx", config="k", inputs=["t (s)"], outputs="y")

@@ -123,3 +123,9 @@ def test_a_ratio_takes_no_percent_sign():
     table = pata.Table({"a %": [1, 2], "b %": [9, 7], "y": [3, 1]}, config="a %,b %", outputs="y")
     with pytest.raises(pata.PataError, match="write a factor without the percent sign"):
         table.suggest(constraints="`a %` / `b %` <= 3%")
+
+
+def test_a_spec_in_percent_below_all_the_values_is_pointed_out():
+    table = pata.Table({"k": [1, 2, 3], "y": ["0.15%", "0.8%", "1.9%"]}, config="k", outputs="y")
+    with pytest.warns(pata.SettingWarning, match="0.1 means 10%"):
+        table.study(goal=pata.Within(high=0.1))

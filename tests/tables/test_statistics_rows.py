@@ -157,3 +157,14 @@ def test_any_word_that_ends_each_group_of_numbered_runs_is_pointed_out(word, sho
     with pytest.warns(pata.DataWarning, match="left out 3" if is_known else "like statistics"):
         table = pata.Table(pandas.DataFrame(rows, columns=[*"nky"]), config="k", outputs="y")
     assert sum(len(task.data) for task in table.tasks) == (9 if is_known else 12)
+
+
+@pytest.mark.parametrize("name", ["%RSD", "RSD %", "CV"])
+def test_a_relative_sd_under_each_group_is_left_out(name):
+    rows = []
+    for k, values in enumerate(np.random.default_rng(0).normal(3, 0.03, (4, 4)).round(2)):
+        rows += [(f"SST_{letter}", k, y) for letter, y in zip("abcd", values, strict=True)]
+        rows.append((name, k, round(100 * values.std(ddof=1) / values.mean(), 2)))
+    with pytest.warns(pata.DataWarning, match="left out 4 lines"):
+        table = pata.Table(pandas.DataFrame(rows, columns=[*"nky"]), config="k", outputs="y")
+    assert min(task.data.y.min() for task in table.tasks) > 2.8

@@ -584,3 +584,9 @@ def test_one_stamp_of_a_clock_that_was_reset_is_named():
     times[20] = "2000-01-01 00:00:00"
     with pytest.raises(pata.PataError, match=r"row 20, .* far from those of the rows around"):
         logs_of(log(times))
+
+
+def test_stamps_with_am_and_pm_do_not_take_the_order_of_others():
+    first, second = log(["01/03/2025 09:00", "14/03/2025 09:00"]), log(["4/2/2025 9:00:00 AM"])
+    with pytest.raises(pata.PataError, match="which part is the day"):
+        pata.Table([first, second], **CURVE)

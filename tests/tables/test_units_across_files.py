@@ -558,3 +558,13 @@ def test_a_unit_that_only_some_rows_state_is_pointed_out(rows, is_doubtful):
 def test_a_multiple_of_a_unit_is_compared_with_that_unit(tmp_path):
     with pytest.warns(pata.DataWarning, match="is headed '100 W'"):
         two_files(tmp_path, 1, "k,y\nmm,kW\n1,3\n2,4\n", "k,y\nmm,100 W\n3,5\n4,9\n")
+
+
+def test_results_without_the_percent_sign_of_the_others_are_pointed_out(tmp_path):
+    with pytest.warns(pata.DataWarning, match="write all of them with the sign"):
+        two_files(tmp_path, 1, "k,y\n30,0.1%\n65,14%\n", "k,y\n31,0.12\n33,0.21\n")
+
+
+def test_points_beside_hundreds_may_group_thousands_between_tabs_too(tmp_path):
+    with pytest.raises(pata.PataError, match=r"could be 1\.333 or 1333"):
+        two_files(tmp_path, 1, "k\ty\n1\t1.333\n2\t582\n")

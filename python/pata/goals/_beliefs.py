@@ -15,6 +15,7 @@ from pata.tasks import Probe, kind_of
 
 _CHUNK_VALUES = 2**21
 _TRIED_POINTS = 64
+_WEIGHTY = 0.75  # of the largest effect that one point has on a function
 _TRIED_RUNS = 32
 _DENSE = 3 / 2  # times the usual number of points
 
@@ -115,15 +116,16 @@ class Beliefs:
         runs = np.concatenate(lookahead.sample(told[spread_rows(len(told), _TRIED_RUNS)], 2))
         values = goal._values(runs, family.layout)
 
-        def matters(is_swapped: Mask) -> bool:
+        def effect(is_swapped: Mask) -> float:
             mixed = np.where(is_swapped, runs[::-1], runs)
-            return bool((goal._values(mixed, family.layout) != values).any())
+            return float(np.abs(goal._values(mixed, family.layout) - values).mean())
 
-        tried = np.unique(spread_rows(len(points), _TRIED_POINTS)) if are_uneven else points[:0]
-        needed = [own for own in tried if runs.ndim == 3 and matters(points[:, None] == own)]
-        return [c for c in columns.tolist() if matters(columns == c)], probe.inputs[
-            needed or points
-        ]
+        needed = [column for column in columns.tolist() if effect(columns == column)]
+        if not are_uneven:
+            return needed, probe.inputs
+        tried = np.unique(spread_rows(len(points), _TRIED_POINTS))
+        effects = np.array([effect(points[:, None] == own) for own in tried])
+        return needed, probe.inputs[tried[~(effects < _WEIGHTY * effects.max())]]
 
     @cached_property
     def _runs(self) -> list[tuple[Lookahead, Probe, list[int]]]:

@@ -9,7 +9,7 @@ from pata.tables._cells import Cell, Share, text_of
 from pata.tasks import dimension
 
 MARKS = (".", ",")
-MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-", "?", "#n/a", "."})
+MISSING = frozenset({"", "na", "n/a", "n.a.", "nan", "null", "none", "-", "?", "#n/a", "."})
 _FAR = 100  # times the largest of the others
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 # The minus sign and full-width forms. Unicode normalisation would also turn 10² into 102.
@@ -123,7 +123,7 @@ def decimal_mark(
         return next(iter(in_table)) if written == in_table or has_plain else None
     # Only commas between the cells show that 1.000 beside 500 is no thousand.
     is_open = delimiter == ";" or (
-        delimiter is None and any(re.fullmatch(r"[1-9]\d\d", str(cell)) for cell in column)
+        delimiter != "," and any(re.fullmatch(r"[1-9]\d\d", str(cell)) for cell in column)
     )
     return "." if written == {"."} and not in_table and not is_open else None
 

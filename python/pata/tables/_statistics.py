@@ -17,8 +17,9 @@ _MEAN, _SUM = (
 )
 _SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|sabs|desv\.? ?est|\u03c3"
 _LEAST, _MOST = "x?min(imum)?", "x?max(imum)?"
+_RELATIVE_SD = r"%? ?(c\.?v|rsd) ?%?"
 _OTHERS = (
-    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|%? ?(c\.?v|rsd) ?%?|var(iance|\.?[sp])?"
+    r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|var(iance|\.?[sp])?"
     r"|srel|range|spannweite|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
     r"|c\.?o\.?v|[cp]pk"
 )
@@ -32,6 +33,10 @@ _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {
     "median": [np.median],
     f"(sub.?)?({_SUM})": [np.sum],
     _SD: [np.std, partial(np.std, ddof=1)],
+    _RELATIVE_SD: [
+        lambda own: 100 * own.std() / own.mean(),
+        lambda own: 100 * own.std(ddof=1) / own.mean(),
+    ],
     _LEAST: [np.min],
     _MOST: [np.max],
     "range|spannweite": [np.ptp],
@@ -73,7 +78,9 @@ PREDICTED = re.compile(  # A note that compares a prediction with the result is 
     r"(\w*\d[\W_]+|\(|pata |model )?(predicted|prediction|extrapolated)\b"
 )
 SPEC = _name(_SPECS)
-STATISTIC = _name("|".join([_SUM, _MEAN, "median", _SD, _LEAST, _MOST, _OTHERS, _SPECS]))
+STATISTIC = _name(
+    "|".join([_SUM, _MEAN, "median", _SD, _RELATIVE_SD, _LEAST, _MOST, _OTHERS, _SPECS])
+)
 SUM, EXTREME, SUMMARY = _name(_SUM), _name(f"{_LEAST}|{_MOST}"), _name(f"{_MEAN}|median|{_SD}")
 
 
@@ -88,7 +95,7 @@ def number_in(cell: Cell) -> float:
     return [*readings(cell).values(), np.nan][0]
 
 
-@np.errstate(over="ignore", invalid="ignore")  # What overflows equals no cell.
+@np.errstate(all="ignore")  # What overflows equals no cell.
 def is_statistic_of(parts: Array, name: str, cell: Cell) -> bool:
     """Whether the cell holds what that name says, to the digits that it shows."""
     if len(parts := parts[~np.isnan(parts)]) < 2 or np.isnan(value := number_in(cell)):

@@ -1,5 +1,6 @@
 """Reads a column of times alike in every file of a study."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -69,7 +70,7 @@ class Clock:
     # month and year that is still possible. All the times read so far hold under each of them.
     origins: dict[str, int] = field(default_factory=dict)
     counts_from_midnight: bool = False  # before that stamp, so that times of day fit in
-    # The orders that a table's files allow between them: of dates with dots, and of the others.
+    # The orders that a table's files allow between them, for each style of stamps.
     foreseen: dict[str, list[str]] = field(default_factory=dict)
     has_offsets: bool = False
     span: list[int] = field(default_factory=list)  # the earliest and latest stamp, from the origin
@@ -103,7 +104,7 @@ class Clock:
         if column.has_durations:
             self.short_form = self.short_form or column.short_form()
             return
-        ticks, style = column.stamps.ticks, _style(column)
+        ticks, style = column.stamps.ticks, _style(column.texts[0])
         orders = column.likely_orders([*ticks], trusts_custom=False)
         self.foreseen[style] = [own for own in self.foreseen.get(style, orders) if own in orders]
         self.zone = self.zone or column.zone(ticks[orders[0]])
@@ -309,10 +310,14 @@ class Clock:
         ticks = column.stamps.ticks
         unit = DAY if self.counts_from_midnight else 1
         origins = self.origins or {o: int(own.min()) // unit * unit for o, own in ticks.items()}
-        allowed = [o for o in ticks if o in self.foreseen.get(_style(column), ())] or [*ticks]
+        allowed = [o for o in ticks if o in self.foreseen.get(_style(column.texts[0]), ())] or [
+            *ticks
+        ]
         orders = [order for order in allowed if order in origins]
         named = {column.named_order} if column.named_order else column.hints & ticks.keys()
+        has_times = ":" in column.texts[0] and ":" in self.example
         is_written_alike = column.is_dotted == is_dotted(self.example)
+        is_written_alike &= not has_times or _style(column.texts[0]) == _style(self.example)
         if not orders and is_written_alike and column.is_dotted:
             raise column.fault(
                 0,
@@ -344,5 +349,8 @@ class Clock:
         return pairs[0]
 
 
-def _style(column: TimeColumn) -> str:
-    return "dots" if column.is_dotted else "other"
+def _style(stamp: str) -> str:
+    """Dates that are written otherwise may have another order too."""
+    return (
+        "dots" if is_dotted(stamp) else "halves" if re.search(r"(?i)[ap]\.?m\b", stamp) else "other"
+    )

@@ -41,17 +41,17 @@ TITLE_OF_HOURS = re.compile(r"(hours?|hr(mn)?|stunde)( of day| ?\(\w+\))?\W*$")
 TITLE_OF_HALVES = re.compile(r"am\W?pm")
 TITLE_OF_TIMES = re.compile(r"(time|clock|(uhr)?zeit|heure|h?ora|tijd|tid)\b|$")
 TYPED_AS_HOURS = (
-    "was read as hours, minutes and seconds, though the column is headed as minutes; a spreadsheet "
-    "takes a typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
+    "was read as hours, minutes and seconds, though the column is headed as minutes or seconds; a "
+    "spreadsheet takes a typed 1:30 for 1:30:00, so type 0:01:30 if you mean that"
 )
 
 
 def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
     """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
+    is_shown_short = any(isinstance(cell, HoursAndMinutes) for cell in columns.sample(name))
     is_named = "mm:ss" in hints_of(columns, name)
-    shows_no_seconds = is_named and any(
-        isinstance(cell, HoursAndMinutes) for cell in columns.sample(name)
-    )
+    is_named |= is_shown_short and columns.heading(name).unit_seconds == 1
+    shows_no_seconds = is_named and is_shown_short
     long = seconds[seconds >= (60 if shows_no_seconds else 3600)]
     is_of_minutes = is_named or columns.heading(name).unit_seconds == 60
     if any(_OF_PANDAS.match(str(cell)) for cell in columns.sample(name)):  # Nobody typed those.

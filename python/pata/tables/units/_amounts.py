@@ -23,6 +23,7 @@ from pata.tables.times._headings import (
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
 _GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
+_BATTERY = re.compile(r"(?i)batt|lipo|akku|pack|cells")
 _FRACTION = re.compile(r"[\d -]+/\d")
 _RATIO = re.compile(r"(?i)\bratio|verhältnis|[a-z]\w*[:/][a-z]")
 _TYPED_RATIOS = [*map(re.compile, [r"01:\d\d:00", r"\d\d:01:00", r"0?1:(\d\d):\1"])]
@@ -43,6 +44,8 @@ _ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such
 def notation_of(columns: Columns, name: str) -> Notation | None:
     """None unless most cells are numbers with a known unit. The others are then slips."""
     cells = columns.unique([name])[0].cells(name)
+    if _BATTERY.search(columns.title(name)) and all(re.fullmatch(r"\d+s", str(c)) for c in cells):
+        return None  # They count its cells in series.
     return notation_among(cells, _short_form(columns, name), columns.heading(name).unit)
 
 

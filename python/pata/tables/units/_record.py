@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import permutations
 from typing import Self
 
 from pata.support import DataWarning, InputError, Record, places_of, warn
@@ -14,6 +15,7 @@ from pata.tables.units._heading import Heading
 from pata.tables.units._scale import Scale, compare_scales, scale_of
 from pata.tables.units._spelling import (
     are_of_one_kind,
+    are_same,
     has_unknown_unit,
     is_clock,
     is_symbol,
@@ -115,7 +117,10 @@ class Units:
             columns.sheet.source,
         )
         warn_of_other_titles(columns.noted, self.noted, source)
-        lone = {*columns.noted.declared} ^ {*self.noted.declared} if self.scales else set()
+        declared = [*permutations([columns.noted.declared, self.noted.declared])] * bool(
+            self.scales
+        )
+        lone = {a for own, other in declared for a in own if not any(are_same(a, b) for b in other)}
         self.noted = NotedUnits(*(a or b for a, b in zip(self.noted, columns.noted, strict=True)))
         self._compare_marks(columns, names)
         headings = dict(columns.headings)
@@ -152,7 +157,9 @@ class Units:
             )
         # Under a name with %, only suggestions and frames made from workbooks hold shares.
         shares = int(is_setting or columns.sheet.is_frame) if heading.is_in_percent else 2
-        compare_scales(own, known, heading, where, is_axis=is_axis, shares=shares)
+        compare_scales(
+            own, known, heading, where, is_axis=is_axis, is_setting=is_setting, shares=shares
+        )
         if is_axis and own.sizes and own.sizes.are_amounts:  # A clock converts those.
             own = replace(own, sizes=None)
         self.scales[key] = known.completed_by(own)

@@ -62,6 +62,7 @@ class Scale:
     sizes: Sizes | None = None
     longest_time: float | None = None  # of its other cells, if they may be times
     implied_time: str | None = None  # its longest such as 1:30, which only its unit explains
+    least_share: float | None = None  # of its percentages, but for zero
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
@@ -103,12 +104,20 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
         ends = min(values), median(values), max(values)
         sizes = Sizes(*ends, len(values), given, titled, are_amounts)
     example = None if largest is None else as_shown(largest)
+    least = min(filter(None, map(_size, filter(is_percentage, numbers))), default=None)
     times = longest_time(columns, name), implied_time(columns, name) or None
-    return Scale(unit or None, conditions, heading.factor, example, sizes, *times)
+    return Scale(unit or None, conditions, heading.factor, example, sizes, *times, least)
 
 
 def compare_scales(
-    own: Scale, known: Scale, heading: Heading, where: str, *, is_axis: bool, shares: float
+    own: Scale,
+    known: Scale,
+    heading: Heading,
+    where: str,
+    *,
+    is_axis: bool,
+    is_setting: bool,
+    shares: float,
 ) -> None:
     """Refuses what is sure to differ from the earlier files, and warns of what may.
 
@@ -131,7 +140,8 @@ def compare_scales(
                 own.unit or own.conditions or "", known.unit or known.conditions or "", where
             )
     if own.example and known.example:
-        _require_same_sign(own.example, known.example, where, shares)
+        least = None if is_setting else own.least_share or known.least_share
+        _require_same_sign(own.example, known.example, where, shares, least)
     for clock, bare in ((own, known), (known, own)):
         if clock.implied_time and bare.longest_time:
             unit = own.unit or known.unit or heading.unit
@@ -171,7 +181,10 @@ def _require_one_reading(time: str, longest: float, unit: str, where: str) -> No
         )
 
 
-def _require_same_sign(own: str, known: str, where: str, shares: float) -> None:
+def _require_same_sign(
+    own: str, known: str, where: str, shares: float, least: float | None
+) -> None:
+    """least: of the percentages. Bare numbers that reach it as percentages fit either way."""
     bare, share = sorted((own, known), key=is_percentage)
     if not is_percentage(share) or is_percentage(bare):
         return
@@ -181,7 +194,7 @@ def _require_same_sign(own: str, known: str, where: str, shares: float) -> None:
     )
     if _size(bare) > min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE):
         raise InputError(text)
-    if _size(share) and _size(bare) > shares * _size(share):
+    if _size(share) and _size(bare) > min(shares * _size(share), 100 * (least or np.inf)):
         warn(text, DataWarning)
 
 
