@@ -137,3 +137,12 @@ def test_a_log_on_another_scale_is_pointed_out(factors, column):
     with pytest.warns(pata.DataWarning, match=f"'{column}' is about") if column else nullcontext():
         logs = [log(8), log(9), log(11), log(10, *factors)]
         pata.Table(logs, config="a", time="t", controls="u", readings="y")
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+@pytest.mark.parametrize("factor", [0.001, 39.37])
+def test_a_large_factor_shows_in_any_number_of_rows(rows, factor):
+    rng = np.random.default_rng(0)
+    first, second = (cubes(rng, count).query("age == 28") for count in (12, rows))
+    with pytest.warns(pata.DataWarning, match="is about"):
+        pata.Table([first, second.assign(y=factor * second.y)], config="a,b,c", outputs="y")

@@ -207,3 +207,24 @@ def test_the_peak_of_a_run_that_stopped_early_is_no_record():
     )
     with pytest.warns(pata.PredictionWarning, match="lacks readings"):
         assert table.study(goal=pata.Maximize(lambda y: y.max())).best().k.item() == 5
+
+
+@pytest.mark.parametrize("outputs", ["Fz,Q", "Q"])
+def test_a_name_does_not_pass_for_another_column_in_other_letters(outputs):
+    frame = {"fz": [0.05, 0.1, 0.15], "Fz": [380, 640, 870], "Q": [1, 2, 3]}
+    table = pata.Table(frame, config="fz", outputs=outputs)
+    for choice in ({"constraints": "Fz <= 400"}, {"bounds": {"Fz": (0, 400)}}, {"cost": "2 * Fz"}):
+        with pytest.raises(pata.PataError, match="'Fz', which is another column than 'fz'"):
+            table.suggest(**choice)
+    with pytest.raises(pata.PataError, match="'Fz', which is another column than 'fz'"):
+        table.predict({"Fz": 0.1})
+    with pytest.raises(pata.PataError, match=r"the goal .* 'fz'"):
+        table.study(goal=pata.Maximize("fz")).best()
+    assert table.suggest(constraints="FZ <= 0.08").fz.item() <= 0.08
+
+
+def test_a_spec_far_beyond_all_results_is_pointed_out():
+    table = pata.Table({"k": [1, 2, 3], "y": [17, 25, 33]}, config="k", outputs="y")
+    table.study(goal=pata.Within(high=3000))
+    with pytest.warns(pata.SettingWarning, match="reach only 33"):
+        table.study(goal=pata.Within(low=3000))

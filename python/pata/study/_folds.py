@@ -68,7 +68,7 @@ def scattered_covariates(
         names = [*compress(schema.parameters, is_scattered)]
         is_minor = sum(importance.get(name, 1) for name in names) < _MINOR
         # With only options for the rest, or few settings, the others are what the study varies.
-        if not (is_number & ~is_scattered).any():
+        if not (is_number & ~is_scattered).any() or (names[1:] and 2 * least <= len(table)):
             continue
         rest = np.where(is_scattered, table[0], table)
         groups = group_labels(rest, schema.features(rest), np.arange(len(rest)))

@@ -8,7 +8,16 @@ import numpy as np
 
 from pata.goals import Goal, as_goals
 from pata.study._ledger import Ledger
-from pata.support import Array, InputError, SettingWarning, by_name, fold, is_number, warn
+from pata.support import (
+    Array,
+    InputError,
+    SettingWarning,
+    by_name,
+    fold,
+    is_number,
+    require_no_namesake,
+    warn,
+)
 from pata.tasks import Notation, duration_as_text, kind_of
 
 _FAR = 10  # times the largest value that was measured
@@ -29,9 +38,11 @@ def goals_on_scale(goal: Any, ledger: Ledger) -> tuple[Goal, ...]:
     scales, goals = Scales(**ledger.changes.get("columns", {}).get("scales", {})), as_goals(goal)
     if not ledger.layout:
         return goals
+    inputs, outputs = ledger.layout.titles
+    for own in (own.of for own in goals if isinstance(own.of, str)):
+        require_no_namesake("the goal", own, outputs, [*inputs, *ledger.tasks[0].config])
     _warn_of_bare_numbers(goals, scales, ledger)
-    names = ledger.layout.titles[0]
-    return tuple(_with_bare_place(own, names, scales.units) for own in goals)
+    return tuple(_with_bare_place(own, inputs, scales.units) for own in goals)
 
 
 def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]) -> Goal:
@@ -71,7 +82,7 @@ def _warn_of_bare_numbers(goals: Sequence[Goal], scales: Scales, ledger: Ledger)
         place = None if callable(own.of) else own.of or 0
         name = dict[Any, str](enumerate(ledger.layout.titles[1])).get(place, place)
         if isinstance(name, str) and fold(name) in outputs:
-            check = warn_of_percent if fold(name) in scales.in_percent else _warn_of_shares
+            check = warn_of_percent if fold(name) in scales.in_percent else _warn_of_other_unit
             ends = [getattr(own, end, None) for end in ("low", "high", "value")]
             check(name, ends, y[:, outputs.index(fold(name))])
         for name, at in _places(own.at, ledger.layout.titles[0]):
@@ -104,8 +115,8 @@ def warn_of_percent(name: str, ends: Iterable[Any], measured: Iterable[Any]) -> 
         )
 
 
-def _warn_of_shares(name: str, ends: Iterable[Any], measured: Array) -> None:
-    """Of a goal's values, for a column of bare numbers that may be percentages."""
+def _warn_of_other_unit(name: str, ends: Iterable[Any], measured: Array) -> None:
+    """Of a goal's low end, high end and target, for a column of bare numbers."""
     values = measured[np.nan_to_num(measured) > 0]
     low, high = values.min(initial=np.inf), values.max(initial=0)
     for end in (own for own in ends if is_number(own) and own <= 1):
@@ -116,6 +127,12 @@ def _warn_of_shares(name: str, ends: Iterable[Any], measured: Array) -> None:
                 SettingWarning,
             )
             return
+    least, _, value = ends
+    for end in (own for own in (least, value) if is_number(own) and own > 5 * _FAR * high > 0):
+        warn(
+            f"the goal has {name!r} at {end:g}, but its values reach only {high:g}; check the unit",
+            SettingWarning,
+        )
 
 
 def _warn_of_seconds(name: str, at: float, times: Array, *, is_spelt_out: bool) -> None:

@@ -12,12 +12,12 @@ from pata.study._ledger import Entry
 from pata.support import Array, DataWarning, Indices, Mask, is_number, warn
 from pata.tasks import Layout, kind_of, runs_of
 
-_LEAST_SYSTEMS, _LEAST_ROWS = 5, 3  # earlier ones, and new ones
+_LEAST_SYSTEMS, _ENOUGH_SYSTEMS = 3, 5  # earlier ones: for a huge factor, and for any
 _MOST_SYSTEMS, _MOST_ROWS = 100, 12  # that are compared, and of each
 _MARGIN = 0.25  # of a setting's range, within which the earlier runs show what to expect
 _NEAR = 0.05  # of an input's ranks
 _FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
-_HUGE = 50  # times: no setting or option makes that likely
+_HUGE = 20  # times: no setting or option makes that likely
 _OF_SIGNALS = 8  # times: a little less than the usual mix-ups of units make
 _MOST = 0.8
 
@@ -74,7 +74,7 @@ def _factors_of_results(
         is_known = np.nan_to_num(values) != 0
         own = _Rows(*(part[is_known] for part in rows._replace(outputs=values)))
         is_old = own.systems < len(olds)
-        if min(is_old.sum(), (~is_old).sum()) >= _LEAST_ROWS and (factor := _factor(own, is_old)):
+        if is_old.any() and not is_old.all() and (factor := _factor(own, is_old)):
             yield title, factor
 
 
@@ -84,23 +84,27 @@ def _factor(rows: _Rows, is_old: Mask) -> float | None:
     ratios = values / values[is_old][gaps.argmin(axis=1)]
     sign = np.sign(np.median(ratios[~is_old]))
     is_judged = np.isfinite(gaps.min(axis=1)) & (is_old | (ratios * sign > 0))
-    if abs(np.sign(values[is_old]).mean()) < _MOST or (is_judged & ~is_old).sum() < _LEAST_ROWS:
+    if abs(np.sign(values[is_old]).mean()) < _MOST or not (count := (is_judged & ~is_old).sum()):
         return None
     usual, own = (
         _medians(rows.systems[part], np.log(np.abs(ratios[part])))
         for part in (is_judged & is_old, is_judged & ~is_old)
     )
-    if len(usual) < _LEAST_ROWS:
+    if len(usual) < _LEAST_SYSTEMS:
         return None
     shift, spread = np.median(own), np.abs(usual).max()
-    bound = max(np.log(_HUGE), 3 * spread)
-    if len(usual) >= _LEAST_SYSTEMS and np.isin(rows.labels, rows.labels[is_old]).all():
+    bound = max(np.log(_HUGE), 2 * spread)
+    if (
+        len(usual) >= _ENOUGH_SYSTEMS
+        and count > 1
+        and np.isin(rows.labels, rows.labels[is_old]).all()
+    ):
         is_far = _lie_beyond(rows.settings[~is_old], rows.settings[is_old])
         # The median of several systems strays less than a single one does.
         least = (1 + is_far / 2) * spread * max(1, 3 / np.sqrt(len(own)))
         bound = min(bound, max(np.log(_FACTORS[is_far]), least))
     is_shifted = abs(shift) > bound and (own / shift > 1 / 2).mean() >= _MOST
-    is_mirrored = (ratios[~is_old] < 0).mean() >= _MOST
+    is_mirrored = count > 2 and (ratios[~is_old] < 0).mean() >= _MOST
     return float(sign * np.exp(shift)) if is_shifted or is_mirrored else None
 
 

@@ -78,6 +78,7 @@ from ._names import (
     in_order as in_order,
     match_names as match_names,
     places_of as places_of,
+    require_no_namesake as require_no_namesake,
 )
 from ._options import (
     Declared as Declared,

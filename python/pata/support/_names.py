@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -34,6 +34,14 @@ def places_of(name: str, among: Sequence[str]) -> list[int]:
         if places := [place for place, other in enumerate(among) if form(other) == wanted]:
             return places
     return []
+
+
+def require_no_namesake(what: str, name: str, among: Sequence[str], others: Container[str]) -> None:
+    """Of a name that would pass for one `among` those, though it is just that of another column."""
+    if name in others and name not in among and (places := places_of(name, among)):
+        raise InputError(
+            f"{what} names {name!r}, which is another column than {among[places[0]]!r}"
+        )
 
 
 def match_names(

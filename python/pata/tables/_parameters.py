@@ -11,6 +11,7 @@ from pata.support import (
     as_number,
     is_number,
     places_of,
+    require_no_namesake,
     typed_number,
     warn,
 )
@@ -51,6 +52,7 @@ class ConfigReader:
 
     def __init__(self, roles: Roles, units: Units) -> None:
         self._roles, self._units = roles, units
+        self.titles = {*roles.used}  # of all the columns that are known
         self._is_settled: set[str] = set()  # whether their cells carry a unit
         self._spellings: dict[str, set[str]] = {}  # of whole numbers
         self._numbers: dict[str, dict[str, float]] = {
@@ -133,6 +135,9 @@ class ConfigReader:
 
     def with_bare_numbers(self, what: str, text: str) -> str:
         names, every = self._roles.config, self._units.of_all(self._roles.config)
+        for token in re.finditer(token_pattern([*names, *self.titles]), text):
+            name = token["bare"] or token["fenced"] or ""
+            require_no_namesake(f"{what} {text!r}", name, names, self.titles)
         text = self._without_percent(what, text)
         if uses_units(text, names, self._units.of_cells):
             return with_bare_numbers(what, text, names, every)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pata.study import Batch, Entry, SheetTasks
-from pata.support import InputError, Mask, as_path
+from pata.support import InputError, Mask, as_path, require_no_namesake
 from pata.tables._batches import batch_of
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
@@ -85,6 +85,10 @@ class TableReader:
             labels=labels,
             roles=roles,
         )
+        for own in columns.places:
+            require_no_namesake(
+                columns.sheet.source, columns.title(own), [own], self.configs.titles
+            )
         return self._with_known_units(columns, is_whole=is_whole)
 
     def _with_known_units(self, columns: Columns, *, is_whole: bool) -> Columns:
@@ -126,6 +130,9 @@ class TableReader:
 
     def sheets_together(self, first: Columns, sources: Sequence[Any]) -> list[SheetTasks]:
         """The files of one table, of which the first has been found."""
+        self.configs.titles |= {*map(text_of, first.header or ())} - {
+            *map(first.title, first.places)
+        }
         first = self.complete_rows(self._with_known_units(first, is_whole=True))
         later: Iterable[Columns] = (
             self.measurements(f"source[{index}]", sources[index], ())

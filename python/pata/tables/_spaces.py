@@ -6,7 +6,15 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import compress
 
-from pata.support import InputError, SettingWarning, as_number, by_name, listing, warn
+from pata.support import (
+    InputError,
+    SettingWarning,
+    as_number,
+    by_name,
+    listing,
+    require_no_namesake,
+    warn,
+)
 from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
 from pata.tasks import (
@@ -30,6 +38,9 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
     if choices.pool is not None:
         return _pool(reader, seen, choices)
     names, rules, parameters = reader.roles.config, list[str](), {}
+    for what, given in (("a bound", choices.bounds), ("a step", choices.step)):
+        for name in given or ():
+            require_no_namesake(what, name, names, reader.configs.titles)
     bounds = by_name("bounds", choices.bounds or {}, names, may_lack=True)
     steps = by_name("step", choices.step or {}, names, may_lack=True)
     for name in names:
