@@ -418,3 +418,10 @@ def test_a_last_row_of_limits_is_pointed_out():
     runs = "".join(f"R{n},{n},{n + 10}\n" for n in range(1, 9))
     with pytest.warns(pata.DataWarning, match="'Acceptance criteria' stands apart"):
         results(saved(f"name,k,y\n{runs}\nAcceptance criteria,4.5,>15\n"))
+
+
+@pytest.mark.parametrize("names", ["ABCDEF", "ABCD", ["oak", "ash", "elm", "yew"]])
+def test_a_requirement_under_few_or_lettered_runs_is_pointed_out(names):
+    runs = "".join(f"{name},{n},{n**2 + 10}\n" for n, name in enumerate(names))
+    with pytest.warns(pata.DataWarning, match="'Requirement' stands apart"):
+        results(saved(f"name,k,y\n{runs}Requirement,2.5,31\n"))

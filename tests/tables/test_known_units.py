@@ -86,7 +86,13 @@ def test_other_spellings_of_units_convert(cells, expected):
 
 
 @pytest.mark.parametrize(
-    "cells", [["C/20", "C/5", "1C"], pandas.date_range("2026-01-05", periods=3)]
+    "cells",
+    [
+        ["C/20", "C/5", "1C"],
+        ["Ø6 mm", "Ø8 mm", "Ø12 mm"],
+        ["1 tsp", "2 cups", "5 mL"],
+        pandas.date_range("2026-01-05", periods=3),
+    ],
 )
 def test_rates_that_stay_labels_are_pointed_out(cells):
     with pytest.warns(pata.LabelWarning, match="count as categories"):
@@ -121,3 +127,9 @@ def test_a_unit_after_a_slash_or_before_a_word():
 def test_cells_in_series_are_no_seconds():
     with pytest.warns(pata.LabelWarning, match="count as categories"):
         assert settings({"Battery": ["3s", "4s", "6s"], "y": [1, 2, 3]}, "Battery")[0] == "3s"
+
+
+def test_a_curves_input_takes_metres():
+    frame = {"k": 1, "L (m)": ["5 m", "20 m", "0.1 km"], "y": [1, 2, 3]}
+    table = pata.Table(pandas.DataFrame(frame), config="k", inputs=["L (m)"], outputs="y")
+    assert table.tasks[0].data.x.ravel().tolist() == [5, 20, 100]

@@ -231,7 +231,7 @@ def test_a_column_of_several_unknown_units_is_pointed_out(units):
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_unknown_unit_in_a_title_is_compared_with_a_known_one(tmp_path, form, order):
     with pytest.warns(pata.DataWarning, match="is headed"):
-        titled(tmp_path, *map(form.format, ["µm", "mil"][::order]))
+        titled(tmp_path, *map(form.format, ["µm", "pts"][::order]))
 
 
 def test_other_words_in_titles_are_no_units(tmp_path):
@@ -568,3 +568,33 @@ def test_results_without_the_percent_sign_of_the_others_are_pointed_out(tmp_path
 def test_points_beside_hundreds_may_group_thousands_between_tabs_too(tmp_path):
     with pytest.raises(pata.PataError, match=r"could be 1\.333 or 1333"):
         two_files(tmp_path, 1, "k\ty\n1\t1.333\n2\t582\n")
+
+
+@pytest.mark.parametrize("form", ["{:>12}", "{:<12}", "{:^12}"])
+def test_units_between_spaces_go_to_the_names_above_them(tmp_path, form):
+    rows = [("No", "k", "t", "y"), ("", "[min]", "[h]", "[MPa]"), (1, 5, 1, 20), (2, 40, 2, 18)]
+    text = "".join("".join(map(form.format, row)) + "\n" for row in rows)
+    table = pata.Table(file(tmp_path, "a.txt", text), config="k", outputs="y")
+    assert 30 <= table.suggest(constraints="k >= 0.5 h").k.item() <= 40
+    path = file(tmp_path, "a.txt", "No k t y\nmin h MPa\n1 5 1 20\n2 40 2 18\n")
+    with pytest.warns(pata.DataWarning, match="do not stand under them"):
+        settings(path, "k")
+
+
+def test_the_titles_of_tables_without_a_header_are_compared(tmp_path):
+    texts = (f"Sig2\tHeat Flow ({own})\nStart\n{k}\t3\t1\n" for k, own in enumerate(["mW", "W/g"]))
+    paths = [file(tmp_path, f"{k}.txt", text) for k, text in enumerate(texts)]
+    with pytest.warns(pata.DataWarning, match="is headed 'W/g'"):
+        pata.Table(paths, config="1", outputs="2")
+
+
+@pytest.mark.parametrize("title", ["Units", "System"])
+def test_a_column_of_systems_of_units_is_pointed_out(title):
+    with pytest.warns(pata.DataWarning, match="has several units"):
+        settings({"k": [1, 2], "y": [48, 1.2], title: ["Imperial", "Metric"]}, "k")
+
+
+@pytest.mark.parametrize("units", [("(MPa)", "[N/mm^2]"), ("rpm", "1/min"), ("rev/min", "min-1")])
+def test_other_spellings_of_one_unit_agree(tmp_path, units):
+    texts = (f"k,y\nmm,{own}\n{k},3\n{k + 2},4\n" for k, own in enumerate(units))
+    assert len(two_files(tmp_path, 1, *texts).tasks) == 4

@@ -36,7 +36,7 @@ def test_error_bars_in_a_unit_that_cannot_be_compared_are_pointed_out():
 
     assert bars("warp_mm", "sd_um") == pytest.approx(0.02)
     assert bars("y (mm)", "SD (n=3)") == bars("y (mm)", "SD (y)") == bars("y (HV)", "SD (HV)") == 20
-    for pair in (("y (in)", "SD (mil)"), ("y (mm)", "SD (1/100 mm)"), ("y (%)", "SD (‰)")):
+    for pair in (("y (in)", "SD (pts)"), ("y (mm)", "SD (1/100 mm)"), ("y (%)", "SD (‰)")):
         with pytest.warns(pata.DataWarning, match="convert them if they are not in that"):
             bars(*pair)
 

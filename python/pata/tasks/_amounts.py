@@ -45,7 +45,7 @@ _ALIASES = {
 _INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0.00980665")
 _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in(ch(es)?)?": ("m", _INCH),
-    r"thou": ("m", _INCH / 1000),
+    r"thou|mils?": ("m", _INCH / 1000),
     r"å|[aå]ngstr[oö]ms?": ("m", Fraction(1, 10**10)),
     r"kå": ("m", Fraction(1, 10**7)),
     r"btu": ("J", Fraction("1055.05585262")),

@@ -10,7 +10,9 @@ from functools import partial
 
 from pata.tables._cells import LAYOUT_ROWS, LONG_TABLE, WHITESPACE, WHOLE_LINE, Sheet, filled
 from pata.tables.files._bulk import split_regular
+from pata.tables.units._spelling import are_units
 
+Span = tuple[int, int]
 _DELIMITERS = ("\t", ";", ",", "|")
 _BLANK = "\n \t;,|"
 _PREVIEW_CHARACTERS = 2**22
@@ -71,10 +73,17 @@ def _split(sheet: Sheet, numbered_lines: Iterable[tuple[int, str]]) -> Sheet:
     numbered, delimiter = list(numbered_lines), sheet.delimiter or ""
     if delimiter == WHITESPACE:
         field = re.compile(rf'"((?:[^"]|"")*)"|({sheet.unbroken or "(?!)"}|[^ \t\r\n]+)')
-        fields = (
+        fields = [
             (number, [bare or quoted.replace('""', '"') for quoted, bare in field.findall(line)])
             for number, line in numbered
-        )
+        ]
+        for row in range(1, min(len(fields), LAYOUT_ROWS)):
+            (number, cells), names = fields[row], fields[row - 1][1]
+            if 0 < len(cells) < len(names) and are_units([*cells]):
+                spans = (
+                    [own.span() for own in field.finditer(numbered[r][1])] for r in (row - 1, row)
+                )
+                fields[row] = number, _aligned(cells, *spans)
         return replace(sheet, rows=filled(fields))
     rows, fault, first = [], None, 0
     lines = [*(line for _, line in numbered), "\n", "\x1a"]
@@ -91,6 +100,16 @@ def _split(sheet: Sheet, numbered_lines: Iterable[tuple[int, str]]) -> Sheet:
     except csv.Error as error:
         fault = f"{sheet.source}, row {numbered[first][0]}: {error}"
     return replace(sheet, rows=filled(rows), fault=fault)
+
+
+def _aligned(units: list[str], names: list[Span], spans: list[Span]) -> list[str]:
+    """With gaps for the names that have no unit, if the units plainly stand under the others."""
+    under = [[p for p, (a, b) in enumerate(names) if a < end and start < b] for start, end in spans]
+    places = {own[0]: unit for own, unit in zip(under, units, strict=True) if len(own) == 1}
+    is_padded = any(b[0] - a[1] > 1 for a, b in itertools.pairwise([(0, 0), *spans]))
+    if not is_padded or len(places) < len(units):
+        return units
+    return [places.get(place, "") for place in range(len(names))]
 
 
 def _holds_rows(cell: str, delimiter: str, width: int) -> bool:

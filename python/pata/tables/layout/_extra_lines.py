@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from pata.support import DataWarning, InputError, fold, listing, warn
-from pata.tables._cells import Cell, Rows, text_of
+from pata.tables._cells import WHITESPACE, Cell, Rows, text_of
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._statistics import SPEC, TOTAL
 from pata.tables.layout._likeness import Runs, warn_of_predictions
@@ -32,7 +32,8 @@ def without_extra_lines(table: Placement) -> Placement:
     _warn_of_commented_titles(table, titles)
     rows, table = table.rows, _without_unmade_reads(_without_notes(_without_blocks(table), titles))
     footers = [cells for number, cells in rows if table.rows and number > table.rows[-1][0]]
-    table = _without_units(table, [cells for _, cells in titles[:-1]], footers)
+    above = [cells for _, cells in (titles[:-1] if table.header else titles)]
+    table = replace(_without_units(table, above), noted=units_named_in(above, footers))
     table = without_totals(_without_voided_rows(_without_limits(table)))
     _require_no_inner_title(table)
     warn_of_odd_rows(table)
@@ -286,9 +287,7 @@ def _without_limits(table: Placement) -> Placement:
     )
 
 
-def _without_units(
-    table: Placement, titles: list[list[Cell]], footers: list[list[Cell]]
-) -> Placement:
+def _without_units(table: Placement, titles: list[list[Cell]]) -> Placement:
     """Lines of units under the names; or 0, 1, 2, 3, as pandas heads columns that have no names.
 
     The units above the names are noted too.
@@ -306,6 +305,11 @@ def _without_units(
     above = [
         own for own in titles[-2:] if len(own) == table.width and are_units(own) and any(own[1:])
     ]
-    lines = [*table.sheet.lower_levels, *units, *above]
-    noted = units_named_in(titles, footers)
-    return replace(table, headings=headings_in(lines), noted=noted)
+    if table.sheet.delimiter == WHITESPACE and any(len(own) < table.width for own in units):
+        warn(
+            f"{table.sheet.source}: the units are fewer than the names and do not stand under "
+            "them, so they are not used; write - for each column that has none",
+            DataWarning,
+        )
+        units = [own for own in units if len(own) >= table.width]
+    return replace(table, headings=headings_in([*table.sheet.lower_levels, *units, *above]))

@@ -13,6 +13,7 @@ from pata.tables.layout._placement import Placement, is_value, stem_of
 
 LEAST_RUNS = 3  # above their totals
 WORD = "a word"  # the form of all names without a number
+_LETTER = "a letter"
 _CODE = re.compile(r"[A-Z]+\W?\d+")
 
 
@@ -112,10 +113,10 @@ def form_of(name: Cell) -> str:
     # What follows the last number may mark a repeat, as in M06b.
     match = re.fullmatch(r"(.*\d)(\D*)", str(name), re.DOTALL)
     if match is None:
-        return WORD
+        return _LETTER if len(str(name)) == 1 else WORD
     stem = match[1] if stem_of(match[1]) else match[0]
     return re.sub(r"[^\w#]", "", re.sub(r"\d+", "#", stem.replace("#", "")))
 
 
 def _is_numbered(name: Cell) -> bool:
-    return not is_value(name) and form_of(name) not in ("", WORD)
+    return not is_value(name) and form_of(name) not in ("", WORD, _LETTER)

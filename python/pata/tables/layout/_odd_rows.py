@@ -13,7 +13,7 @@ from pata.support import DataWarning, listing, warn
 from pata.tables._cells import Cell, Rows
 from pata.tables._columns import cells_at
 from pata.tables._statistics import CENTRE_POINT, CONTROL, NO_RUN, QUANTILE, statistic_in
-from pata.tables.layout._likeness import WORD, Runs, form_of
+from pata.tables.layout._likeness import LEAST_RUNS, WORD, Runs, form_of
 from pata.tables.layout._pattern import has_values
 from pata.tables.layout._placement import Placement
 from pata.tasks import has_a_word
@@ -23,11 +23,11 @@ _STANDARD = re.compile(r"\d{3}")  # as in EN 590; a new series begins with S1
 
 
 def warn_of_odd_rows(table: Placement) -> None:
-    if len(table.rows) <= _MOST_ROWS or table.sheet.bulk is not None:
+    if len(table.rows) <= LEAST_RUNS or table.sheet.bulk is not None:
         return
     stretches = () if 0 in table.numeric else _stretches(table)
     odd = [table.rows[row] for own in stretches if own.is_odd for row in own.rows]
-    odd = odd or _untitled_block(table)
+    odd = odd or (_untitled_block(table) if len(table.rows) > _MOST_ROWS else [])
     outputs = table.outputs
     odd = [r for r in odd if not outputs or has_values([cells_at([r], p)[0] for p in outputs])]
     if odd:
@@ -55,6 +55,9 @@ class _Stretch:
         """It takes two signs, as real runs often show one."""
         if not all(map(self._others.is_filled, self._cells)):
             return False
+        is_marked = self._is_named_as_no_run or self.table.is_set_apart(self.rows[0])
+        if len(self.table.rows) <= _MOST_ROWS and not (is_marked and self._is_footer):
+            return False  # So few show no pattern of names or values.
         is_far = any(map(self._others.is_far, self._cells))
         # Empty lines also part the days of a campaign, with their own names for the runs.
         is_apart = self.table.is_set_apart(self.rows[0]) and (
@@ -133,7 +136,8 @@ def _stretches(table: Placement) -> Iterator[_Stretch]:
 
     def is_other(name: Cell) -> bool:
         is_rare = counts[name] == 1 or bool(NO_RUN.search(str(name)))
-        return form_of(name) != usual or (are_labels and is_rare)
+        is_no_run = bool(NO_RUN.search(str(name))) and not table.gives_labels(0)
+        return form_of(name) != usual or (are_labels and is_rare) or is_no_run
 
     for (_, differs), group in groupby(range(len(names)), lambda i: (parts[i], is_other(names[i]))):
         rows = [*group]

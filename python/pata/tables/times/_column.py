@@ -45,7 +45,7 @@ from pata.tables.times._headings import (
 from pata.tables.times._stopwatch import KNOWN_CLOCK, DatedTimes, Earlier
 from pata.tables.times._summer_time import zone_shown
 from pata.tables.times._swapped_dates import check_for_swapped_dates
-from pata.tasks import amount_in, dimension
+from pata.tasks import amount_in, dimension, unit_ratio
 
 PERIODS = {"mm:ss": HOUR / SECOND, "h:mm": DAY / SECOND}  # after which such a clock shows zero
 _EPOCH_NANOSECONDS = re.compile(r"1[0-9]{18}")  # A float would round these to 256 ns.
@@ -67,8 +67,8 @@ def has_stamps_or_durations(columns: Columns, name: str) -> bool:
     """Whether the column is of stamps or durations, and not of plain numbers."""
     first = columns.first_cell(name) if len(columns) else ""
     if not readings(first):
-        amount = amount_in(str(first))
-        own = amount and amount.unit != "m" and dimension(amount.unit)
+        amount, is_length = amount_in(str(first)), unit_ratio(columns.heading(name).unit, "m")
+        own = amount and (amount.unit != "m" or is_length) and dimension(amount.unit)
         return bool(re.search(r"\d", str(first))) and not (own and own.base != "s")
     later = columns.sample(name)[: None if columns.heading(name).unit_seconds else 9]
     is_known = text_of(first) == "0" or columns.heading(name).unit_seconds

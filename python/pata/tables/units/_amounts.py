@@ -38,7 +38,7 @@ _SCALES = {
         r"(PT|P\d+DT|T#)(\d+[dhmsHMS])+|1900-01-\d\d[T ].+|\d+:\d\d:\d\d|(Day|Week) \d+"
     ),
 }
-_ROUGH_AMOUNT = re.compile(r"[~≈<>]?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
+_ROUGH_AMOUNT = re.compile(r"[~≈<>Ø⌀ø]? ?\d[\d.,:/\u2013 -]*(?P<unit>\D+)")  # such as 16-18 h
 
 
 def notation_of(columns: Columns, name: str) -> Notation | None:
@@ -196,6 +196,8 @@ def warn_of_amounts(columns: Columns, name: str) -> None:
         if sum(other.endswith(prefixed[1:]) for other in units) > 1:
             units[prefixed[1:]] += units.pop(prefixed)
     unit, count = max(units.items(), key=lambda pair: pair[1], default=("", 0))
+    if any(own.gap and dimension(own.unit) for own in found if _may_be_amount(own)):
+        count = max(count, len(found))
     is_meant = unit == "date" and names_dates(columns, name)
     if len(labels) > 2 and not is_meant and 2 * count >= len(labels) and not _are_shares(labels):
         if found and all(map(_is_grade, found)):

@@ -22,6 +22,7 @@ _POWER = re.compile(  # of ten: 10^6, x10⁶, 1e6 or E6
 _WITHIN_NAME = re.compile(
     r"[(\[]([^()\[\]]*[^()\[\]A-Z])[)\]] [^()\[\]]+$|^[^/()\[\]]+/([^A-Zc]|\S{2,})$"
 )
+_PER_MINUTE = re.compile(r"(?i)rpm|(1|rev|r|U)/min|min\^?(-1|⁻¹)")
 _END_OF_NAME = re.compile(
     r"(?:[(\[]| / )(?P<fenced>[^()\[\]]+)[)\]]?$|(?:[ _,/]|^(?=..))(?P<word>[^ _,(\[]+)$"
 )
@@ -107,6 +108,9 @@ def is_clock(unit: str) -> bool:
 
 def are_same(unit: str, other: str) -> bool:
     """Letter case tells known units apart, as it does mM from mm."""
+    unit, other = (re.sub(r"^[(\[]([^()]*)[)\]]$", r"\1", own) for own in (unit, other))
+    if _PER_MINUTE.fullmatch(unit) and _PER_MINUTE.fullmatch(other):
+        return True
     if dimension(unit) and dimension(other) and not are_of_one_kind(unit, other):
         return False
     return plain_spelling(unit) == plain_spelling(other) or unit_ratio(unit, other) == 1

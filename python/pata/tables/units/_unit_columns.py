@@ -24,6 +24,7 @@ from pata.tasks import unit_ratio
 
 _TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
+_SYSTEM = re.compile(r"(?i)metric|metrisch|imperial")
 _VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
 _OF_RESULT = re.compile(r"lo[dqr]|m?[dr]l\b|.*limit|sd|err|unc|±")  # These share a result's unit.
 
@@ -49,7 +50,7 @@ def with_columns_of_units(
         are_known = all(is_unit(own) or is_power(own) for own in units)
         # Under a name such as `gravity unit`, no word names equipment.
         is_named = fold(text_of(title)).startswith(fold(columns.title(name)))
-        if units[1:] and (are_known or is_named or _may_be_units(units)):
+        if units[1:] and (are_known or holds_units or is_named or _may_be_units(units)):
             warn(
                 f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
                 f"({listing(units)}), but its numbers count as they stand; convert them to one "
@@ -106,6 +107,8 @@ def _holds_units(columns: Columns, place: int) -> bool:
     words = [cell for cell in cells if not is_missing(cell)]
     is_worded = any(word[1:] and word.casefold() not in ("min", "in") for word in words)
     are_times = len(words) > 1 and {*words} <= {"s", "min", "h", "d"}
+    if words[1:] and any(map(_SYSTEM.fullmatch, words)):
+        return True
     if differ_in_prefix(words):
         return not any(own[-1].isdigit() for own in words)
     return (is_worded or are_times) and all(not readings(word) and is_unit(word) for word in words)
@@ -117,7 +120,9 @@ def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -
     is_of_other = _before_last_word(_words(title)) in {*titles} - {""}
     pairs = combinations(units, 2)
     are_akin = any(are_of_one_kind(*own) or look_related(*own) for own in pairs)
-    if not is_of_other and (are_akin or differ_in_prefix(units)):
+    if not is_of_other and (
+        are_akin or differ_in_prefix(units) or any(map(_SYSTEM.fullmatch, units))
+    ):
         warn(
             f"{columns.sheet.source}, column {title!r} has several units ({listing(units)}), but "
             "all numbers count as they stand; convert them to one unit or, if those are of a "
