@@ -308,3 +308,15 @@ def test_peaks_that_pass_for_noise_are_pointed_out():
     tasks = [pata.Samples(x, rng.normal(own, 0.05)) for own in peaks]
     with pytest.warns(pata.FitWarning, match="flattens narrow peaks"):
         pata.MetaGP().fit(tasks, [{"b": b} for b in range(8)])
+
+
+@pytest.mark.parametrize(
+    "shape", [lambda x: 1 / (1 + np.exp(6 - 0.3 * x)), lambda x: np.exp(x / 12)]
+)
+def test_exact_curves_are_unsure_just_beyond_their_last_input(shape):
+    x, later, sizes = np.arange(7, 29, 7), np.array([30, 32, 35]), np.linspace(1, 1.5, 8)
+    tasks = [pata.Samples(x, (size * shape(x)).round(4)) for size in sizes]
+    task = pata.MetaGP().fit(tasks, [{"u": size} for size in sizes]).task({"u": 1.45})
+    mean, variance = np.squeeze(task.predict(later))
+    assert (np.abs(mean - 1.45 * shape(later)) < 2 * np.sqrt(variance)).all()
+    assert np.sqrt(task.predict([28]).variance.item()) < 0.02 * shape(28)

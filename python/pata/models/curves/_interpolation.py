@@ -1,4 +1,4 @@
-"""How unsure curves without noise are between their points."""
+"""How unsure curves are at inputs where none was measured, by what plainer methods give there."""
 
 from functools import cached_property
 from typing import Any
@@ -8,9 +8,10 @@ import scipy
 
 from pata.models.core._warps import bend
 from pata.models.curves._structured_gp import StructuredGP
-from pata.support import Array
+from pata.support import Array, spread_rows
 
 _LEAST_POINTS = 4  # for a cubic
+_CURVES = 8
 
 
 class BetweenPoints:
@@ -55,3 +56,25 @@ class BetweenPoints:
 
     def _evened(self, x: Array) -> Array:
         return bend(x, self._gp.values["knot_bends"])[:, 0]
+
+
+def gaps_beyond_ends(gp: StructuredGP, x: Array) -> Array:
+    """How far the GP's curves stray from straight lines through their last two inputs.
+
+    A few shared inputs cannot show how fast the GP's amplitude grows, nor when it turns.
+    """
+    gaps, levels = np.zeros(len(x)), np.unique(gp.points.x)
+    if x.shape[1] > 1 or len(levels) < 2:
+        return gaps
+    tasks = np.unique(gp.points.tasks)
+    tasks = tasks[np.unique(spread_rows(len(tasks), _CURVES))]
+    for ends, is_beyond in ((levels[[0, 1]], x[:, 0] < 0), (levels[[-1, -2]], x[:, 0] > 1)):
+        if is_beyond.any():
+            inputs = np.append(ends, x[is_beyond])[:, None]
+            targets = gp.posterior.mean(gp.columns(gp.features[tasks], inputs, tasks))
+            last, before, curves = np.split(
+                gp.scale.outputs(targets.reshape(len(tasks), -1)), [1, 2], 1
+            )
+            lines = last + (last - before) * (inputs[2:, 0] - ends[0]) / (ends[0] - ends[1])
+            gaps[is_beyond] = np.abs(curves - lines).max(axis=0)
+    return gaps

@@ -18,6 +18,7 @@ from pata.models.core._warps import Range
 from pata.models.core._wild_values import Wild
 from pata.models.curves._conditional import Conditional, Predictor, log_likelihoods
 from pata.models.curves._contest import BENT, MODES, MOVED, contest
+from pata.models.curves._interpolation import gaps_beyond_ends
 from pata.models.curves._modes import Modes
 from pata.models.curves._peers import AVERAGE, TREES, WithPeers, grown
 from pata.models.curves._random_effects import WithRandomEffects
@@ -157,7 +158,9 @@ class CurveOutput:
         predictors, weights, factors = self.blend(features)
         parts = [p.scale.moments(*p.moments(features, x)) for p in predictors]
         mean, variance = mixed(weights[:, :, None], *map(np.array, zip(*parts, strict=True)))
-        return self.in_units(mean, self.widened(variance, factors[:, None], x))
+        return self.in_units(
+            mean, self.widened(variance, factors[:, None], x) + self.strays(x) ** 2
+        )
 
     def joints(self, features: Array, x: Array) -> tuple[Array, Array]:
         """The means (n, m), and the covariances without the noise (n, m, m), in the unit range."""
@@ -172,14 +175,14 @@ class CurveOutput:
             means.append(mean)
         gaps = np.array(means) - (mean := np.einsum("kn,knm->nm", weights, means))
         total += np.einsum("kn,kni,knj->nij", weights, gaps, gaps)
-        return mean, factors[:, None, None] * total
+        return mean, factors[:, None, None] * total + np.outer(strays := self.strays(x), strays)
 
     def predict_known(self, task: int, x: Array) -> tuple[Array, Array]:
         """A fitted task, which only the GPs know as itself."""
         features = self.moved.features[[task]]
         parts = [gp.scale.moments(*gp.moments(features, x, task)) for gp in self._gps]
         mean, variance = mixed(np.ones((1, 1, 1)), *map(np.array, zip(*parts, strict=True)))
-        return self.in_units(mean[0], variance[0])
+        return self.in_units(mean[0], variance[0] + self.strays(x) ** 2)
 
     def log_likelihood(self, features: Array, own: Points) -> Array:
         """Of a new task's points, for each row of `features`."""
@@ -235,6 +238,10 @@ class CurveOutput:
         noise = self._has_shapes * np.minimum(self.noise(x), variance)
         return noise + factor * (variance - noise)
 
+    def strays(self, x: Array) -> Array:
+        """A further standard deviation, which is zero within the measured inputs."""
+        return np.max([gaps_beyond_ends(gp, x) for gp in self._gps], axis=0)
+
     def in_units(self, mean: Array, variance: Array) -> tuple[Array, Array]:
         """A new measurement has the usual error bar."""
         (low, span), bar = self.extent, np.median(self.moved.points.known)
@@ -270,7 +277,8 @@ class Conditioned:
             parts = [own.moments(rows, self.trust) for own in self.conditionals]
             means, variances, explained = np.stack(parts, axis=1)
             share = explained.max(axis=0)
-            chunks.append(mixed(self.weights.T @ [1 - share, share], means, variances))
+            mean, variance = mixed(self.weights.T @ [1 - share, share], means, variances)
+            chunks.append((mean, variance + (1 - share) * self.output.strays(rows) ** 2))
         mean, variance = map(np.concatenate, zip(*chunks, strict=True))
         # The fitted tasks are only a sample of what an unknown one may be like.
         widening = 1 + self.is_unidentified / len(self.output.modes.tasks)
