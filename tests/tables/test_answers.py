@@ -228,3 +228,15 @@ def test_a_spec_far_beyond_all_results_is_pointed_out():
     table.study(goal=pata.Within(high=3000))
     with pytest.warns(pata.SettingWarning, match="reach only 33"):
         table.study(goal=pata.Within(low=3000))
+
+
+def test_a_dense_curve_that_broke_before_the_goal_is_no_record():
+    ends = {0: 20, 3: 14, 6: 9, 9: 6.5, 12: 5.5, 15: 3.6}
+    rows = [
+        (k, x, (40 + k) * np.tanh(x)) for k, end in ends.items() for x in np.arange(0, end, 0.25)
+    ]
+    table = pata.Table(
+        pandas.DataFrame(rows, columns=[*"kxy"]), config="k", inputs="x", outputs="y"
+    )
+    with pytest.warns(pata.PredictionWarning, match="k=15 .* lacks readings"):
+        assert table.study(goal=pata.Maximize(at=5)).best().k.item() == 12

@@ -9,6 +9,7 @@ from pata.support import Array, Mask, spread_rows
 from pata.tasks import Family, kind_of
 
 _SLACK = 0.1  # of the inputs' range, by which even a dense curve may miss a goal's inputs
+_SHORTFALL = 0.03  # of its own range, by which it may end before them
 _COMPARED_INPUTS = 100
 
 
@@ -20,7 +21,8 @@ def have_readings(columns: Sequence[int], wanted: Array, family: Family) -> Mask
         inputs = [x[np.isfinite(y[:, column])] for x, y in rows]
         found &= [len(x) > 0 for x in inputs]
         if layout.inputs and not layout.kind.is_dynamical and found.any():
-            found &= _come_near(inputs, wanted[spread_rows(len(wanted), _COMPARED_INPUTS)])
+            some = wanted[spread_rows(len(wanted), _COMPARED_INPUTS)]
+            found &= _come_near(inputs, some) & _reach(inputs, some)
     return found
 
 
@@ -44,6 +46,22 @@ def limits_at(column: int, wanted: Array, family: Family) -> tuple[Array, Array]
             most = np.nan_to_num(stated[rows][sides[rows] < 0]).max()
             ends[index] = 0 if most >= 0 else -np.inf, most  # A trace is never negative.
     return ends[:, 0], ends[:, 1]
+
+
+def _reach(curves: list[Array], wanted: Array) -> Mask:
+    """Unless a curve ends well before many wanted inputs that another one reaches."""
+
+    def missed(x: Array) -> float:
+        if len(x) < 2:
+            return 1.0 - len(x)
+        slack = [
+            max(np.diff(np.unique(own)).max(initial=0), _SHORTFALL * np.ptp(own)) for own in x.T
+        ]
+        gaps = np.abs(wanted - wanted.clip(x.min(axis=0), x.max(axis=0)))
+        return float((gaps > slack).any(axis=1).mean())
+
+    shares = np.array([*map(missed, curves)])
+    return shares <= shares.min() + 1 / 3
 
 
 def _come_near(curves: list[Array], wanted: Array) -> Mask:
