@@ -95,8 +95,8 @@ def test_what_may_be_amounts_or_labels_is_pointed_out(cells):
 def test_units_that_cannot_be_converted_are_refused():
     with pytest.raises(ValueError, match="'5 ML' is not in mL"):
         table(["2 mL", "3 mL", "5 ML"])
-    with pytest.raises(ValueError, match="'4%' is not in wt%"):
-        table(["2 wt%", "5 wt%"]).predict({"k": "4%"})
+    with pytest.raises(ValueError, match="'4 vol%' is not in wt%"):
+        table(["2 wt%", "5 wt%"]).predict({"k": "4 vol%"})
     with pytest.raises(ValueError, match=r"row 1, column 'k': '300 °F' is not in °C"):
         table(["150 °C", "300 °F"])
     with pytest.raises(ValueError, match="'400 K' is not in °C"):

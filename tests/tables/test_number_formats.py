@@ -151,3 +151,16 @@ def test_times_that_were_typed_under_seconds_are_pointed_out(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
         pata.Table(tmp_path / "a.xlsx", config="k", inputs=["t (s)"], outputs="y")
+
+
+def test_texts_before_the_digits_are_compared_between_workbooks(tmp_path):
+    formatted(tmp_path / "a.xlsx", [7, 14], ['"Day "0'] * 2)
+    formatted(tmp_path / "b.xlsx", [3, 4], ['"Week "0'] * 2)
+    with pytest.warns(pata.DataWarning, match="is headed 'Week'"):
+        pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
+
+
+@pytest.mark.parametrize("cells", [["16:08:00", "12:12:00"], ["80:20:00", "55:45:00"]])
+def test_times_whose_parts_make_a_whole_are_pointed_out(cells):
+    with pytest.warns(pata.DataWarning, match="if they are ratios"):
+        pata.Table({"k": cells, "y": [1, 2]}, config="k", outputs="y")

@@ -129,3 +129,12 @@ def test_a_spec_in_percent_below_all_the_values_is_pointed_out():
     table = pata.Table({"k": [1, 2, 3], "y": ["0.15%", "0.8%", "1.9%"]}, config="k", outputs="y")
     with pytest.warns(pata.SettingWarning, match="0.1 means 10%"):
         table.study(goal=pata.Within(high=0.1))
+
+
+def test_a_column_that_is_headed_in_percent_takes_the_sign_in_questions():
+    rows = [(k, x, k * x) for k in (20, 40, 60, 80) for x in (1, 2, 3, 4)]
+    names = ["k (%)", "x (%)", "y"]
+    table = pata.Table(pandas.DataFrame(rows, columns=names), config="1", inputs="2", outputs="y")
+    signed, bare = ({"k (%)": f"50{sign}", "x (%)": f"2.5{sign}"} for sign in ("%", ""))
+    assert table.predict(signed).y_mean.item() == table.predict(bare).y_mean.item()
+    assert table.study(goal=pata.Maximize(at="2%")).best().y_mean.item() == pytest.approx(160, 0.01)

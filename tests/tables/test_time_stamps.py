@@ -515,8 +515,9 @@ def test_curves_that_overlap_but_begin_far_apart_get_a_warning():
         pata.Table(pandas.concat(curves), **CURVE)
 
 
-def test_curves_that_each_keep_their_own_schedule_get_a_warning():
-    days = [np.array([1, 3, 7, 28]) + 2 * start for start in range(6)]
+@pytest.mark.parametrize("starts", [range(0, 12, 2), [0] * 7 + [7]])
+def test_curves_that_each_keep_their_own_schedule_get_a_warning(starts):
+    days = [np.array([1, 3, 7, 28]) + start for start in starts]
     curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
     with pytest.warns(pata.DataWarning, match="begin at different times"):
         pata.Table(pandas.concat(curves), **CURVE)

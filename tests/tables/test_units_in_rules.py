@@ -39,3 +39,23 @@ def test_a_rule_between_units_of_one_kind_is_pointed_out(units):
     table = pata.Table({a: [1, 2, 3, 5], b: [9, 4, 40, 20], "y": range(4)}, config="1-2", outputs=3)
     with pytest.warns(pata.SettingWarning, match="takes the numbers as they stand"):
         table.study(constraints=f"`{a}` <= 0.5 * `{b}`")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"a": ["5%", "20%"], "b (%)": [10, 20]}, "20% is 0.2 in 'a'"),
+        ({"a": ["200 °C", "220 °C"], "b (°F)": [222, 258]}, "'a' is in °C"),
+    ],
+)
+def test_a_rule_between_scales_that_do_not_convert_is_pointed_out(columns, cause):
+    table = pata.Table(columns | {"y": [1, 2]}, config=[*columns], outputs="y")
+    with pytest.warns(pata.SettingWarning, match=cause):
+        table.study(constraints="`{}` <= `{}`".format(*columns))
+
+
+def test_a_zero_that_asks_for_conversion_gets_no_warning():
+    columns = {"layer (µm)": [100, 500], "nozzle (mm)": [0.4, 0.6]}
+    table = pata.Table(columns | {"y": [1, 2]}, config=[*columns], outputs="y")
+    picks = table.suggest(3, constraints="`layer (µm)` <= 0.5 * `nozzle (mm)` + 0 mm")
+    assert (picks["layer (µm)"] <= 500 * picks["nozzle (mm)"] + 1e-6).all()

@@ -289,3 +289,12 @@ def test_a_second_table_that_pandas_has_renamed_is_refused():
     with pytest.raises(pata.PataError, match="look like a second table"):
         read(pandas.concat([FRAME, FRAME.add_suffix(".1")], axis=1))
     assert read(FRAME.assign(**{"level.1": 0})) == EXPECTED
+
+
+def test_a_tab_with_one_column_under_another_name_is_pointed_out(book):
+    def with_tab(names):
+        return book(lambda content, _: content.create_sheet("Cycle 2").append(names))
+
+    with pytest.warns(pata.DataWarning, match="'Cycle 2' is not read"):
+        assert read(with_tab(["mass", "freq", "level (dB)"])) == EXPECTED
+    assert read(with_tab(["mass", "freq"])) == EXPECTED

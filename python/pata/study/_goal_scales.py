@@ -1,5 +1,6 @@
 """Brings goals to the units of the study's sheets, and warns of bare numbers in other units."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
@@ -12,10 +13,12 @@ from pata.support import (
     Array,
     InputError,
     SettingWarning,
+    as_number,
     by_name,
     fold,
     is_number,
     require_no_namesake,
+    typed_number,
     warn,
 )
 from pata.tasks import Notation, duration_as_text, kind_of
@@ -56,7 +59,11 @@ def _with_bare_place(goal: Goal, inputs: Sequence[str], units: Mapping[str, str]
                 f"the goal is at {name} = {at!r}, but the sheets state no unit for {name!r} that "
                 "pata knows; give a bare number, as that column counts"
             )
-        return Notation(unit, " ", is_evident=True).value(at.strip())
+        if unit == "%":
+            return as_number(f"the goal's {name}", typed_number(at.strip(" %")))
+        return Notation(unit, " ", is_evident=True).value(
+            re.sub(r"^(Day|Week) (\d+)$", r"\2 \1", at.strip())
+        )
 
     if not _has_amount(goal.at):
         return goal

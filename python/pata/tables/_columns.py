@@ -1,7 +1,7 @@
 """Reads the cells of a sheet's columns, with errors that say where."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
@@ -244,6 +244,15 @@ class Columns:
             f"{self.where(row, name)}: the value is missing; {way}, or leave such rows out with "
             "--skip-incomplete"
         )
+
+    def with_cells(self, name: str, change: Callable[[Cell], Cell]) -> "Columns":
+        """Of a table that has no bulk."""
+        place = self.places[name]
+        rows = [
+            (number, [change(own) if p == place else own for p, own in enumerate(cells)])
+            for number, cells in self._store.rows
+        ]
+        return replace(self, _store=_Store(self.sheet, rows))
 
     def only(self, rows: Indices) -> "Columns":
         return replace(self, _kept=self._kept[rows])

@@ -48,6 +48,13 @@ def is_percentage(cell: Cell) -> bool:
     return isinstance(cell, Share) or (has_sign and bool(readings(cell)))
 
 
+def without_percent_sign(cell: Cell) -> Cell:
+    """45 for 45%."""
+    if isinstance(cell, Share):
+        return float(f"{100 * cell:.15g}")
+    return cell.rstrip("%\uff05").strip() if isinstance(cell, str) else cell
+
+
 def as_shown(cell: Cell) -> str:
     return f"{100 * cell:g}%" if isinstance(cell, Share) else text_of(cell)
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from copy import copy
+from fractions import Fraction
 from typing import Any
 
 from pata.support import (
     InputError,
     LabelWarning,
+    SettingWarning,
     as_number,
     is_number,
     places_of,
@@ -29,6 +31,7 @@ from pata.tables.units._amounts import (
     warn_of_amounts,
 )
 from pata.tables.units._record import Units
+from pata.tables.units._spelling import plain_spelling
 from pata.tasks import (
     Choice,
     Config,
@@ -139,6 +142,7 @@ class ConfigReader:
             name = token["bare"] or token["fenced"] or ""
             require_no_namesake(f"{what} {text!r}", name, names, self.titles)
         text = self._without_percent(what, text)
+        self._warn_of_mixed_scales(what, text)
         if uses_units(text, names, self._units.of_cells):
             return with_bare_numbers(what, text, names, every)
         warn_of_mixed_units(what, text, names, self._units.of_suffixes(names))
@@ -152,12 +156,34 @@ class ConfigReader:
             return Choice(list(dict.fromkeys(values)))
         return self._range(name, min(values), max(values), values)
 
+    def _used_in(self, text: str) -> list[str]:
+        names = self._roles.config
+        spelt = (
+            own["bare"] or own["fenced"] or "" for own in re.finditer(token_pattern(names), text)
+        )
+        return [names[place] for own in spelt for place in places_of(own, names)]
+
+    def _warn_of_mixed_scales(self, what: str, text: str) -> None:
+        """Of pairs that no factor converts."""
+        used, every = self._used_in(text), self._units.of_suffixes(self._roles.config)
+        shares = {self._units.percent_of(name): name for name in used}
+        degrees = {plain_spelling(every.get(name, "")): name for name in used}
+        if Fraction(1) in shares and (share := shares.get(Fraction(1, 100))) and "100" not in text:
+            cause = f"20% is 0.2 in {share!r} and 20 in {shares[Fraction(1)]!r}"
+        elif {"c", "f"} <= degrees.keys():
+            cause = f"{degrees['c']!r} is in °C and {degrees['f']!r} in °F"
+        else:
+            return
+        warn(
+            f"{what} {text!r} takes the numbers as they stand, but {cause}; convert one column",
+            SettingWarning,
+        )
+
     def _without_percent(self, what: str, text: str) -> str:
         names = self._roles.config
         pattern = re.compile(rf"{token_pattern(names)}|(?<![\w.])(?P<percent>[\d.]+ ?%)")
         tokens = [*pattern.finditer(text)]
-        spelt = (token["bare"] or token["fenced"] or "" for token in tokens)
-        used = [names[place] for own in spelt for place in places_of(own, names)]
+        used = self._used_in(text)
         before = (
             text[: own.start()].rstrip("( ") for own in tokens if own["bare"] or own["fenced"]
         )

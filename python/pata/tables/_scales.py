@@ -18,6 +18,7 @@ _RULE = "the constraint"
 def scales_of(reader: TableReader) -> Scales:
     timed = {fold(n): own for n, own in reader.kind.clocks.items() if n and own.form != "numbers"}
     stated = {fold(n): own.unit for n in reader.roles.inputs if (own := reader.units.as_stated(n))}
+    percents = {fold(n): "%" for n in reader.roles.inputs if reader.units.percent_of(n) == 1}
     return Scales(
         in_percent=[
             fold(name) for name in reader.roles.outputs if reader.units.is_in_percent(name)
@@ -25,7 +26,7 @@ def scales_of(reader: TableReader) -> Scales:
         in_seconds=[*timed],
         spelt_out=[n for n, own in timed.items() if own.example[-1:].isalpha()],
         also_stated=[n for n in timed if unit_ratio(stated.get(n, "s"), "s") != 1],
-        units=stated | {name: "s" for name, clock in timed.items() if clock.form},
+        units=percents | stated | {name: "s" for name, clock in timed.items() if clock.form},
     )
 
 

@@ -21,7 +21,7 @@ _RELATIVE_SD = r"%? ?(c\.?v|rsd) ?%?"
 _OTHERS = (
     r"st(d|andard)?\.? ?err(or)?|s\.?e(\.?m)?|var(iance|\.?[sp])?"
     r"|srel|range|spannweite|count|n|(95 ?% ?)?ci( ?95)?|slope|intercept|r\^?[2²]|auc"
-    r"|c\.?o\.?v|[cp]pk"
+    r"|c\.?o\.?v|[cp]pk|[lh]sd( ?\(?0?[.,]0[15]\)?)?|[pf][ -]value"
 )
 _SPECS = (
     r"[lu][sc]l|[uo][gs]g|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"

@@ -126,7 +126,8 @@ def with_bare_numbers(what: str, text: str, names: Sequence[str], notations: Not
                     f"{what} {text!r} depends on the unit of {name}; see that all its columns "
                     f'state their units, and give its numbers units, as in "{example}"'
                 )
-    for factor in doubts:
+    is_asked_for = any(own.number == "0" for own in amounts)  # That only serves to convert.
+    for factor in () if is_asked_for else doubts:
         warn(
             f"{what} {text!r} has its columns converted to one unit, so {factor} is a pure number; "
             "if it has a unit, such as g/kg, divide each column by its own, as in `x / 1 g`",

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -112,11 +113,12 @@ class SamplesTable(TableKind):
         x = np.empty((len(columns), len(self.points)))
         for index, name in enumerate(self.points if len(columns) else ()):
             self._require_comparable(columns, name, are_measured=are_measured)
+            example = self.clocks[name].example
             x[:, index], form, period, _ = self.times(columns, name, are_asked=not are_measured)
             clock = self.clocks[name]
             clock.form = clock.form or form
             if form not in (clock.form, "numbers"):
-                raise _incomparable(columns, name, clock)
+                raise _incomparable(columns, name, replace(clock, example=example))
             for group in groups if period and are_measured else ():
                 require_no_turn(columns, name, x[:, index], group.rows, period or 0)
             is_elapsed = "elapsed" in hints_of(columns, name)

@@ -128,11 +128,11 @@ def disjoint_curves(spans: Sequence[list[float]]) -> str:
         delays = (spans - np.median(spans, axis=0)) / np.median(np.ptp(spans, axis=1))
         # Where the end moves with the start, each system keeps to a schedule of its own.
         is_scheduled = np.abs(delays[:, 1] - delays[:, 0]) < np.abs(delays[:, 0]) / 4
-        is_apart = np.abs(delays[:, 0]) > np.where(is_scheduled, 1 / 20, 1 / 2)
+        is_moved = is_scheduled & (np.abs(delays[:, 0]) > 1 / 20)
         return (
             "the systems begin at different times, and are compared at the same moments; if "
             "their age counts, give the time since each one's start"
-        ) * bool(is_apart.mean() > _LATE_CURVES)
+        ) * bool(is_moved.any() or (np.abs(delays[:, 0]) > 1 / 2).mean() > _LATE_CURVES)
     return (
         "the systems were measured at different times, and curves over stamps are compared at the "
         "same moments, so predictions will be wrong; give the time since each run's start, or read "

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from pata.support import (
     ASSUMED_CODE_PAGE,
+    DataWarning,
     InputError,
     did_you_mean,
     listing,
     may_be_garbled,
     places_of,
+    warn,
 )
 from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
 from pata.tables._columns import Columns
@@ -59,6 +61,7 @@ def find_columns(
     if len(set(table.places.values())) < len(table.places):
         raise InputError(f"{table.sheet.source}: two of {[*table.places]} are the same column")
     _require_no_namesake(table, optional)
+    _warn_of_other_tabs(table, sheets, taken)
     _require_no_renamed_twins(table)
     table = _completed(table)
     if table.sheet.fault:
@@ -85,6 +88,24 @@ def _require_no_namesake(table: Placement, optional: Sequence[str]) -> None:
                 f"{table.sheet.source} has no column {name!r}, but one named {others[place]!r}; "
                 "give it that name and that column's unit, or else quite another name"
             )
+
+
+def _warn_of_other_tabs(table: Placement, sheets: Sequence[Sheet], taken: str | None) -> None:
+    """Of one that is passed over only because a column has another name there."""
+    wanted, known = [*table.places], {*map(text_of, table.header or ())}
+    others = (own for own in sheets if own.source not in (table.sheet.source, taken))
+    for sheet in others if table.header and wanted[1:] else ():
+        for _, cells in sheet.rows[:_HEADER_ROWS]:
+            lacking = [name for name in wanted if not places_named(name, cells)]
+            new = [own for own in map(text_of, cells) if own and own not in known]
+            if len(lacking) == 1 and len(new) == 1 and not any(map(is_value, cells)):
+                warn(
+                    f"{sheet.source} is not read, as it has {new[0]!r} but no {lacking[0]!r}; "
+                    "rename that column if it should count, and otherwise name the other sheet "
+                    "with --sheet",
+                    DataWarning,
+                )
+                break
 
 
 def _require_no_renamed_twins(table: Placement) -> None:

@@ -97,16 +97,20 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
         warn(
             f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
         )
-    _warn_of_ratios(firsts, name)
+    _warn_of_ratios(firsts, name, values * float(unit_ratio(notation.unit, "s") or 0))
     return values[codes], notation
 
 
-def _warn_of_ratios(columns: Columns, name: str) -> None:
-    """A spreadsheet takes a typed 1:10 or 3:1 for a time of day."""
+def _warn_of_ratios(columns: Columns, name: str, seconds: Array) -> None:
+    """A spreadsheet takes a typed 1:10, 16:8 or 80:20 for a time of day."""
     cells = [*map(str, columns.cells(name))]
     is_of_times = hints_of(columns, name) or columns.heading(name).unit_seconds
     is_named = _RATIO.search(columns.title(name)) and all(":" in cell for cell in cells)
-    are_typed = is_named or any(all(map(form.fullmatch, cells)) for form in _TYPED_RATIOS)
+    totals = {*(seconds // 3600 + seconds % 3600 / 60).tolist()}
+    are_parts = totals in ({10}, {24}, {100}) and all(":" in cell for cell in cells)
+    are_typed = (
+        is_named or are_parts or any(all(map(form.fullmatch, cells)) for form in _TYPED_RATIOS)
+    )
     if cells[1:] and not is_of_times and are_typed:
         warn(
             f"{columns.where(0, name)}: {listing(cells[:3])} count as times; if they are ratios "

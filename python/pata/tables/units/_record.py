@@ -10,9 +10,15 @@ from typing import Self
 from pata.support import DataWarning, InputError, Record, places_of, warn
 from pata.tables._cells import NotedUnits
 from pata.tables._columns import Columns
-from pata.tables._numbers import is_ambiguous, is_missing
+from pata.tables._numbers import (
+    is_ambiguous,
+    is_missing,
+    is_percentage,
+    readings,
+    without_percent_sign,
+)
 from pata.tables.units._heading import Heading
-from pata.tables.units._scale import Scale, compare_scales, scale_of
+from pata.tables.units._scale import LARGEST_SHARE, Scale, compare_scales, scale_of
 from pata.tables.units._spelling import (
     are_of_one_kind,
     are_same,
@@ -126,6 +132,8 @@ class Units:
         headings = dict(columns.headings)
         for name in names:
             key, heading = self._key(name, columns.places), columns.heading(name)
+            if columns.sheet.bulk is None and self._counts_percent(key):
+                columns = _without_signs(columns, name)
             self._compare(columns, name, key, is_axis=name in axes, is_setting=name in settings)
             is_bare = is_missing(heading.stated or "") and not self.of_cells.get(key)
             if is_bare and (unit := self.scales[key].unit):
@@ -135,6 +143,11 @@ class Units:
         noted = columns.noted.sure or self.noted.sure
         warn_of_titles_unlike_columns(noted, units, source, lone=lone)
         return replace(columns, headings=headings)
+
+    def _counts_percent(self, name: str) -> bool:
+        """Whether its heading has the sign, and its bare numbers are too large for shares."""
+        sizes = self._scale(name).sizes
+        return self.percent_of(name) == 1 and sizes is not None and sizes.largest > LARGEST_SHARE
 
     def _compare(
         self, columns: Columns, name: str, key: str, *, is_axis: bool, is_setting: bool
@@ -197,3 +210,11 @@ class Units:
         """Under which the earlier files had it. T and t may be two columns, or one."""
         known = [own for own in self.scales if own == name or own not in beside]
         return known[places[0]] if (places := places_of(name, known)) else name
+
+
+def _without_signs(columns: Columns, name: str) -> Columns:
+    """If all its numbers have the percent sign."""
+    numbers = [*filter(readings, columns.sample(name))]
+    if not (numbers and all(map(is_percentage, numbers))):
+        return columns
+    return columns.with_cells(name, without_percent_sign)

@@ -35,7 +35,7 @@ _APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes f
 _OTHER_TIME = 16  # times: two thirds of what parts days from hours
 _HALF_A_DIGIT = 5  # times: half of what parts mm from cm
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
-_LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 _IN_CELSIUS = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}  # factor and offset
 
 
@@ -91,6 +91,10 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     unit = heading.stated or ("" if notation else shown)  # With a notation, those are converted.
     unit = "" if is_missing(unit) or is_clock(unit) else unit  # A clock's cells show their own.
     conditions = heading.conditions or (unit if unit and not is_unit(unit) else None)
+    prefixes = (
+        cell.prefix.strip() for cell in cells if isinstance(cell, WithUnit) and not cell.unit
+    )
+    conditions = conditions or next(prefixes, None)
     largest = max(numbers, key=lambda cell: (is_percentage(cell), _size(cell)), default=None)
     are_amounts = any(map(is_amount, cells)) or bool(notation and shown)
     of_cells = next(filter(None, map(unit_of_amount, cells)), "")
@@ -192,7 +196,7 @@ def _require_same_sign(
         f"{where} has {own!r}, where the earlier measurements have such as {known!r}; as 50% is "
         "0.5, write all of them with the sign, or all without"
     )
-    if _size(bare) > min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE):
+    if _size(bare) > min(LARGEST_SHARE, _APART / 2 * _size(share) or LARGEST_SHARE):
         raise InputError(text)
     if _size(share) and _size(bare) > min(shares * _size(share), 100 * (least or np.inf)):
         warn(text, DataWarning)
