@@ -94,3 +94,19 @@ def test_the_rmse_of_a_log_output_is_that_of_the_predicted_means():
         for own in (each.y_mean, np.sqrt(each.y_low * each.y_high))
     )
     assert abs(own - of_means) < min(0.05 * own, abs(own - of_medians))
+
+
+def test_twins_show_even_if_their_masses_were_rounded():
+    rng = np.random.default_rng(0)
+    t, c = np.repeat([rng.integers(60, 160, 21), rng.integers(5, 30, 21)], 3, axis=1)
+    columns = {"t": t, "c": c, "mass": rng.normal(50, 0.4, 63).round(1), "y": np.sin(t / 9) + c / 9}
+    with warnings.catch_warnings(action="ignore"):
+        text = str(pata.Table(columns, config="t,c,mass", outputs="y").validate())
+    assert "a twin that differs only in 'mass'" in text
+
+
+def test_neighbouring_values_of_a_series_are_no_replicates():
+    c = np.array([3.3, 3.9, 4.7, 33, 39, 47, 150, 180, 220])
+    table = pata.Table({"c": c, "y": 19894 / c}, config="c", outputs="y", log="c,y")
+    with warnings.catch_warnings(action="ignore"):
+        assert "new_subject" not in table.validate().scores["model"]

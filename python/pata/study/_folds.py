@@ -24,7 +24,9 @@ def group_labels(table: Array, features: Array, order: Indices) -> Indices:
     The labels count up along the `order`.
     """
     keys: list[object] = [tuple(own) or row for row, own in enumerate(table)]
-    if table.size and (clusters := _near_copies(features)) is not None:
+    clusters = _near_copies(features) if table.size else None
+    # On a log scale, chosen values such as 3.3, 3.9 and 4.7 may lie as close.
+    if clusters is not None and _is_slight(table[:, (table > 0).all(axis=0)], clusters):
         keys = clusters.tolist()
     known: dict[object, int] = {}
     labels = [known.setdefault(keys[row], len(known)) for row in order.tolist()]
@@ -63,17 +65,21 @@ def scattered_covariates(
     """Parameters such as a logged room temperature, if only they keep replicates in other folds."""
     levels = np.array([len(np.unique(column)) for column in table.T])
     is_number = np.array([not isinstance(own, Choice) for own in schema.parameters.values()])
-    for least in sorted({*levels[4 * levels > len(table)].tolist()}, reverse=True):
-        is_scattered = levels >= least
-        names = [*compress(schema.parameters, is_scattered)]
-        is_minor = sum(importance.get(name, 1) for name in names) < _MINOR
+    is_weighed = is_number & (table.std(axis=0) < _SLIGHT * np.abs(table.mean(axis=0)))
+    many = sorted({*levels[4 * levels > len(table)].tolist()}, reverse=True)
+    alone = np.diag(is_weighed & (levels > _LEAST))[is_weighed & (levels > _LEAST)]
+    for is_scattered in [*alone, *(levels >= least for least in many)]:
+        names, least = [*compress(schema.parameters, is_scattered)], levels[is_scattered].min()
         # With only options for the rest, or few settings, the others are what the study varies.
         if not (is_number & ~is_scattered).any() or (names[1:] and 2 * least <= len(table)):
             continue
         rest = np.where(is_scattered, table[0], table)
         groups = group_labels(rest, schema.features(rest), np.arange(len(rest)))
-        are_few = 2 * _LEAST <= groups.max() + 1 <= min((labels.max() + 1) / 2, least)
-        if are_few and (is_minor or _is_slight(table[:, is_scattered], groups)):
+        if not 2 * _LEAST <= (count := groups.max() + 1) <= (labels.max() + 1) / 2:
+            continue
+        # Chosen levels recur from one group to the next.
+        is_slight = least > 2 * len(table) / count and _is_slight(table[:, is_scattered], groups)
+        if is_slight or (count <= least and sum(importance.get(n, 1) for n in names) < _MINOR):
             return names
     return []
 
@@ -81,8 +87,8 @@ def scattered_covariates(
 def _is_slight(values: Array, groups: Indices) -> bool:
     """Whether they scatter within the groups as weighed masses do, and not as chosen levels."""
     parts = [own for group in np.unique(groups) if len(own := values[groups == group]) > 1]
-    spread = np.median([own.std(axis=0, ddof=1) for own in parts], axis=0)
-    return bool((spread < _SLIGHT * np.abs(values).mean(axis=0)).all())
+    shares = [own.std(axis=0, ddof=1) / (np.abs(own).mean(axis=0) + 1e-300) for own in parts]
+    return bool((np.median(shares, axis=0) < _SLIGHT).all())
 
 
 def has_enough_groups(labels: Indices) -> bool:
