@@ -240,3 +240,9 @@ def test_a_dense_curve_that_broke_before_the_goal_is_no_record():
     )
     with pytest.warns(pata.PredictionWarning, match="k=15 .* lacks readings"):
         assert table.study(goal=pata.Maximize(at=5)).best().k.item() == 12
+
+
+@pytest.mark.parametrize("levels", [[-40, -50, -70, -65], [14, 6, -3, -9]])
+def test_a_limit_that_is_not_stated_lies_below_all_levels_in_decibels(levels):
+    study = pata.Table({"k": range(5), "y": [*levels, "<LOD"]}, config="k", outputs="y").study()
+    assert study.tasks[4].data.y.item() < min(levels)

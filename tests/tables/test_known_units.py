@@ -89,6 +89,7 @@ def test_other_spellings_of_units_convert(cells, expected):
     "cells",
     [
         ["C/20", "C/5", "1C"],
+        ["3Å", "4Å", "5Å"],
         ["Ø6 mm", "Ø8 mm", "Ø12 mm"],
         ["1 tsp", "2 cups", "5 mL"],
         pandas.date_range("2026-01-05", periods=3),
@@ -109,6 +110,7 @@ def test_m_under_a_unit_of_time_is_minutes():
         (["1.2 kÅ", "500 Å"], [1200, 500]),
         (["1 kΩ/□", "62 ohm/sq"], [1000, 62]),
         (["1 Ω·m", "2 mohm-cm"], [100_000, 2]),
+        (["1 ft³", "20 L"], [28.316846592, 20]),
         (["1 kWh", "2 MJ"], [3.6, 2]),
     ],
 )
@@ -133,3 +135,8 @@ def test_a_curves_input_takes_metres():
     frame = {"k": 1, "L (m)": ["5 m", "20 m", "0.1 km"], "y": [1, 2, 3]}
     table = pata.Table(pandas.DataFrame(frame), config="k", inputs=["L (m)"], outputs="y")
     assert table.tasks[0].data.x.ravel().tolist() == [5, 20, 100]
+
+
+def test_megahenries_are_rather_a_slip():
+    with pytest.raises(pata.PataError, match="'1 MH' is not in mH"):
+        settings({"k": ["0.3 mH", "0.8 mH", "1 MH"], "y": [1, 2, 3]}, "k")

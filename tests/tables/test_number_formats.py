@@ -137,9 +137,10 @@ def test_a_unit_in_only_some_formats_is_pointed_out(tmp_path):
         formatted(tmp_path / "a.xlsx", [62, 95, 1.4], ["0", "0", '0.0"k"'])
 
 
-def test_times_under_the_name_of_a_ratio_are_pointed_out():
+@pytest.mark.parametrize("name", ["Ar:O2", "H2:CO2", "H/C"])
+def test_times_under_the_name_of_a_ratio_are_pointed_out(name):
     with pytest.warns(pata.DataWarning, match="if they are ratios"):
-        pata.Table({"Ar:O2": ["19:01:00", "18:02:00"], "y": [1, 2]}, config="Ar:O2", outputs="y")
+        pata.Table({name: ["19:01:00", "18:02:00"], "y": [1, 2]}, config=name, outputs="y")
 
 
 def test_times_that_were_typed_under_seconds_are_pointed_out(tmp_path):
@@ -164,3 +165,9 @@ def test_texts_before_the_digits_are_compared_between_workbooks(tmp_path):
 def test_times_whose_parts_make_a_whole_are_pointed_out(cells):
     with pytest.warns(pata.DataWarning, match="if they are ratios"):
         pata.Table({"k": cells, "y": [1, 2]}, config="k", outputs="y")
+
+
+def test_the_unit_of_a_format_goes_by_its_condition_and_its_scale(tmp_path):
+    path, forms = tmp_path / "a.xlsx", ['[<20]0.0" kHz";0" Hz"'] * 3
+    assert formatted(path, [500, 1.2, 3], forms) == [500, 1200, 3000]
+    assert formatted(path, [800, 2], ['0.0," kHz"', '0" kHz"']) == [800, 2000]

@@ -591,3 +591,23 @@ def test_stamps_with_am_and_pm_do_not_take_the_order_of_others():
     first, second = log(["01/03/2025 09:00", "14/03/2025 09:00"]), log(["4/2/2025 9:00:00 AM"])
     with pytest.raises(pata.PataError, match="which part is the day"):
         pata.Table([first, second], **CURVE)
+
+
+def test_dates_that_change_within_a_curve_over_times_of_day_are_pointed_out():
+    dates = {"Date": ["2026-03-13", "2026-03-14", "2026-03-15"]}
+    with pytest.warns(pata.DataWarning, match="'Date' changes within this curve"):
+        pata.Table(log(["09:00:00"] * 3).assign(**dates), **CURVE)
+    pata.Table(log(["0:00:00", "11:00:00", "23:00:00"]).assign(**dates), **CURVE)
+
+
+def test_cst_beside_an_offset_is_pointed_out():
+    first = log(["2026-03-02 08:00 CST", "2026-03-02 20:00 CST"])
+    with pytest.warns(pata.DataWarning, match="US Central time"):
+        pata.Table([first, log(["2026-03-03 20:00+08:00"])], **CURVE)
+    pata.Table([first, log(["2026-03-09 20:00 CDT"])], **CURVE)
+
+
+def test_microseconds_and_bare_minutes_are_read_without_a_word():
+    assert_times(log(["0 ms", "500 µs", "1 ms"]), [0, 0.0005, 0.001])
+    frame = log(["30", "60", "2 h"]).rename(columns={"t": "t (min)"})
+    assert pata.Table(frame, **CURVE | {"inputs": "t (min)"}).tasks[0].data.x[-1] == 120

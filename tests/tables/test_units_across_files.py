@@ -598,3 +598,16 @@ def test_a_column_of_systems_of_units_is_pointed_out(title):
 def test_other_spellings_of_one_unit_agree(tmp_path, units):
     texts = (f"k,y\nmm,{own}\n{k},3\n{k + 2},4\n" for k, own in enumerate(units))
     assert len(two_files(tmp_path, 1, *texts).tasks) == 4
+
+
+@pytest.mark.parametrize(
+    "units", [("dBV", "dBu"), ("dB(A)", "dB(C)"), ("Vrms", "Vpk"), ("mm peak", "mm p-p")]
+)
+def test_levels_and_amplitudes_in_titles_are_compared(tmp_path, units):
+    with pytest.warns(pata.DataWarning, match="is headed"):
+        two_files(tmp_path, 1, *(f"Level in {own}\nk,y\n{k},3\n" for k, own in enumerate(units)))
+
+
+def test_a_later_file_that_first_states_a_unit_must_overlap_the_others(tmp_path):
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        two_files(tmp_path, 1, "k,y\n5,3\n30,4\n", "k,y\nMPa,%\n3,3\n2,4\n")

@@ -46,6 +46,7 @@ def test_a_rule_between_units_of_one_kind_is_pointed_out(units):
     [
         ({"a": ["5%", "20%"], "b (%)": [10, 20]}, "20% is 0.2 in 'a'"),
         ({"a": ["200 °C", "220 °C"], "b (°F)": [222, 258]}, "'a' is in °C"),
+        ({"a (°C)": [200, 420], "b (K)": [573, 723]}, "is in K"),
     ],
 )
 def test_a_rule_between_scales_that_do_not_convert_is_pointed_out(columns, cause):

@@ -234,6 +234,7 @@ def _bare_date(text: str) -> str:
 
 def _respelt(text: str) -> str:
     """A duration with a decimal point, and in full where it is such as 1h30 or 1:30 min."""
+    text = text.replace("\u00b5s", "us").replace("\u03bcs", "us")
     if own := _CLOCK_WITH_UNIT.fullmatch(text):
         first, rest = int(own["first"]), own["rest"]
         if len(rest) > len(":30"):

@@ -170,8 +170,8 @@ class ConfigReader:
         degrees = {plain_spelling(every.get(name, "")): name for name in used}
         if Fraction(1) in shares and (share := shares.get(Fraction(1, 100))) and "100" not in text:
             cause = f"20% is 0.2 in {share!r} and 20 in {shares[Fraction(1)]!r}"
-        elif {"c", "f"} <= degrees.keys():
-            cause = f"{degrees['c']!r} is in °C and {degrees['f']!r} in °F"
+        elif len(pair := [degrees[own] for own in "cfk" if own in degrees]) > 1:
+            cause = " and ".join(f"{name!r} is in {every[name]}" for name in pair)
         else:
             return
         warn(

@@ -26,9 +26,9 @@ _PREFIXES = dict(
     zip([*"fpnuμmcdkKMG", ""], (-15, -12, -9, -6, -6, -3, -2, -1, 3, 3, 6, 9, 0), strict=True)
 )
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
-    r"(?![MG][mgslLMAV]$)([pnuμmckKMG]??|d(?=[lLN])|f(?=mol|M))"
+    r"(?![MG][mgslLMAVHF]$)([pnuμmckKMG]??|d(?=[lLN])|f(?=mol|M))"
     r"([mgslLMAVWNJKFHSTUΩ]|IU|kat|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr|Hz"
-    r"|[Oo]hm|[AW]h|eV|Da|N[·.* -]?m|Pa[·.* ]?s)"
+    r"|[Oo]hms?|[AW]h|eV|Da|N[·.* -]?m|Pa[·.* ]?s)"
 )
 _ALIASES = {
     "l": ("L", Fraction(1)),
@@ -40,7 +40,7 @@ _ALIASES = {
     "pa": ("Pa", Fraction(1)),
     **dict.fromkeys(["Bar", "bar"], ("Pa", Fraction(10**5))),
     **dict.fromkeys(["Torr", "torr"], ("Pa", Fraction(101_325, 760))),
-    **dict.fromkeys(["Ohm", "ohm"], ("Ω", Fraction(1))),
+    **dict.fromkeys(["Ohm", "ohm", "Ohms", "ohms"], ("Ω", Fraction(1))),
 }
 _INCH, _POUND, _GRAVITY = Fraction("0.0254"), Fraction("453.59237"), Fraction("0.00980665")
 _CUSTOMARY = {  # in lower case, each with the unit that it counts in
@@ -55,6 +55,9 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"in2": ("m2", _INCH**2),
     r"ft2": ("m2", (12 * _INCH) ** 2),
     r"yd2": ("m2", (36 * _INCH) ** 2),
+    r"in3|cu\.? ?in": ("L", 1000 * _INCH**3),
+    r"ft3|cu\.? ?ft": ("L", 1000 * (12 * _INCH) ** 3),
+    r"cc": ("L", Fraction(1, 1000)),
     r"lbs?|pounds?": ("g", _POUND),
     r"oz|ounces?": ("g", _POUND / 16),
     r"ppm": ("ppb", Fraction(1000)),

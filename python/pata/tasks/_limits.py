@@ -8,6 +8,7 @@ import scipy
 from pata.tasks._kind import Data, placed
 from pata.tasks._samples import Samples, named_samples
 
+_NOISE = 0.1  # of the largest value: a blank's correction may leave so much below zero
 _TRACE = 2  # times the half spread: the sd of all the values of an output
 
 
@@ -15,7 +16,8 @@ def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
     """A value beyond a limit is taken as half-normal, with half the spread of its output. One below
     a limit is taken as even between zero and the limit instead, unless that would scatter more
     than all the values do. A limit that even their mean keeps says little, so it only cuts off
-    their normal distribution. A limit that is not stated is the least positive value.
+    their normal distribution. A limit that is not stated is the least positive value, or the
+    least of all on a scale such as decibels, where many are negative.
     """
     own = [task for task in tasks if isinstance(task, Samples)]
     if all(task._limits is None for task in own):
@@ -23,7 +25,9 @@ def with_limits_valued(tasks: Sequence[Data]) -> Sequence[Data]:
     y, sd, limits = map(np.concatenate, zip(*(task._measured() for task in own), strict=True))
     for values, bars, (stated, sides) in zip(y.T, sd.T, limits.transpose(1, 2, 0), strict=True):
         measured = values[(sides == 0) & ~np.isnan(values)]
-        stated = np.nan_to_num(stated, nan=min(measured[measured > 0], default=0.0))
+        is_signed = -measured.min(initial=0) > _NOISE * measured.max(initial=0)
+        least = min(measured if is_signed else measured[measured > 0], default=0.0)
+        stated = np.nan_to_num(stated, nan=least)
         spread = (measured.std() if len(measured) > 1 else np.abs(stated).max()) / 2
         is_trace, rows = (sides < 0) & (stated > 0) & (measured.min(initial=0) >= 0), sides != 0
         is_trace &= stated / 12**0.5 <= _TRACE * spread

@@ -3,9 +3,11 @@
 import re
 from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
+from operator import eq, ge, gt, le, lt
 
 from pata.tables._cells import Share, WithUnit, text_of
 from pata.tables._numbers import as_shown
+from pata.tasks import unit_ratio
 
 # In a workbook's styles: percentages, h:mm, and any format with a sign or a text of its own.
 TELLING_STYLE = re.compile(
@@ -14,19 +16,30 @@ TELLING_STYLE = re.compile(
 )
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|General|.')
 _SIGN_OF_LIMIT = re.compile(r'["\\]?([<>≤≥])')
+_CONDITION = re.compile(r"(?:\[[A-Za-z]+\])?\[([<>]=?|=)(-?\d+(?:\.\d+)?)\]")
+_COMPARISONS = {"<": lt, "<=": le, "=": eq, ">=": ge, ">": gt}
 _DIGITS = ("0", "#", "?", "General")
 
 
 def with_format(number: float, form: str) -> float | str:
     if (sign := _SIGN_OF_LIMIT.match(form)) and ";" not in form:
         return sign[1] + as_shown(Share(number) if _unit_of(form) is None else number)
-    if (unit := _unit_of(form)) is None:
+    if (unit := _unit_of(form := _section_for(number, form))) is None:
         return Share(number)
     if (prefix := _prefix_of(form)).rstrip().endswith(("/", ":", "^")):  # C/10 is not ten.
         return f"{prefix}{text_of(number)} {unit}".rstrip()
     if prefix.strip() == "-":
         number, prefix = -abs(number), ""
     return WithUnit.of(number, unit, prefix) if unit or prefix else number
+
+
+def _section_for(number: float, form: str) -> str:
+    """The first whose condition it meets, as in [<20]0" kHz";0" Hz"."""
+    for section in form.split(";") if _CONDITION.match(form) else ():
+        condition = _CONDITION.match(section)
+        if condition is None or _COMPARISONS[condition[1]](number, float(condition[2])):
+            return section
+    return form
 
 
 @lru_cache(maxsize=1024)
@@ -42,11 +55,12 @@ def _unit_of(form: str) -> str | None:
     if "%" in (tokens := _TOKEN.findall(form)):
         return None
     sections = ([*own] for is_mark, own in groupby(tokens, ";".__eq__) if not is_mark)
-    if any(own == "," and after not in _DIGITS for own, after in pairwise([*tokens, ""])):
-        return ""  # It shows thousands, so its text is not the number's unit.
+    thousands = sum(own == "," and after not in _DIGITS for own, after in pairwise([*tokens, ""]))
     units = {_text_after_digits(own) for own in sections if {*own} & {"0", "#", "General"}}
     units -= {""}  # The section for negative numbers often goes without.
     unit = units.pop() if len(units) == 1 else ""
+    if thousands:  # It shows 800 as 0.8 kHz.
+        return unit[1:] * bool(thousands == 1 and unit_ratio(unit, unit[1:]) == 1000)
     return "in" if unit in ('"', "\u2033") else unit * bool(re.search(r"[^\W\d_]|[%‰°]", unit))
 
 

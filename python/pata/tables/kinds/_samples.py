@@ -18,6 +18,7 @@ from pata.tables.kinds._times import (
     require_no_turn,
     starts_at_zero,
     unlike_starts,
+    warn_of_other_days,
     warn_of_times_going_back,
 )
 from pata.tables.times._clock import Clock
@@ -124,7 +125,9 @@ class SamplesTable(TableKind):
             is_elapsed = "elapsed" in hints_of(columns, name)
             is_of_day = bool(period) and not (self.points[1:] or is_elapsed)
             if is_of_day and are_measured:
-                warn_of_times_going_back(columns, name, x[:, index], [g.rows for g in groups])
+                curves = [group.rows for group in groups]
+                warn_of_other_days(self._time_column(columns, name), x[:, index], curves)
+                warn_of_times_going_back(columns, name, x[:, index], curves)
             if (is_of_day or form == "stamps") and are_measured:
                 _compare_spans(columns, name, clock, groups, x[:, index])
             if form == "durations" and are_measured and groups:

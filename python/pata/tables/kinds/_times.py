@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -106,6 +106,20 @@ def warn_of_times_going_back(
                 DataWarning,
             )
             return
+
+
+def warn_of_other_days(column: TimeColumn, values: Array, curves: Sequence[Indices]) -> None:
+    """Of curves whose times of day have several dates beside them, unless a stopwatch took them."""
+    for beside, dates in islice(column.dates_nearby(), "clock" not in column.hints):
+        for rows in (own for own in curves if len({dates[row] for row in own}) > 1):
+            if values[rows[0]] > 0 or (np.diff(values[rows]) <= 0).any():
+                warn(
+                    f"{column.columns.where(rows[0], column.name)}: {beside.title(column.name)!r} "
+                    "changes within this curve, but only the time of day counts; give the time "
+                    "since the start, or else put clock or elapsed into the column's name",
+                    DataWarning,
+                )
+                return
 
 
 def unlike_starts(spans: Sequence[list[float]]) -> str:

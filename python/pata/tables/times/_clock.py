@@ -248,7 +248,7 @@ class Clock:
         values = column.seconds(form)
         require_no_days_as_hours(column)
         if ("mm:ss" in column.hints or column.unit_seconds) and not column.is_asked:
-            full = values * [text.count(":") == 2 for text in column.texts]
+            full = values * [str(own).count(":") == 2 for own in column.columns.cells(column.name)]
             if are_typed_as_hours(column.columns, column.name, full):
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)
         if column.takes_dates:
@@ -268,6 +268,10 @@ class Clock:
                 f"cannot be compared with the earlier {self.example!r}, as only one of them has "
                 "an offset from UTC; write both with one, or both without",
             )
+        zones = {re.sub(r".*\d ?", "", own) for own in (self.example, column.texts[0])}
+        if "CST" in zones and not all(re.fullmatch("[ECMP][SD]T", own) for own in zones):
+            text = "meets another zone, and CST counts as US Central time; for China write +08:00"
+            warn(str(column.fault(0, text)), DataWarning)
         ticks, origin = self._settled(column)
         if not (is_first or column.named_order or column.hints & self.origins.keys()):
             if abs(int(ticks[0]) - origin) > 300 * DAY:

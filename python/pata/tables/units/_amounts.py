@@ -22,7 +22,7 @@ from pata.tables.times._headings import (
 )
 from pata.tasks import CLOCKS, Amount, Notation, amount_in, converted, dimension, unit_ratio
 
-_GRADE = re.compile("[A-Z]")  # Right after a whole number it may name a kind, as in 316L and 4N.
+_GRADE = re.compile("[A-ZÅ]")  # Right after a whole number it may name a kind, as in 316L and 4N.
 _BATTERY = re.compile(r"(?i)batt|lipo|akku|pack|cells")
 _FRACTION = re.compile(r"[\d -]+/\d")
 _RATIO = re.compile(r"(?i)\bratio|verhältnis|[a-z]\w*[:/][a-z]")

@@ -31,6 +31,10 @@ _IN_CAPITALS = re.compile(r": ([A-Z]{2,}\d*)$")  # Most are initials, so only kn
 _WORD = re.compile(r"(?<![^\s(])(?<!\d )(%|[^\W\d_]{2,}(?:/\w+)?)(?![^\s)])")  # after no number
 _PERCENT = re.compile(r"(?i)\bper ?cent(age)?\b")
 _WORDY = {"s", "month", "year", "layer", "cycle", "pas", "passe", "°"}
+_QUALIFIED = re.compile(  # as dB(A) and mm rms are
+    r"(?<![\w.])(?<!\d )(?:dB(?:\([A-Z]\)| SPL|[A-Za-z]{1,3}\b)"
+    r"|[mµk]?[VAgm] ?(?:rms|pk|peak|p-p)\b)"
+)
 _SYMBOL = re.compile(r"[^\W\d][\w/·°]{,7}")
 _RATE = re.compile(r"\S+/(s|min|h|d)\b\S*|(s|min|h|d)\^?(-1|⁻¹)")
 _LETTER_OF_DEGREES = re.compile(r"[:,=] ?([CF])(?:,|$)")
@@ -49,7 +53,8 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found += [own for own in words if dimension(own) or "%" in own or _RATE.fullmatch(own)]
     found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
-    found += [own for cells in titles for own in powers_in(_text(cells))]
+    for text in map(_text, titles):
+        found += powers_in(text) + _QUALIFIED.findall(text)
     prose = (_PERCENT.sub("%", text_of(cell)) for cells in titles for cell in cells)
     others += [own for text in prose for own in _WORD.findall(text) if _is_plainly_unit(own)]
     others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
