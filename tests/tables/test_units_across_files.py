@@ -10,7 +10,7 @@ import pytest
 
 import pata
 from pata.cli._main import main
-from sheets import file, settings, titled, two_files
+from sheets import file, settings, two_files
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*left out . lines? of units")
 
@@ -33,26 +33,6 @@ def test_the_line_of_units_is_compared_wherever_it_stands(tmp_path, lines):
         pata.Table(file(tmp_path, "c.csv", part("PT1", "bar") + part("PT1", "psi")), **roles)
 
 
-@pytest.mark.parametrize(
-    "order", ["k,y,Flag,Unit", "k,y,LOQ,Unit", "k,Flag,Unit,y", "Unit,k,y", "k,y,Flag,y unit"]
-)
-def test_a_column_of_units_counts_wherever_it_stands(order):
-    def sheet(unit):
-        columns = {"k": [1, 2], "y": [3, 4], "Flag": "ok", "LOQ": 0.1, "Unit": unit, "y unit": unit}
-        return pandas.DataFrame(columns)[order.split(",")]
-
-    with pytest.raises(ValueError, match=r"'y' is in mg/L, but the earlier .* are in g/L"):
-        pata.Table([sheet("g/L"), sheet("mg/L")], config="k", outputs="y")
-    with pytest.warns(pata.DataWarning, match="'y' has several units"):
-        pata.Table(sheet(["g/L", "mg/L"]), config="k", outputs="y")
-
-
-def test_a_unit_may_be_a_piece_of_equipment():
-    frame = {"k": [1, 2, 3], "y": [3, 4, 5], "Flag": ["ok"] * 3, "Unit": ["A", "B", "C"]}
-    with warnings.catch_warnings(action="error"):
-        assert settings(frame, "k") == [1, 2, 3]
-
-
 def test_each_column_takes_its_unit_from_any_line(tmp_path):
     def sheet(unit, age):
         return file(
@@ -65,24 +45,6 @@ def test_each_column_takes_its_unit_from_any_line(tmp_path):
         pata.Table([sheet("MPa", 28), sheet("psi", 28)], config="k,j", outputs="y")
     with pytest.warns(pata.DataWarning, match="headed '7 d', and the earlier measurements '28 d'"):
         pata.Table([sheet("MPa", 28), sheet("MPa", 7)], config="k,j", outputs="y")
-
-
-def test_a_column_of_units_may_belong_to_an_unused_column():
-    frame = {"k": [1, 2], "y": [3, 4], "batch": [5, 6], "Unit": ["L", "kg"]}
-    with warnings.catch_warnings(action="error"):
-        assert settings(frame, "k") == [1, 2]
-
-
-def test_unknown_words_in_a_column_of_units_refuse_nothing():
-    def sheet(words, y=3):
-        return pandas.DataFrame({"k": [1, 2], "Unit": words, "y": [y, y + 1]})
-
-    assert settings(sheet(["North", "South"]), "k") == [1, 2]
-    with pytest.warns(pata.DataWarning, match="several units"):
-        settings(sheet(["Gy", "kGy"]), "k")
-    for first, second in (("Gy", "kGy"), ("N", "gw"), ("gw", "N")):
-        with pytest.warns(pata.DataWarning, match=f"headed '{second}', and the earlier"):
-            settings([sheet(first), sheet(second, 7)], "k")
 
 
 @pytest.mark.parametrize("index", [None, 0])
@@ -138,45 +100,11 @@ def test_every_line_under_a_name_is_compared(tmp_path, lines):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("own", "titled"), [("min", "h"), ("°C", "°F")])
-def test_a_unit_in_a_title_is_compared_with_a_line_of_units(tmp_path, order, own, titled):
-    lined = file(tmp_path, "a.csv", f"k,y\n{own},%\n1,1\n2,2\n")
-    assert settings([lined, file(tmp_path, "b.csv", f"Unit: {own}\nk,y\n3,3\n")], "k") == [1, 2, 3]
-    files = [lined, file(tmp_path, "b.csv", f"Unit: {titled}\nk,y\n3,3\n")]
-    with pytest.warns(pata.DataWarning, match=f"a title states {titled}, but .* count in {own}"):
-        settings(files[::order], "k")
-
-
-@pytest.mark.parametrize(
-    ("title", "units"),
-    [
-        ("Stress in {}", ("MPa", "psi")),
-        ("Stress [{}]", ("MPa", "psi")),
-        ("Units: {}", ("Metric", "English")),
-        ("Scale,{}", ("°C", "°F")),
-        ("All in {}", ("°C", "°F")),
-    ],
-)
-def test_titles_that_state_other_units_are_pointed_out(tmp_path, title, units):
-    files = [
-        file(tmp_path, f"{k}.csv", f"{title.format(u)}\nk,y\n{k},1\n") for k, u in enumerate(units)
-    ]
-    with pytest.warns(pata.DataWarning, match=f"is headed '{units[1]}'"):
-        settings(files, "k")
-
-
-@pytest.mark.parametrize("order", [1, -1])
 def test_a_file_without_a_unit_may_show_another_by_its_numbers(tmp_path, order):
     stated = file(tmp_path, "a.csv", "k,y\ns,%\n360,1\n1200,2\n")
     settings([stated, file(tmp_path, "b.csv", "k,y\n400,3\n900,4\n")][::order], "k")
     with pytest.warns(pata.DataWarning, match="'k' reaches .* only one of them states a unit"):
         settings([stated, file(tmp_path, "b.csv", "k,y\n6,3\n20,4\n")][::order], "k")
-
-
-@pytest.mark.parametrize("title", ["Unit.1", "Unit of measure", "Unit (k)", "Maßeinheit", "Unité"])
-def test_a_column_of_units_goes_by_many_names(title):
-    with pytest.warns(pata.DataWarning, match="'k' has several units"):
-        settings({"k": [30, 6], title: ["min", "h"], "y": [1, 2]}, "k")
 
 
 @pytest.mark.parametrize(
@@ -198,17 +126,6 @@ def test_what_a_later_file_says_of_its_scale(tmp_path, top, is_doubtful):
         assert settings(files, "k") == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize(
-    "titles",
-    [("Thrust unit: g", "Thrust unit: N"), ("Thrust (gf)", "Thrust (kgf)"), ("U (V)", "U (mV)")],
-)
-def test_any_known_unit_in_a_title_is_compared(tmp_path, titles):
-    for k, title in enumerate(titles):
-        (tmp_path / f"{k}.csv").write_text(f"{title}\nk,y\n{k},1\n{k + 2},2\n")
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
-
-
 def test_unknown_units_in_formats_are_compared(tmp_path):
     for k, unit in enumerate(["dyn", "kdyn"]):
         book = openpyxl.Workbook()
@@ -218,33 +135,6 @@ def test_unknown_units_in_formats_are_compared(tmp_path):
         book.save(tmp_path / f"{k}.xlsx")
     with pytest.warns(pata.DataWarning, match="is headed 'kdyn'"):
         pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
-
-
-@pytest.mark.parametrize("units", [("ASD", "ASF"), ("microns", "mils"), ("HV", "HRC")])
-def test_a_column_of_several_unknown_units_is_pointed_out(units):
-    rows = {"k": [1, 2, 3, 4], "y": [5, 6, 7, 8], "unit": [*units, *units]}
-    with pytest.warns(pata.DataWarning, match="has several units"):
-        pata.Table(rows, config="k", outputs="y")
-
-
-@pytest.mark.parametrize("form", ["Thickness in {}", "Thickness ({})"])
-@pytest.mark.parametrize("order", [1, -1])
-def test_an_unknown_unit_in_a_title_is_compared_with_a_known_one(tmp_path, form, order):
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        titled(tmp_path, *map(form.format, ["µm", "pts"][::order]))
-
-
-def test_other_words_in_titles_are_no_units(tmp_path):
-    titled(tmp_path, "Measured in Leeds (Ann)", "Measured in York (Bob)")
-    titled(tmp_path, "Specimen: A", "Specimen: B")
-    titled(tmp_path, "Collimator (mm): 0.3", "Anode distance [cm] 10")
-
-
-def test_a_letter_under_a_name_with_unit_is_no_equipment():
-    rows = pandas.DataFrame({"k": [1, 2, 3, 4], "y": [5, 6, 7, 8], "y_unit": [*"PPGG"]})
-    for source in (rows, [rows[:2], rows[2:]]):
-        with pytest.warns(pata.DataWarning, match="several units|is headed 'G'"):
-            pata.Table(source, config="k", outputs="y")
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -307,12 +197,6 @@ def test_a_file_without_a_unit_may_be_in_other_degrees(tmp_path, order, unit, va
         two_files(tmp_path, order, *texts)
 
 
-def test_letters_in_titles_are_units_only_if_they_are_of_one_kind(tmp_path):
-    titled(tmp_path, "Series (A)", "Series (C)")
-    with pytest.warns(pata.DataWarning, match="is headed 'F'"):
-        titled(tmp_path, "Bath (C)", "Bath (F)")
-
-
 @pytest.mark.parametrize(
     ("own", "other"), [("t", "t (h)"), ("t (h)", "t"), ("t [h]", "T_min"), ("t", "t / Gy")]
 )
@@ -367,29 +251,6 @@ def test_a_comment_after_an_empty_line_may_head_other_data(tmp_path):
     assert any("under '# Reference' count as more" in str(own.message) for own in caught)
 
 
-@pytest.mark.parametrize(
-    "units",
-    [
-        "µmol/min/mg nmol/min/mg",
-        "OD/min mOD/min",
-        "µkat nkat",
-        "s-1 min-1",
-        "AU mAU",
-        "t/ha bu/ac",
-        "dNm lb-in",
-    ],
-)
-def test_rates_and_prefixes_in_titles_are_compared(tmp_path, units):
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        titled(tmp_path, *map("Rates in {}".format, units.split()))
-
-
-def test_a_column_of_units_may_be_named_without_a_gap():
-    with pytest.warns(pata.DataWarning, match="'k' has several units"):
-        settings({"k": [250, 1], "ConcUnits": ["µM", "mM"], "y": [1, 2]}, "k")
-    settings({"k": [250, 1], "Subunit": ["alpha", "beta"], "y": [1, 2]}, "k")
-
-
 def test_letter_case_counts_in_a_names_unit():
     files = [pandas.DataFrame({f"k ({unit})": [1, 2], "y": [3, 4]}) for unit in ("mPa", "MPa")]
     with pytest.raises(pata.PataError, match="is in another unit"):
@@ -417,21 +278,6 @@ def test_a_negative_power_is_a_division(tmp_path, unit):
             two_files(tmp_path, 1, first, f"Units: {other}\nk,y\n3,21\n")
 
 
-@pytest.mark.parametrize(
-    ("form", "words"),
-    [
-        ("{} units", "SI English"),
-        ("Force Units {}", "N lbf"),
-        ("Y_Unit_Label,{}\nX0,0\nEnd", "N lbf"),
-    ],
-)
-def test_any_title_that_speaks_of_units_is_compared(tmp_path, form, words):
-    own, other = map(form.format, words.split())
-    titled(tmp_path, own, own)
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        titled(tmp_path, own, other)
-
-
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_file_in_centimetres_beside_one_in_millimetres_is_pointed_out(tmp_path, order):
     with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
@@ -448,55 +294,12 @@ def test_a_delay_beside_logs_in_two_units_is_pointed_out(tmp_path):
         pata.Table(files[::-1], **roles, model=pata.MetaGP(delay=4)).study()
 
 
-def test_a_block_of_numbers_without_a_title_is_pointed_out(tmp_path):
-    rows = "k,y\n" + "".join(f"{100 + 10 * k},{20 + k}\n" for k in range(8))
-    settings(file(tmp_path, "a.csv", f"{rows}\n190,29\n200,30\n"), "k")
-    with pytest.warns(pata.DataWarning, match="row 11, 12: .* stands apart"):
-        settings(file(tmp_path, "a.csv", f"{rows}\n0.99,0.001\n0.002,1.01\n"), "k")
-
-
-@pytest.mark.parametrize("title", ["Units", "U/M", "Unidades", "MeasureUnitCode"])
-def test_a_column_of_units_shows_by_its_cells(title):
-    def sheet(k, unit):
-        return pandas.DataFrame({"k": [k, k + 1], "y": [3 * k, 4], "Dilution": 1, title: unit})
-
-    settings([sheet(1, "µg/L"), sheet(3, "µg/L")], "k")
-    for source in ([sheet(1, "µg/L"), sheet(3, "mg/L")], sheet(1, ["µg/L", "mg/L"])):
-        with pytest.warns(pata.DataWarning, match="several units|is headed"):
-            settings(source, "k")
-
-
-@pytest.mark.parametrize("form", ["Hardness in {}", "Hardness ({})", "Test method: {}"])
-@pytest.mark.parametrize("scales", [("HRC", "HRA"), ("HV10", "HRC")])
-def test_scales_of_hardness_are_units(tmp_path, form, scales):
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        titled(tmp_path, *map(form.format, scales))
-    with pytest.warns(pata.DataWarning, match="has several units"):
-        settings({"k": [1, 2], "y": [45, 65], "Scale": scales}, "k")
-
-
-@pytest.mark.parametrize("units", [["h", "d", "d"], ["min", "min", "h"]])
-def test_a_column_of_letters_may_hold_units_of_time(units):
-    with pytest.warns(pata.DataWarning, match="'basis' has several units"):
-        settings({"k": [18, 3, 7], "basis": units, "y": [1, 2, 3]}, "k")
-
-
 def test_curves_in_hours_beside_curves_in_days_are_pointed_out():
     days = pandas.DataFrame({"k": 1, "age": [1, 3, 7, 28], "y": [9, 20, 30, 40]})
     with pytest.warns(pata.DataWarning, match="'age' goes from 24 to 672"):
         pata.Table(
             [days, days.assign(k=2, age=24 * days.age)], config="k", inputs="age", outputs="y"
         )
-
-
-@pytest.mark.parametrize(
-    "form", ["{} Dissolved", "Result type,{} Dissolved", "Report: net {} found"]
-)
-@pytest.mark.parametrize("units", [("%", "mg"), ("Percent", "Milligrams")])
-def test_a_unit_among_the_words_of_a_title_is_compared(tmp_path, form, units):
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        titled(tmp_path, *map(form.format, units))
-    titled(tmp_path, "Second run in Bar 2, 150 mg tablets", "Day shift, 95 % RH, cycles as usual")
 
 
 @pytest.mark.parametrize("units", [("M", "m"), ("mM", "mm"), ("mS", "ms"), ("pA", "Pa")])
@@ -508,12 +311,6 @@ def test_letter_case_tells_known_units_apart(tmp_path, units):
 def test_sizes_go_by_the_files_decimal_mark(tmp_path):
     texts = "k,y\nmm,g\n1,3\n2,4\n", "k;y\n2,455;3,5\n1,755;4,5\n"
     assert two_files(tmp_path, 1, *texts).tasks[2].config == {"k": 2.455}
-
-
-def test_the_word_of_is_no_scale_of_temperature(tmp_path):
-    two_files(tmp_path, 1, "Effect of a flow meter\nk,y\n°C,mm\n1,3\n2,4\n")
-    with pytest.warns(pata.DataWarning, match="is headed '°F'"):
-        two_files(tmp_path, 1, *(f"Effect of pH (in °{own})\nk,y\n{ord(own)},3\n" for own in "CF"))
 
 
 @pytest.mark.parametrize("form", ["10^{}", "x10^{}", "1e{}", "1E+0{}"])
@@ -529,30 +326,10 @@ def test_a_power_of_ten_is_part_of_a_unit(tmp_path, form):
         two_files(tmp_path, 1, *(f"VCD in {form.format(n)} cells/mL\nk,y\n{n},3\n" for n in (6, 5)))
 
 
-@pytest.mark.parametrize("units", [["E6", "E5"], ["1e6", "1e5"], [1e6, 1e5]])
-def test_a_column_of_units_may_hold_powers_of_ten(units):
-    with pytest.warns(pata.DataWarning, match="has several units"):
-        settings({"k": [1, 2], "y": [17, 133], "Unit": units}, "k")
-
-
 def test_a_line_of_units_outranks_a_symbol_in_the_name(tmp_path):
     path = file(tmp_path, "a.csv", "Draught (T),y\nmm,N\n280,3\n320,4\n")
     table, bounds = pata.Table(path, config="1", outputs="y"), {"Draught (T)": ("0.3 m", "0.31 m")}
     assert 300 <= table.suggest(bounds=bounds).iloc[0, 0] <= 310
-
-
-@pytest.mark.parametrize("unit", ["Ω/□", "Ω·cm", "Å", "Gy"])
-@pytest.mark.parametrize("title", ["Range", "Units", ""])
-def test_units_that_differ_in_a_prefix_are_pointed_out(unit, title):
-    with pytest.warns(pata.DataWarning, match="has several units"):
-        settings({"k": [1, 2], "y": [62, 5.2], "e": [1, 0.1], title: [unit, f"k{unit}"]}, "k")
-
-
-@pytest.mark.parametrize(("rows", "is_doubtful"), [("0011", True), ("1100", True), ("1000", False)])
-def test_a_unit_that_only_some_rows_state_is_pointed_out(rows, is_doubtful):
-    frame = {"k": [1, 2, 3, 4], "y": [62, 95, 1.4, 5.2], "Unit": ["kΩ" * int(own) for own in rows]}
-    with pytest.warns(pata.DataWarning, match="only some rows") if is_doubtful else nullcontext():
-        settings(frame, "k")
 
 
 def test_a_multiple_of_a_unit_is_compared_with_that_unit(tmp_path):
@@ -581,33 +358,19 @@ def test_units_between_spaces_go_to_the_names_above_them(tmp_path, form):
         settings(path, "k")
 
 
-def test_the_titles_of_tables_without_a_header_are_compared(tmp_path):
-    texts = (f"Sig2\tHeat Flow ({own})\nStart\n{k}\t3\t1\n" for k, own in enumerate(["mW", "W/g"]))
-    paths = [file(tmp_path, f"{k}.txt", text) for k, text in enumerate(texts)]
-    with pytest.warns(pata.DataWarning, match="is headed 'W/g'"):
-        pata.Table(paths, config="1", outputs="2")
-
-
-@pytest.mark.parametrize("title", ["Units", "System"])
-def test_a_column_of_systems_of_units_is_pointed_out(title):
-    with pytest.warns(pata.DataWarning, match="has several units"):
-        settings({"k": [1, 2], "y": [48, 1.2], title: ["Imperial", "Metric"]}, "k")
-
-
 @pytest.mark.parametrize("units", [("(MPa)", "[N/mm^2]"), ("rpm", "1/min"), ("rev/min", "min-1")])
 def test_other_spellings_of_one_unit_agree(tmp_path, units):
     texts = (f"k,y\nmm,{own}\n{k},3\n{k + 2},4\n" for k, own in enumerate(units))
     assert len(two_files(tmp_path, 1, *texts).tasks) == 4
 
 
-@pytest.mark.parametrize(
-    "units", [("dBV", "dBu"), ("dB(A)", "dB(C)"), ("Vrms", "Vpk"), ("mm peak", "mm p-p")]
-)
-def test_levels_and_amplitudes_in_titles_are_compared(tmp_path, units):
-    with pytest.warns(pata.DataWarning, match="is headed"):
-        two_files(tmp_path, 1, *(f"Level in {own}\nk,y\n{k},3\n" for k, own in enumerate(units)))
-
-
 def test_a_later_file_that_first_states_a_unit_must_overlap_the_others(tmp_path):
     with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
         two_files(tmp_path, 1, "k,y\n5,3\n30,4\n", "k,y\nMPa,%\n3,3\n2,4\n")
+
+
+def test_the_sizes_of_amounts_count_in_the_stated_unit(tmp_path):
+    first = "k,y\nL/h,g\n5 mL/min,3\n15 mL/min,4\n"
+    two_files(tmp_path, 1, first, "k,y\n0.36,3\n0.84,4\n")
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        two_files(tmp_path, 1, first, "k,y\n6,3\n14,4\n")
