@@ -146,3 +146,11 @@ def test_a_large_factor_shows_in_any_number_of_rows(rows, factor):
     first, second = (cubes(rng, count).query("age == 28") for count in (12, rows))
     with pytest.warns(pata.DataWarning, match="is about"):
         pata.Table([first, second.assign(y=factor * second.y)], config="a,b,c", outputs="y")
+
+
+def test_a_result_that_a_script_tells_a_tables_study_is_compared_too():
+    columns = {"k": [150, 160, 170, 180], "y": ["68%", "75%", "79%", "77%"]}
+    study = pata.Table(columns, config="k", outputs="y").study()
+    study.tell({"k": 175}, {"y": 0.78})
+    with pytest.warns(pata.DataWarning, match="'y' is about 9"):
+        study.tell({"k": 165}, {"y": 73})

@@ -112,7 +112,8 @@ def test_a_text_before_the_digits_counts_where_it_changes_the_number(tmp_path):
     with pytest.raises(pata.PataError, match="'C/20' is not in C"):
         formatted(path, [20, 10, 1], ['"C/"0', '"C/"0', '0"C"'])
     assert formatted(path, [20, 10], ['"C/"0'] * 2) == ["C/20", "C/10"]
-    assert formatted(path, [7, 2], ['"Day "0', '"Week "0']) == ["Day 7", "Week 2"]
+    assert formatted(path, [7, 2], ['"Day "0', '"Week "0']) == [7, 14]
+    assert formatted(path, [7, 2], ['"Lot "0', '"Bin "0']) == ["Lot 7", "Bin 2"]
     assert formatted(path, [7, 2], ['"pH "0.0'] * 2) == [7, 2]
 
 
@@ -152,12 +153,30 @@ def test_times_that_were_typed_under_seconds_are_pointed_out(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.warns(pata.DataWarning, match="takes a typed 1:30 for 1:30:00"):
         pata.Table(tmp_path / "a.xlsx", config="k", inputs=["t (s)"], outputs="y")
+    book.active["B1"] = "t"
+    book.save(tmp_path / "a.xlsx")
+    (tmp_path / "b.csv").write_text("k,t,y\n-,mm:ss,g\n2,0:00,0\n2,1:30,3\n")
+    with pytest.warns(pata.DataWarning) as given:
+        pata.Table([tmp_path / "b.csv", tmp_path / "a.xlsx"], config="k", inputs="t", outputs="y")
+    assert "takes a typed 1:30 for 1:30:00" in str(given[-1].message)
 
 
 def test_texts_before_the_digits_are_compared_between_workbooks(tmp_path):
-    formatted(tmp_path / "a.xlsx", [7, 14], ['"Day "0'] * 2)
+    formatted(tmp_path / "a.xlsx", [7, 14], ['0" d"'] * 2)
     formatted(tmp_path / "b.xlsx", [3, 4], ['"Week "0'] * 2)
-    with pytest.warns(pata.DataWarning, match="is headed 'Week'"):
+    tasks = pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y").tasks
+    assert [task.config["k"] for task in tasks] == [7, 14, 21, 28]
+    with pytest.raises(pata.PataError, match="is in week"):
+        pata.Table(sorted(tmp_path.iterdir()), config="y", outputs="k")
+
+
+def test_a_basis_after_the_percent_sign_is_compared(tmp_path):
+    wet, dry = '0.0%" w.b."', '0.0%" d.b."'
+    with pytest.warns(pata.DataWarning, match="has several units"):
+        formatted(tmp_path / "a.xlsx", [0.05, 0.06], [wet, dry])
+    formatted(tmp_path / "a.xlsx", [0.05, 0.06], [wet] * 2)
+    formatted(tmp_path / "b.xlsx", [0.04, 0.07], [dry] * 2)
+    with pytest.warns(pata.DataWarning, match="is headed 'd.b.'"):
         pata.Table(sorted(tmp_path.iterdir()), config="k", outputs="y")
 
 

@@ -1,5 +1,5 @@
-from ._choosing import choose as choose
 from ._batches import Batch as Batch
+from ._choosing import choose as choose
 from ._commands import (
     forget_sheet as forget_sheet,
     open_without_choosing as open_without_choosing,

@@ -15,10 +15,11 @@ from pata.study._file import StudyFile
 from pata.study._fits import FitCache
 from pata.study._goal_scales import goals_on_scale
 from pata.study._journal import Journal
-from pata.study._ledger import Event, Ledger, Told
+from pata.study._ledger import Entry, Event, Ledger, Told
 from pata.study._options import Options
 from pata.study._records import needs_of, read_setup, setup_record, stored_space
 from pata.study._setup import Setup
+from pata.study._shifts import warn_of_shift
 from pata.study._state import State
 from pata.study._stopping import Stop, Stopped, check_stop, require_fits
 from pata.study._view import StudyReader
@@ -143,6 +144,8 @@ class Study(StudyReader):
                 )
             is_other = place is None or asked is not None
             told = domain.config(row) if is_other else ledger.pending[place or 0]
+            if "columns" in ledger.changes:  # Its sheets may count otherwise than they show.
+                warn_of_shift("data", ledger.tasks, [Entry(told, task)])
             return [Event("tell", told, place, task)]
 
         number = self._record(decide)

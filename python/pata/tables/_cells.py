@@ -32,6 +32,13 @@ class HoursAndMinutes(str):
 class Share(float):
     """A number that a workbook shows in percent."""
 
+    basis = ""  # any text after the sign, such as w.b.
+
+    @classmethod
+    def of(cls, value: float, basis: str) -> "Share":
+        (number := cls(value)).basis = basis
+        return number
+
 
 class NotedUnits(NamedTuple):
     """What lines above or under a table say, for no column in particular."""

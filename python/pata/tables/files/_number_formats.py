@@ -25,9 +25,11 @@ def with_format(number: float, form: str) -> float | str:
     if (sign := _SIGN_OF_LIMIT.match(form)) and ";" not in form:
         return sign[1] + as_shown(Share(number) if _unit_of(form) is None else number)
     if (unit := _unit_of(form := _section_for(number, form))) is None:
-        return Share(number)
+        return Share.of(number, _text_after_digits(_TOKEN.findall(form.partition(";")[0])))
     if (prefix := _prefix_of(form)).rstrip().endswith(("/", ":", "^")):  # C/10 is not ten.
         return f"{prefix}{text_of(number)} {unit}".rstrip()
+    if not unit and prefix.strip().casefold() in ("hour", "day", "week"):
+        unit, prefix = prefix.strip().casefold(), ""
     if prefix.strip() == "-":
         number, prefix = -abs(number), ""
     return WithUnit.of(number, unit, prefix) if unit or prefix else number
@@ -65,7 +67,8 @@ def _unit_of(form: str) -> str | None:
 
 
 def _text_after_digits(tokens: list[str]) -> str:
-    rest = tokens[max(place for place, own in enumerate(tokens) if own in _DIGITS) + 1 :]
+    last = max((place for place, own in enumerate(tokens) if own in _DIGITS), default=-1)
+    rest = tokens[last + 1 :]
     return _text_of(rest).strip(" ()")
 
 

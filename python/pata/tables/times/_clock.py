@@ -247,9 +247,11 @@ class Clock:
         )
         values = column.seconds(form)
         require_no_days_as_hours(column)
-        if ("mm:ss" in column.hints or column.unit_seconds) and not column.is_asked:
+        if (
+            "mm:ss" in (*column.hints, self.short_form) or column.unit_seconds
+        ) and not column.is_asked:
             full = values * [str(own).count(":") == 2 for own in column.columns.cells(column.name)]
-            if are_typed_as_hours(column.columns, column.name, full):
+            if are_typed_as_hours(column.columns, column.name, full, self.short_form):
                 warn(str(column.fault(int(full.argmax()), TYPED_AS_HOURS)), DataWarning)
         if column.takes_dates:
             require_no_lost_days(column)

@@ -46,11 +46,16 @@ TYPED_AS_HOURS = (
 )
 
 
-def are_typed_as_hours(columns: Columns, name: str, seconds: Array) -> bool:
-    """Whether full times under a heading of minutes look like a spreadsheet's misreading."""
+def are_typed_as_hours(
+    columns: Columns, name: str, seconds: Array, earlier: str | None = None
+) -> bool:
+    """Whether full times under a heading of minutes look like a spreadsheet's misreading.
+
+    earlier: what 12:30 meant in the files before it.
+    """
     is_shown_short = any(isinstance(cell, HoursAndMinutes) for cell in columns.sample(name))
     is_named = "mm:ss" in hints_of(columns, name)
-    is_named |= is_shown_short and columns.heading(name).unit_seconds == 1
+    is_named |= is_shown_short and (earlier == "mm:ss" or columns.heading(name).unit_seconds == 1)
     shows_no_seconds = is_named and is_shown_short
     long = seconds[seconds >= (60 if shows_no_seconds else 3600)]
     is_of_minutes = is_named or columns.heading(name).unit_seconds == 60

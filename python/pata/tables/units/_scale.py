@@ -1,14 +1,14 @@
 """What a file shows of the scale of a column's numbers, and whether two files agree in it."""
 
 from dataclasses import asdict, dataclass, replace
-from itertools import starmap
+from itertools import chain, starmap
 from statistics import median
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from pata.support import DataWarning, InputError, Record, warn
-from pata.tables._cells import Cell, WithUnit
+from pata.tables._cells import Cell, Share, WithUnit
 from pata.tables._columns import Columns
 from pata.tables._numbers import as_shown, is_missing, is_percentage, readings
 from pata.tables.units._amounts import (
@@ -95,7 +95,8 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     prefixes = (
         cell.prefix.strip() for cell in cells if isinstance(cell, WithUnit) and not cell.unit
     )
-    conditions = conditions or next(prefixes, None)
+    bases = (cell.basis for cell in cells if isinstance(cell, Share))
+    conditions = conditions or next(filter(None, chain(prefixes, bases)), None)
     largest = max(numbers, key=lambda cell: (is_percentage(cell), _size(cell)), default=None)
     are_amounts = any(map(is_amount, cells)) or bool(notation and shown)
     of_cells = next(filter(None, map(unit_of_amount, cells)), "")
@@ -103,7 +104,12 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     titled = next((own for own in columns.noted.sure if own[1:] or own in "CFK"), "")
     is_on_one_scale = are_amounts or notation is None or notation.is_evident
     mark = columns.mark_among(cells) or "."
-    values = [abs(own) for cell in cells for own in numbers_in(cell, mark)[:1] if own]
+    values = [
+        abs(own) * float(unit_ratio(unit_of_amount(cell), heading.unit) or 1)
+        for cell in cells
+        for own in numbers_in(cell, mark)[:1]
+        if own
+    ]
     sizes = None
     if values and is_on_one_scale and not is_percentage(largest or ""):
         ends = min(values), median(values), max(values)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
-from pata.tables._cells import Cell, WithUnit, text_of
+from pata.tables._cells import Cell, Share, WithUnit, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, is_time, readings
 from pata.tables.units._spelling import (
@@ -51,12 +51,7 @@ def with_columns_of_units(
         # Under a name such as `gravity unit`, no word names equipment.
         is_named = fold(text_of(title)).startswith(fold(columns.title(name)))
         if units[1:] and (are_known or holds_units or is_named or _may_be_units(units)):
-            warn(
-                f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
-                f"({listing(units)}), but its numbers count as they stand; convert them to one "
-                "unit",
-                DataWarning,
-            )
+            _warn_of_several_units(columns, name, units)
         elif len(units) == 1 and (are_known or is_named or not EQUIPMENT.search(units[0])):
             # An unknown word may name equipment, so it only ever leads to a warning.
             own = columns.heading(name)
@@ -66,6 +61,14 @@ def with_columns_of_units(
             headings[columns.places[name]] = replace(own, stated=stated, conditions=conditions)
     noted = columns.noted._replace(doubtful=[*columns.noted.doubtful, *unowned])
     return replace(columns, headings=headings, noted=noted)
+
+
+def _warn_of_several_units(columns: Columns, name: str, units: Sequence[str]) -> None:
+    warn(
+        f"{columns.sheet.source}, column {columns.title(name)!r} has several units "
+        f"({listing(units)}), but its numbers count as they stand; convert them to one unit",
+        DataWarning,
+    )
 
 
 def warn_of_partial_unit(columns: Columns, name: str, unit: str, is_stated: Sequence[bool]) -> None:
@@ -84,6 +87,9 @@ def warn_of_partial_unit(columns: Columns, name: str, unit: str, is_stated: Sequ
 
 
 def warn_of_partial_formats(columns: Columns, name: str) -> None:
+    bases = {cell.basis for cell in columns.sample(name) if isinstance(cell, Share)} - {""}
+    if len(bases) > 1:
+        _warn_of_several_units(columns, name, sorted(bases))
     units = [cell.unit if isinstance(cell, WithUnit) else "" for cell in columns.sample(name)]
     if any(units) and not unit_ratio(max(units), columns.heading(name).unit):
         warn_of_partial_unit(columns, name, max(units), [*map(bool, units)])
