@@ -268,3 +268,15 @@ def test_no_run_passes_a_limit_without_a_word(is_bound, limit, best, text):
     rule = {"bounds": {"m": (-1, limit)}} if is_bound else {"constraints": f"m <= {limit}"}
     with pytest.warns(pata.PredictionWarning, match=f"m=0.5 .*lies just {text}"):
         assert table.study(goal=pata.Maximize(), **rule).best().m.item() == best
+
+
+def test_a_better_run_before_the_first_step_is_named():
+    table = pata.Table({"n": [2400, 2550, 2800, 3000], "y": [9, 8, 6, 5]}, config="n", outputs="y")
+    with pytest.warns(pata.PredictionWarning, match="n=2400 is expected to do better"):
+        table.study(goal=pata.Maximize(), step={"n": 250}).best()
+
+
+def test_a_best_run_that_misses_a_fixed_value_is_pointed_out():
+    table = pata.Table({"n": [1450, 2000, 2500, 2925], "y": [2, 4, 6, 8]}, config="n", outputs="y")
+    with pytest.warns(pata.PredictionWarning, match="n=2925 lies just beyond"):
+        table.study(goal=pata.Maximize(), constraints="n == 2900").best()

@@ -374,3 +374,27 @@ def test_the_sizes_of_amounts_count_in_the_stated_unit(tmp_path):
     two_files(tmp_path, 1, first, "k,y\n0.36,3\n0.84,4\n")
     with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
         two_files(tmp_path, 1, first, "k,y\n6,3\n14,4\n")
+
+
+@pytest.mark.parametrize("factor", [4.403, 1 / 3.6])
+def test_an_axis_without_its_unit_must_lie_near_the_others(tmp_path, factor):
+    def curve(k, size):
+        return "".join(f"{k},{size * x:.1f},{40 - x / 5}\n" for x in range(0, 61, 10))
+
+    texts = f"k,x,y\nmm,m3/h,m\n{curve(1, 1)}", f"k,x,y\n{curve(2, factor)}"
+    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+        two_files(tmp_path, 1, *texts, inputs="x")
+
+
+@pytest.mark.parametrize("name", ["Q/gpm", "Q/(l/s)", "Q in l/s"])
+def test_an_input_is_not_passed_over_for_a_unit_after_its_name(name):
+    frame = {"k": [1, 1, 2, 2], "Q": [0, 9, 0, 9], "y": [1, 2, 3, 4]}
+    with pytest.raises(pata.PataError, match="but one named"):
+        pata.Table(frame, config="k", inputs="Q", outputs="y").predict(
+            pandas.DataFrame({"k": [1], name: 5})
+        )
+
+
+def test_runs_under_a_later_line_of_units_are_not_dropped(tmp_path):
+    with pytest.raises(pata.PataError, match="seems to go on"):
+        two_files(tmp_path, 1, "k,x,y\n101,102,103\nmm,m3/h,m\n1,0,40\n1,10,38\n2,0,45\n")

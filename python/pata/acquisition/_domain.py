@@ -88,13 +88,22 @@ class Domain:
         return self._accepted(table, inside & (gaps <= WEIGHING_ERROR).all(axis=1))
 
     def pass_limits(self, table: Array) -> Mask:
-        """Whether rows lie beyond a bound or an inequality, however slightly."""
+        """Whether rows miss a bound or any constraint but a total, however slightly."""
         found = np.zeros(len(table), bool)
         if linear := self._rules.linear:
-            found |= linear.excess(linear.unit(table))[:, ~linear.is_equality].any(axis=1)
+            is_total = linear.is_equality & (np.count_nonzero(linear.matrix, axis=1) > 1)
+            found |= linear.excess(linear.unit(table))[:, ~is_total].any(axis=1)
         for values, own in zip(table.T, self.schema.parameters.values(), strict=True):
             if not isinstance(own, Choice):
                 found |= np.abs(values.clip(own.low, own.high) - values) > 1e-7 * np.abs(values)
+        return found
+
+    def precede_steps(self, table: Array) -> Mask:
+        """Whether rows lie less than a step below a range, which a table begins at a whole step."""
+        found = np.zeros(len(table), bool)
+        for values, own in zip(table.T, self.schema.parameters.values(), strict=True):
+            if isinstance(own, Real) and own.step:
+                found |= (own.low - own.step < values) & (values < own.low)
         return found
 
     def break_sums(self, table: Array) -> Mask:

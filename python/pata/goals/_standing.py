@@ -218,7 +218,9 @@ class Standing:
         domain, told = situation.whole_domain, situation.told[:tasks]
         features = domain.schema.features(told)
         gaps = np.abs(domain.schema.features(domain.nearest(features)) - features).max(axis=1)
-        is_doubtful = (gaps > _AT_LIMIT) & (are_later | (gaps <= WEIGHING_ERROR))
+        is_doubtful = (gaps > _AT_LIMIT) & (
+            are_later | (gaps <= WEIGHING_ERROR) | domain.precede_steps(told)
+        )
         is_doubtful &= ~domain.break_sums(told)  # Those have been named.
         is_rival = is_doubtful & ~self.are_repeatable & self.beliefs.are_measured.all(axis=0)
         rows = np.flatnonzero(is_rival | self.counts_as_record[:tasks])
@@ -227,7 +229,7 @@ class Standing:
             warn(
                 f"{describe(domain.config(told[row]))} is expected to do better, but is not "
                 f"recommended, as it lies {'just ' * bool(gaps[row] <= WEIGHING_ERROR)}outside the "
-                "study's ranges or constraints; widen those if it may be run",
+                "study's ranges or constraints; give wider ones if it may be run",
                 PredictionWarning,
             )
 

@@ -196,6 +196,7 @@ def _require_no_more_runs(table: Placement, below: Rows) -> None:
         is_apart = number > above + 1 and not pattern.fits(before)
         signs = (
             runs.number_on(cells[0]),
+            index == 1 and len(before) == table.width and are_units(before),
             index == len(rows) - alike and not is_header,
             is_apart and len(cells) == table.width and 0 in pattern.values,
         )

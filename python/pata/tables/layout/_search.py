@@ -1,5 +1,6 @@
 """Finds the wanted columns in a sheet, among its titles, units, comments and notes."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
@@ -26,6 +27,7 @@ from pata.tables.units._amounts import with_units_spelt_out
 from pata.tables.units._spelling import are_units, without_unit
 
 _HEADER_ROWS = 200  # How far down a header may be.
+_UNIT_AFTER_NAME = re.compile(r"(/| in ).*")  # as in Q/gpm
 
 
 def find_columns(
@@ -83,7 +85,9 @@ def _require_no_namesake(table: Placement, optional: Sequence[str]) -> None:
         text_of(c) for p, c in enumerate(table.header or ()) if p not in table.places.values()
     ]
     for name in (name for name in optional if name not in table.places):
-        for place in places_of(without_unit(name), [*map(without_unit, others)]):
+        for place in places_of(
+            without_unit(name), [_UNIT_AFTER_NAME.sub("", without_unit(own)) for own in others]
+        ):
             raise InputError(
                 f"{table.sheet.source} has no column {name!r}, but one named {others[place]!r}; "
                 "give it that name and that column's unit, or else quite another name"

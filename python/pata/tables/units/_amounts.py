@@ -31,6 +31,7 @@ _MATERIAL = re.compile(r"(304|316|317|904)L|\d{4}H|[345]2[.,]5[LNR]")  # steels 
 _SCALES = {
     "ratio": re.compile(r"[\d.]+[:/]\d(\.\d+)?|1[:/][\d.]+"),
     "ft": re.compile(r"\d+ ?(ft|') ?[\d.]+ ?(in|\")?"),
+    "diameter": re.compile(r"[Ø⌀ø] ?[\d.,]+"),
     "rate": re.compile(r"C/[\d.]+|[\d.]+ ?C"),
     "date": re.compile(r"20\d\d-\d\d-\d\d 00:00:00"),  # what a spreadsheet makes of 1/20
     "acidity": re.compile(r"(?i)pH ?[\d.,]+"),

@@ -34,7 +34,7 @@ from pata.tasks import Notation, unit_ratio
 _APART, _FAR_APART = 20, 40  # times: one and two thirds of what parts minutes from seconds
 _OTHER_TIME = 16  # times: two thirds of what parts days from hours
 _HALF_A_DIGIT = 5  # times: half of what parts mm from cm
-_FIRST_STATED = 2.4  # times, where a later file is the first to state a unit
+_SLIGHTLY_APART = 2.4  # times: along an axis, or where a later file is the first to state a unit
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
 LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 _IN_CELSIUS = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}  # factor and offset
@@ -219,7 +219,7 @@ def _warn_of_sizes(own: Sizes, known: Sizes, where: str, *, is_axis: bool) -> No
         # Along an axis, all files begin near zero.
         is_apart = (is_axis or _lie_apart(own, known)) and not 1 / _APART <= ratios[1] <= _APART
         stated, bare = (own, known) if ours else (known, own)
-        is_apart |= bool(ours) and factor > _FIRST_STATED
+        is_apart |= (is_axis or bool(ours)) and factor > _SLIGHTLY_APART
         if (
             is_apart
             or factor > _HALF_A_DIGIT
