@@ -316,3 +316,8 @@ def test_angles_in_degrees_are_refused():
 def test_an_instruments_code_among_few_results_is_pointed_out():
     with pytest.warns(pata.DataWarning, match="9.9e.37 is far from all the other results"):
         pata.Table({"a": range(5), "y": [2.2, 2.4, 9.9e37, 2.8, 3]}, config="a", outputs="y")
+
+
+def test_overflows_that_agree_with_each_other_are_refused():
+    with pytest.raises(pata.PataError, match="is a meter's overflow"):
+        pata.Table(saved("kind,x,y\na,0,9.9E+37\na,1,2\nb,0,9.9E+37\nb,1,3\n"), **CURVES)

@@ -611,3 +611,10 @@ def test_microseconds_and_bare_minutes_are_read_without_a_word():
     assert_times(log(["0 ms", "500 µs", "1 ms"]), [0, 0.0005, 0.001])
     frame = log(["30", "60", "2 h"]).rename(columns={"t": "t (min)"})
     assert pata.Table(frame, **CURVE | {"inputs": "t (min)"}).tasks[0].data.x[-1] == 120
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d%H%M%S%f", "%H%M%S%f"])
+def test_packed_clocks_with_milliseconds_are_refused(form):
+    moments = pandas.date_range("2025-03-04 14:30:40", periods=90, freq="500ms")
+    with pytest.raises(pata.PataError, match="may be a date and a time"):
+        logs_of(log(moments.strftime(form).str[:-3]))

@@ -60,3 +60,12 @@ def test_a_zero_that_asks_for_conversion_gets_no_warning():
     table = pata.Table(columns | {"y": [1, 2]}, config=[*columns], outputs="y")
     picks = table.suggest(3, constraints="`layer (µm)` <= 0.5 * `nozzle (mm)` + 0 mm")
     assert (picks["layer (µm)"] <= 500 * picks["nozzle (mm)"] + 1e-6).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*left out 2 lines of units")
+def test_a_column_with_a_factor_takes_no_amounts(tmp_path):
+    (path := tmp_path / "a.csv").write_text("t,y\nms,mm\nx10,x1\n10,4\n25,5\n40,6\n")
+    table = pata.Table(path, config="t", outputs="y")
+    assert table.suggest(constraints="t <= 20").t.item() <= 20
+    with pytest.raises(pata.PataError):
+        table.suggest(constraints="t <= 250 ms")

@@ -11,6 +11,7 @@ from pata.tables._roles import Roles
 from pata.tables.units._spelling import are_same, is_unit, plain_spelling, without_unit
 from pata.tasks import dimension, unit_ratio
 
+_OVERFLOWS = 9.9e37, 9.91e37  # by the standard SCPI
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov|rel(ative)?)(?![a-z])")
 _OF_STATISTIC = re.compile(r"(?i)\bn ?=|sigma|\u03c3|\b(sd|sem?|std|abs\w*)\b|^±$")
 _UNSTATED = re.compile(r"<\s*(lo[dqr]|lloq|m?[dr]l|pql)|b[dq]l|blq", re.IGNORECASE)
@@ -34,6 +35,8 @@ def outputs_of(
             limits[:, index] = np.column_stack([np.where(sides == 0, 0, stated), sides])
         else:
             y[:, index] = columns.numbers(name)
+        if (is_code := np.isin(np.abs(y[:, index]), _OVERFLOWS)).sum() > 1:  # One counts as wild.
+            columns.require(name, y[:, index], is_code, "is a meter's overflow; empty such cells")
         if name in roles.log:
             is_bad = y[:, index] < 0 if takes_gaps else y[:, index] <= 0
             columns.require(name, y[:, index], is_bad, "has no logarithm")

@@ -27,7 +27,7 @@ from pata.tables.units._amounts import with_units_spelt_out
 from pata.tables.units._spelling import are_units, without_unit
 
 _HEADER_ROWS = 200  # How far down a header may be.
-_UNIT_AFTER_NAME = re.compile(r"(/| in ).*")  # as in Q/gpm
+_UNIT_AFTER_NAME = re.compile(r"(/| in\b).*")  # as in Q/gpm
 
 
 def find_columns(

@@ -229,8 +229,13 @@ def _require_colons(column: TimeColumn) -> None:
 
 def _end_in_a_clock(texts: list[str]) -> bool:
     """Whether long numbers step more evenly if their last digits are a time of day."""
-    if not texts or not all(re.fullmatch(r"\d{9,14}", text) for text in texts):
+    if not texts or not all(re.fullmatch(r"\d{9,17}", text) for text in texts):
         return False
+    # With milliseconds, it shows by the 40 seconds that each new minute skips.
+    numbers = np.array(texts, np.int64)
+    steps, is_turn = np.diff(numbers), np.diff(numbers // 100_000) == 1
+    if is_turn.any() and (numbers % 100_000 < 60_000).all() and 0 < np.median(steps) < 10_000:
+        return bool((np.abs(steps[is_turn] - 40_000 - np.median(steps)) < np.median(steps)).all())
     for tails in ([f"{text[-4:]}00" for text in texts], [text[-6:] for text in texts]):
         if all(map(TIME_DIGITS.fullmatch, tails)):
             seconds = np.array([[own[:2], own[2:4], own[4:]] for own in tails], int) @ [3600, 60, 1]

@@ -59,7 +59,8 @@ class Units:
 
     def as_stated(self, name: str) -> Notation | None:
         """The unit of a column's bare numbers, by a line or column of units, or by its name."""
-        unit = self._heading(name).unit
+        is_scaled = self._scale(name).factor not in (None, "x1")
+        unit = "" if is_scaled else self._heading(name).unit
         return Notation(unit, " ", is_evident=True, is_stated=True) if unit else None
 
     def of_all(self, names: Sequence[str]) -> Notations:
