@@ -1,6 +1,5 @@
 """Units that only the lines above a table state."""
 
-
 import pytest
 
 import pata
