@@ -246,3 +246,10 @@ def test_a_dense_curve_that_broke_before_the_goal_is_no_record():
 def test_a_limit_that_is_not_stated_lies_below_all_levels_in_decibels(levels):
     study = pata.Table({"k": range(5), "y": [*levels, "<LOD"]}, config="k", outputs="y").study()
     assert study.tasks[4].data.y.item() < min(levels)
+
+
+def test_a_step_may_be_the_whole_range_but_no_more():
+    table = pata.Table({"k": [0.2, 0.3], "y": [1, 2]}, config="k", outputs="y")
+    assert table.suggest(step={"k": 0.1}, replicates=True).k.item() in (0.2, 0.3)
+    with pytest.raises(pata.PataError, match="over its whole range"):
+        table.suggest(step={"k": 0.5})

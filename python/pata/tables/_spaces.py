@@ -103,7 +103,7 @@ def _stepped(parameter: Parameter, step: float, *, from_zero: bool) -> Parameter
         if step % 1:
             raise InputError(f"{step:g} is not a whole number, as its values are")
         parameter = Real(parameter.low, parameter.high, log=parameter.log)
-    if step > parameter.high - parameter.low:
+    if step > (span := parameter.high - parameter.low) and not math.isclose(step, span):
         raise InputError(
             f"{step:g} is over its whole range, {parameter.low:g} to {parameter.high:g}"
         )
