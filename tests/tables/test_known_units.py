@@ -95,7 +95,7 @@ def test_other_spellings_of_units_convert(cells, expected):
         pandas.date_range("2026-01-05", periods=3),
     ],
 )
-def test_rates_that_stay_labels_are_pointed_out(cells):
+def test_amounts_that_stay_labels_are_pointed_out(cells):
     with pytest.warns(pata.LabelWarning, match="count as categories"):
         settings({"k": cells, "y": [1, 2, 3]}, "k")
 

@@ -19,7 +19,7 @@ _NEAR = 0.05  # of an input's ranks
 _FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
 _HUGE = 20  # times: no setting or option makes that likely
 _OF_SIGNALS = 8  # times: a little less than the usual mix-ups of units make
-_MOST = 0.8
+_MOST = 0.8  # of the values or systems, so that one slip in five changes no verdict
 
 
 class _Rows(NamedTuple):
@@ -118,7 +118,7 @@ def _rows(tasks: Sequence[Entry]) -> _Rows:
     names = [n for n in tasks[0].config if all(is_number(t.config[n]) for t in tasks)]
     choices, parts, codes = [n for n in tasks[0].config if n not in names], [], dict[object, int]()
     for system, (config, data, *_) in enumerate(tasks):
-        x, y = map(np.vstack, zip(*(kind_of(r).rows() for r in runs_of(data)), strict=True))
+        x, y = kind_of(data).rows()
         count = len(kept := _spread(len(y), _MOST_ROWS))
         labels = np.tile(
             [codes.setdefault((n, config[n]), len(codes)) for n in choices], (count, 1)

@@ -8,9 +8,7 @@ from pata.study._comparison import Comparison, Row
 from pata.study._ledger import Entry, Event, Ledger
 from pata.study._rows import Run
 from pata.support import InputError, is_number
-from pata.tasks import Config, Data, as_data, kind_of
-
-_THREE_DIGITS = 0.005
+from pata.tasks import THREE_DIGITS, Config, Data, as_data, kind_of
 
 
 class Update:
@@ -188,7 +186,7 @@ def _rounds_to(suggested: Config, written: Config) -> bool:
     def is_same(exact: Any, short: Any) -> bool:
         if not (isinstance(exact, float) and is_number(short)):
             return bool(exact == short)
-        is_near = abs(exact - short) <= _THREE_DIGITS * abs(exact)
+        is_near = abs(exact - short) <= THREE_DIGITS * abs(exact)
         return is_near and any(round(exact, digits) == short for digits in range(-6, 16))
 
     return all(is_same(value, written[name]) for name, value in suggested.items())

@@ -85,6 +85,7 @@ from ._records import (
     space_record as space_record,
 )
 from ._rounding import (
+    THREE_DIGITS as THREE_DIGITS,
     WEIGHING_ERROR as WEIGHING_ERROR,
     decimal_rounding_errors as decimal_rounding_errors,
 )

@@ -6,7 +6,7 @@ from pata.support import Array
 
 WEIGHING_ERROR = 0.01  # of a total that is to be met exactly, or of a parameter's range
 COARSEST_ROUNDING = 0.05  # of a total. Round shares that miss it by more were not rounded.
-_THREE_DIGITS = 0.005  # of a value
+THREE_DIGITS = 0.005  # of a value: the most that rounding to three digits changes it
 _MOST_DECIMALS = 12
 
 
@@ -22,4 +22,4 @@ def rounding_errors(table: Array) -> Array:
 def decimal_rounding_errors(table: Array) -> Array:
     """For each value at a limit. It has three digits, and 100 is no rounded 99.9."""
     errors = rounding_errors(table)
-    return np.minimum(errors * (errors < 1 / 2), _THREE_DIGITS * np.abs(table))
+    return np.minimum(errors * (errors < 1 / 2), THREE_DIGITS * np.abs(table))

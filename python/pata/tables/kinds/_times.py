@@ -300,7 +300,6 @@ def pauses(times: Array) -> Indices:
     if not steps.any():
         return np.empty(0, np.intp)
     starts = np.flatnonzero(steps > _PAUSE * np.median(steps[steps > 0])) + 1
-    parts = np.split(times, starts)
     # Single rows between long steps show a slower rate, as a logger has during a rest.
     is_lone = np.diff(starts) == 1
     slow = np.median(steps[starts[1:][is_lone] - 1]) if is_lone.sum() > 1 else 0
@@ -308,7 +307,7 @@ def pauses(times: Array) -> Indices:
         max(len(a), len(b)) >= _SHORT
         and min(np.ptp(b), a[-1] - times[0]) > 0  # One moment is no run.
         and b[0] - a[-1] > max(np.ptp(a), np.ptp(b), _SLOW * slow)
-        for a, b in pairwise(parts)
+        for a, b in pairwise(np.split(times, starts))
     ]
     return starts[np.array(is_pause, bool)]
 

@@ -4,7 +4,6 @@ from collections.abc import Container, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import permutations
 from typing import Self
 
 from pata.support import DataWarning, InputError, Record, places_of, warn
@@ -21,14 +20,17 @@ from pata.tables.units._heading import Heading
 from pata.tables.units._scale import LARGEST_SHARE, Scale, compare_scales, scale_of
 from pata.tables.units._spelling import (
     are_of_one_kind,
-    are_same,
     has_unknown_unit,
     is_clock,
     is_symbol,
     is_unit,
     unit_in_name,
 )
-from pata.tables.units._titles import warn_of_other_titles, warn_of_titles_unlike_columns
+from pata.tables.units._titles import (
+    declared_by_one,
+    warn_of_other_titles,
+    warn_of_titles_unlike_columns,
+)
 from pata.tasks import CLOCKS, Notation, Notations, unit_ratio
 
 
@@ -124,10 +126,7 @@ class Units:
             columns.sheet.source,
         )
         warn_of_other_titles(columns.noted, self.noted, source)
-        declared = [*permutations([columns.noted.declared, self.noted.declared])] * bool(
-            self.scales
-        )
-        lone = {a for own, other in declared for a in own if not any(are_same(a, b) for b in other)}
+        lone = declared_by_one(columns.noted, self.noted) if self.scales else set()
         self.noted = NotedUnits(*(a or b for a, b in zip(self.noted, columns.noted, strict=True)))
         self._compare_marks(columns, names)
         headings = dict(columns.headings)

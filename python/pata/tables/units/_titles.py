@@ -101,6 +101,12 @@ def warn_of_titles_unlike_columns(
             )
 
 
+def declared_by_one(own: NotedUnits, known: NotedUnits) -> set[str]:
+    """The declared units that the other file lacks in any spelling."""
+    a, b = NotedUnits(own.declared), NotedUnits(known.declared)
+    return {*_unshared(a, b), *_unshared(b, a)}
+
+
 def _unshared(noted: NotedUnits, other: NotedUnits) -> list[str]:
     theirs = *other.sure, *other.doubtful
     ours = dict.fromkeys((*noted.sure, *noted.doubtful))
