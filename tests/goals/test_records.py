@@ -270,10 +270,22 @@ def test_no_run_passes_a_limit_without_a_word(is_bound, limit, best, text):
         assert table.study(goal=pata.Maximize(), **rule).best().m.item() == best
 
 
-def test_a_better_run_before_the_first_step_is_named():
+def test_a_better_run_before_the_first_step_is_the_best():
     table = pata.Table({"n": [2400, 2550, 2800, 3000], "y": [9, 8, 6, 5]}, config="n", outputs="y")
-    with pytest.warns(pata.PredictionWarning, match="n=2400 is expected to do better"):
-        table.study(goal=pata.Maximize(), step={"n": 250}).best()
+    assert table.study(goal=pata.Maximize(), step={"n": 250}).best().n.item() == 2400
+
+
+@pytest.mark.parametrize(
+    ("bounds", "space", "best"),
+    [(None, None, 7), ({"n": (1, 5)}, None, 5), (None, pata.Space({"n": (0, 5)}), 5)],
+)
+def test_only_a_range_that_somebody_set_rules_out_a_later_run(tmp_path, bounds, space, best):
+    table = pata.Table({"n": [1, 2, 4, 5], "y": [1, 2, 4, 5]}, config="n", outputs="y")
+    study = table.study(goal=pata.Maximize(), bounds=bounds, path=(path := tmp_path / "s.pata"))
+    study.tell({"n": 7}, 7.0)
+    study = pata.Study.open(path, space=space)
+    assert study.best().n.item() == best
+    assert study.ask()["n"] <= 5
 
 
 def test_a_best_run_that_misses_a_fixed_value_is_pointed_out():

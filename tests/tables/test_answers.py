@@ -177,13 +177,6 @@ def test_a_better_run_that_just_misses_a_limit_is_named():
     assert table.study(goal=pata.Maximize(), constraints="k >= 2").best().k.item() == 6
 
 
-def test_a_better_run_beyond_the_first_sheets_range_is_named():
-    study = pata.Table(LINE, config="k", outputs="y").study(goal=pata.Minimize())
-    study.tell({"k": 1}, 1)
-    with pytest.warns(pata.PredictionWarning, match="k=1 .* lies outside the study's ranges"):
-        study.best()
-
-
 def test_a_function_needs_the_points_that_it_reads():
     rows = [(k, t, k * t) for k in range(1, 7) for t in range(8) if k < 6 or t < 5]
     table = pata.Table(

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 import scipy  # Its parts load on first use, so that a command's help need not wait for them.
@@ -16,6 +16,7 @@ from pata.tasks import (
     CanonicalOrder,
     Choice,
     Config,
+    Parameter,
     Pool,
     Real,
     Schema,
@@ -43,6 +44,7 @@ class Domain:
         self._rules = rules_of(space)
         self._polytope = self._rules.linear and Polytope(self._rules.linear)
         self._rows: dict[tuple[float, ...], Config] = {}
+        self._unbounded: Collection[str] = ()
         self.pool: Array | None = None
         self._axes = np.arange(len(self.schema.parameters))
         self._options = {column: np.flatnonzero(own) for column, own in self._rules.options.items()}
@@ -62,6 +64,12 @@ class Domain:
         }
         return domain
 
+    def without_bounds(self, names: Collection[str]) -> "Domain":
+        """The same, but the ranges of those parameters rule out no run that was made."""
+        domain = copy.copy(self)
+        domain._unbounded = names
+        return domain
+
     def config(self, row: Array) -> Config:
         """A pool's row comes back exactly as it was given."""
         return dict(self._rows.get(tuple(row.tolist())) or self.schema.config(row))
@@ -75,7 +83,7 @@ class Domain:
         A pool may list only what is new, so it is its options and ranges that count. Steps don't.
         """
         inside, nearest = self._rules.hold_for_runs(table), table.copy()
-        for column, own in enumerate(self.schema.parameters.values()):
+        for column, own in self._bounded():
             values, listed = table[:, column], None if self.pool is None else self.pool[:, column]
             if isinstance(own, Choice):
                 inside &= listed is None or np.isin(values, listed)
@@ -93,18 +101,15 @@ class Domain:
         if linear := self._rules.linear:
             is_total = linear.is_equality & (np.count_nonzero(linear.matrix, axis=1) > 1)
             found |= linear.excess(linear.unit(table))[:, ~is_total].any(axis=1)
-        for values, own in zip(table.T, self.schema.parameters.values(), strict=True):
+        for column, own in self._bounded():
             if not isinstance(own, Choice):
+                values = table[:, column]
                 found |= np.abs(values.clip(own.low, own.high) - values) > 1e-7 * np.abs(values)
         return found
 
-    def precede_steps(self, table: Array) -> Mask:
-        """Whether rows lie less than a step below a range, which a table begins at a whole step."""
-        found = np.zeros(len(table), bool)
-        for values, own in zip(table.T, self.schema.parameters.values(), strict=True):
-            if isinstance(own, Real) and own.step:
-                found |= (own.low - own.step < values) & (values < own.low)
-        return found
+    def _bounded(self) -> Iterator[tuple[int, Parameter]]:
+        numbered = enumerate(self.schema.parameters.items())
+        return ((column, own) for column, (name, own) in numbered if name not in self._unbounded)
 
     def break_sums(self, table: Array) -> Mask:
         return self._rules.sums_broken_by_runs(table)

@@ -143,12 +143,9 @@ class Standing:
         are_measured = [~is_new(told, told[:tasks][own]) for own in self.beliefs.are_measured]
         return np.all(are_measured, axis=0) & np.pad(self.are_repeatable, (0, len(told) - tasks))
 
-    def best(self, are_later: Mask) -> Array:
-        """The best record, their Pareto set, or for specs alone all that meet them.
-
-        are_later: the tasks that a table's study was told after it had taken its ranges.
-        """
-        table, domain = self._best(are_later), self.beliefs.situation.whole_domain
+    def best(self) -> Array:
+        """The best record, their Pareto set, or for specs alone all that meet them."""
+        table, domain = self._best(), self.beliefs.situation.whole_domain
         for row in table[domain.pass_limits(table)][:1]:
             warn(
                 f"{describe(domain.config(row))} lies just beyond a bound or a constraint, and "
@@ -157,7 +154,7 @@ class Standing:
             )
         return table
 
-    def _best(self, are_later: Mask) -> Array:
+    def _best(self) -> Array:
         situation = self.beliefs.situation
         table = distinct(situation.told[self.counts_as_record])
         self._warn_of_broken_sums()
@@ -184,7 +181,7 @@ class Standing:
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         self._warn_of_unmeasured_rivals()
-        self._warn_of_excluded_rivals(are_later)
+        self._warn_of_excluded_rivals()
         self._warn_of_equal_limits(winners := table[self._winners(table, numbers)])
         return winners
 
@@ -210,7 +207,7 @@ class Standing:
                 PredictionWarning,
             )
 
-    def _warn_of_excluded_rivals(self, are_later: Mask) -> None:
+    def _warn_of_excluded_rivals(self) -> None:
         """Of those that the user can hardly have meant to exclude."""
         situation, tasks = self.beliefs.situation, len(self.are_repeatable)
         if self.are_repeatable.all():
@@ -218,9 +215,7 @@ class Standing:
         domain, told = situation.whole_domain, situation.told[:tasks]
         features = domain.schema.features(told)
         gaps = np.abs(domain.schema.features(domain.nearest(features)) - features).max(axis=1)
-        is_doubtful = (gaps > _AT_LIMIT) & (
-            are_later | (gaps <= WEIGHING_ERROR) | domain.precede_steps(told)
-        )
+        is_doubtful = (gaps > _AT_LIMIT) & (gaps <= WEIGHING_ERROR)
         is_doubtful &= ~domain.break_sums(told)  # Those have been named.
         is_rival = is_doubtful & ~self.are_repeatable & self.beliefs.are_measured.all(axis=0)
         rows = np.flatnonzero(is_rival | self.counts_as_record[:tasks])
@@ -228,8 +223,8 @@ class Standing:
         for row in winners[is_rival[winners]][:1]:
             warn(
                 f"{describe(domain.config(told[row]))} is expected to do better, but is not "
-                f"recommended, as it lies {'just ' * bool(gaps[row] <= WEIGHING_ERROR)}outside the "
-                "study's ranges or constraints; give wider ones if it may be run",
+                "recommended, as it lies just outside the study's ranges or constraints; give "
+                "wider ones if it may be run",
                 PredictionWarning,
             )
 

@@ -1,13 +1,10 @@
 """What has happened to a study, in order."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from pata.support import Mask, Record
+from pata.support import Record
 from pata.tasks import Config, Data, Layout, kind_of, layout_of, with_limits_valued
 
 FRAME = "<data frame "  # begins the name of a sheet that has no file
@@ -72,14 +69,13 @@ class Ledger:
     layout: Layout | None = None  # of the tasks
     revision: int = 0  # how often the tasks or the space have changed
     changes: Record = field(default_factory=dict)  # to the setup's record
-    ranged: float = math.inf  # the event at which a table or an amendment last set the ranges
     sheets: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by file, the latest last
     batches: dict[str, list[list[int]]] = field(default_factory=dict)  # of those sheets
 
     @property
-    def are_later(self) -> Mask:
-        """For each task, whether it was told after the ranges were set."""
-        return np.array([task.number > self.ranged for task in self.tasks], bool)
+    def unbounded(self) -> list[str]:
+        """The parameters whose ranges are only those of a table's rows. Nobody set them."""
+        return [] if "space" in self.changes else self.changes.get("columns", {}).get("spanned", [])
 
     def after(self, events: Sequence[Event]) -> "Ledger":
         """A new ledger with these events applied."""
@@ -120,8 +116,6 @@ class Ledger:
                 self.batches = self.batches | dict.fromkeys(own, event.batch)
         elif event.changes is not None:
             self.revision += "space" in event.changes
-            if "space" in event.changes or "columns" in event.changes.keys() - self.changes.keys():
-                self.ranged = self.events
             self.changes = self.changes | event.changes
         elif event.task is not None:
             self._revise(event.task, event)

@@ -61,7 +61,7 @@ class State:
         barred = ledger.failed if setup.replicates else told + ledger.pending + ledger.failed
         return Situation(
             domain=setup.domain,
-            whole_domain=setup.whole_domain or setup.domain,
+            whole_domain=(setup.whole_domain or setup.domain).without_bounds(ledger.unbounded),
             source=setup.candidates,
             seed=setup.seed or 0,
             index=ledger.asks,

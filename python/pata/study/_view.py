@@ -105,7 +105,7 @@ def _summary(data: Data) -> dict[str, Any]:
 
 
 def best_rows(state: State) -> list[Config]:
-    configs = [*map(state.setup.domain.config, state.standing().best(state.ledger.are_later))]
+    configs = [*map(state.setup.domain.config, state.standing().best())]
     return state.predictions(configs) if configs else []
 
 

@@ -62,6 +62,13 @@ def space_of(reader: TableReader, seen: Sequence[Config], choices: Choices) -> S
     return Space(parameters, constraints=_rules(reader, choices) + rules)
 
 
+def spanned_in(reader: TableReader, choices: Choices) -> list[str]:
+    """The parameters that take their ranges from the rows."""
+    names = reader.roles.config
+    bounds = by_name("bounds", choices.bounds or {}, names, may_lack=True)
+    return [name for name in names if name not in bounds and choices.pool is None]
+
+
 def _warn_of_far_bounds(name: str, bounds: Parameter, seen: Sequence[float]) -> None:
     seen = [value for value in seen if value]  # Zero is the same in any unit.
     if isinstance(bounds, Choice) or not seen or min(*seen, bounds.low) < 0:

@@ -31,7 +31,7 @@ from pata.tables._predictions import Predictor, frame_of
 from pata.tables._reader import TableReader
 from pata.tables._roles import Roles
 from pata.tables._scales import warn_of_bounds, warn_of_delay, warn_of_output_bounds
-from pata.tables._spaces import space_of
+from pata.tables._spaces import space_of, spanned_in
 from pata.tables._study_tables import columns_record, with_costs
 from pata.tables.files._sheets import sheets_of
 from pata.tables.layout._search import find_columns
@@ -119,7 +119,7 @@ class Table:
             warn_of_ties(seen)
         if isinstance(options.get("cost"), str):
             options["cost"] = self._cost(options["cost"], choices.pool)
-        return self._study_in(space, path, options)
+        return self._study_in(space, path, options, spanned_in(self._reader, choices))
 
     @takes_options(Choices, Options, seed=0, goal=None)
     def suggest(self, n: int = 1, **options: Any) -> Any:
@@ -163,9 +163,11 @@ class Table:
         space = (
             space_of(self._reader, seen, Choices()) if has_configs else pool_within(Schema({}), [])
         )
-        return self._study_in(space, None, {"seed": 0})
+        return self._study_in(space, None, {"seed": 0}, [])
 
-    def _study_in(self, space: Space | Pool, path: Any, options: dict[str, Any]) -> Study:
+    def _study_in(
+        self, space: Space | Pool, path: Any, options: dict[str, Any], spanned: list[str]
+    ) -> Study:
         reader, roles = self._reader, self._reader.roles
         logged = (
             tuple(p for p, n in enumerate(own) if n in roles.log)
@@ -174,6 +176,7 @@ class Table:
         if options.get("model") is None:
             options["model"] = self._learner.model
         columns = columns_record(reader) | {"has_header": reader.has_header, "is_of_table": True}
+        columns["spanned"] = spanned
         is_noted = path is None or len(self._sheets) > 1
         events = self._events if is_noted else _told(self._sheets, notes_rows=True)[0]
         amendment = Event("amend", changes={"columns": columns})
