@@ -1,5 +1,6 @@
 """Wherever two files state a column's unit, pata reads the true amounts or says that it may not."""
 
+import functools
 import itertools
 import warnings
 
@@ -23,6 +24,7 @@ ROLES = {
 }
 
 
+@functools.cache
 def sheet(folder, k, name, way, unit):
     """The numbers alone do not show their unit."""
     numbers = [11 + k, 23 + k, 37 + k]
@@ -36,7 +38,7 @@ def sheet(folder, k, name, way, unit):
         book.active.append(row)
         if "format" in way and row in rows:
             book.active.cell(book.active.max_row, 2).number_format = f'0.0" {unit}"'
-    book.save(path := folder / f"{k}.xlsx")
+    book.save(path := folder / f"{k}-{len([*folder.iterdir()])}.xlsx")
     return path, [v * (UNITS | UNCONVERTED)[unit] for v in numbers]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -155,6 +156,7 @@ def duration_as_text(value: Any) -> Any:
     return f"{np.timedelta64(value, 'us') / np.timedelta64(1, 's')} s"
 
 
+@lru_cache(maxsize=4096)
 def dimension(unit: str) -> Dimension | None:
     """None if it is not known."""
     unit = unicodedata.normalize("NFKC", unit).replace("^", "")
