@@ -9,11 +9,14 @@ from scipy.linalg import expm
 from scipy.signal import lfilter
 from scipy.stats import beta
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
 
 import pata
 from families import CONFIGS, UNSEEN, curve, first_readings, fit, log_of, rmse, swing
 from pata.models.core._competition import Entry, compete
+from pata.models.core._plain_fit import PlainGP
 from pata.models.core._trees import Trees
 from pata.models.curves._random_effects import fitted_variances
 from pata.models.latent._linear import weights_without_folds
@@ -303,3 +306,28 @@ def test_the_latent_gp_does_not_follow_the_order_of_its_tasks(family):
     tasks = first._fitted.known_task(3), second._fitted.known_task(0)
     found = [t.predict([0.7]) if family is curve else t.step([[0.5, 0]], [[1]]) for t in tasks]
     np.testing.assert_allclose(*found, rtol=1e-6)
+
+
+def test_the_pooled_gp_holds_rows_out_as_a_fit_without_them_does():
+    x = np.random.default_rng(0).uniform(0, 3, (40, 2))
+    gp = PlainGP.fit(x, y := np.sin(x @ [1, 2]) + np.random.default_rng(1).normal(0, 0.1, 40))
+    kernel = gp.variances.item() * RBF(1 / gp.inverse_lengthscales.ravel())
+    other = GaussianProcessRegressor(kernel, alpha=gp.noise_variances.item(), optimizer=None)
+    expected = other.fit(x[5:], y[5:]).predict(x[:5])
+    assert gp.held_out(np.arange(5)) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_smooth_family_is_predicted_as_well_as_by_the_pooled_gp(tmp_path):
+    def curves(rows):
+        a, b, c = rows.T[:, :, None]
+        return (1 + a) * np.exp(-x * (1 + 3 * b)) + c / 5
+
+    x, (rows, unseen) = np.linspace(0, 1, 10), np.random.default_rng(0).random((2, 20, 3))
+    model = pata.MetaGP().fit([pata.Samples(x, y) for y in curves(rows)], configs_of(rows))
+    model.save(tmp_path / "model.npz")
+    found = predicted(pata.MetaGP.load(tmp_path / "model.npz"), unseen, x)[:, 0]
+    points = [np.array([[*row, at] for row in own for at in x]) for own in (rows, unseen)]
+    kernel = 1 * RBF(np.ones(4), (0.2, 1e3))
+    other = GaussianProcessRegressor(kernel, alpha=1e-5, normalize_y=True)
+    theirs = other.fit(points[0], curves(rows).ravel()).predict(points[1]).reshape(20, 10)
+    assert rmse(found, curves(unseen)) < 1.25 * rmse(theirs, curves(unseen)) < 0.01

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pata.gp import native
-from pata.models.core._blocks import ParameterBlock
-from pata.models.core._plain_fit import fit_squared_exponential
+from pata.models.core._plain_fit import SPREADS_IN_RANGE, fit_standardised
 from pata.support import Array, spread_rows
 
 Pair = tuple[Array, Array]
-_FIT_POINTS = 500
 _POSTERIOR_POINTS = 3000
 
 
@@ -19,17 +17,8 @@ class PooledGP:
 
     def __init__(self, pairs: Sequence[Pair], features: Array) -> None:
         x, y = pooled(pairs, features)
-        inputs, outputs = x.shape[1], y.shape[1]
-        length = np.log(1.5 * inputs**0.5)
-        blocks = {
-            "lengthscales": ParameterBlock(
-                np.full((outputs, 1, inputs), length), 1.5, -4.0, np.inf
-            ),
-            "variances": ParameterBlock(np.zeros((outputs, 1)), 2.0, -16.0, 7.0),
-            "noises": ParameterBlock(np.full(outputs, np.log(0.01)), 3.0, -13.0, 1.5),
-        }
-        sample, rows = (np.unique(spread_rows(len(x), n)) for n in (_FIT_POINTS, _POSTERIOR_POINTS))
-        self._kernels = fit_squared_exponential(x[sample], y[sample], blocks, evaluations=100)
+        self._kernels = fit_standardised(x, y)
+        rows = np.unique(spread_rows(len(x), _POSTERIOR_POINTS))
         self._posterior = native.core.Posterior.exact(self._kernels.native(), x[rows], y[rows])
 
     def predict(self, features: Array, x: Array, given: Pair | None) -> Pair:
@@ -41,6 +30,7 @@ class PooledGP:
 
 
 def pooled(pairs: Sequence[Pair], features: Array) -> Pair:
-    """All tasks' rows, each with its configuration. A range is about three standard deviations."""
+    """All tasks' rows, each with its configuration."""
     x, y = map(np.concatenate, zip(*pairs, strict=True))
-    return np.hstack([x, 3 * features.repeat([len(own) for own, _ in pairs], axis=0)]), y
+    configs = features.repeat([len(own) for own, _ in pairs], axis=0)
+    return np.hstack([x, SPREADS_IN_RANGE * configs]), y

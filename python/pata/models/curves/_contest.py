@@ -6,20 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pata.models.core._competition import (
-    LEAST_GROUPS,
-    PLAINEST_PRIOR,
-    SIMPLE_PRIOR,
-    Entry,
-    Stack,
-    compete,
-    held_out_groups,
-)
+from pata.models.core._competition import LEAST_GROUPS, Entry, Stack, compete, held_out_groups
 from pata.models.core._configuration_gp import FITTED_NUMBERS
 from pata.models.core._measurements import Points
-from pata.models.core._trees import cross_validated
 from pata.models.curves._modes import Modes
-from pata.models.curves._peers import AVERAGE, TREES, tree_inputs
+from pata.models.curves._peers import PEERS
 from pata.models.curves._random_effects import effects_between, fitted_variances
 from pata.models.curves._structured_gp import OutputScale, StructuredGP
 from pata.models.curves._thinning import averaged
@@ -27,7 +18,7 @@ from pata.support import Array, Indices, Mask
 
 MOVED, BENT, MODES = "the GP with moved inputs", "the GP with a bent output", "the modes"
 # The modes rest on the bent GP, so those two err alike.
-_PRIOR = {MOVED: 2, BENT: 1, MODES: 2, TREES: SIMPLE_PRIOR, AVERAGE: PLAINEST_PRIOR}
+_PRIOR = {MOVED: 2, BENT: 1, MODES: 2} | {name: own.prior for name, own in PEERS.items()}
 _FITTED_ALONG_INPUTS = 8  # numbers that the hyper-parameters of shape and noise take from the data
 _CONTEST_POINTS = 800
 _MOST_BLENDED = 100  # tasks; with more, predicting through the modes is slow, and gains nothing
@@ -104,11 +95,10 @@ def _held_out(
     if points is not moved.points:
         gps = {name: replace(gp, points=points) for name, gp in gps.items()}
     first, last, peers = gps[MOVED], gps.get(BENT, gps[MOVED]), {}
-    rows, labels = np.concatenate(groups), np.arange(len(groups)).repeat([*map(len, groups)])
-    for name in (TREES, AVERAGE) if moved.features.shape[1] else (AVERAGE,):
-        inputs = tree_inputs(name, moved.features[points.tasks], points.x)
-        peers[name] = np.zeros(len(points.y))
-        peers[name][rows] = cross_validated(inputs, first.scale.targets(points.y), rows, labels)
+    for name, peer in PEERS.items():
+        if moved.features.shape[1] or not peer.sees_configuration:
+            peers[name] = np.zeros(len(points.y))
+            peers[name][np.concatenate(groups)] = peer.held_out(*peer.rows(first, points), groups)
     noises = last.measured_columns(points)[:, -1]
     for group in groups:
         found = {name: gp.held_out(group) for name, gp in gps.items()}
@@ -159,6 +149,6 @@ def _stack(found: Mapping[str, list[Array]], groups: int, seen_share: float) -> 
     entries = {}
     for name, parts in found.items():
         errors, variances, known = np.hstack(parts)
-        seen = 0 if name in (TREES, AVERAGE) else seen_share
+        seen = seen_share if name not in PEERS or PEERS[name].has_seen_all else 0
         entries[name] = Entry(errors, variances, _PRIOR[name], seen)
     return compete(entries, groups, known)

@@ -13,14 +13,13 @@ from pata.models.core._contradiction import DECISIVE
 from pata.models.core._encoding import Encoding
 from pata.models.core._measurements import Points
 from pata.models.core._protocol import Stored
-from pata.models.core._trees import TREE_FIELDS, Trees
 from pata.models.core._warps import Range
 from pata.models.core._wild_values import Wild
 from pata.models.curves._conditional import Conditional, Predictor, log_likelihoods
 from pata.models.curves._contest import BENT, MODES, MOVED, contest
 from pata.models.curves._interpolation import gaps_beyond_ends
 from pata.models.curves._modes import Modes
-from pata.models.curves._peers import AVERAGE, TREES, WithPeers, grown
+from pata.models.curves._peers import PEERS, Regression, WithPeers
 from pata.models.curves._random_effects import WithRandomEffects
 from pata.models.curves._structured_gp import StructuredGP
 from pata.models.curves._thinning import averaged
@@ -51,7 +50,7 @@ class CurveOutput:
     extent: Range
     moved: StructuredGP
     modes: Modes  # Its GP is the one with a bent output.
-    peers: Mapping[str, Trees]
+    peers: Mapping[str, Regression]
     zero_shot: Stack
     few_shot: Stack
     effects: Mapping[str, Sequence[float]]
@@ -68,7 +67,9 @@ class CurveOutput:
             prior = StructuredGP.prior(encoding, features, moved.points)
             bent = replace(prior, kernel_family="rough").fitted(evaluations, bends_output=True)
         outcome = contest(moved, bent, modes := Modes.fit(bent))
-        peers = {name: grown(name, moved, moved.points) for name in _peers_in(outcome[:2])}
+        peers = {
+            n: PEERS[n].fit(*PEERS[n].rows(moved, moved.points)) for n in _peers_in(outcome[:2])
+        }
         return cls(extent, moved, modes, peers, *outcome), wild
 
     @classmethod
@@ -83,7 +84,7 @@ class CurveOutput:
         regression = ConfigurationGP.read(arrays, f"{prefix}modes.", encoding)
         modes = Modes(gps[-1], arrays[f"{prefix}modes.tasks"], regression, entry["rest_share"])
         stacks = STACK.read(entry["zero_shot"]), STACK.read(entry["few_shot"])
-        peers = {name: _tree_fields(prefix, name).read(arrays) for name in _peers_in(stacks)}
+        peers = {name: _peer_fields(prefix, name).read(arrays) for name in _peers_in(stacks)}
         return cls(
             _RANGE.under(prefix).read(arrays), gps[0], modes, peers, *stacks, entry["effects"]
         )
@@ -103,8 +104,8 @@ class CurveOutput:
         arrays |= self.modes.regression.arrays(f"{prefix}modes.")
         for number, gp in enumerate(self._gps):
             arrays |= {f"{prefix}gp.{number}.{name}": value for name, value in gp.values.items()}
-        for name, trees in self.peers.items():
-            arrays |= _tree_fields(prefix, name).write(trees)
+        for name, peer in self.peers.items():
+            arrays |= _peer_fields(prefix, name).write(peer)
         return entry, arrays
 
     def describe(self) -> list[str]:
@@ -134,10 +135,10 @@ class CurveOutput:
         return WithRandomEffects(own, guide, self.effects[name])
 
     def _weights(self, stack: Stack, features: Array) -> tuple[dict[str, Array], Array]:
-        """Where the configuration was measured, the peers and the calibration fade out."""
+        """Where the configuration was measured, the trees and the calibration fade out."""
         regression = self.modes.regression
         novelty = regression.novelty(regression.predict(features)[1][:, 0])
-        peers = {name: stack.weight(name) * novelty for name in self.peers}
+        peers = {n: stack.weight(n) * np.maximum(novelty, not PEERS[n].fades) for n in self.peers}
         own = {name: stack.weight(name) for name in self._own_candidates}
         own = own if any(own.values()) else {MOVED: 1}
         left = (1 - sum(peers.values(), 0 * novelty)) / sum(own.values())
@@ -286,8 +287,8 @@ class Conditioned:
 
 
 def _peers_in(stacks: tuple[Stack, Stack]) -> list[str]:
-    return [name for name in (TREES, AVERAGE) if any(stack.weight(name) for stack in stacks)]
+    return [name for name in PEERS if any(stack.weight(name) for stack in stacks)]
 
 
-def _tree_fields(prefix: str, name: str) -> Fields[Trees]:
-    return TREE_FIELDS.under(prefix + ("trees." if name == TREES else "average."))
+def _peer_fields(prefix: str, name: str) -> Fields[Any]:
+    return PEERS[name].fields.under(prefix + PEERS[name].folder)

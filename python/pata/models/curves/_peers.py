@@ -1,27 +1,61 @@
-"""Extra trees and the average curve as candidates. Each is a mean, with a GP's covariance."""
+"""The simple methods as candidates. Each is a mean, with a GP's covariance."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from pata.models.core._competition import Stack
+from pata.models.core._competition import PLAINEST_PRIOR, SIMPLE_PRIOR, Stack
 from pata.models.core._measurements import Points
-from pata.models.core._trees import Trees
+from pata.models.core._plain_fit import PLAIN_GP_FIELDS, SPREADS_IN_RANGE, PlainGP
+from pata.models.core._trees import TREE_FIELDS, Trees, cross_validated
 from pata.models.curves._structured_gp import OutputScale, StructuredGP
-from pata.support import Array
-
-TREES, AVERAGE = "extra trees", "the average curve"
+from pata.support import Array, Fields, Indices
 
 
-def tree_inputs(name: str, features: Array, x: Array) -> Array:
-    """Trees that see no configuration give the average curve."""
-    return np.hstack([features, x]) if name == TREES else np.ascontiguousarray(x)
+class Regression(Protocol):
+    def predict(self, x: Array) -> Array: ...
 
 
-def grown(name: str, gp: StructuredGP, points: Points) -> Trees:
-    inputs = tree_inputs(name, gp.features[points.tasks], points.x)
-    return Trees.grow(inputs, gp.scale.targets(points.y))
+class Peer(NamedTuple):
+    """A regression on rows of features and inputs."""
+
+    fit: Callable[[Array, Array], Regression]
+    held_out: Callable[[Array, Array, Sequence[Indices]], Array]  # at the rows of those groups
+    fields: Fields[Any]
+    folder: str  # of its stored arrays
+    prior: float = SIMPLE_PRIOR
+    sees_configuration: bool = True
+    has_seen_all: bool = False  # Its settings were fitted to the held-out rows too.
+    fades: bool = True  # near measured configurations, where steps are worse than a GP's mean
+    input_scale: float = 1
+
+    def inputs(self, features: Array, x: Array) -> Array:
+        return self.input_scale * np.hstack([features, x] if self.sees_configuration else [x])
+
+    def rows(self, gp: StructuredGP, points: Points) -> tuple[Array, Array]:
+        return self.inputs(gp.features[points.tasks], points.x), gp.scale.targets(points.y)
+
+
+def _held_out_trees(x: Array, y: Array, groups: Sequence[Indices]) -> Array:
+    labels = np.arange(len(groups)).repeat([*map(len, groups)])
+    return cross_validated(x, y, np.concatenate(groups), labels)
+
+
+def _held_out_gp(x: Array, y: Array, groups: Sequence[Indices]) -> Array:
+    return np.concatenate([*map(PlainGP.fit(x, y).held_out, groups)])
+
+
+_TREES = Trees.grow, _held_out_trees, TREE_FIELDS
+_GP = PlainGP.fit, _held_out_gp, PLAIN_GP_FIELDS
+PEERS = {
+    "extra trees": Peer(*_TREES, "trees."),
+    "the average curve": Peer(*_TREES, "average.", PLAINEST_PRIOR, sees_configuration=False),
+    "the pooled GP": Peer(
+        *_GP, "pooled.", has_seen_all=True, fades=False, input_scale=SPREADS_IN_RANGE
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +63,7 @@ class WithPeers:
     """A GP whose mean is moved part of the way to those of the peers."""
 
     gp: StructuredGP
-    peers: Mapping[str, Trees]
+    peers: Mapping[str, Regression]
     stack: Stack  # of predictions without points
     shares: Mapping[str, Array]  # of each peer, for each row of the features that it is asked for
 
@@ -56,8 +90,8 @@ class WithPeers:
         """And the variance among the means."""
         shift, squares = np.zeros((2, *mean.shape))
         for name, shares in self.shares.items():
-            rows = features if name == TREES else features[:1]
-            inputs = tree_inputs(name, rows.repeat(len(x), axis=0), np.tile(x, (len(rows), 1)))
+            rows = features if PEERS[name].sees_configuration else features[:1]
+            inputs = PEERS[name].inputs(rows.repeat(len(x), axis=0), np.tile(x, (len(rows), 1)))
             gaps: Array = self.peers[name].predict(inputs).reshape(len(rows), len(x)) - mean
             gaps = self.stack.limited(name, self.scale.spread * gaps) / self.scale.spread
             shift += shares[:, None] * gaps
