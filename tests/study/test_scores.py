@@ -1,6 +1,7 @@
 """The scores of a validation are what their names say."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas
@@ -50,7 +51,8 @@ def test_actual_settings_that_scatter_about_one_set_point_leave_together():
         with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
             return table.validate(folds=folds).scores["model"]["zero_shot"]["rmse"]
 
-    assert error(0.002, 9) == pytest.approx(error(0, 9), rel=0.5)
+    for jitter in (0.002,):
+        assert error(jitter, 9) == pytest.approx(error(0, 9), rel=0.5)
     assert error(0.3, 27) > 0  # Settings that merely lie near each other leave one by one.
 
 
@@ -110,3 +112,18 @@ def test_neighbouring_values_of_a_series_are_no_replicates():
     table = pata.Table({"c": c, "y": 19894 / c}, config="c", outputs="y", log="c,y")
     with warnings.catch_warnings(action="ignore"):
         assert "new_subject" not in table.validate().scores["model"]
+
+
+def test_a_validation_silences_no_warning_of_another_thread():
+    class Meddling(pata.MetaGP):
+        def fit(self, *args, **options):
+            with ThreadPoolExecutor(1) as other:
+                other.submit(pata.Study(space).tell, {"k": 900}, 1.0).result()
+            return super().fit(*args, **options)
+
+    study = pata.Study(space := pata.Space({"k": (0, 9)}), model=Meddling())
+    for k in range(5):
+        study.tell({"k": k}, float(k))
+    with pytest.warns(pata.DataWarning, match="900, far outside") as caught:
+        folds = study.validate().folds
+    assert sum("far outside" in str(own.message) for own in caught) >= folds

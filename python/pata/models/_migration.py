@@ -1,6 +1,5 @@
 """Reads saved models of format 2 whose arrays format 3 has no use for, or lacks some of."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from pata.models.core._encoding import Encoding
 from pata.models.core._protocol import FamilyPosterior, Stored
 from pata.models.core._settings import ModelSettings
 from pata.models.core._warps import Range
-from pata.support import Array, DataWarning, Indices, Record
+from pata.support import Array, DataWarning, Indices, Record, silenced
 from pata.tasks import Choice, Schema, log_offset, named_samples, read_layout, read_schema
 
 REFITTED = ("curves", "outcomes")
@@ -29,7 +28,7 @@ def refitted(settings: ModelSettings, header: Record, arrays: dict[str, Any]) ->
     sd, tasks = logarithms.undone_bars(y, sd), []
     for rows in (owners == index for index in range(len(table))):
         tasks.append(named_samples(x[rows], y[rows], layout.names, sd[rows] if sd.any() else None))
-    with warnings.catch_warnings(action="ignore", category=DataWarning):  # It has 0 for no bar.
+    with silenced(DataWarning):  # It has 0 for no bar.
         return family_class(name).fit(settings, tasks, schema, table)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -27,6 +26,7 @@ from pata.support import (
     as_path,
     progress,
     require_writable,
+    silenced,
     write_file,
 )
 from pata.tables import Table, has_choices
@@ -130,7 +130,7 @@ def _study(source: StudyReader, *, learning_curve: bool, shows_data: bool) -> Se
 def _validation(source: StudyReader, responses: Responses) -> tuple[Section, dict[str, float]]:
     """With the parameters' importance."""
     try:
-        with warnings.catch_warnings(action="ignore", category=ValidationWarning):
+        with silenced(ValidationWarning):
             validation = source.validate()
     except InputError as error:
         return {"obstacle": error}, {}

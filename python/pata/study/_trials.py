@@ -1,9 +1,7 @@
 """The trials of a validation: fits without some of the data, and their errors on it."""
 
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +18,7 @@ from pata.support import (
     PredictionWarning,
     SettingWarning,
     progress,
+    silenced,
     spread_rows,
 )
 from pata.tasks import Data, Family, Kind, Task, kind_of
@@ -44,6 +43,8 @@ MODES = {
     "log_end": Mode(predict=lambda kind, own: kind.forecast_of_end(own)),
 }
 _FORECAST_WORK, _LEAST_FORECASTS = 5e7, 5
+# The whole fit has given these warnings, or they are true only of a part of the data.
+_OF_WHOLE_FIT = FitWarning, DataWarning, SettingWarning, PredictionWarning
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Trials:
         """Of all the logs at once, each of which is then forecast as its own system's."""
         starts = [kind_of(task).without_end() for task in self.family.tasks]
         tasks = [start or task for start, task in zip(starts, self.family.tasks, strict=True)]
-        with _quietly():
+        with silenced(*_OF_WHOLE_FIT):
             rivals = _Rivals(self.learner, replace(self.family, tasks=tasks), self.features)
             for index in (index for index, start in enumerate(starts) if start):
                 ours = rivals.fit.known_task(index)
@@ -84,7 +85,7 @@ class Trials:
         family, kept = self.family, order[~np.isin(order, list(cases))]
         # A plain result that was weighed down leaves its task empty.
         kept = kept[[np.isfinite(kind_of(family.tasks[index]).rows()[1]).any() for index in kept]]
-        with _quietly():
+        with silenced(*_OF_WHOLE_FIT):
             rivals = _Rivals(self.learner, family.subset(kept), self.features[kept])
             for index, modes in cases.items():
                 for mode in modes:
@@ -125,12 +126,3 @@ class _Rivals:
         bars = np.vstack([kind_of(task).squared_bars() for task in known.tasks])
         self.usual_bars: Array = np.median(bars, axis=0)
         self.fit: Fit = learner.fit(known)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """The whole fit has given these warnings, or they are true only of a part of the data."""
-    with warnings.catch_warnings():
-        for category in (FitWarning, DataWarning, SettingWarning, PredictionWarning):
-            warnings.simplefilter("ignore", category)
-        yield

@@ -50,6 +50,7 @@ from ._errors import (
     StudyWarning as StudyWarning,
     ValidationWarning as ValidationWarning,
     missing_extra as missing_extra,
+    silenced as silenced,
     warn as warn,
 )
 from ._fields import Fields as Fields

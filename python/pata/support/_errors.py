@@ -2,6 +2,9 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 
@@ -65,8 +68,23 @@ class StorageWarning(PataWarning):
     """A file was not read or not written, and the work went on without it."""
 
 
+_SILENCED: ContextVar[tuple[type[PataWarning], ...]] = ContextVar("silenced", default=())
+
+
+@contextmanager
+def silenced(*categories: type[PataWarning]) -> Iterator[None]:
+    """For this thread alone. Python's own filters would silence the other threads too."""
+    token = _SILENCED.set(_SILENCED.get() + categories)
+    try:
+        yield
+    finally:
+        _SILENCED.reset(token)
+
+
 def warn(message: str, category: type[PataWarning]) -> None:
     """Warn at the first caller outside pata."""
+    if issubclass(category, _SILENCED.get()):
+        return
     package = str(Path(__file__).parents[1])
     level, frame = 1, sys._getframe()
     while frame.f_back is not None and frame.f_code.co_filename.startswith(package):

@@ -1,6 +1,5 @@
 """What families of curves and of plain results share: a model for each output, on rows of data."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +15,15 @@ from pata.models.core._protocol import FamilyPosterior, Stored
 from pata.models.core._settings import ModelSettings
 from pata.models.core._task import Gaussian, Task
 from pata.models.core._wild_values import WeighedDown, Wild, listed, warn_of_wild
-from pata.support import Array, FitWarning, Prediction, Record, finite_prediction, one_blas_thread
+from pata.support import (
+    Array,
+    FitWarning,
+    Prediction,
+    Record,
+    finite_prediction,
+    one_blas_thread,
+    silenced,
+)
 from pata.tasks import Choice, Data, Layout, Schema, as_data
 
 _RIVAL_CONFIGURATIONS = 64
@@ -111,12 +118,12 @@ class SampledFamily(FamilyPosterior, Generic[OneOutput]):
             return self._unknown_task(data)
         task = cast(SampledTask, self.task_among(Draws(row[None], np.ones(1)), data))
         if data is not None and task._is_surprised():
-            with warnings.catch_warnings(action="ignore", category=FitWarning):  # said just now
+            with silenced(FitWarning):  # said just now
                 log_likelihood = self.log_likelihood(data)
             ours, theirs = (log_likelihood(own).max() for own in (self._near(row), self._rivals))
             if is_contradicted(ours, theirs):
                 warn_of_contradiction()
-                with warnings.catch_warnings(action="ignore", category=FitWarning):
+                with silenced(FitWarning):
                     return self._unknown_task(data)
         return task
 

@@ -1,6 +1,5 @@
 """Recordings: logs with noise, gaps and uneven steps, and forecasts under planned controls."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, cast
@@ -8,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from pata.models import Fit
-from pata.support import Array, DataWarning, FitWarning, Indices, InputError, Mask, warn
+from pata.support import Array, DataWarning, FitWarning, Indices, InputError, Mask, silenced, warn
 from pata.tables._columns import Columns
 from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
 from pata.tables.kinds._times import (
@@ -82,9 +81,8 @@ class RecordingTable(TableKind):
                             DataWarning,
                         )
                     whole = _joined(history, log._replace(times=times))
-                with warnings.catch_warnings():
-                    if whole is not log:  # Its glitches have been named, by their rows in the file.
-                        warnings.simplefilter("ignore", FitWarning)
+                # The glitches of a joined log have been named, by their rows in the file.
+                with silenced(*[FitWarning] * (whole is not log)):
                     mean, variance = task.predict(recording := self._recording(whole))
                 own = np.searchsorted(recording.times, times)
                 points = np.column_stack([asked.values[rows], log.controls])
