@@ -51,18 +51,35 @@ def test_actual_settings_that_scatter_about_one_set_point_leave_together():
         with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
             return table.validate(folds=folds).scores["model"]["zero_shot"]["rmse"]
 
-    for jitter in (0.002,):
-        assert error(jitter, 9) == pytest.approx(error(0, 9), rel=0.5)
+    assert error(0.002, 9) == pytest.approx(error(0, 9), rel=0.5)
+    with pytest.raises(pata.PataError, match="from 2 to 9"):
+        error(0.06, 10)
     assert error(0.3, 27) > 0  # Settings that merely lie near each other leave one by one.
 
 
 @pytest.mark.parametrize("effect", [0, 0.3])
-def test_a_logged_condition_that_keeps_replicates_apart_is_pointed_out(effect):
+def test_a_logged_condition_that_keeps_replicates_apart_is_overlooked(effect):
     generator = np.random.default_rng(0)
     a, noise = np.linspace(0, 3, 10).repeat(3), generator.normal(size=(2, 30))
     rows = {"a": a, "room": 20 + noise[0], "y": np.sin(2 * a) + [effect, 0.01] @ noise}
-    with pytest.warns(pata.ValidationWarning, match="differs only in 'room'"):
-        pata.Table(rows, config="a,room", outputs="y").validate()
+    with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
+        assert pata.Table(rows, config="a,room", outputs="y").validate().scattered == ["room"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_error_on_a_machines_actual_values_is_that_at_new_set_points(seed):
+    def shots(count):
+        points = rng.uniform([200, 300, 8, 40, 5], [250, 750, 25, 40, 5], (count, 5)).repeat(5, 0)
+        y = np.exp(-points[:, 2] / 10) + ((points[:, :2] - [235, 550]) ** 2) @ [2e-4, 2e-6]
+        actual = rng.normal(points, [0.7, 3, 0, 0.5, 0.2]).round(1)
+        return pandas.DataFrame(actual, columns=[*"abcde"]).assign(y=rng.normal(y, 0.002))
+
+    rng = np.random.default_rng(seed)
+    table, new = pata.Table(shots(12), config="a,b,c,d,e", outputs="y"), shots(60)
+    with warnings.catch_warnings(action="ignore"):
+        found, errors = table.validate(), table.predict(new).y_mean - new.y
+    assert found.scattered == ["d", "e"]
+    assert found.scores["model"]["zero_shot"]["rmse"] > np.sqrt(np.mean(errors**2)) / 2
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -71,18 +88,18 @@ def test_a_design_with_one_setting_in_steps_has_no_twins(seed):
     (a, b), steps = generator.random((2, 20)), generator.integers(0, 7, 20) / 6
     rows = {"a": a, "b": b, "c": steps, "y": a + b + steps + generator.normal(0, 0.02, 20)}
     with warnings.catch_warnings(action="ignore", category=pata.ValidationWarning):
-        found = pata.Table(rows, config="a,b,c", outputs="y").validate().warnings
-    assert not any("twin" in text for text in found)
+        found = pata.Table(rows, config="a,b,c", outputs="y").validate()
+    assert found.scattered == []
 
 
-def test_twins_that_differ_in_a_weighed_mass_are_pointed_out():
+def test_twins_that_differ_in_a_weighed_mass_leave_together():
     rng = np.random.default_rng(0)
     t, c = np.repeat([rng.integers(25, 56, 12), rng.integers(1, 9, 12)], 3, axis=1)
     mass = rng.normal(20, 0.4, 36).round(2)
     q = 0.18 * mass + rng.normal(0, 0.05, 12).repeat(3)
     table = pata.Table({"t": t, "c": c, "mass": mass, "q": q}, config="t,c,mass", outputs="q")
     with warnings.catch_warnings(action="ignore"):
-        assert "a twin that differs only in 'mass'" in str(table.validate())
+        assert "differ only in 'mass' were hidden together" in str(table.validate())
 
 
 def test_the_rmse_of_a_log_output_is_that_of_the_predicted_means():
@@ -104,7 +121,7 @@ def test_twins_show_even_if_their_masses_were_rounded():
     columns = {"t": t, "c": c, "mass": rng.normal(50, 0.4, 63).round(1), "y": np.sin(t / 9) + c / 9}
     with warnings.catch_warnings(action="ignore"):
         text = str(pata.Table(columns, config="t,c,mass", outputs="y").validate())
-    assert "a twin that differs only in 'mass'" in text
+    assert "differ only in 'mass' were hidden together" in text
 
 
 def test_neighbouring_values_of_a_series_are_no_replicates():

@@ -13,9 +13,11 @@ _ONE_AT_A_TIME = 7, 800  # tasks and points
 _FOLDS = 5
 _LEAST = 3
 _MINOR = 1 / 4  # of the importance. Tasks that differ in more are twins only if slightly.
+_IDLE = 0.01  # of the importance, below which a parameter does not set tasks apart
 _SLIGHT = 0.07  # of a value
 _NEIGHBOURS = 10  # They link a cluster of any size, in linear memory.
-_NEAR, _APART = 0.05, 5  # a share of the ranges; and radii, to the next cluster
+_NEAR = 0.05, 0.1, 0.15, 0.2  # shares of the ranges, within which points are linked
+_CLEAR = 0.75  # a mean silhouette, which points that are scattered over a plane seldom reach
 
 
 def group_labels(table: Array, features: Array, order: Indices) -> Indices:
@@ -40,48 +42,62 @@ def _near_copies(features: Array) -> Indices | None:
         return None
     points = points / np.where((spans := np.ptp(points, axis=0)) > 0, spans, 1)
     gaps, others = scipy.spatial.KDTree(points).query(points, min(_NEIGHBOURS, len(points)))
-    rows, columns = np.nonzero(gaps <= _NEAR)
-    links = scipy.sparse.coo_array(
-        (np.ones(len(rows)), (rows, others[rows, columns])), (len(points),) * 2
-    )
-    count, clusters = scipy.sparse.csgraph.connected_components(links, directed=False)
-    sizes, centres = np.bincount(clusters), np.zeros((count, points.shape[1]))
-    if np.count_nonzero(sizes > 1) < _LEAST:
-        return None
+    found = []
+    for near in _NEAR if np.count_nonzero(spans) > 1 else _NEAR[:1]:  # On a line, all points clump.
+        rows, columns = np.nonzero(gaps <= near)
+        links = scipy.sparse.coo_array(
+            (np.ones(len(rows)), (rows, others[rows, columns])), (len(points),) * 2
+        )
+        clusters = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
+        found += [clusters[places.ravel()]] * _are_clear(points, clusters)
+    return found[-1] if found else None
+
+
+def _are_clear(points: Array, clusters: Indices) -> bool:
+    """By Rousseeuw's silhouette, with distances to the centres. Most points must have company."""
+    sizes, centres = np.bincount(clusters), np.zeros((clusters.max() + 1, points.shape[1]))
+    is_shared = sizes[clusters] > 1
+    if np.count_nonzero(sizes > 1) < _LEAST or is_shared.mean() <= 1 / 2:
+        return False
     np.add.at(centres, clusters, points / sizes[clusters, None])
-    radii = np.zeros(count)
-    np.maximum.at(radii, clusters, np.linalg.norm(points - centres[clusters], axis=1))
-    is_tight = (sizes > 1) & (
-        _APART * radii < scipy.spatial.KDTree(centres).query(centres, 2)[0][:, 1]
-    )
-    if np.count_nonzero(is_tight) < _LEAST or 2 * sizes[is_tight].sum() <= len(points):
-        return None
-    return np.where(is_tight[clusters], clusters, count + np.arange(len(points)))[places.ravel()]
+    points, clusters = points[is_shared], clusters[is_shared]
+    own = np.linalg.norm(points - centres[clusters], axis=1) / np.sqrt(1 - 1 / sizes[clusters])
+    gaps, nearest = scipy.spatial.KDTree(centres).query(points, 2)
+    other = np.where(nearest[:, 0] == clusters, gaps[:, 1], gaps[:, 0])
+    return bool(np.mean(1 - own / np.maximum(own, other)) > _CLEAR)
 
 
-def scattered_covariates(
-    schema: Schema, table: Array, labels: Indices, importance: Mapping[str, float]
-) -> list[str]:
-    """Parameters such as a logged room temperature, if only they keep replicates in other folds."""
+def with_twins_joined(
+    schema: Schema, table: Array, labels: Indices, order: Indices, importance: Mapping[str, float]
+) -> tuple[Indices, list[str]]:
+    """Labels that overlook any parameters that only scatter, as a logged room temperature does.
+
+    They come with the names of those.
+    """
     levels = np.array([len(np.unique(column)) for column in table.T])
     is_number = np.array([not isinstance(own, Choice) for own in schema.parameters.values()])
-    is_weighed = is_number & (table.std(axis=0) < _SLIGHT * np.abs(table.mean(axis=0)))
+    shares = np.array([importance.get(name, 1) for name in schema.parameters])
+    may_scatter = is_number & (levels > _LEAST)
+    is_weighed = may_scatter & (table.std(axis=0) < _SLIGHT * np.abs(table.mean(axis=0)))
     many = sorted({*levels[4 * levels > len(table)].tolist()}, reverse=True)
-    alone = np.diag(is_weighed & (levels > _LEAST))[is_weighed & (levels > _LEAST)]
-    for is_scattered in [*alone, *(levels >= least for least in many)]:
-        names, least = [*compress(schema.parameters, is_scattered)], levels[is_scattered].min()
+    is_idle = may_scatter & (shares < _IDLE)
+    tried = [is_idle, *np.diag(is_weighed)[is_weighed], *(levels >= least for least in many)]
+    for is_scattered in (own | is_idle for own in tried if own.any()):
+        least = levels[is_scattered & ~is_idle].min(initial=len(table))
         # With only options for the rest, or few settings, the others are what the study varies.
-        if not (is_number & ~is_scattered).any() or (names[1:] and 2 * least <= len(table)):
+        are_set = np.count_nonzero(is_scattered & ~is_idle) > 1 and 2 * least <= len(table)
+        if are_set or not (is_number & ~is_scattered).any():
             continue
         rest = np.where(is_scattered, table[0], table)
-        groups = group_labels(rest, schema.features(rest), np.arange(len(rest)))
+        groups = group_labels(rest, schema.features(rest), order)
         if not 2 * _LEAST <= (count := groups.max() + 1) <= (labels.max() + 1) / 2:
             continue
         # Chosen levels recur from one group to the next.
         is_slight = least > 2 * len(table) / count and _is_slight(table[:, is_scattered], groups)
-        if is_slight or (count <= least and sum(importance.get(n, 1) for n in names) < _MINOR):
-            return names
-    return []
+        is_minor = count <= least and shares[is_scattered].sum() < _MINOR
+        if is_slight or is_minor:
+            return groups, [*compress(schema.parameters, is_scattered)]
+    return labels, []
 
 
 def _is_slight(values: Array, groups: Indices) -> bool:

@@ -14,9 +14,9 @@ from pata.study._folds import (
     group_folds,
     group_labels,
     has_enough_groups,
-    scattered_covariates,
     subject_folds,
     too_few,
+    with_twins_joined,
 )
 from pata.study._metrics import forecast_scale, output_scale, root_mean_square, score_errors
 from pata.study._notebook import html_table
@@ -63,6 +63,8 @@ class Validation:
     held_out: `"configurations"`, or `"subjects"` where there are too few of those to leave out.
         For the recordings of one or two systems it is `"ends"`, and the only mode is `log_end`.
     findings: those of `MetaGP.findings`.
+    scattered: parameters that only scatter among the tasks of one setting, as a weighed mass does,
+        or that have next to no effect. Tasks that differ in nothing else were left out together.
     """
 
     scores: Scores
@@ -72,6 +74,7 @@ class Validation:
     coverage_along: list[dict[str, float]]
     held_out: str
     findings: dict[str, Any]
+    scattered: list[str]
     _held_out: dict[int, "HeldOut"] = field(repr=False, compare=False)  # by task
 
     def to_dict(self) -> dict[str, Any]:
@@ -115,6 +118,10 @@ class Validation:
             lines.append(
                 f"Hidden states: {self.findings['hidden_states']}. Delay: {delay}. Noise: {noise}."
             )
+        if self.scattered:
+            lines.append(
+                f"Tasks that differ only in {listing(self.scattered)} were hidden together."
+            )
         if self.held_out == "subjects":
             lines.append("Each task was predicted as a new subject of a known group.")
         if self.held_out == "ends":
@@ -147,13 +154,16 @@ def validate(
         table if schema is None else schema.features(table),
         CanonicalOrder.of(family.tasks, schema, table).tasks,
     )
-    labels = group_labels(table, features, order)
+    labels, overlooked = group_labels(table, features, order), list[str]()
+    is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
     by_group = has_enough_groups(labels)
+    importance = whole_fit().importance() if is_ours and len(labels) > 2 else {}
+    if schema and schema.parameters:
+        labels, overlooked = with_twins_joined(schema, table, labels, order, importance)
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
     if not (groups or any(kind_of(task).without_end() for task in family.tasks)):
         raise too_few(labels, has_configs=schema is not None)
     logarithms = learner.logarithms.with_floors(family.tasks)
-    is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
     stated = family.tasks
     fitted = logarithms.of_family(whole_fit().trusted() if is_ours else family)
     # The model learns from a limit, but nobody knows the value that it should predict there.
@@ -192,18 +202,15 @@ def validate(
         for mode, ours in scores["model"].items()
         if mode in ("zero_shot", "new_subject")
     )
-    importance = whole_fit().importance() if has_learned and is_ours else {}
-    if schema and (names := scattered_covariates(schema, table, labels, importance)):
-        verdicts.append(
-            f"most tasks have a twin that differs only in {listing(names)}, so these scores "
-            "flatter new settings of the rest; make it an input, or leave out what nobody set"
-        )
+    importance = importance if has_learned else {}
     for text in verdicts:
         warn(text, ValidationWarning)
     ahead = found["model"].get("forecast") or zero_shot or found["model"]["log_end"]
     shown = {index: HeldOut(trials.models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects" if groups else "ends"
-    return Validation(scores, importance, verdicts, len(groups) or 1, along, held, findings, shown)
+    return Validation(
+        scores, importance, verdicts, len(groups) or 1, along, held, findings, overlooked, shown
+    )
 
 
 def _rmse_in_units(
