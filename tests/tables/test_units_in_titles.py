@@ -1,5 +1,7 @@
 """Units that only the lines above a table state."""
 
+import warnings
+
 import pytest
 
 import pata
@@ -143,3 +145,33 @@ def test_the_titles_of_tables_without_a_header_are_compared(tmp_path):
 def test_levels_and_amplitudes_in_titles_are_compared(tmp_path, units):
     with pytest.warns(pata.DataWarning, match="is headed"):
         two_files(tmp_path, 1, *(f"Level in {own}\nk,y\n{k},3\n" for k, own in enumerate(units)))
+
+
+def fluxes(folder, titles, header="k,Flux", lines=("", "", "")):
+    for k, (title, line) in enumerate(zip(titles, lines, strict=False)):
+        (folder / f"{k}.csv").write_text(f"{title}\n{header}\n{line}{k},{30 + k}\n{k}.5,{32 + k}\n")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        pata.Table(sorted(folder.iterdir()), config="k", outputs=2)
+    return [text for own in caught if "left out" not in (text := str(own.message))]
+
+
+@pytest.mark.parametrize(
+    "form", ["Flux in {}", "flux ({})", "Flux: {}", "Flux,{}", "k in bar; Flux in {}"]
+)
+def test_a_title_gives_an_unknown_unit_to_the_column_that_it_names(tmp_path, form):
+    assert not fluxes(tmp_path, [form.format("LMH")] * 2)
+    (text,) = fluxes(tmp_path, [form.format("LMH"), form.format("GFD")])
+    assert "column 'Flux' is headed 'GFD', and the earlier measurements 'LMH'" in text
+
+
+def test_the_first_files_title_hides_no_difference_between_later_ones(tmp_path):
+    titles = [f"Pressure in bar\n{own}" for own in ("", "Flows in L/min", "Flows in L/h")]
+    assert "2.csv is headed 'L/h'" in fluxes(tmp_path, titles)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "differs"),
+    [("LMH", "bar,GFD", 1), ("L/m2h", "bar,GFD", 1), ("LMH", "bar,LMH", 0), ("L/h", "SP,PV", 0)],
+)
+def test_an_unknown_unit_in_a_line_is_compared_with_the_name(tmp_path, name, line, differs):
+    assert len(fluxes(tmp_path, [""], f"k,Flux ({name})", [f"{line}\n"])) == differs

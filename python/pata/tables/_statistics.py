@@ -24,7 +24,7 @@ _OTHERS = (
     r"|c\.?o\.?v|[cp]pk|[lh]sd( ?\(?0?[.,]0[15]\)?)?|[pf][ -]value"
 )
 _SPECS = (
-    r"[lu][sc]l|[uo][gs]g|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"
+    r"[lu][sc]l|[uo][gs]g|[uo]tg|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"
     r"|((lower|upper|low|high|min|max)\.? )?(spec(ification)?s?( limits?)?|limits?)"
     r"|(spec|limit)\.? (min|max|low|high|lower|upper)\.?"
 )

@@ -16,9 +16,9 @@ from pata.tables.layout._odd_rows import warn_of_odd_rows
 from pata.tables.layout._pattern import Content, content_of, has_values, is_lone
 from pata.tables.layout._placement import Placement, is_comment, is_value, places_named, stem_of
 from pata.tables.layout._totals import without_totals
-from pata.tables.units._heading import headings_in, units_in
+from pata.tables.units._heading import Heading, headings_in, units_in
 from pata.tables.units._spelling import are_same, are_units, is_unit
-from pata.tables.units._titles import units_named_in
+from pata.tables.units._titles import units_named_in, units_of_columns_in
 
 _ZERO_TIME = re.compile(r"0?0:00:00")
 _LIMIT = re.compile(r"LO[DQR]|M[DR]L|(?i:(detection|reporting) limits?|limits? of \w+)")
@@ -33,7 +33,7 @@ def without_extra_lines(table: Placement) -> Placement:
     rows, table = table.rows, _without_unmade_reads(_without_notes(_without_blocks(table), titles))
     footers = [cells for number, cells in rows if table.rows and number > table.rows[-1][0]]
     above = [cells for _, cells in (titles[:-1] if table.header else titles)]
-    table = replace(_without_units(table, above), noted=units_named_in(above, footers))
+    table = _with_units_of_titles(_without_units(table, above), above, footers)
     table = without_totals(_without_voided_rows(_without_limits(table)))
     _require_no_inner_title(table)
     warn_of_odd_rows(table)
@@ -285,6 +285,25 @@ def _without_limits(table: Placement) -> Placement:
     count = len([*takewhile(is_limit, firsts)])
     return table.without(
         [row < count for row in range(len(firsts))], "lines of detection limits or specs"
+    )
+
+
+def _with_units_of_titles(
+    table: Placement, titles: list[list[Cell]], footers: list[list[Cell]]
+) -> Placement:
+    """One that a title gives to a column counts like a line of units, if there is none."""
+    headings = {place: table.headings.get(place, Heading()) for place in table.places.values()}
+    names = {
+        p: text_of(table.header[p])
+        for p, own in headings.items()
+        if table.header and not own.stated
+    }
+    units, titles = units_of_columns_in(titles, names)
+    stated = {
+        place: replace(headings[place], stated=own, is_sure=True) for place, own in units.items()
+    }
+    return replace(
+        table, headings={**table.headings, **stated}, noted=units_named_in(titles, footers)
     )
 
 

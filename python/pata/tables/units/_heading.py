@@ -10,7 +10,9 @@ from pata.tables._statistics import STATISTIC
 from pata.tables.units._spelling import (
     EQUIPMENT,
     are_of_one_kind,
+    are_same,
     end_of_name,
+    is_symbol,
     is_unit,
     look_related,
     unit_in_name,
@@ -27,6 +29,7 @@ class Heading:
     stated: str | None = None  # by a line or a column of units, which may also hold a tag
     conditions: str | None = None  # all else that those say, such as 28 d, wet or x0.001
     is_borrowed: bool = False  # Only earlier files state its unit.
+    is_sure: bool = False  # What is stated stands among known units, so it is no tag.
 
     @property
     def text(self) -> str:
@@ -77,8 +80,11 @@ class Heading:
     def contradicts_name(self) -> bool:
         """A letter in brackets may be that of a factor, as in `speed (A)`, and min a minimum."""
         unit, named = self.bare_stated, unit_in_name(self.name)
+        in_name = end_of_name(self.name)
+        is_unknown = self.is_sure and not dimension(unit) and (is_unit(unit) or is_symbol(unit))
+        if is_unknown and (named.is_sure if named else is_unit(in_name) or in_name[1:].isupper()):
+            return not are_same(in_name, unit) and "%" not in in_name
         if not (named and named.is_sure):
-            in_name = end_of_name(self.name)
             is_no_share = in_name == "%" and bool(dimension(unit)) and "%" not in unit
             return is_no_share or look_related(in_name, unit)
         if not dimension(unit):
@@ -94,7 +100,11 @@ class Heading:
 def headings_in(lines: Sequence[list[Cell]]) -> dict[int, Heading]:
     """By place, from the lines next to a header. They have no names yet."""
     units, conditions = units_in(lines), _conditions_in(lines)
-    return {p: Heading("", units.get(p), conditions.get(p)) for p in {*units, *conditions}}
+    is_sure, places = (
+        any(map(dimension, (own.strip("()[] ") for own in units.values()))),
+        {*units, *conditions},
+    )
+    return {p: Heading("", units.get(p), conditions.get(p), is_sure=is_sure) for p in places}
 
 
 def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:

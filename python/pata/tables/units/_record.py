@@ -127,7 +127,8 @@ class Units:
         )
         warn_of_other_titles(columns.noted, self.noted, source)
         lone = declared_by_one(columns.noted, self.noted) if self.scales else set()
-        self.noted = NotedUnits(*(a or b for a, b in zip(self.noted, columns.noted, strict=True)))
+        pairs = zip(self.noted, columns.noted, strict=True)
+        self.noted = NotedUnits(*([*dict.fromkeys([*a, *b])] for a, b in pairs))
         self._compare_marks(columns, names)
         headings = dict(columns.headings)
         for name in names:
@@ -140,8 +141,10 @@ class Units:
                 headings[columns.places[name]] = replace(heading, stated=unit, is_borrowed=True)
         keys = (self._key(name, columns.places) for name in names)
         units = {key: unit for key in keys if (unit := self._unit_said(key))}
-        noted = columns.noted.sure or self.noted.sure
-        warn_of_titles_unlike_columns(noted, units, source, lone=lone)
+        where = source if columns.noted.sure else f"a file before {source}"
+        warn_of_titles_unlike_columns(
+            columns.noted.sure or self.noted.sure, units, where, lone=lone
+        )
         return replace(columns, headings=headings)
 
     def _counts_percent(self, name: str) -> bool:

@@ -1,7 +1,8 @@
-"""The units and time zones that lines above or under a table state, for no column in particular."""
+"""The units and time zones that lines above or under a table state."""
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import product
 
 from pata.support import DataWarning, warn
 from pata.tables._cells import Cell, NotedUnits, text_of
@@ -16,6 +17,7 @@ from pata.tables.units._spelling import (
     is_unit,
     look_related,
     powers_in,
+    without_unit,
 )
 from pata.tasks import dimension
 
@@ -23,6 +25,7 @@ _DECLARED = re.compile(
     r"(?i)(?<![a-z])(?:[xy]?units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
     r"(?:[ ,:=;]*[,:=;]| of )([^,;]+)"
 )
+_AFTER_NAME = r"(?: units?)?(?: in |[:,=]+ ?| ?[(\[])([^\s()\[\]]+)[)\]]?"
 _OF_UNITS = re.compile(r"(?i)\bunits\b|\w*unit_label")
 _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
@@ -43,6 +46,23 @@ _WITH_BASIS = re.compile(r"(?<![\d.])(?<!\d )% ?[^\W\d][\w./]{1,3}(?![\w./])")  
 _DEGREES = re.compile(
     r"(?i)(?<![\w.])(?<!\d )(?:(?:° ?|deg(?:rees?)?\.? ?)[cf]|celsius|fahrenheit)\b"
 )
+
+
+def units_of_columns_in(
+    titles: Sequence[list[Cell]], names: Mapping[int, str]
+) -> tuple[dict[int, str], list[list[Cell]]]:
+    """By place, from such as `Flux in LMH`; and the rest of the titles."""
+    found, rest = {}, list[list[Cell]]()
+    for cells in titles:
+        parts = [own.strip(" #") for own in re.split(r"; |(?<=[^\W\d]), (?=\S+ in )", _text(cells))]
+        others = dict.fromkeys(parts)
+        for part, (place, name) in product(parts, names.items()):
+            match = re.fullmatch(re.escape(without_unit(name)) + _AFTER_NAME, part, re.IGNORECASE)
+            if match and (is_unit(match[1]) or (is_symbol(match[1]) and not match[1].islower())):
+                found[place] = match[1]
+                others.pop(part, None)
+        rest += [cells] if len(others) == len({*parts}) else [[own] for own in others]
+    return found, rest
 
 
 def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) -> NotedUnits:

@@ -22,7 +22,7 @@ from pata.tables.units._spelling import (
 )
 from pata.tasks import unit_ratio
 
-_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|\w*einheit|einh)\b.*")
+_TITLE_OF_UNITS = re.compile(r"(.*[ _])?(unit[sé]?|unidad|uom|eg?u|\w*einheit|einh)\b.*")
 _TITLE_OF_ZONES = re.compile(r"tz(_cd)?|(time|zeit)[ _]?zone")
 _SYSTEM = re.compile(r"(?i)metric|metrisch|imperial")
 _VALUE = re.compile(r"value|result|reading|(mess)?wert|ergebnis")
