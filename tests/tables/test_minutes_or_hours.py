@@ -142,3 +142,14 @@ def test_a_point_for_a_colon_is_refused_in_a_setting():
     with pytest.raises(pata.PataError, match="a point for a colon"):
         pata.Table({"t (h)": cells, "y": range(8)}, config="t (h)", outputs="y")
     pata.Table({"t (h)": [1.2, 1.4, 2], "y": range(3)}, config="t (h)", outputs="y")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_another_logs_fractions_do_not_silently_make_hours_minutes(order):
+    times = [f"05:{k:02}.0" for k in range(30)], [f"08:{k:02}" for k in range(30)]
+    frames = [
+        pandas.DataFrame({"t": own, "y": range(k, k + 30)})
+        for k, own in zip((0, 40), times, strict=True)
+    ]
+    with pytest.warns(pata.DataWarning, match="'08:00' was read as minutes and seconds"):
+        pata.Table(frames[::order], time="t", readings="y")

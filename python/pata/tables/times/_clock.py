@@ -79,6 +79,7 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
+    fraction: str = ""  # such as 05:00.0, if it is such cells that have shown that form
     unit: float | None = None  # of bare numbers, in seconds, if the first table has stated it
     usual_step: float = 0.0  # of the last measured times
     open_end: float | None = None  # These two are those of `Earlier`.
@@ -102,6 +103,7 @@ class Clock:
     def foresee(self, column: TimeColumn) -> None:
         """Takes note of what a later file shows, so that it holds for the earlier ones too."""
         if column.has_durations:
+            self._note_fraction(column)
             self.short_form = self.short_form or column.short_form()
             return
         ticks, style = column.stamps.ticks, _style(column.texts[0])
@@ -224,6 +226,12 @@ class Clock:
         else:
             self.open_end, self.open_date = None, ""
 
+    def _note_fraction(self, column: TimeColumn) -> None:
+        """A spreadsheet cuts the hours off stamps with fractions, and off no others."""
+        if not self.short_form:
+            texts = (column.texts[row] for row in column.short_rows)
+            self.fraction = next((text for text in texts if re.search("[.,]", text)), "")
+
     def _durations(self, column: TimeColumn) -> Times:
         shown, rows = column.short_form(), column.short_rows
         if shown and self.is_short_form_assumed and shown != self.short_form:
@@ -239,6 +247,13 @@ class Clock:
             )
             warn(str(column.fault(rows[0], text)), DataWarning)
             self.is_short_form_assumed = True
+        if rows and self.fraction and column.is_of_log and not (shown or column.is_asked):
+            text = (
+                f"was read as minutes and seconds, as another file has {self.fraction!r}; put "
+                "h:mm or mm:ss into the column's name, or write it in full, as in 0:12:30"
+            )
+            warn(str(column.fault(rows[0], text)), DataWarning)
+        self._note_fraction(column)
         form = shown or self.short_form or "h:mm"
         self.example = self.example or column.texts[0]
         named = column.hints & PERIODS.keys()

@@ -54,11 +54,11 @@ def are_typed_as_hours(
     earlier: what 12:30 meant in the files before it.
     """
     is_shown_short = any(isinstance(cell, HoursAndMinutes) for cell in columns.sample(name))
-    is_named = "mm:ss" in hints_of(columns, name)
-    is_named |= is_shown_short and (earlier == "mm:ss" or columns.heading(name).unit_seconds == 1)
+    heading, is_named = columns.heading(name), "mm:ss" in hints_of(columns, name)
+    is_named |= is_shown_short and (earlier == "mm:ss" or heading.unit_seconds == 1)
     shows_no_seconds = is_named and is_shown_short
     long = seconds[seconds >= (60 if shows_no_seconds else 3600)]
-    is_of_minutes = is_named or columns.heading(name).unit_seconds == 60
+    is_of_minutes = is_named or (heading.unit_seconds == 60 and not heading.is_borrowed)
     if any(_OF_PANDAS.match(str(cell)) for cell in columns.sample(name)):  # Nobody typed those.
         return False
     return bool(is_of_minutes and len(long) and not (long % 60).any())
