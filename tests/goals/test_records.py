@@ -152,7 +152,10 @@ def test_each_run_is_judged_by_its_own_rounding():
     runs = [0.63, 0.13, 0.13, 0.13], [0.125, 0.125, 0.25, 0.5], [1, 1, 0, 0], [0.7, 0.3, 0.1, 0]
     for shares in runs:
         study.tell(dict(zip("abcd", shares, strict=True)), shares[0])
-    with pytest.warns(pata.DataWarning, match="2 of the measured"):
+    with (
+        pytest.warns(pata.DataWarning, match="2 of the measured"),
+        pytest.warns(pata.PredictionWarning, match="a=0.63, .* counts as rounded"),
+    ):
         assert study.best().a[0] == 0.63
 
 

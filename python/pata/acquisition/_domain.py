@@ -96,11 +96,13 @@ class Domain:
         return self._accepted(table, inside & (gaps <= WEIGHING_ERROR).all(axis=1))
 
     def pass_limits(self, table: Array) -> Mask:
-        """Whether rows miss a bound or any constraint but a total, however slightly."""
+        """Whether rows miss a bound or a constraint, however slightly, or a total by over 1%."""
         found = np.zeros(len(table), bool)
         if linear := self._rules.linear:
             is_total = linear.is_equality & (np.count_nonzero(linear.matrix, axis=1) > 1)
-            found |= linear.excess(linear.unit(table))[:, ~is_total].any(axis=1)
+            excess = linear.excess(linear.unit(table))
+            slack = np.where(is_total, WEIGHING_ERROR * (linear.totals(table) + excess), 0)
+            found |= (excess > slack).any(axis=1)
         for column, own in self._bounded():
             if not isinstance(own, Choice):
                 values = table[:, column]

@@ -111,19 +111,28 @@ class Constraints:
 
     def broken_by_runs(self, table: Array) -> Mask:
         """(runs, constraints). Shares that were weighed meet a total only roughly."""
-        spans, z = np.array([p.high - p.low for p in self.parameters]), self.unit(table)
+        spans, z = self._spans, self.unit(table)
         values, factors = table[:, self.columns], np.abs(self.matrix).T / spans[:, None]
         are_real = [isinstance(p, Real) for p in self.parameters]
         errors, finer = (
             rounding_errors(values) * are_real,
             decimal_rounding_errors(values) * are_real,
         )
-        is_total = (self.matrix >= 0).all(axis=1) | (self.matrix <= 0).all(axis=1)
-        # A difference must not depend on where the scale has its zero.
-        totals = np.where(is_total, np.abs(values) @ factors, spans @ factors)
+        totals = self.totals(table)
         of_totals = (errors @ factors).clip(WEIGHING_ERROR * totals, COARSEST_ROUNDING * totals)
         of_limits = np.minimum(finer, WEIGHING_ERROR * spans) @ factors
         return self.excess(z) > np.where(self.is_equality, of_totals, of_limits * ~self.is_strict)
+
+    def totals(self, table: Array) -> Array:
+        """(runs, constraints): the size of what each adds up, on the scale of `excess`."""
+        factors = np.abs(self.matrix).T / self._spans[:, None]
+        is_total = (self.matrix >= 0).all(axis=1) | (self.matrix <= 0).all(axis=1)
+        # A difference must not depend on where the scale has its zero.
+        return np.where(is_total, np.abs(table[:, self.columns]) @ factors, self._spans @ factors)
+
+    @property
+    def _spans(self) -> Array:
+        return np.array([p.high - p.low for p in self.parameters])
 
     def extreme(self, direction: Array) -> Array | None:
         """The allowed z that lies farthest that way, steps included. None if there is none."""
