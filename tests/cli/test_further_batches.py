@@ -154,3 +154,31 @@ def test_a_result_that_a_script_tells_a_tables_study_is_compared_too():
     study.tell({"k": 175}, {"y": 0.78})
     with pytest.warns(pata.DataWarning, match="'y' is about 9"):
         study.tell({"k": 165}, {"y": 73})
+
+
+@pytest.mark.parametrize("title", ["Shot", "Logged"])
+@pytest.mark.parametrize("counts", [(10, 5), (20, 20), (5, 20)])
+def test_later_shots_of_one_setting_all_count(title, counts):
+    marks = {"Shot": range(99), "Logged": pandas.date_range("2025-03-01", periods=99, freq="37s")}
+    for rng in map(np.random.default_rng, range(20)):
+        y = rng.normal(24, 0.015, total := sum(counts)).round(2)
+        frame = pandas.DataFrame({title: marks[title][:total], "water": 1, "y": y})
+        files = [saved(frame[: counts[0]], "a.csv"), saved(frame[counts[0] :], "b.csv")]
+        assert count(pata.Table(files, **ROLES).tasks) == total
+
+
+@pytest.mark.parametrize(("later", "is_far"), [([45, 65], True), ([5500], True), ([90], False)])
+def test_a_setting_far_from_the_earlier_sheets_is_pointed_out(later, is_far):
+    frames = [pandas.DataFrame({"water": own, "y": 5.0}) for own in ([400, 500, 700], later)]
+    with pytest.warns(pata.DataWarning, match="far from the earlier") if is_far else nullcontext():
+        assert count(pata.Table(frames, **ROLES).tasks) == 3 + len(later)
+
+
+@pytest.mark.parametrize(("end", "step"), [(120, 10), (7200, 10), (2400, 600)])
+def test_a_told_curve_in_another_unit_of_time_is_pointed_out(end, step):
+    rows = [(k, f"{t} min", 9 + np.cos(t / 83)) for k in (0, 4, 9) for t in range(0, 121, 10)]
+    frame = pandas.DataFrame(rows, columns=[*"kty"])
+    study = pata.Table(frame, config="k", inputs="t", outputs="y").study()
+    x = np.arange(0, end + 1, step)
+    with pytest.warns(pata.DataWarning, match="spans 120") if end == 120 else nullcontext():
+        study.tell({"k": 3}, pata.Samples(x, 9 + np.cos(x / 5000)))

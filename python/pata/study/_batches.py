@@ -3,8 +3,9 @@
 Replicates that are measured coarsely look much like a corrected copy of the earlier ones.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,4 +82,15 @@ def _is_copy(olds: Sequence[Row], news: Sequence[Row]) -> bool:
     old, new = np.split(np.column_stack([2 * places[1], values / digits]), [len(distinct[0])])
     close = scipy.spatial.KDTree(old).query_ball_point(new, 1.5, p=np.inf, return_length=True)
     near = close.sum() - len(equal)
-    return len(equal) > 2 * near or equal.total() > _COPIED * (keys[0] & keys[1]).total()
+    return (
+        len(equal) > 2 * near or _equal_in_turn(olds, news) > _COPIED * (keys[0] & keys[1]).total()
+    )
+
+
+def _equal_in_turn(olds: Sequence[Row], news: Sequence[Row]) -> int:
+    """Many replicates take the same few values by chance, but not in the same order."""
+    turns = [defaultdict[int, list[int]](list) for _ in range(2)]
+    for by_key, rows in zip(turns, (olds, news), strict=True):
+        for run, row in rows:
+            by_key[run.keys[row]].append(run.rows[row])
+    return sum(sum(map(eq, own, turns[1][key])) for key, own in turns[0].items())

@@ -1,4 +1,4 @@
-"""Warns of a sheet whose results all lie far from those of the nearest earlier runs.
+"""Warns of a sheet whose results or settings all lie far from those of the earlier runs.
 
 That is how another unit or another set-up shows, whatever the sheets say of themselves.
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from pata.study._ledger import Entry
 from pata.support import Array, DataWarning, Indices, Mask, is_number, warn
-from pata.tasks import Layout, kind_of, runs_of
+from pata.tasks import Config, Data, Layout, kind_of, runs_of
 
 _LEAST_SYSTEMS, _ENOUGH_SYSTEMS = 3, 5  # earlier ones: for a huge factor, and for any
 _MOST_SYSTEMS, _MOST_ROWS = 100, 12  # that are compared, and of each
@@ -19,6 +19,7 @@ _NEAR = 0.05  # of an input's ranks
 _FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
 _HUGE = 20  # times: no setting or option makes that likely
 _OF_SIGNALS = 8  # times: a little less than the usual mix-ups of units make
+_OF_SETTINGS = 5  # times: half of a slipped digit
 _MOST = 0.8  # of the values or systems, so that one slip in five changes no verdict
 
 
@@ -43,6 +44,45 @@ def warn_of_shift(name: str, olds: Sequence[Entry], news: Sequence[Entry]) -> No
             "difference into a column",
             DataWarning,
         )
+
+
+def warn_of_far_settings(name: str, olds: Sequence[Config], news: Sequence[Config]) -> None:
+    """Of a parameter whose new values all lie far from the narrow band of the earlier ones."""
+    for title in news[0] if olds and news else ():
+        if not all(is_number(config[title]) for config in (*olds, *news)):
+            continue
+        known, own = (np.unique([c[title] for c in part if c[title]]) for part in (olds, news))
+        if len(known) < _LEAST_SYSTEMS or len(own) == 0 or min(known[0], own[0]) < 0:
+            continue
+        factor = max(known[0] / own[-1], own[0] / known[-1])
+        if factor > max(_OF_SETTINGS, (known[-1] / known[0]) ** 2):
+            warn(
+                f"{name}: {title!r} is at {own[len(own) // 2]:g}, far from the earlier runs' "
+                f"{known[0]:g} to {known[-1]:g}, and counts as it stands; if its unit differs, "
+                "convert it",
+                DataWarning,
+            )
+
+
+def warn_of_other_axis(olds: Sequence[Entry], data: Data) -> None:
+    """Of a curve whose inputs differ from all the earlier ones' in both their reach and steps."""
+    layout = kind_of(data).layout
+    if len(olds) < _LEAST_SYSTEMS or layout.kind.is_dynamical:
+        return
+    curves = [*(olds[i].data for i in _spread(len(olds), _MOST_SYSTEMS)), data]
+    for place, title in enumerate(layout.titles[0]):
+        axes = [np.unique(kind_of(own).rows()[0][:, place]) for own in curves]
+        sizes = np.array(
+            [[np.ptp(x), np.median(np.diff(x))] for x in axes if len(x) > _LEAST_SYSTEMS]
+        )
+        if len(axes[-1]) > _LEAST_SYSTEMS and len(sizes) > _LEAST_SYSTEMS:
+            factors = sizes[-1] / sizes[-1].clip(sizes[:-1].min(axis=0), sizes[:-1].max(axis=0))
+            if factors.max() < 1 / _HUGE or factors.min() > _HUGE:
+                warn(
+                    f"data: {title!r} spans {sizes[-1, 0]:g}, and in the earlier curves about "
+                    f"{np.median(sizes[:-1, 0]):g}; if its unit differs, convert it",
+                    DataWarning,
+                )
 
 
 def _factors_of_signals(

@@ -19,7 +19,7 @@ from pata.study._ledger import Entry, Event, Ledger, Told
 from pata.study._options import Options
 from pata.study._records import needs_of, read_setup, setup_record, stored_space
 from pata.study._setup import Setup
-from pata.study._shifts import warn_of_shift
+from pata.study._shifts import warn_of_other_axis, warn_of_shift
 from pata.study._state import State
 from pata.study._stopping import Stop, Stopped, check_stop, require_fits
 from pata.study._view import StudyReader
@@ -146,6 +146,7 @@ class Study(StudyReader):
             told = domain.config(row) if is_other else ledger.pending[place or 0]
             if "columns" in ledger.changes:  # Its sheets may count otherwise than they show.
                 warn_of_shift("data", ledger.tasks, [Entry(told, task)])
+                warn_of_other_axis(ledger.tasks, task)
             return [Event("tell", told, place, task)]
 
         number = self._record(decide)

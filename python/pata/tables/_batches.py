@@ -7,10 +7,13 @@ from pata.study import Batch
 from pata.support import fold
 from pata.tables._cells import text_of
 from pata.tables._columns import Columns
-from pata.tables._numbers import is_missing, readings
+from pata.tables._numbers import is_missing, is_time, readings
 
 _SAMPLES = r"id|(sample|specimen|injection)[ _]?(id|name|n[or]\.?|number|#)?"
-_RUNS = r"(run|batch|lot|plot|plate|test|trial|exp(eriment)?)[ _]?(id|n[or]\.?|number|#)?"
+_RUNS = (
+    r"(run|batch|lot|shot|part|serial|plot|plate|test|trial|exp(eriment)?)"
+    r"[ _]?(id|n[or]\.?|number|#)?"
+)
 # A bare date may be that of the export.
 _TIMES = r"year|season|week|jahr|(run|test|trial|sampl(e|ing)|harvest)[ _]?date"
 
@@ -19,7 +22,13 @@ def batch_of(columns: Columns) -> Batch:
     """The same samples are the same runs, whatever else differs."""
     samples = _cells_under(columns, _SAMPLES)
     are_named = any(not readings(cells[0]) for cells in samples.values())
-    return Batch(samples or _cells_under(columns, f"{_RUNS}|{_TIMES}"), are_named)
+    stamps = {title: own for title, own in _cells_under(columns, ".+").items() if _are_stamps(own)}
+    return Batch(samples or _cells_under(columns, f"{_RUNS}|{_TIMES}") | stamps, are_named)
+
+
+def _are_stamps(cells: list[str]) -> bool:
+    """Under any title. They differ from row to row, so they are not those of the export."""
+    return len(cells) > 1 and all(is_time(own) and ":" in own for own in cells)
 
 
 def _cells_under(columns: Columns, titles: str) -> dict[str, list[str]]:
