@@ -122,8 +122,10 @@ def _holds_units(columns: Columns, place: int) -> bool:
 
 def _warn_of_unowned_units(columns: Columns, title: str, units: Sequence[str]) -> None:
     """Those of one kind, unless the title names a column that is not wanted."""
-    titles = [*map(_words, columns.header or ())]
-    is_of_other = _before_last_word(_words(title)) in {*titles} - {""}
+    unused = {
+        _words(c) for p, c in enumerate(columns.header or ()) if p not in columns.places.values()
+    }
+    is_of_other = _before_last_word(_words(title)) in unused - {""}
     pairs = combinations(units, 2)
     are_akin = any(are_of_one_kind(*own) or look_related(*own) for own in pairs)
     if not is_of_other and (
