@@ -78,7 +78,7 @@ def test_the_error_on_a_machines_actual_values_is_that_at_new_set_points(seed):
     table, new = pata.Table(shots(12), config="a,b,c,d,e", outputs="y"), shots(60)
     with warnings.catch_warnings(action="ignore"):
         found, errors = table.validate(), table.predict(new).y_mean - new.y
-    assert found.scattered == ["d", "e"]
+    assert {*"abde"} <= {*found.scattered}
     assert found.scores["model"]["zero_shot"]["rmse"] > np.sqrt(np.mean(errors**2)) / 2
 
 
@@ -99,7 +99,7 @@ def test_twins_that_differ_in_a_weighed_mass_leave_together():
     q = 0.18 * mass + rng.normal(0, 0.05, 12).repeat(3)
     table = pata.Table({"t": t, "c": c, "mass": mass, "q": q}, config="t,c,mass", outputs="q")
     with warnings.catch_warnings(action="ignore"):
-        assert "differ only in 'mass' were hidden together" in str(table.validate())
+        assert "hidden together. They differ in 'mass'" in str(table.validate())
 
 
 def test_the_rmse_of_a_log_output_is_that_of_the_predicted_means():
@@ -121,7 +121,7 @@ def test_twins_show_even_if_their_masses_were_rounded():
     columns = {"t": t, "c": c, "mass": rng.normal(50, 0.4, 63).round(1), "y": np.sin(t / 9) + c / 9}
     with warnings.catch_warnings(action="ignore"):
         text = str(pata.Table(columns, config="t,c,mass", outputs="y").validate())
-    assert "differ only in 'mass' were hidden together" in text
+    assert "hidden together. They differ in 'mass'" in text
 
 
 def test_neighbouring_values_of_a_series_are_no_replicates():
@@ -144,3 +144,14 @@ def test_a_validation_silences_no_warning_of_another_thread():
     with pytest.warns(pata.DataWarning, match="900, far outside") as caught:
         folds = study.validate().folds
     assert sum("far outside" in str(own.message) for own in caught) >= folds
+
+
+@pytest.mark.parametrize("has_grades", [False, True])
+@pytest.mark.parametrize("step", [5, 10, 20, 25])
+def test_chosen_levels_in_windows_are_no_near_copies(step, has_grades):
+    rows = [(str(low), low + step * k) for low in (400, 500, 600) for k in range(4)]
+    frame = pandas.DataFrame(rows, columns=["grade", "t"]).assign(grade=lambda f: "G" + f.grade)
+    config = ["t", "grade"][: 1 + has_grades]
+    found = pata.Table(frame.assign(y=60 - frame.t / 16), config=config, outputs="y").validate()
+    assert found.scattered == []
+    assert found.scores["model"]["zero_shot"]["rmse"] < 0.5

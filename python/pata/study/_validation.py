@@ -10,15 +10,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from pata.models import OWN, Fit, Learner, Logarithms, Model, baselines_for
-from pata.study._folds import (
-    group_folds,
-    group_labels,
-    has_enough_groups,
-    subject_folds,
-    too_few,
-    with_twins_joined,
-)
+from pata.study._folds import group_folds, has_enough_groups, numbered_along, subject_folds, too_few
 from pata.study._metrics import forecast_scale, output_scale, root_mean_square, score_errors
+from pata.study._near_copies import near_copies
 from pata.study._notebook import html_table
 from pata.study._trials import MODES, Errors, Mode, Trials
 from pata.support import LEARNED_RATIO, Z_95, Array, ValidationWarning, listing, warn
@@ -63,8 +57,8 @@ class Validation:
     held_out: `"configurations"`, or `"subjects"` where there are too few of those to leave out.
         For the recordings of one or two systems it is `"ends"`, and the only mode is `log_end`.
     findings: those of `MetaGP.findings`.
-    scattered: parameters that only scatter among the tasks of one setting, as a weighed mass does,
-        or that have next to no effect. Tasks that differ in nothing else were left out together.
+    scattered: the parameters in which near copies differ, as in a weighed mass or a machine's
+        actual settings. Such tasks were left out together.
     """
 
     scores: Scores
@@ -120,7 +114,8 @@ class Validation:
             )
         if self.scattered:
             lines.append(
-                f"Tasks that differ only in {listing(self.scattered)} were hidden together."
+                f"Near copies were hidden together. They differ in {listing(self.scattered)}, but "
+                "only a little or to little effect."
             )
         if self.held_out == "subjects":
             lines.append("Each task was predicted as a new subject of a known group.")
@@ -154,12 +149,12 @@ def validate(
         table if schema is None else schema.features(table),
         CanonicalOrder.of(family.tasks, schema, table).tasks,
     )
-    labels, overlooked = group_labels(table, features, order), list[str]()
     is_ours = learner.chosen_model(family.layout) != OWN  # A user's model needs no whole fit.
-    by_group = has_enough_groups(labels)
-    importance = whole_fit().importance() if is_ours and len(labels) > 2 else {}
+    importance = whole_fit().importance() if is_ours and len(table) > 2 else {}
+    labels, scattered = np.arange(len(table)), list[str]()
     if schema and schema.parameters:
-        labels, overlooked = with_twins_joined(schema, table, labels, order, importance)
+        labels, scattered = near_copies(schema, table, importance)
+    by_group = has_enough_groups(labels := numbered_along(labels, order))
     groups = group_folds(family.tasks, labels, folds) if by_group else subject_folds(labels, folds)
     if not (groups or any(kind_of(task).without_end() for task in family.tasks)):
         raise too_few(labels, has_configs=schema is not None)
@@ -209,7 +204,7 @@ def validate(
     shown = {index: HeldOut(trials.models[index], *ahead[index]) for index in sorted(ahead)}
     held = "configurations" if by_group else "subjects" if groups else "ends"
     return Validation(
-        scores, importance, verdicts, len(groups) or 1, along, held, findings, overlooked, shown
+        scores, importance, verdicts, len(groups) or 1, along, held, findings, scattered, shown
     )
 
 
