@@ -295,3 +295,17 @@ def test_a_best_run_that_misses_a_fixed_value_is_pointed_out():
     table = pata.Table({"n": [1450, 2000, 2500, 2925], "y": [2, 4, 6, 8]}, config="n", outputs="y")
     with pytest.warns(pata.PredictionWarning, match="n=2925 lies just beyond"):
         table.study(goal=pata.Maximize(), constraints="n == 2900").best()
+
+
+@pytest.mark.parametrize("replicates", [0, 1])
+def test_a_curve_is_judged_by_its_own_peak(replicates):
+    rng, x = np.random.default_rng(0), np.linspace(0, 1, 60)
+    goals = [pata.Minimize(np.max), pata.Within(high=5, at=x[30])]
+    study = pata.Study(pata.Space({"k": (0, 9)}), goal=goals)
+    # The peaks' places jump about, so no curve tells of another's.
+    places, heights = [9, 50, 30, 14, 44, 22, 38], [10, 11, 8, 12, 9, 13, 10]
+    for k in [*range(7), *range(replicates)]:
+        y = heights[k] * np.exp(-(((x - x[places[k]]) / 0.07) ** 2))
+        study.tell({"k": k}, pata.Samples(x, rng.normal(y, 0.05)))
+    best = study.best()
+    assert (best.k.item(), best.max_mean.item()) == (4, pytest.approx(9, abs=0.5))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Beliefs:
 
     goals: Sequence[Goal]
     situation: Situation
+    are_of_runs: bool = False  # that were made, and not of further runs of their configurations
 
     def of(self, table: Array, draws: int = DRAWS) -> list[Mixture]:
         layout, found = self.situation.family.layout, {}
@@ -135,8 +136,11 @@ class Beliefs:
         pairs = [(probe, [index]) for index, probe in enumerate(probes) if probe is not None]
         if shared := [index for index, probe in enumerate(probes) if probe is None]:
             pairs.append((_usual_probe(situation), shared))
-        lookahead = partial(situation.fit.lookahead, pending=situation.unmeasured)
-        return [(lookahead(probe), probe, indices) for probe, indices in pairs]
+        return [(self._lookahead(probe), probe, indices) for probe, indices in pairs]
+
+    def _lookahead(self, probe: Probe) -> Lookahead:
+        own = self.situation.fit.lookahead(probe, self.situation.unmeasured)
+        return own.as_measured() if self.are_of_runs else own
 
 
 def _usual_probe(situation: Situation) -> Probe:

@@ -18,7 +18,11 @@ _MOST_BARS = 80
 
 def goal_section(state: State, responses: Responses, names: Sequence[str]) -> dict[str, Any]:
     """`names` are the parameters, the most important first."""
-    standing, schema, best = state.standing(), state.setup.domain.schema, best_rows(state)
+    standing, schema, best = (
+        state.standing(of_runs=True),
+        state.setup.domain.schema,
+        best_rows(state),
+    )
     told = schema.table([task.config for task in state.ledger.tasks])
     columns, objectives = standing.columns(told), standing.objectives
     shown = [*map(state.notations.written, best[:20])]

@@ -38,16 +38,16 @@ class State:
         """For the tactics that work on embeddings."""
         return self.fits.latent_fit(self.family, self.ledger.revision)
 
-    def standing(self) -> Standing:
-        """With the goals, judged by what was told alone."""
+    def standing(self, *, of_runs: bool = False) -> Standing:
+        """With the goals, judged by what was told alone. See `Beliefs.are_of_runs`."""
         if not self.setup.goal:
             raise InputError("the study has no goal; give it one, such as goal=pata.Maximize()")
         situation = replace(self, ledger=replace(self.ledger, pending=[], failed=[])).situation()
-        return Standing(Beliefs(self.setup.goal, replace(situation, fitted=self.fit())))
+        return Standing(Beliefs(self.setup.goal, replace(situation, fitted=self.fit()), of_runs))
 
-    def predictions(self, configs: Sequence[Config]) -> list[Config]:
+    def predictions(self, configs: Sequence[Config], *, of_runs: bool = False) -> list[Config]:
         """Each configuration, followed by what is predicted for the goals."""
-        columns = self.standing().columns(self.setup.domain.schema.table(configs))
+        columns = self.standing(of_runs=of_runs).columns(self.setup.domain.schema.table(configs))
         return [c | {n: float(v[row]) for n, v in columns.items()} for row, c in enumerate(configs)]
 
     def after(self, event: Event) -> "State":

@@ -105,8 +105,8 @@ def _summary(data: Data) -> dict[str, Any]:
 
 
 def best_rows(state: State) -> list[Config]:
-    configs = [*map(state.setup.domain.config, state.standing().best())]
-    return state.predictions(configs) if configs else []
+    configs = [*map(state.setup.domain.config, state.standing(of_runs=True).best())]
+    return state.predictions(configs, of_runs=True) if configs else []
 
 
 def state_of(study: StudyReader) -> State:

@@ -142,6 +142,9 @@ class _BoundedLookahead(Lookahead):
     def sample(self, table: Array, draws: int) -> Array:
         return self.bounds.clip(self.lookahead.sample(table, draws))
 
+    def as_measured(self) -> Lookahead:
+        return _BoundedLookahead(self.lookahead.as_measured(), self.bounds)
+
     def mixture(self, table: Array, output: int) -> Mixture | None:
         found = self.lookahead.mixture(table, output)
         return found and found._replace(low=self.bounds.low[output], high=self.bounds.high[output])

@@ -34,6 +34,10 @@ class Lookahead(ABC):
         """The distribution of a plain result without its noise, where that has a closed form."""
         return None
 
+    def as_measured(self) -> "Lookahead":
+        """One whose draws for a measured configuration follow that very run, where it can."""
+        return self
+
 
 class InformativeLookahead(Lookahead):
     """Of a model that knows what a run says of other configurations.

@@ -94,6 +94,7 @@ class CurveFamily(SampledFamily[CurveOutput]):
     def describe(self) -> list[str]:
         return [
             "The candidates are two GPs over the configuration and the input, a "
-            "regression of the curves' principal modes, extra trees and the average curve.",
+            "regression of the curves' principal modes, a pooled GP, extra trees and the average "
+            "curve.",
             *super().describe(),
         ]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pata.models.core._lookahead import InformativeLookahead, standard_draws
+from pata.models.core._lookahead import InformativeLookahead, Lookahead, standard_draws
 from pata.models.curves._output import CurveOutput
 from pata.models.curves._task import Curves
 from pata.support import Array, Indices, Prediction, spread_rows
@@ -49,6 +49,9 @@ class CurveLookahead(InformativeLookahead):
         ]
         return self._family.prediction(runs := np.stack(each, axis=-1), 0 * runs).mean
 
+    def as_measured(self) -> Lookahead:
+        return _MeasuredLookahead(self, self._family, self._x)
+
     def variance(self, table: Array) -> Array:
         outputs, x = self._family.outputs, self._sample
         spans = np.concatenate([output.extent.span for output in outputs])
@@ -80,6 +83,52 @@ class CurveLookahead(InformativeLookahead):
                 after, before = (gp.predict(features)[1] for gp in (then, then.pending[0]))
                 factors[:, column] = after @ self._sizes[column] / (before @ self._sizes[column])
         return factors
+
+
+@dataclass(frozen=True)
+class _MeasuredLookahead(Lookahead):
+    """The mean of a configuration's own curves, which keeps a peak that no other has there.
+
+    As far as replicates show that runs scatter by chance, it gives way to a further run's draws.
+    """
+
+    unmeasured: Lookahead
+    family: Curves
+    x: Array
+
+    def predict(self, table: Array) -> Prediction:
+        return self.unmeasured.predict(table)
+
+    def sample(self, table: Array, draws: int) -> Array:
+        runs, normal = self.unmeasured.sample(table, draws), standard_draws(1)[:draws, :, None]
+        for row, config in enumerate(map(tuple, table.tolist())):
+            if config in self._curves:
+                means, variances = self._curves[config]
+                own = means.mean(axis=0) + normal * np.sqrt(variances.mean(axis=0) / len(means))
+                unexplained = runs[row].var(axis=0).mean(axis=0) + 1e-300
+                share = 1 - np.minimum(self._scatter, unexplained) / unexplained
+                runs[row] += share * (self._in_units(own) - runs[row])
+        return runs
+
+    def _in_units(self, curves: Array) -> Array:
+        return self.family.prediction(curves, 0 * curves).mean
+
+    @cached_property
+    def _scatter(self) -> Array | float:
+        """Each output's variance among replicates."""
+        shared = [self._in_units(means) for means, _ in self._curves.values() if len(means) > 1]
+        return np.mean([own.var(axis=0, ddof=1) for own in shared], axis=(0, 1)) if shared else 0.0
+
+    @cached_property
+    def _curves(self) -> dict[tuple[float, ...], Array]:
+        """The means and the variances without noise: (2, tasks, m, E)."""
+        measured, outputs = self.family.measured, self.family.outputs
+        found: dict[tuple[float, ...], list[list[Array]]] = {}
+        noises = np.column_stack([own.extent.span**2 * own.noise(self.x) for own in outputs])
+        for config, rank in zip(map(tuple, measured.table.tolist()), measured.ranks, strict=True):
+            mean, variance = np.stack([o.predict_known(rank, self.x) for o in outputs], axis=-1)
+            found.setdefault(config, []).append([mean, np.maximum(variance - noises, 0)])
+        return {config: np.stack(own, axis=1) for config, own in found.items()}
 
 
 @dataclass(frozen=True)
