@@ -117,3 +117,9 @@ def test_a_unit_that_only_some_rows_state_is_pointed_out(rows, is_doubtful):
 def test_a_column_of_systems_of_units_is_pointed_out(title):
     with pytest.warns(pata.DataWarning, match="has several units"):
         settings({"k": [1, 2], "y": [48, 1.2], title: ["Imperial", "Metric"]}, "k")
+
+
+def test_mixed_units_are_pointed_out_under_the_name_of_a_used_column():
+    columns = {"k": [1, 2, 3], "Hardness": [55, 30, 95], "Hardness scale": ["HRC", "HRC", "HRB"]}
+    with pytest.warns(pata.DataWarning, match="several units"):
+        pata.Table(columns, config="k", outputs="Hardness")

@@ -153,3 +153,9 @@ def test_another_logs_fractions_do_not_silently_make_hours_minutes(order):
     ]
     with pytest.warns(pata.DataWarning, match="'08:00' was read as minutes and seconds"):
         pata.Table(frames[::order], time="t", readings="y")
+
+
+def test_a_countdown_is_no_log_that_is_listed_newest_first():
+    frame = pandas.DataFrame({"Time remaining (min)": range(30, 0, -1), "y": range(30)})
+    with pytest.raises(pata.PataError, match="seems to count down"):
+        pata.Table(frame, time="Time remaining (min)", readings="y")

@@ -333,7 +333,7 @@ def test_a_line_of_units_outranks_a_symbol_in_the_name(tmp_path):
 
 
 def test_a_multiple_of_a_unit_is_compared_with_that_unit(tmp_path):
-    with pytest.warns(pata.DataWarning, match="is headed '100 W'"):
+    with pytest.raises(pata.PataError, match="is in 100 W"):
         two_files(tmp_path, 1, "k,y\nmm,kW\n1,3\n2,4\n", "k,y\nmm,100 W\n3,5\n4,9\n")
 
 

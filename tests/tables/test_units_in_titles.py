@@ -175,3 +175,14 @@ def test_the_first_files_title_hides_no_difference_between_later_ones(tmp_path):
 )
 def test_an_unknown_unit_in_a_line_is_compared_with_the_name(tmp_path, name, line, differs):
     assert len(fluxes(tmp_path, [""], f"k,Flux ({name})", [f"{line}\n"])) == differs
+
+
+@pytest.mark.parametrize("units", [("dB", "-"), ("-", "dB"), ("Shore A", "Asker C")])
+def test_no_word_among_units_is_passed_over(tmp_path, units):
+    lines = [f"kg,{own}\n" for own in units]
+    try:
+        (text,) = fluxes(tmp_path, ["", ""], lines=lines)
+    except pata.PataError as error:
+        text = str(error)
+    assert units[1] in text.partition("column")[2]
+    assert not fluxes(tmp_path, ["", ""], lines=lines[1:] * 2)

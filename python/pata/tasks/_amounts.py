@@ -263,9 +263,10 @@ class Notation:
 
     def require_evident(self, number: float) -> None:
         if number and not self.is_evident:
+            example = f"{number:g} {'min' if self.unit in CLOCKS else self.unit}"
             raise InputError(
-                f"{number:g} needs its unit, since the other values leave that open; write it as "
-                f"{self.write(number)}, if that is the unit that you mean"
+                f"{number:g} needs its unit, since the other values leave that open; write the one "
+                f"that you mean after the number, as in {example}"
             )
 
 

@@ -30,6 +30,7 @@ _IN_HEADING = {
 _OTHER_CLOCK = re.compile(
     r"(?<![a-z:])((d+|days?):(h+|hrs?)(:\w+)*|(m+|min):(s+|sec):\w+|(s+|sec):(ms|c+|f+))\b"
 )
+_COUNTDOWN = re.compile(r"(?i)remain|count.?down|time.?(left|to.?go)|rest(lauf)?zeit")
 _OF_PANDAS = re.compile(r"-?\d+ days \+?\d")
 WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
@@ -87,6 +88,15 @@ def require_known_clock(columns: Columns, name: str) -> None:
             f"{columns.sheet.source}, column {columns.title(name)!r}: pata does not read times as "
             f"{form[0]}; write them as 26:30:00.5 or 1d 02:30:00, or as numbers in one unit, under "
             "a name that says so"
+        )
+
+
+def require_no_countdown(columns: Columns, name: str) -> None:
+    """It would pass for a log that is listed newest first."""
+    if _COUNTDOWN.search(columns.title(name)):
+        raise InputError(
+            f"{columns.sheet.source}, column {columns.title(name)!r} seems to count down; give the "
+            "time since the start, under another name"
         )
 
 

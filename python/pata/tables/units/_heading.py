@@ -100,10 +100,7 @@ class Heading:
 def headings_in(lines: Sequence[list[Cell]]) -> dict[int, Heading]:
     """By place, from the lines next to a header. They have no names yet."""
     units, conditions = units_in(lines), _conditions_in(lines)
-    is_sure, places = (
-        any(map(dimension, (own.strip("()[] ") for own in units.values()))),
-        {*units, *conditions},
-    )
+    is_sure, places = _has_known(units), {*units, *conditions}
     return {p: Heading("", units.get(p), conditions.get(p), is_sure=is_sure) for p in places}
 
 
@@ -120,7 +117,13 @@ def units_in(lines: Sequence[list[Cell]]) -> dict[int, str]:
         for place, text in enumerate(texts):
             if is_missing(own := units.get(place, "")) or (is_unit(text) and not is_unit(own)):
                 units[place] = text
+    if len(ranked) == 1 and _has_known(units):  # Among units, Asker C is no tag.
+        return units
     return {p: own for p, own in units.items() if is_unit(own) or not EQUIPMENT.search(own)}
+
+
+def _has_known(units: dict[int, str]) -> bool:
+    return any(dimension(own.strip("()[] ")) for own in units.values())
 
 
 def _conditions_in(lines: Sequence[list[Cell]]) -> dict[int, str]:

@@ -37,6 +37,7 @@ _HALF_A_DIGIT = 5  # times: half of what parts mm from cm
 _SLIGHTLY_APART = 2.4  # times: along an axis, or where a later file is the first to state a unit
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
 LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+_NO_UNIT = "-"  # as a line of units has it for a ratio
 _IN_CELSIUS = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}  # factor and offset
 
 
@@ -117,6 +118,8 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     example = None if largest is None else as_shown(largest)
     least = min(filter(None, map(_size, filter(is_percentage, numbers))), default=None)
     times = longest_time(columns, name), implied_time(columns, name) or None
+    if heading.is_sure and heading.bare_stated == _NO_UNIT:
+        conditions = _NO_UNIT
     return Scale(unit or None, conditions, heading.factor, example, sizes, *times, least)
 
 
@@ -142,11 +145,8 @@ def compare_scales(
             warn_if_unlike(ours, theirs, where)
     for a, b in ((own, known), (known, own)):  # An unknown word, or such as 100 W
         is_multiple = b.unit and are_of_one_kind(unit_of_amount(a.conditions or ""), b.unit)
-        if (
-            b.unit
-            and not (a.unit or b.conditions)
-            and (is_multiple or is_symbol(a.conditions or ""))
-        ):
+        is_other = is_multiple or a.conditions == _NO_UNIT or is_symbol(a.conditions or "")
+        if b.unit and not (a.unit or b.conditions) and is_other:
             warn_if_unlike(
                 own.unit or own.conditions or "", known.unit or known.conditions or "", where
             )
