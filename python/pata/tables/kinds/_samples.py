@@ -11,16 +11,16 @@ from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, PredictionWarning, warn
 from pata.tables._columns import Columns
 from pata.tables._plausibility import warn_of_far_results
-from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
-from pata.tables.kinds._measurements import outputs_of
-from pata.tables.kinds._times import (
+from pata.tables.kinds._curve_times import (
     disjoint_curves,
     require_no_turn,
-    starts_at_zero,
     unlike_starts,
     warn_of_other_days,
     warn_of_times_going_back,
 )
+from pata.tables.kinds._kind import Group, Predicted, Run, System, TableKind
+from pata.tables.kinds._measurements import outputs_of
+from pata.tables.kinds._times import starts_at_zero
 from pata.tables.times._clock import Clock
 from pata.tables.times._headings import hints_of
 from pata.tasks import OutcomeKind, SamplesKind, kind_of, named_samples, placed, schema_of

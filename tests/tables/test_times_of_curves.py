@@ -1,0 +1,60 @@
+"""Stamps and times of day as the inputs of curves."""
+
+import numpy as np
+import pandas
+import pytest
+
+import pata
+from timed_logs import CURVE, log, stamps
+
+
+def test_a_curve_takes_durations_and_stamps_as_inputs():
+    for texts in (["0:00:00", "1:00:22", "26:00:00"], stamps("2024-03-01", [0, 3622, 93600])):
+        [task] = pata.Table(log(texts), **CURVE).tasks
+        assert task.data.x[:, 0].tolist() == [0, 3622, 93600]
+        with pytest.raises(pata.PataError, match="cannot be compared"):
+            pata.Table([log(texts), log([0, 1, 26], a=2)], **CURVE)
+    with pytest.raises(pata.PataError, match=r"row 2.*ambiguous"):
+        pata.Table(log(["23:40:00", "23:50:00", "00:00:00"]), **CURVE)
+
+
+def test_a_curve_over_times_of_day_is_not_folded_into_one_day():
+    with pytest.raises(pata.PataError, match="pass zero"):
+        pata.Table(log(stamps("2024-03-01 06:00", np.arange(10) * 6 * 3600, "%T")), **CURVE)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%H:%M:%S"])
+@pytest.mark.parametrize("parts", [1, 2, 6])
+def test_curves_of_different_hours_get_one_warning_however_they_are_filed(form, parts):
+    runs = [log(stamps(f"2024-03-01 1{a}:00", range(5), form), a=a) for a in range(6)]
+    with pytest.warns(pata.DataWarning, match="at different times") as caught:
+        pata.Table([pandas.concat(runs[part::parts]) for part in range(parts)], **CURVE)
+    assert len(caught) == 1
+
+
+def test_curves_that_overlap_but_begin_far_apart_get_a_warning():
+    days = [np.arange(0, 361, 60) + start for start in (0, 0, 0, 240, 240)]
+    curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
+    with pytest.warns(pata.DataWarning, match="begin at different times"):
+        pata.Table(pandas.concat(curves), **CURVE)
+
+
+@pytest.mark.parametrize("starts", [range(0, 12, 2), [0] * 7 + [7]])
+def test_curves_that_each_keep_their_own_schedule_get_a_warning(starts):
+    days = [np.array([1, 3, 7, 28]) + start for start in starts]
+    curves = [log(stamps("2024-01-15", 86400 * own), a=a) for a, own in enumerate(days)]
+    with pytest.warns(pata.DataWarning, match="begin at different times"):
+        pata.Table(pandas.concat(curves), **CURVE)
+
+
+def test_a_grid_between_months_is_written_with_its_days():
+    months = ["2023-10", "2023-11", "2023-12", "2024-01"]
+    table = pata.Table(pandas.concat(log(months, a=a) for a in (1, 2, 3)), **CURVE)
+    assert table.predict({"a": 2}).t.is_unique
+
+
+def test_dates_that_change_within_a_curve_over_times_of_day_are_pointed_out():
+    dates = {"Date": ["2026-03-13", "2026-03-14", "2026-03-15"]}
+    with pytest.warns(pata.DataWarning, match="'Date' changes within this curve"):
+        pata.Table(log(["09:00:00"] * 3).assign(**dates), **CURVE)
+    pata.Table(log(["0:00:00", "11:00:00", "23:00:00"]).assign(**dates), **CURVE)
