@@ -309,3 +309,20 @@ def test_a_curve_is_judged_by_its_own_peak(replicates):
         study.tell({"k": k}, pata.Samples(x, rng.normal(y, 0.05)))
     best = study.best()
     assert (best.k.item(), best.max_mean.item()) == (4, pytest.approx(9, abs=0.5))
+
+
+def test_a_better_run_whose_logged_value_passes_its_set_point_is_named():
+    table = pata.Table({"t": (t := [60.1, 65, 70.2, 80.3]), "y": t}, config="t", outputs="y")
+    with pytest.warns(pata.PredictionWarning, match="t=80.3 is expected to do better"):
+        table.study(goal=pata.Maximize(), bounds={"t": (60, 80)}).best()
+
+
+def test_the_intervals_of_measured_curves_hold_their_truth():
+    x, errors = np.linspace(0, 1, 10), []
+    for rng in map(np.random.default_rng, range(6)):
+        study = pata.Study(pata.Space({"k": (0, 1)}), goal=pata.Within(-9, 9, at=0.6))
+        for k in rng.random(12):
+            study.tell({"k": k}, pata.Samples(x, rng.normal(np.sin(3 * k + 2 * x), 0.05)))
+        best = study.best()
+        errors += [*(best.y_mean - np.sin(3 * best.k + 1.2)) / best.y_sd]
+    assert 0.5 < np.sqrt(np.mean(np.square(errors))) < 1.5

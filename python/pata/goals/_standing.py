@@ -20,6 +20,7 @@ _NOTHING = 1e-12  # Chances below this have too few digits to be ranked.
 _CAUTION = 0.5  # standard deviations that count against a recommendation
 _ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
 _AT_LIMIT = 1e-4  # of a range. A run at 40 is no near miss of < 40.
+_STRAY = 0.05  # of a range
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
 
 
@@ -214,8 +215,11 @@ class Standing:
             return
         domain, told = situation.whole_domain, situation.told[:tasks]
         features = domain.schema.features(told)
-        gaps = np.abs(domain.schema.features(domain.nearest(features)) - features).max(axis=1)
-        is_doubtful = (gaps > _AT_LIMIT) & (gaps <= WEIGHING_ERROR)
+        nearest = domain.nearest(features)
+        gaps = np.abs(domain.schema.features(nearest) - features).max(axis=1)
+        # A logged value strays from its set point by a share of itself.
+        is_logged = np.isclose(told, nearest, rtol=WEIGHING_ERROR, atol=0).all(axis=1)
+        is_doubtful = (gaps > _AT_LIMIT) & (gaps <= np.where(is_logged, _STRAY, WEIGHING_ERROR))
         is_doubtful &= ~domain.break_sums(told)  # Those have been named.
         is_rival = is_doubtful & ~self.are_repeatable & self.beliefs.are_measured.all(axis=0)
         rows = np.flatnonzero(is_rival | self.counts_as_record[:tasks])

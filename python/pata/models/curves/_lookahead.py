@@ -123,11 +123,10 @@ class _MeasuredLookahead(Lookahead):
     def _curves(self) -> dict[tuple[float, ...], Array]:
         """The means and the variances without noise: (2, tasks, m, E)."""
         measured, outputs = self.family.measured, self.family.outputs
-        found: dict[tuple[float, ...], list[list[Array]]] = {}
-        noises = np.column_stack([own.extent.span**2 * own.noise(self.x) for own in outputs])
+        found: dict[tuple[float, ...], list[Array]] = {}
         for config, rank in zip(map(tuple, measured.table.tolist()), measured.ranks, strict=True):
-            mean, variance = np.stack([o.predict_known(rank, self.x) for o in outputs], axis=-1)
-            found.setdefault(config, []).append([mean, np.maximum(variance - noises, 0)])
+            own = np.stack([output.signal_of_known(rank, self.x) for output in outputs], axis=-1)
+            found.setdefault(config, []).append(own)
         return {config: np.stack(own, axis=1) for config, own in found.items()}
 
 

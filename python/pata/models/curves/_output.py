@@ -185,6 +185,16 @@ class CurveOutput:
         mean, variance = mixed(np.ones((1, 1, 1)), *map(np.array, zip(*parts, strict=True)))
         return self.in_units(mean[0], variance[0] + self.strays(x) ** 2)
 
+    def signal_of_known(self, task: int, x: Array) -> tuple[Array, Array]:
+        """As `predict_known`, without the noise."""
+        parts = []
+        for gp in self._gps:
+            mean, variance = gp.posterior.predict(gp.columns(gp.features[[task]], x, task))
+            parts.append(gp.scale.moments(mean.ravel(), variance.ravel().clip(0)))
+        mean, variance = mixed(np.ones((1, 1)), *map(np.array, zip(*parts, strict=True)))
+        low, span = self.extent
+        return low + span * mean, span**2 * (variance + self.strays(x) ** 2)
+
     def log_likelihood(self, features: Array, own: Points) -> Array:
         """Of a new task's points, for each row of `features`."""
         if len(own.y) == 0:
