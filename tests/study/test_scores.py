@@ -155,3 +155,16 @@ def test_chosen_levels_in_windows_are_no_near_copies(step, has_grades):
     found = pata.Table(frame.assign(y=60 - frame.t / 16), config=config, outputs="y").validate()
     assert found.scattered == []
     assert found.scores["model"]["zero_shot"]["rmse"] < 0.5
+
+
+@pytest.mark.parametrize(("mixes", "logged"), [(12, "degrees"), (5, "thickness"), (8, "labels")])
+def test_specimens_of_one_mix_leave_together(mixes, logged):
+    rng = np.random.default_rng(0)
+    mix = np.arange(mixes).repeat(5)
+    own = rng.integers(22, 25, len(mix)) if logged == "degrees" else rng.normal(2, 0.06, len(mix))
+    columns = {"mix": [f"M{k}" for k in mix] if logged == "labels" else mix, "logged": own}
+    y = rng.normal(rng.normal(20, 3, mixes)[mix], 0.1)
+    with warnings.catch_warnings(action="ignore"):
+        found = pata.Table(columns | {"y": y}, config="mix,logged", outputs="y").validate()
+    assert found.scattered == ["logged"]
+    assert found.scores["model"]["zero_shot"]["rmse"] > 1

@@ -36,9 +36,9 @@ def _with_twins_joined(
     """Overlooks any parameters that are nothing but scatter."""
     levels, is_number = np.array([len(np.unique(own)) for own in table.T]), _are_numbers(schema)
     shares = np.array([importance.get(name, 1) for name in schema.parameters])
-    may_scatter = is_number & (levels > _LEAST)
-    is_weighed = may_scatter & (table.std(axis=0) < _SLIGHT * np.abs(table.mean(axis=0)))
-    is_idle = may_scatter & (shares < _IDLE)
+    is_idle = is_number & (levels > 1) & (shares < _IDLE)
+    is_narrow = table.std(axis=0) < _SLIGHT * np.abs(table.mean(axis=0))
+    is_weighed = is_number & (levels > _LEAST) & is_narrow
     many = sorted({*levels[4 * levels > len(table)].tolist()}, reverse=True)
     tried = [is_idle, *np.diag(is_weighed)[is_weighed], *(levels >= least for least in many)]
     for is_scattered in (own | is_idle for own in tried if own.any()):
@@ -53,6 +53,11 @@ def _with_twins_joined(
         # Chosen levels recur from one group to the next.
         is_slight = least > 2 * len(table) / count and _is_slight(table[:, is_scattered], joined)
         if is_slight or (count <= least and shares[is_scattered].sum() < _MINOR):
+            return joined
+    if (is_scattered := is_weighed & is_idle).any():  # Those are so sure that the rest may be few.
+        joined = _of_set_points(schema, np.where(is_scattered, table[0], table))
+        are_twins = _LEAST <= joined.max() + 1 <= (groups.max() + 1) / 2
+        if are_twins and not _are_stepped(table[:, is_scattered], joined):
             return joined
     return groups
 
