@@ -167,7 +167,9 @@ def test_later_shots_of_one_setting_all_count(title, counts):
         assert count(pata.Table(files, **ROLES).tasks) == total
 
 
-@pytest.mark.parametrize(("later", "is_far"), [([45, 65], True), ([5500], True), ([90], False)])
+@pytest.mark.parametrize(
+    ("later", "is_far"), [([45, 65], True), ([5500], True), ([1800, 2300], True), ([90], False)]
+)
 def test_a_setting_far_from_the_earlier_sheets_is_pointed_out(later, is_far):
     frames = [pandas.DataFrame({"water": own, "y": 5.0}) for own in ([400, 500, 700], later)]
     with pytest.warns(pata.DataWarning, match="far from the earlier") if is_far else nullcontext():
@@ -182,3 +184,14 @@ def test_a_told_curve_in_another_unit_of_time_is_pointed_out(end, step):
     x = np.arange(0, end + 1, step)
     with pytest.warns(pata.DataWarning, match="spans 120") if end == 120 else nullcontext():
         study.tell({"k": 3}, pata.Samples(x, 9 + np.cos(x / 5000)))
+
+
+@pytest.mark.parametrize(("later", "is_doubtful"), [(3, True), (2, False)])
+def test_an_input_of_the_opposite_sign_is_pointed_out(later, is_doubtful):
+    x = np.arange(6.0)
+    frames = [
+        pandas.DataFrame({"k": k, "j": sign * x, "y": 9 - x / (1 + k) - sign / 99})
+        for k, sign in ((2, 1), (later, -1))
+    ]
+    with pytest.warns(pata.DataWarning, match="opposite sign") if is_doubtful else nullcontext():
+        pata.Table(frames, config="k", inputs="j", outputs="y")

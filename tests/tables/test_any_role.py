@@ -52,7 +52,10 @@ def test_bare_seconds_beside_stated_minutes_are_pointed_out(tmp_path, role, orde
 
 
 def test_bare_minutes_beside_cells_in_hours_are_pointed_out():
-    with pytest.warns(pata.DataWarning, match="only one of them states a unit"):
+    with (
+        pytest.warns(pata.DataWarning, match="far from the earlier runs"),
+        pytest.warns(pata.DataWarning, match="only one of them states a unit"),
+    ):
         pata.Table([frame(["0.5 h", "1 h", "2 h"]), frame([30, 60, 120], 2)], **ROLES["config"])
 
 

@@ -19,7 +19,7 @@ from pata.study._sheet_messages import (
     remark_on_lookalikes,
 )
 from pata.study._sheet_records import corrected_records, droppable, other_holders
-from pata.study._shifts import warn_of_far_settings, warn_of_shift
+from pata.study._shifts import warn_of_mirrored_inputs, warn_of_shift, warn_of_shifted_settings
 from pata.study._update import Update
 from pata.support import DataWarning, InputError, stretches, warn
 
@@ -105,9 +105,10 @@ def events_of(
     if changes != "replace":
         fresh = {id(new.task): new.task for new in news if found.fresh(new)}
         warn_of_shift(sheet.name, ledger.tasks, [*fresh.values()])
+        warn_of_mirrored_inputs(sheet.name, ledger.tasks, [*fresh.values()])
         if not found.is_awaited:
             configs = ([task.config for task in own] for own in (ledger.tasks, fresh.values()))
-            warn_of_far_settings(sheet.name, *configs)
+            warn_of_shifted_settings(sheet.name, *configs)
     if changes == "replace" and beside is None and not events:
         remark_on_idle_replace(sheet.name, found)
     _require_one_config_each(sheet.name, ledger.after(events))

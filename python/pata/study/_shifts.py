@@ -19,7 +19,7 @@ _NEAR = 0.05  # of an input's ranks
 _FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
 _HUGE = 20  # times: no setting or option makes that likely
 _OF_SIGNALS = 8  # times: a little less than the usual mix-ups of units make
-_OF_SETTINGS = 5  # times: half of a slipped digit
+_OF_SETTINGS, _OF_ONE = 1.5, 5  # times: a little less than °F make, and half a slipped digit
 _MOST = 0.8  # of the values or systems, so that one slip in five changes no verdict
 
 
@@ -46,7 +46,7 @@ def warn_of_shift(name: str, olds: Sequence[Entry], news: Sequence[Entry]) -> No
         )
 
 
-def warn_of_far_settings(name: str, olds: Sequence[Config], news: Sequence[Config]) -> None:
+def warn_of_shifted_settings(name: str, olds: Sequence[Config], news: Sequence[Config]) -> None:
     """Of a parameter whose new values all lie far from the narrow band of the earlier ones."""
     for title in news[0] if olds and news else ():
         if not all(is_number(config[title]) for config in (*olds, *news)):
@@ -55,11 +55,30 @@ def warn_of_far_settings(name: str, olds: Sequence[Config], news: Sequence[Confi
         if len(known) < _LEAST_SYSTEMS or len(own) == 0 or min(known[0], own[0]) < 0:
             continue
         factor = max(known[0] / own[-1], own[0] / known[-1])
-        if factor > max(_OF_SETTINGS, (known[-1] / known[0]) ** 2):
+        band = known[-1] / known[0]
+        if factor > (max(_OF_SETTINGS, band**1.5) if len(own) > 1 else max(_OF_ONE, band**2)):
             warn(
                 f"{name}: {title!r} is at {own[len(own) // 2]:g}, far from the earlier runs' "
                 f"{known[0]:g} to {known[-1]:g}, and counts as it stands; if its unit differs, "
                 "convert it",
+                DataWarning,
+            )
+
+
+def warn_of_mirrored_inputs(name: str, olds: Sequence[Entry], news: Sequence[Entry]) -> None:
+    """Of new systems that were measured only on the other side of zero."""
+    if not (olds and news) or {task.system for task in olds} & {task.system for task in news}:
+        return
+    layout = kind_of(olds[0].data).layout
+    for place, title in enumerate(() if layout.kind.is_dynamical else layout.titles[0]):
+        known, own = (
+            {*np.sign(np.concatenate([kind_of(t.data).rows()[0][:, place] for t in tasks]))} - {0}
+            for tasks in (olds, news)
+        )
+        if known and own and known.isdisjoint(own):
+            warn(
+                f"{name}: {title!r} has the opposite sign to that of all the earlier runs, and "
+                "counts as it stands; if its instrument counts the other way, convert it",
                 DataWarning,
             )
 
