@@ -129,3 +129,9 @@ def test_packed_clocks_with_milliseconds_are_refused(form):
     moments = pandas.date_range("2025-03-04 14:30:40", periods=90, freq="500ms")
     with pytest.raises(pata.PataError, match="may be a date and a time"):
         logs_of(log(moments.strftime(form).str[:-3]))
+
+
+@pytest.mark.parametrize(("parts", "step"), [(100, 50), (50, 1), (25, 1)])
+def test_parts_of_a_second_that_look_like_seconds_are_refused(parts, step):
+    with pytest.raises(pata.PataError, match="hundredths or frames"):
+        logs_of(log([f"00:{k // parts:02}:{k % parts:02}" for k in range(0, 110 * step, step)]))

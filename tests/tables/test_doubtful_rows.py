@@ -52,6 +52,7 @@ def test_a_sample_that_was_not_measured_is_no_title(text):
     [
         RUNS + "Target,2,99\n",
         RUNS + "\nLSL,1,9\nUSL,3,99\n",
+        RUNS + "Upper control limit,3,99\nLower control limit,1,9\n",
         RUNS + "\nRange,2,5\n",
         RUNS.replace("\n", "\nLower limit,1,9\nUpper limit,3,99\n", 1),
     ],

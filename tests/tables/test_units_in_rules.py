@@ -69,3 +69,13 @@ def test_a_column_with_a_factor_takes_no_amounts(tmp_path):
     assert table.suggest(constraints="t <= 20").t.item() <= 20
     with pytest.raises(pata.PataError):
         table.suggest(constraints="t <= 250 ms")
+
+
+@pytest.mark.parametrize(
+    "units", ["barg mbarg", "psig kPa", "barg bar", "bara mbar", "kPag psia", "sccm slpm"]
+)
+def test_a_rule_between_two_kinds_of_pressure_or_flow_is_pointed_out(units):
+    a, b = (f"{name} ({unit})" for name, unit in zip("ab", units.split(), strict=True))
+    table = pata.Table({a: [1, 2, 3], b: [3, 9, 4], "y": [1, 2, 3]}, config=[a, b], outputs="y")
+    with pytest.warns(pata.SettingWarning):
+        table.study(constraints=f"`{a}` <= `{b}`")

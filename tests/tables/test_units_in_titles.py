@@ -164,6 +164,17 @@ def test_a_title_gives_an_unknown_unit_to_the_column_that_it_names(tmp_path, for
     assert "column 'Flux' is headed 'GFD', and the earlier measurements 'LMH'" in text
 
 
+@pytest.mark.parametrize(
+    "titles", [("Flux (Shore A)", "Flux (Shore D)"), ("MDR torque, dNm", "MDR torque, lb-in")]
+)
+def test_units_of_two_words_in_titles_are_compared(tmp_path, titles):
+    try:
+        (text,) = fluxes(tmp_path, titles)
+    except pata.PataError as error:
+        text = str(error)
+    assert "Shore D" in text or "lb-in" in text
+
+
 def test_the_first_files_title_hides_no_difference_between_later_ones(tmp_path):
     titles = [f"Pressure in bar\n{own}" for own in ("", "Flows in L/min", "Flows in L/h")]
     assert "2.csv is headed 'L/h'" in fluxes(tmp_path, titles)[0]

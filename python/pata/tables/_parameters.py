@@ -118,7 +118,7 @@ class ConfigReader:
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise InputError(
                 f"{value!r} is not (low, high); to hold a number fixed, give a pool or a "
-                f"constraint such as {name} == 1"
+                f"constraint such as {name} == {value if is_number(value) else 1}"
             )
         low, high = self.amounts(name, value)
         return self._range(name, low, high, seen), []

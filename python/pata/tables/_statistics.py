@@ -26,6 +26,7 @@ _OTHERS = (
 _SPECS = (
     r"[lu][sc]l|[uo][gs]g|[uo]tg|(soll|ziel)(wert)?|(target|goal)( values?)?|tolerance|toleranz"
     r"|((lower|upper|low|high|min|max)\.? )?(spec(ification)?s?( limits?)?|limits?)"
+    r"|((lower|upper) )?(control|warning|action|tolerance) limits?"
     r"|(spec|limit)\.? (min|max|low|high|lower|upper)\.?"
 )
 _COMPUTED: dict[str, list[Callable[[Array], Any]]] = {

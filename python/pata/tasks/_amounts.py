@@ -91,13 +91,15 @@ _PREFIX_NAMES = {"nano": "n", "micro": "u", "milli": "m", "centi": "c", "kilo": 
 _UNIT_NAMES = {"gram": "g", "metre": "m", "meter": "m", "litre": "L", "liter": "L", "newton": "N"}
 _UNIT_NAMES |= {"pascal": "Pa", "volt": "V", "amp": "A", "watt": "W", "joule": "J", "second": "s"}
 _SPELT_OUT = re.compile(f"({'|'.join(_PREFIX_NAMES)})?({'|'.join(_UNIT_NAMES)})s?")
+_REFERRED_PRESSURE = re.compile(r"(?i)(m?bar|[km]pa|psi) ?([ag]|\([ag]\))")  # absolute or gauge
 _OTHER = re.compile(
-    r"(?i)[cf]|rpm|psi[ag]|barg|ppb|phr|dbm?"
+    rf"{_REFERRED_PRESSURE.pattern}|[cf]|rpm|[ns]lp?m|ppb|phr|dbm?"
     r"|(?:wt|vol|mol|at)\.?[ -]?%|% ?(?:rh|[wv]/[wv])|eq(?:uiv)?\.?"
     r"|hp|gal(?:lon)?s?|sccm|gpm|(?:month|year|layer|cycle)s?|pass(?:es)?"
 )
 _HARDNESS = re.compile(r"HR[A-K]|HR\d\d[NT]|H(V|K|BW?)( ?[\d.]+)?|Shore [AD]")
 _AKIN = {"gal": "L", "gallon": "L", "gpm": "L/s", "sccm": "L/s", "ppb": "g/L", "hp": "W"}
+_AKIN |= dict.fromkeys(["slpm", "slm", "nlpm", "nlm"], "L/s")
 _AMOUNT = re.compile(r"([+\u2212-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(\s*)([^\d\s.,:+-].{,11})")
 _NEGATIVE_POWER = re.compile(r"(.+)[ ·.*]([^\W\d]+)[\u2212-]([123])")  # as in mA cm-2
 _OHM_METRE = re.compile(r"(?:Ω|[Oo]hm)[·.* -]?([cm]?m)$")
@@ -175,7 +177,7 @@ def dimension(unit: str) -> Dimension | None:
         if re.fullmatch(form, unit.casefold()):
             return Dimension(*own)
     if _OTHER.fullmatch(unit) and (unit[1:] or not unit.islower()):
-        return Dimension(re.sub(r"[ .-]|s$", "", unit.casefold()), Fraction(1))
+        return Dimension(re.sub(r"[ .()-]|s$", "", unit.casefold()), Fraction(1))
     if match := _METRIC.fullmatch(unit):
         base, size = _ALIASES.get(match[2], (match[2], Fraction(1)))
         return Dimension(base, size * Fraction(10) ** _PREFIXES[match[1]])
@@ -200,7 +202,10 @@ def unit_ratio(unit: str, to: str) -> Fraction | None:
 
 def may_be_akin(unit: str, other: str) -> bool:
     """Whether two units may measure one thing, as mg/L and ppm do. An unknown one may."""
-    bases = [own and _AKIN.get(own.base, own.base) for own in map(dimension, (unit, other))]
+    found = (
+        own and _REFERRED_PRESSURE.sub("Pa", own.base) for own in map(dimension, (unit, other))
+    )
+    bases = [own and _AKIN.get(own, own) for own in found]
     return None in bases or bases[0] == bases[1]
 
 

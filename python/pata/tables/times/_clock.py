@@ -22,10 +22,10 @@ from pata.support import (
 from pata.tables._numbers import readings
 from pata.tables.times._column import PERIODS, TimeColumn
 from pata.tables.times._disguises import (
-    require_no_days_as_hours,
     require_no_disguise,
     require_no_lost_days,
     require_no_nights,
+    require_no_other_clock,
     warn_of_split_hours,
 )
 from pata.tables.times._headings import TYPED_AS_HOURS, are_typed_as_hours
@@ -261,7 +261,7 @@ class Clock:
             form if rows else min(named) if len(named) == 1 else None
         )
         values = column.seconds(form)
-        require_no_days_as_hours(column)
+        require_no_other_clock(column)
         if (
             "mm:ss" in (*column.hints, self.short_form) or column.unit_seconds
         ) and not column.is_asked:

@@ -22,6 +22,12 @@ from pata.tables.units._spelling import unit_in_name
 
 _LEAST_TIMES = 5  # Fewer may step evenly on a clock by chance.
 _NIGHT = 6 * 3600  # seconds, at the least
+_OTHER_CLOCKS = {  # by how far their second and third parts count
+    (24, 60): "days, hours and minutes; write such times as 1d 02:30:00",
+} | dict.fromkeys(
+    [(60, 100), (60, 50), (60, 30), (60, 25)],
+    "minutes, seconds and their hundredths or frames; write such times as 02:30.5",
+)
 _DAY, _MONTH, _YEAR = r"([012]\d|3[01])", r"(0\d|1[012])", r"(19|20)?\d\d"
 _PACKED_MONTH = re.compile(rf"(0?[1-9]|1[012])\.(19|20)\d\d?|20[0-3]\d{_MONTH}")
 _PACKED_DATES = [  # A spreadsheet drops a zero at either end.
@@ -143,19 +149,19 @@ def warn_of_split_hours(column: TimeColumn) -> None:
                 )
 
 
-def require_no_days_as_hours(column: TimeColumn) -> None:
-    """Of times such as 1:18:00 and 2:00:00, which step evenly only as days, hours and minutes."""
-    found = [re.fullmatch(r"(\d+):([01]\d|2[0-3]):(\d\d)", t) for t in column.texts[:LAYOUT_ROWS]]
+def require_no_other_clock(column: TimeColumn) -> None:
+    """Of times such as 1:18:00 and 2:00:00, which step evenly only on another clock."""
+    found = [re.fullmatch(r"(\d+):(\d\d):(\d\d)", text) for text in column.texts[:LAYOUT_ROWS]]
     if len(found) < _LEAST_TIMES or not all(found) or "h:mm:ss" in column.hints:
         return
-    parts = np.array([own.groups() for own in found if own], int)
-    as_days, as_hours = (_even_steps(np.unique(parts @ [60 * own, 60, 1])) for own in (24, 60))
-    if as_days > max(as_hours + 1, 3 / 4 * (len(np.unique(parts, axis=0)) - 1)):
-        raise column.fault(
-            int(parts[:, 0].argmax()),
-            "may be days, hours and minutes; write such times as 1d 02:30:00, and otherwise put "
-            "h:mm:ss into the column's name",
-        )
+    parts = np.unique(np.array([own.groups() for own in found if own], int), axis=0)
+    least = max(_even_steps(parts @ [3600, 60, 1]) + 1, 3 / 4 * (len(parts) - 1))
+    for (middle, last), cause in _OTHER_CLOCKS.items():
+        fits = (parts[:, 1:] < [middle, last]).all()
+        if fits and _even_steps(parts @ [middle * last, last, 1]) > least:
+            raise column.fault(
+                len(found) - 1, f"may be {cause}, and otherwise put h:mm:ss into the column's name"
+            )
 
 
 def require_no_lost_days(column: TimeColumn) -> None:

@@ -25,13 +25,13 @@ _DECLARED = re.compile(
     r"(?i)(?<![a-z])(?:[xy]?units?|scale|einheit(?:en)?|(?:time|zeit)[ _]?zone|tz)"
     r"(?:[ ,:=;]*[,:=;]| of )([^,;]+)"
 )
-_AFTER_NAME = r"(?: units?)?(?: in |[:,=]+ ?| ?[(\[])([^\s()\[\]]+)[)\]]?"
+_AFTER_NAME = r"(?: units?)?(?: in |[:,=]+ ?| ?[(\[])([^()\[\]]+)[)\]]?"
 _OF_UNITS = re.compile(r"(?i)\bunits\b|\w*unit_label")
 _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
 _IN_CAPITALS = re.compile(r": ([A-Z]{2,}\d*)$")  # Most are initials, so only known ones count.
-_WORD = re.compile(r"(?<![^\s(])(?<!\d )(%|[^\W\d_]{2,}(?:/\w+)?)(?![^\s)])")  # after no number
+_WORD = re.compile(r"(?<![^\s(])(?<!\d )(%|[^\W\d_]{2,}(?:[/·-]\w+)?)(?![^\s)])")  # after no number
 _PERCENT = re.compile(r"(?i)\bper ?cent(age)?\b")
 _WORDY = {"s", "month", "year", "layer", "cycle", "pas", "passe", "°"}
 _QUALIFIED = re.compile(  # as dB(A) and mm rms are
