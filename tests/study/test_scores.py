@@ -168,3 +168,11 @@ def test_specimens_of_one_mix_leave_together(mixes, logged):
         found = pata.Table(columns | {"y": y}, config="mix,logged", outputs="y").validate()
     assert found.scattered == ["logged"]
     assert found.scores["model"]["zero_shot"]["rmse"] > 1
+
+
+def test_near_levels_that_were_set_stay_apart_beside_a_logged_one():
+    rng = np.random.default_rng(0)
+    s, t = np.repeat([(s, t) for s in (50, 100, 900, 1400, 2000) for t in (25, 31, 37)], 3, 0).T
+    columns = {"s": s, "t": rng.normal(t, 0.15), "y": rng.normal(t * s / (200 + s), 0.1)}
+    with warnings.catch_warnings(action="ignore"):
+        assert pata.Table(columns, config="s,t", outputs="y").validate().scattered == ["t"]

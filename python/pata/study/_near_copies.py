@@ -69,7 +69,11 @@ def _of_set_points(schema: Schema, table: Array) -> Indices:
     # On a log scale, chosen values such as 3.3, 3.9 and 4.7 may lie as close.
     if clusters is None or not _is_slight(numbers[:, (numbers > 0).all(axis=0)], clusters):
         return _codes(table)
-    groups = _codes(np.column_stack([options, clusters]))
+    # A column that is constant in most clusters was set, so its near levels stay apart.
+    is_set = (
+        np.mean([np.ptp(own, axis=0) == 0 for own in _shared(numbers, clusters)], axis=0) > 1 / 2
+    )
+    groups = _codes(np.column_stack([options, numbers[:, is_set], clusters]))
     # Each option may have a window of its own, and without it nothing is known of that option.
     are_windows = groups.max() + 1 < _ENOUGH and groups.max() == _codes(options).max()
     return _codes(table) if are_windows or _are_stepped(numbers, clusters) else groups
