@@ -326,3 +326,11 @@ def test_the_intervals_of_measured_curves_hold_their_truth():
         best = study.best()
         errors += [*(best.y_mean - np.sin(3 * best.k + 1.2)) / best.y_sd]
     assert 0.5 < np.sqrt(np.mean(np.square(errors))) < 1.5
+
+
+def test_a_run_that_lacks_a_specs_reading_is_named():
+    study, x = pata.Study(pata.Space({"a": (1, 6)}), goal=pata.Within(0, at=9)), np.arange(10.0)
+    for a in range(1, 7):
+        study.tell({"a": a}, pata.Samples(own := x[: 3 if a == 6 else None], a * np.sqrt(own)))
+    with pytest.warns(pata.PredictionWarning, match="a=6 is expected to meet the specs"):
+        assert len(study.best()) == 5

@@ -179,15 +179,17 @@ class Standing:
             # Far from a spec all chances round to nothing, and then the nearest is the likeliest.
             misses = sum(goal._miss(number) ** 2 for goal, number in self._paired(numbers, Within))
             return table[[chances.argmax() if chances.max() > _NOTHING else np.argmin(misses)]]
+        self._warn_of_unmeasured_rivals()
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
-        self._warn_of_unmeasured_rivals()
         self._warn_of_excluded_rivals()
         self._warn_of_equal_limits(winners := table[self._winners(table, numbers)])
         return winners
 
     def _winners(self, table: Array, numbers: list[Mixture]) -> Indices:
         rows = np.flatnonzero(self.chances_of(table, numbers) >= _LIKELY)
+        if not self.has_objective:
+            return rows
         merits = self.merits(numbers, _CAUTION)[rows]
         order = np.argsort(-merits[:, 0], kind="stable")
         return rows[order[:1] if merits.shape[1] == 1 else order[is_pareto(merits[order])]]
@@ -195,14 +197,17 @@ class Standing:
     def _warn_of_unmeasured_rivals(self) -> None:
         situation, tasks = self.beliefs.situation, len(self.are_repeatable)
         are_out = np.any([*map(self.beliefs.are_ruled_out, self.beliefs.goals)], axis=0)
+        for index in () if self.has_objective else range(len(self.beliefs.goals)):
+            are_out |= self.beliefs.are_undecided(index)  # Those have a warning of their own.
         is_open = self.are_repeatable & (self.counts_as_record[:tasks] | ~are_out)
         if (is_record := self.counts_as_record[:tasks][is_open]).all():
             return
         told = situation.told[:tasks][is_open]
         winners = self._winners(told, self.beliefs.of(told))
+        deed = "do better" if self.has_objective else "meet the specs"
         for row in winners[~is_record[winners]][:1]:
             warn(
-                f"{describe(situation.domain.config(told[row]))} is expected to do better, but is "
+                f"{describe(situation.domain.config(told[row]))} is expected to {deed}, but is "
                 "not recommended, as its run lacks readings that the goal needs; measure those, "
                 "or set the goal at inputs that all runs reach",
                 PredictionWarning,
