@@ -200,3 +200,17 @@ def test_a_study_file_suggests_and_takes_what_its_sheet_had(tmp_path, monkeypatc
     pandas.read_csv("next.csv").assign(y=[5, 6]).to_csv("done.csv", index=False)
     assert main(["tell", "s.pata", "done.csv"]) == 0
     assert ([task.config for task in study.tasks[3:]], study.pending) == (asked, [])
+
+
+@pytest.mark.parametrize(
+    ("unit", "cells", "values"),
+    [
+        ("min", ["0:05:30", "90 s", "<0.5", "0:01:15", ""], [5.5, 1.5, 1.25]),
+        ("g", ["1 oz", "500 mg", "<0.5", "7", "n/a"], [28.349523125, 0.5, 7]),
+        ("s", pandas.to_timedelta([3.26, 70, 1, 5, None], "s"), [3.26, 70, 5]),
+    ],
+)
+def test_an_outputs_amounts_count_in_its_stated_unit(unit, cells, values):
+    with pytest.warns(pata.DataWarning, match="left out 1 row"):
+        table = pata.Table({"k": range(5), f"y ({unit})": cells}, config="k", outputs=f"y ({unit})")
+    assert [table.tasks[k].data.y.item() for k in (0, 1, 3)] == pytest.approx(values)

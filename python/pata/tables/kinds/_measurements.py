@@ -8,8 +8,9 @@ from pata.support import Array, DataWarning, InputError, places_of, warn
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
+from pata.tables.units._amounts import is_amount, read_amounts
 from pata.tables.units._spelling import are_same, is_unit, plain_spelling, without_unit
-from pata.tasks import dimension, unit_ratio
+from pata.tasks import Notation, dimension, unit_ratio
 
 _OVERFLOWS = 9.9e37, 9.91e37  # by the standard SCPI
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov|rel(ative)?)(?![a-z])")
@@ -99,5 +100,13 @@ def _with_limits(columns: Columns, name: str) -> tuple[Array, Array]:
     """Each cell's number; and -1 if the value lies below that, 1 if above, and otherwise 0."""
     firsts, codes = columns.unique([name])
     limits = [(-1, "") if _UNSTATED.fullmatch(str(c)) else limit_of(c) for c in firsts.cells(name)]
-    values = firsts.parsed(name, [number for _, number in limits], optional=True)
+    numbers, heading = [number for _, number in limits], columns.heading(name)
+    is_stated = bool(heading.unit) and heading.factor in (None, "x1")
+    is_converted = np.array([is_stated and is_amount(c, "h:mm") for c in firsts.cells(name)], bool)
+    bare = ["" if own else number for number, own in zip(numbers, is_converted, strict=True)]
+    values = firsts.parsed(name, bare, optional=True)
+    if is_converted.any():
+        stated = Notation(heading.unit, " ", is_evident=True, is_stated=True)
+        amounts = firsts.only(np.flatnonzero(is_converted))
+        values[is_converted] = read_amounts(amounts, name, stated, may_be_labels=False)[0]
     return values[codes], np.array([side for side, _ in limits], float)[codes]

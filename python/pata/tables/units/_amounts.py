@@ -64,7 +64,9 @@ def notation_among(cells: Sequence[Cell], form: str = "", stated: str = "") -> N
     return Notation(least.unit, least.gap, is_evident=are_alike)
 
 
-def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array, Notation]:
+def read_amounts(
+    columns: Columns, name: str, notation: Notation, *, may_be_labels: bool = True
+) -> tuple[Array, Notation]:
     """With the notation that holds after them."""
     firsts, codes = columns.unique([name])
     cells, form = firsts.cells(name), _short_form(columns, name)
@@ -86,7 +88,7 @@ def read_amounts(columns: Columns, name: str, notation: Notation) -> tuple[Array
         for row in bare:
             notation.require_evident(bare[row])
     except InputError as error:
-        is_label = row not in bare and len(cells) > 1
+        is_label = may_be_labels and row not in bare and len(cells) > 1
         way = ", or name the column in --categorical" * is_label
         raise InputError(f"{firsts.where(row, name)}: {error}{way}") from None
     values = np.array([*map(converted, firsts.parsed(name, cells, optional=False), ratios)])
