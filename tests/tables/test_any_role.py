@@ -106,7 +106,7 @@ def test_curves_that_start_at_other_times_of_day_are_pointed_out():
 
     with pytest.warns(pata.DataWarning, match="start at different times of day"):
         pata.Table(runs([8, 9, 10, 8]), **ROLES["input"])
-    pata.Table(runs([8, 8, 8, 8, 9]), **ROLES["input"])
+    pata.Table(runs([8] * 5)[1:], **ROLES["input"])  # One has only missed its first reading.
 
 
 @pytest.mark.parametrize("role", ROLES)

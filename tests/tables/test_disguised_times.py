@@ -135,3 +135,16 @@ def test_packed_clocks_with_milliseconds_are_refused(form):
 def test_parts_of_a_second_that_look_like_seconds_are_refused(parts, step):
     with pytest.raises(pata.PataError, match="hundredths or frames"):
         logs_of(log([f"00:{k // parts:02}:{k % parts:02}" for k in range(0, 110 * step, step)]))
+
+
+def test_a_later_file_is_checked_like_the_first():
+    hours = [t / 4 for t in range(9)], [f"{t // 4}.{t % 4 * 15:02}" for t in range(9)]
+    frames = [pandas.DataFrame({"a": k, "t (h)": t, "y": range(9)}) for k, t in enumerate(hours)]
+    with pytest.raises(pata.PataError, match="a point for a colon"):
+        pata.Table(frames, config="a", inputs="t (h)", outputs="y")
+
+
+def test_a_packed_clock_shows_however_late_its_minute_turns():
+    moments = pandas.date_range("2026-03-04 14:30:05", periods=900, freq="100ms")
+    with pytest.raises(pata.PataError, match="may be a date and a time"):
+        logs_of(log(moments.strftime("%H%M%S%f").str[:-3]))

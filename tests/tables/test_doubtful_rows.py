@@ -426,3 +426,8 @@ def test_a_requirement_under_few_or_lettered_runs_is_pointed_out(names):
     runs = "".join(f"{name},{n},{n**2 + 10}\n" for n, name in enumerate(names))
     with pytest.warns(pata.DataWarning, match="'Requirement' stands apart"):
         results(saved(f"name,k,y\n{runs}Requirement,2.5,31\n"))
+
+
+def test_a_second_table_beside_the_first_is_refused():
+    with pytest.raises(pata.PataError, match="row 3 begins a second table beside"):
+        pata.Table(saved("k,y,,,\n1,5,,,\n2,6,,k,y\n3,7,,4,9\n"), config="k", outputs="y")

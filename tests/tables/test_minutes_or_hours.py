@@ -151,7 +151,7 @@ def test_another_logs_fractions_do_not_silently_make_hours_minutes(order):
         pandas.DataFrame({"t": own, "y": range(k, k + 30)})
         for k, own in zip((0, 40), times, strict=True)
     ]
-    with pytest.warns(pata.DataWarning, match="'08:00' was read as minutes and seconds"):
+    with pytest.warns(pata.DataWarning, match="'08:00' was read as mm:ss"):
         pata.Table(frames[::order], time="t", readings="y")
 
 
@@ -159,3 +159,14 @@ def test_a_countdown_is_no_log_that_is_listed_newest_first():
     frame = pandas.DataFrame({"Time remaining (min)": range(30, 0, -1), "y": range(30)})
     with pytest.raises(pata.PataError, match="seems to count down"):
         pata.Table(frame, time="Time remaining (min)", readings="y")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("bare", "fits"), [("{}:00", True), ("0:{:02}", False)])
+def test_a_form_from_another_file_must_fit_the_steps(tmp_path, order, bare, fits):
+    for k, (line, form) in enumerate([("", bare), ("kg,mm:ss,V\n", "{}:00")][::order]):
+        rows = "".join(f"{k},{form.format(t)},{k + t}\n" for t in range(0, 60, 5))
+        (tmp_path / f"{k}.csv").write_text(f"k,t,y\n{line}{rows}")
+    with pytest.warns(pata.DataWarning) as caught:
+        pata.Table(sorted(tmp_path.iterdir()), config="k", inputs="t", outputs="y")
+    assert any("was read as mm:ss" in str(own.message) for own in caught) != fits

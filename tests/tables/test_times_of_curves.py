@@ -58,3 +58,39 @@ def test_dates_that_change_within_a_curve_over_times_of_day_are_pointed_out():
     with pytest.warns(pata.DataWarning, match="'Date' changes within this curve"):
         pata.Table(log(["09:00:00"] * 3).assign(**dates), **CURVE)
     pata.Table(log(["0:00:00", "11:00:00", "23:00:00"]).assign(**dates), **CURVE)
+
+
+@pytest.mark.parametrize("late", [15, 240])
+def test_a_few_curves_that_start_later_by_the_clock_get_a_warning(late):
+    minutes = [(k, 600 + t + late * (k > 7), t) for k in range(10) for t in range(0, 31, 5)]
+    rows = [(k, f"{at // 60}:{at % 60:02}:00", k * t) for k, at, t in minutes]
+    with pytest.warns(pata.DataWarning, match="start at different times of day"):
+        pata.Table(pandas.DataFrame(rows, columns=[*"aty"]), **CURVE)
+
+
+def test_minutes_that_went_through_a_spreadsheet_stay_ambiguous():
+    times = [f"{t}:00" + ":00" * (t >= 24) for t in range(0, 31, 2)]
+    with pytest.warns(pata.DataWarning, match="is ambiguous"):
+        pata.Table({"a": [1] * 16, "t": times, "y": range(16)}, **CURVE)
+
+
+def test_a_goal_reads_a_time_as_its_column_does():
+    rows = [(k, f"{t}:00", k * t) for k in (1, 2, 3) for t in range(0, 20, 2)]
+    frame = pandas.DataFrame(rows, columns=["k", "t (mm:ss)", "y"])
+    table = pata.Table(frame, config="k", inputs="t (mm:ss)", outputs="y")
+    best = table.study(goal=pata.Maximize(at="10:00")).best()
+    assert best.y_mean.item() == pytest.approx(30, abs=0.1)
+
+
+def test_a_later_file_changes_no_earlier_ones_unit(tmp_path):
+    for k, (line, doses) in enumerate([("", ["50 uM", "900 uM"]), ("", [400]), ("mM,,\n", [0.3])]):
+        rows = "".join(f"{a},0:{t:02}:00,{t + k}\n" for a in doses for t in range(5))
+        (tmp_path / f"{k}.csv").write_text(f"a,t,y\n{line}{rows}")
+    with pytest.warns(pata.DataWarning), pytest.raises(pata.PataError, match="is in mM, but"):
+        pata.Table(sorted(tmp_path.iterdir()), **CURVE)
+
+
+def test_rates_under_the_curves_are_pointed_out():
+    rows = [(k, t, k * t / 99) for k in (1, 2, 3) for t in range(6)] + [(2, 5, 20), (3, 5, 30)]
+    with pytest.warns(pata.DataWarning, match="repeat an input with a value far"):
+        pata.Table(pandas.DataFrame(rows, columns=[*"aty"]), **CURVE)

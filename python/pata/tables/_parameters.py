@@ -70,7 +70,18 @@ class ConfigReader:
         (reader := copy(self))._units = units
         return reader
 
+    def settle_units(self, columns: Columns) -> None:
+        """The first file with rows says whether a column's cells carry one."""
+        for name in (
+            name for name in self._roles.config if name in columns.places and len(columns)
+        ):
+            if name not in self.labels and name not in self._is_settled:
+                self._is_settled.add(name)
+                if notation := notation_of(columns, name):
+                    self._note(name, notation)
+
     def read(self, columns: Columns) -> list[Config]:
+        self.settle_units(columns)
         names = (name for name in self._roles.config if name in columns.places and len(columns))
         values = {name: self._column(columns, name) for name in names}
         return [{name: values[name][row] for name in values} for row in range(len(columns))]
@@ -219,10 +230,6 @@ class ConfigReader:
         return self.labels.setdefault(name, Labels(merges=name in self._roles.merge_labels))
 
     def _column(self, columns: Columns, name: str) -> list[Any]:
-        if name not in self.labels and name not in self._is_settled:
-            self._is_settled.add(name)
-            if notation := notation_of(columns, name):
-                self._note(name, notation)
         stated = self._units.as_stated(name)
         has_amounts = stated is not None and holds_amounts(columns, name)
         if has_amounts and name not in self.labels and any(map(readings, columns.sample(name))):

@@ -55,6 +55,25 @@ def warn_of_far_results(columns: Columns, name: str, values: Array) -> None:
         )
 
 
+def warn_of_clashing_points(
+    columns: Columns, name: str, x: Array, values: Array, groups: Sequence[Group]
+) -> None:
+    """Of second readings at a curve's input that lie far beyond all first ones, as a rate does."""
+    is_again = np.ones(len(x), bool)
+    for group in groups:
+        is_again[group.rows[np.unique(x[group.rows], axis=0, return_index=True)[1]]] = False
+    firsts, rows = values[~is_again & np.isfinite(values)], np.flatnonzero(is_again)
+    if len(firsts) < _FEW_RESULTS or np.ptp(firsts) == 0:
+        return
+    far = rows[np.abs(values[rows] - np.median(firsts)) > _FACTOR * np.ptp(firsts)]
+    if len(far) > 1:  # The model weighs a single one down.
+        warn(
+            f"{columns.where(far[0], name)}: this row and {len(far) - 1} more repeat an input with "
+            "a value far from all the others, but count; delete them if they are no readings",
+            DataWarning,
+        )
+
+
 def _far_value(levels: Array) -> float | None:
     """An end that is off by a large factor, and by much more than the others spread."""
     if len(levels) < _LEAST_LEVELS:

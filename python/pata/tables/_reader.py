@@ -140,6 +140,7 @@ class TableReader:
             *map(first.title, first.places)
         }
         first = self.complete_rows(self._with_known_units(first, is_whole=True))
+        self.configs.settle_units(first)  # The later files may be compared before it is read.
         later: Iterable[Columns] = (
             self.measurements(f"source[{index}]", sources[index], ())
             for index in range(1, len(sources))

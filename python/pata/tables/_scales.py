@@ -10,6 +10,7 @@ from pata.study import Entry, Scales, warn_of_percent
 from pata.support import SettingWarning, fold, places_of, warn
 from pata.tables._choices import Choices
 from pata.tables._reader import TableReader
+from pata.tables.times._clock import Clock
 from pata.tasks import Expression, kind_of, unit_ratio
 
 _RULE = "the constraint"
@@ -26,8 +27,13 @@ def scales_of(reader: TableReader) -> Scales:
         in_seconds=[*timed],
         spelt_out=[n for n, own in timed.items() if own.example[-1:].isalpha()],
         also_stated=[n for n in timed if unit_ratio(stated.get(n, "s"), "s") != 1],
-        units=percents | stated | {name: "s" for name, clock in timed.items() if clock.form},
+        units=percents | stated | {name: _unit_of(own) for name, own in timed.items() if own.form},
     )
+
+
+def _unit_of(clock: Clock) -> str:
+    """Each of these counts in seconds."""
+    return "s" if clock.is_short_form_assumed else clock.short_form or "s"
 
 
 def warn_of_delay(reader: TableReader, learner: Learner) -> None:

@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from pata.support import Array, DataWarning, Indices, InputError, warn
+from pata.support import Array, DataWarning, Indices, InputError, Mask, warn
 from pata.tables._columns import Columns
 from pata.tables.kinds._times import JITTER, is_newest_first, starts_at_zero, turns
 from pata.tables.times._column import TimeColumn
@@ -64,8 +64,10 @@ def warn_of_other_days(column: TimeColumn, values: Array, curves: Sequence[Indic
 
 def unlike_starts(spans: Sequence[list[float]]) -> str:
     """What speaks against comparing curves at the same times of day, if anything does."""
-    starts = np.array([start for start, _ in spans if start])
-    if not (len(starts) and (starts != np.median(starts)).mean() > _LATE_CURVES):
+    if len(ends := np.array([own for own in spans if own[0]])) == 0:
+        return ""
+    is_late = ends[:, 0] != np.median(ends[:, 0])
+    if not (is_late.mean() > _LATE_CURVES or _are_moved(_delays(ends)).any()):
         return ""
     return (
         "the curves start at different times of day, and are compared at the same times; to "
@@ -79,16 +81,24 @@ def disjoint_curves(spans: Sequence[list[float]]) -> str:
     if len(spans) < 3:
         return ""
     if np.mean([a[1] <= b[0] for a, b in pairwise(sorted(spans))]) <= 1 / 2:
-        delays = (spans - np.median(spans, axis=0)) / np.median(np.ptp(spans, axis=1))
-        # Where the end moves with the start, each system keeps to a schedule of its own.
-        is_scheduled = np.abs(delays[:, 1] - delays[:, 0]) < np.abs(delays[:, 0]) / 4
-        is_moved = is_scheduled & (np.abs(delays[:, 0]) > 1 / 20)
+        delays = _delays(np.array(spans))
         return (
             "the systems begin at different times, and are compared at the same moments; if "
             "their age counts, give the time since each one's start"
-        ) * bool(is_moved.any() or (np.abs(delays[:, 0]) > 1 / 2).mean() > _LATE_CURVES)
+        ) * bool(_are_moved(delays).any() or (np.abs(delays[:, 0]) > 1 / 2).mean() > _LATE_CURVES)
     return (
         "the systems were measured at different times, and curves over stamps are compared at the "
         "same moments, so predictions will be wrong; give the time since each run's start, or read "
         "the runs as logs with --time and --readings"
     )
+
+
+def _delays(spans: Array) -> Array:
+    """Of each curve's start and end, in units of the usual length."""
+    return (spans - np.median(spans, axis=0)) / (np.median(np.ptp(spans, axis=1)) or np.inf)
+
+
+def _are_moved(delays: Array) -> Mask:
+    """Where the end moves with the start, a system keeps to a schedule of its own."""
+    is_scheduled = np.abs(delays[:, 1] - delays[:, 0]) < np.abs(delays[:, 0]) / 4
+    return is_scheduled & (np.abs(delays[:, 0]) > 1 / 20)

@@ -10,7 +10,7 @@ import numpy as np
 from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, PredictionWarning, warn
 from pata.tables._columns import Columns
-from pata.tables._plausibility import warn_of_far_results
+from pata.tables._plausibility import warn_of_clashing_points, warn_of_far_results
 from pata.tables.kinds._curve_times import (
     disjoint_curves,
     require_no_turn,
@@ -41,7 +41,9 @@ class SamplesTable(TableKind):
         x, runs = self._inputs(columns, groups, are_measured=True), []
         y, *others = outputs_of(columns, self.roles, takes_gaps=self.takes_gaps)
         for name, values in zip(self.roles.outputs, y.T, strict=True):
-            if not self.points and name not in self.roles.log:
+            if self.points:
+                warn_of_clashing_points(columns, name, x, values, groups)
+            elif name not in self.roles.log:
                 warn_of_far_results(columns, name, values)
         for group in groups:
             rows = group.rows

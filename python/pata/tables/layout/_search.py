@@ -15,7 +15,16 @@ from pata.support import (
     places_of,
     warn,
 )
-from pata.tables._cells import WHITESPACE, WHOLE_LINE, Cell, Formula, Rows, Sheet, text_of
+from pata.tables._cells import (
+    LAYOUT_ROWS,
+    WHITESPACE,
+    WHOLE_LINE,
+    Cell,
+    Formula,
+    Rows,
+    Sheet,
+    text_of,
+)
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_error, is_missing, readings
 from pata.tables._roles import Roles
@@ -65,6 +74,7 @@ def find_columns(
     _require_no_namesake(table, optional)
     _warn_of_other_tabs(table, sheets, taken)
     _require_no_renamed_twins(table)
+    _require_no_table_beside(table)
     table = _completed(table)
     if table.sheet.fault:
         raise InputError(table.sheet.fault)
@@ -121,6 +131,19 @@ def _require_no_renamed_twins(table: Placement) -> None:
             f"{table.sheet.source} also has the columns {listing(twins)}, which look like a second "
             "table; put its rows under the first one's, or delete it"
         )
+
+
+def _require_no_table_beside(table: Placement) -> None:
+    """One whose header stands in another row."""
+    if table.header is None or len(places := [*table.places.values()]) < 2:
+        return
+    titles = {table.header[place] for place in places}
+    for number, cells in table.rows[:LAYOUT_ROWS]:
+        if titles <= {*cells[: min(places)], *cells[max(places) + 1 :]}:
+            raise InputError(
+                f"{table.sheet.source}, row {number} begins a second table beside the first; put "
+                "its rows under the first one's, or delete it"
+            )
 
 
 def _completed(table: Placement) -> Placement:

@@ -79,7 +79,8 @@ class Clock:
     lead: int | None = None  # of the origin over UTC in that zone
     short_form: str | None = None  # what 12:30 means: "h:mm" or "mm:ss"
     is_short_form_assumed: bool = False
-    fraction: str = ""  # such as 05:00.0, if it is such cells that have shown that form
+    shown_by: str = ""  # a cell of the file that has shown that form
+    shown_step: float = 0.0  # and that file's usual step
     unit: float | None = None  # of bare numbers, in seconds, if the first table has stated it
     usual_step: float = 0.0  # of the last measured times
     open_end: float | None = None  # These two are those of `Earlier`.
@@ -103,7 +104,7 @@ class Clock:
     def foresee(self, column: TimeColumn) -> None:
         """Takes note of what a later file shows, so that it holds for the earlier ones too."""
         if column.has_durations:
-            self._note_fraction(column)
+            self._note_evidence(column)
             self.short_form = self.short_form or column.short_form()
             return
         ticks, style = column.stamps.ticks, _style(column.texts[0])
@@ -119,7 +120,7 @@ class Clock:
             warn_of_split_hours(column)
         is_like_earlier = self.form == "numbers" and readings(columns.first_cell(name))
         if not column.holds_times or (is_like_earlier and not (self.unit and column.has_durations)):
-            if self.form is None:
+            if column.is_of_log or not column.is_asked:
                 require_no_disguise(column)
             times = Times(columns.numbers(name), "numbers")
         else:
@@ -226,11 +227,25 @@ class Clock:
         else:
             self.open_end, self.open_date = None, ""
 
-    def _note_fraction(self, column: TimeColumn) -> None:
-        """A spreadsheet cuts the hours off stamps with fractions, and off no others."""
-        if not self.short_form:
-            texts = (column.texts[row] for row in column.short_rows)
-            self.fraction = next((text for text in texts if re.search("[.,]", text)), "")
+    def _note_evidence(self, column: TimeColumn) -> None:
+        if not self.short_form and (form := column.short_form()):
+            self.shown_by = max((column.texts[row] for row in column.short_rows), key=len)
+            self.shown_step = median_step(column.seconds(form))
+
+    def _warn_of_borrowed_form(self, column: TimeColumn) -> None:
+        """If the other one fits the steps better. And a spreadsheet cuts the hours off a log's
+        stamps just where they have fractions.
+        """
+        steps = {form: median_step(column.seconds(form)) for form in PERIODS}
+        is_stray = bool(self.shown_step and min(steps.values())) and self.short_form != min(
+            steps, key=lambda form: abs(np.log(steps[form] / self.shown_step))
+        )
+        if is_stray or (column.is_of_log and re.search("[.,]", self.shown_by)):
+            text = (
+                f"was read as {self.short_form}, as {self.shown_by!r} in another file is; put h:mm "
+                "or mm:ss into the column's name, or write it in full, as in 0:12:30"
+            )
+            warn(str(column.fault(column.short_rows[0], text)), DataWarning)
 
     def _durations(self, column: TimeColumn) -> Times:
         shown, rows = column.short_form(), column.short_rows
@@ -247,13 +262,9 @@ class Clock:
             )
             warn(str(column.fault(rows[0], text)), DataWarning)
             self.is_short_form_assumed = True
-        if rows and self.fraction and column.is_of_log and not (shown or column.is_asked):
-            text = (
-                f"was read as minutes and seconds, as another file has {self.fraction!r}; put "
-                "h:mm or mm:ss into the column's name, or write it in full, as in 0:12:30"
-            )
-            warn(str(column.fault(rows[0], text)), DataWarning)
-        self._note_fraction(column)
+        if rows and self.shown_by and not (shown or column.is_asked):
+            self._warn_of_borrowed_form(column)
+        self._note_evidence(column)
         form = shown or self.short_form or "h:mm"
         self.example = self.example or column.texts[0]
         named = column.hints & PERIODS.keys()

@@ -59,6 +59,7 @@ _COUNT_AND_UNIT = re.compile(r"(-?\d+(?:[.,]\d+)?) ?([A-Za-z]+)\.?")
 _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _DAYS_AS_DATE = re.compile(r"^1900-01-(\d\d)[T ]")
+_TYPED_PAST_A_DAY = re.compile(r"(2[4-9]|[3-5]\d):\d\d:00")  # A spreadsheet shows 24:30 so.
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d(\.\d+)?|240000")
 
@@ -345,7 +346,9 @@ class TimeColumn:
             return "mm:ss"
         if len(named := short_forms_of(self.columns, self.name)) == 1:
             return named.pop()
-        if len(self.short_rows) < len(self.texts):
+        if full := {*self.texts} - {self.texts[row] for row in self.short_rows}:
+            if all(map(_TYPED_PAST_A_DAY.fullmatch, full)):
+                return None
             return min(sorted(PERIODS), key=lambda form: _unevenness(self.seconds(form)))
         for form, period in PERIODS.items():
             steps = np.abs(np.diff(values := self.seconds(form)))[np.diff(self.systems) == 0]

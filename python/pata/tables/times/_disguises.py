@@ -22,6 +22,7 @@ from pata.tables.units._spelling import unit_in_name
 
 _LEAST_TIMES = 5  # Fewer may step evenly on a clock by chance.
 _NIGHT = 6 * 3600  # seconds, at the least
+_PACKED_STAMP = "may be a date and a time; write it as 2024-03-01 14:30:00"
 _OTHER_CLOCKS = {  # by how far their second and third parts count
     (24, 60): "days, hours and minutes; write such times as 1d 02:30:00",
 } | dict.fromkeys(
@@ -87,15 +88,22 @@ def require_no_point_for_colon(column: TimeColumn) -> None:
 
 def _require_no_skips(column: TimeColumn) -> None:
     """Of numbers that go from 59 straight to the next hundred, however finely they step."""
-    times = column.columns.numbers(column.name)
-    steps = np.diff(times)
-    if "elapsed" in column.hints or not (steps > 0).any() or (times % 100 >= 60).any():
-        return
-    usual = np.median(steps[steps > 0])
-    is_skip = (np.diff(times // 100) == 1) & (np.abs(steps - 40 - usual) < usual) & (usual < 10)
-    for row in np.flatnonzero(is_skip & (times.min() >= 100))[:1].tolist():
-        text = "may be a time of day; put hhmmss or hhmm into the column's name, or else elapsed"
-        raise column.fault(row + 1, text)
+    numbers = column.columns.numbers(column.name)
+    for times, least, text in (
+        (
+            numbers,
+            100,
+            "may be a time of day; put hhmmss or hhmm into the column's name, or else elapsed",
+        ),
+        (numbers / 1000, 10_000, _PACKED_STAMP),  # with milliseconds
+    ):
+        steps = np.diff(times)
+        if "elapsed" in column.hints or not (steps > 0).any() or (times % 100 >= 60).any():
+            continue
+        usual = np.median(steps[steps > 0])
+        is_skip = (np.diff(times // 100) == 1) & (np.abs(steps - 40 - usual) < usual) & (usual < 10)
+        for row in np.flatnonzero(is_skip & (times.min() >= least))[:1].tolist():
+            raise column.fault(row + 1, text)
 
 
 def _require_no_fractions_of_days(column: TimeColumn) -> None:
@@ -215,7 +223,7 @@ def _require_colons(column: TimeColumn) -> None:
     texts = [*map(text_of, column.columns.sample(column.name)[:LAYOUT_ROWS])]
     whole = [re.sub(r"[.,]0+$", "", text) for text in texts]
     if _end_in_a_clock(whole) and "elapsed" not in column.hints:
-        raise column.fault(0, "may be a date and a time; write it as 2024-03-01 14:30:00")
+        raise column.fault(0, _PACKED_STAMP)
     for form in ("hhmm", "hhmmss"):
         digits = [clock_digits(text, {form}) for text in whole]
         if not (digits and all(own.isdecimal() and TIME_DIGITS.fullmatch(own) for own in digits)):
@@ -237,11 +245,6 @@ def _end_in_a_clock(texts: list[str]) -> bool:
     """Whether long numbers step more evenly if their last digits are a time of day."""
     if not texts or not all(re.fullmatch(r"\d{9,17}", text) for text in texts):
         return False
-    # With milliseconds, it shows by the 40 seconds that each new minute skips.
-    numbers = np.array(texts, np.int64)
-    steps, is_turn = np.diff(numbers), np.diff(numbers // 100_000) == 1
-    if is_turn.any() and (numbers % 100_000 < 60_000).all() and 0 < np.median(steps) < 10_000:
-        return bool((np.abs(steps[is_turn] - 40_000 - np.median(steps)) < np.median(steps)).all())
     for tails in ([f"{text[-4:]}00" for text in texts], [text[-6:] for text in texts]):
         if all(map(TIME_DIGITS.fullmatch, tails)):
             seconds = np.array([[own[:2], own[2:4], own[4:]] for own in tails], int) @ [3600, 60, 1]
