@@ -195,3 +195,24 @@ def test_an_input_of_the_opposite_sign_is_pointed_out(later, is_doubtful):
     ]
     with pytest.warns(pata.DataWarning, match="opposite sign") if is_doubtful else nullcontext():
         pata.Table(frames, config="k", inputs="j", outputs="y")
+
+
+@pytest.mark.parametrize("systems", [1, 3])
+def test_another_export_of_the_same_specimens_is_pointed_out(capsys, systems):
+    def export(name, gain):
+        rows = [
+            (f"BH-{k}", k, t, gain * k * t / (2 + t))
+            for k in range(1, systems + 1)
+            for t in range(8)
+        ]
+        return saved(pandas.DataFrame(rows, columns=["Specimen ID", *"kty"]), name)
+
+    files, roles = (
+        [export("a.csv", 1.25), export("b.csv", 1)],
+        {"config": "k", "inputs": "t", "outputs": "y"},
+    )
+    with pytest.warns(pata.DataWarning, match="has the samples of a.csv"):
+        pata.Table(files, **roles)
+    pata.Table(files[0], **roles).study(path="s.pata", bounds={"k": (0, 4)})
+    assert main(["tell", "s.pata", files[1]]) == 0
+    assert "if it corrects that file" in capsys.readouterr().err

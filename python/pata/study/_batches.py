@@ -63,7 +63,8 @@ def warn_of_same_samples(name: str, ledger: Ledger, batch: Batch, sheets: Sequen
         if ledger.batches.get(other) == batch.record:
             warn(
                 f"{name} has the samples of {Path(other).name} with other results, and both count; "
-                "if it corrects that file, give only this one",
+                "if it corrects that file, give only this one, or "
+                "correct that one and tell it with --replace",
                 DataWarning,
             )
 

@@ -107,7 +107,7 @@ class Comparison:
                 self._fresh[new.keys[row]].append((new, row))
         self._find_gone(olds)
         self.sources: list[str] = []
-        self.repeated: list[str] = []  # sheets of several systems that it measures all again
+        self.repeated: dict[str, int] = {}  # the systems of each sheet that it measures all again
         self._find_contradicted()
 
     @property
@@ -280,8 +280,9 @@ class Comparison:
                 self.sources.append(name)
                 for old, row, *_ in met:
                     self.gone[old] += [row] * (row not in self.gone[old])
-            elif len(met) == len(notes) and len({old.task.system for old, *_ in met}) > 1:
-                self.repeated.append(name)
+            # A few points may be equal, such as the zeros that curves start from.
+            elif all(note in clashes or note in self._held for note in notes):
+                self.repeated[name] = len({old.task.system for old, *_ in met})
 
 
 def _share_an_output(clashes: Sequence[tuple[Run, int, Run, int]]) -> bool:

@@ -48,7 +48,7 @@ def remark(
         remarks[text] = [old.name() for old in found.gone]
         remedy = "if it corrects that file, make the corrections there and tell it with --replace"
         text = f"it counts as replicates of all that another sheet holds ({remedy})"
-        remarks[text] = [Path(own).name for own in found.repeated]
+        remarks[text] = [Path(own).name for own, count in found.repeated.items() if count > 1]
     elif changes == "replace":
         notes = {old.notes[row] for old, rows in kept.items() for row in rows}
         others = file_names(own for own, rows in holders.items() if not notes.isdisjoint(rows))

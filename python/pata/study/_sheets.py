@@ -85,8 +85,12 @@ def events_of(
             "Table(..., log=...).study(path=...)",
             DataWarning,
         )
-    if changes == "together":
-        warn_of_same_samples(sheet.name, ledger, sheet.batch, found.repeated)
+    if changes in ("together", "refuse"):
+        # Where several systems are told again, the remarks say so.
+        others = [
+            own for own, count in found.repeated.items() if changes == "together" or count == 1
+        ]
+        warn_of_same_samples(sheet.name, ledger, sheet.batch, others)
     has_fresh = any(map(found.fresh, news))
     are_replicates = changes == "together" and has_fresh and _are_replicates(sheet.name, found)
     if are_replicates:

@@ -164,6 +164,7 @@ def _factor(rows: _Rows, is_old: Mask) -> float | None:
         bound = min(bound, max(np.log(_FACTORS[is_far]), least))
     is_shifted = abs(shift) > bound and (own / shift > 1 / 2).mean() >= _MOST
     is_mirrored = count > 2 and (ratios[~is_old] < 0).mean() >= _MOST
+    is_mirrored &= not _lie_beyond(rows.settings[~is_old], rows.settings[is_old])
     return float(sign * np.exp(shift)) if is_shifted or is_mirrored else None
 
 
