@@ -431,3 +431,23 @@ def test_a_requirement_under_few_or_lettered_runs_is_pointed_out(names):
 def test_a_second_table_beside_the_first_is_refused():
     with pytest.raises(pata.PataError, match="row 3 begins a second table beside"):
         pata.Table(saved("k,y,,,\n1,5,,,\n2,6,,k,y\n3,7,,4,9\n"), config="k", outputs="y")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("offset", [0, 3])
+def test_hysteresis_is_pointed_out(sign, offset):
+    x = [1, 2, 3, 4, 5, 4, 3, 2]
+    y = [own + offset * (row > 4) for row, own in enumerate(x)]
+    with pytest.warns(pata.DataWarning, match="the way back") if offset else nullcontext():
+        pata.Table(
+            {"k": [1] * 8, "x": [sign * own for own in x], "y": y},
+            config="k",
+            inputs="x",
+            outputs="y",
+        )
+
+
+def test_a_row_of_calibration_is_pointed_out():
+    rows = "".join(f"{k},{k % 5 + 1},{k}\n" for k in range(1, 13))
+    with pytest.warns(pata.DataWarning, match="stands apart"):
+        pata.Table(saved(f"n,k,y\n{rows}Cal. check,0,10.02\n"), config="k", outputs="y")

@@ -11,6 +11,7 @@ from pata.tasks import Config
 
 _LEAST_LEVELS, _FACTOR = 4, 5  # A slipped digit is a factor of ten, less the others' spread.
 _FEW_RESULTS, _HUGE = 8, 100  # rows, and times the largest of the others
+_OPEN = 0.1  # of the range of its values: how wide a loop must be
 _ROUNDING = 0.005  # of a parameter's spread
 
 
@@ -72,6 +73,32 @@ def warn_of_clashing_points(
             "a value far from all the others, but count; delete them if they are no readings",
             DataWarning,
         )
+
+
+def warn_of_loops(
+    columns: Columns, name: str, x: Array, values: Array, groups: Sequence[Group]
+) -> None:
+    """Of curves whose one input goes up and down again, with other values on the way back."""
+    loops = [own.rows for own in groups if _is_loop(x[own.rows, 0], values[own.rows])]
+    if x.shape[1] == 1 and 2 * len(loops) >= len(groups) > 0:
+        warn(
+            f"{columns.where(loops[0][-1], name)}: the input turns back, and the values differ on "
+            "the way back, but pata averages the two ways; keep one, or put the direction into a "
+            "column of --config",
+            DataWarning,
+        )
+
+
+def _is_loop(x: Array, y: Array) -> bool:
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if len(x) < 2 * _LEAST_LEVELS - 1:
+        return False
+    x = x if x.max() - x[0] >= x[0] - x.min() else -x
+    turn, steps = int(x.argmax()) + 1, np.diff(x)
+    if min(turn, len(x) - turn) < 3 or steps[: turn - 1].min() < 0 or steps[turn - 1 :].max() > 0:
+        return False
+    gaps = y[turn:] - np.interp(x[turn:], x[:turn], y[:turn])
+    return bool(np.ptp(x[turn:]) > 0 and abs(np.median(gaps)) > max(_OPEN * np.ptp(y), gaps.std()))
 
 
 def _far_value(levels: Array) -> float | None:

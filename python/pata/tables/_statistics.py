@@ -65,7 +65,7 @@ QUANTILE = re.compile(
 NO_RUN = re.compile(
     r"(?i)\b(predict\w*|forecast|expected|estimated?|calculated|optim(um|al|i[sz]ed)|best|worst"
     r"|lowest|highest|overall|typ(ical)?|nominal|datasheet|literature|recommend\w*|proposed"
-    r"|target|goal|spec(ification)?|requirement|desired|ideal|sigma|^all$)\b"
+    r"|target|goal|spec(ification)?|requirement|desired|ideal|sigma|^all$|^cal(ib\w*)?)\b"
 )
 # Real runs, which often have the means or the worst result.
 CENTRE_POINT = re.compile(r"(?i)cent[er]{2}|zentr|\bmid|mitte\b|\bcp\b")

@@ -10,7 +10,7 @@ import numpy as np
 from pata.models import Fit
 from pata.support import Array, DataWarning, Indices, InputError, PredictionWarning, warn
 from pata.tables._columns import Columns
-from pata.tables._plausibility import warn_of_clashing_points, warn_of_far_results
+from pata.tables._plausibility import warn_of_clashing_points, warn_of_far_results, warn_of_loops
 from pata.tables.kinds._curve_times import (
     disjoint_curves,
     require_no_turn,
@@ -43,6 +43,7 @@ class SamplesTable(TableKind):
         for name, values in zip(self.roles.outputs, y.T, strict=True):
             if self.points:
                 warn_of_clashing_points(columns, name, x, values, groups)
+                warn_of_loops(columns, name, x, values, groups)
             elif name not in self.roles.log:
                 warn_of_far_results(columns, name, values)
         for group in groups:
