@@ -148,3 +148,10 @@ def test_a_packed_clock_shows_however_late_its_minute_turns():
     moments = pandas.date_range("2026-03-04 14:30:05", periods=900, freq="100ms")
     with pytest.raises(pata.PataError, match="may be a date and a time"):
         logs_of(log(moments.strftime("%H%M%S%f").str[:-3]))
+
+
+@pytest.mark.parametrize(("title", "role"), [("t (hrs)", "inputs"), ("t (mmss)", "config")])
+def test_padded_clocks_are_no_numbers_of_their_unit(title, role):
+    frame = pandas.DataFrame({"a": 1, title: ["0830", "0845", "0900", "1030"], "y": range(4)})
+    with pytest.raises(pata.PataError, match=r"time of day|pass for a plain number"):
+        pata.Table(frame, **{"config": "a", role: title}, outputs="y")

@@ -190,3 +190,14 @@ def test_the_unit_of_a_format_goes_by_its_condition_and_its_scale(tmp_path):
     path, forms = tmp_path / "a.xlsx", ['[<20]0.0" kHz";0" Hz"'] * 3
     assert formatted(path, [500, 1.2, 3], forms) == [500, 1200, 3000]
     assert formatted(path, [800, 2], ['0.0," kHz"', '0" kHz"']) == [800, 2000]
+
+
+@pytest.mark.parametrize("form", ["00\\:00", '0":"00', "0\\:00\\:00"])
+def test_digits_that_a_format_shows_as_a_time_are_one(tmp_path, form):
+    book = openpyxl.Workbook()
+    for row in [["k (mm:ss)", "y"], [45, 1], [115, 2], [230, 3]]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = form
+    book.save(path := tmp_path / "a.xlsx")
+    tasks = pata.Table(path, config="k (mm:ss)", outputs="y").tasks
+    assert [task.config["k (mm:ss)"] for task in tasks] == [45, 75, 150]

@@ -94,3 +94,16 @@ def test_rates_under_the_curves_are_pointed_out():
     rows = [(k, t, k * t / 99) for k in (1, 2, 3) for t in range(6)] + [(2, 5, 20), (3, 5, 30)]
     with pytest.warns(pata.DataWarning, match="repeat an input with a value far"):
         pata.Table(pandas.DataFrame(rows, columns=[*"aty"]), **CURVE)
+
+
+@pytest.mark.parametrize("first", [0, 6])
+def test_whole_hours_that_show_as_zero_are_refused(first):
+    times = [f"{t // 60 % 60:02}:{t % 60:02}.0" for t in (first, 30, 120, 480, 1800, 3600, 7200)]
+    with pytest.raises(pata.PataError, match="seems to pass zero"):
+        pata.Table(log(times), **CURVE)
+
+
+def test_dates_that_keep_their_pace_only_in_another_order_are_pointed_out():
+    first = log([f"{day:02}/03/2026" for day in range(1, 32, 3)])
+    with pytest.warns(pata.DataWarning, match="keep their pace only if month-first"):
+        pata.Table([first, log([f"04/{day:02}/2026" for day in (3, 5, 8, 11)], a=2)], **CURVE)

@@ -165,14 +165,19 @@ def test_a_title_gives_an_unknown_unit_to_the_column_that_it_names(tmp_path, for
 
 
 @pytest.mark.parametrize(
-    "titles", [("Flux (Shore A)", "Flux (Shore D)"), ("MDR torque, dNm", "MDR torque, lb-in")]
+    "titles",
+    [
+        ("Flux (Shore A)", "Flux (Shore D)"),
+        ("MDR torque, dNm", "MDR torque, lb-in"),
+        ("Currents in ASD", "Currents in ASF"),
+    ],
 )
 def test_units_of_two_words_in_titles_are_compared(tmp_path, titles):
     try:
         (text,) = fluxes(tmp_path, titles)
     except pata.PataError as error:
         text = str(error)
-    assert "Shore D" in text or "lb-in" in text
+    assert titles[1].split()[-1].strip(")") in text.partition("1.csv")[2]
 
 
 def test_the_first_files_title_hides_no_difference_between_later_ones(tmp_path):

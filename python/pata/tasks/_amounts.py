@@ -58,6 +58,8 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
     r"yd2": ("m2", (36 * _INCH) ** 2),
     r"in3|cu\.? ?in": ("L", 1000 * _INCH**3),
     r"ft3|cu\.? ?ft": ("L", 1000 * (12 * _INCH) ** 3),
+    r"[µμu]in": ("m", _INCH / 10**6),
+    r"psf": ("Pa", _POUND * _GRAVITY / (12 * _INCH) ** 2),
     r"cc": ("L", Fraction(1, 1000)),
     r"lbs?|pounds?": ("g", _POUND),
     r"oz|ounces?": ("g", _POUND / 16),

@@ -12,10 +12,11 @@ from pata.tasks import unit_ratio
 # In a workbook's styles: percentages, h:mm, and any format with a sign or a text of its own.
 TELLING_STYLE = re.compile(
     rb"""numFmtId="(9|10|20)"|formatCode="hh?:mm[";]"""
-    rb"""|formatCode=('|"[^"]*(%|&quot;|&[lg]t;|\[\$[^-]|\\[^-/.,: ()]))"""
+    rb"""|formatCode=('|"[^"]*(%|&quot;|&[lg]t;|\[\$[^-]|\\[^-/.,: ()]|[0#]\\:))"""
 )
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|General|.')
 _SIGN_OF_LIMIT = re.compile(r'["\\]?([<>≤≥])')
+_WITH_COLONS = re.compile(r'[0#]+((\\:|":")[0#]{2}){1,2}')
 _CONDITION = re.compile(r"(?:\[[A-Za-z]+\])?\[([<>]=?|=)(-?\d+(?:\.\d+)?)\]")
 _COMPARISONS = {"<": lt, "<=": le, "=": eq, ">=": ge, ">": gt}
 _DIGITS = ("0", "#", "?", "General")
@@ -24,6 +25,9 @@ _DIGITS = ("0", "#", "?", "General")
 def with_format(number: float, form: str) -> float | str:
     if (sign := _SIGN_OF_LIMIT.match(form)) and ";" not in form:
         return sign[1] + as_shown(Share(number) if _unit_of(form) is None else number)
+    if _WITH_COLONS.fullmatch(form) and number == abs(int(number)):
+        count = form.count(":")  # It shows 115 as 1:15.
+        return re.sub(rf"(?<=\d)(?=(\d\d){{1,{count}}}$)", ":", f"{number:0{2 * count + 1}.0f}")
     if (unit := _unit_of(form := _section_for(number, form))) is None:
         return Share.of(number, _text_after_digits(_TOKEN.findall(form.partition(";")[0])))
     if (prefix := _prefix_of(form)).rstrip().endswith(("/", ":", "^")):  # C/10 is not ten.

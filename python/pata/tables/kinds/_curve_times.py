@@ -10,6 +10,7 @@ from pata.tables._columns import Columns
 from pata.tables.kinds._times import JITTER, is_newest_first, starts_at_zero, turns
 from pata.tables.times._column import TimeColumn
 
+_RISING = 4  # rows, which show that a curve is listed by time
 _LATE_CURVES = 0.25  # Fewer may just have missed their first reading.
 
 
@@ -20,9 +21,13 @@ def require_no_turn(
     rows = rows[::-1] if is_newest_first(values[rows], period) else rows
     is_turn = turns(values[rows], period)
     steps = np.diff(values[rows])
+    last = int(values[rows].argmax()) + 1
+    if last > _RISING and (steps[: last - 1] > 0).all() and not values[rows[last:]].any():
+        is_turn[last - 1 :] = True  # Whole hours or days show as zero.
     for row, step in [*zip(rows[1:][is_turn], steps[is_turn], strict=True)][:1]:
         is_in_step = step + period <= (1 + JITTER) * steps.max()
-        if is_in_step or not starts_at_zero(values[rows]) or values[row] < values[rows[0]] / 2:
+        is_below = values[row] < values[rows[0]] / 2 or not values[rows[last:]].any()
+        if is_in_step or is_below or not starts_at_zero(values[rows]):
             raise InputError(
                 f"{columns.where(row, name)}: the clock seems to pass zero, which is ambiguous for "
                 "a curve; give the time since each run's start, or read the runs as logs with "

@@ -303,7 +303,7 @@ def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
         :1
     ]:
         known += (
-            f". A name includes its unit, so give {cells[place]!r} the name and unit of {lacking!r}"
+            f". A name includes its unit, so convert {cells[place]!r} if need be, and rename it"
         )
     if sheet.is_code_page_assumed and any(may_be_garbled(str(cell)) for cell in cells):
         known += f", by {ASSUMED_CODE_PAGE}; if the file has another, name it with --encoding"

@@ -55,6 +55,10 @@ def require_no_disguise(column: TimeColumn) -> None:
     if column.takes_dates or (is_named and not column.unit_seconds):
         _require_colons(column)
         _require_no_skips(column)
+    elif column.unit_seconds == 3600 and "elapsed" not in column.hints:  # as in 0830 hrs
+        for row, cell in enumerate(column.columns.sample(column.name)[:LAYOUT_ROWS]):
+            if re.fullmatch(r"0[1-9][0-5]\d", text_of(cell)):
+                raise column.fault(row, "may be a time of day; write 08:30, or else drop the zero")
     if column.takes_dates:
         _require_no_fractions_of_days(column)
 

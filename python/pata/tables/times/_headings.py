@@ -12,14 +12,15 @@ _IN_HEADING = {
     "day-first": r"dd?\Wmm?\Wyy",
     "month-first": r"mm?\Wdd?\Wyy",
     "year-first": r"yy\Wmm\Wdd",
-    "h:mm": r"\b(hh?|hours?|hrs?):(mm?|mins?)\b(?!:)",
-    "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|secs?)\b",
+    "h:mm": r"\b(hh?|hours?|hrs?|std):(mm?|mins?)\b(?!:)",
+    "mm:ss": r"(?<!:)\b(mm?|mins?):(ss?|se[ck]s?)\b",
     "h:mm:ss": r"h:mm?:s",
     "hhmmss": r"(?<![a-z])hhmmss",
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
     # On its own, h.mm is rather a height in millimetres.
     "hh.mm": r"(?<![a-z])(?!^h\.mm)(hh?|hours?|hrs?)\.(mm|mins?)(?![a-z.^⁻-])",
-    "mm.ss": r"(?<![a-z.:/])(mm?|mins?)[.,](ss?|secs?)\b(?![-^⁻])",
+    "mm.ss": r"(?<![a-z.:/])(mm?|mins?)[.,'](ss?|secs?)\b(?![-^⁻])",
+    "mmss": r"(?<![a-z])(mmss|hmm)(?![a-z])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
     "minutes or hours": r"(?<![a-z])(min(ute)?s?|h|hrs?|hours?)(?![a-z\d:/])",
@@ -119,11 +120,11 @@ def _is_counted(cell: Cell) -> bool:
 def require_no_dotted_times(columns: Columns, name: str, *, is_time: bool) -> None:
     """Under a heading of a clock's form, 1.30 is no decimal. Only a time's reader knows it."""
     hints = hints_of(columns, name)
-    if not hints & {"h:mm", "mm:ss", "mm.ss", *WITHOUT_COLONS} or (
+    if not hints & {"h:mm", "mm:ss", "mm.ss", "mmss", *WITHOUT_COLONS} or (
         is_time and hints & WITHOUT_COLONS
     ):
         return
-    is_packed = hints & {"hhmm", "hhmmss"}
+    is_packed = hints & {"hhmm", "hhmmss", "mmss"}
     for cell in columns.sample(name):
         if any(value >= 100 if is_packed else value % 1 for value in readings(cell).values()):
             raise InputError(

@@ -44,8 +44,8 @@ def warn_of_years_as_days(column: TimeColumn, earlier: str) -> None:
 
 
 def warn_of_other_order(column: TimeColumn, ticks: Ticks, span: Sequence[int]) -> None:
-    """A file from another country may show its own order only by its rows being sorted, or by
-    their lying among the earlier times.
+    """A file from another country may show its own order only by its pace, by its rows being
+    sorted, or by their lying among the earlier times.
     """
     is_same_system = np.diff(column.systems) == 0
 
@@ -55,9 +55,14 @@ def warn_of_other_order(column: TimeColumn, ticks: Ticks, span: Sequence[int]) -
     def is_within(own: Ticks) -> bool:
         return bool(span and np.ptp(own) >= DAY and span[0] <= own.min() and own.max() <= span[1])
 
+    def is_of_one_month(own: Ticks) -> bool:
+        return bool(len(np.unique(own // DAY)) > 2 and np.ptp(own) < 31 * DAY)
+
+    is_monthly = bool(span) and np.ptp(ticks) > max(59 * DAY, 2 * (span[1] - span[0]))
     for has_sign, is_shown, sign in (
         (is_sorted(ticks) or is_sorted(-ticks), is_sorted, "rise"),
         (is_within(ticks), is_within, "lie among them"),
+        (not is_monthly, is_of_one_month, "keep their pace"),
     ):
         for order in (
             o for o, own in column.stamps.ticks.items() if not has_sign and is_shown(own)

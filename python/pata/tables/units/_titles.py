@@ -30,6 +30,7 @@ _OF_UNITS = re.compile(r"(?i)\bunits\b|\w*unit_label")
 _MAY_BE_UNIT = re.compile(
     r"(?:\bin |\B\(|\[|: (?=\S+$)(?![A-MO-Z][A-Z]*$))([^\s,;()\[\]]+)"
 )  # as in `Stress in MPa`
+_IN_SYMBOL = re.compile(r"\bin (\w{2,3})$")  # known or not, as in `Currents in ASF`
 _IN_CAPITALS = re.compile(r": ([A-Z]{2,}\d*)$")  # Most are initials, so only known ones count.
 _WORD = re.compile(r"(?<![^\s(])(?<!\d )(%|[^\W\d_]{2,}(?:[/·-]\w+)?)(?![^\s)])")  # after no number
 _PERCENT = re.compile(r"(?i)\bper ?cent(age)?\b")
@@ -71,6 +72,7 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found = [own for cells in (*titles, *footers) for own in _declared(cells)]
     words = [own for cells in (*titles, *notes) for own in _mentioned(cells)]
     found += [own for own in words if dimension(own) or "%" in own or _RATE.fullmatch(own)]
+    found += [own for cells in titles for own in _IN_SYMBOL.findall(_text(cells)) if is_symbol(own)]
     found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
     for text in map(_text, titles):
