@@ -67,3 +67,11 @@ def test_a_sign_beside_its_number_is_never_passed_over(tmp_path):
     assert pata.Table(tmp_path / "a.xlsx", config="x", outputs="y").tasks[2].data.y.item() > 4
     with pytest.warns(pata.DataWarning, match="signs in column 'sign' do not count"):
         pata.Table({"x": [1, 2], "sign": ["", ">"], "y": [1, 4]}, config="x", outputs="y")
+
+
+def test_a_prediction_beyond_the_nearest_runs_limit_is_pointed_out():
+    y = [">36", ">36", ">36", 44, 30, 20]
+    table = pata.Table({"k": [0, 1, 2, 6, 7, 8], "y": y}, config="k", outputs="y")
+    with pytest.warns(pata.PredictionWarning, match="predicted above 36"):
+        table.predict({"k": 1})
+    table.predict({"k": 6})

@@ -8,11 +8,13 @@ from typing import Any, cast
 
 import numpy as np
 import pandas
+import scipy
 
 from pata.study import Entry, State
 from pata.support import (
     Z_95,
     Array,
+    Indices,
     InputError,
     PredictionWarning,
     did_you_mean,
@@ -62,8 +64,8 @@ class Predictor:
         parts = kind.predict(self.state.fit(), columns, [self._system(g, known) for g in groups])
         order = np.concatenate([part.rows for part in parts]).argsort(kind="stable")
         rows, x, mean, variance = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
-        self._warn_of_limits(mean)
         owners = np.arange(len(parts)).repeat([len(part.rows) for part in parts])[order]
+        self._warn_of_limits(mean, groups, owners)
         firsts = columns.only(np.array([group.rows[0] for group in groups]))
         with_units = [
             name
@@ -107,7 +109,7 @@ class Predictor:
                 for end in sorted({min(values), max(values)}):
                     Schema({name: parameter}).warn_if_far(np.array([end]), "at")
 
-    def _warn_of_limits(self, mean: Array) -> None:
+    def _warn_of_limits(self, mean: Array, groups: Sequence[Group], owners: Indices) -> None:
         """Beyond a limit, the model has only seen what stands for it. For a trace that will do."""
         kinds = [*map(kind_of, self.state.family.tasks)]
         if not any(own.limits()[1].any() for own in kinds):
@@ -115,17 +117,34 @@ class Predictor:
         y = np.concatenate([own.rows()[1] for own in kinds])
         stated, sides = map(np.concatenate, zip(*(own.limits() for own in kinds), strict=True))
         is_open = ~np.isnan(stated) & ((sides > 0) | ~np.isclose(y, stated / 2, atol=0))
+        tasks = np.arange(len(kinds)).repeat([len(own.rows()[1]) for own in kinds])
+        nearest = self._nearest_tasks(groups)[owners]
         for (column, name), side in product(enumerate(self.reader.roles.measured), (1, -1)):
             own, values = sides[:, column], side * y[:, column]
-            limits = side * stated[(own == side) & is_open[:, column], column]
-            known = np.nanmax(values, where=own == 0, initial=limits.min(initial=np.inf))
-            if (side * mean[:, column] > known).any():
+            is_limit, limits = (own == side) & is_open[:, column], np.full(len(kinds) + 1, np.inf)
+            np.minimum.at(limits, tasks[is_limit], side * stated[is_limit, column])
+            # Runs may differ in their limits, so that of the nearest one counts too.
+            known = limits[nearest].clip(
+                max=np.nanmax(values, where=own == 0, initial=limits.min())
+            )
+            for row in np.flatnonzero(side * mean[:, column] > known)[:1]:
                 way = "above" if side > 0 else "below"
                 warn(
-                    f"{name!r} is predicted {way} {side * known:g}, where its readings are only "
-                    f"limits, so it may lie far {way} the interval",
+                    f"{name!r} is predicted {way} {side * known[row]:g}, where its readings are "
+                    f"only limits, so it may lie far {way} the interval",
                     PredictionWarning,
                 )
+
+    def _nearest_tasks(self, groups: Sequence[Group]) -> Indices:
+        """Or -1, for a system without a known configuration."""
+        schema, found = self.state.setup.domain.schema, np.full(len(groups), -1)
+        if places := [p for p, own in enumerate(groups) if own.config and schema.holds(own.config)]:
+            told, asked = (
+                schema.features(schema.table([own.config for own in part]))
+                for part in (self.state.ledger.tasks, [groups[place] for place in places])
+            )
+            found[places] = scipy.spatial.KDTree(told).query(asked)[1]
+        return found
 
     def _unit(self, name: str) -> Config:
         """A column for it, if any parameter's cells carry one."""
