@@ -161,8 +161,8 @@ def test_dates_and_times_that_cannot_be_read_are_not_passed_over():
     days = pandas.to_datetime(frame.date).dt
     with pytest.raises(pata.PataError, match="04-Mar"):
         logs_of(frame.assign(date=days.strftime("%d-%b")), time="time")
-    with pytest.raises(pata.PataError, match=r"09h00.*16:30"):
-        logs_of(frame.assign(time=frame.time.str[:5].str.replace(":", "h")), time="date")
+    french = frame.assign(time=frame.time.str[:5].str.replace(":", "h"))
+    assert hours_of(french, time="time") == [[9, 16.5, 33, 40]]
     with pytest.raises(pata.PataError, match="PM"):
         logs_of(frame.assign(time=["9:00:00", "4:30:00", "9:00:00", "4:00:00"]), time="time")
     for form in ("%A, %B %d, %Y", "%a %d.%m.%Y"):

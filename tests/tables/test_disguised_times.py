@@ -155,3 +155,16 @@ def test_padded_clocks_are_no_numbers_of_their_unit(title, role):
     frame = pandas.DataFrame({"a": 1, title: ["0830", "0845", "0900", "1030"], "y": range(4)})
     with pytest.raises(pata.PataError, match=r"time of day|pass for a plain number"):
         pata.Table(frame, **{"config": "a", role: title}, outputs="y")
+
+
+@pytest.mark.parametrize("step", [1, 7])
+def test_a_count_of_days_beside_a_steady_time_of_day_is_not_ignored(step):
+    frame = log([f"08:00:{4 * k:02}" for k in range(6)], Days=step * np.arange(6))
+    with pytest.raises(pata.PataError, match="the day changes"):
+        logs_of(frame)
+
+
+def test_a_point_for_a_colon_shows_among_amounts():
+    columns = {"k": [f"{t // 4}.{t % 4 * 15:02} h" for t in range(3, 11)], "y": range(8)}
+    with pytest.raises(pata.PataError, match="a point for a colon"):
+        pata.Table(columns, config="k", outputs="y")

@@ -170,3 +170,14 @@ def test_a_form_from_another_file_must_fit_the_steps(tmp_path, order, bare, fits
     with pytest.warns(pata.DataWarning) as caught:
         pata.Table(sorted(tmp_path.iterdir()), config="k", inputs="t", outputs="y")
     assert any("was read as mm:ss" in str(own.message) for own in caught) != fits
+
+
+def test_a_setting_that_runs_through_midnight_is_pointed_out():
+    with pytest.warns(pata.DataWarning, match="through midnight"):
+        pata.Table(
+            {"k": ["10:00 PM", "11:00 PM", "1:00 AM"], "y": range(3)}, config="k", outputs="y"
+        )
+
+
+def test_a_timer_may_count_up():
+    pata.Table({"Timer": range(30), "y": range(30)}, time="Timer", readings="y")

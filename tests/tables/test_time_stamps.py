@@ -375,3 +375,7 @@ def test_microseconds_and_bare_minutes_are_read_without_a_word():
     assert_times(log(["0 ms", "500 µs", "1 ms"]), [0, 0.0005, 0.001])
     frame = log(["30", "60", "2 h"]).rename(columns={"t": "t (min)"})
     assert pata.Table(frame, **CURVE | {"inputs": "t (min)"}).tasks[0].data.x[-1] == 120
+
+
+def test_french_times_of_day_are_read_through_midnight():
+    assert_times(log(["23h40", "23h50", "00h00", "00h10"]), 85_200 + 600 * np.arange(4))

@@ -170,6 +170,8 @@ def test_a_title_gives_an_unknown_unit_to_the_column_that_it_names(tmp_path, for
         ("Flux (Shore A)", "Flux (Shore D)"),
         ("MDR torque, dNm", "MDR torque, lb-in"),
         ("Currents in ASD", "Currents in ASF"),
+        ("Flux in nit", "Flux in footlamberts"),
+        ("Flux in lm", "Flux in mW"),
     ],
 )
 def test_units_of_two_words_in_titles_are_compared(tmp_path, titles):
@@ -202,3 +204,9 @@ def test_no_word_among_units_is_passed_over(tmp_path, units):
         text = str(error)
     assert units[1] in text.partition("column")[2]
     assert not fluxes(tmp_path, ["", ""], lines=lines[1:] * 2)
+
+
+def test_a_name_without_its_unit_is_answered_with_the_whole_name(tmp_path):
+    (path := tmp_path / "a.csv").write_text("I (mA),Flux (lm)\n1,2\n3,4\n")
+    with pytest.raises(pata.PataError, match=r"columns are 'I \(mA\)', 'Flux \(lm\)'"):
+        pata.Table(path, config="I", outputs="Flux")

@@ -25,12 +25,8 @@ from pata.tables.kinds._registry import kind_for
 from pata.tables.layout._search import find_columns
 from pata.tables.times._column import TimeColumn
 from pata.tables.times._disguises import require_no_point_for_colon
-from pata.tables.times._headings import (
-    require_known_clock,
-    require_no_countdown,
-    require_no_dotted_times,
-)
-from pata.tables.units._amounts import is_amount
+from pata.tables.times._headings import require_known_clock, require_no_dotted_times
+from pata.tables.units._amounts import is_amount, unit_of_amount
 from pata.tables.units._record import Units
 from pata.tables.units._unit_columns import (
     warn_of_column_of_signs,
@@ -103,10 +99,8 @@ class TableReader:
             require_no_dotted_times(columns, name, is_time=name in (*roles.inputs, roles.time))
             require_known_clock(columns, name)
             warn_of_partial_formats(columns, name)
-            if name in roles.config and columns.heading(name).unit_seconds in (60, 3600):
+            if name in roles.config and _counts_minutes_or_hours(columns, name):
                 require_no_point_for_colon(TimeColumn(columns, name, None))
-        if roles.time in columns.places:
-            require_no_countdown(columns, roles.time)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         warn_of_column_of_signs(columns)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()
@@ -249,3 +243,8 @@ class TableReader:
         if 0 < len(gaps) < len(labels) and all(readings(v) or is_missing(v) for v in labels):
             raise columns.missing(gaps[0], name)
         return labels
+
+
+def _counts_minutes_or_hours(columns: Columns, name: str) -> bool:
+    units = (columns.heading(name).unit, *map(unit_of_amount, columns.sample(name)[:2]))
+    return any(unit_ratio(unit, "min") in (1, 60) for unit in units)

@@ -12,7 +12,7 @@ from pata.tables._cells import Cell, text_of
 from pata.tables._numbers import readings
 
 _MEAN, _SUM = (
-    "(mean|average)( value)?|ave|avg|mittelwert|mw|x.?bar|moyenne|promedio|x\u0304",
+    "(mean|average)( value)?|ave|avg|mittelwert|durchschnitt|ø|mw|x.?bar|moyenne|promedio|x\u0304",
     "totale?s?|sum(me)?|gesamt|ergebnis",
 )
 _SD = r"s\.?d|st(d|andard)?\.? ?dev(iation)?(\.?[sp])?|std|stabw|sabs|desv\.? ?est|\u03c3"

@@ -28,7 +28,7 @@ _PREFIXES = dict(
 )
 _METRIC = re.compile(  # ML and Mg are rather slips for mL and mg.
     r"(?![MG][mgslLMAVHF]$)([pnuμmckKMG]??|d(?=[lLN])|f(?=mol|M))"
-    r"([mgslLMAVWNJKFHSTUΩ]|IU|kat|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr|Hz"
+    r"([mgslLMAVWNJKFHSTUΩ]|IU|kat|lm|lx|cd|mol|Pa|(?<=[kKMG])pa|[Bb]ar|[Tt]orr|Hz"
     r"|[Oo]hms?|[AW]h|eV|Da|N[·.* -]?m|Pa[·.* ]?s)"
 )
 _ALIASES = {
@@ -92,6 +92,7 @@ _CUSTOMARY = {  # in lower case, each with the unit that it counts in
 _PREFIX_NAMES = {"nano": "n", "micro": "u", "milli": "m", "centi": "c", "kilo": "k", "mega": "M"}
 _UNIT_NAMES = {"gram": "g", "metre": "m", "meter": "m", "litre": "L", "liter": "L", "newton": "N"}
 _UNIT_NAMES |= {"pascal": "Pa", "volt": "V", "amp": "A", "watt": "W", "joule": "J", "second": "s"}
+_UNIT_NAMES |= {"lumen": "lm", "lux": "lx"}
 _SPELT_OUT = re.compile(f"({'|'.join(_PREFIX_NAMES)})?({'|'.join(_UNIT_NAMES)})s?")
 _REFERRED_PRESSURE = re.compile(r"(?i)(m?bar|[km]pa|psi) ?([ag]|\([ag]\))")  # absolute or gauge
 _OTHER = re.compile(

@@ -12,6 +12,7 @@ from pata.tables._columns import Columns
 from pata.tables._statistics import number_in
 from pata.tables.times._clock import Times
 from pata.tables.times._column import TimeColumn
+from pata.tables.times._headings import require_no_countdown
 
 JITTER = 0.2  # of a step: a clock may jitter, but a missing row doubles the step
 _SHUFFLED = 0.2  # the share of steps back in time that shows rows in no order
@@ -153,7 +154,9 @@ def split_runs(
 
     is_log: whether the steps may be uneven, and rows may share a time, as those of two sensors do.
     """
-    rows = rows[::-1] if is_newest_first(times[rows]) else rows
+    if is_newest_first(times[rows]):
+        require_no_countdown(columns, name)
+        rows = rows[::-1]
     steps, ordered = np.diff(times[rows]), np.diff(np.sort(times[rows]))
     is_back = steps < 0 if is_log else steps <= 0
     runs = np.split(rows, np.flatnonzero(is_back) + 1)

@@ -300,7 +300,8 @@ def _with_units_of_titles(
     }
     units, titles = units_of_columns_in(titles, names)
     stated = {
-        place: replace(headings[place], stated=own, is_sure=True) for place, own in units.items()
+        place: replace(headings[place], stated=own, is_sure=not own.islower())
+        for place, own in units.items()
     }
     return replace(
         table, headings={**table.headings, **stated}, noted=units_named_in(titles, footers)

@@ -291,9 +291,14 @@ def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
         return InputError(fault)
     if not any(cells for _, cells in rows):
         return InputError(f"{sheets[0].source} is empty")
-    sheet, cells = max(
-        rows, key=lambda row: (sum(bool(places_named(n, row[1])) for n in names), len(row[1]))
-    )
+
+    def likeness(cells: list[Cell]) -> tuple[int, int]:
+        """Split at its spaces, a header would show the names without their units."""
+        bare = [without_unit(text_of(cell)) for cell in cells]
+        found = sum(bool(places_named(name, cells) or places_of(name, bare)) for name in names)
+        return found, len(cells)
+
+    sheet, cells = max(rows, key=lambda row: likeness(row[1]))
     lacking = next((name for name in names if not places_named(name, cells)), names[0])
     if 2 * sum(map(is_value, cells)) > len(cells):
         known = f"it has no header, so give columns by number, from 1 to {len(cells)}"

@@ -60,6 +60,7 @@ _HALF = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _NO_DATE = re.compile(r"(1900-01-01|1899-12-3[01])[T ]")  # what programs give a bare time of day
 _DAYS_AS_DATE = re.compile(r"^1900-01-(\d\d)[T ]")
 _TYPED_PAST_A_DAY = re.compile(r"(2[4-9]|[3-5]\d):\d\d:00")  # A spreadsheet shows 24:30 so.
+_FRENCH = re.compile(r"^(\d\d?) ?h ?([0-5]\d)$")  # 23h00 may be a time of day.
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 TIME_DIGITS = re.compile(r"([01]\d|2[0-3])[0-5]\d[0-5]\d(\.\d+)?|240000")
 
@@ -406,7 +407,8 @@ def _as_duration(unit: float, text: str) -> str:
 
 def _texts(cells: list[Cell]) -> list[str]:
     texts = (unguarded(text_of(cell)).replace("\u2212", "-") for cell in cells)
-    return [_ORDINAL.sub(_turned, text.removeprefix("0 days ")) for text in texts]
+    texts = (_FRENCH.sub(r"\1:\2:00", text.removeprefix("0 days ")) for text in texts)
+    return [_ORDINAL.sub(_turned, text) for text in texts]
 
 
 def _turned(ordinal: re.Match[str]) -> str:

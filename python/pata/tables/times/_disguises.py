@@ -6,7 +6,6 @@ import numpy as np
 
 from pata.support import DAY, SECOND, Array, DataWarning, Indices, InputError, warn
 from pata.tables._cells import LAYOUT_ROWS, text_of
-from pata.tables._numbers import readings
 from pata.tables.times._column import TIME_DIGITS, TimeColumn, clock_digits
 from pata.tables.times._headings import (
     TITLE_OF_DATES,
@@ -18,6 +17,7 @@ from pata.tables.times._headings import (
     WITHOUT_COLONS,
     names_dates,
 )
+from pata.tables.units._amounts import numbers_in, unit_of_amount
 from pata.tables.units._spelling import unit_in_name
 
 _LEAST_TIMES = 5  # Fewer may step evenly on a clock by chance.
@@ -73,7 +73,9 @@ def _require_declared_clock(column: TimeColumn) -> None:
 def require_no_point_for_colon(column: TimeColumn) -> None:
     """Of numbers such as 0.45 and 1.00, if their steps are even only on a clock."""
     cells = column.columns.sample(column.name)[:LAYOUT_ROWS]
-    numbers = np.array([min(own.values()) for own in map(readings, cells) if own])
+    numbers = np.array([min(own) for cell in cells if (own := numbers_in(cell, "."))])
+    if len({*map(unit_of_amount, cells)} - {""}) > 1 or any(":" in str(cell) for cell in cells):
+        return
     hundredths = np.unique((numbers * 100).round(6))
     if len(hundredths) < _LEAST_TIMES or (hundredths % 1).any() or (hundredths % 100 >= 60).any():
         return
@@ -210,7 +212,8 @@ def require_no_nights(column: TimeColumn) -> None:
                 column.seconds("h:mm"),
                 np.diff(days.numbers(column.name, optional=True)),
             )
-            is_night = (counts > 0) & (np.diff(times) % (DAY / SECOND) > _NIGHT) & (times[1:] > 0)
+            is_long = (np.diff(times) % (DAY / SECOND) > _NIGHT) | (counts > 1) | counts.all()
+            is_night = (counts > 0) & is_long & (times[1:] > 0)
             for row in np.flatnonzero(is_night & (np.diff(column.systems) == 0))[:1].tolist():
                 raise InputError(
                     f"{days.where(row + 1, column.name)}: the day changes, which the times do not "

@@ -31,7 +31,7 @@ _IN_HEADING = {
 _OTHER_CLOCK = re.compile(
     r"(?<![a-z:])((d+|days?):(h+|hrs?)(:\w+)*|(m+|min):(s+|sec):\w+|(s+|sec):(ms|c+|f+))\b"
 )
-_COUNTDOWN = re.compile(r"(?i)remain|count.?down|time.?(left|to.?go)|rest(lauf)?zeit")
+_COUNTDOWN = re.compile(r"(?i)remain|count.?down|left|timer|until|to.?(go|end)|rest")
 _OF_PANDAS = re.compile(r"-?\d+ days \+?\d")
 WITHOUT_COLONS = {"hhmmss", "hhmm", "hh.mm"}
 TITLE_OF_DATES = re.compile(r"(date|datum|fecha)\W*([dmy]{2}|$)")
@@ -93,7 +93,7 @@ def require_known_clock(columns: Columns, name: str) -> None:
 
 
 def require_no_countdown(columns: Columns, name: str) -> None:
-    """It would pass for a log that is listed newest first."""
+    """Of times that fall, which would pass for those of a log that is listed newest first."""
     if _COUNTDOWN.search(columns.title(name)):
         raise InputError(
             f"{columns.sheet.source}, column {columns.title(name)!r} seems to count down; give the "

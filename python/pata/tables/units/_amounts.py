@@ -8,7 +8,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from pata.support import Array, DataWarning, InputError, LabelWarning, listing, span_days, warn
+from pata.support import (
+    DAY,
+    SECOND,
+    Array,
+    DataWarning,
+    InputError,
+    LabelWarning,
+    is_time_of_day,
+    listing,
+    span_days,
+    warn,
+)
 from pata.tables._cells import Cell, Rows, WithUnit, text_of
 from pata.tables._columns import Columns, cells_at
 from pata.tables._csv import unguarded
@@ -100,7 +111,8 @@ def read_amounts(
         warn(
             f"{firsts.where(row, name)}: {firsts.cells(name)[row]!r} {TYPED_AS_HOURS}", DataWarning
         )
-    _warn_of_ratios(firsts, name, values * float(unit_ratio(notation.unit, "s") or 0))
+    _warn_of_ratios(firsts, name, in_seconds := values * float(unit_ratio(notation.unit, "s") or 0))
+    _warn_of_midnight(firsts, name, in_seconds)
     return values[codes], notation
 
 
@@ -119,6 +131,18 @@ def _warn_of_ratios(columns: Columns, name: str, seconds: Array) -> None:
             f"{columns.where(0, name)}: {listing(cells[:3])} count as times; if they are ratios "
             "such as 1:10, write them as plain numbers, and otherwise put h:mm into the column's "
             "name",
+            DataWarning,
+        )
+
+
+def _warn_of_midnight(columns: Columns, name: str, seconds: Array) -> None:
+    """Of times of day that lie closer together if midnight is among them."""
+    cells, days = [*map(str, columns.cells(name))], np.sort(seconds) * SECOND / DAY
+    are_of_day = np.count_nonzero(days > 3 / 4) > 1 and all(map(is_time_of_day, cells))
+    if are_of_day and np.diff(days).max() > 1 / 2:
+        warn(
+            f"{columns.where(0, name)}: the times range over the day, from its start; if they run "
+            "through midnight, count on as in 25:00:00, or give the hours since a start",
             DataWarning,
         )
 

@@ -17,7 +17,7 @@ from pata.tables._numbers import (
     without_percent_sign,
 )
 from pata.tables.units._heading import Heading
-from pata.tables.units._scale import LARGEST_SHARE, Scale, compare_scales, scale_of
+from pata.tables.units._scale import Scale, compare_scales, scale_of
 from pata.tables.units._spelling import (
     are_of_one_kind,
     has_unknown_unit,
@@ -150,7 +150,7 @@ class Units:
     def _counts_percent(self, name: str) -> bool:
         """Whether its heading has the sign, and its bare numbers are too large for shares."""
         sizes = self._scale(name).sizes
-        return self.percent_of(name) == 1 and sizes is not None and sizes.largest > LARGEST_SHARE
+        return self.percent_of(name) == 1 and sizes is not None and sizes.largest > 1
 
     def _compare(
         self, columns: Columns, name: str, key: str, *, is_axis: bool, is_setting: bool

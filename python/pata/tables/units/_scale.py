@@ -36,7 +36,7 @@ _OTHER_TIME = 16  # times: two thirds of what parts days from hours
 _HALF_A_DIGIT = 5  # times: half of what parts mm from cm
 _SLIGHTLY_APART = 2.4  # times: along an axis, or where a later file is the first to state a unit
 _MANY = 8  # values, which show a column's size even where the two ranges overlap
-LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
+_LARGEST_SHARE = 2  # A bare number beyond this is no workbook's percentage.
 _NO_UNIT = "-"  # as a line of units has it for a ratio
 _IN_CELSIUS = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}  # factor and offset
 
@@ -203,7 +203,7 @@ def _require_same_sign(
         f"{where} has {own!r}, where the earlier measurements have such as {known!r}; as 50% is "
         "0.5, write all of them with the sign, or all without"
     )
-    if _size(bare) > min(LARGEST_SHARE, _APART / 2 * _size(share) or LARGEST_SHARE):
+    if _size(bare) > min(_LARGEST_SHARE, _APART / 2 * _size(share) or _LARGEST_SHARE):
         raise InputError(text)
     if _size(share) and _size(bare) > min(shares * _size(share), 100 * (least or np.inf)):
         warn(text, DataWarning)

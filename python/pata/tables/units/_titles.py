@@ -59,7 +59,11 @@ def units_of_columns_in(
         others = dict.fromkeys(parts)
         for part, (place, name) in product(parts, names.items()):
             match = re.fullmatch(re.escape(without_unit(name)) + _AFTER_NAME, part, re.IGNORECASE)
-            if match and (is_unit(match[1]) or (is_symbol(match[1]) and not match[1].islower())):
+            # After a colon, a plain word such as `off` is rather a setting.
+            is_word = match and match[1].isalpha() and not re.search("[:,=]", part)
+            if match and (
+                is_word or is_unit(match[1]) or (is_symbol(match[1]) and not match[1].islower())
+            ):
                 found[place] = match[1]
                 others.pop(part, None)
         rest += [cells] if len(others) == len({*parts}) else [[own] for own in others]
