@@ -334,3 +334,12 @@ def test_a_run_that_lacks_a_specs_reading_is_named():
         study.tell({"a": a}, pata.Samples(own := x[: 3 if a == 6 else None], a * np.sqrt(own)))
     with pytest.warns(pata.PredictionWarning, match="a=6 is expected to meet the specs"):
         assert len(study.best()) == 5
+
+
+@pytest.mark.parametrize(("at", "points"), [(None, 14), (30, 20)])
+def test_a_winner_that_rests_on_a_trend_is_pointed_out(at, points):
+    study, x = pata.Study(pata.Space({"a": (1, 6)}), goal=pata.Maximize(at=at)), np.arange(20.0)
+    for a in range(1, 7):
+        study.tell({"a": a}, pata.Samples(own := x[: points if a == 6 else None], a * (9 + own)))
+    with pytest.warns(pata.PredictionWarning, match="only continue a trend"):
+        study.best()

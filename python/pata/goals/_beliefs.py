@@ -8,7 +8,7 @@ import numpy as np
 
 from pata.acquisition import Situation
 from pata.goals._goals import Goal
-from pata.goals._readings import have_readings, limits_at
+from pata.goals._readings import have_readings, limits_at, missed_shares
 from pata.models import DRAWS, Lookahead, Mixture
 from pata.support import Array, Mask, spread_rows
 from pata.tasks import Probe, kind_of
@@ -75,6 +75,17 @@ class Beliefs:
                 for index in indices
             ]
         )
+
+    @property
+    def missed_shares(self) -> Array:
+        """For each task, the largest share of any goal's inputs that its curve does not reach."""
+        family = self.situation.fit.trusted()
+        shares = [
+            missed_shares(*self._needs_of(self.goals[index], lookahead, probe), family)
+            for lookahead, probe, indices in self._runs
+            for index in indices
+        ]
+        return np.max(shares, axis=0)
 
     def are_ruled_out(self, goal: Goal) -> Mask:
         """A run that only read <80 sets no record for the highest, whatever the model expects."""

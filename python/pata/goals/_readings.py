@@ -10,6 +10,7 @@ from pata.tasks import Family, kind_of
 
 _SLACK = 0.1  # of the inputs' range, by which even a dense curve may miss a goal's inputs
 _SHORTFALL = 0.03  # of its own range, by which it may end before them
+_FAR = 1 / 3  # of that range
 _COMPARED_INPUTS = 100
 
 
@@ -48,20 +49,33 @@ def limits_at(column: int, wanted: Array, family: Family) -> tuple[Array, Array]
     return ends[:, 0], ends[:, 1]
 
 
+def missed_shares(columns: Sequence[int], wanted: Array, family: Family) -> Array:
+    """For each task, the share of the `wanted` inputs that its curve does not reach.
+
+    Those that no curve reaches count only if they lie far beyond.
+    """
+    found, some = np.zeros(len(family.tasks)), wanted[spread_rows(len(wanted), _COMPARED_INPUTS)]
+    rows = [kind_of(task).rows() for task in family.tasks]
+    for column in columns if family.layout.inputs and not family.layout.kind.is_dynamical else ():
+        curves = [x[np.isfinite(y[:, column])] for x, y in rows]
+        shares = np.array([_missed(x, some, _SHORTFALL) for x in curves])
+        far = _missed(curves[shares.argmin()], some, _FAR)
+        found = np.maximum(found, shares - shares.min() + far)
+    return found
+
+
 def _reach(curves: list[Array], wanted: Array) -> Mask:
     """Unless a curve ends well before many wanted inputs that another one reaches."""
-
-    def missed(x: Array) -> float:
-        if len(x) < 2:
-            return 1.0 - len(x)
-        slack = [
-            max(np.diff(np.unique(own)).max(initial=0), _SHORTFALL * np.ptp(own)) for own in x.T
-        ]
-        gaps = np.abs(wanted - wanted.clip(x.min(axis=0), x.max(axis=0)))
-        return float((gaps > slack).any(axis=1).mean())
-
-    shares = np.array([*map(missed, curves)])
+    shares = np.array([_missed(x, wanted, _SHORTFALL) for x in curves])
     return shares <= shares.min() + 1 / 3
+
+
+def _missed(x: Array, wanted: Array, shortfall: float) -> float:
+    if len(x) < 2:
+        return 1.0 - len(x)
+    slack = [max(np.diff(np.unique(own)).max(initial=0), shortfall * np.ptp(own)) for own in x.T]
+    gaps = np.abs(wanted - wanted.clip(x.min(axis=0), x.max(axis=0)))
+    return float((gaps > slack).any(axis=1).mean())
 
 
 def _come_near(curves: list[Array], wanted: Array) -> Mask:

@@ -20,6 +20,7 @@ _NOTHING = 1e-12  # Chances below this have too few digits to be ranked.
 _CAUTION = 0.5  # standard deviations that count against a recommendation
 _ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
 _AT_LIMIT = 1e-4  # of a range. A run at 40 is no near miss of < 40.
+_LITTLE = 0.1  # of a goal's inputs
 _STRAY = 0.05  # of a range
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
 
@@ -153,7 +154,19 @@ class Standing:
                 "counts as rounded; keep to the limit when you run it again",
                 PredictionWarning,
             )
+        self._warn_of_short_winners(table)
         return table
+
+    def _warn_of_short_winners(self, winners: Array) -> None:
+        situation, shares = self.beliefs.situation, self.beliefs.missed_shares
+        told = situation.told[: len(shares)]
+        for row in winners[is_new(winners, told[shares <= _LITTLE])][:1]:
+            warn(
+                f"{describe(situation.domain.config(row))} was not measured at all the inputs that "
+                "the goal is about, so its figures only continue a trend; measure it there, or set "
+                "the goal at inputs that it reaches",
+                PredictionWarning,
+            )
 
     def _best(self) -> Array:
         situation = self.beliefs.situation
