@@ -216,3 +216,14 @@ def test_another_export_of_the_same_specimens_is_pointed_out(capsys, systems):
     pata.Table(files[0], **roles).study(path="s.pata", bounds={"k": (0, 4)})
     assert main(["tell", "s.pata", files[1]]) == 0
     assert "if it corrects that file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("factor", [1, 1 / 4.448, 1000])
+def test_another_unit_shows_in_an_output_that_crosses_zero(factor):
+    def polars(cambers, gain):
+        rows = [(m, a, gain * 4 * (a + m)) for m in cambers for a in range(-6, 13, 2)]
+        return pandas.DataFrame(rows, columns=[*"may"])
+
+    frames = [polars(np.arange(0, 4.1, 0.5), 1), polars([1.2, 2.2, 3.7], factor)]
+    with nullcontext() if factor == 1 else pytest.warns(pata.DataWarning, match="is about"):
+        pata.Table(frames, config="m", inputs="a", outputs="y")

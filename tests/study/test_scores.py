@@ -176,3 +176,12 @@ def test_near_levels_that_were_set_stay_apart_beside_a_logged_one():
     columns = {"s": s, "t": rng.normal(t, 0.15), "y": rng.normal(t * s / (200 + s), 0.1)}
     with warnings.catch_warnings(action="ignore"):
         assert pata.Table(columns, config="s,t", outputs="y").validate().scattered == ["t"]
+
+
+def test_a_full_factorial_has_no_near_copies():
+    rows = [
+        (a, b, t, a + b + t / 999) for a in range(3) for b in range(3) for t in (20, 25, 40, 60)
+    ]
+    table = pata.Table(pandas.DataFrame(rows, columns=[*"abty"]), config="a,b,t", outputs="y")
+    with warnings.catch_warnings(action="ignore"):
+        assert table.validate().scattered == []

@@ -50,6 +50,8 @@ def _with_twins_joined(
         joined = _of_set_points(schema, np.where(is_scattered, table[0], table))
         if not _ENOUGH <= (count := joined.max() + 1) <= (groups.max() + 1) / 2:
             continue
+        if _are_crossed(table[:, is_scattered], joined):
+            continue
         # Chosen levels recur from one group to the next.
         is_slight = least > 2 * len(table) / count and _is_slight(table[:, is_scattered], joined)
         if is_slight or (count <= least and shares[is_scattered].sum() < _MINOR):
@@ -57,7 +59,8 @@ def _with_twins_joined(
     if (is_scattered := is_weighed & is_idle).any():  # Those are so sure that the rest may be few.
         joined = _of_set_points(schema, np.where(is_scattered, table[0], table))
         are_twins = _LEAST <= joined.max() + 1 <= (groups.max() + 1) / 2
-        if are_twins and not _are_stepped(table[:, is_scattered], joined):
+        values = table[:, is_scattered]
+        if are_twins and not (_are_stepped(values, joined) or _are_crossed(values, joined)):
             return joined
     return groups
 
@@ -133,6 +136,11 @@ def _are_stepped(values: Array, groups: Indices) -> bool:
 
     found = [[*map(is_stepped, own.T)] for own in _shared(values, groups)]
     return bool((np.mean(found, axis=0) > 3 / 4).any())
+
+
+def _are_crossed(values: Array, groups: Indices) -> bool:
+    """Whether all groups hold the same levels, as in a full factorial."""
+    return len({np.unique(own, axis=0).tobytes() for own in _shared(values, groups)}) == 1
 
 
 def _shared(values: Array, groups: Indices) -> list[Array]:

@@ -140,10 +140,17 @@ def _factors_of_results(
 def _factor(rows: _Rows, is_old: Mask) -> float | None:
     """If the new systems differ alike, and by far more than any earlier one does from others."""
     gaps, values = _distances(rows, is_old), rows.outputs
-    ratios = values / values[is_old][gaps.argmin(axis=1)]
-    sign = np.sign(np.median(ratios[~is_old]))
-    is_judged = np.isfinite(gaps.min(axis=1)) & (is_old | (ratios * sign > 0))
-    if abs(np.sign(values[is_old]).mean()) < _MOST or not (count := (is_judged & ~is_old).sum()):
+    nearest = values[is_old][gaps.argmin(axis=1)]
+    ratios, is_clear = values / nearest, np.isfinite(gaps.min(axis=1))
+    if abs(np.sign(values[is_old]).mean()) < _MOST:  # Near a change of sign, ratios say nothing.
+        is_clear &= np.abs(nearest) >= np.median(np.abs(values[is_old]))
+        agree = ratios[is_clear & is_old] > 0
+        is_clear &= len(agree) >= _MOST_ROWS and agree.all()  # Noise changes its sign anywhere.
+    if not (is_clear & ~is_old).any():
+        return None
+    sign = np.sign(np.median(ratios[is_clear & ~is_old]))
+    is_judged = is_clear & (is_old | (ratios * sign > 0))
+    if not (count := (is_judged & ~is_old).sum()):
         return None
     usual, own = (
         _medians(rows.systems[part], np.log(np.abs(ratios[part])))
@@ -163,7 +170,7 @@ def _factor(rows: _Rows, is_old: Mask) -> float | None:
         least = (1 + is_far / 2) * spread * max(1, 3 / np.sqrt(len(own)))
         bound = min(bound, max(np.log(_FACTORS[is_far]), least))
     is_shifted = abs(shift) > bound and (own / shift > 1 / 2).mean() >= _MOST
-    is_mirrored = count > 2 and (ratios[~is_old] < 0).mean() >= _MOST
+    is_mirrored = count > 2 and (ratios[is_clear & ~is_old] < 0).mean() >= _MOST
     is_mirrored &= not _lie_beyond(rows.settings[~is_old], rows.settings[is_old])
     return float(sign * np.exp(shift)) if is_shifted or is_mirrored else None
 
