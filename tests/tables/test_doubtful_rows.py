@@ -165,7 +165,10 @@ def test_a_goal_far_beyond_the_curves_gets_a_warning():
     rows = [(k, t, k * (1 + 0.5**t)) for k in (2, 3, 4, 5) for t in range(8)]
     table = pata.Table(pandas.DataFrame(rows, columns=["k", "t", "y"]), inputs="t", **ROLES)
     assert table.study(goal=pata.Maximize("y", at=[9])).best().k.item() == 5
-    with pytest.warns(pata.PredictionWarning, match="t = 100 lies farther beyond"):
+    with (
+        pytest.warns(pata.PredictionWarning, match="only continue a trend"),
+        pytest.warns(pata.PredictionWarning, match="t = 100 lies farther beyond"),
+    ):
         table.study(goal=pata.Maximize("y", at=[100])).best()
 
 
@@ -451,3 +454,20 @@ def test_a_row_of_calibration_is_pointed_out():
     rows = "".join(f"{k},{k % 5 + 1},{k}\n" for k in range(1, 13))
     with pytest.warns(pata.DataWarning, match="stands apart"):
         pata.Table(saved(f"n,k,y\n{rows}Cal. check,0,10.02\n"), config="k", outputs="y")
+
+
+def test_hysteresis_over_a_short_stretch_of_one_curve_is_pointed_out():
+    up, down = [*range(-4, 21)], [*range(19, -5, -1)]
+    rows = [
+        (k, a, a / 10 if a <= stall else 0.8)
+        for k in range(4)
+        for sweep, stall in ((up, 16), (down, 16 if k else 11))
+        for a in sweep
+    ]
+    with pytest.warns(pata.DataWarning, match="the way back"):
+        pata.Table(
+            dict(zip("kay", zip(*rows, strict=True), strict=True)),
+            config="k",
+            inputs="a",
+            outputs="y",
+        )

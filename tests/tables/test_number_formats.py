@@ -201,3 +201,15 @@ def test_digits_that_a_format_shows_as_a_time_are_one(tmp_path, form):
     book.save(path := tmp_path / "a.xlsx")
     tasks = pata.Table(path, config="k (mm:ss)", outputs="y").tasks
     assert [task.config["k (mm:ss)"] for task in tasks] == [45, 75, 150]
+
+
+@pytest.mark.parametrize("form", ["hh:mm:ss.000", "mm:ss.0"])
+def test_stamps_that_show_only_their_fine_times_are_stamps(tmp_path, form):
+    book, start = openpyxl.Workbook(), datetime.datetime(2024, 3, 4, 23, 59, 59)
+    book.active.append(["t", "y"])
+    for k in range(6):
+        book.active.append([start + datetime.timedelta(seconds=k / 2), k])
+        book.active.cell(k + 2, 1).number_format = form
+    book.save(path := tmp_path / "a.xlsx")
+    times = pata.Table(path, time="t", readings="y").tasks[0].data.times
+    assert [*times] == pytest.approx([0, 0.5, 1, 1.5, 2, 2.5])

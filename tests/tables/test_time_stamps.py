@@ -193,6 +193,7 @@ def test_stamps_of_file_names_and_cameras_are_read(form):
 
 
 @pytest.mark.filterwarnings("ignore:.*begin at different times")
+@pytest.mark.filterwarnings("ignore:.*measured at different times")
 def test_the_order_of_files_changes_no_time():
     def local(start, rows, a):
         moments = pandas.date_range(start, periods=rows, freq="30min", tz="Europe/Berlin")

@@ -74,6 +74,12 @@ def test_minutes_that_went_through_a_spreadsheet_stay_ambiguous():
         pata.Table({"a": [1] * 16, "t": times, "y": range(16)}, **CURVE)
 
 
+def test_two_curves_of_different_hours_get_a_warning():
+    frames = [log(stamps("2026-03-02", 3600 * k + 60 * np.arange(9), "%F %T"), a=k) for k in (1, 2)]
+    with pytest.warns(pata.DataWarning, match="measured at different times"):
+        pata.Table(frames, **CURVE)
+
+
 def test_a_goal_reads_a_time_as_its_column_does():
     rows = [(k, f"{t}:00", k * t) for k in (1, 2, 3) for t in range(0, 20, 2)]
     frame = pandas.DataFrame(rows, columns=["k", "t (mm:ss)", "y"])

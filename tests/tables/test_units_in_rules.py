@@ -79,3 +79,10 @@ def test_a_rule_between_two_kinds_of_pressure_or_flow_is_pointed_out(units):
     table = pata.Table({a: [1, 2, 3], b: [3, 9, 4], "y": [1, 2, 3]}, config=[a, b], outputs="y")
     with pytest.warns(pata.SettingWarning):
         table.study(constraints=f"`{a}` <= `{b}`")
+
+
+@pytest.mark.parametrize("name", ["d \u00d710³ [m]", "d x1000 (m)"])
+def test_a_factor_in_a_name_is_not_dropped(name):
+    table = pata.Table({name: [1, 5, 10], "y": [3, 2, 1]}, config=[name], outputs="y")
+    with pytest.raises(pata.PataError):
+        table.study(constraints=f"`{name}` <= 5 km")

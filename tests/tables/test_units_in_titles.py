@@ -210,3 +210,16 @@ def test_a_name_without_its_unit_is_answered_with_the_whole_name(tmp_path):
     (path := tmp_path / "a.csv").write_text("I (mA),Flux (lm)\n1,2\n3,4\n")
     with pytest.raises(pata.PataError, match=r"columns are 'I \(mA\)', 'Flux \(lm\)'"):
         pata.Table(path, config="I", outputs="Flux")
+
+
+@pytest.mark.parametrize(
+    "form", ["Rate (x10^{} mm3 N-1 m-1)", "Rate in 10^{} mm3", "Rate x 1E{}", "Rate (10{} mm3/Nm)"]
+)
+def test_powers_of_ten_in_titles_are_compared(tmp_path, form):
+    assert not fluxes(tmp_path, [form.format(-6)] * 2)
+    assert "10^-7" in fluxes(tmp_path, [form.format(-6), form.format(-7)])[0]
+    assert "10^-7" in fluxes(tmp_path, ["Rate (mm3/Nm)", form.format(-7)])[0]
+
+
+def test_marks_for_a_pure_number_are_one(tmp_path):
+    assert not fluxes(tmp_path, [""] * 3, lines=[f"kg,{own}\n" for own in ("-", "[1]", "[]")])

@@ -80,7 +80,7 @@ def warn_of_loops(
 ) -> None:
     """Of curves whose one input goes up and down again, with other values on the way back."""
     loops = [own.rows for own in groups if _is_loop(x[own.rows, 0], values[own.rows])]
-    if x.shape[1] == 1 and 2 * len(loops) >= len(groups) > 0:
+    if x.shape[1] == 1 and loops:
         warn(
             f"{columns.where(loops[0][-1], name)}: the input turns back, and the values differ on "
             "the way back, but pata averages the two ways; keep one, or put the direction into a "
@@ -98,7 +98,10 @@ def _is_loop(x: Array, y: Array) -> bool:
     if min(turn, len(x) - turn) < 3 or steps[: turn - 1].min() < 0 or steps[turn - 1 :].max() > 0:
         return False
     gaps = y[turn:] - np.interp(x[turn:], x[:turn], y[:turn])
-    return bool(np.ptp(x[turn:]) > 0 and abs(np.median(gaps)) > max(_OPEN * np.ptp(y), gaps.std()))
+    noise = np.median(np.abs(np.diff(y, 2)))  # about 1.7 standard deviations
+    is_open = np.abs(gaps) > max(_OPEN * np.ptp(y), _FACTOR * noise)
+    is_stretch = is_open[1:] & is_open[:-1] & (gaps[1:] * gaps[:-1] > 0) & (steps[turn:] < 0)
+    return bool((is_stretch & (x[turn + 1 :] >= x[0])).any())
 
 
 def _far_value(levels: Array) -> float | None:

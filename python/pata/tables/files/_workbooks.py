@@ -25,6 +25,7 @@ _MOST_CELLS = 5_000_000
 _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
+_DAY_ZERO, _LONGEST_DAYS = datetime(1899, 12, 30), 10_000  # More days than those are a date.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 _FINE_TIME = re.compile(r"[\[\]hms:]+s\]?\.0+(;@)?")
 _STRIKE = re.compile(rb'[<:]strike(?! val="(0|false)")')
@@ -84,6 +85,8 @@ def _as_meant(value: Any) -> Any:
 
 def _with_format(value: Any, form: str) -> Any:
     if _FINE_TIME.fullmatch(form) and type(value) in (int, float):
+        if "[" not in form and value > _LONGEST_DAYS:
+            return _DAY_ZERO + timedelta(milliseconds=round(value * 86_400_000))
         return timedelta(days=value) if "[" in form or not 0 <= value < 1 else _time_of_day(value)
     if isinstance(value, time) and re.fullmatch("hh?:mm(;@)?", form):
         return HoursAndMinutes(value)

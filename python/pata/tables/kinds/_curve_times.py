@@ -83,7 +83,7 @@ def unlike_starts(spans: Sequence[list[float]]) -> str:
 
 def disjoint_curves(spans: Sequence[list[float]]) -> str:
     """The same for stamps. Runs of other days teach each other nothing."""
-    if len(spans) < 3:
+    if len(spans) < 2:
         return ""
     if np.mean([a[1] <= b[0] for a, b in pairwise(sorted(spans))]) <= 1 / 2:
         delays = _delays(np.array(spans))

@@ -12,6 +12,7 @@ from pata.tables.units._spelling import (
     are_of_one_kind,
     are_same,
     end_of_name,
+    is_power,
     is_symbol,
     is_unit,
     look_related,
@@ -21,6 +22,7 @@ from pata.tasks import CLOCKS, dimension, unit_ratio
 
 _UNNAMED = re.compile(r"Unnamed: .*")  # what pandas makes of an empty cell in a header
 _FACTOR = re.compile(r"(?<!\w)[x*\u00d7] ?\d[\d.,^eE-]*(?<!,)")
+_FACTOR_IN_NAME = re.compile(r"(?:[ (\[]|(?=\u00d7))([x*\u00d7] ?1[0e][\d^⁰-⁹¹²³⁻-]*)")
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ class Heading:
     @property
     def factor(self) -> str | None:
         """Such as x0.001, by which its numbers are to be multiplied. None without a line."""
+        if in_name := _FACTOR_IN_NAME.search(self.name):
+            return in_name[1]
+        if is_power(self.conditions or ""):
+            return self.conditions
         match = _FACTOR.search(self.conditions or "")
         return None if self.stated is None else match[0] if match else "x1"
 

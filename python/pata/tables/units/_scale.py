@@ -118,8 +118,8 @@ def scale_of(columns: Columns, name: str, notation: Notation | None) -> Scale:
     example = None if largest is None else as_shown(largest)
     least = min(filter(None, map(_size, filter(is_percentage, numbers))), default=None)
     times = longest_time(columns, name), implied_time(columns, name) or None
-    if heading.is_sure and heading.bare_stated == _NO_UNIT:
-        conditions = _NO_UNIT
+    if heading.is_sure and (heading.bare_stated in (_NO_UNIT, "1") or heading.stated == "[]"):
+        unit, conditions = "", _NO_UNIT
     return Scale(unit or None, conditions, heading.factor, example, sizes, *times, least)
 
 

@@ -16,7 +16,7 @@ EQUIPMENT = re.compile(r"(^|[ _-])[A-Z]$|^[A-Za-z]{2,}[ _#-]?\d+$|^[A-Z][_-]?\d+
 ZONE = re.compile(r"\b((UTC|GMT)( ?[+-][\d:]+)?|[A-Z]{2,3}T|ME[SZ]{1,2}|[Ll]ocal)\b")
 _QUOTIENTS = re.compile(r"[a-z]\w*/[a-z]\w* [a-z]\w*/[a-z]\w*")
 _POWER = re.compile(  # of ten: 10^6, x10⁶, 1e6 or E6
-    r"(?i)(?<![\w.])(?:[x*\u00d7] ?)?(?:10(?:\^|e|(?=[⁰-⁹¹²³⁻]))|1e|^e(?=\d\b))"
+    r"(?i)(?<![\w.])(?:[x*\u00d7] ?)?(?:10(?:\^|e|(?=[⁰-⁹¹²³⁻]|-\d\d? \S+/))|1e|^e(?=\d\b))"
     r"\+?0?([-⁻]?[\d⁰-⁹¹²³]+)"
 )
 _WITHIN_NAME = re.compile(
@@ -65,8 +65,14 @@ def without_unit(name: str) -> str:
 
 
 def powers_in(text: str) -> list[str]:
-    """Those of ten that stand before a unit, each spelt as 10^6."""
-    return [_spelt_power(own) for own in _POWER.finditer(text) if "/" in text[own.end() :][:12]]
+    """Those of ten that are factors, and no values such as a count of cycles. Each as 10^6."""
+    return [
+        _spelt_power(own)
+        for own in _POWER.finditer(text)
+        if "/" in text[own.end() :][:12]
+        or own[0][0] in "x*\u00d7"
+        or text[: own.start()].endswith(("(", "[", " in "))
+    ]
 
 
 def is_power(text: str) -> bool:

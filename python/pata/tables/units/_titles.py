@@ -13,6 +13,7 @@ from pata.tables.units._spelling import (
     ZONE,
     are_of_one_kind,
     are_same,
+    is_power,
     is_symbol,
     is_unit,
     look_related,
@@ -104,6 +105,8 @@ def warn_of_other_titles(own: NotedUnits, known: NotedUnits, source: str) -> Non
         differ = differ or any(
             look_related(a, b) or are_of_one_kind(a, b) for a in ours for b in theirs
         )
+    if any(map(is_power, ours + theirs)) and all((*n.sure, *n.doubtful) for n in (own, known)):
+        differ, ours, theirs = True, ours or ["no factor"], theirs or ["no factor"]
     if differ:
         warn_if_unlike(", ".join(ours), ", ".join(theirs), source)
 
