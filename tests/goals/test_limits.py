@@ -75,3 +75,14 @@ def test_a_prediction_beyond_the_nearest_runs_limit_is_pointed_out():
     with pytest.warns(pata.PredictionWarning, match="predicted above 36"):
         table.predict({"k": 1})
     table.predict({"k": 6})
+
+
+def test_one_limit_leaves_an_average_open():
+    rows = [(k, t, ">30" if t == 0 else 30 - k - t) for k in range(5) for t in range(8)]
+    table = pata.Table(
+        dict(zip("kty", zip(*rows, strict=True), strict=True)), config="k", inputs="t", outputs="y"
+    )
+    with pytest.warns(pata.PredictionWarning, match="limits that leave it open"):
+        table.study(goal=pata.Within(high=25)).best()
+    with pytest.warns(pata.PredictionWarning, match="may be far higher"):
+        assert table.study(goal=pata.Minimize()).best().k.item() == 4

@@ -30,7 +30,7 @@ def have_readings(columns: Sequence[int], wanted: Array, family: Family) -> Mask
 def limits_at(column: int, wanted: Array, family: Family) -> tuple[Array, Array]:
     """For each task: the least and the most that its readings nearest to those inputs allow.
 
-    Both are NaN unless most of those readings are limits.
+    Both are NaN unless one of those readings is open above, or most are open below.
     """
     ends = np.full((len(family.tasks), 2), np.nan)
     for index, kind in enumerate(map(kind_of, family.tasks)):
@@ -41,8 +41,8 @@ def limits_at(column: int, wanted: Array, family: Family) -> tuple[Array, Array]
         if x.shape[1]:
             spans = np.ptp(x, axis=0) + 1e-300
             rows = rows[scipy.spatial.KDTree(x[rows] / spans).query(wanted / spans)[1]]
-        if (sides[rows] > 0).mean() > 1 / 2:
-            ends[index] = stated[rows][sides[rows] > 0].min(), np.inf
+        if (sides[rows] > 0).any():
+            ends[index] = np.where(sides > 0, stated, y[:, column])[rows].mean(), np.inf
         elif (sides[rows] < 0).mean() > 1 / 2:
             most = np.nan_to_num(stated[rows][sides[rows] < 0]).max()
             ends[index] = 0 if most >= 0 else -np.inf, most  # A trace is never negative.

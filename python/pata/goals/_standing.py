@@ -275,6 +275,12 @@ class Standing:
             least, most = self.beliefs.limits[index]
             is_open = (most == np.inf) if goal._sought[0] == np.inf else (least <= 0)
             rivals = distinct(told[is_open & self.counts_as_record[:tasks]])
+            if goal._sought[1] == -np.inf and not is_new(winners, told[most == np.inf]).all():
+                warn(
+                    f"some readings of {self.beliefs.names[index]!r} in the best run are only "
+                    "limits, so its true figure may be far higher",
+                    PredictionWarning,
+                )
             is_extreme = abs(goal._sought[0]) == np.inf and isinstance(goal, Objective)
             if is_extreme and len(rivals) > 1 and not is_new(winners, rivals).all():
                 warn(
