@@ -168,3 +168,27 @@ def test_a_point_for_a_colon_shows_among_amounts():
     columns = {"k": [f"{t // 4}.{t % 4 * 15:02} h" for t in range(3, 11)], "y": range(8)}
     with pytest.raises(pata.PataError, match="a point for a colon"):
         pata.Table(columns, config="k", outputs="y")
+
+
+def test_hours_beside_a_count_of_days_are_pointed_out():
+    columns = {"a": [1] * 8, "Days": [0] * 4 + [1] * 4, "Hours": [0, 6, 12, 18] * 2, "y": range(8)}
+    with pytest.warns(pata.DataWarning, match="differ in 'Days'"):
+        pata.Table(columns, config="a", inputs="Hours", outputs="y")
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [("Time", [240227, 240228, 240229, 240301, 240304]), ("t (dd.hh)", [0, 0.12, 1, 1.12, 2])],
+)
+def test_packed_days_are_no_numbers(title, cells):
+    with pytest.raises(pata.PataError, match=r"may be a date|pass for a plain number"):
+        pata.Table(
+            {"a": [1] * 5, title: cells, "y": range(5)}, config="a", inputs=title, outputs="y"
+        )
+
+
+def test_a_channels_own_times_are_pointed_out():
+    columns = {"Time 1": range(9), "u": [0, 1, 1] * 3, "Time 2": range(0, 18, 2), "y": range(9)}
+    with pytest.warns(pata.DataWarning, match="'Time 2' differs"):
+        pata.Table(columns, time="Time 1", controls="u", readings="y")
+    pata.Table(columns | {"Time 2": range(9)}, time="Time 1", controls="u", readings="y")

@@ -471,3 +471,11 @@ def test_hysteresis_over_a_short_stretch_of_one_curve_is_pointed_out():
             inputs="a",
             outputs="y",
         )
+
+
+@pytest.mark.parametrize("code", [-999, -99.9])
+def test_a_lost_probes_codes_are_gaps_in_a_curve(code):
+    rows = [(k, t, code if k == 1 and t > 5 else 30 - k - t) for k in range(4) for t in range(10)]
+    with pytest.warns(pata.DataWarning, match="4 such cells count as empty"):
+        table = pata.Table(pandas.DataFrame(rows, columns=[*"kty"]), inputs="t", **ROLES)
+    assert table.predict({"k": 1, "t": 9}).y_mean.item() == pytest.approx(20, abs=0.5)

@@ -213,3 +213,13 @@ def test_stamps_that_show_only_their_fine_times_are_stamps(tmp_path, form):
     book.save(path := tmp_path / "a.xlsx")
     times = pata.Table(path, time="t", readings="y").tasks[0].data.times
     assert [*times] == pytest.approx([0, 0.5, 1, 1.5, 2, 2.5])
+
+
+def test_a_format_in_thousands_under_a_unit_is_pointed_out(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["k (kW)", "y"], [1500, 1], [2500, 2]]:
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 1).number_format = "0.00,"
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.warns(pata.DataWarning, match="in thousands"):
+        assert pata.Table(path, config="k (kW)", outputs="y").tasks[0].config == {"k (kW)": 1500}

@@ -2,6 +2,7 @@
 
 import warnings
 
+import pandas
 import pytest
 
 import pata
@@ -223,3 +224,20 @@ def test_powers_of_ten_in_titles_are_compared(tmp_path, form):
 
 def test_marks_for_a_pure_number_are_one(tmp_path):
     assert not fluxes(tmp_path, [""] * 3, lines=[f"kg,{own}\n" for own in ("-", "[1]", "[]")])
+
+
+@pytest.mark.parametrize("other", ["lb-ft", "oz-in", "kg.cm"])
+@pytest.mark.parametrize("form", ["TorqueUnit={}", "Torque / {}", "Dyno 2 - {}", "CH1,M,10V,{}"])
+def test_known_units_in_titles_are_compared_in_any_phrase(tmp_path, form, other):
+    assert not fluxes(tmp_path, [form.format("Nm")] * 2)
+    assert other in fluxes(tmp_path, [form.format("Nm"), form.format(other)])[0]
+
+
+def test_a_month_in_a_title_is_no_unit(tmp_path):
+    assert not fluxes(tmp_path, ["Run in Jan", "Run in Feb"])
+
+
+def test_a_pool_leaves_the_tables_units_as_they_were():
+    table = pata.Table({"k": [1, 2, 3], "y": [1, 2, 4]}, config="k", outputs="y")
+    for unit in ("cm", "mm"):
+        assert table.suggest(pool=pandas.DataFrame({"k": [2.5], "k unit": unit})).k.item() == 2.5

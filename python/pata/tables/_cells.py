@@ -17,6 +17,7 @@ Rows = list[tuple[int, list[Cell]]]  # each with its number in the file
 WHITESPACE = " "
 WHOLE_LINE = "\x1f"  # No text holds it, so this reads a single column, spaces and commas included.
 LONG_TABLE = 1000  # rows; beyond this, columns are read whole
+IN_THOUSANDS = "thousands"  # the prefix of a number that its format shows so
 LAYOUT_ROWS = 300  # A long table's layout is found from so many.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 

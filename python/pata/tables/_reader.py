@@ -25,7 +25,11 @@ from pata.tables.kinds._registry import kind_for
 from pata.tables.layout._search import find_columns
 from pata.tables.times._column import TimeColumn
 from pata.tables.times._disguises import require_no_point_for_colon
-from pata.tables.times._headings import require_known_clock, require_no_dotted_times
+from pata.tables.times._headings import (
+    require_known_clock,
+    require_no_dotted_times,
+    warn_of_own_clocks,
+)
 from pata.tables.units._amounts import is_amount, unit_of_amount
 from pata.tables.units._record import Units
 from pata.tables.units._unit_columns import (
@@ -101,6 +105,8 @@ class TableReader:
             warn_of_partial_formats(columns, name)
             if name in roles.config and _counts_minutes_or_hours(columns, name):
                 require_no_point_for_colon(TimeColumn(columns, name, None))
+        if roles.time in columns.places:
+            warn_of_own_clocks(columns, roles.time, roles.controls + roles.measured)
         columns = with_columns_of_units(columns, labels=labels, outputs=roles.measured)
         warn_of_column_of_signs(columns)
         axes = (*roles.inputs, roles.time or "") if is_whole else ()

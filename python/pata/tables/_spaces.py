@@ -90,6 +90,7 @@ def _pool(reader: TableReader, seen: Sequence[Config], choices: Choices) -> Pool
         raise InputError("give a pool or bounds, not both")
     if choices.step:
         raise InputError("step has no effect on a pool, whose rows are the candidates")
+    reader = reader.for_one_question() if seen else reader  # Only measurements settle the units.
     source = choices.pool.configs if isinstance(choices.pool, Pool) else choices.pool
     if not len(columns := reader.find("pool", source, reader.roles.config)):
         raise InputError(f"{columns.sheet.source} has no rows; a pool needs at least one")

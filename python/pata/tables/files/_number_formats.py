@@ -5,18 +5,19 @@ from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 from operator import eq, ge, gt, le, lt
 
-from pata.tables._cells import Share, WithUnit, text_of
+from pata.tables._cells import IN_THOUSANDS, Share, WithUnit, text_of
 from pata.tables._numbers import as_shown
 from pata.tasks import unit_ratio
 
 # In a workbook's styles: percentages, h:mm, and any format with a sign or a text of its own.
 TELLING_STYLE = re.compile(
     rb"""numFmtId="(9|10|20)"|formatCode="hh?:mm[";]"""
-    rb"""|formatCode=('|"[^"]*(%|&quot;|&[lg]t;|\[\$[^-]|\\[^-/.,: ()]|[0#]\\:))"""
+    rb"""|formatCode=('|"[^"]*(%|&quot;|&[lg]t;|\[\$[^-]|\\[^-/.,: ()]|[0#](\\:|,")))"""
 )
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|General|.')
 _SIGN_OF_LIMIT = re.compile(r'["\\]?([<>≤≥])')
 _WITH_COLONS = re.compile(r'[0#]+((\\:|":")[0#]{2}){1,2}')
+_IN_THOUSANDS = re.compile(r"[#0][#0.,]*,")
 _CONDITION = re.compile(r"(?:\[[A-Za-z]+\])?\[([<>]=?|=)(-?\d+(?:\.\d+)?)\]")
 _COMPARISONS = {"<": lt, "<=": le, "=": eq, ">=": ge, ">": gt}
 _DIGITS = ("0", "#", "?", "General")
@@ -34,6 +35,8 @@ def with_format(number: float, form: str) -> float | str:
         return f"{prefix}{text_of(number)} {unit}".rstrip()
     if not unit and prefix.strip().casefold() in ("hour", "day", "week"):
         unit, prefix = prefix.strip().casefold(), ""
+    if _IN_THOUSANDS.fullmatch(form):
+        return WithUnit.of(number, "", IN_THOUSANDS)
     if prefix.strip() == "-":
         number, prefix = -abs(number), ""
     return WithUnit.of(number, unit, prefix) if unit or prefix else number

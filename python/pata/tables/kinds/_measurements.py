@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from pata.support import Array, DataWarning, InputError, places_of, warn
+from pata.support import Array, DataWarning, InputError, Mask, places_of, warn
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_percentage, limit_of
 from pata.tables._roles import Roles
@@ -13,6 +13,7 @@ from pata.tables.units._spelling import are_same, is_unit, plain_spelling, witho
 from pata.tasks import Notation, dimension, unit_ratio
 
 _OVERFLOWS = 9.9e37, 9.91e37  # by the standard SCPI
+_CODES = -99.9, -99.99, -999, -999.9, -9999
 _RELATIVE = re.compile(r"(?i)(?<![a-z])(rsd|cv|cov|rel(ative)?)(?![a-z])")
 _OF_STATISTIC = re.compile(r"(?i)\bn ?=|sigma|\u03c3|\b(sd|sem?|std|abs\w*)\b|^±$")
 _UNSTATED = re.compile(r"<\s*(lo[dqr]|lloq|m?[dr]l|pql)|b[dq]l|blq", re.IGNORECASE)
@@ -38,6 +39,8 @@ def outputs_of(
             y[:, index] = columns.numbers(name)
         if (is_code := np.isin(np.abs(y[:, index]), _OVERFLOWS)).sum() > 1:  # One counts as wild.
             columns.require(name, y[:, index], is_code, "is a meter's overflow; empty such cells")
+        if roles.inputs and takes_gaps:
+            y[_fault_codes(columns, name, y[:, index]), index] = np.nan
         if name in roles.log:
             is_bad = y[:, index] < 0 if takes_gaps else y[:, index] <= 0
             columns.require(name, y[:, index], is_bad, "has no logarithm")
@@ -48,6 +51,24 @@ def outputs_of(
             sd[:, index] = bars * _factor_of_bars(columns, name, roles.outputs[index])
             _warn_of_huge_bars(columns, name, y[:, index], sd[:, index])
     return y, sd if roles.sd else None, limits
+
+
+def _fault_codes(columns: Columns, name: str, values: Array) -> Mask:
+    """Of a probe that was lost along a curve. The model weighs a single one down by itself."""
+    is_code = np.isin(values, _CODES)
+    others = values[~is_code & np.isfinite(values)]
+    if (
+        is_code.sum() < 2
+        or not len(others)
+        or others.min() - values[is_code].max() < np.ptp(others)
+    ):
+        return np.zeros(len(values), bool)
+    warn(
+        f"{columns.where(int(is_code.argmax()), name)}: {values[is_code][0]:g} is an instrument's "
+        f"code, so {is_code.sum()} such cells count as empty",
+        DataWarning,
+    )
+    return is_code
 
 
 def _warn_of_huge_bars(columns: Columns, name: str, values: Array, bars: Array) -> None:

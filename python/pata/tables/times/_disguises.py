@@ -22,6 +22,7 @@ from pata.tables.units._spelling import unit_in_name
 
 _LEAST_TIMES = 5  # Fewer may step evenly on a clock by chance.
 _NIGHT = 6 * 3600  # seconds, at the least
+_TITLE_OF_DATES_OR_DAYS = re.compile(rf"{TITLE_OF_DATES.pattern}|days?\W*$")
 _PACKED_STAMP = "may be a date and a time; write it as 2024-03-01 14:30:00"
 _OTHER_CLOCKS = {  # by how far their second and third parts count
     (24, 60): "days, hours and minutes; write such times as 1d 02:30:00",
@@ -135,6 +136,13 @@ def _require_no_packed_dates(column: TimeColumn) -> None:
     is_named = TITLE_WITH_DATE.search(title.casefold())
     has_years = len(texts) >= _LEAST_TIMES and max(map(len, texts)) > len("1.202")
     forms = _PACKED_DATES if is_named else [_PACKED_MONTH] * has_years
+    if (
+        has_years
+        and not is_named
+        and TITLE_OF_TIMES.match(title.casefold())
+        and min(map(len, texts)) > 5
+    ):
+        forms = _PACKED_DATES[:4]
     if texts and not unit_in_name(title) and any(all(map(own.fullmatch, texts)) for own in forms):
         raise column.fault(0, "may be a date; write it as 2024-03-01, or else state its unit")
 
@@ -145,12 +153,13 @@ def warn_of_split_hours(column: TimeColumn) -> None:
     is_hours = bool(TITLE_OF_HOURS.match(columns.heading(name).text))
     if not (is_hours or names_dates(columns, name)):
         return
-    titles = TITLE_OF_DATES if is_hours else TITLE_OF_HOURS
+    titles = _TITLE_OF_DATES_OR_DAYS if is_hours else TITLE_OF_HOURS
     for other in (
         own for own in columns.beside(name, titles) if titles.match(own.heading(name).text)
     ):
         hours = map(text_of, (columns if is_hours else other).sample(name))
-        if all(own.isdecimal() and int(own) <= 2400 for own in hours):
+        most = 23 if is_hours and not TITLE_OF_DATES.match(other.heading(name).text) else 2400
+        if all(own.isdecimal() and int(own) <= most for own in hours):
             rows = {
                 *zip(column.systems.tolist(), columns.cells(name), other.cells(name), strict=True)
             }

@@ -1,9 +1,11 @@
 """What the headings of columns say about dates and times."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
-from pata.support import Array, InputError, is_duration
-from pata.tables._cells import Cell, HoursAndMinutes
+from pata.support import Array, DataWarning, InputError, is_duration, warn
+from pata.tables._cells import Cell, HoursAndMinutes, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import readings
 from pata.tasks import SHORT_FORMS
@@ -19,7 +21,7 @@ _IN_HEADING = {
     "hhmm": r"(?<![a-z])hhmm(?![a-z])",
     # On its own, h.mm is rather a height in millimetres.
     "hh.mm": r"(?<![a-z])(?!^h\.mm)(hh?|hours?|hrs?)\.(mm|mins?)(?![a-z.^⁻-])",
-    "mm.ss": r"(?<![a-z.:/])(mm?|mins?)[.,'](ss?|secs?)\b(?![-^⁻])",
+    "mm.ss": r"(?<![a-z.:/])((mm?|mins?)[.,'](ss?|secs?)|dd?\.hh)\b(?![-^⁻])",
     "mmss": r"(?<![a-z])(mmss|hmm)(?![a-z])",
     "elapsed": r"elapsed|stopwatch|duration|run ?time|relative|\b(since|after)\b(?! midnight)",
     "clock": r"clock|time.?of.?day|uhrzeit",
@@ -99,6 +101,23 @@ def require_no_countdown(columns: Columns, name: str) -> None:
             f"{columns.sheet.source}, column {columns.title(name)!r} seems to count down; give the "
             "time since the start, under another name"
         )
+
+
+def warn_of_own_clocks(columns: Columns, name: str, signals: Sequence[str]) -> None:
+    """A logger with several rates puts a column of times before each channel."""
+    first, places = columns.places[name], {columns.places.get(own) for own in signals}
+    stem = re.split(r"[\W_\d]", columns.title(name).casefold())[0]
+    for place, title in enumerate(map(text_of, columns.header or ())):
+        is_between = place > first and {place - 1, place + 1} <= places and place not in places
+        if stem and is_between and title.casefold().startswith(stem):
+            own = replace(columns, places={name: place}).sample(name)
+            if own != columns.sample(name):
+                warn(
+                    f"{columns.sheet.source}: all channels count at the times of "
+                    f"{columns.title(name)!r}, and {title!r} differs from those; if it belongs to "
+                    "the channel after it, merge the channels by time",
+                    DataWarning,
+                )
 
 
 def short_forms_of(columns: Columns, name: str) -> set[str]:

@@ -141,7 +141,7 @@ class Units:
                 headings[columns.places[name]] = replace(heading, stated=unit, is_borrowed=True)
         keys = (self._key(name, columns.places) for name in names)
         units = {key: unit for key in keys if (unit := self._unit_said(key))}
-        where = source if columns.noted.sure else f"a file before {source}"
+        where = source if columns.noted.sure else "an earlier file"
         warn_of_titles_unlike_columns(
             columns.noted.sure or self.noted.sure, units, where, lone=lone
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 from pata.support import DataWarning, warn
 from pata.tables._cells import Cell, NotedUnits, text_of
@@ -77,13 +77,19 @@ def units_named_in(titles: Sequence[list[Cell]], footers: Sequence[list[Cell]]) 
     found = [own for cells in (*titles, *footers) for own in _declared(cells)]
     words = [own for cells in (*titles, *notes) for own in _mentioned(cells)]
     found += [own for own in words if dimension(own) or "%" in own or _RATE.fullmatch(own)]
-    found += [own for cells in titles for own in _IN_SYMBOL.findall(_text(cells)) if is_symbol(own)]
+    found += [
+        own
+        for cells in titles
+        for own in _IN_SYMBOL.findall(_text(cells))
+        if is_symbol(own) and not own.istitle()
+    ]
     found = [own for own in found if own != "%" or not any(o[1:] and o[0] == "%" for o in found)]
     others = [own for own in words if own not in found and _SYMBOL.fullmatch(own)]
     for text in map(_text, titles):
         found += powers_in(text) + _QUALIFIED.findall(text)
     prose = (_PERCENT.sub("%", text_of(cell)) for cells in titles for cell in cells)
     others += [own for text in prose for own in _WORD.findall(text) if _is_plainly_unit(own)]
+    others += [own for cells in titles for own in _last_words(cells) if own[1:] and dimension(own)]
     others += [own for cells in titles for own in _LETTER_OF_DEGREES.findall(_text(cells))]
     declared = [
         own
@@ -160,6 +166,14 @@ def _is_plainly_unit(word: str) -> bool:
     own = dimension(word)
     is_spelt_so = not (word.isupper() or word.istitle()) or len(word) > len("pounds")
     return word == "%" or bool(own and own.base not in _WORDY and is_spelt_so and word != "in")
+
+
+def _last_words(cells: list[Cell]) -> Iterator[str]:
+    """Of each cell, however it is phrased, unless a number goes before it."""
+    for before, text in pairwise(["", *(text_of(cell) for cell in cells if cell != "")]):
+        *head, word = re.split(r"[=:] ?| ", text)
+        if not readings(head[-1] if head else before) and word.casefold() not in ("min", "in"):
+            yield word
 
 
 def _mentioned(cells: list[Cell]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from pata.support import DataWarning, fold, is_duration, listing, warn
-from pata.tables._cells import Cell, Share, WithUnit, text_of
+from pata.tables._cells import IN_THOUSANDS, Cell, Share, WithUnit, text_of
 from pata.tables._columns import Columns
 from pata.tables._numbers import is_missing, is_time, readings
 from pata.tables.units._spelling import (
@@ -90,6 +90,13 @@ def warn_of_partial_formats(columns: Columns, name: str) -> None:
     bases = {cell.basis for cell in columns.sample(name) if isinstance(cell, Share)} - {""}
     if len(bases) > 1:
         _warn_of_several_units(columns, name, sorted(bases))
+    prefixes = {cell.prefix for cell in columns.sample(name) if isinstance(cell, WithUnit)}
+    if IN_THOUSANDS in prefixes and (unit := columns.heading(name).said):
+        warn(
+            f"{columns.sheet.source}, column {columns.title(name)!r}: its format shows the numbers "
+            f"in thousands, but they count in full, in {unit}; convert them if they should not",
+            DataWarning,
+        )
     units = [cell.unit if isinstance(cell, WithUnit) else "" for cell in columns.sample(name)]
     if any(units) and not unit_ratio(max(units), columns.heading(name).unit):
         warn_of_partial_unit(columns, name, max(units), [*map(bool, units)])
