@@ -72,10 +72,8 @@ class ConfigReader:
 
     def settle_units(self, columns: Columns) -> None:
         """The first file with rows says whether a column's cells carry one."""
-        for name in (
-            name for name in self._roles.config if name in columns.places and len(columns)
-        ):
-            if name not in self.labels and name not in self._is_settled:
+        for name in self._roles.config if len(columns) else ():
+            if name in columns.places and name not in self.labels and name not in self._is_settled:
                 self._is_settled.add(name)
                 if notation := notation_of(columns, name):
                     self._note(name, notation)

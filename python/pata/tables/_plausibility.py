@@ -1,6 +1,7 @@
 """Warns of what reads well, but is probably not what the user meant."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -60,9 +61,10 @@ def warn_of_clashing_points(
     columns: Columns, name: str, x: Array, values: Array, groups: Sequence[Group]
 ) -> None:
     """Of second readings at a curve's input that lie far beyond all first ones, as a rate does."""
-    is_again = np.ones(len(x), bool)
-    for group in groups:
-        is_again[group.rows[np.unique(x[group.rows], axis=0, return_index=True)[1]]] = False
+    is_again = np.zeros(len(x), bool)
+    for rows in (own.rows for own in groups if not (np.diff(x[own.rows, 0]) > 0).all()):
+        rows = rows[np.lexsort(x[rows].T)]
+        is_again[rows[1:]] = ~np.diff(x[rows], axis=0).any(axis=1)
     firsts, rows = values[~is_again & np.isfinite(values)], np.flatnonzero(is_again)
     if len(firsts) < _FEW_RESULTS or np.ptp(firsts) == 0:
         return
@@ -79,10 +81,10 @@ def warn_of_loops(
     columns: Columns, name: str, x: Array, values: Array, groups: Sequence[Group]
 ) -> None:
     """Of curves whose one input goes up and down again, with other values on the way back."""
-    loops = [own.rows for own in groups if _is_loop(x[own.rows, 0], values[own.rows])]
-    if x.shape[1] == 1 and loops:
+    curves = (own.rows for own in groups if x.shape[1] == 1)
+    for rows in islice((own for own in curves if _is_loop(x[own, 0], values[own])), 1):
         warn(
-            f"{columns.where(loops[0][-1], name)}: the input turns back, and the values differ on "
+            f"{columns.where(rows[-1], name)}: the input turns back, and the values differ on "
             "the way back, but pata averages the two ways; keep one, or put the direction into a "
             "column of --config",
             DataWarning,

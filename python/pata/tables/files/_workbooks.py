@@ -25,8 +25,8 @@ _MOST_CELLS = 5_000_000
 _MOST_UNZIPPED = 500_000_000  # bytes
 # The days from which Excel counts, on Windows and on old Macs. A time of over 24 hours that is
 # formatted as one of the day comes as a date soon after.
-_DAY_ZERO, _LONGEST_DAYS = datetime(1899, 12, 30), 10_000  # More days than those are a date.
 _EPOCHS = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+_DAY_ZERO, _LONGEST_DAYS = datetime(1899, 12, 30), 10_000  # More days than those are a date.
 _FINE_TIME = re.compile(r"[\[\]hms:]+s\]?\.0+(;@)?")
 _STRIKE = re.compile(rb'[<:]strike(?! val="(0|false)")')
 
