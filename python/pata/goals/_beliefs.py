@@ -11,7 +11,7 @@ from pata.goals._goals import Goal
 from pata.goals._readings import have_readings, limits_at, missed_shares
 from pata.models import DRAWS, Lookahead, Mixture
 from pata.support import Array, Mask, spread_rows
-from pata.tasks import Probe, kind_of
+from pata.tasks import Family, Probe, kind_of
 
 _CHUNK_VALUES = 2**21
 _TRIED_POINTS = 64
@@ -65,27 +65,19 @@ class Beliefs:
     @cached_property
     def are_measured(self) -> Mask:
         """Whether each task has the readings that each goal needs: (goals, tasks)."""
-        family = self.situation.fit.trusted()
         return np.array(
             [
-                have_readings(*self._needs_of(self.goals[index], lookahead, probe), family)
+                have_readings(*needs, self._trusted)
                 & ~self.are_ruled_out(self.goals[index])
                 & ~self.are_undecided(index)
-                for lookahead, probe, indices in self._runs
-                for index in indices
+                for index, needs in self._needs.items()
             ]
         )
 
     @property
     def missed_shares(self) -> Array:
         """For each task, the largest share of any goal's inputs that its curve does not reach."""
-        family = self.situation.fit.trusted()
-        shares = [
-            missed_shares(*self._needs_of(self.goals[index], lookahead, probe), family)
-            for lookahead, probe, indices in self._runs
-            for index in indices
-        ]
-        return np.max(shares, axis=0)
+        return np.max([missed_shares(*own, self._trusted) for own in self._needs.values()], axis=0)
 
     def are_ruled_out(self, goal: Goal) -> Mask:
         """A run that only read <80 sets no record for the highest, whatever the model expects."""
@@ -113,6 +105,19 @@ class Beliefs:
         """A run that read >3 may lie on either side of a target or of a spec's end at 4."""
         (least, most), goal = self.limits[index], self.goals[index]
         return np.any([(least < end) & (end < most) for end in goal._sought], axis=0)
+
+    @cached_property
+    def _trusted(self) -> Family:
+        return self.situation.fit.trusted()
+
+    @cached_property
+    def _needs(self) -> dict[int, tuple[list[int], Array]]:
+        """By the goal's index. Finding those of a function takes many calls of it."""
+        return {
+            index: self._needs_of(self.goals[index], lookahead, probe)
+            for lookahead, probe, indices in self._runs
+            for index in indices
+        }
 
     def _needs_of(self, goal: Goal, lookahead: Lookahead, probe: Probe) -> tuple[list[int], Array]:
         """Its outputs and inputs. A function needs those that change it if other runs give them."""

@@ -20,8 +20,8 @@ _NOTHING = 1e-12  # Chances below this have too few digits to be ranked.
 _CAUTION = 0.5  # standard deviations that count against a recommendation
 _ALLOWANCE = 1.5  # on the standard deviations, so that a spec's edge is not settled too soon
 _AT_LIMIT = 1e-4  # of a range. A run at 40 is no near miss of < 40.
-_LITTLE = 0.1  # of a goal's inputs
-_STRAY = 0.05  # of a range
+_LITTLE = 0.1  # of a goal's inputs, which the best curve may miss without a warning
+_STRAY = 0.05  # of a range: beyond that, a run was no near miss, however large its values
 _WORSE = 0.2  # of the merits' range: how far the reference point lies below the Pareto set
 
 
@@ -196,7 +196,8 @@ class Standing:
         if not self.has_objective:
             return table[rows[np.argsort(-chances[rows], kind="stable")]]
         self._warn_of_excluded_rivals()
-        self._warn_of_equal_limits(winners := table[self._winners(table, numbers)])
+        self._warn_of_open_minimum(winners := table[self._winners(table, numbers)])
+        self._warn_of_equal_limits(winners)
         return winners
 
     def _winners(self, table: Array, numbers: list[Mixture]) -> Indices:
@@ -268,6 +269,17 @@ class Standing:
             )
         return table
 
+    def _warn_of_open_minimum(self, winners: Array) -> None:
+        told = self.beliefs.situation.told[: len(self.are_repeatable)]
+        for index, goal in enumerate(self.beliefs.goals):
+            is_open = self.beliefs.limits[index][1] == np.inf
+            if goal._sought[1] == -np.inf and not is_new(winners, told[is_open]).all():
+                warn(
+                    f"some readings of {self.beliefs.names[index]!r} in the best run are only "
+                    "limits, so its true figure may be far higher",
+                    PredictionWarning,
+                )
+
     def _warn_of_equal_limits(self, winners: Array) -> None:
         tasks = len(self.are_repeatable)
         told = self.beliefs.situation.told[:tasks]
@@ -275,12 +287,6 @@ class Standing:
             least, most = self.beliefs.limits[index]
             is_open = (most == np.inf) if goal._sought[0] == np.inf else (least <= 0)
             rivals = distinct(told[is_open & self.counts_as_record[:tasks]])
-            if goal._sought[1] == -np.inf and not is_new(winners, told[most == np.inf]).all():
-                warn(
-                    f"some readings of {self.beliefs.names[index]!r} in the best run are only "
-                    "limits, so its true figure may be far higher",
-                    PredictionWarning,
-                )
             is_extreme = abs(goal._sought[0]) == np.inf and isinstance(goal, Objective)
             if is_extreme and len(rivals) > 1 and not is_new(winners, rivals).all():
                 warn(
