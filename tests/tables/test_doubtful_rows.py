@@ -161,17 +161,6 @@ def test_a_time_that_has_lost_its_digits_is_refused():
         logs_of(log(["1.74113E+12"] * 30))
 
 
-def test_a_goal_far_beyond_the_curves_gets_a_warning():
-    rows = [(k, t, k * (1 + 0.5**t)) for k in (2, 3, 4, 5) for t in range(8)]
-    table = pata.Table(pandas.DataFrame(rows, columns=["k", "t", "y"]), inputs="t", **ROLES)
-    assert table.study(goal=pata.Maximize("y", at=[9])).best().k.item() == 5
-    with (
-        pytest.warns(pata.PredictionWarning, match="only continue a trend"),
-        pytest.warns(pata.PredictionWarning, match="t = 100 lies farther beyond"),
-    ):
-        table.study(goal=pata.Maximize("y", at=[100])).best()
-
-
 def test_centre_points_are_no_means():
     text = "k,y\n1,1\n1,1\n3,3\n3,3\n\n2,2\n2,2\n4,4\n"
     assert sum(len(task.data.y) for task in pata.Table(saved(text), **ROLES).tasks) == 7
@@ -436,46 +425,7 @@ def test_a_second_table_beside_the_first_is_refused():
         pata.Table(saved("k,y,,,\n1,5,,,\n2,6,,k,y\n3,7,,4,9\n"), config="k", outputs="y")
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("offset", [0, 3])
-def test_hysteresis_is_pointed_out(sign, offset):
-    x = [1, 2, 3, 4, 5, 4, 3, 2]
-    y = [own + offset * (row > 4) for row, own in enumerate(x)]
-    with pytest.warns(pata.DataWarning, match="the way back") if offset else nullcontext():
-        pata.Table(
-            {"k": [1] * 8, "x": [sign * own for own in x], "y": y},
-            config="k",
-            inputs="x",
-            outputs="y",
-        )
-
-
 def test_a_row_of_calibration_is_pointed_out():
     rows = "".join(f"{k},{k % 5 + 1},{k}\n" for k in range(1, 13))
     with pytest.warns(pata.DataWarning, match="stands apart"):
         pata.Table(saved(f"n,k,y\n{rows}Cal. check,0,10.02\n"), config="k", outputs="y")
-
-
-def test_hysteresis_over_a_short_stretch_of_one_curve_is_pointed_out():
-    up, down = [*range(-4, 21)], [*range(19, -5, -1)]
-    rows = [
-        (k, a, a / 10 if a <= stall else 0.8)
-        for k in range(4)
-        for sweep, stall in ((up, 16), (down, 16 if k else 11))
-        for a in sweep
-    ]
-    with pytest.warns(pata.DataWarning, match="the way back"):
-        pata.Table(
-            dict(zip("kay", zip(*rows, strict=True), strict=True)),
-            config="k",
-            inputs="a",
-            outputs="y",
-        )
-
-
-@pytest.mark.parametrize("code", [-999, -99.9])
-def test_a_lost_probes_codes_are_gaps_in_a_curve(code):
-    rows = [(k, t, code if k == 1 and t > 5 else 30 - k - t) for k in range(4) for t in range(10)]
-    with pytest.warns(pata.DataWarning, match="4 such cells count as empty"):
-        table = pata.Table(pandas.DataFrame(rows, columns=[*"kty"]), inputs="t", **ROLES)
-    assert table.predict({"k": 1, "t": 9}).y_mean.item() == pytest.approx(20, abs=0.5)

@@ -1,11 +1,11 @@
 """`pata validate`"""
 
 import argparse
-import warnings
+from contextlib import nullcontext
 
 from pata.cli._output import print_json
 from pata.cli._tables import add_table, read_source
-from pata.support import ValidationWarning
+from pata.support import ValidationWarning, silenced
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     source = read_source(options)
-    with warnings.catch_warnings():
-        if not options.json:  # The result repeats them.
-            warnings.simplefilter("ignore", ValidationWarning)
+    with nullcontext() if options.json else silenced(ValidationWarning):  # The text repeats them.
         validation = source.validate(folds=options.folds)
     if options.json:
         print_json(validation.to_dict())

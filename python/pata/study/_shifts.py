@@ -14,6 +14,7 @@ from pata.tasks import Config, Data, Layout, kind_of, runs_of
 
 _LEAST_SYSTEMS, _ENOUGH_SYSTEMS = 3, 5  # earlier ones: for a huge factor, and for any
 _MOST_SYSTEMS, _MOST_ROWS = 100, 12  # that are compared, and of each
+_LEAST_POINTS, _LEAST_SIGNS = 4, 12  # that show a curve's step, and that agree by no chance
 _MARGIN = 0.25  # of a setting's range, within which the earlier runs show what to expect
 _NEAR = 0.05  # of an input's ranks
 _FACTORS = 2, 3  # the least that is pointed out within that margin, and beyond it
@@ -92,9 +93,9 @@ def warn_of_other_axis(olds: Sequence[Entry], data: Data) -> None:
     for place, title in enumerate(layout.titles[0]):
         axes = [np.unique(kind_of(own).rows()[0][:, place]) for own in curves]
         sizes = np.array(
-            [[np.ptp(x), np.median(np.diff(x))] for x in axes if len(x) > _LEAST_SYSTEMS]
+            [[np.ptp(x), np.median(np.diff(x))] for x in axes if len(x) >= _LEAST_POINTS]
         )
-        if len(axes[-1]) > _LEAST_SYSTEMS and len(sizes) > _LEAST_SYSTEMS:
+        if len(axes[-1]) >= _LEAST_POINTS and len(sizes) > _LEAST_SYSTEMS:
             factors = sizes[-1] / sizes[-1].clip(sizes[:-1].min(axis=0), sizes[:-1].max(axis=0))
             if factors.max() < 1 / _HUGE or factors.min() > _HUGE:
                 warn(
@@ -145,7 +146,7 @@ def _factor(rows: _Rows, is_old: Mask) -> float | None:
     if abs(np.sign(values[is_old]).mean()) < _MOST:  # Near a change of sign, ratios say nothing.
         is_clear &= np.abs(nearest) >= np.median(np.abs(values[is_old]))
         agree = ratios[is_clear & is_old] > 0
-        is_clear &= len(agree) >= _MOST_ROWS and agree.all()  # Noise changes its sign anywhere.
+        is_clear &= len(agree) >= _LEAST_SIGNS and agree.all()  # Noise changes its sign anywhere.
     if not (is_clear & ~is_old).any():
         return None
     sign = np.sign(np.median(ratios[is_clear & ~is_old]))

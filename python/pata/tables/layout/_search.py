@@ -304,12 +304,9 @@ def _not_found(sheets: Sequence[Sheet], names: Sequence[str]) -> InputError:
         known = f"it has no header, so give columns by number, from 1 to {len(cells)}"
     else:
         known = f"its columns are {listing(cell for cell in cells if cell != '')}"
-    for place in places_of(without_unit(lacking), [without_unit(text_of(own)) for own in cells])[
-        :1
-    ]:
-        known += (
-            f". A name includes its unit, so convert {cells[place]!r} if need be, and rename it"
-        )
+    if places := places_of(without_unit(lacking), [without_unit(text_of(own)) for own in cells]):
+        other = cells[places[0]]
+        known += f". A name includes its unit, so convert {other!r} if need be, and rename it"
     if sheet.is_code_page_assumed and any(may_be_garbled(str(cell)) for cell in cells):
         known += f", by {ASSUMED_CODE_PAGE}; if the file has another, name it with --encoding"
     return InputError(

@@ -56,12 +56,17 @@ def require_no_disguise(column: TimeColumn) -> None:
     if column.takes_dates or (is_named and not column.unit_seconds):
         _require_colons(column)
         _require_no_skips(column)
-    elif column.unit_seconds == 3600 and "elapsed" not in column.hints:  # as in 0830 hrs
-        for row, cell in enumerate(column.columns.sample(column.name)[:LAYOUT_ROWS]):
-            if re.fullmatch(r"0[1-9][0-5]\d", text_of(cell)):
-                raise column.fault(row, "may be a time of day; write 08:30, or else drop the zero")
+    elif column.unit_seconds == 3600 and "elapsed" not in column.hints:
+        _require_no_padded_hours(column)
     if column.takes_dates:
         _require_no_fractions_of_days(column)
+
+
+def _require_no_padded_hours(column: TimeColumn) -> None:
+    """Of such as 0830 hrs."""
+    for row, cell in enumerate(column.columns.sample(column.name)[:LAYOUT_ROWS]):
+        if re.fullmatch(r"0[1-9][0-5]\d", text_of(cell)):
+            raise column.fault(row, "may be a time of day; write 08:30, or else drop the zero")
 
 
 def _require_declared_clock(column: TimeColumn) -> None:
@@ -74,9 +79,9 @@ def _require_declared_clock(column: TimeColumn) -> None:
 def require_no_point_for_colon(column: TimeColumn) -> None:
     """Of numbers such as 0.45 and 1.00, if their steps are even only on a clock."""
     cells = column.columns.sample(column.name)[:LAYOUT_ROWS]
-    numbers = np.array([min(own) for cell in cells if (own := numbers_in(cell, "."))])
     if len({*map(unit_of_amount, cells)} - {""}) > 1 or any(":" in str(cell) for cell in cells):
         return
+    numbers = np.array([min(own) for cell in cells if (own := numbers_in(cell, "."))])
     hundredths = np.unique((numbers * 100).round(6))
     if len(hundredths) < _LEAST_TIMES or (hundredths % 1).any() or (hundredths % 100 >= 60).any():
         return
@@ -96,21 +101,22 @@ def require_no_point_for_colon(column: TimeColumn) -> None:
 def _require_no_skips(column: TimeColumn) -> None:
     """Of numbers that go from 59 straight to the next hundred, however finely they step."""
     numbers = column.columns.numbers(column.name)
-    for times, least, text in (
-        (
-            numbers,
-            100,
-            "may be a time of day; put hhmmss or hhmm into the column's name, or else elapsed",
-        ),
-        (numbers / 1000, 10_000, _PACKED_STAMP),  # with milliseconds
-    ):
-        steps = np.diff(times)
-        if "elapsed" in column.hints or not (steps > 0).any() or (times % 100 >= 60).any():
-            continue
-        usual = np.median(steps[steps > 0])
-        is_skip = (np.diff(times // 100) == 1) & (np.abs(steps - 40 - usual) < usual) & (usual < 10)
-        for row in np.flatnonzero(is_skip & (times.min() >= least))[:1].tolist():
-            raise column.fault(row + 1, text)
+    if "elapsed" in column.hints:
+        return
+    for row in _skips(numbers, least=100)[:1].tolist():
+        text = "may be a time of day; put hhmmss or hhmm into the column's name, or else elapsed"
+        raise column.fault(row, text)
+    for row in _skips(numbers / 1000, least=10_000)[:1].tolist():  # with milliseconds
+        raise column.fault(row, _PACKED_STAMP)
+
+
+def _skips(times: Array, *, least: float) -> Indices:
+    steps = np.diff(times)
+    if not (steps > 0).any() or (times % 100 >= 60).any() or times.min() < least:
+        return np.empty(0, np.intp)
+    usual = np.median(steps[steps > 0])
+    is_skip = (np.diff(times // 100) == 1) & (np.abs(steps - 40 - usual) < usual) & (usual < 10)
+    return np.flatnonzero(is_skip) + 1
 
 
 def _require_no_fractions_of_days(column: TimeColumn) -> None:
